@@ -1,0 +1,51 @@
+cmake_minimum_required(VERSION 3.25)
+project(tickproof VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+option(TICKPROOF_TESTS "Build the tests and benchmarks" OFF)
+# Most of the compile time is library headers, which a batch of files parses once.
+option(CMAKE_UNITY_BUILD "Compile files in batches" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
+
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(Boost REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(OpenCL REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+pkg_check_modules(jsoncpp REQUIRED IMPORTED_TARGET jsoncpp)
+find_library(PFM_LIBRARY pfm REQUIRED)
+
+include(cmake/parts.cmake)
+include(cmake/embed_kernels.cmake)
+
+add_subdirectory(harness)
+tickproof_part(suites OBJECT DIRECTORY ${PROJECT_SOURCE_DIR}/suites USES suite)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS harness/cli/*.cpp)
+if(cli_sources)
+  add_executable(tickproof ${cli_sources})
+  target_link_libraries(tickproof PRIVATE runner store suites workloads CLI11::CLI11)
+  target_compile_definitions(tickproof PRIVATE TICKPROOF_VERSION="${PROJECT_VERSION}")
+  # The program looks for its report package beside itself.
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/reports ${PROJECT_BINARY_DIR}/reports SYMBOLIC)
+endif()
+
+if(TICKPROOF_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,10 @@
+# Turns kernels/*.cl into the table behind kernel_source(), so the program needs no files at run time.
+file(GLOB kernel_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*.cl)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${kernel_files})
+set(kernel_table "")
+foreach(path IN LISTS kernel_files)
+  get_filename_component(name ${path} NAME_WE)
+  file(READ ${path} text)
+  string(APPEND kernel_table "{\"${name}\", R\"opencl(${text})opencl\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/kernel_table.inc CONTENT "@kernel_table@" @ONLY)

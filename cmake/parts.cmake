@@ -1,0 +1,18 @@
+# One folder of sources as one library. Parts whose files register themselves are OBJECT libraries,
+# because a static archive would drop them.
+function(tickproof_part name kind)
+  cmake_parse_arguments(PART "" "DIRECTORY" "USES" ${ARGN})
+  if(NOT PART_DIRECTORY)
+    set(PART_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/${name})
+  endif()
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PART_DIRECTORY}/*.cpp)
+  if(NOT sources)
+    add_library(${name} INTERFACE)
+    target_include_directories(${name} INTERFACE ${PROJECT_SOURCE_DIR}/harness)
+    target_link_libraries(${name} INTERFACE ${PART_USES})
+    return()
+  endif()
+  add_library(${name} ${kind} ${sources})
+  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/harness)
+  target_link_libraries(${name} PUBLIC ${PART_USES})
+endfunction()

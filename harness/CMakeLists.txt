@@ -1,0 +1,17 @@
+# From the bottom up: a part uses only parts listed before it.
+tickproof_part(model STATIC USES fmt::fmt)
+tickproof_part(stats STATIC USES Boost::boost)
+tickproof_part(system STATIC USES model OpenSSL::Crypto Threads::Threads ${CMAKE_DL_LIBS})
+tickproof_part(opencl STATIC USES model system OpenCL::OpenCL)
+tickproof_part(checks STATIC USES model stats)
+tickproof_part(instruments STATIC USES opencl system ${PFM_LIBRARY})
+tickproof_part(workloads OBJECT USES instruments opencl stats)
+tickproof_part(suite STATIC USES checks)
+tickproof_part(store STATIC USES model system PkgConfig::jsoncpp)
+tickproof_part(runner STATIC USES suite store instruments)
+
+set_property(TARGET opencl APPEND PROPERTY INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/layers/CMakeLists.txt)
+  add_subdirectory(layers)
+endif()

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+namespace tickproof {
+
+// Something that the user can put right. It is caught at the entry points and printed once.
+class Error : public std::runtime_error {
+public:
+    Error(const std::string& operation, const std::string& cause, std::string remedy = {})
+        : std::runtime_error("cannot " + operation + ": " + cause), remedy_(std::move(remedy)) {}
+
+    const std::string& remedy() const { return remedy_; }
+
+private:
+    std::string remedy_;
+};
+
+// The device or machine cannot do this, which differs from doing it wrongly.
+class Unsupported : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
+// A workload's output differs from its host reference.
+class WrongAnswer : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
+}  // namespace tickproof

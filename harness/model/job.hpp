@@ -1,0 +1,64 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "model/names.hpp"
+
+namespace tickproof {
+
+// How the commands of one batch reach the device.
+enum class Mode {
+    serial,   // wait for each
+    batched,  // enqueue all, then wait
+    flushed,  // as batched, with a flush after each
+    gated,    // held back by a user event until all are enqueued
+    queues,   // as batched, dealt over several queues
+};
+constexpr std::array<std::string_view, 5> spellings(Mode /*tag*/) {
+    return {"serial", "batched", "flushed", "gated", "queues"};
+}
+
+// One of the conditions that a trial alternates between, so that drift touches them alike.
+struct Arm {
+    std::int64_t size = 0;     // in the workload's own unit: steps, bytes, pixels
+    bool profiling = true;     // false: a queue without event stamps
+    std::int64_t idle_ns = 0;  // sleep this long first
+};
+
+// What the timing loop does. A block launches every arm once.
+struct Timing {
+    std::vector<Arm> arms{Arm{}};
+    Mode mode = Mode::serial;
+    int depth = 1;               // commands between waits, in every mode but serial
+    bool shuffled = true;        // each block takes the arms in a new seeded order
+    int warmup_blocks = 2;       // stored and checked like the rest, but left out of estimates
+    int blocks = 30;             // after the warm-up
+    int min_blocks = 3;          // run even when the budget is spent
+    std::int64_t budget_ns = 0;  // stop early after this long; 0 is no limit
+
+    std::size_t most_samples() const {
+        return arms.size() * static_cast<std::size_t>(warmup_blocks + blocks);
+    }
+};
+
+// One case of a suite: what a worker is asked to run.
+struct Job {
+    std::string name;                             // unique in its suite
+    std::string workload;                         // see workloads/registry.hpp
+    std::map<std::string, std::int64_t> numbers;  // the workload's own parameters
+    std::map<std::string, std::string> texts;
+    Timing timing;
+    int processes = 1;         // one trial in each of this many workers
+    bool own_process = false;  // a new worker for every trial, for questions about start-up
+    bool cold_caches = false;  // with own_process: the driver's build cache is empty
+
+    // Set by the runner.
+    std::string suite;
+    int round = 0;
+};
+
+}  // namespace tickproof

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "model/device.hpp"
+#include "model/job.hpp"
+#include "model/trial.hpp"
+
+namespace tickproof {
+
+// The version of manifest.json, trials.jsonl and findings.json.
+constexpr int format_version = 1;
+
+// Facts about the host, by stable key: "hostname", "kernel", "cpu", "governor".
+using Machine = std::map<std::string, std::string>;
+
+struct Plan {
+    std::string profile = "quick";
+    std::vector<std::string> suites;
+    bool suites_named = false;  // the user chose them, so each must measure something
+    std::uint64_t seed = 0;
+    double deadline_s = 0;
+};
+
+struct Manifest {
+    std::string version;  // of tickproof
+    std::string started;  // UTC, ISO 8601
+    double duration_s = 0;
+    bool complete = false;
+    Plan plan;
+    Machine machine;
+    Device device;
+    std::string loader;
+    std::vector<Library> libraries;
+    std::vector<Job> jobs;
+};
+
+// All that judging needs.
+struct Run {
+    Manifest manifest;
+    std::vector<Trial> trials;
+};
+
+}  // namespace tickproof

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/count.hpp"
+#include "model/names.hpp"
+
+namespace tickproof {
+
+enum class Stamp { queued, submit, start, end, complete };
+constexpr std::array<std::string_view, 5> spellings(Stamp /*tag*/) {
+    return {"queued", "submit", "start", "end", "complete"};
+}
+constexpr std::array all_stamps{Stamp::queued, Stamp::submit, Stamp::start, Stamp::end, Stamp::complete};
+
+// An event's profiling stamps as the driver gave them. One that it refused, or left unwritten, is empty.
+struct Stamps {
+    std::array<std::optional<std::uint64_t>, all_stamps.size()> values;
+    int status = 0;  // the event's execution status after the wait; 0 is complete
+
+    std::optional<std::uint64_t>& operator[](Stamp stamp) {
+        return values.at(static_cast<std::size_t>(stamp));
+    }
+    const std::optional<std::uint64_t>& operator[](Stamp stamp) const {
+        return values.at(static_cast<std::size_t>(stamp));
+    }
+};
+
+// Signed, so that a clock that ran backwards does not read as centuries.
+constexpr std::int64_t elapsed(std::uint64_t from, std::uint64_t to) {
+    return static_cast<std::int64_t>(to - from);
+}
+
+// Two readings of the device's own clock, taken by the kernel, in that clock's ticks.
+struct OwnClock {
+    std::uint64_t begin = 0;
+    std::uint64_t end = 0;
+};
+
+// One timed command. Host times are CLOCK_MONOTONIC_RAW.
+struct Sample {
+    int arm = 0;
+    int batch = 0;  // commands of one batch share a wait, and so their host_end_ns
+    int queue = 0;
+    std::int64_t host_begin_ns = 0;     // before the enqueue call
+    std::int64_t host_enqueued_ns = 0;  // after it
+    std::int64_t host_end_ns = 0;       // after the wait
+    std::optional<Stamps> stamps;       // empty on a queue without profiling
+    std::optional<OwnClock> own_clock;
+};
+
+enum class Status {
+    ok,
+    unsupported,   // the device or machine cannot do it
+    wrong_answer,  // its timings are void
+    error,         // a call failed, or something outside killed the worker
+    crash,
+    timeout,  // no progress before the deadline, which load alone can cause
+    hang,     // no progress again, with a longer deadline
+    skipped,  // not tried, after earlier crashes or hangs
+};
+constexpr std::array<std::string_view, 8> spellings(Status /*tag*/) {
+    return {"ok", "unsupported", "wrong_answer", "error", "crash", "timeout", "hang", "skipped"};
+}
+
+// The device's timer, asked directly before and after a trial's samples.
+struct TimerBracket {
+    std::uint64_t before = 0;
+    std::uint64_t after = 0;
+};
+
+// One job's raw readings from one process.
+struct Trial {
+    int job = 0;      // index into the run's jobs
+    int process = 0;  // workers are numbered in the order they started
+    Status status = Status::ok;
+    std::string message;  // why the status is not ok
+    std::string output;   // what the driver printed
+    std::int64_t begin_ns = 0;
+    std::int64_t end_ns = 0;
+    std::int64_t context_age_ns = 0;  // at the first sample
+    std::size_t warmup_samples = 0;   // how many of the samples come before the counted ones
+    std::vector<Sample> samples;
+    std::optional<TimerBracket> device_timer;
+    std::map<std::string, std::vector<std::int64_t>> series;  // other readings, by name with unit
+    std::map<std::string, std::string> labels;                // other facts
+    std::vector<Count> counts;
+};
+
+}  // namespace tickproof

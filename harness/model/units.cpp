@@ -1,0 +1,64 @@
+#include "model/units.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <cmath>
+#include <span>
+
+namespace tickproof {
+namespace {
+
+std::string with_prefix(double value, double step, std::span<const std::string_view> units) {
+    std::size_t unit = 0;
+    // Just under a step rounds up to it, and belongs to the next unit.
+    while (unit + 1 < units.size() && std::abs(value) >= step - 0.5) {
+        value /= step;
+        ++unit;
+    }
+    return fmt::format("{} {}", show_number(value), units[unit]);
+}
+
+}  // namespace
+
+std::string show_number(double value) {
+    if (value == 0 || !std::isfinite(value)) {
+        return fmt::format("{:g}", value + 0.0);
+    }
+    const int decimals = 2 - static_cast<int>(std::floor(std::log10(std::abs(value))));
+    if (decimals <= 0) {
+        const double step = std::pow(10.0, -decimals);
+        const auto digits = fmt::group_digits(std::llround(std::round(std::abs(value) / step) * step));
+        return fmt::format("{}{}", value < 0 ? "-" : "", digits);
+    }
+    std::string text = fmt::format("{:.{}f}", value, decimals);
+    text.erase(text.find_last_not_of('0') + 1);
+    if (text.ends_with('.')) {
+        text.pop_back();
+    }
+    return text;
+}
+
+std::string show_time(double ns) {
+    static constexpr std::array<std::string_view, 4> units{"ns", "µs", "ms", "s"};
+    return with_prefix(ns, 1000, units);
+}
+
+std::string show_bytes(double bytes) {
+    static constexpr std::array<std::string_view, 5> units{"B", "KiB", "MiB", "GiB", "TiB"};
+    return with_prefix(bytes, 1024, units);
+}
+
+std::string show_percent(double fraction) {
+    return show_number(100 * fraction) + "%";
+}
+
+std::string show_count(std::int64_t count, std::string_view noun, std::string_view plural) {
+    const auto digits = fmt::group_digits(count);
+    if (count == 1) {
+        return fmt::format("{} {}", digits, noun);
+    }
+    return plural.empty() ? fmt::format("{} {}s", digits, noun) : fmt::format("{} {}", digits, plural);
+}
+
+}  // namespace tickproof

@@ -1,0 +1,25 @@
+find_package(GTest REQUIRED)
+
+# One program for each folder of tests, named after the part that it tests: tests/stats gives stats_test.
+function(tickproof_tests part)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${part}/*_test.cpp)
+  if(NOT sources)
+    return()
+  endif()
+  add_executable(${part}_test ${sources})
+  target_include_directories(${part}_test PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${part}_test PRIVATE ${part} ${ARGN} GTest::gmock GTest::gtest_main)
+  # Test bodies gain nothing from the optimiser, which would treble their compile time.
+  target_compile_options(${part}_test PRIVATE -O0)
+  add_test(NAME ${part} COMMAND ${part}_test --gtest_brief=1)
+endfunction()
+
+tickproof_tests(model)
+tickproof_tests(stats)
+tickproof_tests(system)
+tickproof_tests(checks)
+tickproof_tests(instruments)
+tickproof_tests(suite)
+tickproof_tests(suites)
+tickproof_tests(store)
+tickproof_tests(runner workloads)
