@@ -12,10 +12,11 @@ struct Estimate {
     std::optional<std::array<double, 2>> interval;  // none from a single process
 };
 
-// The centre of one summary from each process, with its interval.
+// The mean of one summary from each process, with its Student interval. NaN from no process.
 Estimate estimate(Values per_process, double level = 0.95);
 
 // The same on a logarithmic scale, for positive quantities whose noise multiplies: ratios, rates, costs.
+// Values that are not all positive stay on the linear scale.
 Estimate estimate_positive(Values per_process, double level = 0.95);
 
 }  // namespace tickproof

@@ -1,0 +1,41 @@
+#include "stats/estimate.hpp"
+
+#include <cmath>
+#include <vector>
+
+#include "stats/distributions.hpp"
+
+namespace tickproof {
+
+Estimate estimate(Values per_process, double level) {
+    const double centre = mean(per_process);
+    if (per_process.size() < 2) {
+        return {.value = centre};
+    }
+    const auto count = static_cast<double>(per_process.size());
+    const double margin =
+        student_quantile((1 + level) / 2, count - 1) * standard_deviation(per_process) / std::sqrt(count);
+    return {.value = centre, .interval = {{centre - margin, centre + margin}}};
+}
+
+Estimate estimate_positive(Values per_process, double level) {
+    if (!(minimum(per_process) > 0)) {
+        return estimate(per_process, level);
+    }
+    // Relative to the first value, so that equal values come back exactly.
+    const double unit = per_process.front();
+    std::vector<double> logarithms;
+    for (const double value : per_process) {
+        logarithms.push_back(std::log(value / unit));
+    }
+    Estimate result = estimate(logarithms, level);
+    result.value = unit * std::exp(result.value);
+    if (result.interval) {
+        for (double& end : *result.interval) {
+            end = unit * std::exp(end);
+        }
+    }
+    return result;
+}
+
+}  // namespace tickproof
