@@ -1,0 +1,35 @@
+#include "instruments/perf_calls.hpp"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+namespace tickproof {
+namespace {
+
+class KernelPerfCalls final : public PerfCalls {
+public:
+    int open(const perf_event_attr& attributes, pid_t thread, int cpu, int group) override {
+        perf_event_attr writable = attributes;  // the kernel writes back the size that it expects
+        const auto descriptor =
+            syscall(SYS_perf_event_open, &writable, thread, cpu, group, PERF_FLAG_FD_CLOEXEC);
+        return descriptor < 0 ? -errno : static_cast<int>(descriptor);
+    }
+
+    std::int64_t read(int descriptor, std::span<std::uint64_t> words) override {
+        const auto bytes = ::read(descriptor, words.data(), words.size_bytes());
+        return bytes < 0 ? -errno : bytes;
+    }
+
+    void close(int descriptor) override { ::close(descriptor); }
+};
+
+}  // namespace
+
+PerfCalls& kernel_perf_calls() {
+    static KernelPerfCalls calls;
+    return calls;
+}
+
+}  // namespace tickproof

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <perfmon/perf_event.h>
+
+#include <cstdint>
+#include <span>
+
+namespace tickproof {
+
+// The system calls behind a counter, so that a test can play a PMU or a kernel that refuses.
+// A failure is returned as the negated errno.
+class PerfCalls {
+public:
+    virtual ~PerfCalls() = default;
+
+    // Gives a descriptor. The arguments are perf_event_open's.
+    virtual int open(const perf_event_attr& attributes, pid_t thread, int cpu, int group) = 0;
+
+    // Gives the number of bytes read.
+    virtual std::int64_t read(int descriptor, std::span<std::uint64_t> words) = 0;
+
+    virtual void close(int descriptor) = 0;
+};
+
+PerfCalls& kernel_perf_calls();
+
+}  // namespace tickproof

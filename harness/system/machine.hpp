@@ -1,0 +1,14 @@
+#pragma once
+
+#include <filesystem>
+
+#include "model/run.hpp"
+
+namespace tickproof {
+
+// The facts about the host that can move a timing. One that cannot be read is absent.
+// Keys: hostname, os, kernel, cpu, microcode, cpus, smt, governor, turbo, clocksource, memory, hypervisor,
+// perf_event_paranoid, and module_NAME for each loaded GPU kernel module.
+Machine describe_machine(const std::filesystem::path& root = "/");
+
+}  // namespace tickproof
