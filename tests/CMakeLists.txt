@@ -26,4 +26,4 @@ tickproof_tests(runner workloads)
 
 add_executable(layer_probe layers/probe.cpp)
 target_include_directories(layer_probe PRIVATE ${PROJECT_SOURCE_DIR}/harness)
-target_link_libraries(layer_probe PRIVATE OpenCL::OpenCL)
+target_link_libraries(layer_probe PRIVATE OpenCL::OpenCL Threads::Threads)

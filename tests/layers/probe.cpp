@@ -1,15 +1,19 @@
 // A small OpenCL program that prints what it sees, one JSON object a line.
 // Each argument is a step. Letters make one batch with one wait: k is a kernel, m a marker, f a fill.
 // The other steps are `new` (a new kernel object), `plain` (a queue without profiling), `gate` (hold the
-// next batch behind a user event), `timer` and `answer`.
+// next batch behind a user event), `timer`, `answer` and `threads`.
 
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
+#include <sys/resource.h>
 
+#include <array>
+#include <atomic>
 #include <cstdlib>
 #include <iostream>
 #include <string_view>
+#include <thread>
 #include <vector>
 
 #include "system/host_time.hpp"
@@ -73,6 +77,8 @@ public:
             print_timer();
         } else if (step == "answer") {
             print_answer();
+        } else if (step == "threads") {
+            run_threads();
         } else {
             run_batch(step);
         }
@@ -121,6 +127,33 @@ private:
             std::cout << "}" << std::endl;
             clReleaseEvent(event);
         }
+    }
+
+    // Four threads, each with 5,000 markers that have an event and as many that have none.
+    void run_threads() {
+        std::atomic<int> zeros = 0;
+        const auto work = [&] {
+            cl_command_queue queue =
+                clCreateCommandQueue(context_, device_, CL_QUEUE_PROFILING_ENABLE, nullptr);
+            for (int round = 0; round < 5000; ++round) {
+                cl_event event = nullptr;
+                cl_ulong end = unwritten;
+                require(clEnqueueMarkerWithWaitList(queue, 0, nullptr, nullptr));
+                require(clEnqueueMarkerWithWaitList(queue, 0, nullptr, &event));
+                require(clWaitForEvents(1, &event));
+                require(clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, nullptr));
+                zeros += end == 0 ? 1 : 0;
+                clReleaseEvent(event);
+            }
+            clReleaseCommandQueue(queue);
+        };
+        {
+            const std::array threads{std::jthread(work), std::jthread(work), std::jthread(work),
+                                     std::jthread(work)};
+        }
+        rusage usage{};
+        getrusage(RUSAGE_SELF, &usage);
+        std::cout << R"({"zeros":)" << zeros << R"(,"peak_kib":)" << usage.ru_maxrss << "}\n";
     }
 
     void print_timer() {

@@ -1,0 +1,17 @@
+"""Where the built programs are, and the environment that puts them on PoCL."""
+
+import os
+from pathlib import Path
+
+BUILD = Path(os.environ.get("TICKPROOF_BUILD", Path(__file__).parents[2] / "build")).resolve()
+FAULT_LAYER = BUILD / "libtickproof_fault_layer.so"
+POCL_ICD = Path("/etc/OpenCL/vendors/pocl.icd")
+
+
+def environment(fault=None, **overrides):
+    """PoCL alone, even on a machine with a GPU. A fault, even an empty one, loads the layer."""
+    variables = {k: v for k, v in os.environ.items() if k not in ("OPENCL_LAYERS", "TICKPROOF_FAULT")}
+    variables["OCL_ICD_VENDORS"] = str(POCL_ICD)
+    if fault is not None:
+        variables.update(OPENCL_LAYERS=str(FAULT_LAYER), TICKPROOF_FAULT=fault)
+    return variables | {name: str(value) for name, value in overrides.items()}
