@@ -1,0 +1,107 @@
+"""Reads findings.json: the mirror of harness/model/finding.hpp."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from .fields import Fields, as_number
+from .figure import Figure, read_figure
+
+FORMAT = 1
+RESULTS = ("pass", "fail", "inconclusive")
+VERDICTS = ("untrusted", "limited", "not_measured", "trusted")
+GRADES = ("fault", *VERDICTS)  # worst first
+FIXED_FIELDS = frozenset(
+    "id verdict fault value unit interval summary remedy subject key headline figures".split()
+)
+
+
+class ReportError(Exception):
+    """Names the cause and the remedy in one line."""
+
+
+@dataclass(eq=False)
+class Finding:
+    id: str
+    verdict: str
+    fault: str
+    value: float
+    unit: str
+    interval: tuple[float, float]
+    summary: str
+    remedy: str
+    subject: str
+    key: bool
+    details: dict[str, str | bool | float]
+    figures: list[Figure]
+
+    @property
+    def grade(self) -> str:
+        return "fault" if self.fault else self.verdict
+
+
+@dataclass
+class Judgement:
+    result: str
+    title: str
+    headline: str
+    notices: list[str]
+    complete: bool
+    questions: dict[str, str]  # by section
+    facts: list[tuple[str, list[list[str]]]]
+    findings: list[Finding]
+
+    @property
+    def figures(self) -> list[Figure]:
+        return [figure for finding in self.findings for figure in finding.figures]
+
+
+def _finding(finding: Fields) -> Finding:
+    return Finding(
+        id=finding.text("id"),
+        verdict=finding.choice("verdict", VERDICTS),
+        fault=finding.text("fault"),
+        value=finding.number("value"),
+        unit=finding.text("unit"),
+        interval=finding.interval("interval"),
+        summary=finding.text("summary"),
+        remedy=finding.text("remedy"),
+        subject=finding.text("subject"),
+        key=finding.flag("key"),
+        details={
+            name: value if isinstance(value, (str, bool)) else as_number(value, name)
+            for name, value in finding.raw.items()
+            if name not in FIXED_FIELDS and not isinstance(value, (list, dict))
+        },
+        figures=[read_figure(figure) for figure in finding.children("figures")],
+    )
+
+
+def parse_judgement(parsed: object) -> Judgement:
+    document = Fields(parsed, "the document")
+    version = document.number("format")
+    if version > FORMAT:
+        raise ReportError(f"the findings have format {version:g}, newer than {FORMAT}; update tickproof")
+    if version != FORMAT:
+        raise ValueError(f"'format' should be {FORMAT}")
+    return Judgement(
+        result=document.choice("result", RESULTS),
+        title=document.text("title"),
+        headline=document.text("headline"),
+        notices=document.texts("notices"),
+        complete=document.flag("complete", True),
+        questions={item.text("name"): item.text("question") for item in document.children("sections")},
+        facts=[(item.text("title"), item.text_rows("rows")) for item in document.children("facts")],
+        findings=[_finding(finding) for finding in document.children("findings")],
+    )
+
+
+def read_judgement(path: Path) -> Judgement:
+    try:
+        return parse_judgement(json.loads(path.read_text(encoding="utf-8", errors="replace")))
+    except OSError as error:
+        raise ReportError(f"cannot read {path}: {error.strerror}; name a run's findings.json") from error
+    except (ValueError, RecursionError) as error:
+        raise ReportError(
+            f"{path} is not a findings document: {error}; 'tickproof report RUN' writes it again"
+        ) from error

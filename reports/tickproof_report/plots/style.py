@@ -1,0 +1,84 @@
+"""Colours, markers and sizes. Lengths are in points, here and in every plot."""
+
+from dataclasses import dataclass
+from typing import Any
+
+INK = "#1c2430"
+MUTED = "#566170"
+RULE = "#aab2bd"
+GRID = "#e4e8ed"
+STRIPE = "#f5f7f9"
+
+TITLE_SIZE = 13.0
+TEXT_SIZE = 10.0
+SMALL_SIZE = 9.0
+LINE_SPACING = 1.3
+GAP = 8.0
+
+SETTINGS: dict[str, Any] = {
+    "text.parse_math": False,
+    "text.hinting": "no_hinting",  # so that widths scale with the size, and can be added up
+    "font.family": "DejaVu Sans",
+    "axes.edgecolor": RULE,
+    "axes.facecolor": "none",
+    "hatch.linewidth": 0.7,
+    "agg.path.chunksize": 500,  # a long jagged line is much faster in pieces
+    "path.simplify_threshold": 0.4,
+}
+
+
+@dataclass(frozen=True)
+class Pen:
+    """Tells a series apart by colour, marker and dashes alike."""
+
+    colour: str
+    marker: str
+    dashes: Any = "-"
+
+
+@dataclass(frozen=True)
+class Fill:
+    """Tells an area apart by colour and hatch alike."""
+
+    colour: str
+    hatch: str = ""
+    hatch_colour: str = "white"
+    text_colour: str = INK
+
+
+# After Okabe and Ito's palette for colour-blind readers.
+PENS = (
+    Pen("#0072b2", "o"),
+    Pen("#d55e00", "s", (0, (5, 1.5))),
+    Pen("#009e73", "^", (0, (1.2, 1.2))),
+    Pen("#b8569b", "D", (0, (5, 1.5, 1.2, 1.5))),
+    Pen("#cf9000", "v"),
+    Pen("#3fa3dc", "P", (0, (5, 1.5))),
+    Pen("#333b47", "X", (0, (1.2, 1.2))),
+    Pen("#7a5cc0", "<", (0, (5, 1.5, 1.2, 1.5))),
+)
+
+PART_FILLS = (
+    Fill("#2f6fa8", text_colour="white"),
+    Fill("#f2bd72", "///", "#d9993f"),
+    Fill("#93d1bd", "...", "#3f9c80"),
+    Fill("#e0b0d0", "\\\\\\", "#c282ae"),
+    Fill("#aed4ef", "xxx", "#7db2d9"),
+    Fill("#4b5563", text_colour="white"),
+    Fill("#efe49a", "|||", "#c9ba55"),
+    Fill("#c5bbe8", "---", "#998ad0"),
+)
+
+TONE_FILLS = {
+    "bad": Fill("#f3c1b9", "xxx", "#e29a8f"),
+    "poor": Fill("#f8d98c", "///", "#dfb24d"),
+    "fair": Fill("#9fd6c3", "...", "#5aab91"),
+    "good": Fill("#14795f", text_colour="white"),
+    "unknown": Fill("#f1f3f6", "\\\\", "#c6ccd5", MUTED),
+}
+
+
+def pen(index: int) -> Pen:
+    """Past the palette's end, the colours return with other markers."""
+    laps, place = divmod(index, len(PENS))
+    return Pen(PENS[place].colour, PENS[(place + laps) % len(PENS)].marker, PENS[place].dashes)

@@ -1,0 +1,43 @@
+"""Numbers as text, in the manner of harness/model/units.hpp."""
+
+import math
+
+DIGITS = 3
+MOST_DIGITS = 15
+PREFIXES = {"ns": (1000, ("ns", "µs", "ms", "s")), "B": (1024, ("B", "KiB", "MiB", "GiB", "TiB"))}
+POSITIONAL_RANGE = (1e-6, 1e15)  # outside it, the zeros are too many to count
+
+
+def show_number(value: float, digits: int = DIGITS) -> str:
+    if value == 0:
+        return "0"
+    if not POSITIONAL_RANGE[0] <= abs(value) < POSITIONAL_RANGE[1]:
+        return f"{value:.{digits}g}"
+    decimals = digits - 1 - math.floor(math.log10(abs(value)))
+    text = f"{round(value, decimals):,.{max(decimals, 0)}f}"
+    return text.rstrip("0").rstrip(".") if decimals > 0 else text
+
+
+def show(value: float, unit: str, digits: int = DIGITS) -> str:
+    if math.isnan(value):
+        return "not measured"
+    if unit in PREFIXES:
+        step, names = PREFIXES[unit]
+        power = 0
+        # Just under a step rounds up to it, and belongs to the next unit.
+        while power + 1 < len(names) and abs(value) >= step - 0.5 * 10.0 ** (DIGITS - digits):
+            value /= step
+            power += 1
+        unit = names[power]
+    separator = "" if unit in ("", "%", "×") else " "
+    return f"{show_number(value, digits)}{separator}{unit}"
+
+
+def show_interval(interval: tuple[float, float], unit: str) -> str:
+    """Empty without an interval. Takes the digits that tell the two ends apart, within reason."""
+    low, high = interval
+    if math.isnan(low) or math.isnan(high):
+        return ""
+    apart = (d for d in range(DIGITS, 2 * DIGITS) if show(low, unit, d) != show(high, unit, d))
+    digits = next(apart, DIGITS)
+    return f"{show(low, unit, digits)} to {show(high, unit, digits)}"
