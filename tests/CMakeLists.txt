@@ -27,3 +27,6 @@ tickproof_tests(runner workloads)
 add_executable(layer_probe layers/probe.cpp)
 target_include_directories(layer_probe PRIVATE ${PROJECT_SOURCE_DIR}/harness)
 target_link_libraries(layer_probe PRIVATE OpenCL::OpenCL Threads::Threads)
+
+add_executable(stats_oracle stats/oracle.cpp)
+target_link_libraries(stats_oracle PRIVATE stats)

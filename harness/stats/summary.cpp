@@ -68,4 +68,28 @@ double robust_spread(Values values) {
     return median(deviations) / normal_upper_quartile;
 }
 
+double trimmed_mean(Values values, double share) {
+    std::vector<double> copy(values.begin(), values.end());
+    const auto cut = static_cast<std::ptrdiff_t>(share * static_cast<double>(copy.size()));
+    std::nth_element(copy.begin(), copy.begin() + cut, copy.end());
+    std::nth_element(copy.begin() + cut, copy.end() - cut, copy.end());
+    return mean({copy.begin() + cut, copy.end() - cut});
+}
+
+std::vector<double> ranks(Values values) {
+    std::vector<std::size_t> order(values.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order, {}, [&](std::size_t index) { return values[index]; });
+    std::vector<double> places(values.size());
+    for (std::size_t first = 0, last = 0; first < order.size(); first = last) {
+        do {
+            ++last;
+        } while (last < order.size() && values[order[last]] == values[order[first]]);
+        for (std::size_t i = first; i < last; ++i) {
+            places[order[i]] = static_cast<double>(first + last + 1) / 2;
+        }
+    }
+    return places;
+}
+
 }  // namespace tickproof

@@ -1,10 +1,14 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 namespace tickproof {
 
 using Values = std::span<const double>;
+
+// One series of values from each process.
+using Replicates = std::span<const std::vector<double>>;
 
 // Each of these is NaN when there are too few values.
 double mean(Values values);
@@ -18,5 +22,11 @@ double quantile(Values values, double share);
 
 // The median absolute deviation, scaled to equal the standard deviation of normal data.
 double robust_spread(Values values);
+
+// The mean without the lowest and the highest `share` of the values, each rounded down to a whole count.
+double trimmed_mean(Values values, double share);
+
+// Each value's place in ascending order, from 1. Equal values share the mean of their places.
+std::vector<double> ranks(Values values);
 
 }  // namespace tickproof

@@ -114,7 +114,7 @@ TickCandidate try_inexact_step(const std::vector<Level>& nearest_first, const Le
     Lattice lattice;
     lattice.add(0, 0);
     lattice.add(steps, static_cast<double>(gap));
-    const double error = std::max(rounding_error, slew_share * lattice.step());
+    const double error = std::max(rounding_error, slew_share * static_cast<double>(gap));
     double score = 0;
     for (const Level& level : nearest_first) {
         const auto offset = static_cast<double>(level.value - anchor);

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "stats/summary.hpp"
+
+namespace tickproof {
+
+// Slow values that come back at a regular distance.
+struct Recurrence {
+    double period = 0;
+    double excess = 0;  // how far they typically lie above the median
+};
+
+// A value above this is slow: at least `least_excess` over the median, and clear of the ordinary scatter.
+double slow_threshold(Values series, double least_excess);
+
+// Periods counted in values, from 3 to a fifth of the series. "About every 64th" counts, and random slow
+// values in between do not hide it.
+std::vector<Recurrence> find_recurrences(Values series, double least_excess);
+
+// Periods in the unit of `times`, which ascend and say when each value began, to within `resolution`.
+std::vector<Recurrence> find_recurrences_in_time(Values series, double least_excess, Values times,
+                                                 double resolution);
+
+// What each process found under one condition.
+using Sightings = std::vector<std::vector<Recurrence>>;
+
+// The costliest recurrence that more than half of the processes show under each of two conditions.
+std::optional<Recurrence> common_recurrence(const Sightings& first, const Sightings& second);
+
+bool same_period(double first, double second);
+
+}  // namespace tickproof
