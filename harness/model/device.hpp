@@ -47,6 +47,7 @@ struct Inventory {
     std::vector<std::string> libraries;        // real paths of all that loading the drivers mapped
     std::vector<std::string> ignored_layers;   // named in OPENCL_LAYERS, but not mapped
     std::string requested_library;  // the real path of the library asked for with --icd, if it is mapped
+    std::string requested_failure;  // why that library does not load
 };
 
 }  // namespace tickproof

@@ -33,13 +33,16 @@ struct Arm {
 struct Timing {
     std::vector<Arm> arms{Arm{}};
     Mode mode = Mode::serial;
-    int depth = 1;               // commands between waits, in every mode but serial
-    bool shuffled = true;        // each block takes the arms in a new seeded order
-    int warmup_blocks = 2;       // stored and checked like the rest, but left out of estimates
-    int blocks = 30;             // after the warm-up
-    int min_blocks = 3;          // run even when the budget is spent
-    std::int64_t budget_ns = 0;  // stop early after this long; 0 is no limit
+    int depth = 1;                    // commands between waits, in every mode but serial
+    bool shuffled = true;             // each block takes the arms in a new seeded order
+    int warmup_blocks = 2;            // stored and checked like the rest, but left out of estimates
+    int blocks = 30;                  // after the warm-up
+    int min_blocks = 3;               // run even when the budget is spent
+    std::int64_t budget_ns = 0;       // stop early after this long; 0 is no limit
+    std::int64_t context_age_ns = 0;  // first wait until the context is this old
 
+    int queues() const { return mode == Mode::queues ? 4 : 1; }
+    int queue_of(std::size_t sample) const { return static_cast<int>(sample) % queues(); }
     std::size_t most_samples() const {
         return arms.size() * static_cast<std::size_t>(warmup_blocks + blocks);
     }
@@ -59,6 +62,11 @@ struct Job {
     // Set by the runner.
     std::string suite;
     int round = 0;
+
+    std::int64_t number(const std::string& key, std::int64_t otherwise = 0) const {
+        return numbers.contains(key) ? numbers.at(key) : otherwise;
+    }
+    std::string text(const std::string& key) const { return texts.contains(key) ? texts.at(key) : ""; }
 };
 
 }  // namespace tickproof

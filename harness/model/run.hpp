@@ -30,6 +30,8 @@ struct Manifest {
     std::string started;  // UTC, ISO 8601
     double duration_s = 0;
     bool complete = false;
+    std::size_t trials = 0;            // how many a complete run stored
+    std::vector<std::string> notices;  // what a reader should know about how the run was set up
     Plan plan;
     Machine machine;
     Device device;

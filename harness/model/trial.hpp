@@ -86,6 +86,8 @@ struct Trial {
     std::int64_t context_age_ns = 0;  // at the first sample
     std::size_t warmup_samples = 0;   // how many of the samples come before the counted ones
     std::vector<Sample> samples;
+    std::string
+        work;  // names the work when its time is proportional to the arm's size, which gives it a floor
     std::optional<TimerBracket> device_timer;
     std::map<std::string, std::vector<std::int64_t>> series;  // other readings, by name with unit
     std::map<std::string, std::string> labels;                // other facts

@@ -25,6 +25,15 @@ enum class Channel {
 // Empty when the sample lacks the stamps.
 std::optional<double> read(const Sample& sample, Channel channel);
 
+// Commands that shared one wait.
+struct Batch {
+    std::span<const Sample> samples;
+    double host_ns = 0;     // from the first enqueue to the end of the wait
+    double total_size = 0;  // of their arms
+
+    double host_ns_each() const { return host_ns / static_cast<double>(samples.size()); }
+};
+
 // One finished trial, with the job that it ran.
 struct Reading {
     const Job* job = nullptr;
@@ -33,6 +42,7 @@ struct Reading {
     // The samples after the warm-up, in the order they were taken.
     std::span<const Sample> samples() const;
     const Arm& arm(const Sample& sample) const;
+    std::vector<Batch> batches() const;
 
     // One channel of those samples, of one arm or of all.
     std::vector<double> values(Channel channel, std::optional<int> arm = {}) const;

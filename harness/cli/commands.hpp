@@ -1,0 +1,38 @@
+#pragma once
+
+// Each command's options and entry point. main.cpp alone includes the option parser, which is slow to
+// compile.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tickproof {
+
+constexpr int exit_wrong_call = 2;
+
+struct DeviceOptions {
+    std::string device;
+    std::string icd;
+};
+
+struct PlanOptions {
+    std::string profile = "quick";
+    std::vector<std::string> suites;
+    std::optional<double> deadline_s;
+    std::optional<std::uint64_t> seed;
+};
+
+struct OutputOptions {
+    std::string out;
+    bool no_report = false;
+    bool json = false;
+};
+
+// Each returns the exit code, or throws Error.
+int list_command();
+int run_command(const DeviceOptions& device, const PlanOptions& plan, const OutputOptions& output);
+int report_command(const std::string& folder, const OutputOptions& output);
+
+}  // namespace tickproof

@@ -1,0 +1,102 @@
+#include <CLI/CLI.hpp>
+
+#include <functional>
+#include <map>
+
+#include "cli/commands.hpp"
+#include "cli/terminal.hpp"
+#include "model/error.hpp"
+#include "runner/worker.hpp"
+#include "runner/worker_process.hpp"
+
+namespace tickproof {
+namespace {
+
+void add_device_options(CLI::App& command, DeviceOptions& options) {
+    command.add_option(
+        "--device", options.device,
+        "Part of a device's name, platform, PCI address or UUID; or gpu, cpu or PLATFORM:DEVICE. "
+        "The default is the first GPU");
+    command.add_option("--icd", options.icd, "Use only this driver: an .icd file or a library")
+        ->type_name("FILE");
+}
+
+void add_plan_options(CLI::App& command, PlanOptions& options) {
+    command.add_option("--profile", options.profile, "quick (the default), nightly or soak")
+        ->type_name("NAME");
+    command.add_option("--suite", options.suites, "Run only this suite; repeatable")
+        ->type_name("NAME")
+        ->delimiter(',');
+    command.add_option("--deadline", options.deadline_s, "How long a worker may make no progress")
+        ->type_name("SECONDS");
+    command.add_option("--seed", options.seed, "Fixes the order of trials and the inputs")->type_name("N");
+}
+
+void add_output_options(CLI::App& command, OutputOptions& options) {
+    command.add_option("--out", options.out, "A new or empty folder for the results")->type_name("DIR");
+    command.add_flag("--no-report", options.no_report, "Skip the HTML and the PNG figures");
+    command.add_flag("--json", options.json, "Print the findings document, and nothing else");
+}
+
+int dispatch(int argc, char** argv) {
+    CLI::App app("Tests timers and counters, and says where their readings can be trusted.", "tickproof");
+    app.set_version_flag("--version", "tickproof " TICKPROOF_VERSION);
+    app.footer("Exit codes: 0 pass, 1 fail, 2 wrong call or unusable input, 3 inconclusive.");
+    app.require_subcommand(0, 1);
+
+    DeviceOptions device;
+    PlanOptions plan;
+    OutputOptions output;
+    std::string folder;
+    std::map<const CLI::App*, std::function<int()>> actions;
+    const auto add_command = [&](const char* name, const char* description,
+                                 std::function<int()> action) -> CLI::App& {
+        CLI::App* command = app.add_subcommand(name, description);
+        actions[command] = std::move(action);
+        return *command;
+    };
+
+    add_command("list", "List the suites, workloads and counters", list_command);
+
+    CLI::App& run = add_command("run", "Measure a device and judge its timers",
+                                [&] { return run_command(device, plan, output); });
+    add_device_options(run, device);
+    add_plan_options(run, plan);
+    add_output_options(run, output);
+
+    CLI::App& report = add_command("report", "Judge a stored run again and draw it",
+                                   [&] { return report_command(folder, output); });
+    report.add_option("RUN", folder, "The run's folder")->required();
+    add_output_options(report, output);
+
+    try {
+        app.parse(argc, argv);
+    } catch (const CLI::ParseError& mistake) {
+        return app.exit(mistake) == 0 ? 0 : exit_wrong_call;
+    }
+    if (app.get_subcommands().empty()) {
+        std::fputs(app.help().c_str(), stderr);
+        return exit_wrong_call;
+    }
+    return actions.at(app.get_subcommands().front())();
+}
+
+}  // namespace
+}  // namespace tickproof
+
+int main(int argc, char** argv) {
+    using namespace tickproof;
+    try {
+        if (argc == 2 && std::string_view(argv[1]) == worker_argument) {
+            serve_as_worker();
+        }
+        return dispatch(argc, argv);
+    } catch (const Error& error) {
+        print_error(error.what(), error.remedy());
+    } catch (const Interrupted&) {
+        print_error("interrupted before anything was measured");
+    } catch (const std::exception& failure) {
+        print_error(failure.what());
+    }
+    return exit_wrong_call;
+}

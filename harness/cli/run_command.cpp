@@ -1,0 +1,68 @@
+#include <fmt/chrono.h>
+
+#include <algorithm>
+#include <random>
+
+#include "cli/commands.hpp"
+#include "cli/publish.hpp"
+#include "cli/terminal.hpp"
+#include "model/error.hpp"
+#include "runner/measure.hpp"
+#include "runner/survey.hpp"
+#include "store/run_folder.hpp"
+#include "suite/judge.hpp"
+#include "suite/run_facts.hpp"
+#include "suite/suite.hpp"
+#include "system/interrupt.hpp"
+#include "system/machine.hpp"
+#include "system/unused_gpus.hpp"
+
+namespace tickproof {
+namespace {
+
+Plan plan_from(const PlanOptions& options) {
+    const Profile& profile = find_profile(options.profile);
+    Plan plan{.profile = profile.name,
+              .suites_named = !options.suites.empty(),
+              .seed = options.seed.value_or(std::random_device()()),
+              .deadline_s = options.deadline_s.value_or(profile.deadline_s)};
+    constexpr double longest_deadline_s = 1e6;
+    if (!(plan.deadline_s > 0 && plan.deadline_s <= longest_deadline_s)) {
+        throw Error(fmt::format("use --deadline {}", plan.deadline_s), "it is out of range",
+                    "Give a number of seconds above 0 and up to a million.");
+    }
+    std::ranges::for_each(options.suites, find_suite);
+    for (const Suite* suite : all_suites()) {
+        if (!plan.suites_named || std::ranges::count(options.suites, suite->name) > 0) {
+            plan.suites.push_back(suite->name);
+        }
+    }
+    return plan;
+}
+
+}  // namespace
+
+int run_command(const DeviceOptions& device, const PlanOptions& plan, const OutputOptions& output) {
+    Manifest manifest{.version = TICKPROOF_VERSION,
+                      .started = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))),
+                      .plan = plan_from(plan),
+                      .machine = describe_machine()};
+    catch_interrupts();
+    const Drivers drivers(device.icd);
+    const Inventory inventory = survey(drivers);
+    manifest.device = choose_device(inventory, drivers, device.device);
+    manifest.loader = inventory.loader;
+    if (manifest.device.kind != DeviceKind::gpu && device.device.empty() && device.icd.empty()) {
+        for (const UnusedGpu& gpu : find_unused_gpus(inventory.devices)) {
+            manifest.notices.push_back(fmt::format("{} {}", gpu.description, gpu.remedy));
+        }
+    }
+    const std::filesystem::path folder = claim_folder(output.out);
+    fmt::print(stderr, "Measuring {}. {}\n", printable(manifest.device.name),
+               printable(device_notice(manifest.device)));
+    manifest.libraries = identify_libraries(inventory, drivers, manifest.device);
+
+    return publish(judge_run(measure(std::move(manifest), drivers.environment(), folder)), folder, output);
+}
+
+}  // namespace tickproof

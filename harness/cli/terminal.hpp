@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "model/finding.hpp"
+
+namespace tickproof {
+
+// Replaces control characters, so that text from a driver or a file cannot steer the terminal.
+std::string printable(std::string_view text);
+
+void print_error(std::string_view message, std::string_view remedy = {});
+
+// The verdict, the faults and the key findings, in one screen.
+void print_summary(const Judgement& judgement);
+
+}  // namespace tickproof

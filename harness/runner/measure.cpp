@@ -1,0 +1,80 @@
+#include "runner/measure.hpp"
+
+#include "runner/progress.hpp"
+#include "runner/schedule.hpp"
+#include "runner/supervisor.hpp"
+#include "store/run_folder.hpp"
+#include "suite/stamp_audit.hpp"
+#include "suite/suite.hpp"
+#include "system/host_time.hpp"
+
+namespace tickproof {
+namespace {
+
+constexpr int main_round = 1;
+
+Jobs plan_round(const Run& run, int round) {
+    const StampAudit audit = audit_stamps(run);
+    const Profile& profile = find_profile(run.manifest.plan.profile);
+    Jobs jobs;
+    for (const std::string& name : run.manifest.plan.suites) {
+        for (Job& job : find_suite(name).plan({round, profile, Readings(run, name, audit)})) {
+            job.suite = name;
+            job.round = round;
+            jobs.push_back(std::move(job));
+        }
+    }
+    return jobs;
+}
+
+void run_round(const Manifest& manifest, int round, const std::vector<Shift>& shifts, Supervisor& supervisor,
+               Random& random) {
+    Progress progress(round < main_round    ? "calibrating"
+                      : round == main_round ? "measuring"
+                                            : "confirming",
+                      shifts);
+    for (const Shift& shift : shifts) {
+        for (const int index : shift) {
+            const Job& job = manifest.jobs.at(index);
+            progress.begin(fmt::format("{}/{}", job.suite, job.name));
+            supervisor.run(index, random());
+            progress.end(index);
+        }
+        supervisor.dismiss_worker();
+    }
+}
+
+}  // namespace
+
+Run measure(Manifest manifest, const Environment& environment, const std::filesystem::path& folder) {
+    Run run{.manifest = std::move(manifest)};
+    const RunWriter writer(folder);
+    const std::int64_t begin_ns = host_now_ns();
+    const auto write_manifest = [&] {
+        run.manifest.duration_s = static_cast<double>(host_now_ns() - begin_ns) / second;
+        run.manifest.trials = run.trials.size();
+        writer.write(run.manifest);
+    };
+    Supervisor supervisor(run.manifest, environment, [&](Trial trial) {
+        writer.append(trial);
+        run.trials.push_back(std::move(trial));
+    });
+    Random random(run.manifest.plan.seed);
+    try {
+        for (int round = 0; !run.manifest.complete; ++round) {
+            const Jobs jobs = plan_round(run, round);
+            const std::vector<Shift> shifts =
+                schedule_round(jobs, static_cast<int>(run.manifest.jobs.size()), random);
+            run.manifest.jobs.insert(run.manifest.jobs.end(), jobs.begin(), jobs.end());
+            run.manifest.complete = jobs.empty() && round > main_round;
+            write_manifest();
+            run_round(run.manifest, round, shifts, supervisor, random);
+        }
+    } catch (const Interrupted&) {
+        supervisor.dismiss_worker();
+        write_manifest();
+    }
+    return run;
+}
+
+}  // namespace tickproof

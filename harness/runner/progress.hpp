@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "runner/schedule.hpp"
+
+namespace tickproof {
+
+// Shows how far a round is on standard error: a bar on a terminal, and a line at each tenth in a log.
+class Progress {
+public:
+    Progress(std::string stage, const std::vector<Shift>& shifts);
+    Progress(const Progress&) = delete;
+    Progress& operator=(const Progress&) = delete;
+    ~Progress();
+
+    void begin(const std::string& label);
+    void end(int job);
+
+private:
+    struct JobTimes {
+        int left = 0;
+        int done = 0;
+        double spent_s = 0;
+    };
+
+    // Each job will take as long as it has so far, and one not yet seen as long as the average.
+    double seconds_left() const;
+
+    std::string stage_;
+    bool terminal_;
+    std::map<int, JobTimes> jobs_;
+    int done_ = 0;
+    int total_ = 0;
+    int logged_tenths_ = -1;
+    double spent_s_ = 0;
+    std::int64_t last_end_ns_;
+    std::int64_t last_logged_ns_ = 0;
+};
+
+}  // namespace tickproof

@@ -1,0 +1,124 @@
+#include "runner/supervisor.hpp"
+
+#include <fmt/format.h>
+
+#include <csignal>
+
+#include "store/records.hpp"
+#include "workloads/registry.hpp"
+
+namespace tickproof {
+namespace {
+
+// The run has failed by then, and each further hang or crash only delays the report.
+constexpr int crashes_of_a_case = 2;
+constexpr int crashing_cases_of_a_workload = 4;
+constexpr std::size_t abandoned_workloads_of_a_device = 3;
+
+// Long enough that load, or a deadline shorter than a build, cannot pass for a hang.
+double retry_deadline_s(double deadline_s) {
+    return std::max(3 * deadline_s, 5.0);
+}
+
+// Every driver's own switch, since none shares another's, and an empty home for those that write regardless.
+Environment without_build_caches(const std::string& empty_folder) {
+    return {{"POCL_CACHE_DIR", empty_folder}, {"XDG_CACHE_HOME", empty_folder},
+            {"CUDA_CACHE_DISABLE", "1"},      {"NEO_CACHE_PERSISTENT", "0"},
+            {"AMD_COMGR_CACHE", "0"},         {"MESA_SHADER_CACHE_DISABLE", "true"}};
+}
+
+Trial trial_from(const Reply& reply, double deadline_s) {
+    if (reply.kind == Reply::Kind::answered) {
+        return from_line<Trial>(reply.line);
+    }
+    if (reply.kind == Reply::Kind::silent) {
+        return {.status = Status::timeout,
+                .message = fmt::format("the worker made no progress for {} s", deadline_s)};
+    }
+    // These come from a person, a scheduler or the out-of-memory killer, not from the driver.
+    const int signal = reply.ending.signal;
+    const bool from_outside = signal == SIGKILL || signal == SIGTERM || signal == SIGINT || signal == SIGHUP;
+    return {.status = from_outside ? Status::error : Status::crash,
+            .message = "the worker " + reply.ending.describe()};
+}
+
+}  // namespace
+
+Supervisor::Supervisor(const Manifest& manifest, Environment environment, Store store)
+    : manifest_(manifest), environment_(std::move(environment)), store_(std::move(store)) {}
+
+void Supervisor::run(int job, std::uint64_t seed) {
+    if (std::string reason = reason_to_skip(job); !reason.empty()) {
+        store_({.job = job, .process = process_, .status = Status::skipped, .message = std::move(reason)});
+        return;
+    }
+    const std::string& workload = manifest_.jobs.at(job).workload;
+    const double deadline_s = manifest_.plan.deadline_s;
+    Trial trial = attempt(job, seed, deadline_s);
+    if (trial.status == Status::timeout) {
+        store_(std::move(trial));
+        trial = attempt(job, seed, retry_deadline_s(deadline_s));
+    } else if (trial.status == Status::crash && ++crashes_[job] < crashes_of_a_case) {
+        store_(std::move(trial));
+        trial = attempt(job, seed, retry_deadline_s(deadline_s));
+    }
+
+    if (trial.status == Status::timeout) {
+        trial.status = Status::hang;
+        abandoned_workloads_.insert(workload);
+    } else if (trial.status == Status::crash) {
+        crashes_[job] = crashes_of_a_case;
+        if (++crashing_cases_[workload] == crashing_cases_of_a_workload) {
+            abandoned_workloads_.insert(workload);
+        }
+    }
+    store_(std::move(trial));
+}
+
+void Supervisor::dismiss_worker() {
+    worker_.reset();
+    empty_cache_.reset();
+}
+
+void Supervisor::start_worker(const Job& job) {
+    Environment environment = environment_;
+    if (job.cold_caches) {
+        environment.merge(without_build_caches(empty_cache_.emplace().path()));
+    }
+    worker_.emplace(environment);
+    ++process_;
+}
+
+Trial Supervisor::attempt(int job, std::uint64_t seed, double deadline_s) {
+    if (!worker_) {
+        start_worker(manifest_.jobs.at(job));
+    }
+    Reply reply =
+        worker_->ask({.job = manifest_.jobs.at(job), .device = manifest_.device, .seed = seed}, deadline_s);
+    Trial trial = trial_from(reply, deadline_s);
+    trial.job = job;
+    trial.process = process_;
+    trial.output = std::move(reply.output);
+    // After a failed call, commands may still be in flight and the context may be lost.
+    if (reply.kind != Reply::Kind::answered || trial.status == Status::error) {
+        dismiss_worker();
+    }
+    return trial;
+}
+
+std::string Supervisor::reason_to_skip(int job) const {
+    const std::string& workload = manifest_.jobs.at(job).workload;
+    if (crashes_.contains(job) && crashes_.at(job) >= crashes_of_a_case) {
+        return "the case had crashed twice";
+    }
+    if (abandoned_workloads_.contains(workload)) {
+        return fmt::format("the workload {} had hung or kept crashing", workload);
+    }
+    if (abandoned_workloads_.size() >= abandoned_workloads_of_a_device &&
+        !registered<Workload>().at(workload).host_only) {
+        return "the driver had hung or crashed on several workloads";
+    }
+    return {};
+}
+
+}  // namespace tickproof

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "model/run.hpp"
+#include "runner/worker_process.hpp"
+
+namespace tickproof {
+
+// Gets trials out of workers, replaces those that crash or hang, and knows when to stop trying.
+class Supervisor {
+public:
+    using Store = std::function<void(Trial)>;
+
+    Supervisor(const Manifest& manifest, Environment environment, Store store);
+
+    // Stores one trial of the job, after any attempt that crashed or timed out. Throws Interrupted.
+    void run(int job, std::uint64_t seed);
+
+    // The next trial gets a new worker.
+    void dismiss_worker();
+
+private:
+    Trial attempt(int job, std::uint64_t seed, double deadline_s);
+    void start_worker(const Job& job);
+    std::string reason_to_skip(int job) const;
+
+    const Manifest& manifest_;
+    Environment environment_;
+    Store store_;
+    std::optional<ScratchFolder> empty_cache_;
+    std::optional<WorkerProcess> worker_;
+    int process_ = -1;
+    std::map<int, int> crashes_;                 // by job
+    std::map<std::string, int> crashing_cases_;  // by workload
+    std::set<std::string> abandoned_workloads_;
+};
+
+}  // namespace tickproof

@@ -1,0 +1,153 @@
+#include "runner/survey.hpp"
+
+#include <boost/algorithm/string.hpp>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "model/error.hpp"
+#include "runner/worker_process.hpp"
+#include "store/records.hpp"
+#include "system/libraries.hpp"
+
+namespace tickproof {
+namespace {
+
+// Waking a cold GPU can take many seconds.
+constexpr double survey_deadline_s = 30;
+
+constexpr const char* ask_the_doctor = "`tickproof doctor` shows what is installed and what to do.";
+constexpr const char* use_ocl_icd =
+    "The CUDA toolkit's loader ignores this; put the folder of the system's libOpenCL.so.1 first on "
+    "LD_LIBRARY_PATH.";
+
+std::string library_named_in(const std::string& icd_file) {
+    constexpr std::uintmax_t limit_bytes = 64 << 10;
+    std::string text = read_file(icd_file, limit_bytes);
+    boost::erase_first(text, "\xEF\xBB\xBF");
+    boost::trim(text);
+    text = boost::trim_copy(text.substr(0, text.find_first_of("\r\n")));
+    if (text.empty() || text.find('\0') != std::string::npos) {
+        throw Error("use " + icd_file, "it names no library",
+                    "An .icd file is one line of plain text: a library's name or path.");
+    }
+    return text;
+}
+
+std::string library_for(const std::string& icd) {
+    if (boost::iends_with(icd, ".icd")) {
+        return library_named_in(icd);
+    }
+    // A bare name that is no file here is for the dynamic linker to find.
+    std::error_code ignored;
+    return std::filesystem::exists(icd, ignored) ? std::filesystem::absolute(icd).string() : icd;
+}
+
+// Leaves only the devices that the requested library serves, which proves that it took effect.
+std::vector<Device> devices_of_request(const Inventory& inventory, const std::string& requested) {
+    const std::string operation = "use the driver " + requested;
+    if (inventory.requested_library.empty() && !inventory.requested_failure.empty()) {
+        throw Error(operation, inventory.requested_failure,
+                    "Name an OpenCL driver's library or its .icd file.");
+    }
+    if (inventory.requested_library.empty()) {
+        throw Error(operation, fmt::format("the loader {} ignored it", inventory.loader),
+                    fmt::format("Check that it is an OpenCL driver. {}", use_ocl_icd));
+    }
+    std::vector<Device> served;
+    std::ranges::copy_if(inventory.devices, std::back_inserter(served),
+                         [&](const Device& device) { return device.library == inventory.requested_library; });
+    if (served.empty()) {
+        throw Error(operation, "it is loaded, but offers no OpenCL device", ask_the_doctor);
+    }
+    return served;
+}
+
+bool device_matches(const Device& device, const std::string& wanted) {
+    if (const std::optional<DeviceKind> kind = named<DeviceKind>(boost::to_lower_copy(wanted))) {
+        return device.kind == *kind;
+    }
+    if (wanted == fmt::format("{}:{}", device.platform_index, device.device_index)) {
+        return true;
+    }
+    const bool identifier = wanted.size() >= std::string_view("3b:00.0").size();
+    const std::string library = std::filesystem::path(device.library).filename();
+    return std::ranges::any_of(
+        std::array{device.name, device.platform, device.vendor, library, identifier ? device.pci_address : "",
+                   identifier ? device.uuid : ""},
+        [&](const std::string& text) { return boost::icontains(text, wanted); });
+}
+
+}  // namespace
+
+Drivers::Drivers(const std::string& icd) {
+    if (icd.empty()) {
+        return;
+    }
+    requested_library_ = library_for(icd);
+    // A folder with one .icd file is the form that every loader understands.
+    replace_file(vendors_.emplace().path() / "requested.icd", requested_library_ + "\n");
+    environment_["OCL_ICD_VENDORS"] = vendors_->path().string() + "/";
+}
+
+Inventory survey(const Drivers& drivers) {
+    const Reply reply = WorkerProcess(drivers.environment())
+                            .ask({.requested_library = drivers.requested_library()}, survey_deadline_s);
+    if (reply.kind == Reply::Kind::answered) {
+        return from_line<Inventory>(reply.line);
+    }
+    const std::string cause = reply.kind == Reply::Kind::died
+                                  ? "the worker " + reply.ending.describe()
+                                  : fmt::format("no answer came in {} s", survey_deadline_s);
+    throw Error("list the OpenCL devices", boost::trim_copy(cause + "\n" + reply.output),
+                "One of the registered drivers is broken; name a sound one with --icd.");
+}
+
+Device choose_device(const Inventory& inventory, const Drivers& drivers, const std::string& wanted) {
+    const std::string& requested = drivers.requested_library();
+    std::vector<Device> devices =
+        requested.empty() ? inventory.devices : devices_of_request(inventory, requested);
+    if (devices.empty()) {
+        throw Error("find a device",
+                    inventory.empty_platforms.empty() ? "there is no OpenCL platform"
+                                                      : "no OpenCL platform has a device",
+                    fmt::format("Install your GPU's OpenCL driver, or pocl-opencl-icd for the CPU. {}",
+                                ask_the_doctor));
+    }
+    if (!inventory.ignored_layers.empty()) {
+        throw Error(
+            "use the layer " + inventory.ignored_layers.front(),
+            fmt::format("the loader {} ignored it", inventory.loader),
+            fmt::format("Check the path in OPENCL_LAYERS, and the layer's settings. {}", use_ocl_icd));
+    }
+    std::ranges::stable_partition(devices,
+                                  [](const Device& device) { return device.kind == DeviceKind::gpu; });
+    std::vector<std::string> names;
+    for (const Device& device : devices) {
+        if (wanted.empty() || device_matches(device, wanted)) {
+            return device;
+        }
+        names.push_back(fmt::format("{}:{} \"{}\" ({})", device.platform_index, device.device_index,
+                                    device.name, device.platform));
+    }
+    throw Error(fmt::format("find the device \"{}\"", wanted), "no device matches",
+                fmt::format("Give a part of one of these: {}.", fmt::join(names, ", ")));
+}
+
+std::vector<Library> identify_libraries(const Inventory& inventory, const Drivers& drivers,
+                                        const Device& device) {
+    // A driver that cannot build will fail its trials too, and be reported there.
+    const Reply reply = WorkerProcess(drivers.environment()).ask({.device = device}, survey_deadline_s);
+    const std::vector<std::string> paths = reply.kind == Reply::Kind::answered
+                                               ? from_line<Inventory>(reply.line).libraries
+                                               : inventory.libraries;
+    std::vector<Library> libraries;
+    libraries.reserve(paths.size());
+    for (const std::string& path : paths) {
+        libraries.push_back({path, sha256_of_file(path)});
+    }
+    return libraries;
+}
+
+}  // namespace tickproof

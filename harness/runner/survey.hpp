@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/device.hpp"
+#include "system/child_process.hpp"
+#include "system/files.hpp"
+
+namespace tickproof {
+
+// Which drivers the workers load: all that are registered, or only the one named with --icd.
+class Drivers {
+public:
+    // `icd` is an .icd file, a library's path or name, or empty. Throws Error.
+    explicit Drivers(const std::string& icd);
+
+    const Environment& environment() const { return environment_; }
+    const std::string& requested_library() const { return requested_library_; }
+
+private:
+    std::string requested_library_;
+    std::optional<ScratchFolder> vendors_;
+    Environment environment_;
+};
+
+// Asks a worker what the loader offers. Throws Error if the drivers crash or hang on loading.
+Inventory survey(const Drivers& drivers);
+
+// The device to measure: the first that matches `wanted`, or the first GPU, or else the first of all.
+// Throws Error when there is none, or when the loader ignored the requested driver or a layer.
+Device choose_device(const Inventory& inventory, const Drivers& drivers, const std::string& wanted);
+
+// What is mapped once the device has built a program, with hashes.
+std::vector<Library> identify_libraries(const Inventory& inventory, const Drivers& drivers,
+                                        const Device& device);
+
+}  // namespace tickproof

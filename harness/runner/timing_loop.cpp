@@ -1,0 +1,176 @@
+#include "runner/timing_loop.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <numeric>
+#include <thread>
+
+#include "opencl/events.hpp"
+#include "opencl/session.hpp"
+#include "stats/random.hpp"
+
+namespace tickproof {
+namespace {
+
+std::vector<Sample> planned_samples(const Timing& timing, std::uint64_t seed) {
+    Random random(seed);
+    std::vector<int> block(timing.arms.size());
+    std::iota(block.begin(), block.end(), 0);
+    std::vector<Sample> samples(timing.most_samples());
+    for (std::size_t index = 0; index < samples.size(); ++index) {
+        if (timing.shuffled && index % block.size() == 0) {
+            shuffle(block, random);
+        }
+        samples[index].arm = block[index % block.size()];
+        samples[index].queue = timing.queue_of(index);
+    }
+    return samples;
+}
+
+// Holds a batch back until it is opened, and never stays shut, even when an enqueue fails.
+class Gate {
+public:
+    explicit Gate(const cl::Context& context) : event_(context) {}
+    Gate(const Gate&) = delete;
+    Gate& operator=(const Gate&) = delete;
+    ~Gate() { clSetUserEventStatus(event_(), CL_COMPLETE); }
+
+    const cl_event* event() { return &event_(); }
+
+private:
+    cl::UserEvent event_;
+};
+
+class TimingLoop {
+public:
+    TimingLoop(Bench& bench, Command& command)
+        : bench_(bench),
+          command_(command),
+          timing_(bench.job().timing),
+          samples_(planned_samples(timing_, bench.seed())),
+          events_(timing_.mode == Mode::serial ? 1 : timing_.depth) {
+        for (const Arm& arm : timing_.arms) {
+            std::vector<cl_command_queue>& queues = queues_of_arm_.emplace_back();
+            for (int index = 0; index < timing_.queues(); ++index) {
+                queues.push_back(bench.session().queue(arm.profiling, index)());
+            }
+        }
+    }
+
+    // Runs on to the end of this many blocks, or less far when the budget is spent.
+    void run_blocks(int least, int most, std::int64_t budget_ns) {
+        const std::size_t arms = timing_.arms.size();
+        const std::size_t may_stop = next_ + least * arms;
+        const std::size_t end = next_ + most * arms;
+        const std::int64_t limit_ns = host_now_ns() + budget_ns;
+        while (next_ < end) {
+            const std::span<Sample> batch =
+                std::span(samples_).subspan(next_, std::min(events_.size(), end - next_));
+            run_batch(batch);
+            if (budget_ns > 0 && next_ >= may_stop && next_ % arms == 0 &&
+                batch.back().host_end_ns > limit_ns) {
+                break;
+            }
+        }
+    }
+
+    std::size_t taken() const { return next_; }
+
+    std::vector<Sample> take_samples() {
+        samples_.resize(next_);
+        return std::move(samples_);
+    }
+
+private:
+    cl_command_queue queue_of(const Sample& sample) const { return queues_of_arm_[sample.arm][sample.queue]; }
+
+    void run_batch(std::span<Sample> batch) {
+        enqueue_batch(batch);
+        // A cl::Event is exactly its handle, as opencl.hpp itself relies on.
+        const cl_int status = clWaitForEvents(static_cast<cl_uint>(batch.size()), &events_.front()());
+        const std::int64_t end_ns = host_now_ns();
+        check(status, "clWaitForEvents");
+
+        for (std::size_t at = 0; at < batch.size(); ++at) {
+            Sample& sample = batch[at];
+            sample.batch = batches_;
+            sample.host_end_ns = end_ns;
+            if (timing_.arms[sample.arm].profiling) {
+                sample.stamps = read_stamps(events_[at]());
+            }
+            events_[at] = cl::Event();
+        }
+        command_.settle();
+        bench_.progress();
+        ++batches_;
+    }
+
+    void enqueue_batch(std::span<Sample> batch) {
+        std::optional<Gate> gate;
+        if (timing_.mode == Mode::gated) {
+            gate.emplace(bench_.session().context());
+        }
+        for (std::size_t at = 0; at < batch.size(); ++at, ++next_) {
+            Sample& sample = batch[at];
+            const Arm& arm = timing_.arms[sample.arm];
+            const bool gated = gate && at == 0;
+            const Launch launch{queue_of(sample), gated ? 1U : 0U, gated ? gate->event() : nullptr,
+                                &events_[at]()};
+            command_.prepare(next_, arm.size);
+            std::this_thread::sleep_for(std::chrono::nanoseconds(arm.idle_ns));
+
+            sample.host_begin_ns = host_now_ns();
+            const cl_int status = command_.enqueue(launch);
+            sample.host_enqueued_ns = host_now_ns();
+
+            check(status, "an enqueue function");
+            // Waiting flushes the queues too, but one at a time.
+            const bool last_on_its_queue = timing_.queues() > 1 && at + timing_.queues() >= batch.size();
+            if (timing_.mode == Mode::flushed || last_on_its_queue) {
+                check(clFlush(launch.queue), "clFlush");
+            }
+        }
+    }
+
+    Bench& bench_;
+    Command& command_;
+    const Timing& timing_;
+    std::vector<Sample> samples_;
+    std::vector<cl::Event> events_;
+    std::vector<std::vector<cl_command_queue>> queues_of_arm_;
+    std::size_t next_ = 0;
+    int batches_ = 0;
+};
+
+void wait_for_context_age(Bench& bench) {
+    while (bench.session().age_ns() < bench.job().timing.context_age_ns) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(50));
+        bench.progress();
+    }
+}
+
+}  // namespace
+
+void time_command(Bench& bench, Command& command, Instrument& instrument) {
+    const Timing& timing = bench.job().timing;
+    Trial& trial = bench.trial();
+    TimingLoop loop(bench, command);
+    wait_for_context_age(bench);
+    trial.context_age_ns = bench.session().age_ns();
+    const std::optional<std::uint64_t> timer_before = bench.session().device_timer();
+
+    loop.run_blocks(timing.warmup_blocks, timing.warmup_blocks, 0);
+    const std::size_t warmup_samples = loop.taken();
+    instrument.start();
+    loop.run_blocks(timing.min_blocks, timing.blocks, timing.budget_ns);
+    instrument.stop(trial);
+
+    if (const std::optional<std::uint64_t> timer_after = bench.session().device_timer();
+        timer_before && timer_after) {
+        trial.device_timer = {*timer_before, *timer_after};
+    }
+    trial.warmup_samples = warmup_samples;
+    trial.samples = loop.take_samples();
+}
+
+}  // namespace tickproof

@@ -1,0 +1,123 @@
+#include "runner/worker.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "instruments/process_counters.hpp"
+#include "model/error.hpp"
+#include "opencl/inventory.hpp"
+#include "opencl/session.hpp"
+#include "runner/timing_loop.hpp"
+#include "runner/worker_link.hpp"
+#include "store/records.hpp"
+#include "system/files.hpp"
+#include "system/libraries.hpp"
+#include "workloads/registry.hpp"
+
+namespace tickproof {
+namespace {
+
+// What a worker keeps from one order to the next.
+struct WorkerState {
+    Heartbeat heartbeat{worker_heartbeat};
+    // Opened before any driver, because a counter follows only the threads that start after it.
+    std::unique_ptr<Instrument> counters = open_process_counters();
+    std::optional<Session> session;
+
+    Session& session_on(const Device& device) {
+        return session ? *session : session.emplace(find_device(device));
+    }
+};
+
+class WorkerBench : public Bench {
+public:
+    WorkerBench(WorkerState& state, const Order& order) : state_(state), order_(order) {}
+
+    const Job& job() const override { return *order_.job; }
+    Trial& trial() override { return trial_; }
+    std::uint64_t seed() const override { return order_.seed; }
+    const Device& device() const override { return *order_.device; }
+    Session& session() override { return state_.session_on(device()); }
+    void progress() override { state_.heartbeat.beat(); }
+
+    void sample(Command& command) override {
+        counted_ = true;
+        time_command(*this, command, *state_.counters);
+        command.verify(trial_.samples);
+    }
+
+    void counted(const std::function<void()>& work) override {
+        counted_ = true;
+        state_.counters->start();
+        work();
+        state_.counters->stop(trial_);
+    }
+
+    Trial run() {
+        trial_.begin_ns = host_now_ns();
+        try {
+            state_.counters->start();
+            registered<Workload>().at(job().workload).run(*this);
+            if (!counted_) {
+                state_.counters->stop(trial_);
+            }
+        } catch (const Unsupported& reason) {
+            fail(Status::unsupported, reason.what());
+        } catch (const WrongAnswer& difference) {
+            fail(Status::wrong_answer, difference.what());
+        } catch (const cl::Error& failure) {
+            fail(Status::error, fmt::format("{} gave {}", failure.what(), status_name(failure.err())));
+        } catch (const std::exception& failure) {
+            fail(Status::error, fmt::format("the worker {}", failure.what()));
+        }
+        trial_.end_ns = host_now_ns();
+        return std::move(trial_);
+    }
+
+private:
+    void fail(Status status, std::string message) {
+        trial_.status = status;
+        trial_.message = std::move(message);
+    }
+
+    WorkerState& state_;
+    const Order& order_;
+    Trial trial_;
+    bool counted_ = false;
+};
+
+Inventory inventory_for(WorkerState& state, const Order& order) {
+    const std::set<std::string> before = mapped_libraries();
+    Inventory inventory = take_inventory(order.requested_library);
+    if (order.device) {
+        state.session_on(*order.device).kernel("pattern", "write_pattern");
+    }
+    std::ranges::set_difference(mapped_libraries(), before, std::back_inserter(inventory.libraries));
+    return inventory;
+}
+
+}  // namespace
+
+void serve_as_worker() {
+    // A compiler that the driver starts must not keep the socket open after a crash.
+    fcntl(worker_socket, F_SETFD, FD_CLOEXEC);
+    WorkerState state;
+    LineReader orders(worker_socket);
+    while (orders.receive()) {
+        if (const std::optional<std::string> line = orders.take_line()) {
+            const auto order = from_line<Order>(*line);
+            const std::string reply =
+                order.job ? to_line(WorkerBench(state, order).run()) : to_line(inventory_for(state, order));
+            std::fflush(nullptr);  // what the driver printed belongs to this trial
+            write_all(worker_socket, reply);
+        }
+    }
+    // Drivers crash and hang in their exit handlers, and there is nothing left to measure.
+    _exit(0);
+}
+
+}  // namespace tickproof

@@ -1,0 +1,105 @@
+#include "runner/worker_process.hpp"
+
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "model/error.hpp"
+#include "runner/worker.hpp"
+#include "store/records.hpp"
+#include "system/host_time.hpp"
+#include "system/interrupt.hpp"
+
+namespace tickproof {
+namespace {
+
+// Seldom enough not to disturb the measurement.
+constexpr int look_every_ms = 250;
+
+void require_descriptor(bool made) {
+    if (!made) {
+        throw Error("start a worker", last_error(), "Raise the limit on open files.");
+    }
+}
+
+std::array<Descriptor, 2> socket_pair() {
+    std::array<int, 2> ends{};
+    require_descriptor(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0);
+    return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+Descriptor shared_word() {
+    Descriptor memory(memfd_create("heartbeat", MFD_CLOEXEC));
+    require_descriptor(memory.valid() && ftruncate(memory.get(), sizeof(std::uint64_t)) == 0);
+    return memory;
+}
+
+}  // namespace
+
+WorkerProcess::WorkerProcess(const Environment& environment)
+    : socket_(socket_pair()),
+      output_(socket_pair()),
+      heartbeat_memory_(shared_word()),
+      heartbeat_(heartbeat_memory_.get()),
+      replies_(socket_[0].get()),
+      // Through /proc, so that workers are the same program even if it is upgraded meanwhile.
+      process_({.arguments = {"tickproof", worker_argument},
+                .program = "/proc/self/exe",
+                .environment = environment,
+                .descriptors = {{STDOUT_FILENO, output_[1].get()},
+                                {STDERR_FILENO, output_[1].get()},
+                                {worker_socket, socket_[1].get()},
+                                {worker_heartbeat, heartbeat_memory_.get()}}}) {
+    // With our copy closed, the worker's death ends the socket. The output stays open, and is never at its
+    // end.
+    socket_[1] = Descriptor();
+}
+
+void WorkerProcess::collect_output(std::string& output) {
+    constexpr std::size_t kept_bytes = 4096;
+    std::array<char, 1 << 18> chunk;
+    const ssize_t got = recv(output_[0].get(), chunk.data(), chunk.size(), MSG_DONTWAIT);
+    if (got > 0) {
+        output.append(chunk.data(), std::min(static_cast<std::size_t>(got), kept_bytes - output.size()));
+    }
+}
+
+Reply WorkerProcess::ask(const Order& order, double deadline_s) {
+    const std::string message = to_line(order);
+    send(socket_[0].get(), message.data(), message.size(), MSG_NOSIGNAL);
+
+    Reply reply;
+    std::uint64_t beats = heartbeat_.beats();
+    double quiet_s = 0;
+    while (quiet_s < deadline_s) {
+        std::array<pollfd, 2> waiting{{{socket_[0].get(), POLLIN, 0}, {output_[0].get(), POLLIN, 0}}};
+        const std::int64_t before_ns = host_now_ns();
+        poll(waiting.data(), waiting.size(), look_every_ms);
+        if (interrupted()) {
+            throw Interrupted{};
+        }
+        collect_output(reply.output);
+        if (waiting[0].revents != 0 && !replies_.receive()) {
+            reply.kind = Reply::Kind::died;
+            reply.ending = process_.wait_for(std::chrono::seconds(5)).value_or(Ending{.signal = SIGKILL});
+            return reply;
+        }
+        if (std::optional<std::string> line = replies_.take_line()) {
+            reply.line = std::move(*line);
+            return reply;
+        }
+        // Time that the whole machine spent suspended is not the worker's.
+        const double waited_s =
+            std::min(static_cast<double>(host_now_ns() - before_ns) / 1e9, 2e-3 * look_every_ms);
+        quiet_s = heartbeat_.beats() == beats ? quiet_s + waited_s : 0;
+        beats = heartbeat_.beats();
+    }
+    reply.kind = Reply::Kind::silent;
+    return reply;
+}
+
+}  // namespace tickproof

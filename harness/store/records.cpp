@@ -1,0 +1,192 @@
+#include "store/records.hpp"
+
+#include <fmt/format.h>
+
+#include "store/json.hpp"
+#include "store/sample_columns.hpp"
+
+namespace tickproof::json {
+
+template <typename V>
+void fields(V& v, Arm& arm) {
+    v("size", arm.size);
+    v("profiling", arm.profiling);
+    v.optional("idle_ns", arm.idle_ns);
+}
+
+template <typename V>
+void fields(V& v, Timing& timing) {
+    v("arms", timing.arms);
+    v("mode", timing.mode);
+    v("depth", timing.depth);
+    v("shuffled", timing.shuffled);
+    v("warmup_blocks", timing.warmup_blocks);
+    v("blocks", timing.blocks);
+    v("min_blocks", timing.min_blocks);
+    v.optional("budget_ns", timing.budget_ns);
+    v.optional("context_age_ns", timing.context_age_ns);
+}
+
+template <typename V>
+void fields(V& v, Job& job) {
+    v("suite", job.suite);
+    v("name", job.name);
+    v("workload", job.workload);
+    v("round", job.round);
+    v("processes", job.processes);
+    v("timing", job.timing);
+    v.optional("numbers", job.numbers);
+    v.optional("texts", job.texts);
+    v.optional("own_process", job.own_process);
+    v.optional("cold_caches", job.cold_caches);
+}
+
+template <typename V>
+void fields(V& v, Count& count) {
+    v("event", count.event);
+    v("raw", count.raw);
+    v.optional("enabled_ns", count.enabled_ns);
+    v.optional("running_ns", count.running_ns);
+    v.optional("reason", count.reason);
+    v.optional("remedy", count.remedy);
+    v("scope", count.scope);
+    v.optional("obstacle", count.obstacle);
+}
+
+template <typename V>
+void fields(V& v, TimerBracket& bracket) {
+    v("before", bracket.before);
+    v("after", bracket.after);
+}
+
+template <typename V>
+void fields(V& v, Trial& trial) {
+    v("job", trial.job);
+    v("process", trial.process);
+    v("status", trial.status);
+    v("begin_ns", trial.begin_ns);
+    v("end_ns", trial.end_ns);
+    v.optional("message", trial.message);
+    v.optional("output", trial.output);
+    v.optional("context_age_ns", trial.context_age_ns);
+    v.optional("warmup_samples", trial.warmup_samples);
+    v.optional("samples", trial.samples);
+    v.optional("work", trial.work);
+    v.optional("device_timer", trial.device_timer);
+    v.optional("series", trial.series);
+    v.optional("labels", trial.labels);
+    v.optional("counts", trial.counts);
+}
+
+template <typename V>
+void fields(V& v, Device& device) {
+    v("platform_index", device.platform_index);
+    v("device_index", device.device_index);
+    v("kind", device.kind);
+    v("name", device.name);
+    v("vendor", device.vendor);
+    v("platform", device.platform);
+    v("version", device.version);
+    v("driver_version", device.driver_version);
+    v("library", device.library);
+    v.optional("pci_address", device.pci_address);
+    v.optional("uuid", device.uuid);
+    v("newest_c", device.newest_c);
+    v("compute_units", device.compute_units);
+    v("memory_bytes", device.memory_bytes);
+    v("max_buffer_bytes", device.max_buffer_bytes);
+    v("claimed_tick_ns", device.claimed_tick_ns);
+}
+
+template <typename V>
+void fields(V& v, Inventory& inventory) {
+    v("devices", inventory.devices);
+    v("empty_platforms", inventory.empty_platforms);
+    v("loader", inventory.loader);
+    v("libraries", inventory.libraries);
+    v("ignored_layers", inventory.ignored_layers);
+    v("requested_library", inventory.requested_library);
+    v("requested_failure", inventory.requested_failure);
+}
+
+template <typename V>
+void fields(V& v, Order& order) {
+    v("job", order.job);
+    v("device", order.device);
+    v("seed", order.seed);
+    v("requested_library", order.requested_library);
+}
+
+template <typename V>
+void fields(V& v, Library& library) {
+    v("path", library.path);
+    v("sha256", library.sha256);
+}
+
+template <typename V>
+void fields(V& v, Plan& plan) {
+    v("profile", plan.profile);
+    v("suites", plan.suites);
+    v("suites_named", plan.suites_named);
+    v("seed", plan.seed);
+    v("deadline_s", plan.deadline_s);
+}
+
+template <typename V>
+void fields(V& v, Manifest& manifest) {
+    v("tickproof", manifest.version);
+    v("started", manifest.started);
+    v("duration_s", manifest.duration_s);
+    v("complete", manifest.complete);
+    v("trials", manifest.trials);
+    v.optional("notices", manifest.notices);
+    v("plan", manifest.plan);
+    v("machine", manifest.machine);
+    v("device", manifest.device);
+    v("loader", manifest.loader);
+    v("libraries", manifest.libraries);
+    v("jobs", manifest.jobs);
+}
+
+}  // namespace tickproof::json
+
+namespace tickproof {
+
+template <typename Record>
+std::string to_line(const Record& record) {
+    return json::print(json::encode(record), json::Layout::line) + "\n";
+}
+
+template <typename Record>
+Record from_line(std::string_view line) {
+    return json::decode<Record>(json::parse(line));
+}
+
+template std::string to_line(const Order&);
+template std::string to_line(const Inventory&);
+template std::string to_line(const Trial&);
+template Order from_line(std::string_view);
+template Inventory from_line(std::string_view);
+template Trial from_line(std::string_view);
+
+std::string manifest_text(const Manifest& manifest) {
+    Json::Value document = json::encode(manifest);
+    document["format"] = format_version;
+    return json::print(document, json::Layout::pretty) + "\n";
+}
+
+Manifest parse_manifest(std::string_view text) {
+    const Json::Value document = json::parse(text);
+    if (!document.isObject() || !document["format"].isInt() || document["format"].asInt() < 1 ||
+        !document.isMember("tickproof")) {
+        throw json::Malformed("it is not a tickproof manifest");
+    }
+    if (document["format"].asInt() > format_version) {
+        throw json::Malformed(
+            fmt::format("it has format {}, from a newer tickproof; this one reads up to format {}",
+                        document["format"].asInt(), format_version));
+    }
+    return json::decode<Manifest>(document);
+}
+
+}  // namespace tickproof

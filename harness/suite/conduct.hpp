@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "model/finding.hpp"
+#include "model/run.hpp"
+#include "suite/stamp_audit.hpp"
+
+namespace tickproof {
+
+// What every suite is judged on: its events' stamps, its answers, crashes, hangs and the driver's output.
+// Ids are without the suite's name.
+Findings judge_conduct(const Run& run, const std::string& suite, const StampAudit& audit);
+
+}  // namespace tickproof

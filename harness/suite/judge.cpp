@@ -1,0 +1,87 @@
+#include "suite/judge.hpp"
+
+#include <algorithm>
+
+#include "suite/conduct.hpp"
+#include "suite/count_findings.hpp"
+#include "suite/run_facts.hpp"
+#include "suite/suite.hpp"
+
+namespace tickproof {
+namespace {
+
+bool measured_something(const Findings& findings) {
+    return std::ranges::any_of(
+        findings, [](const Finding& finding) { return finding.verdict != Verdict::not_measured; });
+}
+
+std::string fault_headline(const Findings& findings) {
+    std::vector<std::string_view> phrases;
+    for (const Finding& finding : findings) {
+        if (finding.fault && std::ranges::count(phrases, describe_fault(*finding.fault)) == 0) {
+            phrases.push_back(describe_fault(*finding.fault));
+        }
+    }
+    return phrases.empty() ? "" : fmt::format("Found {}", fmt::join(phrases, " and "));
+}
+
+// `doubts` are clauses on why the run cannot pass.
+void conclude(Judgement& judgement, const std::vector<std::string>& doubts) {
+    std::vector<std::string> clauses{fault_headline(judgement.findings)};
+    if (!clauses.front().empty()) {
+        judgement.result = Result::fail;
+    } else if (!doubts.empty()) {
+        judgement.result = Result::inconclusive;
+        judgement.headline = fmt::format("No verdict: {}.", fmt::join(doubts, "; "));
+        return;
+    } else {
+        judgement.result = Result::pass;
+        clauses.front() = "No fault found";
+    }
+    for (const Finding& finding : judgement.findings) {
+        if (!finding.headline.empty()) {
+            clauses.push_back(finding.headline);
+        }
+    }
+    judgement.headline = fmt::format("{}.", fmt::join(clauses, "; "));
+}
+
+}  // namespace
+
+Judgement judge_run(const Run& run) {
+    const Manifest& manifest = run.manifest;
+    Judgement judgement{.title = fmt::format("{} ({})", manifest.device.name, manifest.device.platform),
+                        .notices = run_notices(run),
+                        .complete = manifest.complete,
+                        .facts = run_facts(run)};
+    std::vector<std::string> doubts;
+    if (!manifest.complete) {
+        doubts.emplace_back("the run is incomplete");
+    }
+    const StampAudit audit = audit_stamps(run);
+    for (const std::string& name : manifest.plan.suites) {
+        const Suite& suite = find_suite(name);
+        const Readings readings(run, name, audit);
+        Findings findings = suite.judge(readings);
+        if (manifest.complete && manifest.plan.suites_named && !measured_something(findings)) {
+            doubts.push_back(fmt::format("the suite {} measured nothing", name));
+        }
+        append(findings, judge_conduct(run, name, audit));
+        append(findings, judge_counts(readings));
+        for (Finding& finding : findings) {
+            finding.id = fmt::format("{}/{}", name, finding.id);
+        }
+        append(judgement.findings, std::move(findings));
+        judgement.sections.emplace_back(name, suite.question);
+    }
+    if (const auto failed = std::ranges::count(run.trials, Status::error, &Trial::status); failed > 0) {
+        doubts.push_back(show_count(failed, "trial") + " failed");
+    }
+    if (doubts.empty() && !measured_something(judgement.findings)) {
+        doubts.emplace_back("nothing was measured");
+    }
+    conclude(judgement, doubts);
+    return judgement;
+}
+
+}  // namespace tickproof

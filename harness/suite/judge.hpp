@@ -1,0 +1,11 @@
+#pragma once
+
+#include "model/finding.hpp"
+#include "model/run.hpp"
+
+namespace tickproof {
+
+// A pure function of the stored run. Throws Error if it names a suite that this program lacks.
+Judgement judge_run(const Run& run);
+
+}  // namespace tickproof

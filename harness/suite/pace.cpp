@@ -1,0 +1,36 @@
+#include "suite/pace.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/units.hpp"
+#include "stats/summary.hpp"
+
+namespace tickproof {
+
+std::int64_t Pace::steps_for(double duration_ns) const {
+    // The chain counts its steps in 32 bits, and is unrolled by four.
+    return std::int64_t{1} << std::clamp(std::lround(std::log2(duration_ns / step_ns)), 2L, 31L);
+}
+
+Job pace_job() {
+    // Milliseconds on any device: far above a launch, and far below a display's watchdog.
+    constexpr std::int64_t steps = 1 << 20;
+    return {.name = "pace",
+            .workload = "chain",
+            .timing = {.arms = {{.size = 0}, {.size = steps}}, .blocks = 8, .budget_ns = 40 * millisecond}};
+}
+
+std::optional<Pace> read_pace(const Readings& readings) {
+    for (const Reading& reading : readings.of("pace")) {
+        // Load only ever adds time.
+        const double launch_ns = minimum(reading.values(Channel::host, 0));
+        const double work_ns = minimum(reading.values(Channel::host, 1)) - launch_ns;
+        if (work_ns > 0) {
+            return Pace{work_ns / static_cast<double>(reading.job->timing.arms.at(1).size), launch_ns};
+        }
+    }
+    return std::nullopt;
+}
+
+}  // namespace tickproof

@@ -1,0 +1,172 @@
+#include "suite/stamp_audit.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "model/units.hpp"
+#include "stats/tick.hpp"
+#include "suite/readings.hpp"
+
+namespace tickproof {
+namespace {
+
+using TrialsByProcess = std::map<int, std::vector<const Trial*>>;
+
+// With no measured tick, the smallest step seen bounds it; and no timer in use is coarser than this.
+constexpr double coarsest_tick_ns = 20 * millisecond;
+
+double coarsest_tick(const Run& run, Stamp stamp) {
+    std::optional<double> coarsest;
+    double smallest_step_ns = coarsest_tick_ns;
+    for (const Trial& trial : run.trials) {
+        const std::vector<std::int64_t> steps = stamp_steps(trial.samples, stamp);
+        if (const std::optional<double> tick_ns = find_tick(steps)) {
+            coarsest = std::max(coarsest.value_or(0), *tick_ns);
+        }
+        for (const std::int64_t step : steps) {
+            smallest_step_ns =
+                step > 0 ? std::min(smallest_step_ns, static_cast<double>(step)) : smallest_step_ns;
+        }
+    }
+    // The extra nanosecond is for ticks that are not whole, whose stamps are rounded.
+    return std::min(coarsest.value_or(smallest_step_ns), coarsest_tick_ns) + 1;
+}
+
+// Some devices step their own clock only every microsecond or so.
+constexpr double own_clock_slack_ticks = 2048;
+
+std::optional<RateBounds> own_clock_rate(const std::vector<const Trial*>& trials) {
+    std::vector<Bracketed> readings;
+    for (const Trial* trial : trials) {
+        for (const Sample& sample : trial->samples) {
+            if (sample.own_clock) {
+                readings.push_back({sample.own_clock->begin, sample.own_clock->end, sample.host_begin_ns,
+                                    sample.host_end_ns});
+            }
+        }
+    }
+    return steady_rate(readings, own_clock_slack_ticks);
+}
+
+// Only batches that are mostly work count: the time of a short one is launch cost, and says nothing of a
+// rate.
+std::map<std::string, double> best_unit_times(const Run& run) {
+    constexpr double least_launch_costs = 5;
+    struct Pacing {
+        double shortest_ns = std::numeric_limits<double>::infinity();
+        std::vector<Batch> batches;
+    };
+    std::map<std::string, Pacing> works;
+    for (const Trial& trial : run.trials) {
+        if (trial.status == Status::ok && !trial.work.empty()) {
+            Pacing& pacing = works[trial.work];
+            for (const Batch& batch : Reading{&run.manifest.jobs.at(trial.job), &trial}.batches()) {
+                pacing.shortest_ns = std::min(pacing.shortest_ns, batch.host_ns_each());
+                pacing.batches.push_back(batch);
+            }
+        }
+    }
+    std::map<std::string, double> best;
+    for (const auto& [work, pacing] : works) {
+        double fastest_ns = std::numeric_limits<double>::infinity();
+        double largest_size = 0;
+        for (const Batch& batch : pacing.batches) {
+            const double unit_ns = batch.host_ns / batch.total_size;
+            if (unit_ns < fastest_ns) {
+                fastest_ns = unit_ns;
+                largest_size = batch.total_size / static_cast<double>(batch.samples.size());
+            }
+        }
+        if (largest_size * fastest_ns >= least_launch_costs * pacing.shortest_ns) {
+            best[work] = fastest_ns;
+        }
+    }
+    return best;
+}
+
+ObservedEvent observe(const StampAudit& audit, const Job& job, const Trial& trial, const Sample& sample) {
+    const Arm& arm = job.timing.arms.at(sample.arm);
+    ObservedEvent event{.stamps = *sample.stamps,
+                        .host_ns = {{sample.host_begin_ns, sample.host_end_ns}},
+                        .in_order_queue = sample.queue,
+                        .device_timer = trial.device_timer};
+    if (const auto rate = audit.own_clock_rates.find(trial.process);
+        sample.own_clock && rate != audit.own_clock_rates.end()) {
+        const auto ticks = static_cast<double>(elapsed(sample.own_clock->begin, sample.own_clock->end));
+        event.own_clock_ns = std::max(0.0, ticks - own_clock_slack_ticks) / rate->second.high;
+    }
+    if (const auto unit = audit.best_unit_ns.find(trial.work); unit != audit.best_unit_ns.end()) {
+        event.floor_ns = static_cast<double>(arm.size) * unit->second / impossible_speed_up;
+    }
+    return event;
+}
+
+}  // namespace
+
+bool StampAudit::trusted() const {
+    return !suites.empty() &&
+           std::ranges::all_of(suites, [](const auto& suite) { return suite.second.faults.empty(); });
+}
+
+std::vector<std::int64_t> stamp_steps(std::span<const Sample> samples, Stamp stamp) {
+    std::vector<std::int64_t> steps;
+    std::uint64_t previous = 0;
+    for (const Sample& sample : samples) {
+        const std::uint64_t value = sample.stamps ? (*sample.stamps)[stamp].value_or(0) : 0;
+        if (value != 0 && previous != 0) {
+            steps.push_back(elapsed(previous, value));
+        }
+        previous = value != 0 ? value : previous;
+    }
+    return steps;
+}
+
+StampAudit audit_stamps(const Run& run) {
+    StampAudit audit{.ticks = {.claimed_ns = static_cast<double>(run.manifest.device.claimed_tick_ns)},
+                     .best_unit_ns = best_unit_times(run)};
+    for (const Stamp stamp : all_stamps) {
+        audit.ticks.ns.at(static_cast<std::size_t>(stamp)) = coarsest_tick(run, stamp);
+    }
+    TrialsByProcess processes;
+    for (const Trial& trial : run.trials) {
+        if (trial.status == Status::ok) {
+            processes[trial.process].push_back(&trial);
+        }
+    }
+
+    std::vector<EventStream> streams;
+    std::vector<std::vector<const Job*>> jobs_of_events;
+    for (const auto& [process, trials] : processes) {
+        if (const std::optional<RateBounds> rate = own_clock_rate(trials)) {
+            audit.own_clock_rates[process] = *rate;
+        }
+        streams.emplace_back();
+        jobs_of_events.emplace_back();
+        for (const Trial* trial : trials) {
+            const Job& job = run.manifest.jobs.at(trial->job);
+            for (const Sample& sample : trial->samples) {
+                if (sample.stamps) {
+                    streams.back().push_back(observe(audit, job, *trial, sample));
+                    jobs_of_events.back().push_back(&job);
+                    ++audit.suites[job.suite].checked;
+                }
+            }
+        }
+    }
+
+    StampVerdict verdict = find_stamp_faults(streams, audit.ticks);
+    for (const Violation& violation : verdict.violations) {
+        const Job& job = *jobs_of_events[violation.stream][violation.event];
+        StampAudit::Tally& tally = audit.suites[job.suite].faults[violation.fault];
+        if (tally.events++ == 0) {
+            tally.example = fmt::format("in {}, {}", job.name, violation.evidence);
+        }
+        tally.jobs.insert(job.name);
+    }
+    audit.rates = std::move(verdict.rates);
+    return audit;
+}
+
+}  // namespace tickproof

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "checks/stamp_faults.hpp"
+#include "model/run.hpp"
+
+namespace tickproof {
+
+// Caches beat memory and load lowers a measured peak, so only this many times the best rate is impossible.
+constexpr double impossible_speed_up = 4;
+
+// Every event of a run, checked for timer faults.
+struct StampAudit {
+    struct Tally {
+        std::size_t events = 0;
+        std::set<std::string> jobs;
+        std::string example;
+    };
+    struct SuiteEvents {
+        std::size_t checked = 0;
+        std::map<Fault, Tally> faults;
+    };
+    std::map<std::string, SuiteEvents> suites;
+
+    Ticks ticks;                    // the coarsest that any trial showed
+    std::vector<RateBounds> rates;  // of the event clock, one for each process
+
+    // By process, where the kernels' own clock ran steadily: its ticks for each host nanosecond.
+    std::map<int, RateBounds> own_clock_rates;
+
+    // By Trial::work: the best time for one unit of size that the host clock showed.
+    std::map<std::string, double> best_unit_ns;
+
+    // Some events were checked, and none showed a fault.
+    bool trusted() const;
+};
+
+StampAudit audit_stamps(const Run& run);
+
+// The differences between one stamp's values in successive samples.
+std::vector<std::int64_t> stamp_steps(std::span<const Sample> samples, Stamp stamp);
+
+}  // namespace tickproof

@@ -1,0 +1,136 @@
+#include "system/child_process.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+#include <thread>
+
+#include "model/error.hpp"
+#include "system/files.hpp"
+
+namespace tickproof {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A process stuck inside a kernel driver ignores even SIGKILL, and must not hold up the run.
+constexpr auto patience_after_kill = 5s;
+
+std::vector<std::string> merged_environment(const Environment& overrides) {
+    std::vector<std::string> entries;
+    for (char** entry = environ; *entry != nullptr; ++entry) {
+        const std::string text = *entry;
+        if (!overrides.contains(text.substr(0, text.find('=')))) {
+            entries.push_back(text);
+        }
+    }
+    for (const auto& [name, value] : overrides) {
+        entries.push_back(fmt::format("{}={}", name, value));
+    }
+    return entries;
+}
+
+std::vector<char*> pointers_to(std::vector<std::string>& texts) {
+    std::vector<char*> pointers;
+    pointers.reserve(texts.size() + 1);
+    for (std::string& text : texts) {
+        pointers.push_back(text.data());
+    }
+    pointers.push_back(nullptr);
+    return pointers;
+}
+
+pid_t start_child(const Spawn& spawn) {
+    std::vector<std::string> arguments = spawn.arguments;
+    std::vector<std::string> environment = merged_environment(spawn.environment);
+    const std::vector<char*> argv = pointers_to(arguments);
+    const std::vector<char*> envp = pointers_to(environment);
+    // Copies above every target, so that placing one cannot close another.
+    const int first_free = spawn.descriptors.empty() ? 0 : spawn.descriptors.rbegin()->first + 1;
+    std::map<int, Descriptor> copies;
+    for (const auto& [target, source] : spawn.descriptors) {
+        copies.emplace(target, fcntl(source, F_DUPFD_CLOEXEC, first_free));
+    }
+
+    const pid_t parent = getpid();
+    const pid_t child = fork();
+    if (child < 0) {
+        throw Error("start " + arguments.front(), last_error(), "Free some memory or processes.");
+    }
+    if (child == 0) {
+        setpgid(0, 0);
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        for (const auto& [target, copy] : copies) {
+            dup2(copy.get(), target);
+        }
+        if (getppid() == parent) {
+            execvpe(spawn.program.empty() ? argv.front() : spawn.program.c_str(), argv.data(), envp.data());
+        }
+        _exit(127);
+    }
+    setpgid(child, child);
+    return child;
+}
+
+}  // namespace
+
+std::string Ending::describe() const {
+    return signal != 0 ? fmt::format("died of signal {} ({})", signal, strsignal(signal))
+                       : fmt::format("exited with status {}", status);
+}
+
+ChildProcess::ChildProcess(const Spawn& spawn) : id_(start_child(spawn)) {}
+
+ChildProcess::~ChildProcess() {
+    kill(-id_, SIGKILL);
+    wait_for(patience_after_kill);
+}
+
+std::optional<Ending> ChildProcess::wait_for(std::chrono::milliseconds patience) {
+    const auto limit = std::chrono::steady_clock::now() + patience;
+    while (!ending_) {
+        int status = 0;
+        if (waitpid(id_, &status, WNOHANG) == id_) {
+            ending_ = WIFSIGNALED(status) ? Ending{.signal = WTERMSIG(status)}
+                                          : Ending{.status = WEXITSTATUS(status)};
+        } else if (std::chrono::steady_clock::now() >= limit) {
+            break;
+        } else {
+            std::this_thread::sleep_for(1ms);
+        }
+    }
+    return ending_;
+}
+
+Finished run_to_end(Spawn spawn) {
+    std::array<int, 2> ends{};
+    if (pipe2(ends.data(), O_CLOEXEC) != 0) {
+        throw Error("start " + spawn.arguments.front(), last_error(), "Raise the limit on open files.");
+    }
+    const Descriptor reader(ends[0]);
+    Descriptor writer(ends[1]);
+    spawn.descriptors[STDOUT_FILENO] = spawn.descriptors[STDERR_FILENO] = writer.get();
+    ChildProcess child(spawn);
+    writer = Descriptor();
+
+    Finished finished;
+    std::array<char, 4096> chunk{};
+    for (ssize_t got = 0; (got = read(reader.get(), chunk.data(), chunk.size())) != 0;) {
+        if (got > 0) {
+            finished.output.append(chunk.data(), static_cast<std::size_t>(got));
+        } else if (errno != EINTR) {
+            break;
+        }
+    }
+    finished.ending = child.wait_for(patience_after_kill).value_or(Ending{.signal = SIGKILL});
+    return finished;
+}
+
+}  // namespace tickproof

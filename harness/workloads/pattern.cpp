@@ -1,0 +1,110 @@
+#include "workloads/pattern.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+#include <vector>
+
+#include "model/error.hpp"
+#include "model/units.hpp"
+
+namespace tickproof {
+namespace {
+
+constexpr std::size_t word_bytes = sizeof(std::uint32_t);
+
+cl::Buffer allocate_words(Session& session, std::size_t bytes) {
+    if (bytes > session.device().getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>()) {
+        throw Unsupported("the device cannot allocate " + show_bytes(static_cast<double>(bytes)));
+    }
+    return {session.context(), CL_MEM_READ_WRITE, round_up(bytes, word_bytes)};
+}
+
+// Checking gigabytes in every trial would take longer than measuring them.
+std::vector<Region> windows_to_check(Region region) {
+    constexpr std::size_t windows = 64;
+    constexpr std::size_t whole_bytes = 4 * mebibyte;
+    constexpr std::size_t window_bytes = 16 * kibibyte;
+    if (region.bytes <= whole_bytes) {
+        return {region};
+    }
+    std::vector<Region> parts;
+    for (std::size_t window = 0; window < windows; ++window) {
+        const std::size_t from =
+            (region.bytes - window_bytes) * window / (windows - 1) / word_bytes * word_bytes;
+        parts.push_back({region.offset + from, window + 1 == windows ? region.bytes - from : window_bytes});
+    }
+    return parts;
+}
+
+void compare_window(const char* window_start, Region window, const Reference& reference) {
+    for (std::size_t at = 0; at < window.bytes; at += word_bytes) {
+        const std::uint32_t expected = reference((window.offset + at) / word_bytes);
+        std::uint32_t found = expected;
+        if (window.bytes - at >= word_bytes) {
+            std::memcpy(&found, window_start + at, word_bytes);
+        } else {
+            std::memcpy(&found, window_start + at, window.bytes - at);
+        }
+        if (found != expected) {
+            throw WrongAnswer(fmt::format("byte {} holds {:#010x}{}, not {:#010x}", window.offset + at, found,
+                                          found == poison_word ? " (never written)" : "", expected));
+        }
+    }
+}
+
+}  // namespace
+
+cl::Buffer patterned_buffer(Session& session, std::size_t bytes, std::uint32_t seed) {
+    cl::Buffer buffer = allocate_words(session, bytes);
+    const cl_ulong words = round_up(bytes, word_bytes) / word_bytes;
+    cl::Kernel kernel = session.kernel("pattern", "write_pattern");
+    kernel.setArg(0, buffer);
+    kernel.setArg(1, words);
+    kernel.setArg(2, seed);
+    const std::size_t group = group_size(session, kernel);
+    cl::Event done;
+    session.queue().enqueueNDRangeKernel(kernel, cl::NullRange, round_up(words, group), group, nullptr,
+                                         &done);
+    done.wait();
+    return buffer;
+}
+
+cl::Buffer poisoned_buffer(Session& session, std::size_t bytes) {
+    cl::Buffer buffer = allocate_words(session, bytes);
+    cl::Event done;
+    session.queue().enqueueFillBuffer(buffer, poison_word, 0, round_up(bytes, word_bytes), nullptr, &done);
+    done.wait();
+    return buffer;
+}
+
+std::size_t group_size(const Session& session, const cl::Kernel& kernel) {
+    return std::min<std::size_t>(256, kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(session.device()));
+}
+
+Regions::Regions(const Timing& timing, std::size_t bytes_per_unit) {
+    constexpr std::size_t page_bytes = 4096;
+    for (const Arm& arm : timing.arms) {
+        const std::size_t bytes = static_cast<std::size_t>(arm.size) * bytes_per_unit;
+        if (regions_.try_emplace(arm.size, Region{total_bytes_, bytes}).second) {
+            total_bytes_ += round_up(bytes, page_bytes);
+        }
+    }
+}
+
+void verify_memory(const void* buffer, Region region, const Reference& reference) {
+    for (const Region& window : windows_to_check(region)) {
+        compare_window(static_cast<const char*>(buffer) + window.offset, window, reference);
+    }
+}
+
+void verify_buffer(Session& session, const cl::Buffer& buffer, Region region, const Reference& reference) {
+    for (const Region& window : windows_to_check(region)) {
+        std::vector<char> copy(window.bytes);
+        session.queue().enqueueReadBuffer(buffer, CL_TRUE, window.offset, window.bytes, copy.data());
+        compare_window(copy.data(), window, reference);
+    }
+}
+
+}  // namespace tickproof

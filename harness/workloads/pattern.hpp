@@ -1,0 +1,62 @@
+#pragma once
+
+// Seeded inputs, poisoned outputs and their verification.
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <span>
+
+#include "model/job.hpp"
+#include "opencl/session.hpp"
+
+namespace tickproof {
+
+// The twins of the helpers in kernels/common.cl.
+constexpr std::uint32_t scramble(std::uint32_t x) {
+    return (x ^ (x >> 15U)) * 0x2C1B3C6DU;
+}
+constexpr std::uint32_t pattern_word(std::uint32_t seed, std::size_t index) {
+    return scramble(scramble(static_cast<std::uint32_t>(index) + seed) + 1U) | 1U;
+}
+
+// Even, so it is no word of any pattern.
+constexpr std::uint32_t poison_word = 0xDEADBEEE;
+
+// Sizes are rounded up to whole words. Both throw Unsupported for more than the device can allocate.
+cl::Buffer patterned_buffer(Session& session, std::size_t bytes, std::uint32_t seed);
+cl::Buffer poisoned_buffer(Session& session, std::size_t bytes);
+
+// A work-group size that the kernel can use, and a global size rounded up to it.
+std::size_t group_size(const Session& session, const cl::Kernel& kernel);
+constexpr std::size_t round_up(std::size_t value, std::size_t step) {
+    return (value + step - 1) / step * step;
+}
+
+struct Region {
+    std::size_t offset = 0;
+    std::size_t bytes = 0;
+};
+
+// A page-aligned part of a buffer for each size among the arms, so that no arm can hide another's failure.
+class Regions {
+public:
+    Regions(const Timing& timing, std::size_t bytes_per_unit);
+
+    const Region& of(std::int64_t size) const { return regions_.at(size); }
+    std::size_t total_bytes() const { return total_bytes_; }
+
+private:
+    std::map<std::int64_t, Region> regions_;
+    std::size_t total_bytes_ = 0;
+};
+
+// The right word at an index of the whole buffer.
+using Reference = std::function<std::uint32_t(std::size_t)>;
+
+// Both throw WrongAnswer. A region of over 4 MiB is checked at both ends and at 62 places between.
+void verify_memory(const void* buffer, Region region, const Reference& reference);
+void verify_buffer(Session& session, const cl::Buffer& buffer, Region region, const Reference& reference);
+
+}  // namespace tickproof

@@ -1,0 +1,44 @@
+// read_clock() gives the device's own clock, or 0 where it has none. It takes the chain's value so that the
+// compiler cannot move any step across it. The clock must run at a constant rate; the judge checks that.
+#if defined(OWN_CLOCK) && (defined(__NVPTX__) || defined(cl_nv_pragma_unroll))
+ulong read_clock(uint* value) {
+    ulong now;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now), "+r"(*value));
+    return now;
+}
+#else
+#if defined(OWN_CLOCK) && defined(__opencl_c_kernel_clock_scope_device)
+#define CLOCK_NOW clock_read_device()
+#elif defined(OWN_CLOCK) && defined(__AMDGCN__)
+#define CLOCK_NOW __builtin_amdgcn_s_memrealtime()
+#elif defined(OWN_CLOCK) && defined(X86_DEVICE) && (defined(__x86_64__) || defined(cl_intel_vec_len_hint))
+#define CLOCK_NOW __builtin_readcyclecounter()
+#endif
+ulong read_clock(uint* value) {
+#ifdef CLOCK_NOW
+    volatile uint fence = *value;
+    const ulong now = CLOCK_NOW;
+    *value = fence;
+    return now;
+#else
+    return 0;
+#endif
+}
+#endif
+
+// Each step needs the one before, so the time is linear in `steps` on any device.
+kernel void chain(global ulong* results, uint slot, uint steps, uint seed, uint store) {
+    uint value = seed;
+    const ulong begin = read_clock(&value);
+#pragma unroll 4
+    for (uint step = 0; step < steps; ++step) {
+        value = scramble(value);
+    }
+    const ulong end = read_clock(&value);
+    // The value is never zero, but the compiler cannot know that, and must do the work.
+    if (store || value == 0) {
+        results[3 * slot] = value + (ulong)slot;
+        results[3 * slot + 1] = begin;
+        results[3 * slot + 2] = end;
+    }
+}
