@@ -5,7 +5,7 @@ import os
 import re
 import signal
 import threading
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from pathlib import Path
 
 from .document import Judgement, ReportError
@@ -14,6 +14,10 @@ from .page import render_page
 from .plots import Picture, draw
 
 LONGEST_STEM = 120  # file names end at 255 bytes
+
+# Workers inherit the figures and are sent only an index: with a full pipe of tasks, Python 3.11's
+# pool never ends after a worker's death.
+_worker_figures: list[Figure] = []
 
 
 def file_stems(figures: list[Figure]) -> dict[Figure, str]:
@@ -29,17 +33,22 @@ def file_stems(figures: list[Figure]) -> dict[Figure, str]:
     return stems
 
 
-def _follow_parent() -> None:
+def _leave_with_parent() -> None:
     """A pool's workers would wait for ever on a parent that was killed."""
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    os._exit(1)
 
-    def leave_with_parent() -> None:
-        parent = multiprocessing.parent_process()
-        assert parent is not None
-        parent.join()
-        os._exit(1)
 
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    threading.Thread(target=leave_with_parent, daemon=True).start()
+def _start_worker(figures: list[Figure]) -> None:
+    _worker_figures.extend(figures)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent winds the pool down
+    threading.Thread(target=_leave_with_parent, daemon=True).start()
+
+
+def _draw_in_worker(index: int) -> Picture:
+    return draw(_worker_figures[index])
 
 
 def _draw_all(figures: list[Figure]) -> list[Picture]:
@@ -47,8 +56,11 @@ def _draw_all(figures: list[Figure]) -> list[Picture]:
     if workers <= 1:
         return [draw(figure) for figure in figures]
     # Forked workers inherit matplotlib, whose import costs as much as several figures.
-    with ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _follow_parent) as pool:
-        return list(pool.map(draw, figures))
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start_worker, (figures,)) as pool:
+        try:
+            return list(pool.map(_draw_in_worker, range(len(figures))))
+        except BrokenExecutor as error:
+            raise ReportError("a drawing process was killed; 'tickproof report RUN' draws again") from error
 
 
 def _write_atomically(path: Path, content: bytes) -> None:

@@ -7,7 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-REPORTS = Path(__file__).parents[2] / "reports"
+REPORTER = [sys.executable, "-B", "-m", "tickproof_report"]
+ENVIRONMENT = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[2] / "reports")}
 HOSTILE = "_<script>alert(1)</script><img src=x> \"q\" 'q' &amp; $\\frac{a$ {{ 7*7 }} \\n"
 LONG = "a label that goes on for much longer than anyone would want to read " * 2
 
@@ -220,8 +221,8 @@ def full_document():
 
 def run_reporter(path, **environment):
     return subprocess.run(
-        [sys.executable, "-B", "-m", "tickproof_report", str(path)],
-        env={**os.environ, "PYTHONPATH": str(REPORTS), **environment},
+        [*REPORTER, path],
+        env={**ENVIRONMENT, **environment},
         capture_output=True,
         text=True,
         timeout=120,

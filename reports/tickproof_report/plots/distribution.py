@@ -6,12 +6,13 @@ from ..figure import Distribution
 from . import frame
 from .scale import Scale
 from .sheet import Box, Sheet
-from .style import GAP, INK, PENS
+from .style import GAP, INK
 
 BINS = 90
 TOTAL_HEIGHT = 200.0
 ROW_HEIGHTS = (34.0, 150.0)  # least and most
 RUG_HEIGHT = 7.0
+BAR_COLOUR = "#5b9bcb"  # light enough for a mark to show on it
 
 
 def draw_distribution(sheet: Sheet, plot: Distribution) -> None:
@@ -43,7 +44,7 @@ def _draw_group(sheet: Sheet, row: Box, x: Scale, values: list[float]) -> None:
     counts, edges = np.histogram(fractions, BINS, (0, 1))
     tops = floor - (floor - row.top - GAP / 2) * counts / counts.max()
     xs = np.repeat(row.left + row.width * edges, 2)
-    sheet.polygon(np.column_stack([xs, [floor, *np.repeat(tops, 2), floor]]), PENS[0].colour)
+    sheet.polygon(np.column_stack([xs, [floor, *np.repeat(tops, 2), floor]]), BAR_COLOUR)
     # Values closer than half a point share a tick.
     rug = list(np.unique(np.round(2 * (row.left + row.width * fractions)) / 2))
     middle = [floor + RUG_HEIGHT / 2] * len(rug)

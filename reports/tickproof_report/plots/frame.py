@@ -90,7 +90,7 @@ def x_mark_labels(sheet: Sheet, scale: Scale, box: Box, marks: list[Mark]) -> No
     flags: list[tuple[float, float, float, int, list[str]]] = []
     # From the right, each flag rises over those that it would touch, so that no pole crosses a label.
     for mark in sorted(first_of_label.values(), key=lambda mark: -mark.value):
-        lines = wrap(mark.label, MARK_LABEL_WIDTH, SMALL_SIZE, 2)
+        lines = wrap(mark.label, MARK_LABEL_WIDTH, SMALL_SIZE)
         pole, width = x_position(scale, box, mark.value), widest([lines], SMALL_SIZE)
         start = pole + 3 if pole + 3 + width <= RIGHT else pole - 3 - width
         end = start + width

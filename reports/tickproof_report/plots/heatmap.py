@@ -19,7 +19,7 @@ DARK_FROM = 0.55
 LARGEST_CELL = (110.0, 28.0)
 TALLEST_GRID = 440.0
 MOST_NUMBERED_CELLS = 150
-LABEL_WIDTH = 150.0
+LABEL_WIDTH = 190.0
 LINE_HEIGHT = SMALL_SIZE * LINE_SPACING
 KEY_SIZE = (320.0, 10.0)
 
@@ -31,18 +31,19 @@ def draw_heat_map(sheet: Sheet, plot: HeatMap) -> None:
     scale = Scale(plot.value, plot.cells, padding=0)
     shades = scale.fractions(cells)
 
-    row_labels = [wrap(label, LABEL_WIDTH, SMALL_SIZE, 1) for label in plot.rows]
+    pitch = min(TALLEST_GRID / len(plot.rows), LARGEST_CELL[1])
+    most_lines = max(int(pitch // LINE_HEIGHT), 1)
+    row_labels = [wrap(label, LABEL_WIDTH, SMALL_SIZE, most_lines) for label in plot.rows]
     left = LEFT + widest(row_labels, SMALL_SIZE) + GAP
     width = min(RIGHT - GAP - left, LARGEST_CELL[0] * len(plot.columns))
     sheet.paragraph(wrap(_title(plot.y), RIGHT - LEFT, TEXT_SIZE), TEXT_SIZE, color=MUTED)
-    box = Box(left, sheet.cursor + GAP, width, min(TALLEST_GRID, LARGEST_CELL[1] * len(plot.rows)))
+    box = Box(left, sheet.cursor + GAP, width, pitch * len(plot.rows))
     gaps = bool(np.isnan(cells).any())
     if gaps:
         sheet.area(box, TONE_FILLS["unknown"])
     _paint(sheet, box, shades)
     _write_numbers(sheet, box, cells, shades, plot.value.unit)
 
-    pitch = box.height / len(plot.rows)
     for index in range(0, len(plot.rows), _stride(LINE_HEIGHT + 2, pitch)):
         sheet.text(left - GAP / 2, box.top + (index + 0.5) * pitch, row_labels[index], SMALL_SIZE, ha="right")
     sheet.cursor = box.bottom + GAP / 2
@@ -50,12 +51,12 @@ def draw_heat_map(sheet: Sheet, plot: HeatMap) -> None:
     frame.axis_title(sheet, _title(plot.x), box)
 
     sheet.cursor += GAP
+    if gaps:
+        sheet.legend([("not measured", TONE_FILLS["unknown"])], left)
     if not scale.empty:
         key = Box(left, sheet.cursor, *KEY_SIZE)
         _paint(sheet, key, np.linspace(0, 1, SHADES).reshape(1, -1))
         frame.x_axis(sheet, scale, key)
-    if gaps:
-        sheet.legend([("not measured", TONE_FILLS["unknown"])], left)
     if any(scale.count_hidden(row) for row in plot.cells):
         sheet.note("Values off the scale, such as zero on a log scale, have the colour of its nearer end.")
 
@@ -74,7 +75,7 @@ def _paint(sheet: Sheet, box: Box, shades: Values) -> None:
     rows, columns = shades.shape
     axes = sheet.axes(box)
     axes.set(xlim=(0, columns), ylim=(rows, 0))
-    axes.pcolormesh(np.ma.masked_invalid(shades), cmap=COLOURS, vmin=0, vmax=1)
+    axes.pcolormesh(shades, cmap=COLOURS, vmin=0, vmax=1)
 
 
 def _write_numbers(sheet: Sheet, box: Box, cells: Values, shades: Values, unit: str) -> None:
@@ -82,7 +83,7 @@ def _write_numbers(sheet: Sheet, box: Box, cells: Values, shades: Values, unit: 
     if cells.size > MOST_NUMBERED_CELLS or height < LINE_HEIGHT:
         return
     unit = unit if unit in (*PREFIXES, "%") else ""
-    labels = {place: [show(value, unit)] for place, value in np.ndenumerate(cells) if not math.isnan(value)}
+    labels = {place: [show(float(v), unit)] for place, v in np.ndenumerate(cells) if not math.isnan(v)}
     if widest(list(labels.values()), SMALL_SIZE) > width - 2:
         return
     for (row, column), lines in labels.items():

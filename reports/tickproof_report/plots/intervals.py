@@ -7,7 +7,7 @@ from ..units import show
 from . import frame
 from .scale import Scale
 from .sheet import LEFT, RIGHT, Box, Sheet
-from .style import GAP, STRIPE, TEXT_SIZE, Fill, Pen, pen
+from .style import GAP, GRID, TEXT_SIZE, Pen, pen
 from .text import widest, wrap
 
 ROW_HEIGHT = 14.0
@@ -27,8 +27,7 @@ def draw_intervals(sheet: Sheet, plot: Intervals) -> None:
     top = sheet.cursor
     for index, cluster in enumerate(clusters.values()):
         place = rows.add(sheet, index, len(cluster) * ROW_HEIGHT + GAP * 0.75)
-        if index % 2 == 0:
-            sheet.area(Box(LEFT - 4, place.top, RIGHT - LEFT + 8, place.height), Fill(STRIPE), zorder=0)
+        sheet.line([LEFT, RIGHT], [place.top] * 2, color=GRID, zorder=0.5)
         for order, row in enumerate(cluster):
             y = place.top + place.height / 2 + ROW_HEIGHT * (order - (len(cluster) - 1) / 2)
             _draw_row(sheet, place, x, y, row, pens[row.group])

@@ -22,9 +22,7 @@ LABEL_ERROR = 0.01  # of the distance between ticks
 class Scale:
     """Spans the given values. A log axis with no positive value becomes a linear one."""
 
-    def __init__(
-        self, axis: Axis, data: Iterable[Sequence[float]], padding: float = PADDING, zero: bool = False
-    ) -> None:
+    def __init__(self, axis: Axis, data: Iterable[Sequence[float]], padding: float = PADDING) -> None:
         self.axis = axis
         values = np.concatenate([np.empty(0), *(np.asarray(part, dtype=float) for part in data)])
         self.log = axis.log and bool(((values > 1 / EXTREME) & (values < EXTREME)).any())
@@ -32,8 +30,6 @@ class Scale:
         values = values[~np.isnan(values)]
         self.empty = not values.size
         ends = (0.0, 1.0) if self.empty else (values.min(), values.max())
-        if zero and not self.log:
-            ends = (min(ends[0], 0.0), max(ends[1], 0.0))
         low, high = (float(self._forward(end)) for end in ends)
         if high - low > max(NARROWEST * max(abs(low), abs(high), self.log), 1 / EXTREME):
             room = padding * (high - low)

@@ -40,9 +40,9 @@ def draw_series(sheet: Sheet, plot: SeriesPlot) -> None:
         entries: list[tuple[str, Pen | Fill]]
         entries = list(dict.fromkeys((s.name, look) for s, look in zip(panel.series, pens) if s.name))
         sheet.cursor += GAP if index else 0
-        sheet.paragraph(wrap(y.title, RIGHT - LEFT, TEXT_SIZE), TEXT_SIZE, color=MUTED)
         if entries != explained:
-            sheet.legend(explained := entries, left)
+            sheet.legend(explained := entries)
+        sheet.paragraph(wrap(y.title, RIGHT - LEFT, TEXT_SIZE), TEXT_SIZE, color=MUTED)
         sheet.cursor += GAP / 2
         if index == 0:
             frame.x_mark_labels(sheet, x, Box(left, 0, width, 0), plot.marks)

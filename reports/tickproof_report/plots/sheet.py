@@ -12,7 +12,7 @@ from matplotlib.transforms import Affine2D
 from PIL import Image
 
 from .style import GAP, INK, LINE_SPACING, MUTED, RULE, SMALL_SIZE, TEXT_SIZE, TITLE_SIZE, Fill, Pen
-from .text import height_of, width_of, wrap
+from .text import height_of, widest, wrap
 
 WIDTH = 720.0
 LEFT = 12.0
@@ -57,7 +57,7 @@ class Sheet:
         self.cursor = LEFT
         self._to_pixels = Affine2D()  # set by finish(), once the height is known
         self._boxes: list[tuple[Any, Box]] = []
-        self.paragraph(wrap(title, RIGHT - LEFT, TITLE_SIZE, 4, bold=True), TITLE_SIZE, weight="bold")
+        self.paragraph(wrap(title, RIGHT - LEFT, TITLE_SIZE, bold=True), TITLE_SIZE, weight="bold")
         self._plot_top = self._plot_bottom = self.cursor + 2
         self.cursor += GAP
 
@@ -98,14 +98,15 @@ class Sheet:
 
     def legend(self, entries: list[tuple[str, Pen | Fill]], left: float = LEFT) -> None:
         """In rows above the data, never on it."""
-        x, row_height = left, TEXT_SIZE * LINE_SPACING + 3
+        x, row_height = left, 0.0
         for label, look in entries:
-            lines = wrap(label, RIGHT - left - SWATCH_WIDTH - GAP, TEXT_SIZE, 1)
-            width = SWATCH_WIDTH + 5 + width_of("".join(lines), TEXT_SIZE)
+            lines = wrap(label, RIGHT - left - SWATCH_WIDTH - GAP, TEXT_SIZE)
+            width = SWATCH_WIDTH + 5 + widest([lines], TEXT_SIZE)
             if x > left and x + width > RIGHT:
-                x = left
                 self.cursor += row_height
-            middle = self.cursor + row_height / 2
+                x, row_height = left, 0.0
+            height = height_of(lines or [""], TEXT_SIZE) + 3
+            middle, row_height = self.cursor + height / 2, max(row_height, height)
             if isinstance(look, Fill):
                 self.area(Box(x, middle - 6, SWATCH_WIDTH, 12), look)
             else:
@@ -115,7 +116,7 @@ class Sheet:
             self.text(x + SWATCH_WIDTH + 5, middle, lines)
             x += width + 2 * GAP
         if entries:
-            self.cursor += row_height + GAP / 2
+            self.cursor += row_height + GAP * 0.75
 
     def finish(self, caption: str) -> None:
         self._plot_bottom = self.cursor + GAP / 2

@@ -7,7 +7,6 @@ INK = "#1c2430"
 MUTED = "#566170"
 RULE = "#aab2bd"
 GRID = "#e4e8ed"
-STRIPE = "#f5f7f9"
 
 TITLE_SIZE = 13.0
 TEXT_SIZE = 10.0
@@ -74,7 +73,7 @@ TONE_FILLS = {
     "poor": Fill("#f8d98c", "///", "#dfb24d"),
     "fair": Fill("#9fd6c3", "...", "#5aab91"),
     "good": Fill("#14795f", text_colour="white"),
-    "unknown": Fill("#f1f3f6", "\\\\", "#c6ccd5", MUTED),
+    "unknown": Fill("#e6e9ee", "\\\\", "#c6ccd5", MUTED),
 }
 
 

@@ -32,7 +32,7 @@ def height_of(lines: list[str], size: float) -> float:
     return len(lines) * size * LINE_SPACING
 
 
-def wrap(text: str, width: float, size: float, most_lines: int = 3, bold: bool = False) -> list[str]:
+def wrap(text: str, width: float, size: float, most_lines: int = 6, bold: bool = False) -> list[str]:
     """Breaks at spaces, or inside a word that is too long. What exceeds `most_lines` becomes an ellipsis."""
     rest = "".join(c if c.isprintable() else "\ufffd" for c in " ".join(text.split()))
     lines: list[str] = []

@@ -1,0 +1,115 @@
+"""Layout is checked with matplotlib's own measure of each text, which the layout itself does not use."""
+
+from itertools import combinations
+
+import numpy as np
+import pytest
+from matplotlib.colors import to_rgb
+
+from reports import samples
+from tickproof_report.fields import Fields
+from tickproof_report.figure import read_figure
+from tickproof_report.plots import draw, lay_out
+from tickproof_report.plots.style import TONE_FILLS
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
+
+
+def drawn(description):
+    sheet = lay_out(read_figure(Fields(description, "figure")))
+    sheet.canvas.draw()
+    return sheet
+
+
+def texts(sheet):
+    return [text.get_text() for text in sheet.figure.texts]
+
+
+def extents(sheet):
+    renderer = sheet.canvas.get_renderer()
+    return [(text.get_text(), text.get_window_extent(renderer).padded(-1)) for text in sheet.figure.texts]
+
+
+def flaws(sheet):
+    page, boxes = sheet.figure.bbox, [(text, box) for text, box in extents(sheet) if text]
+    clipped = [text for text, box in boxes if not (page.contains(*box.p0) and page.contains(*box.p1))]
+    return clipped + [(a, b) for (a, first), (b, second) in combinations(boxes, 2) if first.overlaps(second)]
+
+
+def test_the_layout_check_sees_overlap_and_clipping():
+    sheet = drawn(samples.costs())
+    sheet.text(700, 100, ["runs off the edge"])
+    sheet.text(20, 20, ["on the title"])
+    assert {"runs off the edge", ("The conclusion of costs", "on the title")} <= set(flaws(sheet))
+
+
+FIGURES = [*samples.typical_figures(), samples.pairs(256), samples.estimates(20), samples.launches(8, 5000)]
+
+
+@pytest.mark.parametrize("figure", FIGURES, ids=lambda figure: figure["name"])
+def test_nothing_overlaps_or_is_clipped(figure):
+    assert flaws(drawn(figure)) == []
+
+
+AWKWARD = {
+    "empty": {"values": []},
+    "nulls": {"values": [None, None], "log": True},
+    "one point": {"values": [5], "log": True},
+    "zeros": {"values": [0, 0]},
+    "constant": {"values": [1.8e18] * 3},
+    "mixed signs on log": {"values": [-3, 0, None, 2, 5e4], "log": True},
+    "none positive on log": {"values": [-3, 0], "log": True, "unit": "B"},
+    "nearly equal": {"values": [1e9, 1e9 + 3], "log": True, "unit": ""},
+    "extreme": {"values": [1e-320, 1e-90, 1e90, 1.7e308], "log": True},
+    "long labels": {"values": [1, 2, 2.1, 9, 10], "text": samples.LONG, "unit": samples.LONG},
+    "one long word": {"values": [1, 2], "text": "W" * 300},
+}
+
+
+@pytest.mark.parametrize("case", AWKWARD.values(), ids=AWKWARD)
+def test_awkward_data_is_laid_out_cleanly(case):
+    for figure in samples.of_values(**case):
+        assert flaws(drawn(figure)) == [], figure["kind"]
+
+
+def test_text_is_not_read_as_mathematics_or_hidden():
+    text = "_a $\\frac{$ <b>"
+    for figure in samples.of_values([1, 2], text=text):
+        assert f"{text}0" in texts(drawn(figure)) or figure["kind"] == "heatmap"
+        assert text in texts(drawn(figure))
+
+
+def test_characters_outside_the_font_do_not_stop_a_plot():
+    figure = samples.of_values([1, 2], text="显卡 \0\x1b\ud800")[0]
+    assert draw(read_figure(Fields(figure, "figure"))).titled_png.startswith(b"\x89PNG")
+
+
+def test_values_that_a_log_axis_drops_are_counted():
+    def notes(values):
+        return [t for t in texts(drawn(samples.of_values(values, log=True)[1])) if "not drawn" in t]
+
+    assert notes([-1, 0, None, 5])[0].startswith("2 values")
+    assert notes([1, None, 5]) == []
+
+
+def test_a_missing_estimate_is_not_drawn_as_zero():
+    assert "not measured" in texts(drawn(samples.of_values([3, None])[2]))
+
+
+def test_a_grade_begins_under_the_tick_of_its_value():
+    sheet = drawn(samples.trust_map())
+    boxes = dict(reversed(extents(sheet)))
+    pixels = np.asarray(sheet.canvas.buffer_rgba())[::-1, :, :3]
+    lane = pixels[round(boxes["1% from 10 µs"].intervaly.mean())]
+    good = np.flatnonzero((lane == np.round(255 * np.array(to_rgb(TONE_FILLS["good"].colour)))).all(axis=1))
+    assert good[0] == pytest.approx(boxes["10 µs"].intervalx.mean(), abs=2)
+    assert good[-1] == pytest.approx(boxes["100 ms"].intervalx.mean(), abs=2)
+
+
+def test_a_point_is_drawn_at_the_ticks_of_its_values():
+    panel = {"y": samples.axis(unit="%"), "series": [samples.series("", [1, 1e3, 1e6], [10, 30, 50])]}
+    sheet = drawn(samples.figure("a", "series", x=samples.axis(log=True), panels=[panel]))
+    boxes, (axes,) = dict(extents(sheet)), sheet.figure.axes
+    x, y = axes.transData.transform(axes.lines[0].get_xydata()[1])
+    assert x == pytest.approx(boxes["1 µs"].intervalx.mean(), abs=2)
+    assert y == pytest.approx(boxes["30%"].intervaly.mean(), abs=4)

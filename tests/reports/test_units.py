@@ -1,0 +1,46 @@
+import math
+
+import pytest
+
+from tickproof_report.figure import Axis
+from tickproof_report.plots.scale import Scale
+from tickproof_report.units import show, show_interval
+
+
+@pytest.mark.parametrize(
+    "value, unit, text",
+    [
+        (4224, "ns", "4.22 µs"),
+        (999.7, "ns", "1 µs"),
+        (-32, "ns", "-32 ns"),
+        (7.2e12, "ns", "7,200 s"),
+        (3 << 29, "B", "1.5 GiB"),
+        (0.5, "%", "0.5%"),
+        (64483, "GFLOP/s", "64,500 GFLOP/s"),
+        (0, "", "0"),
+        (math.nan, "ns", "not measured"),
+    ],
+)
+def test_values(value, unit, text):
+    assert show(value, unit) == text
+
+
+def test_a_narrow_interval_keeps_its_ends_apart():
+    assert show_interval((1.0001e6, 1.0003e6), "ns") == "1.0001 ms to 1.0003 ms"
+    assert show_interval((math.nan, 1), "ns") == ""
+
+
+@pytest.mark.parametrize(
+    "unit, log, ends, labels",
+    [
+        ("ns", True, [100, 1e8], "100 ns|1 µs|10 µs|100 µs|1 ms|10 ms|100 ms"),
+        ("ns", True, [1000, 1550], "1 µs|1.1 µs|1.2 µs|1.3 µs|1.4 µs|1.5 µs"),
+        ("ns", False, [1e6, 1e6 + 50], "1 ms|1.00001 ms|1.00002 ms|1.00003 ms|1.00004 ms|1.00005 ms"),
+        ("B", True, [4096, 1 << 30], "4 KiB|32 KiB|256 KiB|2 MiB|16 MiB|128 MiB|1 GiB"),
+        ("B", False, [0, 5 << 20], "0|1 MiB|2 MiB|3 MiB|4 MiB|5 MiB"),
+        ("%", True, [-4, 0], "-4%|-3%|-2%|-1%|0"),
+    ],
+)
+def test_ticks(unit, log, ends, labels):
+    ticks = Scale(Axis("", unit, log), [ends], padding=0).ticks(7)
+    assert "|".join(label for _, label in ticks) == labels
