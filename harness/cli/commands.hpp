@@ -31,6 +31,7 @@ struct OutputOptions {
 };
 
 // Each returns the exit code, or throws Error.
+int doctor_command(const DeviceOptions& device, bool json);
 int list_command();
 int run_command(const DeviceOptions& device, const PlanOptions& plan, const OutputOptions& output);
 int report_command(const std::string& folder, const OutputOptions& output);

@@ -56,6 +56,12 @@ int dispatch(int argc, char** argv) {
         return *command;
     };
 
+    CLI::App& doctor =
+        add_command("doctor", "Show devices, drivers, clocks and counters, with a remedy for each gap",
+                    [&] { return doctor_command(device, output.json); });
+    add_device_options(doctor, device);
+    doctor.add_flag("--json", output.json, "Print the same as JSON");
+
     add_command("list", "List the suites, workloads and counters", list_command);
 
     CLI::App& run = add_command("run", "Measure a device and judge its timers",

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdlib>
 #include <fstream>
+#include <span>
 #include <sstream>
 
 #include "system/sysfs.hpp"
@@ -48,6 +49,12 @@ std::optional<std::filesystem::path> first_library(const Paths& candidates,
     return std::nullopt;
 }
 
+void add_candidates(Paths& candidates, std::span<const char* const> folders, const std::string& name) {
+    for (const std::filesystem::path folder : folders) {
+        candidates.push_back(folder / name);
+    }
+}
+
 Paths linker_candidates(const std::string& name, const std::filesystem::path& root) {
     Paths candidates;
     const char* const search_path = std::getenv("LD_LIBRARY_PATH");
@@ -62,9 +69,7 @@ Paths linker_candidates(const std::string& name, const std::filesystem::path& ro
             candidates.emplace_back(entry);
         }
     }
-    for (const std::filesystem::path folder : linker_folders) {
-        candidates.push_back(folder / name);
-    }
+    add_candidates(candidates, linker_folders, name);
     return candidates;
 }
 
@@ -82,18 +87,28 @@ std::optional<std::filesystem::path> find_linkable_library(const std::string& na
 std::optional<std::filesystem::path> find_installed_library(const std::string& name,
                                                             const std::filesystem::path& root) {
     Paths candidates = linker_candidates(name, root);
-    for (const std::filesystem::path folder : vendor_folders) {
-        candidates.push_back(folder / name);
-    }
+    add_candidates(candidates, vendor_folders, name);
     return first_library(candidates, root);
 }
 
-std::vector<IcdFile> read_icd_files(const std::filesystem::path& folder, const std::filesystem::path& root) {
+std::optional<std::filesystem::path> find_system_library(const std::string& name,
+                                                         const std::filesystem::path& root) {
+    Paths candidates;
+    add_candidates(candidates, linker_folders, name);
+    return first_library(candidates, root);
+}
+
+std::vector<IcdFile> read_icd_files(const std::filesystem::path& place, const std::filesystem::path& root) {
+    Paths paths{place};
+    for (const auto& file : sysfs::entries(inside(root, place))) {
+        paths.push_back(place / file.filename());
+    }
     std::vector<IcdFile> files;
-    for (const auto& file : sysfs::entries(inside(root, folder))) {
-        if (file.extension() == ".icd") {
-            const std::string names = sysfs::text(file).value_or("");
-            files.push_back({folder / file.filename(), names, find_linkable_library(names, root)});
+    for (const auto& path : paths) {
+        std::error_code unreadable;
+        if (path.extension() == ".icd" && std::filesystem::is_regular_file(inside(root, path), unreadable)) {
+            const std::string names = sysfs::text(inside(root, path)).value_or("");
+            files.push_back({path, names, find_linkable_library(names, root)});
         }
     }
     return files;

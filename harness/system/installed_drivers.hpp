@@ -20,13 +20,18 @@ std::optional<std::filesystem::path> find_linkable_library(const std::string& na
 std::optional<std::filesystem::path> find_installed_library(const std::string& name,
                                                             const std::filesystem::path& root = "/");
 
+// In the distribution's own folders alone.
+std::optional<std::filesystem::path> find_system_library(const std::string& name,
+                                                         const std::filesystem::path& root = "/");
+
 struct IcdFile {
     std::filesystem::path path;
     std::string names;                             // the library, as written
     std::optional<std::filesystem::path> library;  // empty when the linker would not find it
 };
 
-std::vector<IcdFile> read_icd_files(const std::filesystem::path& folder = system_icd_folder,
+// Those in a folder, or the one file.
+std::vector<IcdFile> read_icd_files(const std::filesystem::path& place = system_icd_folder,
                                     const std::filesystem::path& root = "/");
 
 }  // namespace tickproof
