@@ -15,7 +15,6 @@ namespace {
 constexpr double slow_z = 6;
 constexpr double threshold_step = 3;  // higher thresholds are tried too, to rise above lesser outliers
 constexpr std::size_t shortest_period = 3;
-constexpr std::size_t fewest_cycles = 5;
 constexpr std::size_t followers_paired = 32;  // bounds the time, and the outliers tolerated in one cycle
 constexpr double period_jitter = 0.06;        // "about every 64th" is 60 to 68
 constexpr double least_cycle_share = 0.5;     // of the cycles must show the slow value

@@ -1,11 +1,15 @@
 #pragma once
 
+#include <cstddef>
 #include <optional>
 #include <vector>
 
 #include "stats/summary.hpp"
 
 namespace tickproof {
+
+// A period must fit into the series this many times.
+constexpr std::size_t fewest_cycles = 5;
 
 // Slow values that come back at a regular distance.
 struct Recurrence {

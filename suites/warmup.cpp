@@ -1,0 +1,297 @@
+// What does the first run pay for, and when do timings settle?
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "checks/steady_state.hpp"
+#include "suite/series.hpp"
+#include "suite/suite.hpp"
+
+namespace tickproof::suites::warmup {
+namespace {
+
+constexpr std::int64_t buffer_bytes = 8 * mebibyte;  // above the size that allocators serve from a pool
+constexpr double kernel_ns = 200 * microsecond;      // long enough that launch noise does not hide a trend
+constexpr int quick_runs = 400;
+constexpr std::array<std::int64_t, 4> idle_times_ns{0, millisecond, 5 * millisecond, 30 * millisecond};
+constexpr double notable_wake_share = 0.05;  // of a launch without a pause
+constexpr double slow_first_ratio = 1.5;     // a first launch this much slower is one more run to discard
+
+Job startup_job(std::string name, int processes) {
+    return {.name = std::move(name),
+            .workload = "startup",
+            .numbers = {{"bytes", buffer_bytes}},
+            .processes = processes};
+}
+
+Jobs plan(const Planning& planning) {
+    if (planning.round == 0) {
+        return {pace_job(), startup_job("fill_cache", 1)};
+    }
+    if (planning.round > 1) {
+        return {};
+    }
+    const Profile& profile = planning.profile;
+    const int few_processes = std::max(3, profile.processes / 2);
+    Job cold = startup_job("cold", few_processes);
+    Job cached = startup_job("cached", std::max(5, profile.processes - 1));
+    cold.own_process = cold.cold_caches = cached.own_process = true;
+    const auto pace = read_pace(planning.readings);
+    if (!pace) {
+        return {cold, cached};
+    }
+    const std::int64_t steps = pace->steps_for(kernel_ns);
+    cached.numbers["series"] = 1;
+    cached.timing = {.arms = {{.size = steps}},
+                     .warmup_blocks = 1,
+                     .blocks = quick_runs * profile.effort,
+                     .min_blocks = quick_runs / 2,
+                     .budget_ns = 400 * millisecond * profile.effort};
+    Job wake{.name = "wake",
+             .workload = "chain",
+             .timing = {.arms = {}, .warmup_blocks = 1, .blocks = 4 + profile.effort},
+             .processes = few_processes};
+    for (const std::int64_t idle_ns : idle_times_ns) {
+        wake.timing.arms.push_back({.size = steps, .idle_ns = idle_ns});
+    }
+    return {cold, cached, wake};
+}
+
+// One step on the way to a first result.
+struct Cost {
+    std::string id;
+    std::string job;
+    std::string series;
+    bool beyond_later_launch;  // only what it adds to a launch on a buffer written beforehand
+    std::string label;
+    std::string sentence;
+};
+const std::array<Cost, 7> costs{{
+    {"platform", "cached", "platform_ns", false, "Platform",
+     "Loading the drivers and finding the device takes {}."},
+    {"context", "cached", "context_ns", false, "Context", "Creating a context and a queue takes {}."},
+    {"build_cold", "cold", "build_ns", false, "Build",
+     "Building a small kernel takes {} with an empty cache."},
+    {"build_cached", "cached", "build_ns", false, "Build", "Building it again in a later process takes {}."},
+    {"first_launch_cold", "cold", "first_launch_ns", true, "First launch",
+     "After a cold build, the first launch adds {}."},
+    {"first_launch", "cached", "first_launch_ns", true, "First launch",
+     "After a cached build, the first launch adds {}."},
+    {"allocation", "cached", "untouched_launch_ns", true, "Lazy allocation",
+     "A launch adds {} when it is the first to touch its buffer of " + show_bytes(buffer_bytes) + "."},
+}};
+
+std::vector<double> measure(const Readings& readings, const std::string& job, const Cost& cost) {
+    return readings.per_process(job, [&](const Reading& reading) {
+        return median(reading.series(cost.series)) -
+               (cost.beyond_later_launch ? median(reading.series("written_launch_ns")) : 0);
+    });
+}
+
+Estimate estimate_cost(const Readings& readings, const std::string& job, const Cost& cost) {
+    return estimate_positive(measure(readings, job, cost));
+}
+
+Finding cost_finding(const Readings& readings, const Cost& cost) {
+    const Estimate time = estimate_cost(readings, cost.job, cost);
+    if (std::isnan(time.value)) {
+        return not_measured(cost.id, readings.why_missing(cost.job));
+    }
+    return {.id = cost.id,
+            .value = time.value,
+            .unit = "ns",
+            .interval = time.interval,
+            .summary = fmt::format(fmt::runtime(cost.sentence),
+                                   time.value > 0 ? show_time(time.value) : "no measurable time")};
+}
+
+Timeline::Lane startup_lane(const Readings& readings, const std::string& job, std::string label) {
+    Timeline::Lane lane{.label = std::move(label)};
+    double total = 0;
+    for (const Cost& cost : costs) {
+        const double time = estimate_cost(readings, job, cost).value;
+        if (cost.job == "cached" && time > 0) {
+            lane.spans.push_back({.from = total, .to = total + time, .label = cost.label});
+            total += time;
+        }
+    }
+    lane.note = show_time(total);
+    return lane;
+}
+
+Finding total_finding(const Readings& readings) {
+    const Estimate total = estimate_positive(readings.per_process("cached", [](const Reading& reading) {
+        double sum =
+            -2 * median(reading.series("written_launch_ns"));  // once for each launch among the costs
+        for (const Cost& cost : costs) {
+            sum += cost.job == "cached" ? median(reading.series(cost.series)) : 0;
+        }
+        return sum;
+    }));
+    Timeline plot{.x = {"Time", "ns"}, .lanes = {startup_lane(readings, "cached", "Cached build")}};
+    if (plot.lanes[0].spans.empty() || std::isnan(total.value)) {
+        return not_measured("startup", readings.why_missing("cached"));
+    }
+    const auto largest =
+        std::ranges::max(plot.lanes[0].spans, {}, [](const auto& span) { return span.to - span.from; });
+    plot.lanes[0].note = show_time(total.value);
+    if (auto cold = startup_lane(readings, "cold", "Cold build"); !cold.spans.empty()) {
+        plot.lanes.push_back(std::move(cold));
+    }
+    const std::string claim =
+        fmt::format("A new process pays {} before its first result", show_time(total.value));
+    return {
+        .id = "startup",
+        .value = total.value,
+        .unit = "ns",
+        .interval = total.interval,
+        .summary = fmt::format("{}; the largest part is \"{}\", at {}.", claim, largest.label,
+                               show_time(largest.to - largest.from)),
+        .remedy = "Build, write each buffer and launch once before you start the timer.",
+        .figures = {{.name = "warmup-startup",
+                     .title = claim,
+                     .caption = "Each bar stacks the one-off costs of a new process in host time, with the "
+                                "driver's build cache filled or empty.",
+                     .body = std::move(plot)}}};
+}
+
+Finding wake_finding(const Readings& readings) {
+    Intervals plot{.x = {"Added to the next launch", "ns"}, .marks = {{0, "no pause"}}};
+    for (int arm = 1; arm < std::ssize(idle_times_ns); ++arm) {
+        const Estimate added = estimate(readings.per_process("wake", [&](const Reading& reading) {
+            return median(reading.values(Channel::host, arm)) - median(reading.values(Channel::host, 0));
+        }));
+        plot.rows.push_back({.label = show_time(static_cast<double>(idle_times_ns.at(arm))) + " idle",
+                             .value = added.value,
+                             .interval = added.interval});
+    }
+    const Intervals::Row longest = plot.rows.back();
+    if (std::isnan(longest.value)) {
+        return not_measured("wake", readings.why_missing("wake"));
+    }
+    const bool notable =
+        longest.value > notable_wake_share * median(readings.medians("wake", Channel::host, 0));
+    const std::string claim =
+        longest.value > 0
+            ? fmt::format("A launch after {} takes {} longer", longest.label, show_time(longest.value))
+            : fmt::format("A launch after {} takes no longer", longest.label);
+    return {
+        .id = "wake",
+        .verdict = notable ? Verdict::limited : Verdict::trusted,
+        .value = longest.value,
+        .unit = "ns",
+        .interval = longest.interval,
+        .summary = claim + " in host time.",
+        .remedy = notable ? "Time launches back to back, or discard the first after each pause." : "",
+        .figures = {{.name = "warmup-wake",
+                     .title = claim,
+                     .caption = "Host time of a launch after a pause, less that of one without. Bars are 95% "
+                                "intervals over processes.",
+                     .body = std::move(plot)}}};
+}
+
+Figure series_figure(const JobSeries& series, const SeriesShape& shape, std::string title) {
+    SeriesPlot plot{.x = {"Run after the first"}, .panels = {{.y = {"Kernel, " + series.timer(), "ns"}}}};
+    Series typical = plot_in_order("median of the processes", median_series(series.processes), true);
+    for (const double run : typical.x) {
+        std::vector<double> column;
+        for (const Values process : series.processes) {
+            column.push_back(process[static_cast<std::size_t>(run) - 1]);
+        }
+        typical.low.push_back(quantile(column, 0.25));
+        typical.high.push_back(quantile(column, 0.75));
+    }
+    plot.panels[0].series = {std::move(typical)};
+    plot.panels[0].marks = {{shape.late, "final level"}};
+    if (shape.kind == SeriesClass::warmup) {
+        plot.marks = {{static_cast<double>(*shape.discard), "steady from here"}};
+    }
+    return {.name = "warmup-series",
+            .title = std::move(title),
+            .caption =
+                "One kernel, run again and again in new processes. The band holds the middle half of the "
+                "processes; a steady series lies along the final level.",
+            .body = std::move(plot)};
+}
+
+Finding class_finding(const JobSeries& series, const SeriesShape& shape) {
+    Finding finding{.id = "class", .verdict = Verdict::limited, .key = true};
+    const std::string early = show_time(shape.early);
+    const std::string late = show_time(shape.late);
+    switch (shape.kind) {
+        case SeriesClass::flat:
+            finding.verdict = Verdict::trusted;
+            finding.summary = fmt::format("After the first launch, timings are flat at {}", late);
+            break;
+        case SeriesClass::warmup:
+            finding.summary = fmt::format("Timings warm up from {} to {} over {} after the first", early,
+                                          late, show_count(static_cast<std::int64_t>(*shape.discard), "run"));
+            finding.remedy = "Discard those runs in every new process.";
+            break;
+        case SeriesClass::slowdown:
+            finding.summary =
+                fmt::format("Timings slow down from {} to {} as a process goes on", early, late);
+            finding.remedy = "Check for throttling or a leak, and compare only runs of equal length.";
+            finding.headline = "timings slow down as a process goes on";
+            break;
+        case SeriesClass::no_steady_state:
+            finding.summary = fmt::format("Timings move around {} and reach no steady state", late);
+            finding.remedy =
+                "Look for other work or changing clocks; alternate what you compare, in many processes.";
+            break;
+    }
+    finding.figures = {series_figure(series, shape, finding.summary)};
+    finding.summary += ".";
+    finding.details = {{"class", std::string(name_of(shape.kind))},
+                       {"early_ns", shape.early},
+                       {"late_ns", shape.late},
+                       {"timer", series.timer()}};
+    return finding;
+}
+
+Finding discard_finding(const Readings& readings, const SeriesShape& shape) {
+    if (!shape.discard) {
+        return not_measured("discard", "Timings do not settle, so no number of discarded runs is enough.");
+    }
+    const double first_ratio = median(readings.per_process("cached", [](const Reading& reading) {
+        const auto& all = reading.trial->samples;
+        return all.empty() ? NAN : *read(all.front(), Channel::host) / median(reading.values(Channel::host));
+    }));
+    const auto runs = static_cast<std::int64_t>(*shape.discard) +
+                      (*shape.discard > 0 || first_ratio > slow_first_ratio ? 1 : 0);
+    return {.id = "discard",
+            .verdict = runs > 1 ? Verdict::limited : Verdict::trusted,
+            .value = static_cast<double>(runs),
+            .unit = "runs",
+            .summary = fmt::format(
+                "Discard {} of a kernel in a new process; the first takes {} times the usual host time.",
+                show_count(runs, "run"), show_number(first_ratio)),
+            .remedy = runs > 1 ? "Set your benchmark's warm-up to at least that many runs." : ""};
+}
+
+Findings judge(const Readings& readings) {
+    Findings findings;
+    const JobSeries series = read_series(readings, "cached");
+    if (const auto shape = classify_replicates(series.processes)) {
+        findings = {class_finding(series, *shape), discard_finding(readings, *shape)};
+    } else {
+        const std::string reason = readings.of("cached").empty() ? readings.why_missing("cached")
+                                                                 : "Too few runs were timed to show a trend.";
+        findings = {not_measured("class", reason), not_measured("discard", reason)};
+    }
+    findings.push_back(total_finding(readings));
+    for (const Cost& cost : costs) {
+        findings.push_back(cost_finding(readings, cost));
+    }
+    findings.push_back(wake_finding(readings));
+    return findings;
+}
+
+const Registration<Suite> suite{{.name = "warmup",
+                                 .question = "What does the first run pay for, and when do timings settle?",
+                                 .position = 50,
+                                 .plan = plan,
+                                 .judge = judge}};
+
+}  // namespace
+}  // namespace tickproof::suites::warmup
