@@ -62,34 +62,32 @@ struct Cost {
     std::string id;
     std::string job;
     std::string series;
-    bool beyond_later_launch;  // only what it adds to a launch on a buffer written beforehand
+    std::string baseline;  // a series to subtract, or empty
     std::string label;
     std::string sentence;
 };
 const std::array<Cost, 7> costs{{
-    {"platform", "cached", "platform_ns", false, "Platform",
+    {"platform", "cached", "platform_ns", "", "Platform",
      "Loading the drivers and finding the device takes {}."},
-    {"context", "cached", "context_ns", false, "Context", "Creating a context and a queue takes {}."},
-    {"build_cold", "cold", "build_ns", false, "Build",
-     "Building a small kernel takes {} with an empty cache."},
-    {"build_cached", "cached", "build_ns", false, "Build", "Building it again in a later process takes {}."},
-    {"first_launch_cold", "cold", "first_launch_ns", true, "First launch",
+    {"context", "cached", "context_ns", "", "Context", "Creating a context and a queue takes {}."},
+    {"build_cold", "cold", "build_ns", "", "Build", "Building a small kernel takes {} with an empty cache."},
+    {"build_cached", "cached", "build_ns", "", "Build", "Building it again in a later process takes {}."},
+    {"first_launch_cold", "cold", "first_launch_ns", "later_launch_ns", "First launch",
      "After a cold build, the first launch adds {}."},
-    {"first_launch", "cached", "first_launch_ns", true, "First launch",
+    {"first_launch", "cached", "first_launch_ns", "later_launch_ns", "First launch",
      "After a cached build, the first launch adds {}."},
-    {"allocation", "cached", "untouched_launch_ns", true, "Lazy allocation",
+    {"allocation", "cached", "untouched_launch_ns", "written_launch_ns", "Lazy allocation",
      "A launch adds {} when it is the first to touch its buffer of " + show_bytes(buffer_bytes) + "."},
 }};
 
-std::vector<double> measure(const Readings& readings, const std::string& job, const Cost& cost) {
-    return readings.per_process(job, [&](const Reading& reading) {
-        return median(reading.series(cost.series)) -
-               (cost.beyond_later_launch ? median(reading.series("written_launch_ns")) : 0);
-    });
+double cost_in(const Reading& reading, const Cost& cost) {
+    return median(reading.series(cost.series)) -
+           (cost.baseline.empty() ? 0 : median(reading.series(cost.baseline)));
 }
 
 Estimate estimate_cost(const Readings& readings, const std::string& job, const Cost& cost) {
-    return estimate_positive(measure(readings, job, cost));
+    return estimate_positive(
+        readings.per_process(job, [&](const Reading& reading) { return cost_in(reading, cost); }));
 }
 
 Finding cost_finding(const Readings& readings, const Cost& cost) {
@@ -121,10 +119,9 @@ Timeline::Lane startup_lane(const Readings& readings, const std::string& job, st
 
 Finding total_finding(const Readings& readings) {
     const Estimate total = estimate_positive(readings.per_process("cached", [](const Reading& reading) {
-        double sum =
-            -2 * median(reading.series("written_launch_ns"));  // once for each launch among the costs
+        double sum = 0;
         for (const Cost& cost : costs) {
-            sum += cost.job == "cached" ? median(reading.series(cost.series)) : 0;
+            sum += cost.job == "cached" ? cost_in(reading, cost) : 0;
         }
         return sum;
     }));

@@ -1,68 +1,78 @@
+#include <string>
+#include <utility>
 #include <vector>
 
+#include "model/units.hpp"
 #include "workloads/pattern.hpp"
 #include "workloads/registry.hpp"
 
 namespace tickproof {
 namespace {
 
-// Every launch has the same shape, because a driver may compile again for a new one.
+// Fills a buffer with one launch, records its host time, and checks the result.
 class PatternWriter {
 public:
-    PatternWriter(Bench& bench, cl::Kernel kernel, std::size_t bytes)
+    explicit PatternWriter(Bench& bench)
         : bench_(bench),
-          kernel_(std::move(kernel)),
-          bytes_(bytes),
+          session_(bench.session()),
+          kernel_(bench.timed("build_ns", [&] { return session_.kernel("pattern", "write_pattern"); })),
           seed_(static_cast<cl_uint>(bench.seed())) {}
 
-    // Records the host time of one launch that fills the buffer, then checks it.
     void time(const std::string& series, const cl::Buffer& buffer) {
-        Session& session = bench_.session();
-        const cl_ulong words = bytes_ / sizeof(cl_uint);
-        const std::size_t group = group_size(session, kernel_);
+        const std::size_t bytes = buffer.getInfo<CL_MEM_SIZE>();
+        const cl_ulong words = bytes / sizeof(cl_uint);
+        const std::size_t group = group_size(session_, kernel_);
         kernel_.setArg(0, buffer);
         kernel_.setArg(1, words);
-        kernel_.setArg(2, ++seed_);  // so that recycled memory cannot hold the answer already
+        kernel_.setArg(2, ++seed_);  // so that no earlier launch has left the answer there
         cl::Event done;
         bench_.timed(series, [&] {
-            session.queue().enqueueNDRangeKernel(kernel_, cl::NullRange, round_up(words, group), group,
-                                                 nullptr, &done);
+            session_.queue().enqueueNDRangeKernel(kernel_, cl::NullRange, round_up(words, group), group,
+                                                  nullptr, &done);
             done.wait();
         });
-        verify_buffer(session, buffer, {0, bytes_},
+        verify_buffer(session_, buffer, {0, bytes},
                       [this](std::size_t index) { return pattern_word(seed_, index); });
     }
 
 private:
     Bench& bench_;
+    Session& session_;
     cl::Kernel kernel_;
-    std::size_t bytes_;
     cl_uint seed_;
 };
 
-// Numbers: `bytes` of each buffer; `series` 1 runs the job's chain straight after the first launch.
-void start_up(Bench& bench) {
+void time_allocation(Bench& bench, PatternWriter& writer) {
     constexpr int buffer_pairs = 3;
     const auto bytes = static_cast<std::size_t>(bench.job().number("bytes"));
+    // All are kept, or the allocator would hand out memory that has been touched.
+    std::vector<cl::Buffer> buffers{poisoned_buffer(bench.session(), bytes)};
+    writer.time("new_size_launch_ns", buffers.back());  // a driver may compile again for it
+    for (int pair = 0; pair < buffer_pairs; ++pair) {
+        buffers.push_back(poisoned_buffer(bench.session(), bytes));
+        writer.time("written_launch_ns", buffers.back());
+        buffers.emplace_back(bench.session().context(), CL_MEM_READ_WRITE, bytes);
+        writer.time("untouched_launch_ns", buffers.back());
+    }
+}
 
+// Numbers: `bytes` of the buffers for lazy allocation; `series` 1 also runs the job's Timing on a chain.
+void start_up(Bench& bench) {
+    constexpr int later_launches = 3;
     bench.timed("platform_ns", [&] { find_device(bench.device()); });
     bench.timed("context_ns", [&] { bench.session().queue(); });
-    Session& session = bench.session();
-    PatternWriter writer(
-        bench, bench.timed("build_ns", [&] { return session.kernel("pattern", "write_pattern"); }), bytes);
-    // All are kept, or the allocator would hand out memory that has been touched.
-    std::vector<cl::Buffer> buffers{poisoned_buffer(session, bytes)};
-    writer.time("first_launch_ns", buffers.back());
+    PatternWriter writer(bench);
+    const cl::Buffer small = poisoned_buffer(bench.session(), 4 * kibibyte);
+    writer.time("first_launch_ns", small);
 
+    // As early as can be, while the process and the device are still cold.
     if (bench.job().number("series") != 0) {
         registered<Workload>().at("chain").run(bench);
     }
-    for (int pair = 0; pair < buffer_pairs; ++pair) {
-        buffers.push_back(poisoned_buffer(session, bytes));
-        writer.time("written_launch_ns", buffers.back());
-        buffers.emplace_back(session.context(), CL_MEM_READ_WRITE, bytes);
-        writer.time("untouched_launch_ns", buffers.back());
+    for (int launch = 0; launch < later_launches; ++launch) {
+        writer.time("later_launch_ns", small);
     }
+    time_allocation(bench, writer);
 }
 
 const Registration<Workload> startup_workload{
