@@ -48,13 +48,15 @@ Jobs plan(const Planning& planning) {
     Jobs jobs;
     for (const Setting& setting : settings) {
         for (std::size_t length = 0; length < lengths.size(); ++length) {
+            // One short case lasts as long as the long ones, or it would span too few cycles of interference.
+            const int stretch = jobs.empty() ? 3 : 1;
             jobs.push_back({.name = job_name(setting, length),
                             .workload = "chain",
                             .numbers = {{"memory", setting.memory ? 1 : 0}},
                             .timing = {.arms = {{.size = steps.at(length)}},
                                        .mode = setting.mode,
                                        .depth = setting.mode == Mode::serial ? 1 : launches,
-                                       .blocks = launches,
+                                       .blocks = launches * stretch,
                                        .min_blocks = quick_launches / 3,
                                        .budget_ns = 400 * millisecond * scale},
                             .processes = std::max(3, planning.profile.processes * 2 / 3)});
