@@ -35,7 +35,7 @@ int doctor_command(const DeviceOptions& device, bool json) {
     }
     if (!diagnosis.usable) {
         std::fflush(stdout);
-        print_error(diagnosis.summary);
+        print_error("no device can be used", diagnosis.summary);
         return exit_wrong_call;
     }
     return 0;

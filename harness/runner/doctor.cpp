@@ -37,7 +37,7 @@ Diagnosis diagnose_opencl(const std::string& wanted_device, const std::string& i
         diagnosis.summary = fmt::format("`tickproof run` would measure {}{}.", device.name,
                                         device.kind == DeviceKind::cpu ? ", which is a CPU, not a GPU" : "");
     } catch (const Error& error) {
-        diagnosis.summary = fmt::format("No device can be used: {}.", error.what());
+        diagnosis.summary = fmt::format("`tickproof run` would stop here: {}.", error.what());
         // With an inventory, its checkup has the remedies.
         if (diagnosis.checkup.empty()) {
             diagnosis.checkup.push_back(

@@ -118,10 +118,13 @@ Checkup check_devices(const Inventory& inventory, const std::filesystem::path& r
                          device.name, name_of(device.kind), device.pci_address.empty() ? "" : " at ",
                          device.pci_address, device.platform, device.driver_version)});
     }
+    const std::string remedy = advise_installing_a_driver() +
+                               " If it is installed, it may lack a cache that it can write: try `export "
+                               "XDG_CACHE_HOME=$(mktemp -d)`.";
     // Mesa registers such platforms on most machines, so they are a gap only when there is nothing else.
     for (const std::string& platform : inventory.empty_platforms) {
         checkup.push_back({"devices", fmt::format("The platform {} has no device.", platform),
-                           inventory.devices.empty() ? advise_installing_a_driver() : ""});
+                           inventory.devices.empty() ? remedy : ""});
     }
     for (const UnusedGpu& gpu : find_unused_gpus(inventory.devices, root)) {
         checkup.push_back({"devices", gpu.description, gpu.remedy});

@@ -38,7 +38,7 @@ void draw_costs(std::span<const Evidence> clocks, std::vector<Figure>& figures) 
 
 void draw_crossings(std::span<const Evidence> clocks, std::vector<Figure>& figures) {
     Intervals plot{.x = {"Later reading minus earlier reading", "ns"},
-                   .marks = {{0, "backwards below this"}}};
+                   .marks = {{0, "left of this is backwards"}}};
     for (const Evidence& evidence : clocks) {
         std::vector<double> steps_ns;
         for (const Crossing& crossing : evidence.crossings) {

@@ -182,6 +182,11 @@ Finding grade_drift(const Evidence& evidence, const std::string& id) {
                             "Use `--profile nightly`, which watches it for longer.");
     }
     Finding finding = measured(id, estimate(values_ppm), "ppm");
+    if (finding.interval) {
+        // Processes can agree exactly and still share the brackets' error.
+        finding.interval->front() -= error * ppm;
+        finding.interval->back() += error * ppm;
+    }
     finding.summary = fmt::format("{}, give or take {} ppm.", describe_drift(clock, *finding.value),
                                   show_number(std::ceil(error * ppm)));
     if (proven > notable) {

@@ -125,6 +125,7 @@ TEST_F(ClocksSuite, HealthyClocksAreTrustedAndGiveBackTheirTruth) {
     EXPECT_NEAR(*found.at("tsc/tick").value, 10, 0.01);
     EXPECT_NEAR(*found.at("tsc/rate").value, 2.5, 1e-5);
     EXPECT_NEAR(*found.at("monotonic/drift").value, 20, 0.1);
+    EXPECT_LT(found.at("monotonic/drift").interval->front(), 19);
     EXPECT_NEAR(*found.at("cpu_time/drift").value, 0, 2);
     EXPECT_FALSE(found.contains("cpu_time/cross_cpu"));
     EXPECT_EQ(chosen(), "raw");
