@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "checks/recurrence.hpp"
+#include "suite/launch_trace.hpp"
 #include "suite/series.hpp"
 #include "suite/suite.hpp"
 
@@ -12,8 +13,6 @@ namespace tickproof::suites::stalls {
 namespace {
 
 constexpr int quick_launches = 1400;        // five cycles of a period of 256, and some to spare
-constexpr double least_stall_share = 0.5;   // of a launch-to-launch time
-constexpr double least_stall_ns = 25'000;   // above a page fault or a timer interrupt in the harness itself
 constexpr double least_length_ratio = 1.5;  // closer lengths cannot tell a count from a time
 constexpr double tolerable_loss = 0.05;     // of the total time
 
@@ -65,57 +64,16 @@ Jobs plan(const Planning& planning) {
     return jobs;
 }
 
-// Where a stall can show, the most specific first.
-enum Place : std::size_t { in_kernel, in_call, in_gap };
 const std::array<std::string, 3> place_words{"event time", "host time", "the gap between launches"};
-
-// One trial, on the host's clock when launches are waited for and on the device's when they are queued.
-struct Trace {
-    std::array<std::vector<double>, 3> places;  // empty where the trial cannot tell
-    std::vector<double> starts;
-    std::vector<double> cycles;  // from each launch to the next
-    double least_excess = 0;
-};
-
-Trace trace_of(const Reading& reading, std::optional<double> tick) {
-    const auto samples = reading.samples();
-    const bool queued = reading.job->timing.mode != Mode::serial;
-    Trace trace;
-    std::vector<double> spans = reading.values(queued ? Channel::event : Channel::host);
-    if (spans.size() < std::max<std::size_t>(2, samples.size()) || (queued && !tick)) {
-        return trace;
-    }
-    for (const Sample& sample : samples) {
-        trace.starts.push_back(static_cast<double>(
-            queued ? elapsed(*(*samples[0].stamps)[Stamp::start], *(*sample.stamps)[Stamp::start])
-                   : sample.host_begin_ns - samples[0].host_begin_ns));
-    }
-    for (std::size_t i = 0; i + 1 < samples.size(); ++i) {
-        // The wait between two batches is the harness's own doing.
-        const bool waited = queued && samples[i].batch != samples[i + 1].batch;
-        trace.cycles.push_back(waited ? spans[i] : trace.starts[i + 1] - trace.starts[i]);
-        trace.places[in_gap].push_back(trace.cycles.back() - spans[i]);
-    }
-    trace.starts.pop_back();
-    if (tick) {
-        trace.places[in_kernel] = reading.values(Channel::event);
-    }
-    if (!queued) {
-        trace.places[in_call] = std::move(spans);
-    }
-    trace.least_excess =
-        std::max({least_stall_ns, least_stall_share * median(trace.cycles), 2 * tick.value_or(0)});
-    return trace;
-}
 
 // One setting at both kernel lengths.
 struct Pair {
     const Setting* setting;
-    std::array<std::vector<Trace>, 2> traces;
+    std::array<std::vector<LaunchTrace>, 2> traces;
 
     double cycle_ns(std::size_t length) const {
         std::vector<double> medians;
-        for (const Trace& trace : traces.at(length)) {
+        for (const LaunchTrace& trace : traces.at(length)) {
             medians.push_back(median(trace.cycles));
         }
         return median(medians);
@@ -139,7 +97,7 @@ std::vector<Pair> read_pairs(const Readings& readings) {
         for (std::size_t length = 0; length < lengths.size(); ++length) {
             const auto tick = event_tick(readings, job_name(setting, length));
             for (const Reading& reading : readings.of(job_name(setting, length))) {
-                if (Trace trace = trace_of(reading, tick); trace.cycles.size() >= quick_launches / 4) {
+                if (LaunchTrace trace = trace_of(reading, tick); trace.cycles.size() >= quick_launches / 4) {
                     pair.traces.at(length).push_back(std::move(trace));
                 }
             }
@@ -153,13 +111,13 @@ std::vector<Pair> read_pairs(const Readings& readings) {
 
 struct Stall {
     const Pair* pair;
-    Place place;
+    StallPlace place;
     Recurrence recurrence;
 };
 
 std::optional<Stall> find_stall(const Pair& pair) {
-    for (const Place place : {in_kernel, in_call, in_gap}) {
-        const auto search = [&](const Trace& trace) {
+    for (const StallPlace place : {in_kernel, in_call, in_gap}) {
+        const auto search = [&](const LaunchTrace& trace) {
             return find_recurrences(trace.places[place], trace.least_excess);
         };
         if (const auto recurrence = pair.at_both_lengths(search)) {
@@ -172,9 +130,11 @@ std::optional<Stall> find_stall(const Pair& pair) {
 Figure launches_figure(const Pair& pair, std::string title) {
     SeriesPlot plot{.x = {"Launch"}};
     for (std::size_t length = 0; length < lengths.size(); ++length) {
-        const Trace& trace = pair.traces.at(length).front();
+        const LaunchTrace& trace = pair.traces.at(length).front();
+        const Values shown =
+            Values(trace.cycles).first(std::min<std::size_t>(trace.cycles.size(), quick_launches));
         plot.panels.push_back({.y = {"To next launch, " + lengths.at(length) + " kernel", "ns", true},
-                               .series = {plot_in_order(lengths.at(length) + " kernel", trace.cycles, false)},
+                               .series = {plot_in_order(lengths.at(length) + " kernel", shown, false)},
                                .marks = {{slow_threshold(trace.cycles, trace.least_excess), "slow"}}});
     }
     return {.name = "stalls-launches",
@@ -195,8 +155,8 @@ Finding period_finding(const std::vector<Pair>& pairs) {
         if (stall) {
             stalls.push_back(*stall);
         }
-        for (const std::vector<Trace>& traces : pair.traces) {
-            for (const Trace& trace : traces) {
+        for (const std::vector<LaunchTrace>& traces : pair.traces) {
+            for (const LaunchTrace& trace : traces) {
                 launches += std::ssize(trace.cycles) + 1;
                 shortest = std::min(shortest, trace.cycles.size());
             }
@@ -232,7 +192,7 @@ Finding interference_finding(const std::vector<Pair>& pairs) {
         .id = "interference", .unit = "ns", .summary = "No delay recurs at a fixed interval of time."};
     for (const Pair& pair : pairs) {
         const double resolution = pair.cycle_ns(1);
-        const auto found = pair.at_both_lengths([&](const Trace& trace) {
+        const auto found = pair.at_both_lengths([&](const LaunchTrace& trace) {
             return find_recurrences_in_time(trace.cycles, trace.least_excess, trace.starts, resolution);
         });
         // A stall that dwarfs the launches between keeps nearly the same distance in time too.
@@ -252,9 +212,9 @@ Finding interference_finding(const std::vector<Pair>& pairs) {
 }
 
 // The share of each process's time that its slow launches took beyond the median.
-std::vector<double> losses_of(const std::vector<Trace>& traces) {
+std::vector<double> losses_of(const std::vector<LaunchTrace>& traces) {
     std::vector<double> losses;
-    for (const Trace& trace : traces) {
+    for (const LaunchTrace& trace : traces) {
         const double typical = median(trace.cycles);
         const double threshold = slow_threshold(trace.cycles, trace.least_excess);
         double lost = 0;
@@ -268,7 +228,7 @@ std::vector<double> losses_of(const std::vector<Trace>& traces) {
     return losses;
 }
 
-Estimate loss_of(const std::vector<Trace>& traces) {
+Estimate loss_of(const std::vector<LaunchTrace>& traces) {
     Estimate loss = estimate(losses_of(traces));
     if (loss.interval) {
         loss.interval = {std::max(0.0, loss.interval->front()), std::min(100.0, loss.interval->back())};
@@ -312,7 +272,7 @@ Findings judge(const Readings& readings) {
         "The two kernel lengths ran too few launches, or too alike, to tell a period from interference.";
     for (std::size_t length = 0; length < lengths.size(); ++length) {
         if (const std::string job = job_name(settings[0], length); readings.of(job).empty()) {
-            reason = readings.why_missing(job);
+            reason = why_not_timed(readings, job);
         }
     }
     return {not_measured("period", reason), not_measured("interference", reason),

@@ -183,7 +183,7 @@ Finding modes_finding(const JobSeries& series) {
 }
 
 std::string why_no_spread(const Readings& readings, const std::string& job) {
-    return readings.of(job).empty() ? readings.why_missing(job)
+    return readings.of(job).empty() ? why_not_timed(readings, job)
                                     : "A spread needs enough samples from two processes or more.";
 }
 

@@ -164,8 +164,9 @@ Finding wake_finding(const Readings& readings) {
     }
     const Intervals::Row longest = plot.rows.back();
     if (std::isnan(longest.value)) {
-        return not_measured("wake", readings.why_missing("wake"));
+        return not_measured("wake", why_not_timed(readings, "wake"));
     }
+    const bool unclear = longest.value > 0 && longest.interval && longest.interval->front() <= 0;
     const bool notable =
         longest.value > notable_wake_share * median(readings.medians("wake", Channel::host, 0));
     const std::string claim =
@@ -178,7 +179,7 @@ Finding wake_finding(const Readings& readings) {
         .value = longest.value,
         .unit = "ns",
         .interval = longest.interval,
-        .summary = claim + " in host time.",
+        .summary = claim + (unclear ? " in host time, which is within the noise." : " in host time."),
         .remedy = notable ? "Time launches back to back, or discard the first after each pause." : "",
         .figures = {{.name = "warmup-wake",
                      .title = claim,
@@ -272,8 +273,8 @@ Findings judge(const Readings& readings) {
     if (const auto shape = classify_replicates(series.processes)) {
         findings = {class_finding(series, *shape), discard_finding(readings, *shape)};
     } else {
-        const std::string reason = readings.of("cached").empty() ? readings.why_missing("cached")
-                                                                 : "Too few runs were timed to show a trend.";
+        const std::string reason = series.processes.empty() ? why_not_timed(readings, "cached")
+                                                            : "Too few runs were timed to show a trend.";
         findings = {not_measured("class", reason), not_measured("discard", reason)};
     }
     findings.push_back(total_finding(readings));

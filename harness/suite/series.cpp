@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "stats/tick.hpp"
+#include "suite/pace.hpp"
 
 namespace tickproof {
 
@@ -35,6 +36,10 @@ JobSeries read_series(const Readings& readings, std::string_view job) {
         }
     }
     return series;
+}
+
+std::string why_not_timed(const Readings& readings, std::string_view job) {
+    return read_pace(readings) ? readings.why_missing(job) : readings.why_missing(pace_job().name);
 }
 
 Series plot_in_order(std::string name, Values values, bool joined) {
