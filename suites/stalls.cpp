@@ -46,6 +46,9 @@ Jobs plan(const Planning& planning) {
     const std::array steps{pace->steps_for(pace->launch_ns / 4), pace->steps_for(4 * pace->launch_ns)};
     Jobs jobs;
     for (const Setting& setting : settings) {
+        if (setting.mode != Mode::serial && !planning.readings.events_trusted()) {
+            continue;  // only event stamps can see into a queue
+        }
         for (std::size_t length = 0; length < lengths.size(); ++length) {
             // One short case lasts as long as the long ones, or it would span too few cycles of interference.
             const int stretch = jobs.empty() ? 3 : 1;

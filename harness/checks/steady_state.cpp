@@ -13,8 +13,9 @@ namespace {
 
 constexpr std::size_t full_windows = 12;
 constexpr std::size_t shortest_full_window = 3;
-constexpr double least_shift = 0.02;    // a smaller change of level is not worth discarding runs for
-constexpr double shift_z = 4;           // standard errors; about twenty windows are tested
+constexpr double least_shift = 0.02;      // a smaller change of level is not worth discarding runs for
+constexpr double least_lost_runs = 0.25;  // nor is a start that costs less than this part of one run
+constexpr double shift_z = 4;             // standard errors; about twenty windows are tested
 constexpr double window_trim = 0.25;    // ignores outliers, yet does not jump between modes as a median does
 constexpr double agreeing_share = 0.8;  // of the processes: a neighbour's burst hits only some
 
@@ -83,6 +84,9 @@ int mark_of(const SeriesWindow& window, Values series, double late, const Series
     double needed = shift_z * std::hypot(noise.error_of(window.size), noise.error_of(series.size() / 4));
     if (window.size < shortest_full_window) {
         needed = std::max(needed, 2 * noise.far);  // too short to trim, so the tail counts
+    }
+    if (!window.full) {
+        needed = std::max(needed, least_lost_runs * std::abs(late) / static_cast<double>(window.size));
     }
     if (std::abs(shift) <= std::max(needed, least_shift * std::abs(late))) {
         return 0;

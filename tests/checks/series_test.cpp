@@ -74,6 +74,12 @@ TEST(SteadyState, CountsTheRunsToDiscard) {
     }
 }
 
+TEST(SteadyState, TwoSlightlySlowRunsAreNoWarmup) {
+    std::vector series(400, 100.0);
+    series[0] = series[1] = 108;
+    EXPECT_EQ(classify_series(series)->kind, SeriesClass::flat);
+}
+
 TEST(SteadyState, ATrendInOneProcessIsNotTheDevices) {
     Random random(1);
     auto processes = replicates(random, Noise::normal, 5, 400);
