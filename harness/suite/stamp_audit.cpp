@@ -17,13 +17,14 @@ using TrialsByProcess = std::map<int, std::vector<const Trial*>>;
 // With no measured tick, the smallest step seen bounds it; and no timer in use is coarser than this.
 constexpr double coarsest_tick_ns = 20 * millisecond;
 
-double coarsest_tick(const Run& run, Stamp stamp) {
+void measure_ticks(const Run& run, Stamp stamp, StampAudit& audit) {
     std::optional<double> coarsest;
     double smallest_step_ns = coarsest_tick_ns;
     for (const Trial& trial : run.trials) {
         const std::vector<std::int64_t> steps = stamp_steps(trial.samples, stamp);
         if (const std::optional<double> tick_ns = find_tick(steps)) {
             coarsest = std::max(coarsest.value_or(0), *tick_ns);
+            audit.trial_ticks[stamp].push_back({static_cast<double>(trial.context_age_ns), *tick_ns});
         }
         for (const std::int64_t step : steps) {
             smallest_step_ns =
@@ -31,7 +32,8 @@ double coarsest_tick(const Run& run, Stamp stamp) {
         }
     }
     // The extra nanosecond is for ticks that are not whole, whose stamps are rounded.
-    return std::min(coarsest.value_or(smallest_step_ns), coarsest_tick_ns) + 1;
+    audit.ticks.ns.at(static_cast<std::size_t>(stamp)) =
+        std::min(coarsest.value_or(smallest_step_ns), coarsest_tick_ns) + 1;
 }
 
 // Some devices step their own clock only every microsecond or so.
@@ -50,37 +52,30 @@ std::optional<RateBounds> own_clock_rate(const std::vector<const Trial*>& trials
     return steady_rate(readings, own_clock_slack_ticks);
 }
 
-// Only batches that are mostly work count: the time of a short one is launch cost, and says nothing of a
-// rate.
+// A rate counts only if the run had a size that is mostly work: a short command's time is launch cost.
 std::map<std::string, double> best_unit_times(const Run& run) {
     constexpr double least_launch_costs = 5;
-    struct Pacing {
-        double shortest_ns = std::numeric_limits<double>::infinity();
-        std::vector<Batch> batches;
+    struct Extremes {
+        double launch_ns = std::numeric_limits<double>::infinity();
+        double unit_ns = std::numeric_limits<double>::infinity();
+        double size = 0;
     };
-    std::map<std::string, Pacing> works;
+    std::map<std::string, Extremes> works;
     for (const Trial& trial : run.trials) {
-        if (trial.status == Status::ok && !trial.work.empty()) {
-            Pacing& pacing = works[trial.work];
-            for (const Batch& batch : Reading{&run.manifest.jobs.at(trial.job), &trial}.batches()) {
-                pacing.shortest_ns = std::min(pacing.shortest_ns, batch.host_ns_each());
-                pacing.batches.push_back(batch);
-            }
+        if (trial.status != Status::ok || trial.work.empty()) {
+            continue;
+        }
+        Extremes& work = works[trial.work];
+        for (const Batch& batch : Reading{&run.manifest.jobs.at(trial.job), &trial}.batches()) {
+            work.launch_ns = std::min(work.launch_ns, batch.host_ns_each());
+            work.unit_ns = std::min(work.unit_ns, batch.host_ns / batch.total_size);
+            work.size = std::max(work.size, batch.total_size / static_cast<double>(batch.samples.size()));
         }
     }
     std::map<std::string, double> best;
-    for (const auto& [work, pacing] : works) {
-        double fastest_ns = std::numeric_limits<double>::infinity();
-        double largest_size = 0;
-        for (const Batch& batch : pacing.batches) {
-            const double unit_ns = batch.host_ns / batch.total_size;
-            if (unit_ns < fastest_ns) {
-                fastest_ns = unit_ns;
-                largest_size = batch.total_size / static_cast<double>(batch.samples.size());
-            }
-        }
-        if (largest_size * fastest_ns >= least_launch_costs * pacing.shortest_ns) {
-            best[work] = fastest_ns;
+    for (const auto& [name, work] : works) {
+        if (work.size * work.unit_ns >= least_launch_costs * work.launch_ns) {
+            best[name] = work.unit_ns;
         }
     }
     return best;
@@ -110,6 +105,11 @@ bool StampAudit::trusted() const {
            std::ranges::all_of(suites, [](const auto& suite) { return suite.second.faults.empty(); });
 }
 
+bool StampAudit::has(Fault fault) const {
+    return std::ranges::any_of(suites,
+                               [fault](const auto& suite) { return suite.second.faults.contains(fault); });
+}
+
 std::vector<std::int64_t> stamp_steps(std::span<const Sample> samples, Stamp stamp) {
     std::vector<std::int64_t> steps;
     std::uint64_t previous = 0;
@@ -127,7 +127,7 @@ StampAudit audit_stamps(const Run& run) {
     StampAudit audit{.ticks = {.claimed_ns = static_cast<double>(run.manifest.device.claimed_tick_ns)},
                      .best_unit_ns = best_unit_times(run)};
     for (const Stamp stamp : all_stamps) {
-        audit.ticks.ns.at(static_cast<std::size_t>(stamp)) = coarsest_tick(run, stamp);
+        measure_ticks(run, stamp, audit);
     }
     TrialsByProcess processes;
     for (const Trial& trial : run.trials) {

@@ -28,6 +28,11 @@ struct StampAudit {
     };
     std::map<std::string, SuiteEvents> suites;
 
+    struct TrialTick {
+        double context_age_ns = 0;
+        double tick_ns = 0;
+    };
+    std::map<Stamp, std::vector<TrialTick>> trial_ticks;
     Ticks ticks;                    // the coarsest that any trial showed
     std::vector<RateBounds> rates;  // of the event clock, one for each process
 
@@ -39,6 +44,7 @@ struct StampAudit {
 
     // Some events were checked, and none showed a fault.
     bool trusted() const;
+    bool has(Fault fault) const;
 };
 
 StampAudit audit_stamps(const Run& run);

@@ -11,6 +11,7 @@
 #include "model/registry.hpp"
 #include "model/units.hpp"
 #include "stats/estimate.hpp"
+#include "suite/estimates.hpp"
 #include "suite/pace.hpp"
 #include "suite/profile.hpp"
 #include "suite/readings.hpp"

@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <array>
 
-#include "clocks/evidence.hpp"
-#include "clocks/figures.hpp"
-#include "clocks/grades.hpp"
+#include "evidence.hpp"
+#include "figures.hpp"
+#include "grades.hpp"
 #include "suite/suite.hpp"
 
 namespace tickproof::suites::clocks {

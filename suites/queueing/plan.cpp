@@ -1,0 +1,63 @@
+#include <algorithm>
+
+#include "queueing.hpp"
+
+namespace tickproof::suites::queueing {
+namespace {
+
+Job gain_job(std::string name, Timing timing, const Profile& profile, const std::string& standard = "1.2") {
+    timing.warmup_blocks = std::max(1, timing.depth / static_cast<int>(timing.arms.size()));
+    return {.name = std::move(name),
+            .workload = "gain",
+            .texts = {{"options", "-cl-std=CL" + standard}},
+            .timing = std::move(timing),
+            .processes = profile.processes};
+}
+
+}  // namespace
+
+Jobs plan(const Planning& planning) {
+    if (planning.round != 1) {
+        return {};
+    }
+    const Device& device = planning.readings.device();
+    const Profile& profile = planning.profile;
+    // Far beyond a GPU's cache, and a fraction of a millisecond on either kind of device.
+    const std::int64_t large = std::min((device.kind == DeviceKind::gpu ? 64 : 1) * mebibyte,
+                                        std::min(device.memory_bytes / 64, device.max_buffer_bytes / 8));
+    const Arm big{large};
+    const Arm small{large / 64};
+    Jobs jobs;
+    for (const Mode mode : modes) {
+        for (const bool shuffled : {false, true}) {
+            const Timing mix{.arms = {big, big, big, big, small, small, small, small},
+                             .mode = mode,
+                             .depth = mix_length,
+                             .shuffled = shuffled,
+                             .blocks = 5 * profile.effort,
+                             .budget_ns = 30 * millisecond * profile.effort};
+            const std::string name = fmt::format("mix/{}/{}", name_of(mode), shuffled ? "random" : "ordered");
+            jobs.push_back(gain_job(name + "/1.2", mix, profile));
+            if (device.newest_c > "1.2") {
+                jobs.push_back(gain_job(name + "/newest", mix, profile, device.newest_c));
+            }
+        }
+    }
+    // The floor: the best rate that the host clock shows, in the caches and out of them.
+    for (const std::int64_t pixels : {large, large / 16}) {
+        jobs.push_back(gain_job(fmt::format("floor/{}", pixels),
+                                {.arms = {{pixels}}, .mode = Mode::batched, .depth = 8, .blocks = 24},
+                                profile));
+    }
+    for (const int depth : depths) {
+        jobs.push_back(gain_job(fmt::format("depth/{}", depth),
+                                {.arms = {{kibibyte}},
+                                 .mode = Mode::batched,
+                                 .depth = depth,
+                                 .blocks = std::max(64, 2 * depth) * profile.effort},
+                                profile));
+    }
+    return jobs;
+}
+
+}  // namespace tickproof::suites::queueing

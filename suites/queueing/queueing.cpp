@@ -1,0 +1,184 @@
+#include "queueing.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace tickproof::suites::queueing {
+namespace {
+
+// The median host time of one mix, for each process.
+std::map<int, double> totals(const std::vector<Reading>& trials) {
+    std::map<int, std::vector<double>> sums;
+    for (const Reading& reading : trials) {
+        std::vector<double>& own = sums[reading.trial->process];
+        std::size_t launched = 0;
+        for (const Batch& batch : reading.batches()) {
+            if (launched % mix_length == 0) {
+                own.push_back(0);
+            }
+            own.back() += batch.host_ns;
+            launched += batch.samples.size();
+        }
+    }
+    std::map<int, double> medians;
+    for (const auto& [process, own] : sums) {
+        medians[process] = median(own);
+    }
+    return medians;
+}
+
+std::optional<Estimate> total_of(const std::vector<Reading>& trials) {
+    std::vector<double> per_process;
+    for (const auto& [process, total] : totals(trials)) {
+        per_process.push_back(total);
+    }
+    return per_process.empty() ? std::nullopt : std::optional(estimate_positive(per_process));
+}
+
+Findings total_findings(const Readings& readings, const std::set<Mode>& believable) {
+    Findings findings;
+    Intervals plot{.x = {"Host time for four large and four small kernels", "ns"}};
+    for (const Mode mode : modes) {
+        const std::string id = fmt::format("{}/total", name_of(mode));
+        const std::optional<Estimate> total = total_of(mixes(readings, mode));
+        if (!total) {
+            findings.push_back(not_measured(id, readings.why_missing(fmt::format("mix/{}", name_of(mode)))));
+            continue;
+        }
+        findings.push_back(estimated(id, *total, "ns"));
+        findings.back().summary =
+            fmt::format("Run {}, eight kernels take {} in all.", phrase(mode), show_time(total->value));
+        plot.rows.push_back({.label = phrase(mode), .value = total->value, .interval = total->interval});
+    }
+    if (plot.rows.empty()) {
+        return findings;
+    }
+    const Intervals::Row best = std::ranges::min(plot.rows, {}, &Intervals::Row::value);
+    const auto ties = std::ranges::count_if(plot.rows, [&](const Intervals::Row& row) {
+        return !row.interval || !best.interval || (*row.interval)[0] <= (*best.interval)[1];
+    });
+    const std::string fastest = fmt::format(
+        "The best total is {} ({}{})", best.label, show_time(best.value),
+        ties > 1 ? fmt::format(", with {} within noise", show_count(ties - 1, "other mode")) : "");
+    std::vector<const char*> phrases;
+    std::ranges::transform(believable, std::back_inserter(phrases), phrase);
+    const bool all_believable = believable.size() == modes.size();
+    findings.push_back(
+        {.id = "best_mode",
+         .verdict = all_believable ? Verdict::trusted : Verdict::limited,
+         .value = best.value,
+         .unit = "ns",
+         .interval = best.interval,
+         .summary = fmt::format("{}; single event timings are believable {}.", fastest,
+                                all_believable    ? "in every mode"
+                                : phrases.empty() ? "in no mode"
+                                                  : fmt::format("only {}", fmt::join(phrases, ", or "))),
+         .remedy = all_believable
+                       ? ""
+                       : "Time single kernels one at a time, and whole batches with the host clock.",
+         .key = true,
+         .details = {{"mode", best.label}},
+         .figures = {{.name = "queueing-totals",
+                      .title = fastest,
+                      .caption = "The same work in each mode, by the host clock, with 95% intervals. Further "
+                                 "left is faster.",
+                      .body = plot}}});
+    return findings;
+}
+
+Finding standard_finding(const Readings& readings) {
+    const auto built_for = [&](std::string_view standard) {
+        std::vector<Reading> trials = readings.starting("mix/");
+        std::erase_if(trials, [&](const Reading& reading) { return !reading.job->name.ends_with(standard); });
+        return totals(trials);
+    };
+    const std::map<int, double> old = built_for("/1.2");
+    std::vector<double> ratios;
+    for (const auto& [process, total] : built_for("/newest")) {
+        if (old.contains(process)) {
+            ratios.push_back(total / old.at(process));
+        }
+    }
+    const std::string& newest = readings.device().newest_c;
+    if (ratios.empty()) {
+        return not_measured("standard", newest > "1.2" ? readings.why_missing("mix")
+                                                       : "The device has no OpenCL C newer than 1.2.");
+    }
+    Finding finding = estimated("standard", estimate_positive(ratios), "ratio");
+    const bool differs = finding.interval && ((*finding.interval)[0] > 1.03 || (*finding.interval)[1] < 0.97);
+    finding.verdict = differs ? Verdict::limited : Verdict::trusted;
+    finding.summary = fmt::format("Built for OpenCL C {}, the kernels take {:.2f} times as long as for 1.2.",
+                                  newest, *finding.value);
+    finding.remedy = differs ? "Compare timings only between builds with the same -cl-std." : "";
+    return finding;
+}
+
+Series by_depth(const Readings& readings, std::string name,
+                const std::function<double(const Reading&)>& summary) {
+    Series series{.name = std::move(name)};
+    for (const int depth : depths) {
+        if (const std::vector<double> values = readings.per_process(fmt::format("depth/{}", depth), summary);
+            !values.empty()) {
+            add_point(series, depth, estimate_positive(values));
+        }
+    }
+    return series;
+}
+
+Findings depth_findings(const Readings& readings) {
+    const Series each = by_depth(readings, "host time for each launch", [](const Reading& reading) {
+        std::vector<double> times;
+        std::ranges::transform(reading.batches(), std::back_inserter(times), &Batch::host_ns_each);
+        return median(times);
+    });
+    if (each.x.empty()) {
+        return {not_measured("depth", readings.why_missing("depth")),
+                not_measured("submit_delay", readings.why_missing("depth"))};
+    }
+    const auto at_deepest = [](std::string id, const Series& series, const char* what) {
+        Finding finding =
+            estimated(std::move(id), {series.y.back(), {{series.low.back(), series.high.back()}}}, "ns");
+        finding.summary =
+            fmt::format("{} {} at a depth of {}, and {} at {}.", what, show_time(series.y.front()),
+                        series.x.front(), show_time(series.y.back()), series.x.back());
+        return finding;
+    };
+    Finding cost = at_deepest("depth", each, "A tiny kernel costs");
+    Finding delay = not_measured("submit_delay", "The event timer is untrusted, so its delays mean nothing.");
+    Panel panel{.y = {"Time", "ns", true}, .series = {each}};
+    if (readings.events_trusted()) {
+        for (const auto& [name, channel] : {std::pair("QUEUED to SUBMIT", Channel::submit_delay),
+                                            std::pair("QUEUED to START", Channel::start_delay)}) {
+            panel.series.push_back(by_depth(readings, name, [which = channel](const Reading& reading) {
+                return median(reading.values(which));
+            }));
+        }
+        delay = at_deepest("submit_delay", panel.series[1], "A command waits to be submitted for");
+    }
+    cost.figures = {
+        {.name = "queueing-depth",
+         .title = cost.summary.substr(0, cost.summary.size() - 1),
+         .caption = "Deeper queues share the cost of a wait, but each command starts later. That delay is "
+                    "waiting in line, not kernel time. Bands are 95% intervals.",
+         .body = SeriesPlot{.x = {"Commands between waits", "", true}, .panels = {panel}}}};
+    return {cost, delay};
+}
+
+Findings judge(const Readings& readings) {
+    SingleTimings singles = judge_single_timings(readings);
+    Findings findings = total_findings(readings, singles.believable);
+    append(findings, std::move(singles.findings));
+    append(findings, depth_findings(readings));
+    findings.push_back(standard_finding(readings));
+    return findings;
+}
+
+const Registration<Suite> registration{
+    {.name = "queueing",
+     .question = "Does the way that kernels are queued change what they read?",
+     .position = 30,
+     .plan = plan,
+     .judge = judge}};
+
+}  // namespace
+}  // namespace tickproof::suites::queueing

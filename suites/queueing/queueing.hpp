@@ -1,0 +1,36 @@
+#pragma once
+
+// Does the way that kernels are queued change what their events read, and which way is fastest?
+
+#include <array>
+#include <set>
+
+#include "suite/suite.hpp"
+
+namespace tickproof::suites::queueing {
+
+inline constexpr std::array modes{Mode::serial, Mode::batched, Mode::flushed, Mode::gated, Mode::queues};
+inline constexpr std::array depths{1, 4, 16, 64, 256};
+constexpr int mix_length = 8;
+
+inline const char* phrase(Mode mode) {
+    constexpr std::array phrases{"one at a time", "batched", "flushed after each", "gated by a user event",
+                                 "on four queues"};
+    return phrases.at(static_cast<std::size_t>(mode));
+}
+
+inline std::vector<Reading> mixes(const Readings& readings, Mode mode) {
+    return readings.starting(fmt::format("mix/{}/", name_of(mode)));
+}
+
+Jobs plan(const Planning& planning);
+
+struct SingleTimings {
+    Findings findings;
+    std::set<Mode> believable;
+};
+
+// Whether each mode's events read what each kernel really took.
+SingleTimings judge_single_timings(const Readings& readings);
+
+}  // namespace tickproof::suites::queueing

@@ -1,0 +1,198 @@
+#include <algorithm>
+#include <cmath>
+
+#include "stats/line.hpp"
+#include "stats/tick.hpp"
+#include "suite/stamp_audit.hpp"
+#include "timers.hpp"
+
+namespace tickproof::suites::timers {
+namespace {
+
+// One tick is coarser than another when it is clearly so, and not just rounded differently.
+constexpr double clearly_coarser = 1.5;
+// Host clocks themselves step by a few nanoseconds, whatever they claim.
+constexpr double negligible_ns = 50;
+// A trial whose stamps lie far apart can miss a tick, but none invents one, so the upper quartile is taken.
+constexpr double tick_quantile = 0.75;
+
+using TrialTicks = std::vector<StampAudit::TrialTick>;
+
+double usual_tick(std::span<const StampAudit::TrialTick> trials) {
+    std::vector<double> ticks(trials.size());
+    std::ranges::transform(trials, ticks.begin(), &StampAudit::TrialTick::tick_ns);
+    return quantile(ticks, tick_quantile);
+}
+
+TrialTicks youngest_first(const StampAudit& audit, Stamp stamp) {
+    TrialTicks trials = audit.trial_ticks.contains(stamp) ? audit.trial_ticks.at(stamp) : TrialTicks{};
+    std::ranges::sort(trials, {}, &StampAudit::TrialTick::context_age_ns);
+    return trials;
+}
+
+double young_tick(const TrialTicks& trials) {
+    return usual_tick(std::span(trials).first((trials.size() + 1) / 2));
+}
+
+Finding tick_finding(std::string id, const std::string& subject, double tick_ns, double claimed_ns) {
+    if (std::isnan(tick_ns)) {
+        return not_measured(std::move(id), fmt::format("{} moved too seldom to show a tick.", subject));
+    }
+    const bool coarse = tick_ns > std::max(clearly_coarser * claimed_ns, negligible_ns);
+    return {
+        .id = std::move(id),
+        .verdict = coarse ? Verdict::limited : Verdict::trusted,
+        .value = tick_ns,
+        .unit = "ns",
+        .summary = fmt::format("{} step by {}; the driver claims {}.", subject, show_time(tick_ns),
+                               show_time(claimed_ns)),
+        .remedy = coarse ? fmt::format("Treat differences under {} as noise.", show_time(2 * tick_ns)) : "",
+        .key = coarse,
+        .details = {{"claimed_ns", claimed_ns}}};
+}
+
+Finding aged_tick_finding(const TrialTicks& trials) {
+    constexpr std::size_t oldest_trials = 3;
+    if (trials.size() < 2 * oldest_trials) {
+        return not_measured("event/tick_aged",
+                            "Too few trials showed a tick to compare young contexts with old.");
+    }
+    const std::span<const StampAudit::TrialTick> oldest = std::span(trials).last(oldest_trials);
+    const double aged_ns = usual_tick(oldest);
+    const double young_ns = usual_tick(std::span(trials).first(std::max(oldest_trials, trials.size() / 8)));
+    const bool grew = aged_ns > std::max(clearly_coarser * young_ns, negligible_ns);
+    return {.id = "event/tick_aged",
+            .verdict = grew ? Verdict::limited : Verdict::trusted,
+            .value = aged_ns,
+            .unit = "ns",
+            .summary = fmt::format("The tick is {} in a new context and {} in one that is {} old.",
+                                   show_time(young_ns), show_time(aged_ns),
+                                   show_time(oldest.front().context_age_ns)),
+            .remedy = grew ? "Long-running programs get coarser timings; allow for the larger tick." : "",
+            .key = grew};
+}
+
+template <typename Steps>
+double tick_of_trials(const Readings& readings, const std::string& prefix, Steps steps) {
+    std::vector<double> ticks;
+    for (const Reading& reading : readings.starting(prefix)) {
+        if (const std::optional<double> tick_ns = find_tick(steps(reading.samples()))) {
+            ticks.push_back(*tick_ns);
+        }
+    }
+    return quantile(ticks, tick_quantile);
+}
+
+Finding host_tick_finding(const Readings& readings) {
+    const double tick_ns = tick_of_trials(readings, "kernel/short", [](std::span<const Sample> samples) {
+        std::vector<std::int64_t> steps;
+        for (const Sample& sample : samples) {
+            steps.push_back(sample.host_enqueued_ns - sample.host_begin_ns);
+        }
+        return steps;
+    });
+    if (std::isnan(tick_ns)) {
+        return not_measured("host/tick", readings.why_missing("kernel/short"));
+    }
+    return {.id = "host/tick",
+            .value = tick_ns,
+            .unit = "ns",
+            .summary = fmt::format("Host time steps by {}.", show_time(tick_ns))};
+}
+
+Finding clock_rate_finding(const StampAudit& audit) {
+    std::vector<double> lows;
+    std::vector<double> highs;
+    for (const RateBounds& rate : audit.rates) {
+        // Short-lived processes bound the rate too loosely to say anything.
+        if (rate.high - rate.low < 4 * rate_tolerance * rate.high) {
+            lows.push_back(rate.low);
+            highs.push_back(rate.high);
+        }
+    }
+    if (lows.empty()) {
+        return not_measured("event/rate", "No process ran long enough to bound the event clock's rate.");
+    }
+    const RateBounds rate{median(lows), median(highs)};
+    return {.id = "event/rate",
+            .value = rate.middle(),
+            .unit = "ratio",
+            .interval = {{rate.low, rate.high}},
+            .summary = fmt::format(
+                "The event clock runs between {:+.0f} and {:+.0f} parts per million from the host's rate.",
+                1e6 * (rate.low - 1), 1e6 * (rate.high - 1))};
+}
+
+// How much event time grows when host time does. Each size gives its least disturbed sample.
+double growth_against_host(const Reading& reading) {
+    std::map<int, std::pair<double, double>> calmest;
+    for (const Sample& sample : reading.samples()) {
+        const std::pair times(*read(sample, Channel::host), read(sample, Channel::event).value_or(NAN));
+        auto& kept = calmest.try_emplace(sample.arm, times).first->second;
+        kept = times.first - times.second < kept.first - kept.second ? times : kept;
+    }
+    std::vector<double> host_ns;
+    std::vector<double> event_ns;
+    for (const auto& [arm, times] : calmest) {
+        host_ns.push_back(times.first);
+        event_ns.push_back(times.second);
+    }
+    constexpr double least_range_ns = 100 * microsecond;
+    return maximum(host_ns) - minimum(host_ns) < least_range_ns ? NAN : fit_line(host_ns, event_ns).slope;
+}
+
+Finding duration_rate_finding(const Readings& readings, const std::string& command) {
+    const std::string id = fmt::format("event/{}/rate", command);
+    const std::string job = command + (command == "kernel" ? "/long" : "/large");
+    const std::vector<double> slopes = readings.per_process(job, growth_against_host);
+    if (slopes.empty()) {
+        return not_measured(id, readings.of(job).empty()
+                                    ? readings.why_missing(job)
+                                    : fmt::format("No {} lasts long enough to show a rate.", command));
+    }
+    Finding finding = estimated(id, estimate(slopes), "ratio");
+    const bool off = finding.interval && ((*finding.interval)[0] > 1.01 || (*finding.interval)[1] < 0.99);
+    finding.verdict = off ? Verdict::limited : Verdict::trusted;
+    finding.summary = fmt::format("As a {} grows, its event time grows by {:.3f} of what its host time does.",
+                                  command, *finding.value);
+    finding.remedy =
+        off ? "Part of this command's cost lies outside its event; use host time for the whole cost." : "";
+    return finding;
+}
+
+}  // namespace
+
+Findings clock_findings(const Readings& readings) {
+    if (!readings.events_trusted()) {
+        const bool checked = !readings.audit().suites.empty();
+        const auto without = [&](const char* id) {
+            return checked ? untrusted_event_finding(id) : not_measured(id, readings.why_missing(""));
+        };
+        return {without("event/tick"), without("event/rate"), host_tick_finding(readings)};
+    }
+    const StampAudit& audit = readings.audit();
+    const double claimed_ns = audit.ticks.claimed_ns;
+    const TrialTicks ends = youngest_first(audit, Stamp::end);
+    Findings findings{tick_finding("event/tick", "Event stamps", young_tick(ends), claimed_ns),
+                      aged_tick_finding(ends), clock_rate_finding(audit), host_tick_finding(readings)};
+    findings.front().key = true;
+    for (const auto& [stamp, subject] :
+         {std::pair(Stamp::queued, "QUEUED stamps"), std::pair(Stamp::submit, "SUBMIT stamps"),
+          std::pair(Stamp::start, "START stamps")}) {
+        findings.push_back(tick_finding(fmt::format("event/tick_{}", name_of(stamp)), subject,
+                                        young_tick(youngest_first(audit, stamp)), claimed_ns));
+    }
+    for (const std::string command : {"read", "write", "copy", "fill", "map", "marker"}) {
+        const double tick_ns = tick_of_trials(readings, command + "/",
+                                              [](auto samples) { return stamp_steps(samples, Stamp::end); });
+        findings.push_back(tick_finding(fmt::format("event/{}/tick", command),
+                                        fmt::format("The stamps of a {}", command), tick_ns, claimed_ns));
+        findings.back().key = false;
+    }
+    for (const char* command : commands) {
+        findings.push_back(duration_rate_finding(readings, command));
+    }
+    return findings;
+}
+
+}  // namespace tickproof::suites::timers

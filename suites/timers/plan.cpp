@@ -1,0 +1,111 @@
+#include <algorithm>
+#include <cmath>
+
+#include "timers.hpp"
+
+namespace tickproof::suites::timers {
+namespace {
+
+Job ladder_job(std::string name, const std::vector<std::int64_t>& sizes, int blocks, const Profile& profile) {
+    Job job{.name = std::move(name),
+            .timing = {.arms = {}, .blocks = blocks * profile.effort},
+            .processes = profile.processes};
+    for (const std::int64_t size : sizes) {
+        job.timing.arms.push_back({.size = size});
+    }
+    return job;
+}
+
+std::vector<std::int64_t> by_fours(std::int64_t first, std::int64_t limit) {
+    std::vector<std::int64_t> sizes;
+    for (std::int64_t size = first; size <= limit; size *= 4) {
+        sizes.push_back(size);
+    }
+    return sizes;
+}
+
+// Lengths of a kind alternate in one trial. A long kernel lets the host fall asleep, so short ones keep
+// apart.
+Jobs kernel_jobs(const Pace& pace, const Profile& profile) {
+    std::vector<std::int64_t> brief = by_fours(pace.steps_for(250), pace.steps_for(100 * microsecond));
+    const std::vector<std::int64_t> medium = by_fours(4 * brief.back(), pace.steps_for(6 * millisecond));
+    brief.insert(brief.begin(), 0);
+    const std::int64_t longest = 4 * std::llround(100 * millisecond / pace.step_ns / 4);
+
+    // An empty kernel leads each block of long ones, and takes the cost of a first launch in their place.
+    Job long_job = ladder_job("kernel/long", {0, longest / 20 * 4, longest}, 2, profile);
+    long_job.timing.warmup_blocks = 0;
+    long_job.timing.shuffled = false;
+    Jobs jobs{ladder_job("kernel/short", brief, 80, profile), ladder_job("kernel/medium", medium, 9, profile),
+              long_job};
+    for (Job& job : jobs) {
+        job.workload = "chain";
+        job.numbers["own_clock"] = 1;
+    }
+    return jobs;
+}
+
+// Large enough to reach the 1% floor, and small enough to fill and check in a moment.
+std::int64_t largest_transfer(const Device& device, const std::string& command, const Profile& profile) {
+    const bool on_card = device.kind == DeviceKind::gpu && (command == "copy" || command == "fill");
+    const std::int64_t with_host =
+        (device.kind == DeviceKind::gpu ? 64 : 16) * mebibyte * (profile.effort > 1 ? 16 : 1);
+    return std::min(
+        {on_card ? 4 * gibibyte : with_host, device.memory_bytes / 16, device.max_buffer_bytes / 2});
+}
+
+Jobs transfer_jobs(const Device& device, const std::string& command, const Profile& profile) {
+    Jobs jobs{ladder_job(command + "/small", {64, 4 * kibibyte, 64 * kibibyte, 256 * kibibyte}, 30, profile),
+              ladder_job(command + "/large", by_fours(mebibyte, largest_transfer(device, command, profile)),
+                         4, profile)};
+    for (Job& job : jobs) {
+        job.workload = "transfer";
+        job.texts["command"] = command;
+        job.timing.warmup_blocks = 1;
+        job.timing.budget_ns = 100 * millisecond * profile.effort;
+    }
+    return jobs;
+}
+
+Jobs other_jobs(const Pace& pace, const Profile& profile) {
+    Job markers = ladder_job("marker/alone", {0}, 100, profile);
+    Job around = ladder_job("marker/around", {0, pace.steps_for(200 * microsecond), 0}, 20, profile);
+    around.timing.mode = Mode::batched;
+    around.timing.depth = 3;
+    around.timing.shuffled = false;
+    markers.numbers["markers"] = around.numbers["markers"] = 1;
+
+    Job profiling = ladder_job("profiling", {0, 0}, 200, profile);
+    profiling.timing.arms[1].profiling = false;
+    Jobs jobs{markers, around, profiling};
+    if (profile.effort > 1) {
+        // A driver's tick has been seen to double after nine seconds.
+        jobs.push_back(
+            {.name = "aged", .timing = {.blocks = 500, .context_age_ns = 12 * second}, .processes = 2});
+    }
+    for (Job& job : jobs) {
+        job.workload = "chain";
+    }
+    return jobs;
+}
+
+}  // namespace
+
+Jobs plan(const Planning& planning) {
+    if (planning.round != 1) {
+        return planning.round == 0 ? Jobs{pace_job()} : Jobs{};
+    }
+    Jobs jobs;
+    const auto add = [&jobs](const Jobs& more) { jobs.insert(jobs.end(), more.begin(), more.end()); };
+    if (const std::optional<Pace> pace = read_pace(planning.readings)) {
+        add(kernel_jobs(*pace, planning.profile));
+        add(other_jobs(*pace, planning.profile));
+    }
+    for (const char* command : std::span(commands).subspan(1)) {
+        add(transfer_jobs(planning.readings.device(), command, planning.profile));
+    }
+    std::erase_if(jobs, [](const Job& job) { return job.timing.arms.empty(); });
+    return jobs;
+}
+
+}  // namespace tickproof::suites::timers

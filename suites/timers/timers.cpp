@@ -1,0 +1,83 @@
+#include "timers.hpp"
+
+namespace tickproof::suites::timers {
+namespace {
+
+// A marker does no work, so all that is read for it is bias.
+Findings marker_findings(const Readings& readings, Channel channel) {
+    const std::string timer = channel == Channel::event ? "event" : "host";
+    const std::vector<double> medians = readings.medians("marker/alone", channel);
+    if (medians.empty()) {
+        return {not_measured(timer + "/marker/bias", readings.why_missing("marker/alone"))};
+    }
+    if (channel == Channel::event && !readings.events_trusted()) {
+        return {untrusted_event_finding("event/marker/bias")};
+    }
+    Finding bias = estimated(timer + "/marker/bias", estimate(medians), "ns");
+    bias.summary =
+        fmt::format("A marker, which does no work, reads {} of {} time.", show_time(*bias.value), timer);
+    const auto spread = [channel](const Reading& reading) { return robust_spread(reading.values(channel)); };
+    Finding noise = estimated(timer + "/marker/noise",
+                              estimate_positive(readings.per_process("marker/alone", spread)), "ns");
+    noise.summary = fmt::format("The {} time of a marker scatters by {}.", timer, show_time(*noise.value));
+    return {bias, noise};
+}
+
+Finding profiling_finding(const Readings& readings) {
+    const std::vector<double> with = readings.medians("profiling", Channel::host, 0);
+    const std::vector<double> without = readings.medians("profiling", Channel::host, 1);
+    if (with.empty()) {
+        return not_measured("profiling_cost", readings.why_missing("profiling"));
+    }
+    Finding finding = estimated("profiling_cost", estimate(Rung{with, without}.errors_ns()), "ns");
+    constexpr double noticeable_share = 0.05;
+    const bool costly =
+        finding.interval && (*finding.interval)[0] > 0 && *finding.value > noticeable_share * mean(without);
+    finding.verdict = costly ? Verdict::limited : Verdict::trusted;
+    finding.key = costly;
+    finding.summary = fmt::format("An empty launch takes {} with profiling and {} without.",
+                                  show_time(mean(with)), show_time(mean(without)));
+    finding.remedy = costly ? "Measure whole programs on a queue without CL_QUEUE_PROFILING_ENABLE." : "";
+    return finding;
+}
+
+Finding unwaited_finding(const Readings& readings) {
+    constexpr int longest_arm = 2;
+    const std::vector<double> unwaited = readings.medians("kernel/long", Channel::enqueue, longest_arm);
+    if (unwaited.empty()) {
+        return not_measured("host/unwaited", readings.why_missing("kernel/long"));
+    }
+    Finding finding = estimated("host/unwaited", estimate_positive(unwaited), "ns");
+    finding.verdict = Verdict::limited;
+    finding.summary = fmt::format(
+        "Without clFinish, a host timer reads {} for a kernel that takes {}.", show_time(*finding.value),
+        show_time(median(readings.medians("kernel/long", Channel::host, longest_arm))));
+    finding.remedy = "Stop a host timer only after clWaitForEvents or clFinish.";
+    return finding;
+}
+
+Findings judge(const Readings& readings) {
+    Findings findings;
+    std::vector<Accuracy> all;
+    for (const Channel channel : {Channel::event, Channel::host}) {
+        for (const char* command : commands) {
+            append(findings,
+                   accuracy_findings(all.emplace_back(measure_accuracy(readings, channel, command))));
+        }
+        append(findings, marker_findings(readings, channel));
+    }
+    findings.front().figures = accuracy_figures(all);
+    append(findings, clock_findings(readings));
+    append(findings, {profiling_finding(readings), unwaited_finding(readings)});
+    return findings;
+}
+
+const Registration<Suite> registration{
+    {.name = "timers",
+     .question = "Which durations can host time and event time be trusted to read?",
+     .position = 20,
+     .plan = plan,
+     .judge = judge}};
+
+}  // namespace
+}  // namespace tickproof::suites::timers

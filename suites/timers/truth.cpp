@@ -1,0 +1,165 @@
+// Finds a true duration for every reading, from outside the timer that is on trial.
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "stats/line.hpp"
+#include "suite/stamp_audit.hpp"
+#include "timers.hpp"
+
+namespace tickproof::suites::timers {
+namespace {
+
+// One process's samples of one size.
+struct Step {
+    std::vector<double> host_ns;
+    std::vector<double> event_ns;
+    std::vector<double> own_ns;
+    bool brief = false;  // from the trial of short work, where the bias is learnt
+
+    const std::vector<double>& of(Channel channel) const {
+        return channel == Channel::event ? event_ns : host_ns;
+    }
+};
+using Steps = std::map<std::int64_t, Step>;
+
+std::map<int, Steps> steps_by_process(const Readings& readings, const std::string& command) {
+    std::map<int, Steps> processes;
+    for (const Reading& reading : readings.starting(command + "/")) {
+        const bool brief = reading.job->name.ends_with("/short") || reading.job->name.ends_with("/small");
+        const auto rate = readings.audit().own_clock_rates.find(reading.trial->process);
+        for (const Sample& sample : reading.samples()) {
+            if (reading.arm(sample).size == 0 && !brief) {
+                continue;
+            }
+            Step& step = processes[reading.trial->process][reading.arm(sample).size];
+            step.brief = brief;
+            step.host_ns.push_back(*read(sample, Channel::host));
+            step.event_ns.push_back(read(sample, Channel::event).value_or(NAN));
+            if (sample.own_clock && rate != readings.audit().own_clock_rates.end()) {
+                const auto ticks =
+                    static_cast<double>(elapsed(sample.own_clock->begin, sample.own_clock->end));
+                step.own_ns.push_back(ticks / rate->second.middle());
+            }
+        }
+    }
+    std::erase_if(processes, [](const auto& process) { return !process.second.begin()->second.brief; });
+    return processes;
+}
+
+// What is read for no work. A chain is linear in its length, so that is its line's intercept. Transfers
+// are not, since drivers switch method by size, so there it is the reading for the fewest bytes.
+double portable_bias(const Steps& steps, Channel channel, bool linear) {
+    if (!linear) {
+        return median(steps.begin()->second.of(channel));
+    }
+    std::vector<double> sizes;
+    std::vector<double> medians;
+    std::vector<double> weights;
+    for (const auto& [size, step] : steps) {
+        if (step.brief && size > 0) {
+            sizes.push_back(static_cast<double>(size));
+            medians.push_back(median(step.of(channel)));
+            weights.push_back(1 / std::pow(std::max(medians.back(), 1.0), 2));
+        }
+    }
+    return fit_line(sizes, medians, weights).intercept;
+}
+
+// Without a clock in the kernel. Host time is held against event time where that is trusted. Otherwise
+// the truth is the size's median less the bias, and it varies only as far as the other timer confirms.
+std::vector<double> portable_truth(const Step& step, Channel channel, double bias_ns,
+                                   std::optional<double> event_bias_ns) {
+    std::vector<double> truth(step.host_ns.size(), median(step.of(channel)) - bias_ns);
+    if (channel == Channel::host && event_bias_ns) {
+        std::ranges::transform(step.event_ns, truth.begin(),
+                               [&](double event_ns) { return event_ns - *event_bias_ns; });
+    } else if (channel == Channel::event) {
+        const std::vector<double> gaps = Rung{step.host_ns, step.event_ns}.errors_ns();
+        if (robust_spread(gaps) < robust_spread(step.event_ns)) {
+            const double offset_ns = median(gaps) + bias_ns;
+            std::ranges::transform(step.host_ns, truth.begin(),
+                                   [&](double host_ns) { return host_ns - offset_ns; });
+        }
+    }
+    return truth;
+}
+
+void add_process(Accuracy& accuracy, const Steps& steps, const std::set<std::int64_t>& sizes, Channel channel,
+                 bool own_clock, bool events_trusted) {
+    const bool linear = accuracy.command == "kernel";
+    const double bias_ns = portable_bias(steps, channel, linear);
+    const auto event_bias_ns =
+        events_trusted ? std::optional(portable_bias(steps, Channel::event, linear)) : std::nullopt;
+    Ladder& ladder = accuracy.ladders.emplace_back();
+    std::vector<double> brief_errors;
+    std::vector<double> brief_spreads;
+    for (const std::int64_t size : sizes) {
+        Rung& rung = ladder.rungs.emplace_back();
+        if (!steps.contains(size)) {
+            continue;
+        }
+        const Step& step = steps.at(size);
+        rung = {step.of(channel),
+                own_clock ? step.own_ns : portable_truth(step, channel, bias_ns, event_bias_ns)};
+        if (step.brief && size > 0) {
+            brief_errors.push_back(median(rung.errors_ns()));
+            brief_spreads.push_back(robust_spread(rung.errors_ns()));
+        }
+    }
+    ladder.bias_ns = own_clock ? median(brief_errors) : bias_ns;
+    accuracy.chain_bias_ns.push_back(bias_ns);
+    accuracy.noise_ns.push_back(median(brief_spreads));
+    if (own_clock) {
+        accuracy.own_clock_bias_ns.push_back(ladder.bias_ns);
+    }
+}
+
+bool has_own_clock(const Steps& steps) {
+    return std::ranges::all_of(
+        steps, [](const auto& entry) { return entry.second.own_ns.size() == entry.second.host_ns.size(); });
+}
+
+}  // namespace
+
+std::string Accuracy::id(const std::string& quantity) const {
+    return command == "kernel" ? fmt::format("{}/{}", timer, quantity)
+                               : fmt::format("{}/{}/{}", timer, command, quantity);
+}
+
+Accuracy measure_accuracy(const Readings& readings, Channel channel, const std::string& command) {
+    Accuracy accuracy{.timer = channel == Channel::event ? "event" : "host", .command = command};
+    std::map<int, Steps> processes = steps_by_process(readings, command);
+    if (processes.empty()) {
+        const bool unpaced = command == "kernel" && !read_pace(readings);
+        accuracy.why_missing = readings.why_missing(unpaced ? "pace" : command);
+        return accuracy;
+    }
+    accuracy.untrusted = channel == Channel::event && !readings.events_trusted();
+    if (accuracy.untrusted) {
+        return accuracy;
+    }
+    const auto clocked =
+        std::ranges::count_if(processes, [](const auto& process) { return has_own_clock(process.second); });
+    const bool own_clock = 2 * clocked > std::ssize(processes);
+    std::erase_if(processes,
+                  [&](const auto& process) { return own_clock && !has_own_clock(process.second); });
+
+    std::set<std::int64_t> sizes;
+    for (const auto& [process, steps] : processes) {
+        for (const auto& [size, step] : steps) {
+            sizes.insert(size);
+        }
+    }
+    for (const auto& [process, steps] : processes) {
+        add_process(accuracy, steps, sizes, channel, own_clock, readings.events_trusted());
+    }
+    const double tick_ns = channel == Channel::event ? readings.audit().ticks.of(Stamp::end) : 1;
+    accuracy.raw = error_curve(accuracy.ladders, Correction::none, tick_ns);
+    accuracy.corrected = error_curve(accuracy.ladders, Correction::subtract_bias, tick_ns);
+    return accuracy;
+}
+
+}  // namespace tickproof::suites::timers
