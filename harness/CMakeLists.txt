@@ -12,6 +12,4 @@ tickproof_part(runner STATIC USES suite store instruments)
 
 set_property(TARGET opencl APPEND PROPERTY INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/layers/CMakeLists.txt)
-  add_subdirectory(layers)
-endif()
+add_subdirectory(layers)

@@ -9,30 +9,29 @@
 namespace tickproof {
 
 Findings judge_counts(const Readings& readings) {
-    struct Total {
-        std::optional<double> sum;
-        const Count* first = nullptr;
-    };
-    std::map<std::string, Total> totals;
+    std::map<std::string, double> totals;
+    std::map<std::string, Finding> absent;
     for (const Reading& reading : readings.starting("")) {
         for (const Count& count : reading.trial->counts) {
-            Total& total = totals.try_emplace(count.event, Total{.first = &count}).first->second;
             if (count.raw) {
-                total.sum = total.sum.value_or(0) + static_cast<double>(*count.raw);
+                totals[count.event] += static_cast<double>(*count.raw);
+            } else {
+                absent[count.event] = not_measured("counts/" + count.event, count.reason, count.remedy);
             }
         }
     }
     Findings findings;
     for (const auto& [event, total] : totals) {
-        const std::string id = "counts/" + event;
-        if (total.sum) {
-            findings.push_back(
-                {.id = id,
-                 .value = total.sum,
-                 .summary = fmt::format("{} counted {} over all trials.", event, show_number(*total.sum))});
-        } else {
-            findings.push_back(not_measured(id, total.first->reason, total.first->remedy));
-        }
+        absent.erase(event);
+        findings.push_back(
+            {.id = "counts/" + event,
+             .verdict = Verdict::limited,
+             .value = total,
+             .summary = fmt::format("{} counted {} over all trials, unchecked against a known answer.", event,
+                                    show_number(total))});
+    }
+    for (const auto& [event, finding] : absent) {
+        findings.push_back(finding);
     }
     return findings;
 }

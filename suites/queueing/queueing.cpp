@@ -35,6 +35,18 @@ std::optional<Estimate> total_of(const std::vector<Reading>& trials) {
     return per_process.empty() ? std::nullopt : std::optional(estimate_positive(per_process));
 }
 
+std::string where_believable(const std::set<Mode>& believable) {
+    std::array<std::vector<const char*>, 2> phrases;  // doubtful, believable
+    for (const Mode mode : modes) {
+        phrases.at(believable.count(mode)).push_back(phrase(mode));
+    }
+    if (phrases[0].empty() || phrases[1].empty()) {
+        return phrases[0].empty() ? "in every mode" : "in no mode";
+    }
+    const std::size_t fewer = phrases[0].size() < phrases[1].size() ? 0 : 1;
+    return fmt::format("{} {}", fewer == 0 ? "except" : "only", fmt::join(phrases.at(fewer), " or "));
+}
+
 Findings total_findings(const Readings& readings, const std::set<Mode>& believable) {
     Findings findings;
     Intervals plot{.x = {"Host time for four large and four small kernels", "ns"}};
@@ -60,8 +72,6 @@ Findings total_findings(const Readings& readings, const std::set<Mode>& believab
     const std::string fastest = fmt::format(
         "The best total is {} ({}{})", best.label, show_time(best.value),
         ties > 1 ? fmt::format(", with {} within noise", show_count(ties - 1, "other mode")) : "");
-    std::vector<const char*> phrases;
-    std::ranges::transform(believable, std::back_inserter(phrases), phrase);
     const bool all_believable = believable.size() == modes.size();
     findings.push_back(
         {.id = "best_mode",
@@ -70,9 +80,7 @@ Findings total_findings(const Readings& readings, const std::set<Mode>& believab
          .unit = "ns",
          .interval = best.interval,
          .summary = fmt::format("{}; single event timings are believable {}.", fastest,
-                                all_believable    ? "in every mode"
-                                : phrases.empty() ? "in no mode"
-                                                  : fmt::format("only {}", fmt::join(phrases, ", or "))),
+                                where_believable(believable)),
          .remedy = all_believable
                        ? ""
                        : "Time single kernels one at a time, and whole batches with the host clock.",

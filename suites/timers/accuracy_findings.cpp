@@ -17,7 +17,7 @@ Finding bias_finding(const Accuracy& accuracy) {
     finding.verdict = Verdict::limited;
     finding.key = accuracy.command == "kernel";
     finding.details["method"] = accuracy.own_clock_bias_ns.empty() ? std::string("portable") : "own_clock";
-    finding.summary = fmt::format("{} read {} too {}.", timings_of(accuracy), show_time(std::abs(bias.value)),
+    finding.summary = fmt::format("{} are {} too {}.", timings_of(accuracy), show_time(std::abs(bias.value)),
                                   bias.value < 0 ? "short" : "long");
     const std::optional<Estimate> raw = shortest_within(accuracy.raw, 0.01);
     const std::optional<Estimate> corrected = shortest_within(accuracy.corrected, 0.01);

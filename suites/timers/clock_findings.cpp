@@ -160,6 +160,33 @@ Finding duration_rate_finding(const Readings& readings, const std::string& comma
     return finding;
 }
 
+// A driver that stages a transfer through its own memory may leave that part out of the event.
+Finding uncovered_finding(const Readings& readings, const std::string& command) {
+    constexpr double noticeable_launch_costs = 3;
+    const auto gap_of = [](const Reading& reading, int arm) {
+        return median(
+            Rung{reading.values(Channel::host, arm), reading.values(Channel::event, arm)}.errors_ns());
+    };
+    const std::vector<double> fixed =
+        readings.per_process(command + "/small", [&](const Reading& reading) { return gap_of(reading, 0); });
+    const std::vector<double> large = readings.per_process(command + "/large", [&](const Reading& reading) {
+        return gap_of(reading, static_cast<int>(reading.job->timing.arms.size()) - 1);
+    });
+    const std::string id = fmt::format("event/{}/uncovered", command);
+    if (fixed.empty() || large.empty()) {
+        return not_measured(id, readings.why_missing(command));
+    }
+    Finding finding = estimated(id, estimate_positive(large), "ns");
+    const bool grows = finding.interval && (*finding.interval)[0] > noticeable_launch_costs * median(fixed);
+    finding.verdict = grows ? Verdict::limited : Verdict::trusted;
+    finding.summary =
+        fmt::format("Outside the event of a {} lie {} of host time for the smallest, and {} for the largest.",
+                    command, show_time(median(fixed)), show_time(*finding.value));
+    finding.remedy =
+        grows ? "Event time is the device's share alone; use host time for what the transfer costs you." : "";
+    return finding;
+}
+
 }  // namespace
 
 Findings clock_findings(const Readings& readings) {
@@ -191,6 +218,9 @@ Findings clock_findings(const Readings& readings) {
     }
     for (const char* command : commands) {
         findings.push_back(duration_rate_finding(readings, command));
+    }
+    for (const char* command : std::span(commands).subspan(1)) {
+        findings.push_back(uncovered_finding(readings, command));
     }
     return findings;
 }
