@@ -26,12 +26,25 @@ ulong read_clock(uint* value) {
 }
 #endif
 
+#define FOUR_TIMES(function, x) function(function(function(function(x))))
+
+uint scramble_4_times(uint x) {
+    return FOUR_TIMES(scramble, x);
+}
+
+uint scramble_16_times(uint x) {
+    return FOUR_TIMES(scramble_4_times, x);
+}
+
 // Each step needs the one before, so the time is linear in `steps` on any device.
 kernel void chain(global ulong* results, uint slot, uint steps, uint seed, uint store) {
     uint value = seed;
     const ulong begin = read_clock(&value);
-#pragma unroll 4
-    for (uint step = 0; step < steps; ++step) {
+    // Written out, because some software renderers end every loop after 65,535 turns.
+    for (uint turn = 0; turn < steps / 64; ++turn) {
+        value = FOUR_TIMES(scramble_16_times, value);
+    }
+    for (uint step = 0; step < steps % 64; ++step) {
         value = scramble(value);
     }
     const ulong end = read_clock(&value);

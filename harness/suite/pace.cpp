@@ -9,8 +9,8 @@
 namespace tickproof {
 
 std::int64_t Pace::steps_for(double duration_ns) const {
-    // The chain counts its steps in 32 bits, and is unrolled by four.
-    return std::int64_t{1} << std::clamp(std::lround(std::log2(duration_ns / step_ns)), 2L, 31L);
+    // The chain counts its steps in 32 bits, and takes 64 in a turn of its loop.
+    return std::int64_t{1} << std::clamp(std::lround(std::log2(duration_ns / step_ns)), 6L, 31L);
 }
 
 Job pace_job() {

@@ -28,12 +28,12 @@ std::vector<std::int64_t> by_fours(std::int64_t first, std::int64_t limit) {
 // apart.
 Jobs kernel_jobs(const Pace& pace, const Profile& profile) {
     std::vector<std::int64_t> brief = by_fours(pace.steps_for(250), pace.steps_for(100 * microsecond));
-    const std::vector<std::int64_t> medium = by_fours(4 * brief.back(), pace.steps_for(6 * millisecond));
+    const std::vector<std::int64_t> medium = by_fours(4 * brief.back(), pace.steps_for(4 * millisecond));
     brief.insert(brief.begin(), 0);
-    const std::int64_t longest = 4 * std::llround(100 * millisecond / pace.step_ns / 4);
+    const std::int64_t longest = std::llround(100 * millisecond / pace.step_ns);
 
     // An empty kernel leads each block of long ones, and takes the cost of a first launch in their place.
-    Job long_job = ladder_job("kernel/long", {0, longest / 20 * 4, longest}, 2, profile);
+    Job long_job = ladder_job("kernel/long", {0, longest / 5, longest}, 2, profile);
     long_job.timing.warmup_blocks = 0;
     long_job.timing.shuffled = false;
     Jobs jobs{ladder_job("kernel/short", brief, 80, profile), ladder_job("kernel/medium", medium, 9, profile),
