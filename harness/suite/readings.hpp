@@ -42,6 +42,7 @@ struct Reading {
     // The samples after the warm-up, in the order they were taken.
     std::span<const Sample> samples() const;
     const Arm& arm(const Sample& sample) const;
+    int last_arm() const { return static_cast<int>(job->timing.arms.size()) - 1; }
     std::vector<Batch> batches() const;
 
     // One channel of those samples, of one arm or of all.

@@ -13,15 +13,19 @@ namespace {
 constexpr double clearly_coarser = 1.5;
 // Host clocks themselves step by a few nanoseconds, whatever they claim.
 constexpr double negligible_ns = 50;
+
 // A trial whose stamps lie far apart can miss a tick, but none invents one, so the upper quartile is taken.
-constexpr double tick_quantile = 0.75;
+double upper_tick(std::vector<double> ticks) {
+    std::ranges::sort(ticks);
+    return ticks.empty() ? NAN : ticks[ticks.size() * 3 / 4];
+}
 
 using TrialTicks = std::vector<StampAudit::TrialTick>;
 
 double usual_tick(std::span<const StampAudit::TrialTick> trials) {
     std::vector<double> ticks(trials.size());
     std::ranges::transform(trials, ticks.begin(), &StampAudit::TrialTick::tick_ns);
-    return quantile(ticks, tick_quantile);
+    return upper_tick(ticks);
 }
 
 TrialTicks youngest_first(const StampAudit& audit, Stamp stamp) {
@@ -80,7 +84,7 @@ double tick_of_trials(const Readings& readings, const std::string& prefix, Steps
             ticks.push_back(*tick_ns);
         }
     }
-    return quantile(ticks, tick_quantile);
+    return upper_tick(ticks);
 }
 
 Finding host_tick_finding(const Readings& readings) {
@@ -169,9 +173,8 @@ Finding uncovered_finding(const Readings& readings, const std::string& command) 
     };
     const std::vector<double> fixed =
         readings.per_process(command + "/small", [&](const Reading& reading) { return gap_of(reading, 0); });
-    const std::vector<double> large = readings.per_process(command + "/large", [&](const Reading& reading) {
-        return gap_of(reading, static_cast<int>(reading.job->timing.arms.size()) - 1);
-    });
+    const std::vector<double> large = readings.per_process(
+        command + "/large", [&](const Reading& reading) { return gap_of(reading, reading.last_arm()); });
     const std::string id = fmt::format("event/{}/uncovered", command);
     if (fixed.empty() || large.empty()) {
         return not_measured(id, readings.why_missing(command));

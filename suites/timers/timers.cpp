@@ -42,16 +42,20 @@ Finding profiling_finding(const Readings& readings) {
 }
 
 Finding unwaited_finding(const Readings& readings) {
-    constexpr int longest_arm = 2;
-    const std::vector<double> unwaited = readings.medians("kernel/long", Channel::enqueue, longest_arm);
+    const std::string job = readings.of("kernel/long").empty() ? "kernel/medium" : "kernel/long";
+    const auto of_longest = [&](Channel channel) {
+        return readings.per_process(job, [channel](const Reading& reading) {
+            return median(reading.values(channel, reading.last_arm()));
+        });
+    };
+    const std::vector<double> unwaited = of_longest(Channel::enqueue);
     if (unwaited.empty()) {
         return not_measured("host/unwaited", readings.why_missing("kernel/long"));
     }
     Finding finding = estimated("host/unwaited", estimate_positive(unwaited), "ns");
     finding.verdict = Verdict::limited;
-    finding.summary = fmt::format(
-        "Without clFinish, a host timer reads {} for a kernel that takes {}.", show_time(*finding.value),
-        show_time(median(readings.medians("kernel/long", Channel::host, longest_arm))));
+    finding.summary = fmt::format("Without clFinish, a host timer reads {} for a kernel that takes {}.",
+                                  show_time(*finding.value), show_time(median(of_longest(Channel::host))));
     finding.remedy = "Stop a host timer only after clWaitForEvents or clFinish.";
     return finding;
 }
