@@ -55,13 +55,15 @@ struct Job {
     std::map<std::string, std::int64_t> numbers;  // the workload's own parameters
     std::map<std::string, std::string> texts;
     Timing timing;
-    int processes = 1;         // one trial in each of this many workers
-    bool own_process = false;  // a new worker for every trial, for questions about start-up
-    bool cold_caches = false;  // with own_process: the driver's build cache is empty
+    std::vector<std::string> events;  // counted on top of the defaults, all in one pass
+    int processes = 1;                // one trial in each of this many workers
+    bool own_process = false;         // a new worker for every trial, for questions about start-up
+    bool cold_caches = false;         // with own_process: the driver's build cache is empty
 
     // Set by the runner.
     std::string suite;
     int round = 0;
+    bool counting_pass = false;  // a repeat for events that did not fit; its timings are not used
 
     std::int64_t number(const std::string& key, std::int64_t otherwise = 0) const {
         return numbers.contains(key) ? numbers.at(key) : otherwise;

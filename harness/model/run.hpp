@@ -20,7 +20,8 @@ using Machine = std::map<std::string, std::string>;
 struct Plan {
     std::string profile = "quick";
     std::vector<std::string> suites;
-    bool suites_named = false;  // the user chose them, so each must measure something
+    bool suites_named = false;        // the user chose them, so each must measure something
+    std::vector<std::string> events;  // named with -e, as typed
     std::uint64_t seed = 0;
     double deadline_s = 0;
 };

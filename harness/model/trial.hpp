@@ -9,6 +9,7 @@
 
 #include "model/count.hpp"
 #include "model/names.hpp"
+#include "model/telemetry.hpp"
 
 namespace tickproof {
 
@@ -92,6 +93,7 @@ struct Trial {
     std::map<std::string, std::vector<std::int64_t>> series;  // other readings, by name with unit
     std::map<std::string, std::string> labels;                // other facts
     std::vector<Count> counts;
+    std::vector<Telemetry> telemetry;
 };
 
 }  // namespace tickproof

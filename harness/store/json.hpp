@@ -62,6 +62,13 @@ struct FieldWriter {
         object[name] = encode(value);
     }
 
+    template <typename T>
+    void defaulted(const char* name, const T& value, const T& usual) {
+        if (value != usual) {
+            (*this)(name, value);
+        }
+    }
+
     // Left out when empty or zero.
     template <typename T>
     void optional(const char* name, const T& value) {
@@ -87,11 +94,16 @@ struct FieldReader {
     }
 
     template <typename T>
-    void optional(const char* name, T& value) const {
-        value = T{};
+    void defaulted(const char* name, T& value, const T& usual) const {
+        value = usual;
         if (object.isMember(name)) {
             (*this)(name, value);
         }
+    }
+
+    template <typename T>
+    void optional(const char* name, T& value) const {
+        defaulted(name, value, T{});
     }
 };
 

@@ -37,6 +37,8 @@ void fields(V& v, Job& job) {
     v("timing", job.timing);
     v.optional("numbers", job.numbers);
     v.optional("texts", job.texts);
+    v.optional("events", job.events);
+    v.optional("counting_pass", job.counting_pass);
     v.optional("own_process", job.own_process);
     v.optional("cold_caches", job.cold_caches);
 }
@@ -51,6 +53,23 @@ void fields(V& v, Count& count) {
     v.optional("remedy", count.remedy);
     v("scope", count.scope);
     v.optional("obstacle", count.obstacle);
+    v.defaulted("reader", count.reader, Reader::perf);
+    v.optional("window", count.window);
+    v.optional("instance", count.instance);
+    v.optional("socket", count.socket);
+    v.optional("one_core_type", count.one_core_type);
+    v.defaulted("scale", count.scale, 1.0);
+    v.optional("unit", count.unit);
+}
+
+template <typename V>
+void fields(V& v, Telemetry& reading) {
+    v("time_ns", reading.time_ns);
+    v.optional("clock_mhz", reading.clock_mhz);
+    v.optional("power_mw", reading.power_mw);
+    v.optional("energy_mj", reading.energy_mj);
+    v.optional("temperature_mc", reading.temperature_mc);
+    v.optional("throttles", reading.throttles);
 }
 
 template <typename V>
@@ -76,6 +95,7 @@ void fields(V& v, Trial& trial) {
     v.optional("series", trial.series);
     v.optional("labels", trial.labels);
     v.optional("counts", trial.counts);
+    v.optional("telemetry", trial.telemetry);
 }
 
 template <typename V>
@@ -128,6 +148,7 @@ void fields(V& v, Plan& plan) {
     v("profile", plan.profile);
     v("suites", plan.suites);
     v("suites_named", plan.suites_named);
+    v.optional("events", plan.events);
     v("seed", plan.seed);
     v("deadline_s", plan.deadline_s);
 }

@@ -33,7 +33,8 @@ public:
     // Times the command as the job's Timing says, and verifies its answer.
     virtual void sample(Command& command) = 0;
 
-    // Runs the work with the counters on. A trial that calls neither this nor sample() is counted whole.
+    // Runs the work with the counters on, as the next window of Trial::counts. A trial that calls neither
+    // this nor sample() is counted whole.
     virtual void counted(const std::function<void()>& work) = 0;
 
     // Tells the parent that the worker is alive. It costs one store.

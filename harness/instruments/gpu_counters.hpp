@@ -1,0 +1,25 @@
+#pragma once
+
+// NVIDIA's hardware counters, through CUPTI's PM sampling. They see the whole card, so OpenCL kernels too.
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "instruments/instrument.hpp"
+#include "model/device.hpp"
+
+namespace tickproof {
+
+// Short names for the usual metrics, such as "gpu-dram-read".
+std::vector<std::string> gpu_event_aliases();
+
+// One of those, or a metric by CUPTI's name, which has a double underscore: "dram__bytes_read.sum".
+bool is_gpu_event(const std::string& event);
+
+// Loads the CUDA driver. Without a device it takes the first card. What cannot be counted says why.
+std::unique_ptr<Instrument> open_gpu_counters(const std::vector<std::string>& events,
+                                              const std::optional<Device>& device);
+
+}  // namespace tickproof
