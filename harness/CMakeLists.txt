@@ -12,4 +12,6 @@ tickproof_part(runner STATIC USES suite store instruments)
 
 set_property(TARGET opencl APPEND PROPERTY INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
 
+include(${PROJECT_SOURCE_DIR}/cmake/cupti.cmake)
+
 add_subdirectory(layers)
