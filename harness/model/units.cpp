@@ -27,8 +27,12 @@ std::string show_number(double value) {
     }
     const int decimals = 2 - static_cast<int>(std::floor(std::log10(std::abs(value))));
     if (decimals <= 0) {
-        const double step = std::pow(10.0, -decimals);
-        const auto digits = fmt::group_digits(std::llround(std::round(std::abs(value) / step) * step));
+        // As text, because a count that wrapped is too large for a signed integer.
+        std::string digits = fmt::to_string(std::llround(std::abs(value) / std::pow(10.0, -decimals)));
+        digits.append(static_cast<std::size_t>(-decimals), '0');
+        for (std::size_t group = digits.size(); group > 3; group -= 3) {
+            digits.insert(group - 3, ",");
+        }
         return fmt::format("{}{}", value < 0 ? "-" : "", digits);
     }
     std::string text = fmt::format("{:.{}f}", value, decimals);

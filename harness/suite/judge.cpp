@@ -59,6 +59,7 @@ Judgement judge_run(const Run& run) {
         doubts.emplace_back("the run is incomplete");
     }
     const StampAudit audit = audit_stamps(run);
+    bool measured = false;  // by a suite: a missed deadline or a driver's printing is no measurement
     for (const std::string& name : manifest.plan.suites) {
         const Suite& suite = find_suite(name);
         const Readings readings(run, name, audit);
@@ -66,6 +67,7 @@ Judgement judge_run(const Run& run) {
         if (manifest.complete && manifest.plan.suites_named && !measured_something(findings)) {
             doubts.push_back(fmt::format("the suite {} measured nothing", name));
         }
+        measured = measured || measured_something(findings);
         append(findings, judge_conduct(run, name, audit));
         append(findings, judge_counts(readings));
         for (Finding& finding : findings) {
@@ -77,7 +79,7 @@ Judgement judge_run(const Run& run) {
     if (const auto failed = std::ranges::count(run.trials, Status::error, &Trial::status); failed > 0) {
         doubts.push_back(show_count(failed, "trial") + " failed");
     }
-    if (doubts.empty() && !measured_something(judgement.findings)) {
+    if (doubts.empty() && !measured) {
         doubts.emplace_back("nothing was measured");
     }
     conclude(judgement, doubts);

@@ -59,6 +59,8 @@ pid_t start_child(const Spawn& spawn) {
         copies.emplace(target, fcntl(source, F_DUPFD_CLOEXEC, first_free));
     }
 
+    // A launcher may hand SIGCHLD down ignored, and the kernel then discards how a child ended.
+    std::signal(SIGCHLD, SIG_DFL);
     const pid_t parent = getpid();
     const pid_t child = fork();
     if (child < 0) {

@@ -60,6 +60,9 @@ std::string sha256_of_file(const std::string& path) {
     while (file.read(chunk.data(), static_cast<std::streamsize>(chunk.size())).gcount() > 0) {
         EVP_DigestUpdate(digest.get(), chunk.data(), static_cast<std::size_t>(file.gcount()));
     }
+    if (file.bad()) {
+        return {};
+    }
     std::array<unsigned char, 32> hash{};
     EVP_DigestFinal(digest.get(), hash.data(), nullptr);
     return fmt::format("{:02x}", fmt::join(hash, ""));

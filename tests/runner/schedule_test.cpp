@@ -1,0 +1,45 @@
+#include "runner/schedule.hpp"
+
+#include <gtest/gtest.h>
+
+#include <set>
+
+namespace tickproof {
+namespace {
+
+TEST(Schedule, EachJobGetsItsProcessesAndNoWorkerRunsOneTwice) {
+    constexpr int first_index = 5;
+    Random random(1);
+    for (int attempt = 0; attempt < 200; ++attempt) {
+        std::vector<Job> jobs(random() % 8);
+        for (Job& job : jobs) {
+            job = {.processes = static_cast<int>(1 + random() % 9), .own_process = random() % 3 == 0};
+        }
+        std::vector<int> trials(jobs.size());
+        for (const Shift& shift : schedule_round(jobs, first_index, random)) {
+            EXPECT_FALSE(shift.empty());
+            EXPECT_EQ(std::set(shift.begin(), shift.end()).size(), shift.size());
+            for (const int index : shift) {
+                ++trials.at(index - first_index);
+                EXPECT_TRUE(!jobs[index - first_index].own_process || shift.size() == 1);
+            }
+        }
+        for (std::size_t index = 0; index < jobs.size(); ++index) {
+            EXPECT_EQ(trials[index], jobs[index].processes);
+        }
+    }
+}
+
+TEST(Schedule, TheSeedDecidesTheOrderAndWorkersAreShared) {
+    const auto scheduled = [](std::uint64_t seed) {
+        Random random(seed);
+        return schedule_round(std::vector<Job>(10, {.processes = 6}), 0, random);
+    };
+    EXPECT_EQ(scheduled(1), scheduled(1));
+    EXPECT_NE(scheduled(1), scheduled(2));
+    ASSERT_EQ(scheduled(1).size(), 6);
+    EXPECT_NE(scheduled(1)[0], scheduled(1)[1]);
+}
+
+}  // namespace
+}  // namespace tickproof

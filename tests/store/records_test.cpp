@@ -1,0 +1,119 @@
+#include "store/records.hpp"
+
+#include <gtest/gtest.h>
+
+#include <tuple>
+
+namespace tickproof {
+namespace {
+
+// Each binding names every member, so a new member does not compile until it is compared here.
+auto members(const Sample& sample) {
+    const auto& [arm, batch, queue, begin, enqueued, end, stamps, own] = sample;
+    return std::tuple(arm, batch, queue, begin, enqueued, end, stamps.has_value(),
+                      stamps.value_or(Stamps{}).values, stamps.value_or(Stamps{}).status, own.has_value(),
+                      own.value_or(OwnClock{}).begin, own.value_or(OwnClock{}).end);
+}
+auto members(const Count& count) {
+    const auto& [event, raw, enabled, running, reason, remedy, scope, obstacle] = count;
+    return std::tuple(event, raw, enabled, running, reason, remedy, scope, obstacle);
+}
+auto members(const Arm& arm) {
+    const auto& [size, profiling, idle] = arm;
+    return std::tuple(size, profiling, idle);
+}
+template <typename Item>
+auto members(const std::vector<Item>& items) {
+    std::vector<decltype(members(Item{}))> all;
+    for (const Item& item : items) {
+        all.push_back(members(item));
+    }
+    return all;
+}
+auto members(const Trial& trial) {
+    const auto& [job, process, status, message, output, begin, end, age, warmup, samples, work, timer, series,
+                 labels, counts] = trial;
+    return std::tuple(job, process, status, message, output, begin, end, age, warmup, members(samples), work,
+                      timer.has_value(), timer.value_or(TimerBracket{}).before,
+                      timer.value_or(TimerBracket{}).after, series, labels, members(counts));
+}
+auto members(const Job& job) {
+    const auto& [name, workload, numbers, texts, timing, processes, own, cold, suite, round] = job;
+    const auto& [arms, mode, depth, shuffled, warmup, blocks, least, budget, age] = timing;
+    return std::tuple(name, workload, numbers, texts, processes, own, cold, suite, round, members(arms), mode,
+                      depth, shuffled, warmup, blocks, least, budget, age);
+}
+auto members(const Device& device) {
+    const auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p] = device;
+    return std::tuple(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p);
+}
+auto members(const Manifest& manifest) {
+    const auto& [version, started, duration, complete, trials, notices, plan, machine, device, loader,
+                 libraries, jobs] = manifest;
+    const auto& [profile, suites, named, seed, deadline] = plan;
+    return std::tuple(version, started, duration, complete, trials, notices, profile, suites, named, seed,
+                      deadline, machine, members(device), loader, libraries.at(0).path,
+                      libraries.at(0).sha256, members(jobs.at(0)));
+}
+
+TEST(Records, ATrialComesBackExactly) {
+    constexpr std::uint64_t high = (1ULL << 63) + 1;
+    const Trial full{
+        1,
+        2,
+        Status::wrong_answer,
+        "a \"µ\"\n",
+        std::string("a\0b", 3),
+        3,
+        4,
+        5,
+        1,
+        {{1, 2, 3, INT64_MAX, INT64_MIN, -1, Stamps{{UINT64_MAX, 0, high, std::nullopt, 1}, -5},
+          OwnClock{high, 0}},
+         {},
+         {.stamps = Stamps{}},
+         {.stamps = Stamps{{1, high, 1, 1'800'000'000'000'000'001U}}, .own_clock = OwnClock{}}},
+        "gain",
+        TimerBracket{high, UINT64_MAX},
+        {{"a_ns", {INT64_MIN, INT64_MAX}}, {"none", {}}},
+        {{"key", ""}},
+        {{"cycles", 0, 7, 6}, {"faults", std::nullopt, 0, 0, "why", "how", Scope::user, Obstacle::hardware}}};
+    for (const Trial& trial : {full, Trial{}}) {
+        const std::string line = to_line(trial);
+        EXPECT_EQ(line.find('\n'), line.size() - 1);
+        EXPECT_TRUE(members(from_line<Trial>(line)) == members(trial)) << line;
+    }
+}
+
+TEST(Records, AManifestComesBackExactly) {
+    const Manifest manifest{
+        "1.2.3",
+        "then",
+        28.421271612,
+        true,
+        9,
+        {"notice"},
+        {"soak", {"timers"}, true, UINT64_MAX, 0.1},
+        {{"os", "any"}},
+        {1, 2, DeviceKind::gpu, "a", "b", "c", "d", "e", "f", "g", "h", "3.0", 3, 1LL << 40, 5, 6},
+        "loader",
+        {{"path", "hash"}},
+        {{"name",
+          "chain",
+          {{"n", -1}},
+          {{"t", "x"}},
+          {{{1LL << 40, false, 7}}, Mode::gated, 8, false, 9, 10, 11, 12, 13},
+          14,
+          true,
+          true,
+          "timers",
+          2}}};
+    EXPECT_TRUE(members(parse_manifest(manifest_text(manifest))) == members(manifest));
+}
+
+TEST(Records, OutputThatIsNotUtf8StillMakesALine) {
+    EXPECT_TRUE(from_line<Trial>(to_line(Trial{.output = "bad \xff\xe9"})).output.starts_with("bad "));
+}
+
+}  // namespace
+}  // namespace tickproof

@@ -1,0 +1,105 @@
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "suite/judge.hpp"
+#include "support/simulated_run.hpp"
+
+namespace tickproof::simulation {
+namespace {
+
+Finding finding_in(const Judgement& judgement, const std::string& id) {
+    const Findings& findings = judgement.findings;
+    return findings.at(std::ranges::find(findings, id, &Finding::id) - findings.begin());
+}
+
+TEST(Timers, FindThePlantedBiasTickAndFloorByEitherMethod) {
+    for (const SimulatedDevice device :
+         {SimulatedDevice{},
+          {.clock = {.tick_ns = 83.333, .rate = 1.00005}, .bias_ns = 1500, .own_clock = false}}) {
+        const Judgement judgement = judge_run(simulate_run({"timers"}, device));
+        const auto value = [&](const std::string& id) {
+            return finding_in(judgement, "timers/" + id).value.value();
+        };
+        EXPECT_EQ(judgement.result, Result::pass) << judgement.headline;
+        EXPECT_NEAR(value("event/tick"), device.clock.tick_ns, 0.5);
+        EXPECT_NEAR(value("event/bias"), device.bias_ns, device.clock.tick_ns);
+        EXPECT_NEAR(value("event/copy/bias"), device.bias_ns, device.clock.tick_ns);
+        EXPECT_NEAR(value("host/bias"), device.bias_ns + device.launch_ns, 300);
+        EXPECT_NEAR(value("event/floor"), 100 * device.bias_ns, 10 * device.bias_ns);
+        EXPECT_LT(value("event/floor_corrected"), 10 * device.bias_ns);
+        EXPECT_NEAR(value("event/rate"), device.clock.rate, 1e-4);
+        EXPECT_EQ(finding_in(judgement, "timers/event/bias_agreement").verdict,
+                  device.own_clock ? Verdict::trusted : Verdict::not_measured);
+    }
+}
+
+TEST(Timers, AFastClockFailsTheRunAndLeavesHostTime) {
+    const Judgement judgement = judge_run(simulate_run({"timers"}, {.clock = {.rate = 1.02}}));
+    EXPECT_EQ(judgement.result, Result::fail);
+    EXPECT_EQ(finding_in(judgement, "timers/stamps/scale").fault, Fault::scale);
+    EXPECT_EQ(finding_in(judgement, "timers/event/bias").verdict, Verdict::untrusted);
+    EXPECT_NEAR(finding_in(judgement, "timers/host/bias").value.value(), 14'000, 300);
+}
+
+TEST(Queueing, AnHonestDeviceIsBelievedInEveryMode) {
+    const Judgement judgement = judge_run(simulate_run({"queueing"}));
+    EXPECT_EQ(judgement.result, Result::pass) << judgement.headline;
+    for (const std::string id : {"neighbour", "under_floor", "best_mode", "standard"}) {
+        EXPECT_EQ(finding_in(judgement, "queueing/" + id).verdict, Verdict::trusted) << id;
+    }
+    EXPECT_NEAR(finding_in(judgement, "queueing/floor").value.value(), 2000, 60);
+}
+
+TEST(Queueing, TimeCreditedToANeighbourIsNamedAndSparesSerialTimings) {
+    const Judgement judgement = judge_run(simulate_run({"queueing"}, {.credit = 0.95}));
+    EXPECT_EQ(judgement.result, Result::fail);
+    EXPECT_EQ(finding_in(judgement, "queueing/neighbour").verdict, Verdict::untrusted);
+    EXPECT_EQ(finding_in(judgement, "queueing/batched/single").verdict, Verdict::limited);
+    EXPECT_EQ(finding_in(judgement, "queueing/serial/single").verdict, Verdict::trusted);
+}
+
+TEST(Judge, AnyPartOfAHealthyRunIsInconclusiveAndInventsNoValue) {
+    const tickproof::Run whole = simulate_run({"timers", "queueing"});
+    Random random(1);
+    for (int attempt = 0; attempt < 40; ++attempt) {
+        tickproof::Run part{whole.manifest};
+        part.manifest.complete = false;
+        const double share = std::pow(attempt / 40.0, 3);
+        std::ranges::copy_if(whole.trials, std::back_inserter(part.trials),
+                             [&](const Trial&) { return uniform(random) < share; });
+        const Judgement judgement = judge_run(part);
+        EXPECT_EQ(judgement.result, Result::inconclusive) << judgement.headline;
+        std::set<std::string> ids;
+        for (const Finding& finding : judgement.findings) {
+            EXPECT_TRUE(ids.insert(finding.id).second) << finding.id;
+            EXPECT_TRUE(std::isfinite(finding.value.value_or(0))) << finding.id;
+            EXPECT_EQ(finding.summary.find("nan"), std::string::npos) << finding.summary;
+            EXPECT_TRUE(!part.trials.empty() || finding.verdict == Verdict::not_measured) << finding.id;
+        }
+    }
+}
+
+TEST(Judge, AFaultOutranksAnIncompleteRunAndAFailedTrialNeverPasses) {
+    tickproof::Run run = simulate_run({"queueing"});
+    run.trials.back().status = Status::error;
+    EXPECT_EQ(judge_run(run).result, Result::inconclusive);
+    run.manifest.complete = false;
+    for (const Status status : {Status::crash, Status::hang, Status::wrong_answer}) {
+        run.trials.back().status = status;
+        EXPECT_EQ(judge_run(run).result, Result::fail);
+    }
+}
+
+TEST(Judge, ACompleteRunThatMeasuredNothingDoesNotPass) {
+    tickproof::Run run = simulate_run({"queueing"});
+    for (const Status status : {Status::unsupported, Status::timeout}) {
+        for (Trial& trial : run.trials) {
+            trial = {.job = trial.job, .status = status, .output = "a driver's warning"};
+        }
+        EXPECT_EQ(judge_run(run).result, Result::inconclusive);
+    }
+}
+
+}  // namespace
+}  // namespace tickproof::simulation
