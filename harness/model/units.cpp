@@ -31,7 +31,7 @@ std::string show_number(double value) {
         std::string digits = fmt::to_string(std::llround(std::abs(value) / std::pow(10.0, -decimals)));
         digits.append(static_cast<std::size_t>(-decimals), '0');
         for (std::size_t group = digits.size(); group > 3; group -= 3) {
-            digits.insert(group - 3, ",");
+            digits.insert(group - 3, 1, ',');
         }
         return fmt::format("{}{}", value < 0 ? "-" : "", digits);
     }

@@ -15,8 +15,14 @@ auto members(const Sample& sample) {
                       own.value_or(OwnClock{}).begin, own.value_or(OwnClock{}).end);
 }
 auto members(const Count& count) {
-    const auto& [event, raw, enabled, running, reason, remedy, scope, obstacle] = count;
-    return std::tuple(event, raw, enabled, running, reason, remedy, scope, obstacle);
+    const auto& [event, raw, enabled, running, reason, remedy, scope, obstacle, reader, window, instance,
+                 socket, one_core_type, scale, unit] = count;
+    return std::tuple(event, raw, enabled, running, reason, remedy, scope, obstacle, reader, window, instance,
+                      socket, one_core_type, scale, unit);
+}
+auto members(const Telemetry& reading) {
+    const auto& [time, clock, power, energy, temperature, throttles] = reading;
+    return std::tuple(time, clock, power, energy, temperature, throttles);
 }
 auto members(const Arm& arm) {
     const auto& [size, profiling, idle] = arm;
@@ -32,16 +38,18 @@ auto members(const std::vector<Item>& items) {
 }
 auto members(const Trial& trial) {
     const auto& [job, process, status, message, output, begin, end, age, warmup, samples, work, timer, series,
-                 labels, counts] = trial;
+                 labels, counts, telemetry] = trial;
     return std::tuple(job, process, status, message, output, begin, end, age, warmup, members(samples), work,
                       timer.has_value(), timer.value_or(TimerBracket{}).before,
-                      timer.value_or(TimerBracket{}).after, series, labels, members(counts));
+                      timer.value_or(TimerBracket{}).after, series, labels, members(counts),
+                      members(telemetry));
 }
 auto members(const Job& job) {
-    const auto& [name, workload, numbers, texts, timing, processes, own, cold, suite, round] = job;
+    const auto& [name, workload, numbers, texts, timing, events, processes, own, cold, suite, round,
+                 counting] = job;
     const auto& [arms, mode, depth, shuffled, warmup, blocks, least, budget, age] = timing;
-    return std::tuple(name, workload, numbers, texts, processes, own, cold, suite, round, members(arms), mode,
-                      depth, shuffled, warmup, blocks, least, budget, age);
+    return std::tuple(name, workload, numbers, texts, events, processes, own, cold, suite, round, counting,
+                      members(arms), mode, depth, shuffled, warmup, blocks, least, budget, age);
 }
 auto members(const Device& device) {
     const auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p] = device;
@@ -50,34 +58,36 @@ auto members(const Device& device) {
 auto members(const Manifest& manifest) {
     const auto& [version, started, duration, complete, trials, notices, plan, machine, device, loader,
                  libraries, jobs] = manifest;
-    const auto& [profile, suites, named, seed, deadline] = plan;
-    return std::tuple(version, started, duration, complete, trials, notices, profile, suites, named, seed,
-                      deadline, machine, members(device), loader, libraries.at(0).path,
+    const auto& [profile, suites, named, events, seed, deadline] = plan;
+    return std::tuple(version, started, duration, complete, trials, notices, profile, suites, named, events,
+                      seed, deadline, machine, members(device), loader, libraries.at(0).path,
                       libraries.at(0).sha256, members(jobs.at(0)));
 }
 
 TEST(Records, ATrialComesBackExactly) {
     constexpr std::uint64_t high = (1ULL << 63) + 1;
-    const Trial full{
-        1,
-        2,
-        Status::wrong_answer,
-        "a \"µ\"\n",
-        std::string("a\0b", 3),
-        3,
-        4,
-        5,
-        1,
-        {{1, 2, 3, INT64_MAX, INT64_MIN, -1, Stamps{{UINT64_MAX, 0, high, std::nullopt, 1}, -5},
-          OwnClock{high, 0}},
-         {},
-         {.stamps = Stamps{}},
-         {.stamps = Stamps{{1, high, 1, 1'800'000'000'000'000'001U}}, .own_clock = OwnClock{}}},
-        "gain",
-        TimerBracket{high, UINT64_MAX},
-        {{"a_ns", {INT64_MIN, INT64_MAX}}, {"none", {}}},
-        {{"key", ""}},
-        {{"cycles", 0, 7, 6}, {"faults", std::nullopt, 0, 0, "why", "how", Scope::user, Obstacle::hardware}}};
+    const Trial full{1,
+                     2,
+                     Status::wrong_answer,
+                     "a \"µ\"\n",
+                     std::string("a\0b", 3),
+                     3,
+                     4,
+                     5,
+                     1,
+                     {{1, 2, 3, INT64_MAX, INT64_MIN, -1, Stamps{{UINT64_MAX, 0, high, std::nullopt, 1}, -5},
+                       OwnClock{high, 0}},
+                      {},
+                      {.stamps = Stamps{}},
+                      {.stamps = Stamps{{1, high, 1, 1'800'000'000'000'000'001U}}, .own_clock = OwnClock{}}},
+                     "gain",
+                     TimerBracket{high, UINT64_MAX},
+                     {{"a_ns", {INT64_MIN, INT64_MAX}}, {"none", {}}},
+                     {{"key", ""}},
+                     {{"cycles", 0, 7, 6},
+                      {"faults", std::nullopt, 0, 0, "why", "how", Scope::user, Obstacle::hardware, Reader{1},
+                       2, "imc", 0, true, 0x1p-32, "J"}},
+                     {{1, 0, 3, 4, 5}, {}}};
     for (const Trial& trial : {full, Trial{}}) {
         const std::string line = to_line(trial);
         EXPECT_EQ(line.find('\n'), line.size() - 1);
@@ -93,7 +103,7 @@ TEST(Records, AManifestComesBackExactly) {
         true,
         9,
         {"notice"},
-        {"soak", {"timers"}, true, UINT64_MAX, 0.1},
+        {"soak", {"timers"}, true, {"cycles"}, UINT64_MAX, 0.1},
         {{"os", "any"}},
         {1, 2, DeviceKind::gpu, "a", "b", "c", "d", "e", "f", "g", "h", "3.0", 3, 1LL << 40, 5, 6},
         "loader",
@@ -103,11 +113,13 @@ TEST(Records, AManifestComesBackExactly) {
           {{"n", -1}},
           {{"t", "x"}},
           {{{1LL << 40, false, 7}}, Mode::gated, 8, false, 9, 10, 11, 12, 13},
+          {"cycles"},
           14,
           true,
           true,
           "timers",
-          2}}};
+          2,
+          true}}};
     EXPECT_TRUE(members(parse_manifest(manifest_text(manifest))) == members(manifest));
 }
 

@@ -19,7 +19,7 @@ TEST(Timers, FindThePlantedBiasTickAndFloorByEitherMethod) {
           {.clock = {.tick_ns = 83.333, .rate = 1.00005}, .bias_ns = 1500, .own_clock = false}}) {
         const Judgement judgement = judge_run(simulate_run({"timers"}, device));
         const auto value = [&](const std::string& id) {
-            return finding_in(judgement, "timers/" + id).value.value();
+            return finding_in(judgement, "timers/" + id).value.value_or(NAN);
         };
         EXPECT_EQ(judgement.result, Result::pass) << judgement.headline;
         EXPECT_NEAR(value("event/tick"), device.clock.tick_ns, 0.5);
