@@ -17,12 +17,24 @@ using TrialsByProcess = std::map<int, std::vector<const Trial*>>;
 // With no measured tick, the smallest step seen bounds it; and no timer in use is coarser than this.
 constexpr double coarsest_tick_ns = 20 * millisecond;
 
+// On a steady device, kernels of 20 and 100 ms look like a tick of 20 ms. The short steps between them refute
+// it.
+std::optional<double> unrefuted_tick(const std::vector<std::int64_t>& steps) {
+    constexpr double most_strays = 0.1;
+    const std::optional<double> tick_ns = find_tick(steps);
+    const auto finer = std::ranges::count_if(steps, [&](std::int64_t step) {
+        return step > 0 && static_cast<double>(step) < tick_ns.value_or(0) / 2;
+    });
+    return static_cast<double>(finer) > most_strays * static_cast<double>(steps.size()) ? std::nullopt
+                                                                                        : tick_ns;
+}
+
 void measure_ticks(const Run& run, Stamp stamp, StampAudit& audit) {
     std::optional<double> coarsest;
     double smallest_step_ns = coarsest_tick_ns;
     for (const Trial& trial : run.trials) {
         const std::vector<std::int64_t> steps = stamp_steps(trial.samples, stamp);
-        if (const std::optional<double> tick_ns = find_tick(steps)) {
+        if (const std::optional<double> tick_ns = unrefuted_tick(steps)) {
             coarsest = std::max(coarsest.value_or(0), *tick_ns);
             audit.trial_ticks[stamp].push_back({static_cast<double>(trial.context_age_ns), *tick_ns});
         }
