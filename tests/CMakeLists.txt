@@ -31,3 +31,7 @@ target_link_libraries(layer_probe PRIVATE OpenCL::OpenCL Threads::Threads)
 
 add_executable(stats_oracle stats/oracle.cpp)
 target_link_libraries(stats_oracle PRIVATE stats)
+
+add_library(fake_nvml MODULE instruments/fake_nvml.cpp)
+add_dependencies(instruments_test fake_nvml)
+target_compile_definitions(instruments_test PRIVATE FAKE_NVML="$<TARGET_FILE:fake_nvml>")

@@ -2,9 +2,10 @@
 
 #include <filesystem>
 #include <functional>
+#include <optional>
 
 #include "model/device.hpp"
-#include "model/telemetry.hpp"
+#include "model/trial.hpp"
 #include "system/shared_library.hpp"
 
 namespace tickproof {
@@ -19,5 +20,24 @@ TelemetrySource open_nvml_telemetry(const SharedLibrary& nvml, const Device& dev
 
 // amdgpu and i915.
 TelemetrySource open_sysfs_telemetry(const std::filesystem::path& root, const Device& device);
+
+// Adds readings to trials: one as the samples end, and a few a second during a long trial. They are taken
+// between batches by the measuring thread, since a second thread would contend for the driver's locks.
+class TelemetryLog {
+public:
+    // Opens the source on first use, so that a trial about start-up finds the card untouched.
+    void begin(const Device& device);
+
+    void note(Trial& trial);
+    void note_if_due(Trial& trial, std::int64_t now_ns) {
+        if (now_ns >= due_ns_) {
+            note(trial);
+        }
+    }
+
+private:
+    std::optional<TelemetrySource> source_;
+    std::int64_t due_ns_ = 0;
+};
 
 }  // namespace tickproof

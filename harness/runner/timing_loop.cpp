@@ -43,9 +43,10 @@ private:
 
 class TimingLoop {
 public:
-    TimingLoop(Bench& bench, Command& command)
+    TimingLoop(Bench& bench, Command& command, TelemetryLog& telemetry)
         : bench_(bench),
           command_(command),
+          telemetry_(telemetry),
           timing_(bench.job().timing),
           samples_(planned_samples(timing_, bench.seed())),
           events_(timing_.mode == Mode::serial ? 1 : timing_.depth) {
@@ -101,6 +102,7 @@ private:
             events_[at] = cl::Event();
         }
         command_.settle();
+        telemetry_.note_if_due(bench_.trial(), end_ns);
         bench_.progress();
         ++batches_;
     }
@@ -134,6 +136,7 @@ private:
 
     Bench& bench_;
     Command& command_;
+    TelemetryLog& telemetry_;
     const Timing& timing_;
     std::vector<Sample> samples_;
     std::vector<cl::Event> events_;
@@ -151,11 +154,12 @@ void wait_for_context_age(Bench& bench) {
 
 }  // namespace
 
-void time_command(Bench& bench, Command& command, Instrument& instrument) {
+void time_command(Bench& bench, Command& command, Instrument& instrument, TelemetryLog& telemetry) {
     const Timing& timing = bench.job().timing;
     Trial& trial = bench.trial();
-    TimingLoop loop(bench, command);
+    TimingLoop loop(bench, command, telemetry);
     wait_for_context_age(bench);
+    telemetry.begin(bench.device());
     trial.context_age_ns = bench.session().age_ns();
     const std::optional<std::uint64_t> timer_before = bench.session().device_timer();
 
@@ -164,6 +168,7 @@ void time_command(Bench& bench, Command& command, Instrument& instrument) {
     instrument.start();
     loop.run_blocks(timing.min_blocks, timing.blocks, timing.budget_ns);
     instrument.stop(trial);
+    telemetry.note(trial);
 
     if (const std::optional<std::uint64_t> timer_after = bench.session().device_timer();
         timer_before && timer_after) {

@@ -27,6 +27,7 @@ struct WorkerState {
     // Opened before any driver, because a counter follows only the threads that start after it.
     std::unique_ptr<Instrument> counters = open_process_counters();
     std::optional<Session> session;
+    TelemetryLog telemetry;
 
     Session& session_on(const Device& device) {
         return session ? *session : session.emplace(find_device(device));
@@ -46,7 +47,7 @@ public:
 
     void sample(Command& command) override {
         counted_ = true;
-        time_command(*this, command, *state_.counters);
+        time_command(*this, command, *state_.counters, state_.telemetry);
         command.verify(trial_.samples);
     }
 

@@ -6,6 +6,7 @@
 #include "suite/count_findings.hpp"
 #include "suite/run_facts.hpp"
 #include "suite/suite.hpp"
+#include "suite/telemetry_findings.hpp"
 
 namespace tickproof {
 namespace {
@@ -23,6 +24,18 @@ std::string fault_headline(const Findings& findings) {
         }
     }
     return phrases.empty() ? "" : fmt::format("Found {}", fmt::join(phrases, " and "));
+}
+
+void add_section(Judgement& judgement, const std::string& name, const std::string& question,
+                 Findings findings) {
+    if (findings.empty()) {
+        return;
+    }
+    for (Finding& finding : findings) {
+        finding.id = fmt::format("{}/{}", name, finding.id);
+    }
+    append(judgement.findings, std::move(findings));
+    judgement.sections.emplace_back(name, question);
 }
 
 // `doubts` are clauses on why the run cannot pass.
@@ -70,12 +83,10 @@ Judgement judge_run(const Run& run) {
         measured = measured || measured_something(findings);
         append(findings, judge_conduct(run, name, audit));
         append(findings, judge_counts(readings));
-        for (Finding& finding : findings) {
-            finding.id = fmt::format("{}/{}", name, finding.id);
-        }
-        append(judgement.findings, std::move(findings));
-        judgement.sections.emplace_back(name, suite.question);
+        add_section(judgement, name, suite.question, std::move(findings));
     }
+    add_section(judgement, "telemetry", "What state was the GPU in while it was timed?",
+                judge_telemetry(run));
     if (const auto failed = std::ranges::count(run.trials, Status::error, &Trial::status); failed > 0) {
         doubts.push_back(show_count(failed, "trial") + " failed");
     }

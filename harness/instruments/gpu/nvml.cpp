@@ -1,6 +1,8 @@
 #include "instruments/gpu/nvml.hpp"
 
 #include "instruments/telemetry.hpp"
+#include "model/units.hpp"
+#include "system/host_time.hpp"
 
 namespace tickproof {
 namespace {
@@ -35,7 +37,10 @@ std::optional<std::int64_t> nvml_power_mw(const NvmlCard& card) {
     return card.get<unsigned>("nvmlDeviceGetPowerUsage");
 }
 
-Telemetry read_nvml(const NvmlCard& card) {
+// The energy counter is slow to read, and moves only a few times a second.
+constexpr std::int64_t energy_period_ns = 500 * millisecond;
+
+Telemetry read_nvml(const NvmlCard& card, std::int64_t& energy_due_ns) {
     Telemetry reading{.clock_mhz = card.get<unsigned>("nvmlDeviceGetClockInfo", nvml_clock_sm)};
     auto reasons = card.get<unsigned long long>("nvmlDeviceGetCurrentClocksEventReasons");
     reasons = reasons ? reasons : card.get<unsigned long long>("nvmlDeviceGetCurrentClocksThrottleReasons");
@@ -45,7 +50,10 @@ Telemetry read_nvml(const NvmlCard& card) {
                             throttle_bit(Throttle::other, (*reasons & nvml_other_reasons) != 0);
     }
     reading.power_mw = nvml_power_mw(card);
-    reading.energy_mj = card.get<unsigned long long>("nvmlDeviceGetTotalEnergyConsumption");
+    if (const std::int64_t now_ns = host_now_ns(); now_ns >= energy_due_ns) {
+        reading.energy_mj = card.get<unsigned long long>("nvmlDeviceGetTotalEnergyConsumption");
+        energy_due_ns = now_ns + energy_period_ns;
+    }
     if (const auto celsius = card.get<unsigned>("nvmlDeviceGetTemperature", nvml_temperature_gpu)) {
         reading.temperature_mc = 1000 * *celsius;
     }
@@ -72,7 +80,10 @@ std::optional<NvmlCard> NvmlCard::open(const SharedLibrary& nvml, const Device& 
 
 TelemetrySource open_nvml_telemetry(const SharedLibrary& nvml, const Device& device) {
     const std::optional<NvmlCard> card = NvmlCard::open(nvml, device);
-    return card ? TelemetrySource([card] { return read_nvml(*card); }) : nullptr;
+    if (!card) {
+        return {};
+    }
+    return [card, energy_due_ns = std::int64_t{0}]() mutable { return read_nvml(*card, energy_due_ns); };
 }
 
 }  // namespace tickproof
