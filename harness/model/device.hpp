@@ -48,6 +48,7 @@ struct Inventory {
     std::vector<std::string> ignored_layers;   // named in OPENCL_LAYERS, but not mapped
     std::string requested_library;  // the real path of the library asked for with --icd, if it is mapped
     std::string requested_failure;  // why that library does not load
+    std::string output;             // what was printed meanwhile, such as why a layer refused to load
 };
 
 }  // namespace tickproof

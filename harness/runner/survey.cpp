@@ -95,7 +95,9 @@ Inventory survey(const Drivers& drivers) {
     const Reply reply = WorkerProcess(drivers.environment())
                             .ask({.requested_library = drivers.requested_library()}, survey_deadline_s);
     if (reply.kind == Reply::Kind::answered) {
-        return from_line<Inventory>(reply.line);
+        auto inventory = from_line<Inventory>(reply.line);
+        inventory.output = reply.output;
+        return inventory;
     }
     const std::string cause = reply.kind == Reply::Kind::died
                                   ? "the worker " + reply.ending.describe()
@@ -118,7 +120,7 @@ Device choose_device(const Inventory& inventory, const Drivers& drivers, const s
     if (!inventory.ignored_layers.empty()) {
         throw Error(
             "use the layer " + inventory.ignored_layers.front(),
-            fmt::format("the loader {} ignored it", inventory.loader),
+            boost::trim_copy(fmt::format("the loader {} ignored it\n{}", inventory.loader, inventory.output)),
             fmt::format("Check the path in OPENCL_LAYERS, and the layer's settings. {}", use_ocl_icd));
     }
     std::ranges::stable_partition(devices,
