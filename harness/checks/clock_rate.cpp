@@ -1,6 +1,7 @@
 #include "checks/clock_rate.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "model/trial.hpp"
@@ -75,6 +76,10 @@ std::optional<RateBounds> typical_rate(std::span<const Bracketed> readings, doub
         }
     }
     if (lows.size() < least_stretches) {
+        return std::nullopt;
+    }
+    // One rate lies within most stretches' bounds. Frequent jumps move the median too, but unevenly.
+    if (quantile(lows, 0.75) - quantile(highs, 0.25) > 2 * rate_tolerance * std::abs(median(highs))) {
         return std::nullopt;
     }
     return RateBounds{median(lows), median(highs)};
