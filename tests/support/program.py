@@ -1,0 +1,79 @@
+"""Runs the tickproof program and reads what it leaves."""
+
+import json
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from support.build import BUILD, environment
+
+PROGRAM = BUILD / "tickproof"
+PASS, FAIL, WRONG_CALL, INCONCLUSIVE = range(4)
+# Only a hang should reach it, however busy the machine.
+PATIENCE_S = 90
+
+
+def tickproof(*arguments, fault=None, cwd=None, **variables):
+    return subprocess.run(
+        [PROGRAM, *arguments],
+        env=environment(fault, **variables),
+        cwd=cwd,
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE_S,
+    )
+
+
+def run_arguments(folder, suite):
+    return ["run", "--suite", suite, "--out", folder, "--no-report"]
+
+
+def finished_trials(folder):
+    """A last line without its end is still being written, or was cut short."""
+    path = folder / "trials.jsonl"
+    return [json.loads(line) for line in path.read_text().split("\n")[:-1]] if path.exists() else []
+
+
+def contents(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def wait_until(condition):
+    limit = time.monotonic() + PATIENCE_S
+    while not (result := condition()):
+        assert time.monotonic() < limit, "waited in vain"
+        time.sleep(0.02)
+    return result
+
+
+@dataclass
+class Run:
+    folder: Path
+    process: subprocess.CompletedProcess
+
+    @property
+    def document(self):
+        return json.loads((self.folder / "findings.json").read_text())
+
+    @property
+    def manifest(self):
+        return json.loads((self.folder / "manifest.json").read_text())
+
+    @property
+    def findings(self):
+        return {finding["id"]: finding for finding in self.document["findings"]}
+
+    @property
+    def trials(self):
+        return finished_trials(self.folder)
+
+    def expect(self, code, faults=()):
+        """The exit code, and exactly these faults."""
+        said = self.process.stdout[-3000:] + self.process.stderr[-1000:]
+        assert self.process.returncode == code, said
+        assert {finding["fault"] for finding in self.document["findings"]} - {None} == set(faults), said
+
+
+def run(folder, suite, *arguments, **settings):
+    return Run(folder, tickproof(*run_arguments(folder, suite), *arguments, **settings))
