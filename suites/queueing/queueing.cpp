@@ -35,19 +35,23 @@ std::optional<Estimate> total_of(const std::vector<Reading>& trials) {
     return per_process.empty() ? std::nullopt : std::optional(estimate_positive(per_process));
 }
 
-std::string where_believable(const std::set<Mode>& believable) {
+std::string where_believable(const std::map<Mode, bool>& believable) {
     std::array<std::vector<const char*>, 2> phrases;  // doubtful, believable
-    for (const Mode mode : modes) {
-        phrases.at(believable.count(mode)).push_back(phrase(mode));
+    for (const auto& [mode, sound] : believable) {
+        phrases.at(sound ? 1 : 0).push_back(phrase(mode));
+    }
+    if (believable.size() < modes.size()) {
+        return "could not be judged in every mode";
     }
     if (phrases[0].empty() || phrases[1].empty()) {
-        return phrases[0].empty() ? "in every mode" : "in no mode";
+        return phrases[0].empty() ? "are believable in every mode" : "are believable in no mode";
     }
     const std::size_t fewer = phrases[0].size() < phrases[1].size() ? 0 : 1;
-    return fmt::format("{} {}", fewer == 0 ? "except" : "only", fmt::join(phrases.at(fewer), " or "));
+    return fmt::format("are believable {} {}", fewer == 0 ? "except" : "only",
+                       fmt::join(phrases.at(fewer), " or "));
 }
 
-Findings total_findings(const Readings& readings, const std::set<Mode>& believable) {
+Findings total_findings(const Readings& readings, const std::map<Mode, bool>& believable) {
     Findings findings;
     Intervals plot{.x = {"Host time for four large and four small kernels", "ns"}};
     for (const Mode mode : modes) {
@@ -63,6 +67,7 @@ Findings total_findings(const Readings& readings, const std::set<Mode>& believab
         plot.rows.push_back({.label = phrase(mode), .value = total->value, .interval = total->interval});
     }
     if (plot.rows.empty()) {
+        findings.push_back(not_measured("best_mode", readings.why_missing("mix")));
         return findings;
     }
     const Intervals::Row best = std::ranges::min(plot.rows, {}, &Intervals::Row::value);
@@ -72,15 +77,15 @@ Findings total_findings(const Readings& readings, const std::set<Mode>& believab
     const std::string fastest = fmt::format(
         "The best total is {} ({}{})", best.label, show_time(best.value),
         ties > 1 ? fmt::format(", with {} within noise", show_count(ties - 1, "other mode")) : "");
-    const bool all_believable = believable.size() == modes.size();
+    const bool all_believable =
+        std::ranges::count_if(believable, [](const auto& mode) { return mode.second; }) == std::ssize(modes);
     findings.push_back(
         {.id = "best_mode",
          .verdict = all_believable ? Verdict::trusted : Verdict::limited,
          .value = best.value,
          .unit = "ns",
          .interval = best.interval,
-         .summary = fmt::format("{}; single event timings are believable {}.", fastest,
-                                where_believable(believable)),
+         .summary = fmt::format("{}; single event timings {}.", fastest, where_believable(believable)),
          .remedy = all_believable
                        ? ""
                        : "Time single kernels one at a time, and whole batches with the host clock.",
@@ -113,11 +118,9 @@ Finding standard_finding(const Readings& readings) {
                                                        : "The device has no OpenCL C newer than 1.2.");
     }
     Finding finding = estimated("standard", estimate_positive(ratios), "ratio");
-    const bool differs = finding.interval && ((*finding.interval)[0] > 1.03 || (*finding.interval)[1] < 0.97);
-    finding.verdict = differs ? Verdict::limited : Verdict::trusted;
+    grade_within(finding, 0.97, 1.03, "Compare timings only between builds with the same -cl-std.");
     finding.summary = fmt::format("Built for OpenCL C {}, the kernels take {:.2f} times as long as for 1.2.",
                                   newest, *finding.value);
-    finding.remedy = differs ? "Compare timings only between builds with the same -cl-std." : "";
     return finding;
 }
 

@@ -3,7 +3,7 @@
 // Does the way that kernels are queued change what their events read, and which way is fastest?
 
 #include <array>
-#include <set>
+#include <map>
 
 #include "suite/suite.hpp"
 
@@ -27,7 +27,7 @@ Jobs plan(const Planning& planning);
 
 struct SingleTimings {
     Findings findings;
-    std::set<Mode> believable;
+    std::map<Mode, bool> believable;  // of the modes that could be judged
 };
 
 // Whether each mode's events read what each kernel really took.

@@ -127,6 +127,11 @@ Finding neighbour_finding(const SinglesByMode& all) {
             credited += static_cast<std::int64_t>(singles.neighbours.credited);
         }
     }
+    if (affected.empty() && all.size() < modes.size()) {
+        return not_measured(
+            "neighbour",
+            "Some modes have no usable trial, and the others show no time credited to a neighbour.");
+    }
     if (affected.empty()) {
         return {.id = "neighbour",
                 .value = 0,
@@ -142,7 +147,8 @@ Finding neighbour_finding(const SinglesByMode& all) {
                 "that much too long ({}).",
                 show_count(credited, "case"), fmt::join(affected, ", ")),
             .remedy = "Wait for each kernel whose time you need, and trust only the totals of batches.",
-            .key = true};
+            .key = true,
+            .headline = "time in batches is credited to the wrong kernel"};
 }
 
 Finding mode_finding(Mode mode, const Singles& singles, const Singles& serial) {
@@ -188,6 +194,9 @@ SingleTimings judge_single_timings(const Readings& readings) {
     SingleTimings result{{floor_finding(unit_ns)}};
     if (!stamps_readable(audit)) {
         append(result.findings, nothing("The event timer is untrusted, so single timings cannot be judged."));
+        for (const Mode mode : modes) {
+            result.believable[mode] = false;
+        }
         return result;
     }
     const Alone alone = readings_alone(readings, unit_ns);
@@ -200,9 +209,8 @@ SingleTimings judge_single_timings(const Readings& readings) {
     append(result.findings, {under_floor_finding(all), neighbour_finding(all)});
     for (const auto& [mode, singles] : all) {
         result.findings.push_back(mode_finding(mode, singles, all.at(Mode::serial)));
-        if (result.findings.back().verdict == Verdict::trusted && readings.events_trusted()) {
-            result.believable.insert(mode);
-        }
+        result.believable[mode] =
+            result.findings.back().verdict == Verdict::trusted && readings.events_trusted();
     }
     return result;
 }

@@ -155,12 +155,10 @@ Finding duration_rate_finding(const Readings& readings, const std::string& comma
                                     : fmt::format("No {} lasts long enough to show a rate.", command));
     }
     Finding finding = estimated(id, estimate(slopes), "ratio");
-    const bool off = finding.interval && ((*finding.interval)[0] > 1.01 || (*finding.interval)[1] < 0.99);
-    finding.verdict = off ? Verdict::limited : Verdict::trusted;
+    grade_within(finding, 0.99, 1.01,
+                 "Part of this command's cost lies outside its event; use host time for the whole cost.");
     finding.summary = fmt::format("As a {} grows, its event time grows by {:.3f} of what its host time does.",
                                   command, *finding.value);
-    finding.remedy =
-        off ? "Part of this command's cost lies outside its event; use host time for the whole cost." : "";
     return finding;
 }
 
@@ -180,13 +178,11 @@ Finding uncovered_finding(const Readings& readings, const std::string& command) 
         return not_measured(id, readings.why_missing(command));
     }
     Finding finding = estimated(id, estimate_positive(large), "ns");
-    const bool grows = finding.interval && (*finding.interval)[0] > noticeable_launch_costs * median(fixed);
-    finding.verdict = grows ? Verdict::limited : Verdict::trusted;
+    grade_within(finding, 0, noticeable_launch_costs * median(fixed),
+                 "Event time is the device's share alone; use host time for what the transfer costs you.");
     finding.summary =
         fmt::format("Outside the event of a {} lie {} of host time for the smallest, and {} for the largest.",
                     command, show_time(median(fixed)), show_time(*finding.value));
-    finding.remedy =
-        grows ? "Event time is the device's share alone; use host time for what the transfer costs you." : "";
     return finding;
 }
 

@@ -1,5 +1,7 @@
 #include "timers.hpp"
 
+#include <limits>
+
 namespace tickproof::suites::timers {
 namespace {
 
@@ -31,13 +33,12 @@ Finding profiling_finding(const Readings& readings) {
     }
     Finding finding = estimated("profiling_cost", estimate(Rung{with, without}.errors_ns()), "ns");
     constexpr double noticeable_share = 0.05;
-    const bool costly =
-        finding.interval && (*finding.interval)[0] > 0 && *finding.value > noticeable_share * mean(without);
-    finding.verdict = costly ? Verdict::limited : Verdict::trusted;
-    finding.key = costly;
+    const double noticeable_ns = noticeable_share * mean(without);
+    grade_within(finding, -std::numeric_limits<double>::infinity(), noticeable_ns,
+                 "Measure whole programs on a queue without CL_QUEUE_PROFILING_ENABLE.");
+    finding.key = finding.interval && (*finding.interval)[0] > noticeable_ns;
     finding.summary = fmt::format("An empty launch takes {} with profiling and {} without.",
                                   show_time(mean(with)), show_time(mean(without)));
-    finding.remedy = costly ? "Measure whole programs on a queue without CL_QUEUE_PROFILING_ENABLE." : "";
     return finding;
 }
 
