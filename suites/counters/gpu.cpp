@@ -67,12 +67,16 @@ std::vector<double> idle_rates(const StreamWindows& windows) {
 }
 
 Finding gpu_bytes_finding(const std::string& event, const StreamWindows& windows) {
-    // Error correction and read-before-write add to the traffic; other programs add without bound, so the
-    // upper bound holds only on a card that was idle in every idle window.
+    // Error correction and read-before-write add to the traffic.
     constexpr double most_traffic = 1.75;
     constexpr double least_traffic = 0.75;
-    constexpr double idle_bytes_a_ns = 5;
-    const bool card_idle = maximum(idle_rates(windows)) < idle_bytes_a_ns;
+    // A large stream keeps memory busy, so another program's traffic can only come on top of it in time.
+    double best_bytes_a_ns = 0;
+    for (const StreamWindow& window : windows) {
+        best_bytes_a_ns = std::max(best_bytes_a_ns, window.streamed_bytes() / window.window_ns);
+    }
+    constexpr double idle_share = 0.01;
+    const bool card_idle = maximum(idle_rates(windows)) < idle_share * best_bytes_a_ns;
 
     std::vector<KnownWindow> known;
     for (const StreamWindow& window : windows) {
@@ -84,7 +88,7 @@ Finding gpu_bytes_finding(const std::string& event, const StreamWindows& windows
                                                                 .least = least_traffic * beyond_cache,
                                                                 .counted = window.total.value});
             if (card_idle && beyond_cache > 0) {
-                entry.most = most_traffic * entry.expected + idle_bytes_a_ns * window.window_ns;
+                entry.most = most_traffic * best_bytes_a_ns * window.window_ns;
             }
         }
     }
