@@ -43,15 +43,17 @@ Jobs plan(const Planning& planning) {
             }
         }
     }
-    // The floor: the best rate that the host clock shows, in the caches and out of them.
-    for (const std::int64_t pixels : {large, large / 16}) {
+    // The floor: the best rate that the host clock shows, in the caches and out of them, and the cost of a
+    // launch.
+    for (const std::int64_t pixels : {large, large / 16, kibibyte}) {
         jobs.push_back(gain_job(fmt::format("floor/{}", pixels),
                                 {.arms = {{pixels}}, .mode = Mode::batched, .depth = 8, .blocks = 24},
                                 profile));
     }
+    // Longer than an enqueue call, or the queue would never fill.
     for (const int depth : depths) {
         jobs.push_back(gain_job(fmt::format("depth/{}", depth),
-                                {.arms = {{kibibyte}},
+                                {.arms = {{large / 8}},
                                  .mode = Mode::batched,
                                  .depth = depth,
                                  .blocks = std::max(64, 2 * depth) * profile.effort},

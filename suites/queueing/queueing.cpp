@@ -154,7 +154,7 @@ Findings depth_findings(const Readings& readings) {
                         series.x.front(), show_time(series.y.back()), series.x.back());
         return finding;
     };
-    Finding cost = at_deepest("depth", each, "A tiny kernel costs");
+    Finding cost = at_deepest("depth", each, "One kernel costs");
     Finding delay = not_measured("submit_delay", "The event timer is untrusted, so its delays mean nothing.");
     Panel panel{.y = {"Time", "ns", true}, .series = {each}};
     if (readings.events_trusted()) {
