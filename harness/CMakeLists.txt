@@ -13,5 +13,6 @@ tickproof_part(runner STATIC USES suite store instruments)
 set_property(TARGET opencl APPEND PROPERTY INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
 
 include(${PROJECT_SOURCE_DIR}/cmake/cupti.cmake)
+include(${PROJECT_SOURCE_DIR}/cmake/papi.cmake)
 
 add_subdirectory(layers)

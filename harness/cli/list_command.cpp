@@ -1,5 +1,5 @@
 #include "cli/commands.hpp"
-#include "instruments/process_counters.hpp"
+#include "instruments/counters.hpp"
 #include "suite/suite.hpp"
 #include "workloads/registry.hpp"
 

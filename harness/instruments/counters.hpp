@@ -10,21 +10,28 @@
 #include <vector>
 
 #include "instruments/instrument.hpp"
+#include "instruments/perf/perf_calls.hpp"
 #include "model/device.hpp"
 
 namespace tickproof {
 
 using Events = std::vector<std::string>;
 
+// What every trial counts.
+const Events& default_events();
+
+// What a trial on the device also counts, where the machine allows it.
+const Events& default_system_events();
+
 // Splits the text of -e at its commas, but not at those inside "pmu/a=1,b=2/".
 Events split_events(const std::string& text);
 
 // Throws Error, with the nearest names, for a name that no machine has. One that only this machine lacks
 // passes, and is later reported as not measured.
-void check_event_names(const Events& events);
+void check_event_names(const Events& events, const CounterHost& host = {});
 
 // Divides the events into sets that can each be counted at once, without multiplexing. GPU events keep apart.
-std::vector<Events> plan_passes(const Events& events);
+std::vector<Events> plan_passes(const Events& events, const CounterHost& host = {});
 
 struct CounterTarget {
     // A child that has not yet called exec: count it and its descendants from the exec on. Without one,
@@ -34,6 +41,7 @@ struct CounterTarget {
 };
 
 // Each stop() adds at least one Count for every event, measured or not. It may be started again.
-std::unique_ptr<Instrument> open_counters(const Events& events, const CounterTarget& target = {});
+std::unique_ptr<Instrument> open_counters(const Events& events, const CounterTarget& target = {},
+                                          const CounterHost& host = {});
 
 }  // namespace tickproof

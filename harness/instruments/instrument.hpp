@@ -11,6 +11,10 @@ public:
 
     virtual void start() = 0;
 
+    // May come just before stop(), to take the closing readings without allocating, so that one
+    // instrument's bookkeeping is not counted by the next.
+    virtual void freeze() {}
+
     // Adds the readings since start() to the trial. What cannot be read is added with its reason.
     virtual void stop(Trial& trial) = 0;
 };

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "instruments/clock_probes.hpp"
+#include "instruments/counters.hpp"
 #include "model/units.hpp"
 
 namespace tickproof {
@@ -43,14 +44,21 @@ Checkup check_host_clocks() {
     return checkup;
 }
 
-Checkup check_counters(Instrument& counters) {
+Checkup check_counters(const CounterHost& host) {
+    Events tried = default_events();
+    tried.insert(tried.end(), default_system_events().begin(), default_system_events().end());
+    tried.insert(tried.end(), {"msr/tsc/", "fp-operations"});
+    const auto counters = open_counters(tried, {}, host);
     Trial trial;
-    counters.start();
-    counters.stop(trial);
+    counters->start();
+    counters->stop(trial);
     // Events in one state share a line.
     std::map<std::pair<std::string, std::string>, std::vector<std::string>> events_by_state;
     for (const Count& count : trial.counts) {
-        events_by_state[{state_of(count), count.remedy}].push_back(count.event);
+        Events& events = events_by_state[{state_of(count), count.remedy}];
+        if (events.empty() || events.back() != count.event) {
+            events.push_back(count.event);
+        }
     }
     Checkup checkup;
     for (const auto& [state, events] : events_by_state) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "instruments/instrument.hpp"
+#include "instruments/perf/perf_calls.hpp"
 #include "model/checkup.hpp"
 
 namespace tickproof {
@@ -9,6 +9,6 @@ namespace tickproof {
 Checkup check_host_clocks();
 
 // Reads the counters once, and says which of them count and what keeps the others from it.
-Checkup check_counters(Instrument& counters);
+Checkup check_counters(const CounterHost& host = {});
 
 }  // namespace tickproof

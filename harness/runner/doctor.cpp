@@ -5,7 +5,6 @@
 #include <cstdlib>
 
 #include "instruments/instrument_checkup.hpp"
-#include "instruments/process_counters.hpp"
 #include "model/error.hpp"
 #include "runner/survey.hpp"
 #include "system/driver_checkup.hpp"
@@ -60,7 +59,7 @@ Observation check_reports() {
 Diagnosis diagnose(const std::string& wanted_device, const std::string& icd) {
     Diagnosis diagnosis = diagnose_opencl(wanted_device, icd);
     add_observations(diagnosis, check_host_clocks());
-    add_observations(diagnosis, check_counters(*open_process_counters()));
+    add_observations(diagnosis, check_counters());
     add_observations(diagnosis, check_machine());
     add_observations(diagnosis, {check_reports()});
     return diagnosis;

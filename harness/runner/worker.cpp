@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "instruments/process_counters.hpp"
+#include "instruments/trial_counters.hpp"
 #include "model/error.hpp"
 #include "opencl/inventory.hpp"
 #include "opencl/session.hpp"
@@ -24,8 +24,8 @@ namespace {
 // What a worker keeps from one order to the next.
 struct WorkerState {
     Heartbeat heartbeat{worker_heartbeat};
-    // Opened before any driver, because a counter follows only the threads that start after it.
-    std::unique_ptr<Instrument> counters = open_process_counters();
+    // Opened before any driver, so that one descriptor for each event covers all the driver's threads.
+    TrialCounters counters;
     std::optional<Session> session;
     TelemetryLog telemetry;
 
@@ -47,24 +47,26 @@ public:
 
     void sample(Command& command) override {
         counted_ = true;
-        time_command(*this, command, *state_.counters, state_.telemetry);
+        time_command(*this, command, *counters_, state_.telemetry);
         command.verify(trial_.samples);
     }
 
     void counted(const std::function<void()>& work) override {
         counted_ = true;
-        state_.counters->start();
+        counters_->start();
         work();
-        state_.counters->stop(trial_);
+        counters_->stop(trial_);
     }
 
     Trial run() {
         trial_.begin_ns = host_now_ns();
         try {
-            state_.counters->start();
-            registered<Workload>().at(job().workload).run(*this);
+            const Workload& workload = registered<Workload>().at(job().workload);
+            counters_ = state_.counters.open(job().events, order_.device, !workload.host_only);
+            counters_->start();
+            workload.run(*this);
             if (!counted_) {
-                state_.counters->stop(trial_);
+                counters_->stop(trial_);
             }
         } catch (const Unsupported& reason) {
             fail(Status::unsupported, reason.what());
@@ -88,6 +90,7 @@ private:
     WorkerState& state_;
     const Order& order_;
     Trial trial_;
+    std::unique_ptr<Instrument> counters_;
     bool counted_ = false;
 };
 

@@ -3,6 +3,7 @@
 #include <perfmon/perf_event.h>
 
 #include <cstdint>
+#include <filesystem>
 #include <span>
 
 namespace tickproof {
@@ -16,6 +17,9 @@ public:
     // Gives a descriptor. The arguments are perf_event_open's.
     virtual int open(const perf_event_attr& attributes, pid_t thread, int cpu, int group) = 0;
 
+    // Starts a group that was opened disabled.
+    virtual void enable(int leader) = 0;
+
     // Gives the number of bytes read.
     virtual std::int64_t read(int descriptor, std::span<std::uint64_t> words) = 0;
 
@@ -23,5 +27,11 @@ public:
 };
 
 PerfCalls& kernel_perf_calls();
+
+// The machine that counts: this one, or a test's.
+struct CounterHost {
+    PerfCalls& calls = kernel_perf_calls();
+    std::filesystem::path root = "/";  // of /sys and /proc
+};
 
 }  // namespace tickproof
