@@ -1,0 +1,55 @@
+// Opens by itself each event that is a key of the job's texts. Window 1 shows whether it counts, and the
+// series "window_ns/EVENT" what it costs to start and stop it.
+#include <sched.h>
+
+#include <algorithm>
+
+#include "instruments/counters.hpp"
+#include "system/disturbances.hpp"
+#include "system/sysfs.hpp"
+#include "workloads/registry.hpp"
+
+namespace tickproof {
+namespace {
+
+void probe_counter(Bench& bench, const std::string& event) {
+    const std::unique_ptr<Instrument> counter = open_counters({event});
+    Trial scratch;
+    const auto count_nothing = [&] {
+        scratch.counts.clear();
+        counter->start();
+        counter->stop(scratch);
+    };
+    count_nothing();
+    for (Count count : scratch.counts) {
+        count.window = 1;
+        bench.trial().counts.push_back(std::move(count));
+    }
+    if (std::ranges::all_of(scratch.counts, [](const Count& count) { return count.raw.has_value(); })) {
+        for (int block = 0; block < bench.job().timing.blocks; ++block) {
+            bench.timed("window_ns/" + event, count_nothing);
+        }
+    }
+}
+
+void run_counter_probe(Bench& bench) {
+    // Ends the worker's own window, so that its counters do not compete with these.
+    bench.counted([] {});
+    for (const auto& [event, unused] : bench.job().texts) {
+        probe_counter(bench, event);
+    }
+    if (const std::optional<std::int64_t> bytes = last_level_cache_bytes(sched_getcpu())) {
+        bench.record("cache_bytes", *bytes);
+    }
+    bench.record("memory_side_cache", sysfs::present("/sys/devices/system/node/node0/memory_side_cache") ? 1 : 0);
+}
+
+const Registration<Workload> counter_probe_workload{{
+    .name = "counter_probe",
+    .description = "Tries each counter by itself, and times its reads",
+    .run = run_counter_probe,
+    .host_only = true,
+}};
+
+}  // namespace
+}  // namespace tickproof

@@ -1,0 +1,93 @@
+// Which counters read the known answer, and why do the others vary?
+#include "counters.hpp"
+
+#include <algorithm>
+
+namespace tickproof::suites::counters {
+namespace {
+
+// Round 0 tries every event, so that round 1 spends nothing on those that the machine lacks.
+Jobs plan_probes(const Planning& planning) {
+    Job job{.workload = "counter_probe", .own_process = true};
+    if (planning.round == 0) {
+        job.name = "probe";
+        job.timing.blocks = 0;
+        for (const std::vector<std::string>& events : {scope_events(), planning.readings.named_events()}) {
+            for (const std::string& event : events) {
+                job.texts[event];
+            }
+        }
+    } else {
+        job.name = "read_cost";
+        job.processes = processes;
+    }
+    for (const KnownAnswer& answer : known_answers()) {
+        if (planning.round == 0 || (planning.round == 1 && probe_of(planning.readings, answer.event).opened)) {
+            job.texts[answer.event];
+        }
+    }
+    return job.texts.empty() ? Jobs{} : Jobs{job};
+}
+
+Jobs plan(const Planning& planning) {
+    Jobs jobs;
+    for (const auto part : {plan_probes, plan_grades, plan_scopes, plan_causes}) {
+        std::ranges::move(part(planning), std::back_inserter(jobs));
+    }
+    return jobs;
+}
+
+Finding sum_up(const std::vector<Graded>& counters) {
+    std::map<CountGrade, std::int64_t> tally;
+    for (const Graded& graded : counters) {
+        ++tally[graded.count.grade];
+    }
+    const std::int64_t absent = tally[CountGrade::not_measured];
+    const std::int64_t measured = std::ssize(counters) - absent;
+    if (measured == 0) {
+        const Finding& simplest = std::ranges::find(counters, "page-faults", &Graded::name)->finding;
+        return not_measured("grades", simplest.summary, simplest.remedy);
+    }
+    std::vector<std::string> parts;
+    for (const auto& [grade, count] : tally) {
+        if (grade != CountGrade::not_measured) {
+            parts.push_back(fmt::format("{} {}", count, name_of(grade)));
+        }
+    }
+    const std::string conclusion =
+        fmt::format("Of {} tested on known work: {}", show_count(measured, "host counter"), fmt::join(parts, ", "));
+    Finding finding{.id = "grades",
+                    .verdict = tally[CountGrade::exact] == measured ? Verdict::trusted : Verdict::limited,
+                    .value = static_cast<double>(tally[CountGrade::exact]),
+                    .unit = "exact",
+                    .summary = conclusion + (absent > 0 ? fmt::format("; {} more could not be measured.", absent) : "."),
+                    .figures = draw_grades(counters, conclusion)};
+    if (tally[CountGrade::wrong] > 0) {
+        finding.verdict = Verdict::untrusted;
+    }
+    if (finding.verdict != Verdict::trusted) {
+        finding.remedy = "Look up a counter's grade, and the least work that it counts within 1%, before using it.";
+    }
+    return finding;
+}
+
+Findings judge(const Readings& readings) {
+    const std::vector<Graded> counters = grade_counters(readings);
+    Findings findings{sum_up(counters)};
+    findings.front().key = true;
+    std::ranges::transform(counters, std::back_inserter(findings), &Graded::finding);
+    append(findings, judge_scopes(readings));
+    append(findings, judge_causes(readings));
+    return findings;
+}
+
+const Registration<Suite> registration{{
+    .name = "counters",
+    .question = "Which counters read the known answer, and why do the others vary?",
+    .position = 70,
+    .plan = plan,
+    .judge = judge,
+}};
+
+}  // namespace
+}  // namespace tickproof::suites::counters

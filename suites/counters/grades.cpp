@@ -1,0 +1,98 @@
+// Does each counter read the known answer?
+#include <algorithm>
+
+#include "counters.hpp"
+
+namespace tickproof::suites::counters {
+namespace {
+
+Finding explain_grade(const Readings& readings, const KnownAnswer& answer, const Probe& probe,
+                      const Graded& graded, std::optional<int> socket) {
+    CounterWords words{graded.name, answer.unit, probe.reason, probe.remedy};
+    if (probe.opened) {
+        const std::string job = job_name(answer.work, socket);
+        const std::vector<Window> windows = windows_of(readings, job, answer.event);
+        words.reason = windows.empty() ? readings.why_missing(job) : windows.front().total.reason;
+        words.remedy = windows.empty() ? "" : windows.front().total.remedy;
+    }
+    Finding finding =
+        grade_finding(socket ? fmt::format("{}/socket{}", answer.id, *socket) : answer.id, words, graded.count);
+    finding.details["event"] = answer.event;
+    if (probe.obstacle) {
+        finding.details["obstacle"] = std::string(name_of(*probe.obstacle));
+    }
+    if (graded.read_cost_ns) {
+        finding.details["read_cost_ns"] = graded.read_cost_ns->value;
+    }
+    return finding;
+}
+
+Graded grade_counter(const Readings& readings, const KnownAnswer& answer, const Probe& probe,
+                     std::optional<int> socket) {
+    Graded graded{.name = socket ? fmt::format("{} on socket {}", answer.event, *socket) : answer.event,
+                  .unit = answer.unit,
+                  .count = grade_count(known_windows(readings, answer, socket)),
+                  .read_cost_ns = read_cost_ns(readings, answer.event)};
+    graded.finding = explain_grade(readings, answer, probe, graded, socket);
+    return graded;
+}
+
+Jobs jobs_for(const KnownAnswer& answer, const Probe& probe, int effort) {
+    if (probe.sockets.empty()) {
+        Job job = known_work_job(job_name(answer.work), answer.work, 4 * effort);
+        job.numbers["tour"] = 1;
+        return {job};
+    }
+    Jobs jobs;
+    for (const int socket : probe.sockets) {
+        Job& job = jobs.emplace_back(known_work_job(job_name(answer.work, socket), answer.work, 2 * effort));
+        job.numbers = {{"socket", socket}, {"idle", 1}, {"evidence", 1}};
+    }
+    return jobs;
+}
+
+}  // namespace
+
+Job known_work_job(std::string name, const Work& work, int blocks) {
+    Job job{.name = std::move(name),
+            .workload = "known_work",
+            .texts = {{"work", work.kind}},
+            .timing = {.arms = {}, .blocks = blocks},
+            .processes = processes,
+            .own_process = true};
+    for (const std::int64_t size : work.sizes) {
+        job.timing.arms.push_back({.size = size});
+    }
+    return job;
+}
+
+Jobs plan_grades(const Planning& planning) {
+    Jobs jobs;
+    for (const KnownAnswer& answer : known_answers()) {
+        const Probe probe = probe_of(planning.readings, answer.event);
+        if (planning.round != 1 || !probe.opened) {
+            continue;
+        }
+        for (const Job& job : jobs_for(answer, probe, planning.profile.effort)) {
+            const auto shared = std::ranges::find(jobs, job.name, &Job::name);
+            (shared == jobs.end() ? jobs.emplace_back(job) : *shared).events.push_back(answer.event);
+        }
+    }
+    return jobs;
+}
+
+std::vector<Graded> grade_counters(const Readings& readings) {
+    std::vector<Graded> counters;
+    for (const KnownAnswer& answer : known_answers()) {
+        const Probe probe = probe_of(readings, answer.event);
+        counters.push_back(grade_counter(readings, answer, probe, std::nullopt));
+        if (probe.sockets.size() > 1) {
+            for (const int socket : probe.sockets) {
+                counters.push_back(grade_counter(readings, answer, probe, socket));
+            }
+        }
+    }
+    return counters;
+}
+
+}  // namespace tickproof::suites::counters
