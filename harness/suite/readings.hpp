@@ -59,6 +59,7 @@ public:
 
     const Device& device() const { return run_->manifest.device; }
     const Machine& machine() const { return run_->manifest.machine; }
+    const std::vector<std::string>& named_events() const { return run_->manifest.plan.events; }
     const StampAudit& audit() const { return *audit_; }
 
     // The trials of the job with this name, one for each process, in the order they ran.

@@ -91,7 +91,8 @@ void run_counted_windows(Bench& bench) {
     const Job& job = bench.job();
     Random random(bench.seed());
     const auto count_work = [&](std::int64_t size) {
-        return count_window(bench, size, prepare_known_work(job.text("work"), size, job.number("passes"), random));
+        return count_window(bench, size,
+                            prepare_known_work(job.text("work"), size, job.number("passes"), random));
     };
     std::vector<Arm> arms = job.timing.arms;
     count_work(arms.front().size);

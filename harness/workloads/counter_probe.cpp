@@ -41,7 +41,8 @@ void run_counter_probe(Bench& bench) {
     if (const std::optional<std::int64_t> bytes = last_level_cache_bytes(sched_getcpu())) {
         bench.record("cache_bytes", *bytes);
     }
-    bench.record("memory_side_cache", sysfs::present("/sys/devices/system/node/node0/memory_side_cache") ? 1 : 0);
+    bench.record("memory_side_cache",
+                 sysfs::present("/sys/devices/system/node/node0/memory_side_cache") ? 1 : 0);
 }
 
 const Registration<Workload> counter_probe_workload{{

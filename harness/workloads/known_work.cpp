@@ -27,7 +27,8 @@ constexpr std::size_t line_bytes = 64;
 class Mapping {
 public:
     Mapping(std::size_t size, int advice)
-        : size_(size), start_(mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) {
+        : size_(size),
+          start_(mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) {
         if (start_ == MAP_FAILED) {
             throw Unsupported("memory for the work was refused: " + last_error());
         }
@@ -141,10 +142,11 @@ KnownWork sleep_work(const WorkOrder& order) {
 }
 
 KnownWork page_work(const WorkOrder& order) {
-    return [pages = order.size, memory = std::make_shared<Mapping>(order.size * page_bytes(), MADV_NOHUGEPAGE)] {
-        memory->store_every(page_bytes());
-        return pages;
-    };
+    return
+        [pages = order.size, memory = std::make_shared<Mapping>(order.size * page_bytes(), MADV_NOHUGEPAGE)] {
+            memory->store_every(page_bytes());
+            return pages;
+        };
 }
 
 KnownWork scope_work(const WorkOrder& order) {
@@ -211,7 +213,8 @@ KnownWork traffic_work(const WorkOrder& order) {
 
 }  // namespace
 
-KnownWork prepare_known_work(const std::string& kind, std::int64_t size, std::int64_t passes, Random& random) {
+KnownWork prepare_known_work(const std::string& kind, std::int64_t size, std::int64_t passes,
+                             Random& random) {
     static const std::map<std::string, KnownWork (*)(const WorkOrder&)> kinds{
         {"loop", loop_work},    {"coin", coin_work},   {"additions", addition_work}, {"spin", spin_work},
         {"sleeps", sleep_work}, {"pages", page_work},  {"scopes", scope_work},       {"chase", chase_work},

@@ -31,7 +31,8 @@ KnownWindow one_a_turn(const Window& window, const Setting& /*setting*/) {
 
 // No predictor beats a fair coin by far, and none can miss more than both branches of a turn.
 KnownWindow mispredictions(const Window& window, const Setting& /*setting*/) {
-    return {.expected = window.done / 2, .least = window.done / 3, .most = retired(window, 2 * window.done).most};
+    return {
+        .expected = window.done / 2, .least = window.done / 3, .most = retired(window, 2 * window.done).most};
 }
 
 // Vendors differ in the level that they count, and in whether prefetches and page walks are misses.
@@ -91,7 +92,8 @@ std::optional<double> value_on(const CountTotal& total, std::optional<int> socke
 
 // Background only adds, and a burst does not strike every window of every process while missing every idle
 // one. So the quietest of the largest windows has a close upper bound, which shows a doubled count.
-void bound_quietest(std::vector<KnownWindow>& known, const std::vector<Window>& windows, std::optional<int> socket) {
+void bound_quietest(std::vector<KnownWindow>& known, const std::vector<Window>& windows,
+                    std::optional<int> socket) {
     constexpr double most_bytes = 1.75;  // prefetches and coherence directories add traffic of their own
     constexpr double background_margin = 4;
     constexpr int fewest_windows = 6;
@@ -160,7 +162,8 @@ const std::vector<KnownAnswer>& known_answers() {
     return answers;
 }
 
-std::vector<KnownWindow> known_windows(const Readings& readings, const KnownAnswer& answer, std::optional<int> socket) {
+std::vector<KnownWindow> known_windows(const Readings& readings, const KnownAnswer& answer,
+                                       std::optional<int> socket) {
     const std::vector<Window> windows = windows_of(readings, job_name(answer.work, socket), answer.event);
     if (windows.empty()) {
         return {};

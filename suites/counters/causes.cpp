@@ -21,7 +21,9 @@ struct Suspect {
     Work work;
     const KnownAnswer* answer = nullptr;  // none for an event that only the user named
 
-    std::string job(std::string_view condition) const { return fmt::format("repeat/{} ({})", event, condition); }
+    std::string job(std::string_view condition) const {
+        return fmt::format("repeat/{} ({})", event, condition);
+    }
 };
 
 std::vector<Suspect> suspects(const Readings& readings) {
@@ -37,20 +39,23 @@ std::vector<Suspect> suspects(const Readings& readings) {
     }
     for (const KnownAnswer& answer : known_answers()) {
         if (grade_count(known_windows(readings, answer)).grade == CountGrade::noisy) {
-            found.push_back({answer.event, {.kind = answer.work.kind, .sizes = {answer.work.sizes.back()}}, &answer});
+            found.push_back(
+                {answer.event, {.kind = answer.work.kind, .sizes = {answer.work.sizes.back()}}, &answer});
         }
     }
     return found;
 }
 
 Job repeat_job(const Planning& planning, const Suspect& suspect, std::string_view condition) {
-    Job job = known_work_job(suspect.job(condition), suspect.work, repeats_per_process * planning.profile.effort);
+    Job job =
+        known_work_job(suspect.job(condition), suspect.work, repeats_per_process * planning.profile.effort);
     job.events = {suspect.event};
     job.numbers["passes"] = traffic_passes;
     return job;
 }
 
-std::vector<Repetition> repetitions_of(const Readings& readings, const Suspect& suspect, std::string_view condition) {
+std::vector<Repetition> repetitions_of(const Readings& readings, const Suspect& suspect,
+                                       std::string_view condition) {
     const std::optional<double> cache_bytes = probed_fact(readings, "cache_bytes");
     std::vector<Repetition> repetitions;
     for (const Window& window : windows_of(readings, suspect.job(condition), suspect.event)) {
@@ -117,17 +122,21 @@ std::vector<Control> controls_of(const Readings& readings, const Suspect& suspec
 
 Figure draw_repetitions(const Readings& readings, const Suspect& suspect, const Variation& variation) {
     Distribution plot{.x = {.label = suspect.event}};
-    for (const auto& [condition, label] : {std::pair{"free", "free to move"}, {"pinned", "pinned to one CPU"},
+    for (const auto& [condition, label] : {std::pair{"free", "free to move"},
+                                           {"pinned", "pinned to one CPU"},
                                            {"large", "working set beyond the cache"}}) {
         if (auto values = values_of(repetitions_of(readings, suspect, condition)); !values.empty()) {
             plot.groups.push_back({label, std::move(values)});
         }
     }
     std::string name = "counters-variation-" + suspect.event;
-    std::ranges::replace_if(name, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '-');
+    std::ranges::replace_if(
+        name, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '-');
     return {.name = name,
-            .title = fmt::format("{} varies by {} over identical work", suspect.event, show_percent(variation.spread)),
-            .caption = "Each group repeats the same work. One that is much narrower than the first lacks the cause.",
+            .title = fmt::format("{} varies by {} over identical work", suspect.event,
+                                 show_percent(variation.spread)),
+            .caption =
+                "Each group repeats the same work. One that is much narrower than the first lacks the cause.",
             .body = std::move(plot)};
 }
 
@@ -141,8 +150,9 @@ Finding judge_suspect(const Readings& readings, const Suspect& suspect) {
     Finding finding = variation_finding(id, suspect.event, variation);
     if (finding.value && maximum(values_of(usual)) == 0) {
         finding.verdict = Verdict::limited;
-        finding.summary = fmt::format("{} counted 0 in all {} runs over ordinary memory, which says nothing of its spread.",
-                                      suspect.event, usual.size());
+        finding.summary =
+            fmt::format("{} counted 0 in all {} runs over ordinary memory, which says nothing of its spread.",
+                        suspect.event, usual.size());
         finding.remedy = "Count a program that causes this event, with tickproof stat.";
     }
     finding.key = suspect.answer == nullptr;

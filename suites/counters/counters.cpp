@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "gpu.hpp"
+
 namespace tickproof::suites::counters {
 namespace {
 
@@ -22,7 +24,8 @@ Jobs plan_probes(const Planning& planning) {
         job.processes = processes;
     }
     for (const KnownAnswer& answer : known_answers()) {
-        if (planning.round == 0 || (planning.round == 1 && probe_of(planning.readings, answer.event).opened)) {
+        if (planning.round == 0 ||
+            (planning.round == 1 && probe_of(planning.readings, answer.event).opened)) {
             job.texts[answer.event];
         }
     }
@@ -31,7 +34,7 @@ Jobs plan_probes(const Planning& planning) {
 
 Jobs plan(const Planning& planning) {
     Jobs jobs;
-    for (const auto part : {plan_probes, plan_grades, plan_scopes, plan_causes}) {
+    for (const auto part : {plan_probes, plan_grades, plan_scopes, plan_causes, gpu_jobs}) {
         std::ranges::move(part(planning), std::back_inserter(jobs));
     }
     return jobs;
@@ -54,19 +57,21 @@ Finding sum_up(const std::vector<Graded>& counters) {
             parts.push_back(fmt::format("{} {}", count, name_of(grade)));
         }
     }
-    const std::string conclusion =
-        fmt::format("Of {} tested on known work: {}", show_count(measured, "host counter"), fmt::join(parts, ", "));
-    Finding finding{.id = "grades",
-                    .verdict = tally[CountGrade::exact] == measured ? Verdict::trusted : Verdict::limited,
-                    .value = static_cast<double>(tally[CountGrade::exact]),
-                    .unit = "exact",
-                    .summary = conclusion + (absent > 0 ? fmt::format("; {} more could not be measured.", absent) : "."),
-                    .figures = draw_grades(counters, conclusion)};
+    const std::string conclusion = fmt::format("Of {} tested on known work: {}",
+                                               show_count(measured, "host counter"), fmt::join(parts, ", "));
+    Finding finding{
+        .id = "grades",
+        .verdict = tally[CountGrade::exact] == measured ? Verdict::trusted : Verdict::limited,
+        .value = static_cast<double>(tally[CountGrade::exact]),
+        .unit = "exact",
+        .summary = conclusion + (absent > 0 ? fmt::format("; {} more could not be measured.", absent) : "."),
+        .figures = draw_grades(counters, conclusion)};
     if (tally[CountGrade::wrong] > 0) {
         finding.verdict = Verdict::untrusted;
     }
     if (finding.verdict != Verdict::trusted) {
-        finding.remedy = "Look up a counter's grade, and the least work that it counts within 1%, before using it.";
+        finding.remedy =
+            "Look up a counter's grade, and the least work that it counts within 1%, before using it.";
     }
     return finding;
 }
@@ -78,6 +83,7 @@ Findings judge(const Readings& readings) {
     std::ranges::transform(counters, std::back_inserter(findings), &Graded::finding);
     append(findings, judge_scopes(readings));
     append(findings, judge_causes(readings));
+    append(findings, gpu_findings(readings));
     return findings;
 }
 

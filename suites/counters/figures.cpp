@@ -10,16 +10,18 @@ std::vector<std::string> grade_row(const Graded& graded) {
     const GradedCount& count = graded.count;
     std::string grade(name_of(count.grade));
     std::ranges::replace(grade, '_', ' ');
-    if (const auto obstacle = graded.finding.details.find("obstacle"); obstacle != graded.finding.details.end()) {
+    if (const auto obstacle = graded.finding.details.find("obstacle");
+        obstacle != graded.finding.details.end()) {
         grade += fmt::format(" ({})", std::get<std::string>(obstacle->second));
     }
     const std::string none = "–";
-    return {graded.name,
-            grade,
-            graded.finding.value ? fmt::format("{:.4f}", count.slope.value) : none,
-            count.overhead ? show_amount(count.overhead->value, graded.unit) : none,
-            graded.finding.details.contains("least_work") ? show_amount(*count.least_work, graded.unit) : none,
-            graded.read_cost_ns ? show_time(graded.read_cost_ns->value) : none};
+    return {
+        graded.name,
+        grade,
+        graded.finding.value ? fmt::format("{:.4f}", count.slope.value) : none,
+        count.overhead ? show_amount(count.overhead->value, graded.unit) : none,
+        graded.finding.details.contains("least_work") ? show_amount(*count.least_work, graded.unit) : none,
+        graded.read_cost_ns ? show_time(graded.read_cost_ns->value) : none};
 }
 
 Figure draw_grade_table(const std::vector<Graded>& counters, const std::string& conclusion) {
@@ -27,8 +29,9 @@ Figure draw_grade_table(const std::vector<Graded>& counters, const std::string& 
     std::ranges::transform(counters, std::back_inserter(table.rows), grade_row);
     return {.name = "counters-grades",
             .title = conclusion,
-            .caption = "A count is the overhead plus the slope times the true amount. A perfect counter has "
-                       "slope 1 and no overhead.",
+            .caption =
+                "A count is the overhead plus the slope times the true amount. A perfect counter has "
+                "slope 1 and no overhead.",
             .body = std::move(table)};
 }
 
@@ -41,17 +44,19 @@ Figure draw_errors(const std::vector<const Graded*>& measured) {
         for (const CountedSize& size : graded->count.sizes) {
             if (size.expected > 0) {
                 const double percent = 100 / size.expected;
-                plot.rows.push_back({.label = fmt::format("{}, {}", graded->name, show_amount(size.expected, graded->unit)),
-                                     .value = size.error * percent,
-                                     .interval = {{size.low_error * percent, size.high_error * percent}}});
+                plot.rows.push_back(
+                    {.label = fmt::format("{}, {}", graded->name, show_amount(size.expected, graded->unit)),
+                     .value = size.error * percent,
+                     .interval = {{size.low_error * percent, size.high_error * percent}}});
             }
         }
     }
     return {.name = "counters-errors",
             .title = fmt::format("{} of {} come within 1% on enough work", good,
                                  show_count(std::ssize(measured), "counter")),
-            .caption = "Each row is one size of work: the median error, and the range of the middle 80% of "
-                       "windows. A fixed overhead shows as an error that shrinks as the work grows.",
+            .caption =
+                "Each row is one size of work: the median error, and the range of the middle 80% of "
+                "windows. A fixed overhead shows as an error that shrinks as the work grows.",
             .body = std::move(plot)};
 }
 

@@ -15,8 +15,8 @@ Finding explain_grade(const Readings& readings, const KnownAnswer& answer, const
         words.reason = windows.empty() ? readings.why_missing(job) : windows.front().total.reason;
         words.remedy = windows.empty() ? "" : windows.front().total.remedy;
     }
-    Finding finding =
-        grade_finding(socket ? fmt::format("{}/socket{}", answer.id, *socket) : answer.id, words, graded.count);
+    Finding finding = grade_finding(socket ? fmt::format("{}/socket{}", answer.id, *socket) : answer.id,
+                                    words, graded.count);
     finding.details["event"] = answer.event;
     if (probe.obstacle) {
         finding.details["obstacle"] = std::string(name_of(*probe.obstacle));

@@ -64,7 +64,8 @@ Finding judge_scope(const Readings& readings, std::string_view counter) {
         return not_measured(id, fmt::format("No window counted {} whole in all three scopes.", counter));
     }
     Finding finding = estimated(id, estimate(medians), "ratio");
-    finding.summary = fmt::format("User and kernel {} add up to {} of the total.", counter, show_percent(*finding.value));
+    finding.summary =
+        fmt::format("User and kernel {} add up to {} of the total.", counter, show_percent(*finding.value));
     if (minimum(medians) > 1 + broken_scope_error || maximum(medians) < 1 - broken_scope_error) {
         finding.verdict = Verdict::untrusted;
         finding.fault = Fault::miscount;
@@ -90,8 +91,8 @@ Jobs plan_scopes(const Planning& planning) {
     Jobs jobs;
     for (const std::string_view counter : scoped_counters) {
         if (planning.round == 1 && !closed_scope(planning.readings, counter)) {
-            Job& job = jobs.emplace_back(
-                known_work_job(scope_job(counter), {.kind = "scopes", .sizes = {1024}}, 3 * planning.profile.effort));
+            Job& job = jobs.emplace_back(known_work_job(
+                scope_job(counter), {.kind = "scopes", .sizes = {1024}}, 3 * planning.profile.effort));
             std::ranges::copy(scopes_of(counter), std::back_inserter(job.events));
         }
     }

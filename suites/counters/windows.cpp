@@ -78,7 +78,10 @@ Probe probe_of(const Readings& readings, const std::string& event) {
         }
         // One that found no turn in so short a window may well find one in a longer.
         if (!count.raw && count.enabled_ns == 0) {
-            return {.reason = count.reason, .remedy = count.remedy, .obstacle = count.obstacle, .reader = count.reader};
+            return {.reason = count.reason,
+                    .remedy = count.remedy,
+                    .obstacle = count.obstacle,
+                    .reader = count.reader};
         }
         probe.opened = true;
         probe.scope = count.scope;
@@ -91,8 +94,9 @@ Probe probe_of(const Readings& readings, const std::string& event) {
 }
 
 std::optional<Estimate> read_cost_ns(const Readings& readings, const std::string& event) {
-    const std::vector<double> costs_ns = readings.per_process(
-        "read_cost", [&](const Reading& reading) { return median(reading.series("window_ns/" + event)) / 2; });
+    const std::vector<double> costs_ns = readings.per_process("read_cost", [&](const Reading& reading) {
+        return median(reading.series("window_ns/" + event)) / 2;
+    });
     return costs_ns.empty() ? std::nullopt : std::optional(estimate_positive(costs_ns));
 }
 
