@@ -28,16 +28,34 @@ double permutation_chance(std::vector<double> values, Statistic statistic) {
     return reached / (permutations + 1.0);
 }
 
+// The autocorrelation at lag 1, which a short series understates by about (1 + 3r) / n.
+double serial_memory(Values values) {
+    const double seen = autocorrelation(values, 1);
+    return std::clamp(seen + (1 + 3 * seen) / static_cast<double>(values.size()), 0.0, 1.0);
+}
+
+// How many independent pairs two series with these memories are worth, after Bartlett.
+double independent_pairs(std::size_t pairs, double first_memory, double second_memory) {
+    const double shared = first_memory * second_memory;
+    return static_cast<double>(pairs) * (1 - shared) / (1 + shared);
+}
+
+// A drifting series that happens to rest looks narrow, so both get the longer of the two memories.
+double chance_of_variance_ratio(Values first, Values second) {
+    const double memory = std::max(serial_memory(first), serial_memory(second));
+    const double freedom = independent_pairs(std::min(first.size(), second.size()), memory, memory) - 1;
+    if (freedom <= 0) {
+        return 1;
+    }
+    const double ratio =
+        std::abs(standard_deviation(first) / mean(first) / (standard_deviation(second) / mean(second)));
+    // Fisher's F with equal degrees of freedom, as Student's t.
+    return std::isinf(ratio) ? 0 : student_cdf(-std::sqrt(freedom) * (ratio - 1 / ratio) / 2, freedom);
+}
+
 // Student's test on Bartlett's count of independent pairs.
 double chance_despite_drift(Values first, Values second) {
-    const auto pairs = static_cast<double>(first.size());
-    // A short series understates its own autocorrelation by about (1 + 3r) / n.
-    const auto memory = [pairs](Values values) {
-        const double seen = autocorrelation(values, 1);
-        return std::clamp(seen + (1 + 3 * seen) / pairs, 0.0, 1.0);
-    };
-    const double shared = memory(first) * memory(second);
-    const double freedom = pairs * (1 - shared) / (1 + shared) - 2;
+    const double freedom = independent_pairs(first.size(), serial_memory(first), serial_memory(second)) - 2;
     if (freedom <= 0) {
         return 1;
     }
@@ -77,9 +95,10 @@ double chance_of_wider_scatter(Values first, Values second) {
             deviations.push_back(std::abs(value - centre) / scale);
         }
     }
-    return permutation_chance(std::move(deviations), [first](Values order) {
+    const double shuffled = permutation_chance(std::move(deviations), [first](Values order) {
         return std::accumulate(order.begin(), order.begin() + std::ssize(first), 0.0);
     });
+    return std::max(shuffled, chance_of_variance_ratio(first, second));
 }
 
 }  // namespace tickproof
