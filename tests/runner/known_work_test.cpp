@@ -1,0 +1,57 @@
+#include <gmock/gmock.h>
+
+#include "model/device.hpp"
+#include "model/error.hpp"
+#include "workloads/registry.hpp"
+
+namespace tickproof {
+namespace {
+
+// Runs known work without counters, so that work for a PMU is tested on a machine that has none.
+class UncountedBench final : public Bench {
+public:
+    UncountedBench(const std::string& work, std::int64_t size, std::map<std::string, std::int64_t> numbers)
+        : job_{.numbers = std::move(numbers),
+               .texts = {{"work", work}},
+               .timing = {.arms = {{size}}, .blocks = 2}} {
+        registered<Workload>().at("known_work").run(*this);
+    }
+
+    const Job& job() const override { return job_; }
+    Trial& trial() override { return trial_; }
+    std::uint64_t seed() const override { return 1; }
+    const Device& device() const override { throw std::logic_error("host work asked for the device"); }
+    Session& session() override { throw std::logic_error("host work loaded a driver"); }
+    void sample(Command& /*command*/) override { throw std::logic_error("host work ran a command"); }
+    void counted(const std::function<void()>& work) override { work(); }
+    void progress() override {}
+
+private:
+    Job job_;
+    Trial trial_;
+};
+
+TEST(KnownWork, EachKindDoesAsMuchAsItWasAsked) {
+    for (const char* work :
+         {"loop", "coin", "additions", "pages", "scopes", "chase", "read", "write", "traffic"}) {
+        UncountedBench bench(work, 1024, {{"passes", 1}, {"tour", 1}});
+        EXPECT_THAT(bench.trial().series.at("done"), testing::ElementsAre(1024, 1024, 1024)) << work;
+    }
+}
+
+TEST(KnownWork, EveryWindowHasItsEvidenceAndAnIdleTwin) {
+    UncountedBench bench("read", 65'536, {{"idle", 1}, {"evidence", 1}, {"pinned", 1}});
+    const auto& series = bench.trial().series;
+    EXPECT_THAT(series.at("size"), testing::ElementsAre(65'536, 65'536, 0, 65'536, 0));
+    EXPECT_GE(series.at("host_ns")[2], series.at("host_ns")[1] * 9 / 10);
+    for (const char* name : {"interrupts", "remote_pages_ppm", "huge_pages_ppm", "faults", "switches"}) {
+        EXPECT_EQ(series.at(name).size(), 5) << name;
+    }
+}
+
+TEST(KnownWork, ASocketOutOfReachIsUnsupported) {
+    EXPECT_THROW(UncountedBench("read", 4096, {{"socket", 4096}}), Unsupported);
+}
+
+}  // namespace
+}  // namespace tickproof
