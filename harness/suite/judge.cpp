@@ -82,7 +82,9 @@ Judgement judge_run(const Run& run) {
         }
         measured = measured || measured_something(findings);
         append(findings, judge_conduct(run, name, audit));
-        append(findings, judge_counts(readings));
+        if (!suite.judges_counts) {
+            append(findings, judge_counts(readings));
+        }
         add_section(judgement, name, suite.question, std::move(findings));
     }
     add_section(judgement, "telemetry", "What state was the GPU in while it was timed?",

@@ -39,6 +39,9 @@ struct Suite {
 
     // Must cope with any part of its trials being absent. Ids are given without the suite's name.
     Findings (*judge)(const Readings&) = nullptr;
+
+    // It judges its trials' counts itself, so the harness does not list them as unchecked.
+    bool judges_counts = false;
 };
 
 // Every suite, in order of position.

@@ -93,6 +93,7 @@ const Registration<Suite> registration{{
     .position = 70,
     .plan = plan,
     .judge = judge,
+    .judges_counts = true,
 }};
 
 }  // namespace

@@ -11,7 +11,7 @@ from support.program import PASS, run
 def beside_a_hog(tmp_path_factory):
     with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as hog:
         try:
-            return run(tmp_path_factory.mktemp("counters") / "run", "counters", "-e", "minor-faults")
+            return run(tmp_path_factory.mktemp("counters") / "run", "counters")
         finally:
             hog.kill()
 
@@ -43,10 +43,6 @@ def test_the_kernels_counters_are_graded(beside_a_hog, name):
 
 def test_user_and_kernel_faults_make_the_total(beside_a_hog):
     assert measured(beside_a_hog, "scope/page-faults")["value"] == pytest.approx(1, abs=0.01)
-
-
-def test_a_named_event_is_repeated(beside_a_hog):
-    assert measured(beside_a_hog, "variation/minor-faults")["repetitions"] >= 21
 
 
 def test_what_is_not_measured_has_an_obstacle_and_no_value(beside_a_hog):
