@@ -181,8 +181,8 @@ Recurrence typical_of(const std::vector<Recurrence>& matches) {
 
 }  // namespace
 
-bool same_period(double first, double second) {
-    return std::abs(first - second) <= period_jitter * std::max(first, second);
+bool same_period(double one, double other) {
+    return std::abs(one - other) <= period_jitter * std::max(one, other);
 }
 
 double slow_threshold(Values series, double least_excess) {
@@ -215,13 +215,13 @@ std::vector<Recurrence> find_recurrences_in_time(Values series, double least_exc
     return found;
 }
 
-std::optional<Recurrence> common_recurrence(const Sightings& first, const Sightings& second) {
+std::optional<Recurrence> common_recurrence(const Sightings& one, const Sightings& other) {
     std::optional<Recurrence> costliest;
-    for (const std::vector<Recurrence>& process : first) {
+    for (const std::vector<Recurrence>& process : one) {
         for (const Recurrence& candidate : process) {
             std::vector<Recurrence> matches;
-            if (!seen_by_most(first, candidate.period, matches) ||
-                !seen_by_most(second, candidate.period, matches)) {
+            if (!seen_by_most(one, candidate.period, matches) ||
+                !seen_by_most(other, candidate.period, matches)) {
                 continue;
             }
             const Recurrence typical = typical_of(matches);

@@ -32,7 +32,7 @@ std::vector<Recurrence> find_recurrences_in_time(Values series, double least_exc
 using Sightings = std::vector<std::vector<Recurrence>>;
 
 // The costliest recurrence that more than half of the processes show under each of two conditions.
-std::optional<Recurrence> common_recurrence(const Sightings& first, const Sightings& second);
+std::optional<Recurrence> common_recurrence(const Sightings& one, const Sightings& other);
 
 bool same_period(double first, double second);
 
