@@ -30,10 +30,20 @@ struct OutputOptions {
     bool json = false;
 };
 
+struct StatOptions {
+    std::vector<std::string> events;  // the text of each -e
+    int runs = 10;
+    std::optional<std::string> versus;
+    std::optional<std::uint64_t> seed;
+    std::vector<std::string> command;  // the words after "--"
+    std::vector<std::string> stray;    // words before it that belong to no option
+};
+
 // Each returns the exit code, or throws Error.
 int doctor_command(const DeviceOptions& device, bool json);
 int list_command();
 int run_command(const DeviceOptions& device, const PlanOptions& plan, const OutputOptions& output);
+int stat_command(const StatOptions& options, const OutputOptions& output);
 int report_command(const std::string& folder, const OutputOptions& output);
 
 }  // namespace tickproof

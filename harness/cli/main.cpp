@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 
+#include <algorithm>
 #include <functional>
 #include <map>
 
@@ -38,6 +39,29 @@ void add_output_options(CLI::App& command, OutputOptions& options) {
     command.add_flag("--json", options.json, "Print the findings document, and nothing else");
 }
 
+void add_stat_options(CLI::App& command, StatOptions& options) {
+    command.add_option("-e,--event", options.events, "Count these events; repeatable")
+        ->type_name("EVENT,...")
+        ->allow_extra_args(false);
+    command.add_option("-r,--repeat", options.runs, "How many runs to count; the default is 10")
+        ->type_name("N");
+    command.add_option("--versus", options.versus, "A shell command line to interleave and compare")
+        ->type_name("'COMMAND'");
+    command.add_option("--seed", options.seed, "Fixes the order of the runs")->type_name("N");
+    command.add_option("COMMAND", options.stray, "After --: the program and its arguments");
+}
+
+// The words after "--" are kept from the parser, which would read "[a,b]" as a list. Shortens argc.
+std::vector<std::string> take_user_command(int& argc, char** argv) {
+    char** const end = argv + argc;
+    char** const mark = std::find(argv, end, std::string_view("--"));
+    if (mark == end) {
+        return {};
+    }
+    argc = static_cast<int>(mark - argv);
+    return {mark + 1, end};
+}
+
 int dispatch(int argc, char** argv) {
     CLI::App app("Tests timers and counters, and says where their readings can be trusted.", "tickproof");
     app.set_version_flag("--version", "tickproof " TICKPROOF_VERSION);
@@ -74,6 +98,15 @@ int dispatch(int argc, char** argv) {
                                    [&] { return report_command(folder, output); });
     report.add_option("RUN", folder, "The run's folder")->required();
     add_output_options(report, output);
+
+    StatOptions stat_options;
+    CLI::App& stat = add_command("stat", "Count events in your own program, and say why they vary",
+                                 [&] { return stat_command(stat_options, output); });
+    add_stat_options(stat, stat_options);
+    add_output_options(stat, output);
+    if (argc > 1 && stat.check_name(argv[1])) {
+        stat_options.command = take_user_command(argc, argv);
+    }
 
     try {
         app.parse(argc, argv);

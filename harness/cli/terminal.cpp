@@ -45,6 +45,28 @@ void add_wrapped(Lines& lines, const std::string& label, const std::string& text
     lines.push_back(line);
 }
 
+std::size_t characters_in(std::string_view utf8) {
+    return static_cast<std::size_t>(
+        std::ranges::count_if(utf8, [](unsigned char byte) { return (byte & 0xC0U) != 0x80U; }));
+}
+
+void add_table(Lines& lines, Table table) {
+    table.rows.insert(table.rows.begin(), table.columns);
+    std::vector<std::size_t> widths(table.columns.size());
+    for (const auto& row : table.rows) {
+        for (std::size_t column = 0; column < row.size(); ++column) {
+            widths.at(column) = std::max(widths.at(column), characters_in(row[column]));
+        }
+    }
+    for (const auto& row : table.rows) {
+        std::string line;
+        for (std::size_t column = 0; column < row.size(); ++column) {
+            line += fmt::format("  {:<{}}", printable(row[column]), widths[column]);
+        }
+        lines.push_back(line.substr(0, line.find_last_not_of(' ') + 1));
+    }
+}
+
 // One finding for each kind of fault, then the key findings.
 std::vector<const Finding*> worth_printing(const Findings& findings) {
     std::vector<const Finding*> chosen;
@@ -94,6 +116,9 @@ void print_summary(const Judgement& judgement) {
     add_wrapped(lines, std::string(banners.at(static_cast<std::size_t>(judgement.result))),
                 judgement.headline, screen.columns);
     lines.emplace_back();
+    if (!judgement.digest.rows.empty()) {
+        add_table(lines, judgement.digest);
+    }
     for (const Finding* finding : worth_printing(judgement.findings)) {
         Lines entry;
         const std::string label =

@@ -65,6 +65,7 @@ struct Judgement {
     Facts sections;  // the first part of an id, and the question that it answers
     std::vector<std::pair<std::string, Facts>> facts;
     Findings findings;
+    Table digest;  // for the terminal, which prints it whole
 };
 
 }  // namespace tickproof

@@ -20,8 +20,9 @@ using Machine = std::map<std::string, std::string>;
 struct Plan {
     std::string profile = "quick";
     std::vector<std::string> suites;
-    bool suites_named = false;        // the user chose them, so each must measure something
-    std::vector<std::string> events;  // named with -e, as typed
+    bool suites_named = false;          // the user chose them, so each must measure something
+    std::vector<std::string> events;    // named with -e, as typed
+    std::vector<std::string> commands;  // what `stat` compares, as shell lines; such a run has no device
     std::uint64_t seed = 0;
     double deadline_s = 0;
 };

@@ -149,6 +149,7 @@ void fields(V& v, Plan& plan) {
     v("suites", plan.suites);
     v("suites_named", plan.suites_named);
     v.optional("events", plan.events);
+    v.optional("commands", plan.commands);
     v("seed", plan.seed);
     v("deadline_s", plan.deadline_s);
 }
@@ -163,9 +164,11 @@ void fields(V& v, Manifest& manifest) {
     v.optional("notices", manifest.notices);
     v("plan", manifest.plan);
     v("machine", manifest.machine);
-    v("device", manifest.device);
-    v("loader", manifest.loader);
-    v("libraries", manifest.libraries);
+    if (manifest.plan.commands.empty()) {
+        v("device", manifest.device);
+        v("loader", manifest.loader);
+        v("libraries", manifest.libraries);
+    }
     v("jobs", manifest.jobs);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "suite/command_judge.hpp"
 #include "suite/conduct.hpp"
 #include "suite/count_findings.hpp"
 #include "suite/run_facts.hpp"
@@ -63,6 +64,9 @@ void conclude(Judgement& judgement, const std::vector<std::string>& doubts) {
 
 Judgement judge_run(const Run& run) {
     const Manifest& manifest = run.manifest;
+    if (!manifest.plan.commands.empty()) {
+        return judge_commands(run);
+    }
     Judgement judgement{.title = fmt::format("{} ({})", manifest.device.name, manifest.device.platform),
                         .notices = run_notices(run),
                         .complete = manifest.complete,

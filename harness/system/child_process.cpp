@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -10,10 +12,13 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <sstream>
 #include <thread>
 
 #include "model/error.hpp"
-#include "system/files.hpp"
+#include "model/units.hpp"
+#include "system/host_time.hpp"
+#include "system/interrupt.hpp"
 
 namespace tickproof {
 namespace {
@@ -47,7 +52,14 @@ std::vector<char*> pointers_to(std::vector<std::string>& texts) {
     return pointers;
 }
 
-pid_t start_child(const Spawn& spawn) {
+bool await_release(int gate) {
+    char byte = 0;
+    return read(gate, &byte, 1) == 1;
+}
+
+// With a gate, the child waits for a byte from it, and answers with errno if the exec fails. Without one,
+// it gets a process group of its own.
+pid_t start_child(const Spawn& spawn, std::optional<int> gate = {}) {
     std::vector<std::string> arguments = spawn.arguments;
     std::vector<std::string> environment = merged_environment(spawn.environment);
     const std::vector<char*> argv = pointers_to(arguments);
@@ -67,18 +79,34 @@ pid_t start_child(const Spawn& spawn) {
         throw Error("start " + arguments.front(), last_error(), "Free some memory or processes.");
     }
     if (child == 0) {
-        setpgid(0, 0);
+        if (!gate) {
+            setpgid(0, 0);
+        }
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         for (const auto& [target, copy] : copies) {
             dup2(copy.get(), target);
         }
-        if (getppid() == parent) {
+        if (getppid() == parent && (!gate || await_release(*gate))) {
             execvpe(spawn.program.empty() ? argv.front() : spawn.program.c_str(), argv.data(), envp.data());
+            const int cause = errno;
+            if (gate) {
+                send(*gate, &cause, sizeof cause, MSG_NOSIGNAL);
+            }
         }
         _exit(127);
     }
-    setpgid(child, child);
+    if (!gate) {
+        setpgid(child, child);
+    }
     return child;
+}
+
+Ending ending_of(int status) {
+    return WIFSIGNALED(status) ? Ending{.signal = WTERMSIG(status)} : Ending{.status = WEXITSTATUS(status)};
+}
+
+std::int64_t nanoseconds_of(const timeval& time) {
+    return time.tv_sec * second + time.tv_usec * microsecond;
 }
 
 }  // namespace
@@ -100,8 +128,7 @@ std::optional<Ending> ChildProcess::wait_for(std::chrono::milliseconds patience)
     while (!ending_) {
         int status = 0;
         if (waitpid(id_, &status, WNOHANG) == id_) {
-            ending_ = WIFSIGNALED(status) ? Ending{.signal = WTERMSIG(status)}
-                                          : Ending{.status = WEXITSTATUS(status)};
+            ending_ = ending_of(status);
         } else if (std::chrono::steady_clock::now() >= limit) {
             break;
         } else {
@@ -109,6 +136,65 @@ std::optional<Ending> ChildProcess::wait_for(std::chrono::milliseconds patience)
         }
     }
     return ending_;
+}
+
+HeldChild::HeldChild(const Spawn& spawn) : name_(spawn.arguments.front()) {
+    std::array<int, 2> ends{};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+        throw Error("start " + name_, last_error(), "Raise the limit on open files.");
+    }
+    gate_ = Descriptor(ends[0]);
+    const Descriptor far_end(ends[1]);
+    // An inherited SIG_IGN would have the kernel throw the child's status away.
+    signal(SIGCHLD, SIG_DFL);
+    id_ = start_child(spawn, far_end.get());
+}
+
+HeldChild::~HeldChild() {
+    if (!reaped_ && waitpid(id_, nullptr, WNOHANG) == 0) {
+        kill(id_, SIGKILL);
+        waitpid(id_, nullptr, 0);
+    }
+}
+
+std::optional<TimedEnding> HeldChild::run() {
+    TimedEnding timed{.begin_ns = host_now_ns()};
+    send(gate_.get(), "", 1, MSG_NOSIGNAL);
+    int status = 0;
+    rusage usage{};
+    while (!reaped_ && !interrupted()) {
+        reaped_ = wait4(id_, &status, 0, &usage) == id_;
+        if (!reaped_ && errno != EINTR) {
+            throw Error("wait for " + name_, last_error());
+        }
+    }
+    timed.end_ns = host_now_ns();
+    if (interrupted()) {
+        return std::nullopt;
+    }
+    if (int cause = 0; recv(gate_.get(), &cause, sizeof cause, MSG_DONTWAIT) == sizeof cause) {
+        throw Error("start " + name_, std::strerror(cause),
+                    "Check that it is an executable file, and that its interpreter exists.");
+    }
+    timed.ending = ending_of(status);
+    timed.user_ns = nanoseconds_of(usage.ru_utime);
+    timed.system_ns = nanoseconds_of(usage.ru_stime);
+    timed.context_switches = usage.ru_nvcsw + usage.ru_nivcsw;
+    return timed;
+}
+
+bool program_exists(const std::string& name) {
+    if (name.empty() || name.find('/') != std::string::npos) {
+        return access(name.c_str(), F_OK) == 0;
+    }
+    const char* path = std::getenv("PATH");
+    std::istringstream folders(path != nullptr ? std::string(path) + ":" : "/bin:/usr/bin");
+    for (std::string folder; std::getline(folders, folder, ':');) {
+        if (access((std::filesystem::path(folder) / name).c_str(), F_OK) == 0) {
+            return true;
+        }
+    }
+    return false;
 }
 
 Finished run_to_end(Spawn spawn) {

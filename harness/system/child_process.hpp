@@ -3,10 +3,13 @@
 #include <sys/types.h>
 
 #include <chrono>
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "system/files.hpp"
 
 namespace tickproof {
 
@@ -44,6 +47,39 @@ private:
     pid_t id_;
     std::optional<Ending> ending_;
 };
+
+struct TimedEnding {
+    Ending ending;
+    std::int64_t begin_ns = 0;
+    std::int64_t end_ns = 0;
+    std::int64_t user_ns = 0;  // with the descendants that it waited for
+    std::int64_t system_ns = 0;
+    std::int64_t context_switches = 0;
+};
+
+// A child that waits before its exec, so that counters can be put on it. It stays in this process's group,
+// where it may use the terminal. It is killed with this object, and by the kernel if this process dies.
+class HeldChild {
+public:
+    explicit HeldChild(const Spawn& spawn);
+    HeldChild(const HeldChild&) = delete;
+    HeldChild& operator=(const HeldChild&) = delete;
+    ~HeldChild();
+
+    pid_t id() const { return id_; }
+
+    // Lets it go, and sleeps until it ends. Empty once interrupted(). Throws Error if the exec failed.
+    std::optional<TimedEnding> run();
+
+private:
+    std::string name_;
+    Descriptor gate_;
+    pid_t id_ = 0;
+    bool reaped_ = false;
+};
+
+// Whether exec would find this name, as a path or on PATH.
+bool program_exists(const std::string& name);
 
 struct Finished {
     Ending ending;

@@ -2,6 +2,9 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+#include <sstream>
+
 namespace tickproof {
 
 std::string shell_word(std::string_view text) {
@@ -15,6 +18,34 @@ std::string shell_word(std::string_view text) {
         word += letter == '\'' ? std::string(R"('\'')") : std::string(1, letter);
     }
     return word + "'";
+}
+
+std::string shell_line(const std::vector<std::string>& words) {
+    std::string line;
+    for (const std::string& word : words) {
+        line += (line.empty() ? "" : " ") + shell_word(word);
+    }
+    return line;
+}
+
+std::optional<std::vector<std::string>> plain_words(const std::string& line) {
+    std::vector<std::string> words;
+    std::istringstream stream(line);
+    for (std::string word; std::getline(stream, word, ' ');) {
+        if (word.empty()) {
+            continue;
+        }
+        // Only before the program does "=" make an assignment.
+        std::string tested = word;
+        if (!words.empty()) {
+            std::ranges::replace(tested, '=', '_');
+        }
+        if (shell_word(tested) != tested) {
+            return std::nullopt;
+        }
+        words.push_back(word);
+    }
+    return words;
 }
 
 std::string as_root(std::string_view command) {

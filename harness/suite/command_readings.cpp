@@ -1,0 +1,181 @@
+#include "suite/command_readings.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "checks/count_totals.hpp"
+#include "model/command_trial.hpp"
+#include "model/units.hpp"
+
+namespace tickproof {
+namespace {
+
+constexpr double small_pages_in_a_huge_one = 512;
+constexpr const char* no_finished_run = "No run of the command finished.";
+
+using CommandTrials = std::vector<const Trial*>;
+
+std::optional<double> stored_value(const Trial& trial, const char* name) {
+    const auto found = trial.series.find(name);
+    if (found == trial.series.end() || found->second.empty()) {
+        return std::nullopt;
+    }
+    return static_cast<double>(found->second.front());
+}
+
+std::optional<double> quotient(std::optional<double> above, std::optional<double> below) {
+    return above && below > 0 ? std::optional(*above / *below) : std::nullopt;
+}
+
+double wall_ns_of(const Trial& trial) {
+    return static_cast<double>(trial.end_ns) - static_cast<double>(trial.begin_ns);
+}
+
+// A longer run collects more interrupts and switches whatever made it longer, so they are given as rates.
+Repetition beside_its_evidence(double value, const Trial& trial) {
+    const auto stored = [&](const char* name) { return stored_value(trial, name); };
+    const double cpu_ns =
+        stored(command_trial::user_ns).value_or(0) + stored(command_trial::system_ns).value_or(0);
+    Repetition repetition{.value = value,
+                          .migrations = total_of(trial.counts, "cpu-migrations").value,
+                          .interrupts = quotient(stored(command_trial::interrupts), wall_ns_of(trial)),
+                          .context_switches = quotient(stored(command_trial::context_switches), cpu_ns)};
+    const auto local = stored(command_trial::local_pages);
+    const auto remote = stored(command_trial::remote_pages);
+    if (local && remote) {
+        repetition.remote_page_share = quotient(remote, *local + *remote);
+        if (const auto huge = stored(command_trial::huge_pages)) {
+            const double covered = *huge * small_pages_in_a_huge_one;
+            repetition.huge_page_share = quotient(covered, covered + *local + *remote);
+        }
+    }
+    return repetition;
+}
+
+// Without a stored series' name, it is the wall time.
+Quantity read_time(const std::string& kind, const char* stored_as, const CommandTrials& trials) {
+    Quantity time{.id = "time/" + kind, .label = kind + " time", .unit = "ns", .reason = no_finished_run};
+    for (const Trial* trial : trials) {
+        const std::optional<double> value =
+            stored_as != nullptr ? stored_value(*trial, stored_as) : wall_ns_of(*trial);
+        if (!value) {
+            time.runs.clear();
+            time.reason = "A trial does not hold it.";
+            break;
+        }
+        time.runs.push_back(beside_its_evidence(*value, *trial));
+    }
+    return time;
+}
+
+Repetition counted_repetition(const std::string& event, const CountTotal& total, const Trial& trial) {
+    Repetition repetition = beside_its_evidence(total.value.value_or(0), trial);
+    repetition.running_share = total.running_share;
+    if (total.by_socket.size() > 1) {
+        repetition.socket_share = quotient(total.by_socket.begin()->second, total.value);
+    }
+    if (const auto idle_rate = quotient(total_of(trial.counts, event, command_trial::idle_window).value,
+                                        stored_value(trial, command_trial::idle_ns))) {
+        repetition.background = *idle_rate * wall_ns_of(trial);
+    }
+    // Nothing explains itself.
+    const std::string name = event.substr(0, event.find(':'));
+    if (name == "cpu-migrations" || name == "migrations") {
+        repetition.migrations.reset();
+    } else if (name == "context-switches" || name == "cs") {
+        repetition.context_switches.reset();
+    }
+    return repetition;
+}
+
+Quantity read_event(const std::string& event, const CommandTrials& trials) {
+    Quantity counter{.id = event, .label = event, .reason = no_finished_run};
+    for (const Trial* trial : trials) {
+        for (const Count& count : trial->counts) {
+            if (count.event == event && count.window == command_trial::run_window) {
+                counter.obstacle = counter.obstacle ? counter.obstacle : count.obstacle;
+                counter.user_scope = counter.user_scope || count.scope == Scope::user;
+            }
+        }
+        const CountTotal total = total_of(trial->counts, event, command_trial::run_window);
+        if (!total.value) {
+            counter.runs.clear();
+            counter.reason = total.reason;
+            counter.remedy = total.remedy;
+            break;
+        }
+        counter.unit = total.unit;
+        counter.runs.push_back(counted_repetition(event, total, *trial));
+    }
+    return counter;
+}
+
+}  // namespace
+
+std::vector<double> Quantity::values() const {
+    std::vector<double> all;
+    std::ranges::transform(runs, std::back_inserter(all), &Repetition::value);
+    return all;
+}
+
+std::vector<double> Quantity::backgrounds() const {
+    std::vector<double> all;
+    for (const Repetition& run : runs) {
+        if (run.background) {
+            all.push_back(*run.background);
+        }
+    }
+    return all;
+}
+
+std::string Quantity::show(double value) const {
+    if (unit == "ns") {
+        return show_time(value);
+    }
+    if (unit == "B") {
+        return show_bytes(value);
+    }
+    if (!unit.empty()) {
+        return show_number(value) + " " + unit;
+    }
+    // A count keeps all its digits: it may be exact.
+    constexpr double whole_from = 100;
+    return value < whole_from ? show_number(value)
+                              : fmt::format("{}", fmt::group_digits(std::llround(value)));
+}
+
+std::vector<Quantity> read_quantities(const Run& run, int side) {
+    const std::vector<Job>& jobs = run.manifest.jobs;
+    std::vector<CommandTrials> finished(jobs.size());
+    for (const Trial& trial : run.trials) {
+        if (trial.status == Status::ok) {
+            finished.at(trial.job).push_back(&trial);
+        }
+    }
+    CommandTrials timed;
+    std::vector<Quantity> events;
+    std::set<std::string> seen;
+    for (std::size_t index = 0; index < jobs.size(); ++index) {
+        if (jobs[index].number(command_trial::side) != side) {
+            continue;
+        }
+        if (!jobs[index].counting_pass) {
+            timed = finished[index];
+        }
+        for (const std::string& event : jobs[index].events) {
+            if (seen.insert(event).second) {
+                events.push_back(read_event(event, finished[index]));
+                events.back().named = std::ranges::count(run.manifest.plan.events, event) > 0;
+            }
+        }
+    }
+    events.insert(events.begin(),
+                  {read_time("wall", nullptr, timed), read_time("user", command_trial::user_ns, timed),
+                   read_time("system", command_trial::system_ns, timed)});
+    return events;
+}
+
+}  // namespace tickproof
