@@ -46,4 +46,5 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/reports ${PROJECT_BINARY_DIR}/reports SYM
 if(TICKPROOF_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(benchmarks)
 endif()

@@ -20,6 +20,7 @@ struct DeviceOptions {
 struct PlanOptions {
     std::string profile = "quick";
     std::vector<std::string> suites;
+    std::vector<std::string> events;  // the text of each -e
     std::optional<double> deadline_s;
     std::optional<std::uint64_t> seed;
 };

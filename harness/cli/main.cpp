@@ -28,6 +28,9 @@ void add_plan_options(CLI::App& command, PlanOptions& options) {
     command.add_option("--suite", options.suites, "Run only this suite; repeatable")
         ->type_name("NAME")
         ->delimiter(',');
+    command.add_option("-e,--event", options.events, "Also count these events; repeatable")
+        ->type_name("EVENT,...")
+        ->allow_extra_args(false);
     command.add_option("--deadline", options.deadline_s, "How long a worker may make no progress")
         ->type_name("SECONDS");
     command.add_option("--seed", options.seed, "Fixes the order of trials and the inputs")->type_name("N");

@@ -6,6 +6,7 @@
 #include "cli/commands.hpp"
 #include "cli/publish.hpp"
 #include "cli/terminal.hpp"
+#include "instruments/counters.hpp"
 #include "model/error.hpp"
 #include "runner/measure.hpp"
 #include "runner/survey.hpp"
@@ -24,6 +25,7 @@ Plan plan_from(const PlanOptions& options) {
     const Profile& profile = find_profile(options.profile);
     Plan plan{.profile = profile.name,
               .suites_named = !options.suites.empty(),
+              .events = named_events(options.events),
               .seed = options.seed.value_or(std::random_device()()),
               .deadline_s = options.deadline_s.value_or(profile.deadline_s)};
     constexpr double longest_deadline_s = 1e6;

@@ -119,13 +119,14 @@ public:
     }
 
 private:
-    // Beside the defaults, which a worker holds open. Empty when a PMU needs two groups.
+    // In one group with the defaults, which a worker holds open, so that the kernel checks the kinds of core
+    // that this thread is not on too. Empty when a PMU needs two groups.
     std::optional<std::set<std::string>> starved(const Events& events) const {
-        Events defaults = default_events();
-        std::ranges::copy(default_system_events(), std::back_inserter(defaults));
+        Events by_perf = default_events();
+        std::ranges::copy(default_system_events(), std::back_inserter(by_perf));
+        std::ranges::copy(read_by(Reader::perf, events), std::back_inserter(by_perf));
+        const auto perf = std::make_shared<PerfCounters>(by_perf, std::nullopt, host_);
         Nest nest;
-        nest.add(open_counters(defaults, {}, host_));
-        const auto perf = std::make_shared<PerfCounters>(read_by(Reader::perf, events), std::nullopt, host_);
         nest.add(perf);
         nest.add(open_counters(read_by(Reader::papi, events), {}, host_));
         return perf->overflowed() ? std::nullopt : std::optional(starved_events(nest));
@@ -171,6 +172,17 @@ void check_event_names(const Events& events, const CounterHost& host) {
     for (const std::string& event : events) {
         check_event_name(event, catalogue);
     }
+}
+
+Events named_events(const std::vector<std::string>& options) {
+    Events events;
+    std::set<std::string> seen;
+    for (const std::string& text : options) {
+        std::ranges::copy_if(split_events(text), std::back_inserter(events),
+                             [&](const std::string& event) { return seen.insert(event).second; });
+    }
+    check_event_names(events);
+    return events;
 }
 
 std::vector<Events> plan_passes(const Events& events, const CounterHost& host) {

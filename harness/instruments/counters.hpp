@@ -30,6 +30,9 @@ Events split_events(const std::string& text);
 // passes, and is later reported as not measured.
 void check_event_names(const Events& events, const CounterHost& host = {});
 
+// The events of every -e, each once, checked as above.
+Events named_events(const std::vector<std::string>& options);
+
 // Divides the events into sets that can each be counted at once, without multiplexing. GPU events keep apart.
 std::vector<Events> plan_passes(const Events& events, const CounterHost& host = {});
 

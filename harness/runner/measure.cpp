@@ -1,5 +1,6 @@
 #include "runner/measure.hpp"
 
+#include "runner/counting_passes.hpp"
 #include "runner/progress.hpp"
 #include "runner/schedule.hpp"
 #include "runner/supervisor.hpp"
@@ -7,6 +8,7 @@
 #include "suite/stamp_audit.hpp"
 #include "suite/suite.hpp"
 #include "system/host_time.hpp"
+#include "workloads/registry.hpp"
 
 namespace tickproof {
 namespace {
@@ -25,6 +27,23 @@ Jobs plan_round(const Run& run, int round) {
         }
     }
     return jobs;
+}
+
+bool job_uses_device(const Job& job) {
+    return !registered<Workload>().at(job.workload).host_only;
+}
+
+// Counting passes get workers of their own, so that what they load cannot touch a timing.
+std::vector<Shift> enlist_round(Manifest& manifest, Jobs jobs, const std::vector<Events>& passes,
+                                Random& random) {
+    const Jobs repeats = assign_passes(jobs, passes, job_uses_device);
+    std::vector<Shift> shifts;
+    for (const Jobs& batch : {jobs, repeats}) {
+        std::ranges::move(schedule_round(batch, static_cast<int>(manifest.jobs.size()), random),
+                          std::back_inserter(shifts));
+        manifest.jobs.insert(manifest.jobs.end(), batch.begin(), batch.end());
+    }
+    return shifts;
 }
 
 void run_round(const Manifest& manifest, int round, const std::vector<Shift>& shifts, Supervisor& supervisor,
@@ -59,13 +78,13 @@ Run measure(Manifest manifest, const Environment& environment, const std::filesy
         writer.append(trial);
         run.trials.push_back(std::move(trial));
     });
+    const std::vector<Events> passes = plan_passes(run.manifest.plan.events);
     Random random(run.manifest.plan.seed);
     try {
         for (int round = 0; !run.manifest.complete; ++round) {
             const Jobs jobs = plan_round(run, round);
             const std::vector<Shift> shifts =
-                schedule_round(jobs, static_cast<int>(run.manifest.jobs.size()), random);
-            run.manifest.jobs.insert(run.manifest.jobs.end(), jobs.begin(), jobs.end());
+                enlist_round(run.manifest, jobs, round < main_round ? std::vector<Events>() : passes, random);
             run.manifest.complete = jobs.empty() && round > main_round;
             write_manifest();
             run_round(run.manifest, round, shifts, supervisor, random);

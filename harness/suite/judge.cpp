@@ -87,12 +87,16 @@ Judgement judge_run(const Run& run) {
         measured = measured || measured_something(findings);
         append(findings, judge_conduct(run, name, audit));
         if (!suite.judges_counts) {
-            append(findings, judge_counts(readings));
+            append(findings, judge_named_counts(run, name));
         }
         add_section(judgement, name, suite.question, std::move(findings));
     }
     add_section(judgement, "telemetry", "What state was the GPU in while it was timed?",
                 judge_telemetry(run));
+    add_section(judgement, "counts", "What else did the trials count?", judge_default_counts(run));
+    if (const std::vector<std::string> events = unmeasured_events(run); !events.empty()) {
+        doubts.push_back(fmt::format("{} could not be counted", fmt::join(events, ", ")));
+    }
     if (const auto failed = std::ranges::count(run.trials, Status::error, &Trial::status); failed > 0) {
         doubts.push_back(show_count(failed, "trial") + " failed");
     }

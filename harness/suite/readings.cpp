@@ -22,7 +22,7 @@ std::vector<Reading> sound_trials(const Run& run, const std::string& suite, Matc
     std::vector<Reading> readings;
     for (const Trial& trial : run.trials) {
         const Job& job = run.manifest.jobs.at(trial.job);
-        if (trial.status == Status::ok && job.suite == suite && matches(job.name)) {
+        if (trial.status == Status::ok && job.suite == suite && !job.counting_pass && matches(job.name)) {
             readings.push_back({&job, &trial});
         }
     }

@@ -52,7 +52,7 @@ struct Reading {
     std::vector<double> series(const std::string& name) const;
 };
 
-// One suite's part of a run. Trials that failed or gave a wrong answer are left out.
+// One suite's part of a run. Counting passes, and trials that failed or gave a wrong answer, are left out.
 class Readings {
 public:
     Readings(const Run& run, std::string suite, const StampAudit& audit);

@@ -1,0 +1,39 @@
+#include "runner/counting_passes.hpp"
+
+#include <algorithm>
+
+#include "instruments/gpu_counters.hpp"
+
+namespace tickproof {
+namespace {
+
+Job repeat_counting(Job job, const Events& pass) {
+    // The fewest that show a spread and an odd one out.
+    constexpr int counting_processes = 3;
+    job.events = pass;
+    job.counting_pass = true;
+    job.processes = std::min(job.processes, counting_processes);
+    job.timing.context_age_ns = 0;
+    return job;
+}
+
+}  // namespace
+
+std::vector<Job> assign_passes(std::vector<Job>& jobs, const std::vector<Events>& passes,
+                               bool (*uses_device)(const Job&)) {
+    std::vector<Job> repeats;
+    for (Job& job : jobs) {
+        for (const Events& pass : passes) {
+            // A job's own events may fill the PMU, and the GPU's sampler is kept out of trials that time.
+            const bool on_gpu = is_gpu_event(pass.front());
+            if (!on_gpu && job.events.empty()) {
+                job.events = pass;
+            } else if (!on_gpu || uses_device(job)) {
+                repeats.push_back(repeat_counting(job, pass));
+            }
+        }
+    }
+    return repeats;
+}
+
+}  // namespace tickproof

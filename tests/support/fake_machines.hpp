@@ -1,0 +1,175 @@
+#pragma once
+
+// Machines with PMUs, as sysfs shows them and as perf_event_open answers:
+//     FakeMachine machine(FakeCpu::ice_lake);
+//     const auto counters = open_counters({"memory-read"}, {}, machine.host());
+//     counters->start();
+//     machine.perf.advance(millisecond, [](const FakePerf::Counter&) { return 1000; });
+//     counters->stop(trial);
+
+#include <fmt/format.h>
+
+#include <map>
+#include <string>
+
+#include "support/fake_perf.hpp"
+#include "support/fake_root.hpp"
+
+namespace tickproof {
+
+// The Intel servers and Zen 4 have two sockets; `guest` has no hardware PMU.
+enum class FakeCpu { guest, skylake, cascade_lake, ice_lake, sapphire_rapids, zen4, hybrid };
+
+class FakeMachine {
+public:
+    static constexpr int second_socket_cpu = 24;
+
+    explicit FakeMachine(FakeCpu cpu) {
+        root.write("sys/devices/system/cpu/cpu0/topology/physical_package_id", "0");
+        root.write("sys/devices/system/cpu/cpu8/topology/physical_package_id", "0");
+        root.write("sys/devices/system/cpu/cpu24/topology/physical_package_id", "1");
+        root.write("sys/devices/system/cpu/cpu32/topology/physical_package_id", "1");
+        root.write("sys/bus/event_source/devices/software/type", "1");
+        add_pmu("msr", 8, {{"format/event", "config:0-63"}, {"events/tsc", "event=0x00"}});
+        perf.without_scopes.insert(type_of("msr"));
+        switch (cpu) {
+            case FakeCpu::guest:
+                break;
+            case FakeCpu::skylake:
+                add_intel_server(0x55, 4, "skylake", 6, "config:8-15");
+                break;
+            case FakeCpu::cascade_lake:
+                add_intel_server(0x55, 7, "skylake", 6, "config:8-15");
+                break;
+            case FakeCpu::ice_lake:
+                add_intel_server(0x6a, 6, "icelake", 8, "config:8-15,32-39");
+                break;
+            case FakeCpu::sapphire_rapids:
+                add_intel_server(0x8f, 8, "sapphire_rapids", 8, "config:8-15,32-55");
+                break;
+            case FakeCpu::zen4:
+                add_zen4();
+                break;
+            case FakeCpu::hybrid:
+                add_hybrid();
+                break;
+        }
+    }
+
+    CounterHost host() { return {perf, root.path()}; }
+    std::uint32_t type_of(const std::string& pmu) const { return types_.at(pmu); }
+
+    void set_paranoid(int level) {
+        perf.paranoid = level;
+        root.write("proc/sys/kernel/perf_event_paranoid", std::to_string(level));
+    }
+
+    FakePerf perf;
+    FakeRoot root;
+
+private:
+    using Files = std::map<std::string, std::string>;
+
+    void add_pmu(const std::string& name, int slots, Files files) {
+        const std::uint32_t type =
+            name == "cpu" || name == "cpu_core" ? std::uint32_t{PERF_TYPE_RAW} : next_type_++;
+        types_[name] = type;
+        perf.slots[type] = slots;
+        if (files.contains("cpumask")) {
+            perf.without_scopes.insert(type);
+        }
+        files.insert({{"type", std::to_string(type)}, {"format/event", "config:0-7"}});
+        for (const auto& [file, text] : files) {
+            root.write(fmt::format("sys/bus/event_source/devices/{}/{}", name, file), text);
+        }
+    }
+
+    void add_boxes(const std::string& family, int boxes, const Files& files) {
+        for (int box = 0; box < boxes; ++box) {
+            add_pmu(fmt::format("{}_{}", family, box), 4, files);
+        }
+    }
+
+    void describe_cpu(const std::string& vendor, int family, int model, int stepping) {
+        root.write(
+            "proc/cpuinfo",
+            fmt::format(
+                "vendor_id\t: {}\ncpu family\t: {}\nmodel\t\t: {}\nmodel name\t: A CPU\nstepping\t: {}",
+                vendor, family, model, stepping));
+    }
+
+    void add_power(const std::string& cpumask) {
+        add_pmu("power", 8,
+                {{"cpumask", cpumask},
+                 {"events/energy-pkg", "event=0x02"},
+                 {"events/energy-pkg.scale", "2.3283064365386962890625e-10"},
+                 {"events/energy-pkg.unit", "Joules"}});
+    }
+
+    static Files with_traffic_events(Files files, const Files& events) {
+        for (const auto& [name, terms] : events) {
+            files["events/" + name] = terms;
+            files["events/" + name + ".scale"] = "6.103515625e-5";
+            files["events/" + name + ".unit"] = "MiB";
+        }
+        return files;
+    }
+
+    static Files intel_core(const std::string& generation) {
+        return {{"caps/pmu_name", generation},   {"format/umask", "config:8-15"},
+                {"format/edge", "config:18"},    {"format/cmask", "config:24-31"},
+                {"events/cycles", "event=0x3c"}, {"format/offcore_rsp", "config1:0-63"}};
+    }
+
+    void add_intel_server(int model, int stepping, const std::string& generation, int channels,
+                          const std::string& mesh_umask) {
+        describe_cpu("GenuineIntel", 6, model, stepping);
+        add_pmu("cpu", 6, intel_core(generation));
+        add_power("0,24");
+        const Files box{{"cpumask", "0,24"}, {"format/umask", "config:8-15"}};
+        const std::map<int, std::pair<std::string, std::string>> cas_by_model{
+            {0x55, {"event=0x04,umask=0x03", "event=0x04,umask=0x0c"}},
+            {0x6a, {"event=0x04,umask=0x0f", "event=0x04,umask=0x30"}},
+            {0x8f, {"event=0x05,umask=0xcf", "event=0x05,umask=0xf0"}}};
+        const auto& [reads, writes] = cas_by_model.at(model);
+        add_boxes("uncore_imc", channels,
+                  with_traffic_events(box, {{"cas_count_read", reads}, {"cas_count_write", writes}}));
+        add_boxes("uncore_imc_free_running", 2,
+                  with_traffic_events(box, {{"read", "event=0xff,umask=0x20"}}));
+        add_boxes("uncore_m2m", 2, {{"cpumask", "0,24"}, {"format/umask", mesh_umask}});
+        add_boxes("uncore_cha", 3, {{"cpumask", "0,24"}, {"format/umask", mesh_umask}});
+    }
+
+    void add_zen4() {
+        describe_cpu("AuthenticAMD", 0x19, 0x11, 1);
+        add_pmu("cpu", 6, {{"format/event", "config:0-7,32-35"}, {"format/umask", "config:8-15"}});
+        add_power("0,24");
+        add_pmu("amd_l3", 6, {{"cpumask", "0,8,24,32"}, {"format/umask", "config:8-15"}});
+        add_pmu("amd_df", 16,
+                {{"cpumask", "0,24"},
+                 {"format/event", "config:0-7,32-37"},
+                 {"format/umask", "config:8-15,24-27"}});
+        // Unlike Intel's boxes, each controller belongs to one socket.
+        for (int box = 0; box < 4; ++box) {
+            add_pmu(fmt::format("amd_umc_{}", box), 4,
+                    {{"cpumask", box < 2 ? "0" : "24"}, {"format/rdwrmask", "config:8-9"}});
+        }
+    }
+
+    void add_hybrid() {
+        describe_cpu("GenuineIntel", 6, 0x97, 2);
+        add_pmu("cpu_core", 8, intel_core("alderlake_hybrid"));
+        add_pmu("cpu_atom", 6, intel_core("alderlake_hybrid"));
+        add_power("0");
+        add_boxes("uncore_imc", 2, {{"cpumask", "0"}});
+        add_boxes("uncore_imc_free_running", 2,
+                  with_traffic_events(
+                      {{"cpumask", "0"}, {"format/umask", "config:8-15"}},
+                      {{"data_read", "event=0xff,umask=0x20"}, {"data_write", "event=0xff,umask=0x30"}}));
+    }
+
+    std::map<std::string, std::uint32_t> types_;
+    std::uint32_t next_type_ = 10;
+};
+
+}  // namespace tickproof
