@@ -20,15 +20,19 @@ Job repeat_counting(Job job, const Events& pass) {
 }  // namespace
 
 std::vector<Job> assign_passes(std::vector<Job>& jobs, const std::vector<Events>& passes,
-                               bool (*uses_device)(const Job&)) {
+                               Reach (*reach_of)(const Job&)) {
     std::vector<Job> repeats;
     for (Job& job : jobs) {
+        const Reach reach = reach_of(job);
         for (const Events& pass : passes) {
-            // A job's own events may fill the PMU, and the GPU's sampler is kept out of trials that time.
             const bool on_gpu = is_gpu_event(pass.front());
+            if (reach == Reach::none || (on_gpu && reach == Reach::host)) {
+                continue;
+            }
+            // A job's own events may fill the PMU, and the GPU's sampler is kept out of trials that time.
             if (!on_gpu && job.events.empty()) {
                 job.events = pass;
-            } else if (!on_gpu || uses_device(job)) {
+            } else {
                 repeats.push_back(repeat_counting(job, pass));
             }
         }

@@ -29,14 +29,17 @@ Jobs plan_round(const Run& run, int round) {
     return jobs;
 }
 
-bool job_uses_device(const Job& job) {
-    return !registered<Workload>().at(job.workload).host_only;
+Reach reach_of(const Job& job) {
+    if (job.round < main_round || find_suite(job.suite).judges_counts) {
+        return Reach::none;
+    }
+    return registered<Workload>().at(job.workload).host_only ? Reach::host : Reach::device;
 }
 
 // Counting passes get workers of their own, so that what they load cannot touch a timing.
 std::vector<Shift> enlist_round(Manifest& manifest, Jobs jobs, const std::vector<Events>& passes,
                                 Random& random) {
-    const Jobs repeats = assign_passes(jobs, passes, job_uses_device);
+    const Jobs repeats = assign_passes(jobs, passes, reach_of);
     std::vector<Shift> shifts;
     for (const Jobs& batch : {jobs, repeats}) {
         std::ranges::move(schedule_round(batch, static_cast<int>(manifest.jobs.size()), random),
@@ -83,8 +86,7 @@ Run measure(Manifest manifest, const Environment& environment, const std::filesy
     try {
         for (int round = 0; !run.manifest.complete; ++round) {
             const Jobs jobs = plan_round(run, round);
-            const std::vector<Shift> shifts =
-                enlist_round(run.manifest, jobs, round < main_round ? std::vector<Events>() : passes, random);
+            const std::vector<Shift> shifts = enlist_round(run.manifest, jobs, passes, random);
             run.manifest.complete = jobs.empty() && round > main_round;
             write_manifest();
             run_round(run.manifest, round, shifts, supervisor, random);

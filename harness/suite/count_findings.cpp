@@ -187,11 +187,12 @@ Finding named_count(const std::string& event, const TallyByCase& cases, const st
 }
 
 // By suite and event; `events` gets those that a trial counted without its job naming them.
-std::map<std::string, TallyByCase> tally_defaults(const Run& run, std::set<std::string>& events) {
+std::map<std::string, TallyByCase> tally_defaults(const Run& run, const std::set<std::string>& wanted,
+                                                  std::set<std::string>& events) {
     std::map<std::string, TallyByCase> suites;
     for (const Trial& trial : run.trials) {
         const Job& job = run.manifest.jobs.at(trial.job);
-        if (trial.status != Status::ok || job.counting_pass) {
+        if (trial.status != Status::ok || job.counting_pass || !wanted.contains(job.suite)) {
             continue;
         }
         std::set<std::string> counted;
@@ -224,16 +225,18 @@ Findings judge_named_counts(const Run& run, const std::string& suite) {
 std::vector<std::string> unmeasured_events(const Run& run) {
     std::vector<std::string> events = run.manifest.plan.events;
     std::erase_if(events, [&](const std::string& event) {
-        return std::ranges::any_of(run.manifest.plan.suites, [&](const std::string& suite) {
-            return median_case(tally_cases(run, suite, event)) != nullptr;
+        return std::ranges::any_of(run.trials, [&](const Trial& trial) {
+            CountTally tally;
+            tally.add(trial, event);
+            return trial.status == Status::ok && !tally.values.empty();
         });
     });
     return events;
 }
 
-Findings judge_default_counts(const Run& run) {
+Findings judge_default_counts(const Run& run, const std::set<std::string>& wanted) {
     std::set<std::string> events;
-    std::map<std::string, TallyByCase> suites = tally_defaults(run, events);
+    std::map<std::string, TallyByCase> suites = tally_defaults(run, wanted, events);
     if (events.empty()) {
         return {};
     }

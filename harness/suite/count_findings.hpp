@@ -2,6 +2,7 @@
 
 // What the counters saw. Nothing here is checked against a known answer, so nothing is `trusted`.
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -16,7 +17,7 @@ Findings judge_named_counts(const Run& run, const std::string& suite);
 // The named events that no trial measured.
 std::vector<std::string> unmeasured_events(const Run& run);
 
-// One finding for all that the trials count unasked.
-Findings judge_default_counts(const Run& run);
+// One finding for all that the trials of the wanted suites count unasked.
+Findings judge_default_counts(const Run& run, const std::set<std::string>& wanted);
 
 }  // namespace tickproof

@@ -76,6 +76,7 @@ Judgement judge_run(const Run& run) {
         doubts.emplace_back("the run is incomplete");
     }
     const StampAudit audit = audit_stamps(run);
+    std::set<std::string> plainly_counted;
     bool measured = false;  // by a suite: a missed deadline or a driver's printing is no measurement
     for (const std::string& name : manifest.plan.suites) {
         const Suite& suite = find_suite(name);
@@ -88,12 +89,14 @@ Judgement judge_run(const Run& run) {
         append(findings, judge_conduct(run, name, audit));
         if (!suite.judges_counts) {
             append(findings, judge_named_counts(run, name));
+            plainly_counted.insert(name);
         }
         add_section(judgement, name, suite.question, std::move(findings));
     }
     add_section(judgement, "telemetry", "What state was the GPU in while it was timed?",
                 judge_telemetry(run));
-    add_section(judgement, "counts", "What else did the trials count?", judge_default_counts(run));
+    add_section(judgement, "counts", "What else did the trials count?",
+                judge_default_counts(run, plainly_counted));
     if (const std::vector<std::string> events = unmeasured_events(run); !events.empty()) {
         doubts.push_back(fmt::format("{} could not be counted", fmt::join(events, ", ")));
     }

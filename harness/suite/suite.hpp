@@ -40,7 +40,7 @@ struct Suite {
     // Must cope with any part of its trials being absent. Ids are given without the suite's name.
     Findings (*judge)(const Readings&) = nullptr;
 
-    // It judges its trials' counts itself, so the harness does not list them as unchecked.
+    // It counts and judges the events named with -e itself, so the harness adds none to its jobs.
     bool judges_counts = false;
 };
 

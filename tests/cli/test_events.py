@@ -70,3 +70,10 @@ def test_papi_without_a_cpu_that_it_knows_blames_the_library(out, countable):
     result.expect(INCONCLUSIVE)
     finding = result.findings["variance/counts/PAPI_TOT_INS"]
     assert (finding["value"], finding["obstacle"]) == (None, "library")
+
+
+def test_a_suite_that_counts_for_itself_gets_no_passes(out, countable):
+    result = run(out, "counters", "-e", "minor-faults")
+    result.expect(PASS)
+    assert not any(job.get("counting_pass") for job in result.manifest["jobs"])
+    assert result.findings["counters/variation/minor-faults"]["verdict"] != "not_measured"

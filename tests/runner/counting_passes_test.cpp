@@ -5,14 +5,17 @@
 namespace tickproof {
 namespace {
 
-bool is_not_host_job(const Job& job) {
-    return job.name != "host";
+Reach reach_by_name(const Job& job) {
+    if (job.name == "calibration") {
+        return Reach::none;
+    }
+    return job.name == "host" ? Reach::host : Reach::device;
 }
 
 TEST(AssignPasses, TheFirstRidesAlongAndTheRestAreRepeats) {
     std::vector<Job> jobs{{.name = "plain", .processes = 6},
                           {.name = "own", .events = {"cs"}, .processes = 2}};
-    const std::vector<Job> repeats = assign_passes(jobs, {{"r1"}, {"r2"}}, is_not_host_job);
+    const std::vector<Job> repeats = assign_passes(jobs, {{"r1"}, {"r2"}}, reach_by_name);
     EXPECT_EQ(jobs[0].events, Events{"r1"});
     EXPECT_EQ(jobs[1].events, Events{"cs"});
     std::vector<std::tuple<std::string, Events, int, bool>> found;
@@ -25,8 +28,8 @@ TEST(AssignPasses, TheFirstRidesAlongAndTheRestAreRepeats) {
 }
 
 TEST(AssignPasses, GpuEventsAreOnlyInRepeatsOfDeviceJobs) {
-    std::vector<Job> jobs{{.name = "host"}, {.name = "device"}};
-    const std::vector<Job> repeats = assign_passes(jobs, {{"gpu-cycles"}}, is_not_host_job);
+    std::vector<Job> jobs{{.name = "host"}, {.name = "device"}, {.name = "calibration"}};
+    const std::vector<Job> repeats = assign_passes(jobs, {{"gpu-cycles"}}, reach_by_name);
     EXPECT_TRUE(jobs[0].events.empty() && jobs[1].events.empty());
     ASSERT_EQ(repeats.size(), 1U);
     EXPECT_EQ(repeats[0].name, "device");

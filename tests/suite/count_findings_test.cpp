@@ -58,7 +58,7 @@ TEST(CountFindings, ARefusedEventKeepsItsObstacleAndRemedy) {
 }
 
 TEST(CountFindings, TheDefaultsAreOneTable) {
-    const Findings findings = judge_default_counts(run_counting({counted_for("r1", 900)}));
+    const Findings findings = judge_default_counts(run_counting({counted_for("r1", 900)}), {"s"});
     ASSERT_EQ(findings.size(), 1U);
     const auto& table = std::get<Table>(findings[0].figures.at(0).body);
     EXPECT_EQ(table.columns, (std::vector<std::string>{"Suite", "page-faults"}));

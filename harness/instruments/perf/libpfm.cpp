@@ -38,9 +38,13 @@ bool has_raw_encoding(const std::string& name) {
     return pfm_get_os_event_encoding(name.c_str(), PFM_PLM0 | PFM_PLM3, PFM_OS_NONE, &request) == PFM_SUCCESS;
 }
 
-void add_libpfm_names(int event_index, std::set<std::string>& names) {
+using SeenEvents = std::set<std::pair<std::string, int>>;  // name and number of attributes
+
+// Listing attributes is slow, and every box of a PMU repeats the same events.
+void add_libpfm_names(int event_index, SeenEvents& seen, std::set<std::string>& names) {
     pfm_event_info_t event{.size = sizeof event};
-    if (pfm_get_event_info(event_index, PFM_OS_NONE, &event) != PFM_SUCCESS) {
+    if (pfm_get_event_info(event_index, PFM_OS_NONE, &event) != PFM_SUCCESS ||
+        !seen.emplace(event.name, event.nattrs).second) {
         return;
     }
     names.insert(event.name);
@@ -97,10 +101,11 @@ bool libpfm_recognises_this_cpu() {
 }
 
 std::vector<std::string> libpfm_names() {
+    SeenEvents seen;
     std::set<std::string> names;
     for (const pfm_pmu_info_t& pmu : libpfm_pmus()) {
         for (int event = pmu.first_event; event != -1; event = pfm_get_event_next(event)) {
-            add_libpfm_names(event, names);
+            add_libpfm_names(event, seen, names);
         }
     }
     std::vector<std::string> lowered;
