@@ -26,7 +26,7 @@ Heartbeat::~Heartbeat() {
 
 bool LineReader::receive() {
     std::array<char, 1 << 16> chunk;
-    const ssize_t got = read(descriptor_, chunk.data(), chunk.size());
+    const ssize_t got = ::read(descriptor_, chunk.data(), chunk.size());
     if (got > 0) {
         received_.append(chunk.data(), static_cast<std::size_t>(got));
     }
