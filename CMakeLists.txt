@@ -27,6 +27,7 @@ find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(OpenCL REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
 pkg_check_modules(jsoncpp REQUIRED IMPORTED_TARGET jsoncpp)
 find_library(PFM_LIBRARY pfm REQUIRED)
 

@@ -2,3 +2,6 @@ find_package(benchmark REQUIRED)
 
 add_executable(group_read_benchmark group_read.cpp)
 target_link_libraries(group_read_benchmark PRIVATE instruments benchmark::benchmark_main)
+
+add_executable(alone_against_alone alone_against_alone.cpp)
+target_link_libraries(alone_against_alone PRIVATE runner suites workloads)

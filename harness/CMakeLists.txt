@@ -1,7 +1,7 @@
 # From the bottom up: a part uses only parts listed before it.
 tickproof_part(model STATIC USES fmt::fmt)
 tickproof_part(stats STATIC USES Boost::boost)
-tickproof_part(system STATIC USES model OpenSSL::Crypto Threads::Threads ${CMAKE_DL_LIBS})
+tickproof_part(system STATIC USES model OpenSSL::Crypto PkgConfig::hwloc Threads::Threads ${CMAKE_DL_LIBS})
 tickproof_part(opencl STATIC USES model system OpenCL::OpenCL)
 tickproof_part(checks STATIC USES model stats)
 tickproof_part(instruments STATIC USES opencl system ${PFM_LIBRARY})

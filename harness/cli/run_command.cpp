@@ -16,6 +16,7 @@
 #include "suite/suite.hpp"
 #include "system/interrupt.hpp"
 #include "system/machine.hpp"
+#include "system/topology.hpp"
 #include "system/unused_gpus.hpp"
 
 namespace tickproof {
@@ -54,6 +55,7 @@ int run_command(const DeviceOptions& device, const PlanOptions& plan, const Outp
     const Inventory inventory = survey(drivers);
     manifest.device = choose_device(inventory, drivers, device.device);
     manifest.loader = inventory.loader;
+    manifest.topology = read_topology(manifest.device);
     if (manifest.device.kind != DeviceKind::gpu && device.device.empty() && device.icd.empty()) {
         for (const UnusedGpu& gpu : find_unused_gpus(inventory.devices)) {
             manifest.notices.push_back(fmt::format("{} {}", gpu.description, gpu.remedy));

@@ -1,3 +1,4 @@
+#include "system/affinity.hpp"
 #include "instruments/papi_counters.hpp"
 
 #include <boost/algorithm/string.hpp>

@@ -74,6 +74,8 @@ struct HeatMap {
     std::vector<std::string> columns;
     std::vector<std::string> rows;
     std::vector<std::vector<double>> cells;  // by row; NaN was not measured
+    std::vector<double>
+        scale_covers;  // values that the colours span too, so that noise does not fill the scale
 };
 
 // `plain` spans are parts of a whole, each told apart by its label; the others are grades.

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/names.hpp"
+#include "model/topology.hpp"
 
 namespace tickproof {
 
@@ -54,11 +55,14 @@ struct Job {
     std::string workload;                         // see workloads/registry.hpp
     std::map<std::string, std::int64_t> numbers;  // the workload's own parameters
     std::map<std::string, std::string> texts;
+    std::map<std::string, std::vector<int>> lists;
     Timing timing;
     std::vector<std::string> events;  // counted on top of the defaults, all in one pass
-    int processes = 1;                // one trial in each of this many workers
-    bool own_process = false;         // a new worker for every trial, for questions about start-up
-    bool cold_caches = false;         // with own_process: the driver's build cache is empty
+    std::string block;                // a suite's jobs of one block run back to back, in shuffled order
+    Placement placement;
+    int processes = 1;         // one trial in each of this many workers
+    bool own_process = false;  // a new worker for every trial, for questions about start-up
+    bool cold_caches = false;  // with own_process: the driver's build cache is empty
 
     // Set by the runner.
     std::string suite;

@@ -40,6 +40,7 @@ struct Manifest {
     std::string loader;
     std::vector<Library> libraries;
     std::vector<Job> jobs;
+    Topology topology;
 };
 
 // All that judging needs.

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "model/count.hpp"
+#include "model/load.hpp"
 #include "model/names.hpp"
 #include "model/telemetry.hpp"
 
@@ -94,6 +95,7 @@ struct Trial {
     std::map<std::string, std::string> labels;                // other facts
     std::vector<Count> counts;
     std::vector<Telemetry> telemetry;
+    std::optional<Load> load;
 };
 
 }  // namespace tickproof

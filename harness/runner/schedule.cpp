@@ -1,8 +1,24 @@
 #include "runner/schedule.hpp"
 
 #include <algorithm>
+#include <map>
 
 namespace tickproof {
+
+namespace {
+
+// Brings each block's jobs up beside the first of them, keeping their shuffled order.
+void gather_blocks(Shift& shift, std::span<const Job> jobs, int first_index) {
+    for (auto next = shift.begin(); next != shift.end();) {
+        const Job& leader = jobs[*next++ - first_index];
+        next = std::stable_partition(next, shift.end(), [&](int index) {
+            const Job& job = jobs[index - first_index];
+            return !job.block.empty() && job.block == leader.block && job.suite == leader.suite;
+        });
+    }
+}
+
+}  // namespace
 
 std::vector<Shift> schedule_round(std::span<const Job> jobs, int first_index, Random& random) {
     std::size_t workers = 1;
@@ -11,9 +27,13 @@ std::vector<Shift> schedule_round(std::span<const Job> jobs, int first_index, Ra
     }
     std::vector<Shift> shared(workers);
     std::vector<Shift> alone_before(workers);
+    std::map<std::pair<std::string, std::string>, std::size_t> block_offsets;
     int index = first_index;
     for (const Job& job : jobs) {
-        const std::size_t offset = random() % workers;
+        std::size_t offset = random() % workers;
+        if (!job.block.empty()) {
+            offset = block_offsets.try_emplace({job.suite, job.block}, offset).first->second;
+        }
         for (int trial = 0; trial < job.processes; ++trial) {
             const std::size_t worker = (offset + trial * workers / job.processes) % workers;
             (job.own_process ? alone_before : shared)[worker].push_back(index);
@@ -27,6 +47,7 @@ std::vector<Shift> schedule_round(std::span<const Job> jobs, int first_index, Ra
             shifts.push_back({job});
         }
         shuffle(shared[worker], random);
+        gather_blocks(shared[worker], jobs, first_index);
         if (!shared[worker].empty()) {
             shifts.push_back(std::move(shared[worker]));
         }

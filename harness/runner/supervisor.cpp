@@ -45,7 +45,10 @@ Trial trial_from(const Reply& reply, double deadline_s) {
 }  // namespace
 
 Supervisor::Supervisor(const Manifest& manifest, Environment environment, Store store)
-    : manifest_(manifest), environment_(std::move(environment)), store_(std::move(store)) {}
+    : manifest_(manifest),
+      environment_(std::move(environment)),
+      store_(std::move(store)),
+      neighbourhood_(manifest.topology.cache_bytes) {}
 
 void Supervisor::run(int job, std::uint64_t seed) {
     if (std::string reason = reason_to_skip(job); !reason.empty()) {
@@ -93,9 +96,14 @@ Trial Supervisor::attempt(int job, std::uint64_t seed, double deadline_s) {
     if (!worker_) {
         start_worker(manifest_.jobs.at(job));
     }
+    const auto neighbours = neighbourhood_.start(manifest_.jobs.at(job).placement.neighbours);
     Reply reply =
         worker_->ask({.job = manifest_.jobs.at(job), .device = manifest_.device, .seed = seed}, deadline_s);
     Trial trial = trial_from(reply, deadline_s);
+    if (trial.status == Status::ok && !neighbours->held()) {
+        trial.status = Status::unsupported;
+        trial.message = "a neighbour could not be held on its CPU";
+    }
     trial.job = job;
     trial.process = process_;
     trial.output = std::move(reply.output);

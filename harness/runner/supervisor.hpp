@@ -7,6 +7,7 @@
 #include <string>
 
 #include "model/run.hpp"
+#include "runner/neighbourhood.hpp"
 #include "runner/worker_process.hpp"
 
 namespace tickproof {
@@ -32,6 +33,7 @@ private:
     const Manifest& manifest_;
     Environment environment_;
     Store store_;
+    Neighbourhood neighbourhood_;
     std::optional<ScratchFolder> empty_cache_;
     std::optional<WorkerProcess> worker_;
     int process_ = -1;

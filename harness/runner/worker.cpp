@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "instruments/gpu_clients.hpp"
 #include "instruments/trial_counters.hpp"
 #include "model/error.hpp"
 #include "opencl/inventory.hpp"
@@ -14,8 +15,11 @@
 #include "runner/timing_loop.hpp"
 #include "runner/worker_link.hpp"
 #include "store/records.hpp"
+#include "system/affinity.hpp"
 #include "system/files.hpp"
 #include "system/libraries.hpp"
+#include "system/load_meter.hpp"
+#include "system/placed.hpp"
 #include "workloads/registry.hpp"
 
 namespace tickproof {
@@ -28,6 +32,7 @@ struct WorkerState {
     TrialCounters counters;
     std::optional<Session> session;
     TelemetryLog telemetry;
+    GpuClients gpu_clients;
 
     Session& session_on(const Device& device) {
         return session ? *session : session.emplace(find_device(device));
@@ -59,15 +64,10 @@ public:
     }
 
     Trial run() {
+        const LoadMeter meter(allowed_cpus());
         trial_.begin_ns = host_now_ns();
         try {
-            const Workload& workload = registered<Workload>().at(job().workload);
-            counters_ = state_.counters.open(job().events, order_.device, !workload.host_only);
-            counters_->start();
-            workload.run(*this);
-            if (!counted_) {
-                counters_->stop(trial_);
-            }
+            run_placed(registered<Workload>().at(job().workload));
         } catch (const Unsupported& reason) {
             fail(Status::unsupported, reason.what());
         } catch (const WrongAnswer& difference) {
@@ -78,10 +78,32 @@ public:
             fail(Status::error, fmt::format("the worker {}", failure.what()));
         }
         trial_.end_ns = host_now_ns();
+        trial_.load = meter.since();
+        if (trial_.load && state_.session && device().kind == DeviceKind::gpu) {
+            if (!state_.gpu_clients) {
+                state_.gpu_clients = open_gpu_clients(device());
+            }
+            trial_.load->other_gpu_processes = state_.gpu_clients();
+        }
         return std::move(trial_);
     }
 
 private:
+    void run_placed(const Workload& workload) {
+        if (job().placement.cpu && !workload.host_only) {
+            session();  // a driver that starts while pinned may size its thread pool for one CPU
+        }
+        const Placed placed(job().placement, !workload.host_only && device().kind == DeviceKind::cpu);
+        placed.require_held();
+        counters_ = state_.counters.open(job().events, order_.device, !workload.host_only);
+        counters_->start();
+        workload.run(*this);
+        if (!counted_) {
+            counters_->stop(trial_);
+        }
+        placed.require_held();
+    }
+
     void fail(Status status, std::string message) {
         trial_.status = status;
         trial_.message = std::move(message);

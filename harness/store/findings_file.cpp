@@ -72,6 +72,7 @@ void fields(FieldWriter& v, const HeatMap& map) {
     v("columns", map.columns);
     v("rows", map.rows);
     v("cells", map.cells);
+    v("scale_covers", map.scale_covers);
 }
 
 void fields(FieldWriter& v, const Timeline::Span& span) {

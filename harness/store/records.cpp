@@ -28,6 +28,46 @@ void fields(V& v, Timing& timing) {
 }
 
 template <typename V>
+void fields(V& v, Neighbour& neighbour) {
+    v("cpu", neighbour.cpu);
+    v("work", neighbour.work);
+}
+
+template <typename V>
+void fields(V& v, Placement& placement) {
+    v.optional("cpu", placement.cpu);
+    v.optional("memory_node", placement.memory_node);
+    v.optional("neighbours", placement.neighbours);
+}
+
+template <typename V>
+void fields(V& v, Cpu& cpu) {
+    v("id", cpu.id);
+    v("core", cpu.core);
+    v("socket", cpu.socket);
+    v("node", cpu.node);
+    v("kind", cpu.kind);
+}
+
+template <typename V>
+void fields(V& v, Topology& topology) {
+    v.optional("cpus", topology.cpus);
+    v.optional("cache_bytes", topology.cache_bytes);
+    v.optional("device_node", topology.device_node);
+}
+
+template <typename V>
+void fields(V& v, Load& load) {
+    v("cpus", load.cpus);
+    v("wall_ns", load.wall_ns);
+    v("idle_ns", load.idle_ns);
+    v("steal_ns", load.steal_ns);
+    v("own_ns", load.own_ns);
+    v("involuntary_switches", load.involuntary_switches);
+    v.optional("other_gpu_processes", load.other_gpu_processes);
+}
+
+template <typename V>
 void fields(V& v, Job& job) {
     v("suite", job.suite);
     v("name", job.name);
@@ -37,6 +77,9 @@ void fields(V& v, Job& job) {
     v("timing", job.timing);
     v.optional("numbers", job.numbers);
     v.optional("texts", job.texts);
+    v.optional("lists", job.lists);
+    v.optional("block", job.block);
+    v.optional("placement", job.placement);
     v.optional("events", job.events);
     v.optional("counting_pass", job.counting_pass);
     v.optional("own_process", job.own_process);
@@ -96,6 +139,7 @@ void fields(V& v, Trial& trial) {
     v.optional("labels", trial.labels);
     v.optional("counts", trial.counts);
     v.optional("telemetry", trial.telemetry);
+    v.optional("load", trial.load);
 }
 
 template <typename V>
@@ -170,6 +214,7 @@ void fields(V& v, Manifest& manifest) {
         v("libraries", manifest.libraries);
     }
     v("jobs", manifest.jobs);
+    v.optional("topology", manifest.topology);
 }
 
 }  // namespace tickproof::json

@@ -5,6 +5,7 @@
 #include "suite/command_judge.hpp"
 #include "suite/conduct.hpp"
 #include "suite/count_findings.hpp"
+#include "suite/load_findings.hpp"
 #include "suite/run_facts.hpp"
 #include "suite/suite.hpp"
 #include "suite/telemetry_findings.hpp"
@@ -100,6 +101,7 @@ Judgement judge_run(const Run& run) {
     if (const std::vector<std::string> events = unmeasured_events(run); !events.empty()) {
         doubts.push_back(fmt::format("{} could not be counted", fmt::join(events, ", ")));
     }
+    add_section(judgement, "load", "What else was the machine doing?", judge_load(run));
     if (const auto failed = std::ranges::count(run.trials, Status::error, &Trial::status); failed > 0) {
         doubts.push_back(show_count(failed, "trial") + " failed");
     }

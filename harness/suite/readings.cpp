@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "stats/summary.hpp"
@@ -92,6 +93,11 @@ Readings::Readings(const Run& run, std::string suite, const StampAudit& audit)
 
 std::vector<Reading> Readings::of(std::string_view job) const {
     return sound_trials(*run_, suite_, [job](const std::string& name) { return name == job; });
+}
+
+bool Readings::planned(std::string_view job) const {
+    return std::ranges::any_of(run_->manifest.jobs,
+                               [&](const Job& other) { return other.suite == suite_ && other.name == job; });
 }
 
 std::vector<Reading> Readings::starting(std::string_view prefix) const {

@@ -60,12 +60,16 @@ public:
     const Device& device() const { return run_->manifest.device; }
     const Machine& machine() const { return run_->manifest.machine; }
     const std::vector<std::string>& named_events() const { return run_->manifest.plan.events; }
+    const Topology& topology() const { return run_->manifest.topology; }
     const StampAudit& audit() const { return *audit_; }
 
     // The trials of the job with this name, one for each process, in the order they ran.
     std::vector<Reading> of(std::string_view job) const;
 
-    // The same for every job whose name begins so.
+    // Whether an earlier round has the job, however its trials ended.
+    bool planned(std::string_view job) const;
+
+    // The trials of every job whose name begins so.
     std::vector<Reading> starting(std::string_view prefix) const;
 
     // One number from each trial of the job; NaN is left out.

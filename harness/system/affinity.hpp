@@ -1,11 +1,17 @@
 #pragma once
 
+#include <sys/types.h>
+
+#include <filesystem>
 #include <vector>
 
 namespace tickproof {
 
-// The CPUs on which the calling thread may run, in ascending order.
-std::vector<int> allowed_cpus();
+// The CPUs on which a thread may run, in ascending order. Thread 0 is the caller.
+std::vector<int> allowed_cpus(pid_t thread = 0);
+bool confine_to(const std::vector<int>& cpus, pid_t thread = 0);
+
+std::vector<pid_t> own_threads(const std::filesystem::path& root = "/");
 
 // Keeps the calling thread on one CPU, and gives it back its former ones at the end of the scope.
 class CpuPin {

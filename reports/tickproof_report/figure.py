@@ -82,6 +82,7 @@ class HeatMap:
     columns: list[str]
     rows: list[str]
     cells: list[list[float]]
+    scale_covers: list[float]
 
 
 @dataclass
@@ -168,7 +169,8 @@ def _heat_map(body: Fields) -> HeatMap:
     columns, rows, given = body.texts("columns"), body.texts("rows"), body.number_rows("cells")
     if len(given) > len(rows) or any(len(row) > len(columns) for row in given):
         raise ValueError("a heat map has more cells than its 'rows' and 'columns' name")
-    return HeatMap(_axis(body, "x"), _axis(body, "y"), _axis(body, "value"), columns, rows, given)
+    axes = _axis(body, "x"), _axis(body, "y"), _axis(body, "value")
+    return HeatMap(*axes, columns, rows, given, body.numbers("scale_covers"))
 
 
 def _lane(lane: Fields) -> Lane:

@@ -37,6 +37,10 @@ int nvmlDeviceGetCurrentClocksThrottleReasons(Card* card, unsigned long long* re
     *reasons = card->reasons;
     return 0;
 }
+int nvmlDeviceGetComputeRunningProcesses_v3(Card* card, unsigned* count, void* /*list*/) {
+    *count = card == cards.data() ? 1 : 3;
+    return 7;  // the list is too short
+}
 int nvmlDeviceGetPowerUsage(Card* /*card*/, unsigned* milliwatts) {
     *milliwatts = 250'000;
     return 0;

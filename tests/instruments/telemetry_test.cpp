@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "instruments/gpu_clients.hpp"
 #include "support/fake_root.hpp"
 
 namespace tickproof {
@@ -27,6 +28,11 @@ TEST(NvmlTelemetry, FindsTheCardByUuidAndNamesItsThrottling) {
 
 TEST(NvmlTelemetry, NeverReadsAnotherCard) {
     EXPECT_FALSE(open_nvml_telemetry(SharedLibrary(FAKE_NVML), {.pci_address = "0000:af:00.0", .uuid = "9"}));
+}
+
+TEST(NvmlClients, CountsAllButThisProcess) {
+    EXPECT_EQ(open_nvml_clients(SharedLibrary(FAKE_NVML), card_in_slot)(), 0);
+    EXPECT_EQ(open_nvml_clients(SharedLibrary(FAKE_NVML), {.uuid = "1234"})(), 2);
 }
 
 TEST(SysfsTelemetry, ReadsAmdgpu) {

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <set>
 
 namespace tickproof {
@@ -28,6 +29,20 @@ TEST(Schedule, EachJobGetsItsProcessesAndNoWorkerRunsOneTwice) {
             EXPECT_EQ(trials[index], jobs[index].processes);
         }
     }
+}
+
+TEST(Schedule, ABlockRunsBackToBackInOneWorkerInAnyOrder) {
+    std::vector<Job> jobs(8, {.processes = 6});
+    jobs[2] = jobs[5] = {.block = "pair", .processes = 3};
+    Random random(1);
+    std::set<std::ptrdiff_t> distances;
+    for (int attempt = 0; attempt < 20; ++attempt) {
+        for (const Shift& shift : schedule_round(jobs, 0, random)) {
+            ASSERT_EQ(std::ranges::count(shift, 2), std::ranges::count(shift, 5));
+            distances.insert(std::ranges::find(shift, 2) - std::ranges::find(shift, 5));
+        }
+    }
+    EXPECT_EQ(distances, (std::set<std::ptrdiff_t>{-1, 0, 1}));
 }
 
 TEST(Schedule, TheSeedDecidesTheOrderAndWorkersAreShared) {

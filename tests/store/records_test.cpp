@@ -28,6 +28,14 @@ auto members(const Arm& arm) {
     const auto& [size, profiling, idle] = arm;
     return std::tuple(size, profiling, idle);
 }
+auto members(const Neighbour& neighbour) {
+    const auto& [cpu, work] = neighbour;
+    return std::tuple(cpu, work);
+}
+auto members(const Cpu& cpu) {
+    const auto& [id, core, socket, node, kind] = cpu;
+    return std::tuple(id, core, socket, node, kind);
+}
 template <typename Item>
 auto members(const std::vector<Item>& items) {
     std::vector<decltype(members(Item{}))> all;
@@ -38,18 +46,21 @@ auto members(const std::vector<Item>& items) {
 }
 auto members(const Trial& trial) {
     const auto& [job, process, status, message, output, begin, end, age, warmup, samples, work, timer, series,
-                 labels, counts, telemetry] = trial;
+                 labels, counts, telemetry, load] = trial;
+    const auto [cpus, wall, idle, steal, own, switches, others] = load.value_or(Load{});
     return std::tuple(job, process, status, message, output, begin, end, age, warmup, members(samples), work,
                       timer.has_value(), timer.value_or(TimerBracket{}).before,
                       timer.value_or(TimerBracket{}).after, series, labels, members(counts),
-                      members(telemetry));
+                      members(telemetry), load.has_value(), cpus, wall, idle, steal, own, switches, others);
 }
 auto members(const Job& job) {
-    const auto& [name, workload, numbers, texts, timing, events, processes, own, cold, suite, round,
-                 counting] = job;
+    const auto& [name, workload, numbers, texts, lists, timing, events, block, placement, processes, own,
+                 cold, suite, round, counting] = job;
+    const auto& [cpu, memory_node, neighbours] = placement;
     const auto& [arms, mode, depth, shuffled, warmup, blocks, least, budget, age] = timing;
     return std::tuple(name, workload, numbers, texts, events, processes, own, cold, suite, round, counting,
-                      members(arms), mode, depth, shuffled, warmup, blocks, least, budget, age);
+                      members(arms), mode, depth, shuffled, warmup, blocks, least, budget, age, lists, block,
+                      cpu, memory_node, members(neighbours));
 }
 auto members(const Device& device) {
     const auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p] = device;
@@ -57,11 +68,12 @@ auto members(const Device& device) {
 }
 auto members(const Manifest& manifest) {
     const auto& [version, started, duration, complete, trials, notices, plan, machine, device, loader,
-                 libraries, jobs] = manifest;
-    const auto& [profile, suites, named, events, seed, deadline] = plan;
+                 libraries, jobs, topology] = manifest;
+    const auto& [cpus, cache, device_node] = topology;
+    const auto& [profile, suites, named, events, commands, seed, deadline] = plan;
     return std::tuple(version, started, duration, complete, trials, notices, profile, suites, named, events,
-                      seed, deadline, machine, members(device), loader, libraries.at(0).path,
-                      libraries.at(0).sha256, members(jobs.at(0)));
+                      commands, seed, deadline, machine, members(device), loader, libraries.at(0).path,
+                      libraries.at(0).sha256, members(jobs.at(0)), members(cpus), cache, device_node);
 }
 
 TEST(Records, ATrialComesBackExactly) {
@@ -87,7 +99,8 @@ TEST(Records, ATrialComesBackExactly) {
                      {{"cycles", 0, 7, 6},
                       {"faults", std::nullopt, 0, 0, "why", "how", Scope::user, Obstacle::hardware, Reader{1},
                        2, "imc", 0, true, 0x1p-32, "J"}},
-                     {{1, 0, 3, 4, 5}, {}}};
+                     {{1, 0, 3, 4, 5}, {}},
+                     Load{1, 2, 3, 4, 5, 6, 0}};
     for (const Trial& trial : {full, Trial{}}) {
         const std::string line = to_line(trial);
         EXPECT_EQ(line.find('\n'), line.size() - 1);
@@ -103,7 +116,7 @@ TEST(Records, AManifestComesBackExactly) {
         true,
         9,
         {"notice"},
-        {"soak", {"timers"}, true, {"cycles"}, UINT64_MAX, 0.1},
+        {"soak", {"timers"}, true, {"cycles"}, {"true"}, UINT64_MAX, 0.1},
         {{"os", "any"}},
         {1, 2, DeviceKind::gpu, "a", "b", "c", "d", "e", "f", "g", "h", "3.0", 3, 1LL << 40, 5, 6},
         "loader",
@@ -112,14 +125,18 @@ TEST(Records, AManifestComesBackExactly) {
           "chain",
           {{"n", -1}},
           {{"t", "x"}},
+          {{"cpus", {0, 2}}},
           {{{1LL << 40, false, 7}}, Mode::gated, 8, false, 9, 10, 11, 12, 13},
           {"cycles"},
+          "block",
+          {0, 0, {{1, Work::memory}}},
           14,
           true,
           true,
           "timers",
           2,
-          true}}};
+          true}},
+        {{{0, 1, 2, 3, 4}}, 5, 0}};
     EXPECT_TRUE(members(parse_manifest(manifest_text(manifest))) == members(manifest));
 }
 

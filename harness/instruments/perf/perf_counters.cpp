@@ -9,6 +9,7 @@
 #include "instruments/perf/event_catalogue.hpp"
 #include "instruments/perf/generic_events.hpp"
 #include "instruments/perf/refusals.hpp"
+#include "system/affinity.hpp"
 #include "system/sysfs.hpp"
 
 namespace tickproof {
@@ -56,14 +57,6 @@ void mark_unscheduled(std::span<Count> parts) {
 }
 
 }  // namespace
-
-std::vector<pid_t> own_threads(const std::filesystem::path& root) {
-    std::vector<pid_t> threads;
-    for (const std::filesystem::path& task : sysfs::entries(root / "proc/self/task")) {
-        threads.push_back(std::stoi(task.filename()));
-    }
-    return threads.empty() ? std::vector{gettid()} : threads;
-}
 
 PerfCounters::PerfCounters(const std::vector<std::string>& events, std::optional<pid_t> command,
                            CounterHost host)

@@ -61,7 +61,4 @@ private:
     bool frozen_ = false;
 };
 
-// Every thread of this process.
-std::vector<pid_t> own_threads(const std::filesystem::path& root);
-
 }  // namespace tickproof

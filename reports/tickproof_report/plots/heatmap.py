@@ -28,7 +28,7 @@ def draw_heat_map(sheet: Sheet, plot: HeatMap) -> None:
     cells = np.full((len(plot.rows), len(plot.columns)), np.nan)
     for index, row in enumerate(plot.cells):
         cells[index, : len(row)] = row
-    scale = Scale(plot.value, plot.cells, padding=0)
+    scale = Scale(plot.value, [*plot.cells, plot.scale_covers], padding=0)
     shades = scale.fractions(cells)
 
     pitch = min(TALLEST_GRID / len(plot.rows), LARGEST_CELL[1])

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "model/names.hpp"
+
+namespace tickproof {
+
+// One hardware thread, as the operating system describes it. A virtual machine may hide or invent siblings.
+struct Cpu {
+    int id = 0;
+    int core = 0;  // unique in the machine
+    int socket = 0;
+    int node = 0;
+    int kind = 0;  // on a hybrid CPU, higher is faster
+};
+
+// The CPUs that this process may use.
+struct Topology {
+    std::vector<Cpu> cpus;
+    std::int64_t cache_bytes = 0;    // of the largest cache
+    std::optional<int> device_node;  // the NUMA node nearest the device
+};
+
+enum class Work { compute, memory };
+constexpr std::array<std::string_view, 2> spellings(Work /*tag*/) {
+    return {"compute", "memory"};
+}
+
+// A thread that is kept busy on one CPU for the length of a trial.
+struct Neighbour {
+    int cpu = 0;
+    Work work = Work::compute;
+};
+
+// Where a trial runs, and beside what.
+struct Placement {
+    std::optional<int> cpu;  // of the submitting thread and, on a CPU device, of the driver's threads
+    std::optional<int> memory_node;
+    std::vector<Neighbour> neighbours;
+};
+
+}  // namespace tickproof

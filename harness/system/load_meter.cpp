@@ -1,0 +1,76 @@
+#include "system/load_meter.hpp"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+#include <sstream>
+
+#include "model/units.hpp"
+#include "system/host_time.hpp"
+#include "system/sysfs.hpp"
+
+namespace tickproof {
+
+LoadMeter::LoadMeter(std::vector<int> cpus, std::filesystem::path root) : cpus_(std::move(cpus)), root_(std::move(root)), begin_(totals()) {}
+
+// Busy time is sampled at the scheduler's ticks, but idle time is exact, so the load is what is left of it.
+Load LoadMeter::totals() const {
+    Load load{.wall_ns = host_now_ns()};
+    const std::int64_t tick_ns = second / sysconf(_SC_CLK_TCK);
+    std::ifstream stat(root_ / "proc/stat");
+    for (std::string line; std::getline(stat, line) && line.starts_with("cpu");) {
+        std::istringstream fields(line.substr(3));
+        int cpu = 0;
+        if (line[3] == ' ' || !(fields >> cpu) || !std::ranges::binary_search(cpus_, cpu)) {
+            continue;
+        }
+        std::array<std::int64_t, 8> ticks{};  // user, nice, system, idle, iowait, irq, softirq, steal
+        for (std::int64_t& value : ticks) {
+            fields >> value;
+        }
+        load.cpus += ticks[0] + ticks[2] + ticks[3] > 0 ? 1 : 0;  // a sandbox may give only zeros
+        load.idle_ns += (ticks[3] + ticks[4]) * tick_ns;
+        load.steal_ns += ticks[7] * tick_ns;
+    }
+    for (const int who : {RUSAGE_SELF, RUSAGE_CHILDREN}) {
+        rusage usage{};
+        getrusage(who, &usage);
+        load.own_ns += (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * second + (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * microsecond;
+        load.involuntary_switches += usage.ru_nivcsw;
+    }
+    return load;
+}
+
+std::optional<Load> LoadMeter::since() const {
+    const Load end = totals();
+    if (end.cpus == 0 || end.cpus != begin_.cpus) {
+        return std::nullopt;
+    }
+    return Load{.cpus = end.cpus,
+                .wall_ns = end.wall_ns - begin_.wall_ns,
+                .idle_ns = end.idle_ns - begin_.idle_ns,
+                .steal_ns = end.steal_ns - begin_.steal_ns,
+                .own_ns = end.own_ns - begin_.own_ns,
+                .involuntary_switches = end.involuntary_switches - begin_.involuntary_switches};
+}
+
+int count_drm_clients(const std::string& pci_address, const std::filesystem::path& root) {
+    const auto is_client = [&](const std::filesystem::path& process) {
+        return std::ranges::any_of(sysfs::entries(process / "fd"), [&](const std::filesystem::path& descriptor) {
+            std::error_code gone;
+            return std::filesystem::read_symlink(descriptor, gone).parent_path() == "/dev/dri" &&
+                   sysfs::field(process / "fdinfo" / descriptor.filename(), "drm-pdev") == pci_address;
+        });
+    };
+    int clients = 0;
+    for (const std::filesystem::path& process : sysfs::entries(root / "proc")) {
+        const int id = std::atoi(process.filename().c_str());
+        clients += id > 0 && id != getpid() && is_client(process) ? 1 : 0;
+    }
+    return clients;
+}
+
+}  // namespace tickproof

@@ -1,0 +1,54 @@
+#include <chrono>
+#include <thread>
+
+#include "model/error.hpp"
+#include "stats/random.hpp"
+#include "system/busy_threads.hpp"
+#include "workloads/registry.hpp"
+
+namespace tickproof {
+namespace {
+
+// Each of the job's lists is a team of CPUs, which does each kind of work for `window_ns`, in seeded order.
+// The series TEAM/WORK holds the steps or bytes done, and the nanoseconds taken. Numbers: `cache_bytes`.
+void run_throughput(Bench& bench) {
+    const Job& job = bench.job();
+    const StreamBuffer memory(job.number("cache_bytes"));
+    std::vector<std::pair<std::string, Work>> turns;
+    for (const auto& [team, cpus] : job.lists) {
+        turns.emplace_back(team, Work::compute);
+        turns.emplace_back(team, Work::memory);
+    }
+    Random random(bench.seed());
+    shuffle(turns, random);
+    for (const auto& [team, work] : turns) {
+        std::vector<Neighbour> members;
+        for (const int cpu : job.lists.at(team)) {
+            members.push_back({cpu, work});
+        }
+        BusyThreads threads(members, &memory);
+        threads.work_on_all();
+        const std::chrono::nanoseconds window(job.number("window_ns"));
+        // Long enough to pass what the team before left in the cache.
+        std::this_thread::sleep_for(window / 2);
+        const std::uint64_t before = threads.steps();
+        const std::int64_t begin_ns = host_now_ns();
+        std::this_thread::sleep_for(window);
+        const std::uint64_t after = threads.steps();
+        const std::int64_t took_ns = host_now_ns() - begin_ns;
+        if (!threads.held()) {
+            throw Unsupported("threads could not be held on their CPUs");
+        }
+        const auto done = static_cast<std::int64_t>((after - before) * (work == Work::memory ? StreamBuffer::step_bytes : 1));
+        bench.trial().series[team + "/" + std::string(name_of(work))] = {done, took_ns};
+        bench.progress();
+    }
+}
+
+const Registration<Workload> throughput_workload{{.name = "throughput",
+                                                  .description = "Multiplications and memory reads by teams of pinned threads.",
+                                                  .run = run_throughput,
+                                                  .host_only = true}};
+
+}  // namespace
+}  // namespace tickproof

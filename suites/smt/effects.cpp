@@ -1,0 +1,214 @@
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "checks/count_totals.hpp"
+#include "conditions.hpp"
+
+namespace tickproof::suites::smt {
+namespace {
+
+std::optional<Effect> effect_of(const Readings& readings, const Condition& condition,
+                                const Quantity& quantity) {
+    return judge_effect(
+        paired_ratios(readings.of(condition.job()), readings.of(condition.baseline()), quantity.measure),
+        quantity.tolerance);
+}
+
+std::string cell_text(const Effect& effect) {
+    constexpr std::array words{"immune", "▲ up", "▼ down", "undecided"};
+    return fmt::format("{} {}", words.at(static_cast<std::size_t>(effect.influence)),
+                       show_ratio(effect.ratio));
+}
+
+// Counts are often zero when alone, so their effect is a difference, for each launch.
+std::optional<Estimate> count_effect(const Readings& readings, const Condition& condition,
+                                     const std::string& event) {
+    const auto a_launch = [&](const Reading& reading) {
+        return total_of(reading.trial->counts, event).value.value_or(NAN) /
+               static_cast<double>(reading.samples().size());
+    };
+    std::vector<double> differences;
+    for (const Reading& with : readings.of(condition.job())) {
+        for (const Reading& without : readings.of(condition.baseline())) {
+            if (with.trial->process == without.trial->process &&
+                std::isfinite(a_launch(with) - a_launch(without))) {
+                differences.push_back(a_launch(with) - a_launch(without));
+            }
+        }
+    }
+    return differences.empty() ? std::nullopt : std::optional(estimate(differences));
+}
+
+Figure counts_table(const Readings& readings, const std::vector<Condition>& offered) {
+    std::map<std::string, std::string> units;
+    for (const Reading& reading : readings.of("neighbours/alone")) {
+        for (const Count& count : reading.trial->counts) {
+            if (count.raw) {
+                units[count.event] = count.unit;
+            }
+        }
+    }
+    Table table{.columns = {"With"}};
+    for (const auto& [event, unit] : units) {
+        table.columns.push_back(unit.empty() ? event : fmt::format("{}, {}", event, unit));
+    }
+    for (const Condition& condition : offered) {
+        std::vector<std::string>& row = table.rows.emplace_back(1, condition.phrase);
+        for (const auto& [event, unit] : units) {
+            const std::optional<Estimate> change = count_effect(readings, condition, event);
+            row.push_back(!change || !change->interval
+                              ? "not measured"
+                              : fmt::format("{} ± {}", show_number(change->value),
+                                            show_number((*change->interval)[1] - change->value)));
+        }
+    }
+    return {.name = "smt-counts",
+            .title = "What each condition adds to the counters, for each launch",
+            .caption =
+                "The count with the condition less the count alone, with a 95% interval. The neighbour "
+                "itself is not counted.",
+            .body = table};
+}
+
+// Gathers each condition's findings, and from them the overview.
+class EffectSurvey {
+public:
+    explicit EffectSurvey(const Readings& readings) : readings_(readings) {}
+
+    void add(const Condition& condition) {
+        std::vector<std::string>& row = table_.rows.emplace_back(1, condition.phrase);
+        for (const Quantity& quantity : quantities) {
+            const std::string id = fmt::format("{}/{}", condition.name, quantity.id);
+            const bool untrusted = quantity.measure == mean_event_time && !readings_.events_trusted();
+            const std::optional<Effect> effect =
+                untrusted ? std::nullopt : effect_of(readings_, condition, quantity);
+            if (!effect) {
+                findings_.push_back(not_measured(id, !condition.placement ? condition.why_not
+                                                     : untrusted
+                                                         ? "The event timer is not trusted in this run."
+                                                         : readings_.why_missing(condition.block)));
+                row.emplace_back("not measured");
+                continue;
+            }
+            Finding& finding = findings_.emplace_back(effect_finding(id, *effect));
+            finding.summary = fmt::format("With {}, {} is {}: {}.", condition.phrase, quantity.label,
+                                          name_of(effect->influence), show_ratio(effect->ratio));
+            row.push_back(cell_text(*effect));
+            note(condition, quantity, *effect);
+        }
+    }
+
+    Findings finish() {
+        findings_.insert(findings_.begin(),
+                         plot_.rows.empty() ? not_measured("neighbours", readings_.why_missing("neighbours"))
+                                            : overview());
+        return std::move(findings_);
+    }
+
+private:
+    void note(const Condition& condition, const Quantity& quantity, const Effect& effect) {
+        if (quantity.measure == host_time_spread) {
+            return;
+        }
+        plot_.rows.push_back({condition.phrase, quantity.label, effect.ratio.value, effect.ratio.interval});
+        if (quantity.measure == mean_host_time) {
+            offered_.push_back(condition);
+        }
+        if (condition.name == "control" || condition.block == "pinning") {
+            return;
+        }
+        influences_[quantity.id].insert(effect.influence);
+        if (effect.influence == Influence::raised && quantity.measure == mean_host_time &&
+            effect.ratio.value > worst_ratio_) {
+            worst_ratio_ = effect.ratio.value;
+            worst_phrase_ = condition.phrase;
+        }
+    }
+
+    Finding overview() {
+        const std::set<Influence>& events = influences_["event"];
+        const char* of_events = events.empty()                          ? "was not measured"
+                                : events == std::set{Influence::immune} ? "is immune to every neighbour"
+                                : events.contains(Influence::raised)    ? "is not immune"
+                                                                        : "was not shown to rise";
+        const std::string answer = fmt::format(
+            "{}; event time {}",
+            worst_phrase_.empty()
+                ? "No neighbour was shown to raise host time"
+                : fmt::format("Host time rises most, {:.2f} times, with {}", worst_ratio_, worst_phrase_),
+            of_events);
+        const bool immune =
+            influences_["host"] == std::set{Influence::immune} && events == std::set{Influence::immune};
+        return {.id = "neighbours",
+                .verdict = immune ? Verdict::trusted : Verdict::limited,
+                .summary = answer + ".",
+                .remedy = immune ? "" : "Keep other work off the submitting thread's core; see smt/advice.",
+                .key = true,
+                .figures = {
+                    {.name = "smt-immunity",
+                     .title = "Which timer is immune to what",
+                     .caption =
+                         "Each cell is the ratio to running pinned and alone, with its 95% interval. Immune "
+                         "means that the whole interval is within 3%, or 25% for the spread.",
+                     .body = table_},
+                    {.name = "smt-effects",
+                     .title = answer,
+                     .caption =
+                         "Mean times with each condition, over those pinned and alone in the same block. An "
+                         "interval that crosses 1 shows no effect.",
+                     .body = plot_},
+                    counts_table(readings_, offered_)}};
+    }
+
+    const Readings& readings_;
+    Findings findings_;
+    std::vector<Condition> offered_;
+    Table table_{.columns = {"With", "Host time", "Event time", "Launch latency", "Spread"}};
+    Intervals plot_{.x = {"Ratio to running alone", "×", true}, .marks = {{1, "no effect"}}};
+    std::map<std::string, std::set<Influence>> influences_;
+    double worst_ratio_ = 1;
+    std::string worst_phrase_;
+};
+
+}  // namespace
+
+std::vector<double> paired_ratios(const std::vector<Reading>& with, const std::vector<Reading>& without,
+                                  const std::function<double(const Reading&)>& measure) {
+    std::vector<double> ratios;
+    for (const Reading& reading : with) {
+        const auto base = std::ranges::find(without, reading.trial->process,
+                                            [](const Reading& other) { return other.trial->process; });
+        if (base != without.end()) {
+            ratios.push_back(measure(reading) / measure(*base));
+        }
+    }
+    return ratios;
+}
+
+Finding effect_finding(std::string id, const Effect& effect) {
+    Finding finding = estimated(std::move(id), effect.ratio, "ratio");
+    finding.verdict = effect.influence == Influence::immune ? Verdict::trusted : Verdict::limited;
+    finding.details["effect"] = std::string(name_of(effect.influence));
+    return finding;
+}
+
+std::string show_ratio(const Estimate& ratio) {
+    return ratio.interval ? fmt::format("×{:.2f} ({:.2f} to {:.2f})", ratio.value, (*ratio.interval)[0],
+                                        (*ratio.interval)[1])
+                          : fmt::format("×{:.2f}", ratio.value);
+}
+
+std::optional<Effect> unpinned_effect(const Readings& readings) {
+    return effect_of(readings, {.block = "pinning", .name = "unpinned"}, quantities.front());
+}
+
+Findings condition_findings(const Readings& readings) {
+    EffectSurvey survey(readings);
+    for (const Condition& condition : conditions(lay_out(proven_topology(readings)))) {
+        survey.add(condition);
+    }
+    return survey.finish();
+}
+
+}  // namespace tickproof::suites::smt

@@ -1,0 +1,88 @@
+#pragma once
+
+// What do neighbours do to timings, are cores or hardware threads better, and where should one pin?
+
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "checks/effect.hpp"
+#include "suite/suite.hpp"
+
+namespace tickproof::suites::smt {
+
+// A busy sibling about halves the multiplier's rate. A busy chip's lower clock costs less than this.
+constexpr double shared_core_slowdown = 1.25;
+
+// The tolerance of a comparison, so that "immune" means "would not fail one".
+constexpr double effect_tolerance = 0.03;
+
+// ---- sharing.cpp: which CPUs share a core
+
+using CpuPair = std::pair<int, int>;  // the lower first
+
+struct PairRecord {
+    int tries = 0;  // in the confirmation, in both directions
+    int held = 0;
+    int processes = 0;
+    int processes_held = 0;  // in which most tries held, in each direction
+
+    bool confirmed() const { return processes >= 2 && 4 * processes_held >= 3 * processes; }
+};
+
+Jobs sweep_jobs(const Topology& topology);
+Jobs confirmation_jobs(const Readings& readings, const Profile& profile);
+std::map<CpuPair, PairRecord> pair_records(const Readings& readings);
+Findings sharing_findings(const Readings& readings);
+
+// The topology, with cores as the evidence has them. On bare metal the kernel's word is evidence. In a
+// virtual machine only pairs that contention confirmed share a core.
+Topology proven_topology(const Readings& readings);
+
+// Before the confirmation: with every pair that the kernel or the sweep suggests, so that "another core" is
+// one.
+Topology suspected_topology(const Readings& readings);
+
+// ---- layout.cpp: where things go
+
+// The CPUs of each core in one NUMA node, the device's if it has one, and of the fastest kind there.
+std::vector<std::vector<int>> home_cores(const Topology& topology);
+
+struct Layout {
+    int home = 0;  // where the submitting thread is pinned
+    int node = 0;
+    std::optional<int> sibling;
+    std::optional<int> other_core;
+    std::optional<int> other_socket;
+    std::optional<Cpu> remote;  // a CPU of another NUMA node
+};
+
+// Needs at least one CPU.
+Layout lay_out(const Topology& topology);
+
+// ---- conditions.cpp
+
+Jobs condition_jobs(const Planning& planning, const Layout& layout);
+Findings condition_findings(const Readings& readings);
+
+// The effect of running unpinned on host time, if it was measured.
+std::optional<Effect> unpinned_effect(const Readings& readings);
+
+// One ratio for each process that ran both jobs.
+std::vector<double> paired_ratios(const std::vector<Reading>& with, const std::vector<Reading>& without,
+                                  const std::function<double(const Reading&)>& measure);
+
+// A finding with the effect's ratio, interval and influence. Only an immune quantity is trusted.
+Finding effect_finding(std::string id, const Effect& effect);
+
+// "×1.31 (1.27 to 1.36)"
+std::string show_ratio(const Estimate& ratio);
+
+// ---- scaling.cpp
+
+Jobs scaling_jobs(const Planning& planning, const Topology& topology);
+Findings scaling_findings(const Readings& readings);
+
+}  // namespace tickproof::suites::smt

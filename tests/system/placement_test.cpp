@@ -1,0 +1,101 @@
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include "model/error.hpp"
+#include "model/units.hpp"
+#include "support/fake_root.hpp"
+#include "system/affinity.hpp"
+#include "system/busy_threads.hpp"
+#include "system/load_meter.hpp"
+#include "system/placed.hpp"
+#include "system/topology.hpp"
+
+namespace tickproof {
+namespace {
+
+TEST(Placed, PinsEveryThreadAndFreesThemAgain) {
+    const std::vector<int> before = allowed_cpus();
+    std::atomic<pid_t> other = 0;
+    const std::jthread driver([&](const std::stop_token& stop) {
+        for (other = gettid(); !stop.stop_requested();) {
+            usleep(1000);
+        }
+    });
+    while (other == 0) {
+        std::this_thread::yield();
+    }
+    {
+        const Placement placement{.cpu = before.back()};
+        const Placed placed(placement, true);
+        EXPECT_EQ(allowed_cpus(other), std::vector{before.back()});
+        EXPECT_NO_THROW(placed.require_held());
+        if (before.size() > 1) {
+            confine_to({before.front()}, other);
+            EXPECT_THROW(placed.require_held(), Unsupported);
+        }
+    }
+    EXPECT_EQ(allowed_cpus(), before);
+    EXPECT_EQ(allowed_cpus(other), before);
+}
+
+TEST(Placed, ACpuOrNodeThatIsNotThereDoesNotHold) {
+    for (const Placement& placement : {Placement{.cpu = 8000}, Placement{.memory_node = 1000}}) {
+        EXPECT_THROW(Placed(placement, false).require_held(), Unsupported);
+    }
+}
+
+TEST(BusyThreads, WorkWhereTheyAreToldAndEndWithTheirOwner) {
+    const std::size_t threads_before = own_threads().size();
+    for (const auto& [cpu, holds] : {std::pair(allowed_cpus().front(), true), std::pair(8000, false)}) {
+        BusyThreads threads(std::vector<Neighbour>{{cpu}}, nullptr);
+        EXPECT_EQ(threads.steps(), 0);
+        threads.work_on_all();
+        EXPECT_GT(threads.steps(), 0);
+        EXPECT_EQ(threads.held(), holds);
+    }
+    // The kernel unlists a thread a moment after it can be joined.
+    for (int wait = 0; wait < 5000 && own_threads().size() > threads_before; ++wait) {
+        usleep(1000);
+    }
+    EXPECT_LE(own_threads().size(), threads_before);
+}
+
+TEST(Topology, IsTheAllowedCpusAndTheDevicesNode) {
+    const FakeRoot root;
+    root.write("sys/bus/pci/devices/0000:3b:00.0/numa_node", "1");
+    root.write("sys/bus/pci/devices/0000:af:00.0/numa_node", "-1");
+    const int cpu = allowed_cpus().back();
+    const CpuPin pin(cpu);
+    const Topology topology = read_topology({.pci_address = "0000:3b:00.0"}, root.path());
+    ASSERT_EQ(topology.cpus.size(), 1);
+    EXPECT_EQ(topology.cpus[0].id, cpu);
+    EXPECT_EQ(topology.device_node, 1);
+    EXPECT_FALSE(read_topology({.pci_address = "0000:af:00.0"}, root.path()).device_node);
+}
+
+TEST(LoadMeter, AddsUpOnlyTheAllowedCpus) {
+    const FakeRoot root;
+    root.write("proc/stat", "cpu  9 9 9 9 9 9 9 9\ncpu0 5 0 5 100 0 0 0 0\ncpu1 5 0 5 100 0 0 0 0\nintr 1");
+    const LoadMeter meter({1}, root.path());
+    root.write("proc/stat", "cpu  9 9 9 9 9 9 9 9\ncpu0 5 0 5 900 0 0 0 50\ncpu1 5 0 5 130 10 0 0 7\nintr 1");
+    const Load load = meter.since().value();
+    EXPECT_EQ(load.cpus, 1);
+    EXPECT_EQ(load.idle_ns, 400 * millisecond);
+    EXPECT_EQ(load.steal_ns, 70 * millisecond);
+    EXPECT_FALSE(LoadMeter({4}, root.path()).since());
+}
+
+TEST(DrmClients, AreTheOtherProcessesWithThatCardOpen) {
+    const FakeRoot root;
+    for (const auto& [process, card] :
+         {std::pair(1, "0000:3b:00.0"), std::pair(2, "0000:af:00.0"), std::pair(getpid(), "0000:3b:00.0")}) {
+        const std::string folder = "proc/" + std::to_string(process);
+        root.write(folder + "/fdinfo/5", std::string("pos:\t0\ndrm-pdev:\t") + card);
+        std::filesystem::create_directory(root.path() / folder / "fd");
+        std::filesystem::create_symlink("/dev/dri/renderD128", root.path() / folder / "fd/5");
+    }
+    EXPECT_EQ(count_drm_clients("0000:3b:00.0", root.path()), 1);
+}
+
+}  // namespace
+}  // namespace tickproof
