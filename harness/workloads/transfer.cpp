@@ -1,7 +1,9 @@
+#include <algorithm>
+#include <cstring>
 #include <map>
-#include <vector>
 
 #include "workloads/command.hpp"
+#include "workloads/host_memory.hpp"
 #include "workloads/pattern.hpp"
 #include "workloads/registry.hpp"
 
@@ -44,42 +46,106 @@ private:
     const Timing& timing_;
 };
 
-class ReadTransfer : public Transfer {
+// Between a buffer and host memory. Text `memory`: "pinned"; "mapped", which maps the buffer, copies and
+// unmaps it; otherwise pageable. Number `blocking` 1 blocks in the enqueue call, as "mapped" always does, so
+// both are for the serial mode.
+class HostTransfer : public Transfer {
 public:
-    using Transfer::Transfer;
+    explicit HostTransfer(Bench& bench)
+        : Transfer(bench),
+          host(session, words(), bench.job().text("memory") == "pinned"),
+          maps(bench.job().text("memory") == "mapped"),
+          blocking(bench.job().number("blocking") != 0 ? CL_TRUE : CL_FALSE) {}
 
-    cl_int enqueue(const Launch& launch) override {
-        return clEnqueueReadBuffer(launch.queue, device_(), CL_FALSE, next.offset, next.bytes,
-                                   &host_[next.offset / sizeof(cl_uint)], launch.wait_count, launch.wait_list,
-                                   launch.event);
+protected:
+    template <typename Copy>
+    cl_int copy_while_mapped(const Launch& launch, cl_map_flags flags, Copy copy) {
+        cl_int status = CL_SUCCESS;
+        void* mapped = clEnqueueMapBuffer(launch.queue, device(), CL_TRUE, flags, next.offset, next.bytes,
+                                          launch.wait_count, launch.wait_list, nullptr, &status);
+        if (status != CL_SUCCESS) {
+            return status;
+        }
+        copy(mapped);
+        return clEnqueueUnmapMemObject(launch.queue, device(), mapped, 0, nullptr, launch.event);
     }
 
-private:
-    void verify_region(Region region) override { verify_memory(host_.data(), region, pattern()); }
-
-    cl::Buffer device_ = source();
-    std::vector<cl_uint> host_ = std::vector<cl_uint>(words(), poison_word);
+    HostMemory host;
+    cl::Buffer device;
+    bool maps;
+    cl_bool blocking;
 };
 
-class WriteTransfer : public Transfer {
+class ReadTransfer : public HostTransfer {
 public:
-    explicit WriteTransfer(Bench& bench) : Transfer(bench), host_(words()) {
-        for (std::size_t index = 0; index < host_.size(); ++index) {
-            host_[index] = pattern_word(seed, index);
-        }
+    explicit ReadTransfer(Bench& bench) : HostTransfer(bench) {
+        device = source();
+        std::ranges::fill(host.words(), poison_word);
     }
 
     cl_int enqueue(const Launch& launch) override {
-        return clEnqueueWriteBuffer(launch.queue, device_(), CL_FALSE, next.offset, next.bytes,
-                                    &host_[next.offset / sizeof(cl_uint)], launch.wait_count,
-                                    launch.wait_list, launch.event);
+        void* to = host.at(next.offset);
+        if (maps) {
+            return copy_while_mapped(launch, CL_MAP_READ,
+                                     [&](const void* from) { std::memcpy(to, from, next.bytes); });
+        }
+        return clEnqueueReadBuffer(launch.queue, device(), blocking, next.offset, next.bytes, to,
+                                   launch.wait_count, launch.wait_list, launch.event);
     }
 
 private:
-    void verify_region(Region region) override { verify_buffer(session, device_, region, pattern()); }
+    void verify_region(Region region) override { verify_memory(host.at(0), region, pattern()); }
+};
 
-    cl::Buffer device_ = target();
-    std::vector<cl_uint> host_;
+class WriteTransfer : public HostTransfer {
+public:
+    explicit WriteTransfer(Bench& bench) : HostTransfer(bench) {
+        if (host.is_pinned()) {
+            // Far quicker than the host computes it.
+            session.queue().enqueueReadBuffer(source(), CL_TRUE, 0, regions.total_bytes(), host.at(0));
+        } else {
+            std::ranges::generate(host.words(), [this, index = std::size_t{0}]() mutable {
+                return pattern_word(seed, index++);
+            });
+        }
+        device = target();
+    }
+
+    cl_int enqueue(const Launch& launch) override {
+        const void* from = host.at(next.offset);
+        if (maps) {
+            return copy_while_mapped(launch, CL_MAP_WRITE_INVALIDATE_REGION,
+                                     [&](void* to) { std::memcpy(to, from, next.bytes); });
+        }
+        return clEnqueueWriteBuffer(launch.queue, device(), blocking, next.offset, next.bytes, from,
+                                    launch.wait_count, launch.wait_list, launch.event);
+    }
+
+private:
+    void verify_region(Region region) override { verify_buffer(session, device, region, pattern()); }
+};
+
+// Reads and writes by turns, so that a batch of two on several queues goes both ways at once. For one arm.
+class DuplexTransfer : public Command {
+public:
+    explicit DuplexTransfer(Bench& bench) : read_(bench), write_(bench) {}
+
+    void prepare(std::size_t index, std::int64_t size) override {
+        next_ = index % 2 == 0 ? static_cast<Command*>(&read_) : &write_;
+        next_->prepare(index, size);
+    }
+
+    cl_int enqueue(const Launch& launch) override { return next_->enqueue(launch); }
+
+    void verify(std::span<Sample> samples) override {
+        read_.verify(samples);
+        write_.verify(samples);
+    }
+
+private:
+    ReadTransfer read_;
+    WriteTransfer write_;
+    Command* next_ = nullptr;
 };
 
 class CopyTransfer : public Transfer {
@@ -149,17 +215,16 @@ private:
 };
 
 void run_transfer(Bench& bench) {
-    static const std::map<std::string, void (*)(Bench&)> commands{{"read", sample_command<ReadTransfer>},
-                                                                  {"write", sample_command<WriteTransfer>},
-                                                                  {"copy", sample_command<CopyTransfer>},
-                                                                  {"fill", sample_command<FillTransfer>},
-                                                                  {"map", sample_command<MapTransfer>}};
+    static const std::map<std::string, void (*)(Bench&)> commands{
+        {"read", sample_command<ReadTransfer>},     {"write", sample_command<WriteTransfer>},
+        {"duplex", sample_command<DuplexTransfer>}, {"copy", sample_command<CopyTransfer>},
+        {"fill", sample_command<FillTransfer>},     {"map", sample_command<MapTransfer>}};
     commands.at(bench.job().text("command"))(bench);
 }
 
 const Registration<Workload> transfer_workload{
     {.name = "transfer",
-     .description = "A read, write, copy, fill or map of a buffer.",
+     .description = "A read, write, both by turns, copy, fill or map of a buffer.",
      .run = run_transfer}};
 
 }  // namespace
