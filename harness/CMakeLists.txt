@@ -12,6 +12,11 @@ tickproof_part(runner STATIC USES suite store instruments)
 
 set_property(TARGET opencl APPEND PROPERTY INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
 
+# Only the reader of workload files is compiled with toml++'s flags.
+set_source_files_properties(workloads/user/description.cpp workloads/user/fields.cpp PROPERTIES
+  COMPILE_OPTIONS "${tomlplusplus_CFLAGS}")
+target_link_libraries(workloads PUBLIC ${tomlplusplus_LINK_LIBRARIES})
+
 include(${PROJECT_SOURCE_DIR}/cmake/cupti.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/papi.cmake)
 

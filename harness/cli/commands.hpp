@@ -23,6 +23,7 @@ struct PlanOptions {
     std::vector<std::string> events;  // the text of each -e
     std::optional<double> deadline_s;
     std::optional<std::uint64_t> seed;
+    std::string workload;  // the path of a workload file
 };
 
 struct OutputOptions {

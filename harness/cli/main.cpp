@@ -28,6 +28,9 @@ void add_plan_options(CLI::App& command, PlanOptions& options) {
     command.add_option("--suite", options.suites, "Run only this suite; repeatable")
         ->type_name("NAME")
         ->delimiter(',');
+    command
+        .add_option("--workload", options.workload, "Time your own kernel, as this TOML file describes it")
+        ->type_name("FILE");
     command.add_option("-e,--event", options.events, "Also count these events; repeatable")
         ->type_name("EVENT,...")
         ->allow_extra_args(false);

@@ -10,7 +10,9 @@
 #include "model/error.hpp"
 #include "runner/measure.hpp"
 #include "runner/survey.hpp"
+#include "runner/workload_file.hpp"
 #include "store/run_folder.hpp"
+#include "suite/file_suite.hpp"
 #include "suite/judge.hpp"
 #include "suite/run_facts.hpp"
 #include "suite/suite.hpp"
@@ -18,6 +20,7 @@
 #include "system/machine.hpp"
 #include "system/topology.hpp"
 #include "system/unused_gpus.hpp"
+#include "workloads/user/description.hpp"
 
 namespace tickproof {
 namespace {
@@ -25,7 +28,7 @@ namespace {
 Plan plan_from(const PlanOptions& options) {
     const Profile& profile = find_profile(options.profile);
     Plan plan{.profile = profile.name,
-              .suites_named = !options.suites.empty(),
+              .suites_named = !options.suites.empty() || !options.workload.empty(),
               .events = named_events(options.events),
               .seed = options.seed.value_or(std::random_device()()),
               .deadline_s = options.deadline_s.value_or(profile.deadline_s)};
@@ -36,7 +39,12 @@ Plan plan_from(const PlanOptions& options) {
     }
     std::ranges::for_each(options.suites, find_suite);
     for (const Suite* suite : all_suites()) {
-        if (!plan.suites_named || std::ranges::count(options.suites, suite->name) > 0) {
+        const bool named = std::ranges::count(options.suites, suite->name) > 0;
+        const bool needs_file = registered<FileSuite>().contains(suite->name);
+        if (named && needs_file && options.workload.empty()) {
+            throw Error("run the suite " + suite->name, "it needs a file", "Give one with --workload.");
+        }
+        if (needs_file ? !options.workload.empty() : named || !plan.suites_named) {
             plan.suites.push_back(suite->name);
         }
     }
@@ -50,6 +58,8 @@ int run_command(const DeviceOptions& device, const PlanOptions& plan, const Outp
                       .started = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))),
                       .plan = plan_from(plan),
                       .machine = describe_machine()};
+    const std::optional<Job> described =
+        plan.workload.empty() ? std::nullopt : std::optional(user::read_workload_file(plan.workload));
     catch_interrupts();
     const Drivers drivers(device.icd);
     const Inventory inventory = survey(drivers);
@@ -60,6 +70,9 @@ int run_command(const DeviceOptions& device, const PlanOptions& plan, const Outp
         for (const UnusedGpu& gpu : find_unused_gpus(inventory.devices)) {
             manifest.notices.push_back(fmt::format("{} {}", gpu.description, gpu.remedy));
         }
+    }
+    if (described) {
+        enlist_workload_file(manifest, *described, drivers.environment());
     }
     const std::filesystem::path folder = claim_folder(output.out);
     fmt::print(stderr, "Measuring {}. {}\n", printable(manifest.device.name),

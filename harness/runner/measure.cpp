@@ -1,5 +1,7 @@
 #include "runner/measure.hpp"
 
+#include <utility>
+
 #include "runner/counting_passes.hpp"
 #include "runner/progress.hpp"
 #include "runner/schedule.hpp"
@@ -15,10 +17,13 @@ namespace {
 
 constexpr int main_round = 1;
 
-Jobs plan_round(const Run& run, int round) {
+Jobs plan_round(const Run& run, int round, const Jobs& given) {
     const StampAudit audit = audit_stamps(run);
     const Profile& profile = find_profile(run.manifest.plan.profile);
-    Jobs jobs;
+    Jobs jobs = round == main_round ? given : Jobs{};
+    for (Job& job : jobs) {
+        job.round = round;
+    }
     for (const std::string& name : run.manifest.plan.suites) {
         for (Job& job : find_suite(name).plan({round, profile, Readings(run, name, audit)})) {
             job.suite = name;
@@ -30,7 +35,7 @@ Jobs plan_round(const Run& run, int round) {
 }
 
 Reach reach_of(const Job& job) {
-    if (job.round < main_round || find_suite(job.suite).judges_counts) {
+    if (job.round < main_round || find_suite(job.suite).judges_counts || job.number("uncounted") != 0) {
         return Reach::none;
     }
     return registered<Workload>().at(job.workload).host_only ? Reach::host : Reach::device;
@@ -70,6 +75,7 @@ void run_round(const Manifest& manifest, int round, const std::vector<Shift>& sh
 
 Run measure(Manifest manifest, const Environment& environment, const std::filesystem::path& folder) {
     Run run{.manifest = std::move(manifest)};
+    const Jobs given = std::exchange(run.manifest.jobs, {});
     const RunWriter writer(folder);
     const std::int64_t begin_ns = host_now_ns();
     const auto write_manifest = [&] {
@@ -85,7 +91,7 @@ Run measure(Manifest manifest, const Environment& environment, const std::filesy
     Random random(run.manifest.plan.seed);
     try {
         for (int round = 0; !run.manifest.complete; ++round) {
-            const Jobs jobs = plan_round(run, round);
+            const Jobs jobs = plan_round(run, round, given);
             const std::vector<Shift> shifts = enlist_round(run.manifest, jobs, passes, random);
             run.manifest.complete = jobs.empty() && round > main_round;
             write_manifest();

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "model/units.hpp"
+#include "suite/file_suite.hpp"
 
 namespace tickproof {
 namespace {
@@ -124,6 +125,9 @@ Findings judge_conduct(const Run& run, const std::string& suite, const StampAudi
     }
     for (const Mishap& mishap : mishaps) {
         if (std::optional<Finding> finding = mishap_finding(run, trials, mishap)) {
+            if (registered<FileSuite>().contains(suite) && (mishap.fault || mishap.status == Status::error)) {
+                finding->remedy = registered<FileSuite>().at(suite).suspicion;
+            }
             findings.push_back(std::move(*finding));
         }
     }

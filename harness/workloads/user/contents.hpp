@@ -1,0 +1,21 @@
+#pragma once
+
+// The bytes that a buffer starts with, and the check of those that it ends with.
+
+#include <string>
+
+#include "workloads/user/description.hpp"
+
+namespace tickproof::user {
+
+// For any content but a reference kernel's.
+std::string bytes_of(const Argument& argument, const Content& content, std::uint64_t seed = 0);
+
+// Its `init`, or else poison.
+std::string initial_bytes(const Argument& argument, std::uint64_t seed);
+
+// Throws WrongAnswer unless every element is within the argument's tolerance. `index` counts from 0.
+void require_close(const Argument& argument, std::size_t index, const std::string& found,
+                   const std::string& expected);
+
+}  // namespace tickproof::user

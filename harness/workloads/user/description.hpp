@@ -1,0 +1,74 @@
+#pragma once
+
+// What a workload file says, with its formulas worked out for one size.
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/error.hpp"
+#include "model/job.hpp"
+#include "workloads/user/elements.hpp"
+
+namespace tickproof::user {
+
+// A line of the workload file, for messages.
+struct Place {
+    std::string file;
+    std::size_t line = 0;
+
+    Error mistake(const std::string& cause, std::string remedy = {}) const {
+        return {"use " + file + ":" + std::to_string(line), cause, std::move(remedy)};
+    }
+};
+
+// What a buffer holds at first, or should hold in the end.
+struct Content {
+    enum class Kind { constant, random, ramp, file, kernel };
+    Kind kind = Kind::constant;
+    Number number = 0;  // the constant, or the bound of random values
+    std::string name;   // of the file or the reference kernel
+    Place place;
+};
+
+struct Argument {
+    enum class Kind { scalar, buffer, local };
+    Kind kind = Kind::scalar;
+    const ElementType* type = nullptr;
+    std::string name;  // optional
+    Number value = 0;  // of a scalar
+    std::size_t length = 1;
+    std::optional<Content> init;  // a buffer without it is an output, and starts poisoned
+    std::optional<Content> expect;
+    double tolerance = 0;
+    double absolute_tolerance = 0;
+    Place place;
+
+    std::size_t bytes() const { return length * type->bytes; }
+};
+
+struct WorkSize {
+    std::vector<std::size_t> items;  // by dimension; empty leaves it to the driver
+    Place place;
+};
+
+struct Description {
+    std::int64_t size = 0;
+    std::string kernel;
+    std::string options;
+    WorkSize global;
+    WorkSize local;
+    std::vector<Argument> arguments;
+    Place kernel_place;
+    Place source_place;
+};
+
+// Reads the file and checks all that needs no device. The job holds the file and the kernel's source as
+// texts, so that a run records what it measured, and the sizes as the list `sizes`. Throws Error.
+Job read_workload_file(const std::filesystem::path& path);
+
+// What such a job asks for at one size.
+Description describe(const Job& job, std::int64_t size);
+
+}  // namespace tickproof::user

@@ -1,0 +1,87 @@
+#include "timings.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "stats/line.hpp"
+
+namespace tickproof::suites::user {
+namespace {
+
+// The mean of the middle half: as deaf to stalls as a median, but not stuck on the timer's ticks.
+double level(Values values) {
+    return trimmed_mean(values, 0.25);
+}
+
+// The intercept of the chain's readings over its own clock, or where it has none, over its steps. The own
+// clock's rate does not matter to an intercept.
+double chain_intercept(const Reading& chain, Channel channel) {
+    const bool clocked = std::ranges::all_of(chain.samples(), [](const Sample& sample) {
+        return sample.own_clock && elapsed(sample.own_clock->begin, sample.own_clock->end) > 0;
+    });
+    std::map<int, std::vector<double>> work_of_arm;
+    for (const Sample& sample : chain.samples()) {
+        work_of_arm[sample.arm].push_back(static_cast<double>(
+            clocked ? elapsed(sample.own_clock->begin, sample.own_clock->end) : chain.arm(sample).size));
+    }
+    std::vector<double> work;
+    std::vector<double> reading_ns;
+    std::vector<double> weights;
+    for (const auto& [arm, values] : work_of_arm) {
+        work.push_back(level(values));
+        reading_ns.push_back(level(chain.values(channel, arm)));
+        weights.push_back(1 / std::pow(std::max(reading_ns.back(), 1.0), 2));
+    }
+    return fit_line(work, reading_ns, weights).intercept;
+}
+
+}  // namespace
+
+Biases learn_biases(const Readings& readings) {
+    Biases biases;
+    for (const Reading& chain : readings.of(bias_job)) {
+        if (const double bias_ns = chain_intercept(chain, readings.best_channel()); std::isfinite(bias_ns)) {
+            biases[chain.trial->process] = bias_ns;
+        }
+    }
+    return biases;
+}
+
+std::optional<Timings> read_timings(const Readings& readings, const std::string& job, const Biases& biases) {
+    Timings timings;
+    for (const Reading& reading : readings.of(job)) {
+        std::vector<double> series;
+        for (const Sample& sample : reading.trial->samples) {
+            if (const std::optional<double> value = read(sample, readings.best_channel())) {
+                series.push_back(*value);
+            }
+        }
+        if (series.size() > reading.trial->warmup_samples) {
+            timings.trials.push_back(reading);
+            timings.series.push_back(std::move(series));
+        }
+    }
+    if (timings.trials.empty()) {
+        return std::nullopt;
+    }
+    timings.shape = classify_replicates(timings.series);
+    const std::size_t discard = timings.shape ? timings.shape->discard.value_or(0) : 0;
+    std::vector<double> raw_ns;
+    std::vector<double> corrected_ns;
+    for (std::size_t index = 0; index < timings.trials.size(); ++index) {
+        const Trial& trial = *timings.trials[index].trial;
+        const Values series = timings.series[index];
+        raw_ns.push_back(level(series.subspan(std::clamp(discard, trial.warmup_samples, series.size() - 1))));
+        // Subtracting in each process puts the correction's own scatter into the interval.
+        if (const auto bias = biases.find(trial.process); bias != biases.end()) {
+            corrected_ns.push_back(raw_ns.back() - bias->second);
+        }
+    }
+    timings.raw = estimate(raw_ns);
+    if (!corrected_ns.empty()) {
+        timings.corrected = estimate(corrected_ns);
+    }
+    return timings;
+}
+
+}  // namespace tickproof::suites::user

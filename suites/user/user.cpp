@@ -1,0 +1,173 @@
+// How long does the user's own kernel take, and can that be trusted?
+
+#include "size_findings.hpp"
+#include "suite/file_suite.hpp"
+#include "suite/series.hpp"
+
+namespace tickproof::suites::user {
+namespace {
+
+std::string case_name(int size, const char* cache) {
+    return fmt::format("{}/{}", size, cache);
+}
+
+Jobs plan(const Job& described, const Profile& profile) {
+    // Starting a process costs more than its trials, and five give an interval of 1.24 standard deviations.
+    const int processes = profile.effort == 1 ? 5 : profile.processes;
+    const std::int64_t budget_ns = 15 * millisecond * profile.effort;
+    // Microseconds on any device, so no process is spent on calibration.
+    Jobs jobs{{.name = bias_job,
+               .workload = "chain",
+               .numbers = {{"own_clock", 1}, {"uncounted", 1}},
+               .texts = {{"kernel", described.text("kernel")}},
+               .lists = described.lists,
+               .timing = {.arms = {{.size = 256}, {.size = 1024}, {.size = 4096}},
+                          .warmup_blocks = 5,
+                          .blocks = 100 * profile.effort},
+               .processes = processes}};
+    for (const int size : described.lists.at("sizes")) {
+        Job job = described;
+        job.processes = processes;
+        job.name = case_name(size, "warm");
+        job.timing = {.arms = {{.size = size}},
+                      .blocks = 200 * profile.effort,
+                      .min_blocks = 2 * fewest_runs_to_classify,
+                      .budget_ns = budget_ns};
+        jobs.push_back(job);
+
+        job.name = case_name(size, "cold");
+        job.numbers = {{"cold", 1}, {"uncounted", 1}};  // the flush would swamp any count
+        job.timing.warmup_blocks = 1;
+        job.timing.blocks = 20 * profile.effort;
+        job.timing.min_blocks = 4;
+        jobs.push_back(job);
+    }
+    return jobs;
+}
+
+Finding bias_finding(const Readings& readings, const Biases& biases) {
+    std::vector<double> values;
+    for (const auto& [process, bias_ns] : biases) {
+        values.push_back(bias_ns);
+    }
+    if (values.empty()) {
+        return not_measured("bias", readings.why_missing(bias_job));
+    }
+    Finding finding = estimated("bias", estimate(values), "ns");
+    finding.summary =
+        fmt::format("{} time adds {} to a launch; each process subtracts its own figure.",
+                    readings.events_trusted() ? "Event" : "Host", show_estimate(estimate(values)));
+    return finding;
+}
+
+// The findings and figures of a sweep, gathered size by size.
+class Sweep {
+public:
+    Sweep(const Readings& readings, std::string kernel)
+        : readings_(readings), kernel_(std::move(kernel)), biases_(learn_biases(readings)) {}
+
+    void add_case(int size, const char* cache) {
+        const std::string name = case_name(size, cache);
+        const std::optional<Timings> timings = read_timings(readings_, name, biases_);
+        if (!timings) {
+            findings_.push_back(not_measured(name + "/corrected", readings_.why_missing(name)));
+            return;
+        }
+        const bool warm = timings->trials.front().job->number("cold") == 0;
+        const std::string subject =
+            fmt::format("{} at size {}, {},", kernel_, fmt::group_digits(size), cache);
+        Findings found = time_findings(readings_, subject, *timings);
+        found.front().key = true;
+        if (warm) {
+            found.push_back(warmup_finding(subject, *timings));
+            found.push_back(counters_finding(subject, *timings));
+        } else {
+            found.front().details["flush_bytes"] = minimum(timings->trials.front().series("flush_bytes"));
+        }
+        if (timings->corrected) {
+            times_.rows.push_back({fmt::format("size {}", fmt::group_digits(size)), cache,
+                                   timings->corrected->value, timings->corrected->interval});
+        }
+        if (warm) {
+            add_launches(size, *timings);
+        }
+        for (Finding& finding : found) {
+            finding.id = name + "/" + finding.id;
+        }
+        append(findings_, std::move(found));
+    }
+
+    Findings conclude() {
+        if (launches_.series.empty()) {
+            return findings_;
+        }
+        Finding& lead = findings_.at(lead_);
+        lead.headline = claim_ + (lead.verdict == Verdict::trusted ? "" : ", with limits");
+        if (!times_.rows.empty()) {
+            lead.figures.push_back({.name = "user-times",
+                                    .title = claim_,
+                                    .caption = "The time of a launch less the timer's bias, with its 95% "
+                                               "interval. Before a cold launch the caches are emptied.",
+                                    .body = times_,
+                                    .lead = true});
+        }
+        lead.figures.push_back(
+            {.name = "user-launches",
+             .title = fmt::format("{} of {} settle to a steady time", settled_,
+                                  show_count(std::ssize(launches_.series), "size")),
+             .caption = "Raw time of each warm launch on new buffers, as the median over processes. A "
+                        "falling start is a warm-up.",
+             .body = SeriesPlot{.x = {.label = "Launch"}, .panels = {launches_}}});
+        findings_.push_back(bias_finding(readings_, biases_));
+        return findings_;
+    }
+
+private:
+    // The largest size so far leads the report.
+    void add_launches(int size, const Timings& timings) {
+        launches_.series.push_back(plot_in_order(fmt::format("size {}", fmt::group_digits(size)),
+                                                 median_series(timings.series), true));
+        settled_ += timings.shape && timings.shape->discard ? 1 : 0;
+        lead_ = findings_.size();
+        claim_ = fmt::format("{} takes {} at size {}", kernel_,
+                             show_estimate(timings.corrected.value_or(timings.raw)), fmt::group_digits(size));
+    }
+
+    const Readings& readings_;
+    std::string kernel_;
+    Biases biases_;
+    Findings findings_;
+    Intervals times_{.x = {.label = "Corrected time", .unit = "ns", .log = true}};
+    Panel launches_{.y = {.label = "Raw time", .unit = "ns", .log = true}};
+    int settled_ = 0;
+    std::size_t lead_ = 0;
+    std::string claim_;
+};
+
+Findings judge(const Readings& readings) {
+    const std::vector<Reading> all = readings.starting("");
+    if (all.empty() || !all.front().job->lists.contains("sizes")) {
+        return {not_measured("time", "The run has no usable trial of the kernel.")};
+    }
+    Sweep sweep(readings, all.front().job->text("kernel"));
+    for (const int size : all.front().job->lists.at("sizes")) {
+        sweep.add_case(size, "warm");
+        sweep.add_case(size, "cold");
+    }
+    return sweep.conclude();
+}
+
+const Registration<Suite> suite{{.name = "user",
+                                 .question = "How long does your own kernel take, and can that be trusted?",
+                                 .position = 1000,
+                                 .plan = [](const Planning& /*planning*/) { return Jobs{}; },
+                                 .judge = judge}};
+
+const Registration<FileSuite> file_suite{
+    {.name = "user",
+     .plan = plan,
+     .suspicion = "Your kernel or its workload file may be at fault, rather than the driver: check lengths, "
+                  "indices, loops and the tolerance, for instance under Oclgrind, and try another device."}};
+
+}  // namespace
+}  // namespace tickproof::suites::user

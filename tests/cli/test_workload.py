@@ -1,0 +1,149 @@
+"""`run --workload` on PoCL: the shipped example, wrong kernels and wrong files."""
+
+import json
+import struct
+from pathlib import Path
+
+import pytest
+from support.program import FAIL, PASS, WRONG_CALL, Run, tickproof
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "smooth.toml"
+SOURCE = """
+kernel void scale(global const int* in, global int* out, int by) {
+    out[get_global_id(0)] = in[get_global_id(0)] * by;
+}
+kernel void add(global const int* in, global int* out, int by) { out[get_global_id(0)] += by; }
+kernel void stray(global const int* in, global int* out, int by) { *(volatile global int*)(ulong)by = 1; }
+"""
+WORKLOAD = """source = "k.cl"
+kernel = "scale"
+sizes = [8]
+global = "size"
+[[argument]]
+type = "int"
+length = "size"
+init = "ramp"
+[[argument]]
+type = "int"
+length = "size"
+expect = { file = "out{size}.bin" }
+[[argument]]
+type = "int"
+value = "(size + 4) / 2 - 1 * 3"
+"""
+EXPECT = 'expect = { file = "out{size}.bin" }'
+
+
+def run_file(path, out, *arguments, **settings):
+    return Run(out, tickproof("run", "--workload", path, "--out", out, "--no-report", *arguments, **settings))
+
+
+@pytest.fixture
+def run_edited(tmp_path, out):
+    def run(edits, source=SOURCE, **settings):
+        text = WORKLOAD
+        for old, new in edits.items():
+            assert old in text
+            text = text.replace(old, new, 1)
+        (tmp_path / "k.toml").write_text(text)
+        (tmp_path / "k.cl").write_text(source)
+        (tmp_path / "out8.bin").write_bytes(struct.pack("8i", *range(0, 24, 3)))
+        return run_file(tmp_path / "k.toml", out, **settings)
+
+    return run
+
+
+def test_the_example_is_timed_verified_and_judged_again_alike(out):
+    run = run_file(EXAMPLE, out, "-e", "page-faults")
+    run.expect(PASS)
+    found = run.findings
+    assert run.manifest["plan"]["suites"] == ["user"]
+    for size in (16384, 65536, 262144, 1048576):
+        assert found[f"user/{size}/warm/warmup"]["class"]
+        assert "per_launch/page-faults" in found[f"user/{size}/warm/counters"]
+        for cache in ("warm", "cold"):
+            raw, corrected = (found[f"user/{size}/{cache}/{kind}"] for kind in ("raw", "corrected"))
+            assert corrected["value"] == pytest.approx(
+                raw["value"] - found["user/bias"]["value"], abs=1, rel=1e-4
+            )
+            assert corrected["interval"][0] < corrected["value"] < corrected["interval"][1]
+            assert not {"unverified", "in_place", "host_time", "incomplete"} & set(corrected)
+    assert found["user/16384/cold/corrected"]["flush_bytes"] >= 64 << 20
+    before = run.document
+    assert json.loads(tickproof("report", out, "--no-report", "--json").stdout) == before
+
+
+def test_a_tiny_kernel_matches_its_file_and_is_limited(run_edited):
+    run = run_edited({})
+    run.expect(PASS)
+    finding = run.findings["user/8/warm/corrected"]
+    assert finding["verdict"] == "limited" and "unverified" not in finding
+
+
+def test_an_in_place_kernel_is_checked_after_one_launch(run_edited):
+    run = run_edited({'"scale"': '"add"', EXPECT: "init = 2\nexpect = 5"})
+    run.expect(PASS)
+    finding = run.findings["user/8/warm/corrected"]
+    assert finding["in_place"] and "unverified" not in finding
+
+
+def test_broken_events_give_host_time_and_no_expectation_is_said(run_edited):
+    run = run_edited({EXPECT: ""}, fault="constant")
+    finding = run.findings["user/8/warm/corrected"]
+    assert run.process.returncode == FAIL
+    assert finding["timer"] == "host" and finding["host_time"] and finding["unverified"]
+
+
+def test_a_wrong_output_is_a_fault_and_has_no_time(run_edited):
+    run = run_edited({EXPECT: "expect = 0"})
+    run.expect(FAIL, ["wrong_answer"])
+    assert "element 1 of argument 2" in run.findings["user/trials/wrong_answer"]["summary"]
+    assert run.findings["user/8/warm/corrected"]["value"] is None
+
+
+def test_a_crash_is_not_laid_on_the_driver(run_edited):
+    run = run_edited({'"scale"': '"stray"'})
+    run.expect(FAIL, ["crash"])
+    assert "Your kernel" in run.findings["user/trials/crash"]["remedy"]
+
+
+@pytest.mark.parametrize(
+    "old, new, line, words",
+    [
+        ("global", "globl", 4, "nearest names are: global"),
+        ("init", "inti", 8, "nearest names are: init"),
+        ("[8]", "[8", 4, "TOML"),
+        ("[8]", "[0]", 3, "`sizes` is 0"),
+        ("[8]", "[8, 8]", 3, "twice"),
+        ("[8]", "[8, 16]", 12, "out16.bin"),
+        ("[8]", "[" * 300 + "]" * 300, 3, "nested"),
+        ('global = "size"', 'global = "size / (size - 8)"', 4, "divides by zero"),
+        ('global = "size"', 'global = "size size"', 4, "makes no sense"),
+        ('global = "size"', 'global = "size"\nlocal = 3', 5, "does not divide"),
+        ('global = "size"', "global = 1048576\nlocal = 1048576", 5, "too large"),
+        ('length = "size"', 'length = "size * 1000000000"', 7, "at size 8"),
+        ('"(size + 4) / 2 - 1 * 3"', "1.5", 15, "no int holds"),
+        ('"k.cl"', '"none.cl"', 1, "none.cl"),
+        ('"scale"', '"scael"', 2, "scale"),
+        ('type = "int"', 'type = "float"', 5, "`int* in`"),
+        ('value = "', 'length = "', 13, "`value`"),
+        ("[[argument]]", '[[argument]]\ntype = "int"\nvalue = 1\n[[argument]]', 2, "takes 3 arguments"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_mistake_names_its_line(run_edited, out, old, new, line, words):
+    process = run_edited({old: new}).process
+    assert process.returncode == WRONG_CALL
+    assert f"k.toml:{line}:" in process.stderr and words in process.stderr
+    assert not out.exists()
+
+
+def test_a_build_error_shows_the_log(run_edited):
+    process = run_edited({}, source=SOURCE.replace("* by", "* unheard_of")).process
+    assert process.returncode == WRONG_CALL
+    assert "unheard_of" in process.stderr
+
+
+def test_the_suite_needs_a_file(out):
+    process = tickproof("run", "--suite", "user", "--out", out)
+    assert process.returncode == WRONG_CALL and "--workload" in process.stderr
