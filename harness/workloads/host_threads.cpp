@@ -1,0 +1,129 @@
+// What the host's threads spend on launching kernels and on waiting for them.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ctime>
+#include <future>
+#include <span>
+#include <vector>
+
+#include "model/units.hpp"
+#include "stats/random.hpp"
+#include "workloads/registry.hpp"
+#include "workloads/stepper.hpp"
+
+namespace tickproof {
+namespace {
+
+struct Burst {
+    std::int64_t begin_ns = 0;
+    std::int64_t end_ns = 0;
+};
+
+Burst launch_burst(Stepper& stepper, std::int64_t launches) {
+    const std::int64_t begin_ns = host_now_ns();
+    for (std::int64_t launch = 0; launch < launches; ++launch) {
+        stepper.launch();
+    }
+    stepper.finish();
+    return {begin_ns, host_now_ns()};
+}
+
+// From the first launch of any thread to the last completion. No thread starts before all exist.
+std::int64_t launch_together_ns(std::span<Stepper> steppers, std::int64_t launches) {
+    std::vector<std::future<Burst>> threads;
+    std::promise<void> start;  // destroyed first, which frees the threads if another cannot be made
+    const std::shared_future<void> started = start.get_future();
+    for (Stepper& stepper : steppers) {
+        threads.push_back(std::async(std::launch::async, [&stepper, started, launches] {
+            started.get();
+            return launch_burst(stepper, launches);
+        }));
+    }
+    start.set_value();
+    Burst whole = threads.front().get();
+    for (std::future<Burst>& thread : std::span(threads).subspan(1)) {
+        const Burst burst = thread.get();
+        whole = {std::min(whole.begin_ns, burst.begin_ns), std::max(whole.end_ns, burst.end_ns)};
+    }
+    return whole.end_ns - whole.begin_ns;
+}
+
+// List `threads`: the counts to try, in each of the number `rounds`. Every thread makes `launches`, without
+// events, on a queue, kernel and buffer of its own.
+void launch_from_threads(Bench& bench) {
+    Session& session = bench.session();
+    std::vector<int> counts = bench.job().lists.at("threads");
+    const std::int64_t launches = bench.job().number("launches");
+    std::vector<Stepper> steppers;
+    for (int thread = 0; thread < std::ranges::max(counts); ++thread) {
+        steppers.emplace_back(session.queue(false, thread), session.kernel("advance", "advance"),
+                              bench.seed() + 2 * steppers.size(), 1);
+        launch_burst(steppers.back(), 1);  // a driver may compile at the first launch
+    }
+    Random random(bench.seed());
+    for (std::int64_t round = 0; round < bench.job().number("rounds"); ++round) {
+        shuffle(counts, random);
+        for (const int count : counts) {
+            bench.record(fmt::format("threads_{}_ns", count),
+                         launch_together_ns(std::span(steppers).first(count), launches));
+            bench.progress();
+        }
+    }
+    std::ranges::for_each(steppers, &Stepper::verify);
+}
+
+std::int64_t cpu_time_ns(clockid_t clock) {
+    timespec used{};
+    clock_gettime(clock, &used);
+    return used.tv_sec * second + used.tv_nsec;
+}
+
+// The launch is inside the bracket too, because some drivers do the work in it.
+template <typename Wait>
+void time_wait(Bench& bench, Stepper& stepper, const std::string& way, Wait wait) {
+    // On a CPU device the process's other threads are the device.
+    const clockid_t clock =
+        bench.device().kind == DeviceKind::cpu ? CLOCK_THREAD_CPUTIME_ID : CLOCK_PROCESS_CPUTIME_ID;
+    cl::Event done;
+    const std::int64_t begin_ns = host_now_ns();
+    const std::int64_t cpu_before_ns = cpu_time_ns(clock);
+    stepper.launch(&done);
+    wait(done);
+    const std::int64_t cpu_ns = cpu_time_ns(clock) - cpu_before_ns;
+    bench.record(way + "_wall_ns", host_now_ns() - begin_ns);
+    bench.record(way + "_cpu_ns", cpu_ns);
+    bench.progress();
+}
+
+// Numbers: `steps` of the kernel that is waited for, in each way, in each of the `rounds`.
+void wait_for_kernels(Bench& bench) {
+    Session& session = bench.session();
+    const auto stepper_of = [&](std::int64_t steps) {
+        return Stepper(session.queue(), session.kernel("advance", "advance"), bench.seed(),
+                       static_cast<cl_uint>(steps));
+    };
+    Stepper first = stepper_of(1);  // a driver may compile at the first launch
+    first.launch();
+    first.verify();
+    Stepper stepper = stepper_of(bench.job().number("steps"));
+    for (std::int64_t round = 0; round < bench.job().number("rounds"); ++round) {
+        time_wait(bench, stepper, "events", [](const cl::Event& done) { done.wait(); });
+        time_wait(bench, stepper, "finish", [&](const cl::Event& /*done*/) { stepper.finish(); });
+        time_wait(bench, stepper, "read", [&](const cl::Event& /*done*/) { stepper.read(); });
+    }
+    stepper.verify();
+}
+
+const Registration<Workload> launch_threads_workload{
+    {.name = "launch_threads",
+     .description = "Host threads launch tiny kernels as fast as they can.",
+     .run = launch_from_threads}};
+
+const Registration<Workload> waiting_workload{
+    {.name = "waiting",
+     .description = "Reads the CPU time that each way of waiting for a kernel takes.",
+     .run = wait_for_kernels}};
+
+}  // namespace
+}  // namespace tickproof

@@ -1,0 +1,96 @@
+// What it costs to make the API's objects and to let them go.
+#include <fmt/format.h>
+
+#include <random>
+#include <string>
+
+#include "workloads/registry.hpp"
+#include "workloads/stepper.hpp"
+
+namespace tickproof {
+namespace {
+
+// Up to the number `repeats`, and at least once, until `budget_ns` is spent.
+template <typename Make, typename Use>
+void time_lifetimes(Bench& bench, const std::string& object, Make make, Use use) {
+    const std::int64_t limit_ns = host_now_ns() + bench.job().number("budget_ns");
+    for (std::int64_t made = 0; made < bench.job().number("repeats"); ++made) {
+        auto handle = bench.timed(object + "_create_ns", make);
+        use(handle);
+        bench.timed(object + "_release_ns", [&] { handle = decltype(handle)(); });
+        if (host_now_ns() > limit_ns) {
+            break;
+        }
+    }
+}
+
+constexpr auto leave_unused = [](const auto& /*handle*/) {};
+
+// The session's context stays alive, so the driver's own start and shutdown are no part of these.
+void time_contexts(Bench& bench) {
+    const cl::Device& device = bench.session().device();
+    time_lifetimes(
+        bench, "context", [&] { return cl::Context(device); }, leave_unused);
+}
+
+// Drivers allocate at first use, and a buffer that was never used has nothing to release.
+void time_buffers(Bench& bench) {
+    Session& session = bench.session();
+    const auto bytes = static_cast<std::size_t>(bench.job().number("bytes"));
+    std::size_t made = 0;
+    const auto use = [&](const cl::Buffer& buffer) {
+        const cl_uint word = pattern_word(static_cast<cl_uint>(bench.seed()), made++);
+        bench.timed("buffer_first_use_ns", [&] {
+            session.queue().enqueueFillBuffer(buffer, word, 0, bytes);
+            session.queue().finish();
+        });
+        verify_buffer(session, buffer, {0, bytes}, [word](std::size_t /*index*/) { return word; });
+    };
+    time_lifetimes(
+        bench, "buffer", [&] { return cl::Buffer(session.context(), CL_MEM_READ_WRITE, bytes); }, use);
+}
+
+void time_objects(Bench& bench) {
+    Session& session = bench.session();
+    const std::string source = kernel_source("advance");
+    const cl::Program built = session.kernel("advance", "advance").getInfo<CL_KERNEL_PROGRAM>();
+    time_lifetimes(
+        bench, "queue", [&] { return cl::CommandQueue(session.context(), session.device()); }, leave_unused);
+    time_lifetimes(
+        bench, "program", [&] { return cl::Program(session.context(), source); }, leave_unused);
+    time_lifetimes(
+        bench, "kernel", [&] { return cl::Kernel(built, "advance"); }, leave_unused);
+    time_buffers(bench);
+}
+
+// Numbers: `builds`; `warm_up` 1 first makes one that is recorded apart; `unseen` 1 gives each new source.
+void time_builds(Bench& bench) {
+    Session& session = bench.session();
+    const Job& job = bench.job();
+    for (std::int64_t build = -job.number("warm_up"); build < job.number("builds"); ++build) {
+        // Not from the seed, or a run that is repeated would find its programs cached.
+        const cl_uint salt = job.number("unseen") != 0 ? std::random_device()() : 1;
+        const std::string source = fmt::format("#define SALT {}u\n{}", salt, kernel_source("advance"));
+        const cl::Program program = bench.timed(build < 0 ? "warm_up_build_ns" : "build_ns",
+                                                [&] { return build_program(session.context(), source); });
+        Stepper stepper(session.queue(), {program, "advance"}, bench.seed(), 1, salt);
+        stepper.launch();
+        stepper.verify();
+    }
+}
+
+const Registration<Workload> contexts_workload{
+    {.name = "contexts", .description = "Creates and releases contexts.", .run = time_contexts}};
+
+const Registration<Workload> objects_workload{
+    {.name = "objects",
+     .description = "Creates and releases queues, programs, kernels and buffers.",
+     .run = time_objects}};
+
+const Registration<Workload> builds_workload{
+    {.name = "builds",
+     .description = "Builds a small program, from source that is new or that the driver has seen.",
+     .run = time_builds}};
+
+}  // namespace
+}  // namespace tickproof

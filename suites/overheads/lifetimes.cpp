@@ -1,0 +1,78 @@
+#include <algorithm>
+
+#include "overheads.hpp"
+
+namespace tickproof::suites::overheads {
+namespace {
+
+// A cache that works saves nine tenths of a build.
+constexpr double uncached_share = 0.5;
+
+Finding step_cost(const Readings& readings, std::string_view job, std::string id, const std::string& series,
+                  std::string_view before) {
+    const std::vector<double> medians =
+        readings.per_process(job, [&](const Reading& reading) { return median(reading.series(series)); });
+    return quantity(readings, job, std::move(id), medians, "ns", before);
+}
+
+Findings build_costs(const Readings& readings, Intervals& plot) {
+    Finding cold = step_cost(readings, "build/cold", "build/cold", "build_ns",
+                             "Building a small program that no cache holds takes");
+    Finding cached = step_cost(readings, "build/cached", "build/cached", "build_ns",
+                               "Building a small program again takes");
+    if (cold.interval && cached.interval &&
+        cached.interval->front() > uncached_share * cold.interval->back()) {
+        cached.verdict = Verdict::limited;
+        cached.remedy =
+            "No build cache seems to help: check that the driver's is on and writable, or keep "
+            "programs and their binaries yourself.";
+    }
+    add_row(plot, "cold build", "create", cold);
+    add_row(plot, "cached build", "create", cached);
+    return {std::move(cold), std::move(cached)};
+}
+
+Findings object_costs(const Readings& readings, Intervals& plot) {
+    Findings findings;
+    for (const std::string object : {"context", "queue", "program", "kernel", "buffer"}) {
+        const std::string_view job = object == "context" ? "contexts" : "objects";
+        for (const auto& [step, doing] :
+             {std::pair("create", "Creating"), std::pair("release", "Releasing")}) {
+            findings.push_back(step_cost(readings, job, fmt::format("{}/{}", object, step),
+                                         fmt::format("{}_{}_ns", object, step),
+                                         fmt::format("{} a {} takes", doing, object)));
+            add_row(plot, object, step, findings.back());
+        }
+    }
+    findings.push_back(step_cost(readings, "objects", "buffer/first_use", "buffer_first_use_ns",
+                                 "The first fill of a new buffer, at which a driver may allocate it, takes"));
+    add_row(plot, "buffer's first fill", "create", findings.back());
+    return findings;
+}
+
+Figure cost_figure(Intervals plot) {
+    const Intervals::Row dearest = std::ranges::max(plot.rows, {}, &Intervals::Row::value);
+    return {.name = "overheads-objects",
+            .title = fmt::format("The dearest step of setting up is the {}, at {}", dearest.label,
+                                 show_time(dearest.value)),
+            .caption =
+                "Host time of each step, with its 95% interval, on a logarithmic axis. Whatever lies to the "
+                "right of your kernel's time belongs outside your loop.",
+            .body = std::move(plot)};
+}
+
+}  // namespace
+
+Findings judge_lifetimes(const Readings& readings) {
+    Intervals plot{.x = {"Host time", "ns", true}};
+    Findings findings = build_costs(readings, plot);
+    append(findings, object_costs(readings, plot));
+    if (!plot.rows.empty()) {
+        std::ranges::find_if(findings, [](const Finding& finding) {
+            return finding.value.has_value();
+        })->figures.push_back(cost_figure(std::move(plot)));
+    }
+    return findings;
+}
+
+}  // namespace tickproof::suites::overheads

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+
+#include "suite/suite.hpp"
+
+namespace tickproof::suites::overheads {
+
+// The arms of the job "launch".
+enum LaunchArm : int { plain_queue, profiling_queue };
+
+constexpr std::array<int, 3> thread_counts{1, 2, 4};
+
+struct Direction {
+    const char* command;
+    const char* label;
+};
+constexpr std::array<Direction, 2> directions{{{"write", "to the device"}, {"read", "from the device"}}};
+
+// One way to move bytes between the host and a buffer.
+struct Route {
+    const char* name;
+    const char* label;
+    const char* memory;
+    bool blocking;
+};
+constexpr std::array<Route, 5> routes{{{"pageable", "pageable", "pageable", false},
+                                       {"pageable_blocking", "pageable, blocking", "pageable", true},
+                                       {"pinned", "pinned", "pinned", false},
+                                       {"pinned_blocking", "pinned, blocking", "pinned", true},
+                                       {"mapped", "mapped", "mapped", true}}};
+
+// Also the stem of its findings' ids.
+inline std::string transfer_job_name(const Direction& direction, const Route& route) {
+    return fmt::format("transfer/{}/{}", direction.command, route.name);
+}
+
+Jobs plan(const Planning& planning);
+
+// A positive quantity, from one summary for each process of the job. Its summary is `before`, the value
+// and `after`; without summaries it is not measured.
+Finding quantity(const Readings& readings, std::string_view job, std::string id, Values per_process,
+                 std::string unit, std::string_view before, std::string_view after = {});
+
+// Does nothing for a finding without a value.
+void add_row(Intervals& plot, std::string label, std::string group, const Finding& finding);
+
+Findings judge_launches(const Readings& readings);
+Findings judge_waiting(const Readings& readings);
+Findings judge_lifetimes(const Readings& readings);
+Findings judge_transfers(const Readings& readings);
+
+}  // namespace tickproof::suites::overheads

@@ -1,0 +1,130 @@
+#include <algorithm>
+
+#include "overheads.hpp"
+
+namespace tickproof::suites::overheads {
+namespace {
+
+// One byte comes thrice, so that its median is not of the samples that follow a large transfer.
+constexpr std::array<std::int64_t, 8> transfer_sizes{
+    1, 1, 1, 64, 4 * kibibyte, 64 * kibibyte, mebibyte, 8 * mebibyte};
+
+// Far longer than a launch, and than a driver's brief spin before it sleeps.
+constexpr double waited_kernel_ns = 4 * millisecond;
+
+// For cases that are slow, or that comparisons do not rest on.
+int few_processes(const Profile& profile) {
+    return std::max(3, profile.processes / 2);
+}
+
+// Both ways at once holds two buffers on the device and two pinned ones.
+std::int64_t size_limit(const Device& device) {
+    return std::min(device.memory_bytes / 16, device.max_buffer_bytes / 2);
+}
+
+void add_launches(Jobs& jobs, const Profile& profile) {
+    jobs.push_back({.name = "launch",
+                    .workload = "chain",
+                    .timing = {.arms = {{.profiling = false}, {.profiling = true}},
+                               .warmup_blocks = 20,
+                               .blocks = 200 * profile.effort,
+                               .min_blocks = 20,
+                               .budget_ns = 30 * millisecond * profile.effort},
+                    .processes = profile.processes});
+    jobs.push_back({.name = "threads",
+                    .workload = "launch_threads",
+                    .numbers = {{"launches", 200}, {"rounds", 3 * profile.effort}},
+                    .lists = {{"threads", {thread_counts.begin(), thread_counts.end()}}},
+                    .processes = profile.processes});
+}
+
+void add_lifetimes(Jobs& jobs, const Profile& profile, const Device& device) {
+    const auto job = [&](const std::string& workload, int processes) {
+        return Job{.name = workload,
+                   .workload = workload,
+                   .numbers = {{"repeats", 15 * profile.effort},
+                               {"budget_ns", 8 * millisecond * profile.effort},
+                               {"bytes", std::min(mebibyte, size_limit(device))}},
+                   .processes = processes};
+    };
+    jobs.push_back(job("contexts", few_processes(profile)));
+    jobs.push_back(job("objects", profile.processes));
+}
+
+// A process with empty caches takes seconds on a GPU, so there the source is new instead: GPU vendors'
+// drivers cap their caches. PoCL does not, and a process is cheap on a CPU.
+void add_builds(Jobs& jobs, const Profile& profile, const Device& device) {
+    const bool gpu = device.kind == DeviceKind::gpu;
+    jobs.push_back({.name = "build/cold",
+                    .workload = "builds",
+                    .numbers = {{"builds", 1}, {"warm_up", gpu ? 1 : 0}, {"unseen", gpu ? 1 : 0}},
+                    .processes = few_processes(profile),
+                    .own_process = !gpu,
+                    .cold_caches = !gpu});
+    jobs.push_back({.name = "build/cached",
+                    .workload = "builds",
+                    .numbers = {{"builds", std::min(3 * profile.effort, 15)}, {"warm_up", 1}},
+                    .processes = profile.processes});
+}
+
+void add_transfers(Jobs& jobs, const Profile& profile, const Device& device) {
+    Timing sweep{.arms = {},
+                 .warmup_blocks = 1,
+                 .blocks = 7 * profile.effort,
+                 .budget_ns = 15 * millisecond * profile.effort};
+    for (const std::int64_t bytes : transfer_sizes) {
+        if (sweep.arms.empty() || bytes <= size_limit(device)) {
+            sweep.arms.push_back({.size = bytes, .profiling = false});
+        }
+    }
+    for (const Direction& direction : directions) {
+        for (const Route& route : routes) {
+            jobs.push_back({.name = transfer_job_name(direction, route),
+                            .workload = "transfer",
+                            .numbers = {{"blocking", route.blocking ? 1 : 0}},
+                            .texts = {{"command", direction.command}, {"memory", route.memory}},
+                            .timing = sweep,
+                            .processes = route.blocking ? few_processes(profile) : profile.processes});
+        }
+    }
+    for (const Mode mode : {Mode::batched, Mode::queues}) {
+        jobs.push_back({.name = mode == Mode::queues ? "duplex/together" : "duplex/in_turn",
+                        .workload = "transfer",
+                        .texts = {{"command", "duplex"}, {"memory", "pinned"}},
+                        .timing = {.arms = {sweep.arms.back()},
+                                   .mode = mode,
+                                   .depth = 2,
+                                   .warmup_blocks = 4,
+                                   .blocks = 14 * profile.effort},
+                        .block = "duplex",
+                        .processes = few_processes(profile)});
+    }
+}
+
+}  // namespace
+
+Jobs plan(const Planning& planning) {
+    if (planning.round == 0) {
+        return {pace_job()};
+    }
+    if (planning.round > 1) {
+        return {};
+    }
+    const Profile& profile = planning.profile;
+    const Device& device = planning.readings.device();
+    Jobs jobs;
+    add_launches(jobs, profile);
+    add_lifetimes(jobs, profile, device);
+    add_builds(jobs, profile, device);
+    add_transfers(jobs, profile, device);
+    if (const auto pace = read_pace(planning.readings)) {
+        jobs.push_back(
+            {.name = "waiting",
+             .workload = "waiting",
+             .numbers = {{"steps", pace->steps_for(waited_kernel_ns)}, {"rounds", 2 * profile.effort}},
+             .processes = few_processes(profile)});
+    }
+    return jobs;
+}
+
+}  // namespace tickproof::suites::overheads

@@ -1,0 +1,30 @@
+"""The overheads suite on a real driver."""
+
+from support.program import PASS, run
+
+
+def test_every_overhead_is_measured_and_every_answer_is_right(tmp_path):
+    measured = run(tmp_path / "run", "overheads")
+    measured.expect(PASS)
+    assert {trial["status"] for trial in measured.trials} == {"ok"}
+
+    ids = [
+        "launch",
+        "launch/rate/1",
+        "launch/rate/4",
+        "build/cold",
+        "build/cached",
+        "transfer/duplex/together",
+    ]
+    for name in ("context", "queue", "program", "kernel", "buffer"):
+        ids += [f"{name}/create", f"{name}/release"]
+    for route in ("pageable", "pageable_blocking", "pinned", "pinned_blocking", "mapped"):
+        ids += [f"transfer/{way}/{route}/{what}" for way in ("read", "write") for what in ("latency", "rate")]
+    findings = measured.findings
+    for name in ids:
+        finding = findings[f"overheads/{name}"]
+        low, high = finding["interval"]
+        assert 0 < low <= finding["value"] <= high, name
+    # One thread cannot use more than one core, give or take the drift between two clocks.
+    for way in ("events", "finish", "read"):
+        assert 0 <= findings[f"overheads/waiting/{way}"]["value"] < 1.01
