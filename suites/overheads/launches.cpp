@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cmath>
 
 #include "overheads.hpp"
 #include "suite/series.hpp"
@@ -19,18 +18,15 @@ Finding launch_rate(const Readings& readings, int threads) {
                     fmt::format("From {}, the device takes", show_count(threads, "host thread")));
 }
 
-Figure rate_figure(Series rates) {
-    const auto best = std::ranges::max_element(rates.y) - rates.y.begin();
-    std::string title = fmt::format("Launches peak at {} a second, from {}", show_number(rates.y[best]),
-                                    show_count(std::llround(rates.x[best]), "host thread"));
+Figure rate_figure(Intervals plot) {
+    const auto [slowest, fastest] = std::ranges::minmax(plot.rows, {}, &Intervals::Row::value);
     return {.name = "overheads-launch-rate",
-            .title = std::move(title),
+            .title = fmt::format("The device takes {} to {} launches a second", show_number(slowest.value),
+                                 show_number(fastest.value)),
             .caption =
-                "Each thread launches tiny kernels on its own queue and waits once. A flat line means that "
-                "the driver or the device takes them one at a time. The band is the 95% interval.",
-            .body = SeriesPlot{.x = {"Host threads", "", true},
-                               .panels = {{.y = {"Rate of all threads", "launches/s", true},
-                                           .series = {std::move(rates)}}}}};
+                "Each host thread launches tiny kernels on its own queue and waits once. Where the 95% "
+                "intervals overlap, more threads have shown no gain.",
+            .body = std::move(plot)};
 }
 
 Finding waiting_cost(const Readings& readings, const std::string& way, const std::string& call) {
@@ -72,14 +68,12 @@ Findings judge_launches(const Readings& readings) {
                 " of a launch")};
     findings.front().key = true;
 
-    Series rates{.name = "all threads"};
+    Intervals rates{.x = {"Rate of all threads", "launches/s", true}};
     for (const int threads : thread_counts) {
-        const Finding& rate = findings.emplace_back(launch_rate(readings, threads));
-        if (rate.value) {
-            add_point(rates, threads, {*rate.value, rate.interval});
-        }
+        findings.push_back(launch_rate(readings, threads));
+        add_row(rates, show_count(threads, "thread"), "", findings.back());
     }
-    if (!rates.x.empty()) {
+    if (!rates.rows.empty()) {
         findings.back().figures.push_back(rate_figure(std::move(rates)));
     }
     return findings;

@@ -63,7 +63,7 @@ void add_builds(Jobs& jobs, const Profile& profile, const Device& device) {
                     .cold_caches = !gpu});
     jobs.push_back({.name = "build/cached",
                     .workload = "builds",
-                    .numbers = {{"builds", std::min(3 * profile.effort, 15)}, {"warm_up", 1}},
+                    .numbers = {{"builds", std::min(2 * profile.effort, 15)}, {"warm_up", 1}},
                     .processes = profile.processes});
 }
 

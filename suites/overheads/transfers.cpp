@@ -71,8 +71,8 @@ Figure route_figure(Intervals plot) {
     const auto [slowest, fastest] = std::ranges::minmax(plot.rows, {}, &Intervals::Row::value);
     return {
         .name = "overheads-transfer-rates",
-        .title = fmt::format("Large transfers run at {} to {} GB/s, depending on the route",
-                             show_number(slowest.value), show_number(fastest.value)),
+        .title = fmt::format("Large transfers run at {} to {} GB/s", show_number(slowest.value),
+                             show_number(fastest.value)),
         .caption =
             "The rate at the largest size, with its 95% interval. Mapped is a map, a copy by the host and "
             "an unmap. Both ways counts the bytes of both directions.",
