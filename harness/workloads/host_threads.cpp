@@ -22,10 +22,12 @@ struct Burst {
 
 Burst launch_burst(Stepper& stepper, std::int64_t launches) {
     const std::int64_t begin_ns = host_now_ns();
-    for (std::int64_t launch = 0; launch < launches; ++launch) {
+    for (std::int64_t launch = 1; launch < launches; ++launch) {
         stepper.launch();
     }
-    stepper.finish();
+    cl::Event last;  // clFinish returns early on some drivers
+    stepper.launch(&last);
+    last.wait();
     return {begin_ns, host_now_ns()};
 }
 
@@ -49,8 +51,8 @@ std::int64_t launch_together_ns(std::span<Stepper> steppers, std::int64_t launch
     return whole.end_ns - whole.begin_ns;
 }
 
-// List `threads`: the counts to try, in each of the number `rounds`. Every thread makes `launches`, without
-// events, on a queue, kernel and buffer of its own.
+// List `threads`: the counts to try, in each of the number `rounds`, or until `budget_ns` is spent. Every
+// thread makes `launches`, with an event for the last alone, on a queue, kernel and buffer of its own.
 void launch_from_threads(Bench& bench) {
     Session& session = bench.session();
     std::vector<int> counts = bench.job().lists.at("threads");
@@ -62,12 +64,16 @@ void launch_from_threads(Bench& bench) {
         launch_burst(steppers.back(), 1);  // a driver may compile at the first launch
     }
     Random random(bench.seed());
+    const std::int64_t limit_ns = host_now_ns() + bench.job().number("budget_ns");
     for (std::int64_t round = 0; round < bench.job().number("rounds"); ++round) {
         shuffle(counts, random);
         for (const int count : counts) {
             bench.record(fmt::format("threads_{}_ns", count),
                          launch_together_ns(std::span(steppers).first(count), launches));
             bench.progress();
+        }
+        if (host_now_ns() > limit_ns) {
+            break;
         }
     }
     std::ranges::for_each(steppers, &Stepper::verify);

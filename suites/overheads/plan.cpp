@@ -11,6 +11,8 @@ constexpr std::array<std::int64_t, 8> transfer_sizes{
 
 // Far longer than a launch, and than a driver's brief spin before it sleeps.
 constexpr double waited_kernel_ns = 4 * millisecond;
+// Still milliseconds on the fastest CPU, and within the turns that any driver allows a loop.
+constexpr std::int64_t most_waited_steps = 1 << 21;
 
 // For cases that are slow, or that comparisons do not rest on.
 int few_processes(const Profile& profile) {
@@ -33,7 +35,9 @@ void add_launches(Jobs& jobs, const Profile& profile) {
                     .processes = profile.processes});
     jobs.push_back({.name = "threads",
                     .workload = "launch_threads",
-                    .numbers = {{"launches", 200}, {"rounds", 3 * profile.effort}},
+                    .numbers = {{"launches", 200},
+                                {"rounds", 3 * profile.effort},
+                                {"budget_ns", 30 * millisecond * profile.effort}},
                     .lists = {{"threads", {thread_counts.begin(), thread_counts.end()}}},
                     .processes = profile.processes});
 }
@@ -118,11 +122,11 @@ Jobs plan(const Planning& planning) {
     add_builds(jobs, profile, device);
     add_transfers(jobs, profile, device);
     if (const auto pace = read_pace(planning.readings)) {
-        jobs.push_back(
-            {.name = "waiting",
-             .workload = "waiting",
-             .numbers = {{"steps", pace->steps_for(waited_kernel_ns)}, {"rounds", 2 * profile.effort}},
-             .processes = few_processes(profile)});
+        jobs.push_back({.name = "waiting",
+                        .workload = "waiting",
+                        .numbers = {{"steps", std::min(most_waited_steps, pace->steps_for(waited_kernel_ns))},
+                                    {"rounds", 2 * profile.effort}},
+                        .processes = few_processes(profile)});
     }
     return jobs;
 }

@@ -1,6 +1,6 @@
 """The overheads suite on a real driver."""
 
-from support.program import PASS, run
+from support.program import FAIL, PASS, run
 
 
 def test_every_overhead_is_measured_and_every_answer_is_right(tmp_path):
@@ -28,3 +28,11 @@ def test_every_overhead_is_measured_and_every_answer_is_right(tmp_path):
     # One thread cannot use more than one core, give or take the drift between two clocks.
     for way in ("events", "finish", "read"):
         assert 0 <= findings[f"overheads/waiting/{way}"]["value"] < 1.01
+
+
+def test_a_driver_that_skips_kernels_gets_no_launch_or_build_times(tmp_path):
+    measured = run(tmp_path / "run", "overheads", fault="wrong_answer:how=skip")
+    measured.expect(FAIL, ["wrong_answer"])
+    findings = measured.findings
+    for name in ("launch", "launch/rate/4", "build/cold", "build/cached"):
+        assert findings[f"overheads/{name}"]["verdict"] == "not_measured", name
