@@ -164,10 +164,14 @@ private:
                     .pHostObject;
     }
 
-    void add_metric(const char*& name) {
+    void add_metrics(std::span<const char*> names) {
+        TICKPROOF_CUPTI(cuptiProfilerHostConfigAddMetrics, CUpti_Profiler_Host_ConfigAddMetrics_Params,
+                        .pHostObject = host_, .ppMetricNames = names.data(), .numMetrics = names.size());
+    }
+
+    void require_known(const char*& name) {
         try {
-            TICKPROOF_CUPTI(cuptiProfilerHostConfigAddMetrics, CUpti_Profiler_Host_ConfigAddMetrics_Params,
-                            .pHostObject = host_, .ppMetricNames = &name, .numMetrics = 1);
+            add_metrics({&name, 1});
         } catch (const GpuCountersRefused&) {
             const auto known =
                 TICKPROOF_CUPTI(cuptiProfilerHostGetBaseMetrics, CUpti_Profiler_Host_GetBaseMetrics_Params,
@@ -183,8 +187,14 @@ private:
     }
 
     std::vector<std::uint8_t> config_image() {
-        for (const char*& name : names_) {
-            add_metric(name);
+        // In one call, since each call is given passes of its own, and the sampler has only one.
+        try {
+            add_metrics(names_);
+        } catch (const GpuCountersRefused&) {
+            for (const char*& name : names_) {
+                require_known(name);
+            }
+            throw;
         }
         std::vector<std::uint8_t> image(TICKPROOF_CUPTI(cuptiProfilerHostGetConfigImageSize,
                                                         CUpti_Profiler_Host_GetConfigImageSize_Params,

@@ -1,0 +1,221 @@
+#include "peaks.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace tickproof::suites::peaks {
+namespace {
+
+std::vector<double> rates(const Readings& readings, const std::string& job, int arm = peak_arm) {
+    return readings.per_process(job, [&](const Reading& reading) { return rate_of(readings, reading, arm); });
+}
+
+Finding rate_finding(const Readings& readings, std::string id, const std::string& job,
+                     const std::string& subject, const char* unit) {
+    const std::vector<double> per_process = rates(readings, job);
+    if (per_process.empty()) {
+        const bool untuned = readings.planned("tune/" + job) && readings.of("tune/" + job).empty();
+        return not_measured(std::move(id), readings.why_missing(untuned ? "tune/" + job : job));
+    }
+    Finding finding = estimated(std::move(id), estimate_positive(per_process), unit);
+    const Reading first = readings.of(job).front();
+    std::string settings;
+    if (first.job->lists.contains("width")) {
+        const double width = first.job->lists.at("width").at(peak_arm);
+        const double group = first.series("group").at(peak_arm);
+        finding.details = {{"vector_width", width}, {"work_group_size", group}};
+        settings = fmt::format(", with vectors of {} in work-groups of {}", width, group);
+    }
+    finding.summary = fmt::format("{} {} {}{}{}.", subject, show_number(*finding.value), unit, settings,
+                                  readings.events_trusted() ? "" : ", by host time");
+    return finding;
+}
+
+// The arms after the peak, against one of their settings.
+Series sweep(const Readings& readings, const std::string& job,
+             const std::function<double(const Job&, int)>& x_of) {
+    Series series{.name = job};
+    const Reading first = readings.of(job).front();
+    for (int arm = peak_arm + 1; arm <= first.last_arm(); ++arm) {
+        const std::vector<double> per_process = rates(readings, job, arm);
+        // Three processes give intervals too wide to draw, so the band is their range.
+        add_point(series, x_of(*first.job, arm),
+                  {median(per_process), {{minimum(per_process), maximum(per_process)}}});
+    }
+    return series;
+}
+
+// Also limits the bandwidth, if its buffer was not eight times the cache.
+Finding cache_finding(const Readings& readings, Finding& bandwidth) {
+    constexpr double clearly_faster = 1.2;
+    constexpr double least_caches = 8;
+    if (!bandwidth.value) {
+        return not_measured("cache", bandwidth.summary);
+    }
+    const auto footprint = [](const Job& job, int arm) {
+        return std::exp2(job.lists.at("footprint").at(arm));
+    };
+    const Series ladder = sweep(readings, "bandwidth", footprint);
+    double cache_bytes = 0;
+    for (std::size_t step = 0; step < ladder.x.size(); ++step) {
+        cache_bytes = ladder.y[step] > clearly_faster * *bandwidth.value ? ladder.x[step] : cache_bytes;
+    }
+    const double buffer_bytes = footprint(*readings.of("bandwidth").front().job, peak_arm);
+    bandwidth.details["buffer_bytes"] = buffer_bytes;
+    // The cache ends somewhere before the ladder's next step.
+    if (buffer_bytes < least_caches * 2 * cache_bytes) {
+        bandwidth.verdict = Verdict::limited;
+        bandwidth.remedy = fmt::format(
+            "Its buffer of {} may be under eight times the cache, so memory may be slower than this.",
+            show_bytes(buffer_bytes));
+    }
+    const std::string answer = cache_bytes > 0
+                                   ? fmt::format("Caches speed up reads of up to {}, to at most {} GB/s",
+                                                 show_bytes(cache_bytes), show_number(maximum(ladder.y)))
+                                   : "No size is read clearly faster than memory";
+    Finding finding = cache_bytes > 0
+                          ? Finding{.id = "cache", .value = cache_bytes, .unit = "B", .summary = answer + "."}
+                          : not_measured("cache", answer + ".");
+    finding.figures = {{.name = "peaks-cache-ladder",
+                        .title = answer,
+                        .caption = "Each step down is the end of a cache. A bandwidth measured left of the "
+                                   "last step is not memory's. "
+                                   "Bands span the processes.",
+                        .body = SeriesPlot{.x = {"Bytes read over and over", "B", true},
+                                           .panels = {{.y = {"Read rate", "GB/s", true},
+                                                       .series = {ladder},
+                                                       .marks = {{*bandwidth.value, "memory"}}}}}}};
+    return finding;
+}
+
+Finding scaling_finding(const Readings& readings, const Finding& fp32) {
+    constexpr double nearly = 0.9;
+    if (!fp32.value) {
+        return not_measured("scaling", fp32.summary);
+    }
+    const Series curve = sweep(readings, "fp32", [](const Job& job, int arm) {
+        return static_cast<double>(job.lists.at("items").at(arm)) / job.lists.at("group").at(arm);
+    });
+    const auto units = static_cast<double>(readings.device().compute_units);
+    const auto at_units = std::ranges::find(curve.x, units);
+    const auto full =
+        std::ranges::find_if(curve.y, [&](double rate) { return rate >= nearly * *fp32.value; });
+    if (at_units == curve.x.end()) {
+        return not_measured("scaling", "The sweep has no launch with one work-group for each compute unit.");
+    }
+    Finding finding{.id = "scaling", .verdict = Verdict::limited, .unit = "work-groups"};
+    const double speed_up = curve.y[at_units - curve.x.begin()] / curve.y.front();
+    finding.details["speed_up_over_compute_units"] = speed_up;
+    if (full != curve.y.end()) {
+        finding.value = curve.x[full - curve.y.begin()];
+    }
+    const std::string answer =
+        fmt::format("90% of the FP32 peak takes {}{} work-groups", finding.value ? "" : "over ",
+                    show_number(finding.value.value_or(curve.x.back())));
+    finding.summary = fmt::format("{}; one on each of the {} compute units does {} times the work of one.",
+                                  answer, units, show_number(speed_up));
+    finding.remedy = "A launch with fewer leaves the device partly idle.";
+    finding.figures = {
+        {.name = "peaks-scaling",
+         .title = answer,
+         .caption = "Up to the dashed line each work-group has a compute unit to itself; beyond it they "
+                    "share. Bands span the processes.",
+         .body = SeriesPlot{.x = {"Work-groups", "", true},
+                            .panels = {{.y = {"FP32 rate", "GFLOP/s", true}, .series = {curve}}},
+                            .marks = {{units, "compute units"}}}}};
+    return finding;
+}
+
+void hold_against(Finding& kernel, const Finding& peak, const char* peak_name) {
+    if (kernel.value && peak.value) {
+        kernel.details["share_of_peak"] = *kernel.value / *peak.value;
+        kernel.summary.pop_back();
+        kernel.summary +=
+            fmt::format(", which is {} of {}.", show_percent(*kernel.value / *peak.value), peak_name);
+    }
+}
+
+Finding roofline_finding(const Readings& readings, const std::map<std::string, Finding>& found) {
+    const Finding& bandwidth = found.at("bandwidth");
+    const Finding& fp32 = found.at("fp32");
+    if (!bandwidth.value || !fp32.value) {
+        return not_measured("roofline", (bandwidth.value ? fp32 : bandwidth).summary);
+    }
+    constexpr double least_intensity = 1.0 / 16;
+    constexpr double most_intensity = 2048;
+    Panel panel{.y = {"Rate", "GFLOP/s", true}};
+    for (const Arithmetic& arithmetic : std::span(arithmetics).first(2)) {
+        if (const std::optional<double> peak = found.at(arithmetic.id).value) {
+            const double ridge = std::clamp(*peak / *bandwidth.value, least_intensity, most_intensity);
+            panel.series.push_back(
+                {.name = fmt::format("{} roof", arithmetic.label),
+                 .x = {least_intensity, ridge, most_intensity},
+                 .y = {std::min(*peak, least_intensity * *bandwidth.value), *peak, *peak}});
+        }
+    }
+    if (const std::optional<double> rate = found.at("csr").value) {
+        panel.series.push_back({.name = "sparse product (CSR)",
+                                .x = {csr_intensity()},
+                                .y = {*rate * csr_intensity()},
+                                .joined = false});
+    }
+    if (const std::optional<double> rate = found.at("product").value) {
+        const auto side = static_cast<double>(readings.of("product").front().job->timing.arms.at(0).size);
+        panel.series.push_back({.name = fmt::format("tiled product, {} square", side),
+                                .x = {product_intensity(side)},
+                                .y = {*rate},
+                                .joined = false});
+    }
+    const double ridge = *fp32.value / *bandwidth.value;
+    const std::string answer = fmt::format(
+        "The peaks are {} GB/s and {} GFLOP/s, so memory limits FP32 kernels below {} operations a byte",
+        show_number(*bandwidth.value), show_number(*fp32.value), show_number(ridge));
+    return {
+        .id = "roofline",
+        .verdict = bandwidth.verdict,
+        .value = ridge,
+        .unit = "FLOP/B",
+        .summary = answer + ".",
+        .remedy = bandwidth.remedy,
+        .key = true,
+        .figures = {{.name = "peaks-roofline",
+                     .title = answer,
+                     .caption = "Find your kernel's operations for each byte of memory. The roof above is "
+                                "the best that it can do, "
+                                "unless it fits a cache.",
+                     .body = SeriesPlot{.x = {"Operations for each byte", "", true}, .panels = {panel}}}}};
+}
+
+Findings judge(const Readings& readings) {
+    std::map<std::string, Finding> found;
+    const auto add = [&](const std::string& id, const std::string& job, const std::string& subject,
+                         const char* unit) { found[id] = rate_finding(readings, id, job, subject, unit); };
+    add("bandwidth", "bandwidth", "Memory is read at", "GB/s");
+    for (const Arithmetic& arithmetic : arithmetics) {
+        add(arithmetic.id, arithmetic.id, fmt::format("{} multiply-adds reach", arithmetic.label),
+            arithmetic.unit);
+    }
+    add("pinned_write", "write", "Pinned memory is sent to the device at", "GB/s");
+    add("pinned_read", "read", "Pinned memory is filled from the device at", "GB/s");
+    add("product", "product", "The tiled matrix product reaches", "GFLOP/s");
+    add("csr", "csr", "The sparse product moves", "GB/s");
+    hold_against(found["product"], found["fp32"], "the FP32 peak");
+    hold_against(found["csr"], found["bandwidth"], "the bandwidth");
+
+    const Finding cache = cache_finding(readings, found["bandwidth"]);
+    Findings findings{roofline_finding(readings, found), cache, scaling_finding(readings, found["fp32"])};
+    for (auto& [id, finding] : found) {
+        findings.push_back(std::move(finding));
+    }
+    return findings;
+}
+
+const Registration<Suite> registration{
+    {.name = "peaks",
+     .question = "How fast can this device read, compute and transfer, at best?",
+     .position = 110,
+     .plan = plan,
+     .judge = judge}};
+
+}  // namespace
+}  // namespace tickproof::suites::peaks

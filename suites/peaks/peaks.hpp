@@ -1,0 +1,33 @@
+#pragma once
+
+// How fast can this device read, compute and transfer, at best?
+
+#include <array>
+
+#include "suite/suite.hpp"
+
+namespace tickproof::suites::peaks {
+
+struct Arithmetic {
+    const char* id;
+    const char* type;  // in OpenCL C
+    const char* label;
+    const char* unit;
+};
+inline constexpr std::array arithmetics{Arithmetic{"fp32", "float", "FP32", "GFLOP/s"},
+                                        Arithmetic{"fp64", "double", "FP64", "GFLOP/s"},
+                                        Arithmetic{"int32", "uint", "32-bit integer", "GOP/s"}};
+
+// In the job "bandwidth" and those of the arithmetics, the arm that gives the peak. The others are sweeps.
+constexpr int peak_arm = 0;
+
+Jobs plan(const Planning& planning);
+
+// Bytes or operations for each nanosecond, by the arm's median in the best timer.
+double rate_of(const Readings& readings, const Reading& reading, int arm);
+
+// Operations for each byte that must move, for the roofline.
+double product_intensity(double side);
+double csr_intensity();
+
+}  // namespace tickproof::suites::peaks

@@ -1,0 +1,202 @@
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "peaks.hpp"
+
+namespace tickproof::suites::peaks {
+namespace {
+
+using Settings = std::map<std::string, int>;
+
+// Long enough that the launch's bias is under a thousandth.
+constexpr double peak_launch_ns = 8 * millisecond;
+
+bool on_cpu(const Planning& planning) {
+    return planning.readings.device().kind == DeviceKind::cpu;
+}
+
+int log2_of(std::int64_t bytes) {
+    return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(bytes))) - 1;
+}
+
+void add_variant(Job& job, const Settings& settings) {
+    job.timing.arms.push_back({.size = std::ssize(job.timing.arms)});
+    for (const auto& [list, value] : settings) {
+        job.lists[list].push_back(value);
+    }
+}
+
+Job base_job(std::string name, std::string workload, const Planning& planning) {
+    const bool tuning = planning.round == 0;
+    return {.name = (tuning ? "tune/" : "") + std::move(name),
+            .workload = std::move(workload),
+            .timing = {.arms = {},
+                       .warmup_blocks = 1,
+                       .blocks = (on_cpu(planning) ? 3 : 5) * planning.profile.effort,
+                       .budget_ns = second},
+            .processes = tuning ? 1 : planning.profile.processes / 2};
+}
+
+struct Tuned {
+    Settings settings;
+    double rate = 0;
+};
+
+// The winner only chooses the settings. Its own rate was the luckiest of many, so the peak is measured
+// afresh.
+std::optional<Tuned> tuned(const Readings& readings, const std::string& name) {
+    std::optional<Tuned> best;
+    for (const Reading& reading : readings.of("tune/" + name)) {
+        for (int arm = 0; arm <= reading.last_arm(); ++arm) {
+            if (const double rate = rate_of(readings, reading, arm);
+                std::isfinite(rate) && (!best || rate > best->rate)) {
+                best = {.rate = rate};
+                for (const auto& [list, values] : reading.job->lists) {
+                    best->settings[list] = values.at(arm);
+                }
+                best->settings["group"] = static_cast<int>(reading.series("group").at(arm));
+            }
+        }
+    }
+    return best;
+}
+
+// Eight times any cache, within what the device can hold. The judge checks that against the measured cache.
+int log2_of_buffer(const Planning& planning) {
+    const Device& device = planning.readings.device();
+    const std::int64_t for_cpu =
+        std::clamp(16 * planning.readings.topology().cache_bytes, 256 * mebibyte, gibibyte);
+    return log2_of(std::min(
+        {on_cpu(planning) ? for_cpu : 4 * gibibyte, device.max_buffer_bytes, device.memory_bytes / 4}));
+}
+
+// A CPU driver compiles each variant anew, so it gets only those that can win there.
+Job bandwidth_tuning(const Planning& planning) {
+    Job job = base_job("bandwidth", "read_rate", planning);
+    const int bytes = log2_of_buffer(planning) - 1;
+    for (const int width : on_cpu(planning) ? std::vector{4, 16} : std::vector{1, 2, 4, 8, 16}) {
+        for (const int group :
+             on_cpu(planning) ? std::vector{64, 1024} : std::vector{64, 128, 256, 512, 1024}) {
+            for (int contiguous = 0; contiguous <= (on_cpu(planning) ? 1 : 0); ++contiguous) {
+                add_variant(job, {{"width", width},
+                                  {"group", group},
+                                  {"contiguous", contiguous},
+                                  {"total", bytes},
+                                  {"footprint", bytes}});
+            }
+        }
+    }
+    return job;
+}
+
+Job bandwidth_job(const Planning& planning, Settings settings) {
+    Job job = base_job("bandwidth", "read_rate", planning);
+    const int buffer = log2_of_buffer(planning);
+    settings["total"] = settings["footprint"] = buffer;
+    add_variant(job, settings);
+
+    // The ladder. Small groups, since a footprint cannot be less than what one group reads.
+    settings["group"] = on_cpu(planning) ? 64 : 256;
+    settings["width"] = on_cpu(planning) ? 16 : 4;
+    settings["contiguous"] = on_cpu(planning) ? 1 : 0;
+    for (int footprint = 16; footprint <= buffer - 2; ++footprint) {
+        settings["footprint"] = footprint;
+        settings["total"] =
+            on_cpu(planning) ? std::clamp(footprint + 2, 25, std::max(25, buffer - 2)) : buffer - 1;
+        add_variant(job, settings);
+    }
+    return job;
+}
+
+// Enough to fill every compute unit once.
+int items_a_wave(const Planning& planning) {
+    return static_cast<int>(planning.readings.device().compute_units) * (on_cpu(planning) ? 512 : 2048);
+}
+
+Job arithmetic_job(const Planning& planning, const Arithmetic& arithmetic) {
+    Job job = base_job(arithmetic.id, "arithmetic_rate", planning);
+    job.texts["type"] = arithmetic.type;
+    job.numbers["multiply_adds"] = 128 * kibibyte;
+    return job;
+}
+
+Job arithmetic_tuning(const Planning& planning, const Arithmetic& arithmetic) {
+    Job job = arithmetic_job(planning, arithmetic);
+    const bool fp32 = &arithmetic == &arithmetics.front();
+    const std::vector<int> gpu_groups = fp32 ? std::vector{64, 128, 256, 512, 1024} : std::vector{128, 256};
+    for (const int width : on_cpu(planning) ? std::vector{4, 8, 16} : std::vector{1, 2, 4, 8}) {
+        for (const int group : !on_cpu(planning) ? gpu_groups : fp32 ? std::vector{8, 64} : std::vector{8}) {
+            add_variant(job, {{"width", width}, {"group", group}, {"items", items_a_wave(planning)}});
+        }
+    }
+    return job;
+}
+
+Job arithmetic_peak(const Planning& planning, const Arithmetic& arithmetic, const Tuned& best) {
+    Job job = arithmetic_job(planning, arithmetic);
+    const double wave_ns =
+        2 * static_cast<double>(job.number("multiply_adds")) * items_a_wave(planning) / best.rate;
+    Settings settings = best.settings;
+    // A power of two, so that runs on one machine mostly choose the same work.
+    settings["items"] = items_a_wave(planning)
+                        << std::clamp(std::lround(std::log2(peak_launch_ns / wave_ns)), 0L, 6L);
+    add_variant(job, settings);
+    if (&arithmetic != &arithmetics.front()) {
+        return job;
+    }
+    // Scaling: up to one work-group on each compute unit, and then more on each.
+    const auto units = static_cast<int>(planning.readings.device().compute_units);
+    for (int groups = 1; groups <= 32 * units;
+         groups = groups < units ? std::min(2 * groups, units) : 2 * groups) {
+        settings["items"] = groups * settings["group"];
+        add_variant(job, settings);
+    }
+    return job;
+}
+
+Jobs fixed_jobs(const Planning& planning) {
+    const Device& device = planning.readings.device();
+    const std::int64_t room = std::int64_t{1}
+                              << log2_of(std::min(device.max_buffer_bytes, device.memory_bytes / 8));
+    Jobs jobs;
+    const auto add = [&](const char* name, const char* workload, std::int64_t size) -> Job& {
+        Job& job = jobs.emplace_back(base_job(name, workload, planning));
+        job.timing.arms = {{size}};
+        return job;
+    };
+    add("product", "product_rate", on_cpu(planning) ? 256 : room >= gibibyte ? 4096 : 1024);
+    add("csr", "csr_rate", std::min(on_cpu(planning) ? mebibyte / 2 : 16 * mebibyte, room / 32));
+    for (const char* command : {"write", "read"}) {
+        add(command, "transfer", std::min(on_cpu(planning) ? 16 * mebibyte : 256 * mebibyte, room)).texts = {
+            {"command", command}, {"memory", "pinned"}};
+    }
+    return jobs;
+}
+
+}  // namespace
+
+Jobs plan(const Planning& planning) {
+    if (planning.round == 0) {
+        Jobs jobs{bandwidth_tuning(planning)};
+        for (const Arithmetic& arithmetic : arithmetics) {
+            jobs.push_back(arithmetic_tuning(planning, arithmetic));
+        }
+        return jobs;
+    }
+    if (planning.round > 1) {
+        return {};
+    }
+    Jobs jobs = fixed_jobs(planning);
+    if (const std::optional<Tuned> best = tuned(planning.readings, "bandwidth")) {
+        jobs.push_back(bandwidth_job(planning, best->settings));
+    }
+    for (const Arithmetic& arithmetic : arithmetics) {
+        if (const std::optional<Tuned> best = tuned(planning.readings, arithmetic.id)) {
+            jobs.push_back(arithmetic_peak(planning, arithmetic, *best));
+        }
+    }
+    return jobs;
+}
+
+}  // namespace tickproof::suites::peaks

@@ -1,0 +1,41 @@
+#include <cmath>
+
+#include "peaks.hpp"
+
+namespace tickproof::suites::peaks {
+namespace {
+
+// Seven values and their columns, a row start, and one element each of x and y.
+constexpr double csr_bytes_a_row = 7 * 8 + 3 * 4;
+
+double work_of(const Job& job, int arm) {
+    const auto size = static_cast<double>(job.timing.arms.at(arm).size);
+    if (job.workload == "read_rate") {
+        return std::exp2(job.lists.at("total").at(arm));
+    }
+    if (job.workload == "arithmetic_rate") {
+        return 2 * static_cast<double>(job.number("multiply_adds")) * job.lists.at("items").at(arm);
+    }
+    if (job.workload == "product_rate") {
+        return 2 * size * size * size;
+    }
+    return job.workload == "csr_rate" ? size * csr_bytes_a_row : size;
+}
+
+}  // namespace
+
+double rate_of(const Readings& readings, const Reading& reading, int arm) {
+    // A transfer's event can leave out part of its cost.
+    const Channel channel = reading.job->workload == "transfer" ? Channel::host : readings.best_channel();
+    return work_of(*reading.job, arm) / median(reading.values(channel, arm));
+}
+
+double product_intensity(double side) {
+    return 2 * side / (3 * sizeof(float));
+}
+
+double csr_intensity() {
+    return 2 * 7 / csr_bytes_a_row;
+}
+
+}  // namespace tickproof::suites::peaks
