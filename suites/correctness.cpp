@@ -1,0 +1,245 @@
+// Are the answers right? The workloads in workloads/conformance store each check's worst case, and this
+// holds it against what the OpenCL C specification allows.
+
+#include <algorithm>
+#include <map>
+
+#include "suite/suite.hpp"
+
+namespace tickproof::suites::correctness {
+namespace {
+
+// A second process gives other inputs, and shows a compiler that goes wrong only sometimes.
+constexpr int processes = 2;
+constexpr std::int64_t cases_each = 256;
+constexpr std::int64_t contending_groups = 32;
+
+// The host's reference has 11 more bits than a double, and is itself wrong in the last few.
+constexpr double reference_error_ulp = 0.01;
+
+constexpr double correctly_rounded = 0.5;
+
+// In ULP, from the specification's "Relative error as ULPs".
+struct Bound {
+    double single = 0;
+    double embedded = single;
+    double double_precision = single;
+};
+
+const std::map<std::string, Bound> bounds{{"add", {correctly_rounded}},
+                                          {"subtract", {correctly_rounded}},
+                                          {"multiply", {correctly_rounded}},
+                                          {"fma", {correctly_rounded}},
+                                          {"divide", {2.5, 3, correctly_rounded}},
+                                          {"sqrt", {3, 4, correctly_rounded}},
+                                          {"rsqrt", {2, 4}},
+                                          {"cbrt", {2, 4}},
+                                          {"hypot", {4}},
+                                          {"pow", {16}},
+                                          {"exp", {3, 4}},
+                                          {"exp2", {3, 4}},
+                                          {"exp10", {3, 4}},
+                                          {"expm1", {3, 4}},
+                                          {"log", {3, 4}},
+                                          {"log2", {3, 4}},
+                                          {"log10", {3, 4}},
+                                          {"log1p", {2, 4}},
+                                          {"sin", {4}},
+                                          {"cos", {4}},
+                                          {"tan", {5}},
+                                          {"sinpi", {4}},
+                                          {"asin", {4}},
+                                          {"acos", {4}},
+                                          {"atan", {5}},
+                                          {"atan2", {6}},
+                                          {"sinh", {4}},
+                                          {"cosh", {4}},
+                                          {"tanh", {5}},
+                                          {"asinh", {4}},
+                                          {"acosh", {4}},
+                                          {"atanh", {5}},
+                                          {"erf", {16}},
+                                          {"erfc", {16}},
+                                          {"fmod", {0}},
+                                          {"floor", {0}},
+                                          {"ceil", {0}},
+                                          {"trunc", {0}},
+                                          {"round", {0}},
+                                          {"rint", {0}}};
+
+Jobs plan(const Planning& planning) {
+    if (planning.round != 1) {
+        return {};
+    }
+    const std::int64_t cases = cases_each * planning.profile.effort;
+    Jobs jobs{{.name = "integers", .workload = "integer_built_ins", .numbers = {{"cases", cases}}},
+              {.name = "cooperation",
+               .workload = "cooperation",
+               .numbers = {{"groups", contending_groups * planning.profile.effort}}}};
+    for (const char* type : {"float", "double"}) {
+        jobs.push_back({.name = type,
+                        .workload = "maths_built_ins",
+                        .numbers = {{"cases", cases}},
+                        .texts = {{"type", type}}});
+    }
+    for (Job& job : jobs) {
+        job.processes = processes;
+    }
+    return jobs;
+}
+
+std::string label_of(const Trial& trial, const std::string& key) {
+    return trial.labels.contains(key) ? trial.labels.at(key) : "";
+}
+
+// One check, over all processes.
+struct Outcome {
+    std::int64_t cases = 0;
+    double total = 0;
+    double worst = 0;
+    std::string example;  // from the worst process
+};
+using Outcomes = std::map<std::string, Outcome>;
+
+// Every check that has a series under the prefix.
+Outcomes read_outcomes(const std::vector<Reading>& trials, const std::string& prefix) {
+    Outcomes outcomes;
+    for (const Reading& reading : trials) {
+        for (const auto& [key, values] : reading.trial->series) {
+            if (!key.starts_with(prefix) || values.empty()) {
+                continue;
+            }
+            const std::string name = key.substr(prefix.size());
+            const auto value = static_cast<double>(values.front());
+            Outcome& outcome = outcomes[name];
+            for (const double cases : reading.series("cases/" + name)) {
+                outcome.cases += static_cast<std::int64_t>(cases);
+            }
+            outcome.total += value;
+            if (value >= outcome.worst) {
+                outcome.worst = value;
+                outcome.example = label_of(*reading.trial, "example/" + name);
+            }
+        }
+    }
+    return outcomes;
+}
+
+Finding wrong_answer(std::string id, double value, std::string unit, std::string summary) {
+    return {.id = std::move(id),
+            .verdict = Verdict::untrusted,
+            .fault = Fault::wrong_answer,
+            .value = value,
+            .unit = std::move(unit),
+            .summary = std::move(summary),
+            .remedy = "Do not roll this driver out, however fast it is; send the run folder to its vendor."};
+}
+
+// The finding for a whole job. `held` says what its checks are when all is well.
+Finding overview(const std::string& job, const std::string& noun, const std::string& held,
+                 const Outcomes& outcomes, std::int64_t failures) {
+    std::int64_t cases = 0;
+    for (const auto& [name, outcome] : outcomes) {
+        cases += outcome.cases;
+    }
+    const std::string checks = show_count(std::ssize(outcomes), noun);
+    Finding finding{.id = job,
+                    .value = static_cast<double>(failures),
+                    .unit = "checks",
+                    .summary = fmt::format("All {} are {} in {}.", checks, held, show_count(cases, "case")),
+                    .details = {{"cases", static_cast<double>(cases)}}};
+    if (failures > 0) {
+        finding.verdict = Verdict::untrusted;
+        finding.summary = fmt::format("{} of {} gave wrong answers.", failures, checks);
+        finding.remedy = fmt::format("The findings under correctness/{} name each one.", job);
+    }
+    return finding;
+}
+
+Findings judge_exact(const Readings& readings, const std::string& job, const std::string& noun) {
+    const Outcomes outcomes = read_outcomes(readings.of(job), "wrong/");
+    if (outcomes.empty()) {
+        return {not_measured(job, readings.why_missing(job))};
+    }
+    Findings findings;
+    for (const auto& [name, outcome] : outcomes) {
+        if (outcome.total > 0) {
+            findings.push_back(
+                wrong_answer(fmt::format("{}/{}", job, name), outcome.total, "cases",
+                             fmt::format("{} must be exact and is wrong in {} of {}: {}.", name,
+                                         fmt::group_digits(static_cast<std::int64_t>(outcome.total)),
+                                         show_count(outcome.cases, "case"), outcome.example)));
+        }
+    }
+    findings.insert(findings.begin(), overview(job, noun, "exact", outcomes, std::ssize(findings)));
+    return findings;
+}
+
+double allowed_ulp(const Bound& bound, const std::string& type, const Trial& trial) {
+    double ulp = type == "double" ? bound.double_precision : bound.single;
+    if (label_of(trial, "profile") == "EMBEDDED_PROFILE") {
+        ulp = bound.embedded;
+    }
+    // Rounding toward zero is correct up to a whole unit from the truth.
+    return ulp == correctly_rounded && label_of(trial, "rounding") == "zero" ? 1 : ulp;
+}
+
+Figure error_figure(const std::string& type, std::vector<Intervals::Row> rows, std::int64_t failures) {
+    return {.name = "correctness-" + type,
+            .title = failures == 0
+                         ? fmt::format("Every {} function keeps within its bound", type)
+                         : fmt::format("{} beyond the bound",
+                                       show_count(failures, type + " function is", type + " functions are")),
+            .caption =
+                "The point is the worst error seen, and the bar spans what the specification allows. A point "
+                "to the right of its bar is a wrong answer.",
+            .body = Intervals{.x = {"Worst error", "ULP"}, .rows = std::move(rows)}};
+}
+
+Findings judge_maths(const Readings& readings, const std::string& type) {
+    const std::vector<Reading> trials = readings.of(type);
+    Outcomes outcomes = read_outcomes(trials, "error_micro_ulp/");
+    // A run from a later version may hold functions whose bounds this one lacks.
+    std::erase_if(outcomes, [](const auto& entry) { return !bounds.contains(entry.first); });
+    if (outcomes.empty()) {
+        return {not_measured(type, readings.why_missing(type))};
+    }
+    const Trial& first = *trials.front().trial;
+    Findings findings;
+    std::vector<Intervals::Row> rows;
+    for (const auto& [name, outcome] : outcomes) {
+        const double error_ulp = outcome.worst / 1e6;
+        const double bound_ulp = allowed_ulp(bounds.at(name), type, first);
+        rows.push_back({.label = name, .value = error_ulp, .interval = std::array{0.0, bound_ulp}});
+        if (error_ulp > bound_ulp + reference_error_ulp) {
+            findings.push_back(
+                wrong_answer(fmt::format("{}/{}", type, name), error_ulp, "ULP",
+                             fmt::format("{} {} is {} ULP off where {} is allowed: {}.", type, name,
+                                         show_number(error_ulp), bound_ulp, outcome.example)));
+            findings.back().details["bound_ulp"] = bound_ulp;
+        }
+    }
+    Finding whole =
+        overview(type, type + " function", "within their ULP bounds", outcomes, std::ssize(findings));
+    whole.details["denormals"] = label_of(first, "denormals");
+    whole.figures.push_back(error_figure(type, std::move(rows), std::ssize(findings)));
+    findings.insert(findings.begin(), std::move(whole));
+    return findings;
+}
+
+Findings judge(const Readings& readings) {
+    Findings findings = judge_exact(readings, "integers", "integer operation");
+    append(findings, judge_maths(readings, "float"));
+    append(findings, judge_maths(readings, "double"));
+    append(findings, judge_exact(readings, "cooperation", "atomic, barrier and local memory check"));
+    return findings;
+}
+
+const Registration<Suite> suite{{.name = "correctness",
+                                 .question = "Does the driver compute the right answers?",
+                                 .position = 120,
+                                 .plan = plan,
+                                 .judge = judge}};
+
+}  // namespace
+}  // namespace tickproof::suites::correctness
