@@ -184,6 +184,11 @@ double allowed_ulp(const Bound& bound, const std::string& type, const Trial& tri
     return ulp == correctly_rounded && label_of(trial, "rounding") == "zero" ? 1 : ulp;
 }
 
+// The workload caps what it stores, and a NaN has no distance at all.
+std::string show_error(double ulp) {
+    return ulp > 1e9 ? "over a billion" : show_number(ulp);
+}
+
 Figure error_figure(const std::string& type, std::vector<Intervals::Row> rows, std::int64_t failures) {
     return {.name = "correctness-" + type,
             .title = failures == 0
@@ -215,7 +220,7 @@ Findings judge_maths(const Readings& readings, const std::string& type) {
             findings.push_back(
                 wrong_answer(fmt::format("{}/{}", type, name), error_ulp, "ULP",
                              fmt::format("{} {} is {} ULP off where {} is allowed: {}.", type, name,
-                                         show_number(error_ulp), bound_ulp, outcome.example)));
+                                         show_error(error_ulp), bound_ulp, outcome.example)));
             findings.back().details["bound_ulp"] = bound_ulp;
         }
     }
