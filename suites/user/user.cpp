@@ -81,15 +81,13 @@ public:
         if (warm) {
             found.push_back(warmup_finding(subject, *timings));
             found.push_back(counters_finding(subject, *timings));
+            add_launches(size, *timings);
         } else {
             found.front().details["flush_bytes"] = minimum(timings->trials.front().series("flush_bytes"));
         }
         if (timings->corrected) {
             times_.rows.push_back({fmt::format("size {}", fmt::group_digits(size)), cache,
                                    timings->corrected->value, timings->corrected->interval});
-        }
-        if (warm) {
-            add_launches(size, *timings);
         }
         for (Finding& finding : found) {
             finding.id = name + "/" + finding.id;
@@ -150,9 +148,11 @@ Findings judge(const Readings& readings) {
         return {not_measured("time", "The run has no usable trial of the kernel.")};
     }
     Sweep sweep(readings, all.front().job->text("kernel"));
-    for (const int size : all.front().job->lists.at("sizes")) {
-        sweep.add_case(size, "warm");
-        sweep.add_case(size, "cold");
+    // The terminal has room for only the first few.
+    for (const char* cache : {"warm", "cold"}) {
+        for (const int size : all.front().job->lists.at("sizes")) {
+            sweep.add_case(size, cache);
+        }
     }
     return sweep.conclude();
 }

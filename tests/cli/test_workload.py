@@ -40,13 +40,13 @@ def run_file(path, out, *arguments, **settings):
 
 @pytest.fixture
 def run_edited(tmp_path, out):
-    def run(edits, source=SOURCE, **settings):
+    def run(edits, source=SOURCE, encoding="utf-8", **settings):
         text = WORKLOAD
         for old, new in edits.items():
             assert old in text
             text = text.replace(old, new, 1)
         (tmp_path / "k.toml").write_text(text)
-        (tmp_path / "k.cl").write_text(source)
+        (tmp_path / "k.cl").write_bytes(source.encode(encoding))
         (tmp_path / "out8.bin").write_bytes(struct.pack("8i", *range(0, 24, 3)))
         return run_file(tmp_path / "k.toml", out, **settings)
 
@@ -74,7 +74,7 @@ def test_the_example_is_timed_verified_and_judged_again_alike(out):
 
 
 def test_a_tiny_kernel_matches_its_file_and_is_limited(run_edited):
-    run = run_edited({})
+    run = run_edited({}, source="// café" + SOURCE)
     run.expect(PASS)
     finding = run.findings["user/8/warm/corrected"]
     assert finding["verdict"] == "limited" and "unverified" not in finding
@@ -142,6 +142,12 @@ def test_a_build_error_shows_the_log(run_edited):
     process = run_edited({}, source=SOURCE.replace("* by", "* unheard_of")).process
     assert process.returncode == WRONG_CALL
     assert "unheard_of" in process.stderr
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "latin-1"])
+def test_a_source_in_another_encoding_is_refused(run_edited, encoding):
+    process = run_edited({}, source="// café" + SOURCE, encoding=encoding).process
+    assert process.returncode == WRONG_CALL and "UTF-8" in process.stderr
 
 
 def test_the_suite_needs_a_file(out):

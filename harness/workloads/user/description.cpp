@@ -1,5 +1,6 @@
 #include "workloads/user/description.hpp"
 
+#include <boost/locale/encoding_utf.hpp>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -182,6 +183,11 @@ void require_whole_groups(const Description& description) {
     }
 }
 
+// The source reaches a worker as JSON, which would garble other bytes, and a driver stops at a zero.
+bool is_utf8_text(const std::string& bytes) {
+    return boost::locale::conv::utf_to_utf<char>(bytes) == bytes && bytes.find('\0') == std::string::npos;
+}
+
 std::vector<int> read_sizes(const Field& field) {
     std::vector<int> sizes;
     for (const Field& item : field.items(most_sizes)) {
@@ -241,6 +247,9 @@ Job read_workload_file(const std::filesystem::path& path) {
         job.texts["source"] = read_file(source_path, source_limit_bytes);
     } catch (const Error& failure) {
         throw source.place().mistake(failure.what(), "Paths start from the workload file's folder.");
+    }
+    if (!is_utf8_text(job.texts["source"])) {
+        throw source.place().mistake(source_path.string() + " is not UTF-8 text", "Save it as UTF-8.");
     }
     return job;
 }

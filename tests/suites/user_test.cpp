@@ -1,0 +1,86 @@
+#include <gtest/gtest.h>
+
+#include "suite/file_suite.hpp"
+#include "support/simulated_run.hpp"
+
+namespace tickproof::suites::user {
+namespace {
+
+// The simulated device takes 4 ps for each unit of size.
+constexpr int size_of_1_us = 250'000;
+constexpr int size_of_10_us = 2'500'000;
+
+struct Scene {
+    simulation::SimulatedDevice device;
+    double bias_step_ns = 0;   // from each process to the next
+    double chain_step_ns = 0;  // the same, but seen by the chain alone
+    bool with_chain = true;
+};
+
+std::map<std::string, Finding> judge_scene(const Scene& scene) {
+    const Job described{.workload = "user", .lists = {{"sizes", {size_of_1_us, size_of_10_us}}}};
+    Run run;
+    run.manifest.jobs = registered<FileSuite>().at("user").plan(described, find_profile("quick"));
+    for (int process = 0; process < run.manifest.jobs.front().processes; ++process) {
+        simulation::SimulatedDevice device = scene.device;
+        device.bias_ns += scene.bias_step_ns * process;
+        simulation::SimulatedProcess worker(device, process);
+        int index = 0;
+        for (Job& job : run.manifest.jobs) {
+            job.suite = "user";
+            Trial trial = worker.run(job, index++);
+            trial.labels["verified"] = "yes";
+            if (job.workload == "chain") {
+                for (Sample& sample : trial.samples) {
+                    *(*sample.stamps)[Stamp::end] -= std::llround(scene.chain_step_ns * process);
+                }
+                trial.status = scene.with_chain ? Status::ok : Status::error;
+            }
+            run.trials.push_back(std::move(trial));
+        }
+    }
+    const StampAudit audit = audit_stamps(run);
+    std::map<std::string, Finding> by_id;
+    for (const Finding& finding : find_suite("user").judge(Readings(run, "user", audit))) {
+        by_id[finding.id] = finding;
+    }
+    return by_id;
+}
+
+double width_of(const Finding& finding) {
+    return finding.interval.value()[1] - finding.interval.value()[0];
+}
+
+TEST(UserKernel, EachProcessRemovesItsOwnBias) {
+    for (const bool own_clock : {true, false}) {
+        const auto found = judge_scene({.device = {.own_clock = own_clock}, .bias_step_ns = 500});
+        const Finding& corrected = found.at("2500000/warm/corrected");
+        EXPECT_NEAR(found.at("2500000/warm/raw").value.value(), 15'000, 30);
+        EXPECT_NEAR(corrected.value.value(), 10'000, 30);
+        EXPECT_LT(width_of(corrected), width_of(found.at("2500000/warm/raw")) / 10);
+        EXPECT_EQ(corrected.verdict, Verdict::trusted) << corrected.summary;
+    }
+}
+
+TEST(UserKernel, AnUnsteadyBiasWidensTheInterval) {
+    const auto found = judge_scene({.chain_step_ns = 400});
+    const Finding& corrected = found.at("2500000/warm/corrected");
+    EXPECT_GT(width_of(corrected), 10 * width_of(found.at("2500000/warm/raw")));
+    EXPECT_TRUE(corrected.details.contains("noisy"));
+}
+
+TEST(UserKernel, AKernelShorterThanTheBiasIsTooShort) {
+    const auto found = judge_scene({});
+    EXPECT_TRUE(found.at("250000/warm/corrected").details.contains("too_short"));
+    EXPECT_EQ(found.at("250000/warm/corrected").verdict, Verdict::limited);
+    EXPECT_FALSE(found.at("2500000/warm/corrected").details.contains("too_short"));
+}
+
+TEST(UserKernel, WithoutABiasNothingIsCorrected) {
+    const auto found = judge_scene({.with_chain = false});
+    EXPECT_EQ(found.at("2500000/warm/corrected").verdict, Verdict::not_measured);
+    EXPECT_EQ(found.at("2500000/warm/raw").verdict, Verdict::limited);
+}
+
+}  // namespace
+}  // namespace tickproof::suites::user
