@@ -38,3 +38,6 @@ target_compile_definitions(instruments_test PRIVATE FAKE_NVML="$<TARGET_FILE:fak
 
 add_library(borrowed_pmu MODULE instruments/borrowed_pmu.cpp)
 target_link_libraries(borrowed_pmu PRIVATE ${CMAKE_DL_LIBS})
+
+add_executable(programs_driver suites/programs_driver.cpp)
+target_link_libraries(programs_driver PRIVATE workloads)

@@ -1,0 +1,141 @@
+#include "model/error.hpp"
+#include "workloads/programs/host_versions.hpp"
+#include "workloads/programs/program.hpp"
+#include "workloads/registry.hpp"
+
+namespace tickproof::programs {
+namespace {
+
+// Brightens a square RGBA picture of side `size`, a power of two, in several passes.
+class PictureGain : public Program {
+public:
+    void run_on_host() override {
+        for (int pass = 0; pass < passes; ++pass) {
+            brighten(pass == 0 ? picture_ : expected_, expected_, factor);
+        }
+    }
+
+    std::vector<Form> forms() override {
+        return {{"copied", [this](Ledger& ledger) { run_copied(ledger); }},
+                {"resident", [this](Ledger& ledger) { run_resident(ledger); }}};
+    }
+
+    void verify() override { verify_and_poison(answer_, expected_); }
+
+protected:
+    using Pixels = std::vector<std::uint32_t>;
+
+    // In 256ths; small enough that most channels never saturate.
+    static constexpr cl_uint factor = 272;
+
+    PictureGain(Bench& bench, std::size_t side, const char* file, const char* kernel)
+        : side_(side),
+          group_(common_group(bench.session(), file, {kernel})),
+          file_(file),
+          kernel_(kernel),
+          picture_(seeded_words(side * side, bench.seed())),
+          expected_(side * side),
+          answer_(side * side) {}
+
+    virtual const cl::Memory& allocate(Ledger& ledger) = 0;
+    virtual void upload(Ledger& ledger, const cl::Memory& memory, const Pixels& pixels) = 0;
+    virtual void download(Ledger& ledger, const cl::Memory& memory, Pixels& pixels) = 0;
+    virtual void launch(Ledger& ledger, cl::Kernel& kernel, const cl::Memory& from, const cl::Memory& to) = 0;
+
+    std::size_t side() const { return side_; }
+    std::size_t group() const { return group_; }
+
+private:
+    // Even, so that the resident answer overwrites the input and no stale memory can pass for it.
+    static constexpr int passes = 4;
+
+    // Each pass is a self-contained call from host memory to host memory.
+    void run_copied(Ledger& ledger) {
+        cl::Kernel& kernel = ledger.kernel(file_, kernel_);
+        for (int pass = 0; pass < passes; ++pass) {
+            const cl::Memory& from = allocate(ledger);
+            const cl::Memory& to = allocate(ledger);
+            upload(ledger, from, pass == 0 ? picture_ : answer_);
+            launch(ledger, kernel, from, to);
+            download(ledger, to, answer_);
+            ledger.release_memory();
+        }
+    }
+
+    void run_resident(Ledger& ledger) {
+        cl::Kernel& kernel = ledger.kernel(file_, kernel_);
+        const std::array turns{&allocate(ledger), &allocate(ledger)};
+        upload(ledger, *turns[0], picture_);
+        for (int pass = 0; pass < passes; ++pass) {
+            launch(ledger, kernel, *turns.at(pass % 2), *turns.at(1 - pass % 2));
+        }
+        download(ledger, *turns[0], answer_);
+    }
+
+    std::size_t side_;
+    std::size_t group_;
+    const char* file_;
+    const char* kernel_;
+    Pixels picture_;
+    Pixels expected_;
+    Pixels answer_;
+};
+
+class BufferGain : public PictureGain {
+public:
+    BufferGain(Bench& bench, std::size_t size) : PictureGain(bench, size, "gain", "gain") {}
+
+private:
+    const cl::Memory& allocate(Ledger& ledger) override {
+        return ledger.buffer(side() * side() * sizeof(cl_uint));
+    }
+    void upload(Ledger& ledger, const cl::Memory& memory, const Pixels& pixels) override {
+        ledger.upload(memory, pixels);
+    }
+    void download(Ledger& ledger, const cl::Memory& memory, Pixels& pixels) override {
+        ledger.download(memory, pixels);
+    }
+    void launch(Ledger& ledger, cl::Kernel& kernel, const cl::Memory& from, const cl::Memory& to) override {
+        const cl_ulong count = side() * side();
+        ledger.launch(kernel, count, group(), from, to, cl_ulong{0}, count, factor);
+    }
+};
+
+class ImageGain : public PictureGain {
+public:
+    ImageGain(Bench& bench, std::size_t size) : PictureGain(bench, size, "programs", "gain_image") {}
+
+private:
+    // Every device with images must offer this format.
+    const cl::Memory& allocate(Ledger& ledger) override {
+        return ledger.square_image(side(), {CL_RGBA, CL_UNSIGNED_INT8});
+    }
+    void upload(Ledger& ledger, const cl::Memory& memory, const Pixels& pixels) override {
+        ledger.upload_image(memory, side(), pixels.data());
+    }
+    void download(Ledger& ledger, const cl::Memory& memory, Pixels& pixels) override {
+        ledger.download_image(memory, side(), pixels.data());
+    }
+    void launch(Ledger& ledger, cl::Kernel& kernel, const cl::Memory& from, const cl::Memory& to) override {
+        ledger.launch(kernel, side() * side(), group(), from, to, static_cast<cl_uint>(side()), factor);
+    }
+};
+
+void sweep_images(Bench& bench) {
+    if (bench.session().device().getInfo<CL_DEVICE_IMAGE_SUPPORT>() == CL_FALSE) {
+        throw Unsupported("the device has no images");
+    }
+    sweep<ImageGain>(bench);
+}
+
+const Registration<Workload> buffer_gain_program{
+    {.name = "program_gain_buffer",
+     .description = "Passes of image gain on buffers: allocated and copied for each, and resident.",
+     .run = sweep<BufferGain>}};
+const Registration<Workload> image_gain_program{
+    {.name = "program_gain_image",
+     .description = "Passes of image gain on images: allocated and copied for each, and resident.",
+     .run = sweep_images}};
+
+}  // namespace
+}  // namespace tickproof::programs

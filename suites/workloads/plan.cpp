@@ -1,0 +1,92 @@
+#include <algorithm>
+
+#include "workloads.hpp"
+
+namespace tickproof::suites::workloads {
+namespace {
+
+Program gradient(std::string name, std::string title) {
+    return {.name = std::move(name),
+            .title = std::move(title),
+            .size_label = "Unknowns",
+            .size_phrase = "{} unknowns",
+            .forms = {{"uploaded", "uploaded on every iteration"}, {"resident", "resident"}},
+            .smallest = 1 << 10,
+            .largest = 1 << 22,
+            .growth = 4,
+            .bytes = [](std::int64_t rows) { return 128 * rows; }};
+}
+
+Program gain(std::string name, std::string title) {
+    return {.name = std::move(name),
+            .title = std::move(title),
+            .size_label = "Side of the picture in pixels",
+            .size_phrase = "{0} × {0} pixels",
+            .forms = {{"copied", "allocated and copied on every pass"}, {"resident", "resident"}},
+            .smallest = 64,
+            .largest = 4096,  // every device with images allows 8,192
+            .growth = 2,
+            .bytes = [](std::int64_t side) { return 12 * side * side; }};
+}
+
+}  // namespace
+
+const std::vector<Program>& all_programs() {
+    static const std::vector<Program> programs{
+        {.name = "sort",
+         .title = "Bitonic sort",
+         .size_label = "Keys",
+         .size_phrase = "{} keys",
+         .forms = {{"copied", "copied on every pass"}, {"resident", "resident"}},
+         .smallest = 1 << 10,
+         .largest = 1 << 24,
+         .growth = 4,
+         .bytes = [](std::int64_t keys) { return 16 * keys; }},
+        {.name = "product",
+         .title = "A chain of matrix products",
+         .size_label = "Side of the matrices",
+         .size_phrase = "{0} × {0}",
+         .forms = {{"rebuilt", "built anew at every step"},
+                   {"binary", "reloading a cached binary"},
+                   {"reused", "reusing one kernel"}},
+         .smallest = 128,
+         .largest = 2048,
+         .growth = 2,
+         .bytes = [](std::int64_t side) { return 20 * side * side; }},
+        gradient("cg_csr", "Conjugate gradient on CSR"),
+        gradient("cg_padded", "Conjugate gradient on padded rows"),
+        gain("gain_buffer", "Image gain on buffers"),
+        gain("gain_image", "Image gain on images")};
+    return programs;
+}
+
+Jobs plan(const Planning& planning) {
+    if (planning.round != 1) {
+        return {};
+    }
+    const Device& device = planning.readings.device();
+    const Profile& profile = planning.profile;
+    const std::int64_t room_bytes =
+        std::min({device.memory_bytes / 8, device.max_buffer_bytes, 64 * mebibyte * profile.effort});
+    Jobs jobs;
+    for (const Program& program : all_programs()) {
+        // The worker climbs the sizes until one costs more than the budget, so the sweep fits the device's
+        // speed.
+        Timing timing{.arms = {{program.smallest}},
+                      .warmup_blocks = 0,
+                      .blocks = 3,
+                      .min_blocks = 2,
+                      .budget_ns = 25 * millisecond * profile.effort};
+        for (std::int64_t size = program.smallest * program.growth;
+             size <= program.largest && program.bytes(size) <= room_bytes; size *= program.growth) {
+            timing.arms.push_back({size});
+        }
+        jobs.push_back({.name = program.name,
+                        .workload = "program_" + program.name,
+                        .timing = std::move(timing),
+                        .processes = profile.processes / 2});
+    }
+    return jobs;
+}
+
+}  // namespace tickproof::suites::workloads

@@ -1,0 +1,201 @@
+#include "workloads.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace tickproof::suites::workloads {
+namespace {
+
+// Beyond this, the time that no part explains could change which part is the largest.
+constexpr double coverage_tolerance = 0.05;
+
+constexpr const char* too_noisy =
+    "The readings are too noisy to settle this; use a quieter machine or a longer profile.";
+
+const char* advice(Cost cost) {
+    constexpr std::array<const char*, spellings(Cost{}).size()> remedies{
+        "Build once, and keep the kernel.",
+        "Allocate once, and reuse the memory.",
+        "Keep the data on the device, and do more work there for each byte moved.",
+        "Launch fewer, larger kernels.",
+        "Only a faster kernel, algorithm or device will help.",
+        "Wait less often, and give each kernel more work.",
+        "Move the host's steps to the device."};
+    return remedies.at(static_cast<std::size_t>(cost));
+}
+
+bool adds_up(const Point& point) {
+    return std::abs(point.coverage() - 1) <= coverage_tolerance;
+}
+
+Finding bottleneck_finding(std::string id, const Program& program, const Form& form, const Point& point,
+                           bool events_trusted) {
+    const Cost cost = point.bottleneck();
+    Finding finding = estimated(std::move(id), point.wall(), "ns");
+    finding.summary =
+        fmt::format("{}, {}, takes {} at {}; the bottleneck is {}, with {} of it.", program.title,
+                    form.phrase, show_time(*finding.value), program.show_size(point.size),
+                    cost_label(cost, events_trusted), show_percent(point.share(cost)));
+    finding.remedy = advice(cost);
+    finding.details = {{"bottleneck", std::string(name_of(cost))}, {"size", static_cast<double>(point.size)}};
+    for (const auto& [part, part_ns] : point.runs.front().parts_ns) {
+        finding.details[fmt::format("{}_share", name_of(part))] = point.share(part);
+    }
+    const bool agreed = std::ranges::all_of(
+        point.runs, [cost](const Breakdown& run) { return Point{.runs = {run}}.bottleneck() == cost; });
+    if (!events_trusted) {
+        finding.verdict = Verdict::limited;
+        finding.remedy =
+            "The event timer is untrusted, so execution cannot be told from waiting; mend it first.";
+    } else if (!agreed || !adds_up(point) || point.runs.size() < 2) {
+        finding.verdict = Verdict::limited;
+        finding.remedy += " Another part may be as large; a longer profile would tell.";
+    }
+    return finding;
+}
+
+bool decided(const Point& point) {
+    const auto interval = point.speed_up().interval;
+    return interval && ((*interval)[0] > 1 || (*interval)[1] < 1);
+}
+
+// The device must win at this size and at every larger one.
+Finding crossover_finding(std::string id, const Program& program, const Form& form, const Sweep& sweep) {
+    auto first_win = sweep.end();
+    while (first_win != sweep.begin() && std::prev(first_win)->speed_up().value > 1) {
+        --first_win;
+    }
+    const Point& largest = sweep.back();
+    const double speed_up = largest.speed_up().value;
+    Finding finding{.id = std::move(id),
+                    .unit = "size",
+                    .details = {{"wins", first_win != sweep.end()},
+                                {"largest_size", static_cast<double>(largest.size)},
+                                {"speed_up", speed_up}}};
+    if (first_win == sweep.end()) {
+        const bool ever =
+            std::ranges::any_of(sweep, [](const Point& point) { return point.speed_up().value > 1; });
+        finding.summary =
+            fmt::format("{}, {}, {} one host thread up to {}, where it takes {} times as long.",
+                        program.title, form.phrase, ever ? "does not stay ahead of" : "never beats",
+                        program.show_size(largest.size), show_number(1 / speed_up));
+    } else {
+        finding.value = static_cast<double>(first_win->size);
+        finding.summary =
+            fmt::format("{}, {}, beats one host thread from {}{}, and is {} times as fast at {}.",
+                        program.title, form.phrase, program.show_size(first_win->size),
+                        first_win == sweep.begin() ? ", the smallest tried" : "", show_number(speed_up),
+                        program.show_size(largest.size));
+    }
+    const auto last_loss = first_win == sweep.begin() ? first_win : std::prev(first_win);
+    if (!std::all_of(last_loss, sweep.end(), decided)) {
+        finding.verdict = Verdict::limited;
+        finding.remedy = too_noisy;
+    }
+    return finding;
+}
+
+Finding coverage_finding(const Program& program, const std::vector<Sweep>& sweeps) {
+    const Point* worst = &sweeps.back().back();
+    const Form* worst_form = &program.forms.back();
+    for (std::size_t form = 0; form < sweeps.size(); ++form) {
+        for (const Point& point : sweeps[form]) {
+            if (std::abs(point.coverage() - 1) > std::abs(worst->coverage() - 1)) {
+                worst = &point;
+                worst_form = &program.forms[form];
+            }
+        }
+    }
+    return {.id = program.name + "/coverage",
+            .verdict = adds_up(*worst) ? Verdict::trusted : Verdict::limited,
+            .value = worst->coverage(),
+            .unit = "ratio",
+            .summary = fmt::format("{}: the measured parts add up to {} of the wall time at worst ({}, {}).",
+                                   program.title, show_percent(worst->coverage()), worst_form->phrase,
+                                   program.show_size(worst->size)),
+            .remedy = adds_up(*worst)
+                          ? ""
+                          : "Read that breakdown as rough. A busy machine, a slow host clock or a coarse "
+                            "event timer can cause this; see the clocks and timers suites."};
+}
+
+Findings judge_program(const Readings& readings, const Program& program) {
+    const std::string missing = readings.why_missing(program.name);
+    const bool events_trusted = readings.events_trusted();
+    Findings findings;
+    std::vector<Sweep> sweeps;
+    for (const Form& form : program.forms) {
+        const Sweep& sweep = sweeps.emplace_back(read_sweep(readings, program, form));
+        const std::string stem = fmt::format("{}/{}/", program.name, form.name);
+        if (sweep.empty()) {
+            const std::string reason = readings.of(program.name).empty()
+                                           ? missing
+                                           : "Not measured: the driver does not offer this form.";
+            append(findings,
+                   {not_measured(stem + "bottleneck", reason), not_measured(stem + "crossover", reason)});
+        } else {
+            findings.push_back(
+                bottleneck_finding(stem + "bottleneck", program, form, sweep.back(), events_trusted));
+            findings.push_back(crossover_finding(stem + "crossover", program, form, sweep));
+        }
+    }
+    if (sweeps.back().empty()) {
+        findings.push_back(not_measured(program.name + "/coverage", missing));
+        return findings;
+    }
+    Finding& crossover = findings.back();
+    crossover.figures = {
+        sweep_figure(program, sweeps, crossover.summary.substr(0, crossover.summary.size() - 1))};
+    findings.front().figures = {breakdown_figure(program, sweeps, events_trusted)};
+    findings.push_back(coverage_finding(program, sweeps));
+    return findings;
+}
+
+// Which programs are worth porting, in their right form.
+Finding overview(const Findings& findings) {
+    std::vector<std::string> winners;
+    std::int64_t measured = 0;
+    bool settled = true;
+    for (const Program& program : all_programs()) {
+        const Finding& crossover = *std::ranges::find(
+            findings, fmt::format("{}/{}/crossover", program.name, program.forms.back().name), &Finding::id);
+        measured += crossover.verdict == Verdict::not_measured ? 0 : 1;
+        settled = settled && crossover.verdict != Verdict::limited;
+        if (crossover.value) {
+            winners.push_back(
+                fmt::format("{} from {}", program.name, program.show_size(std::llround(*crossover.value))));
+        }
+    }
+    if (measured == 0) {
+        return not_measured("wins", "Not measured: no program has a usable trial.");
+    }
+    return {
+        .id = "wins",
+        .verdict = settled ? Verdict::trusted : Verdict::limited,
+        .value = static_cast<double>(winners.size()),
+        .unit = "programs",
+        .summary = fmt::format("Within the sizes tried, the device beats one host thread in {} of {}{}{}.",
+                               winners.size(), show_count(measured, "well-written program"),
+                               winners.empty() ? "" : ": ", fmt::join(winners, "; ")),
+        .remedy = settled ? "" : "Some are too close to call; a longer profile also tries larger sizes.",
+        .key = true};
+}
+
+Findings judge(const Readings& readings) {
+    Findings findings;
+    for (const Program& program : all_programs()) {
+        append(findings, judge_program(readings, program));
+    }
+    findings.insert(findings.begin(), overview(findings));
+    return findings;
+}
+
+const Registration<Suite> registration{
+    {.name = "workloads",
+     .question = "Where does a real program's time go, and when does the device win?",
+     .position = 100,
+     .plan = plan,
+     .judge = judge}};
+
+}  // namespace
+}  // namespace tickproof::suites::workloads
