@@ -13,11 +13,11 @@ std::string figure_name(const Program& program, const char* kind) {
 
 Timeline::Lane stacked_lane(const Program& program, const Form& form, const Point& point,
                             bool events_trusted) {
-    Timeline::Lane lane{.label = form.phrase,
-                        .group = program.show_size(point.size),
-                        .note = fmt::format("{} of {} (host {})", show_percent(point.coverage()),
-                                            show_time(point.wall().value),
-                                            show_time(estimate_positive(point.host_ns).value))};
+    Timeline::Lane lane{
+        .label = form.phrase,
+        .group = fmt::format("{}: one host thread takes {}", program.show_size(point.size),
+                             show_time(estimate_positive(point.host_ns).value)),
+        .note = fmt::format("{} of {}", show_percent(point.coverage()), show_time(point.wall().value))};
     double from = 0;
     for (std::size_t index = 0; index < spellings(Cost{}).size(); ++index) {
         const auto cost = static_cast<Cost>(index);
@@ -58,8 +58,7 @@ Figure breakdown_figure(const Program& program, const std::vector<Sweep>& sweeps
                                  program.show_size(right.back().size), fmt::join(clauses, ", and ")),
             .caption =
                 "Each bar stacks the measured parts of one form, at the smallest and the largest size. On "
-                "its right: how much of the separately measured wall time they add up to, and the time of "
-                "one host thread.",
+                "its right: how much of the separately measured wall time they add up to.",
             .body = std::move(plot)};
 }
 
