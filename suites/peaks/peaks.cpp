@@ -18,6 +18,8 @@ Finding rate_finding(const Readings& readings, std::string id, const std::string
         return not_measured(std::move(id), readings.why_missing(untuned ? "tune/" + job : job));
     }
     Finding finding = estimated(std::move(id), estimate_positive(per_process), unit);
+    constexpr double sure_within = 1.15;
+    grade_within(finding, *finding.value / sure_within, *finding.value * sure_within, "");
     const Reading first = readings.of(job).front();
     std::string settings;
     if (first.job->lists.contains("width")) {
@@ -110,8 +112,8 @@ Finding scaling_finding(const Readings& readings, const Finding& fp32) {
         finding.value = curve.x[full - curve.y.begin()];
     }
     const std::string answer =
-        fmt::format("90% of the FP32 peak takes {}{} work-groups", finding.value ? "" : "over ",
-                    show_number(finding.value.value_or(curve.x.back())));
+        fmt::format("90% of the FP32 peak takes {}{}", finding.value ? "" : "over ",
+                    show_count(std::llround(finding.value.value_or(curve.x.back())), "work-group"));
     finding.summary = fmt::format("{}; one on each of the {} compute units does {} times the work of one.",
                                   answer, units, show_number(speed_up));
     finding.remedy = "A launch with fewer leaves the device partly idle.";

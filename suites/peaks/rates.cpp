@@ -25,9 +25,7 @@ double work_of(const Job& job, int arm) {
 }  // namespace
 
 double rate_of(const Readings& readings, const Reading& reading, int arm) {
-    // A transfer's event can leave out part of its cost.
-    const Channel channel = reading.job->workload == "transfer" ? Channel::host : readings.best_channel();
-    return work_of(*reading.job, arm) / median(reading.values(channel, arm));
+    return work_of(*reading.job, arm) / median(reading.values(readings.best_channel(), arm));
 }
 
 double product_intensity(double side) {

@@ -88,7 +88,8 @@ public:
         try {
             TICKPROOF_CUPTI(cuptiProfilerInitialize, CUpti_Profiler_Initialize_Params);
             open_host();
-            enable(config_image());
+            config_ = config_image();
+            enable();
         } catch (const GpuCountersRefused&) {
             release();
             throw;
@@ -205,13 +206,14 @@ private:
         return image;
     }
 
-    void enable(const std::vector<std::uint8_t>& config) {
+    void enable() {
         sampler_ =
             TICKPROOF_CUPTI(cuptiPmSamplingEnable, CUpti_PmSampling_Enable_Params, .deviceIndex = index_)
                 .pPmSamplingObject;
         TICKPROOF_CUPTI(cuptiPmSamplingSetConfig, CUpti_PmSampling_SetConfig_Params,
-                        .pPmSamplingObject = sampler_, .configSize = config.size(), .pConfig = config.data(),
-                        .hardwareBufferSize = hardware_buffer_bytes, .samplingInterval = interval_ns,
+                        .pPmSamplingObject = sampler_, .configSize = config_.size(),
+                        .pConfig = config_.data(), .hardwareBufferSize = hardware_buffer_bytes,
+                        .samplingInterval = interval_ns,
                         .triggerMode = CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_TIME_INTERVAL);
         image_.resize(TICKPROOF_CUPTI(cuptiPmSamplingGetCounterDataSize,
                                       CUpti_PmSampling_GetCounterDataSize_Params,
@@ -268,6 +270,7 @@ private:
     std::size_t index_;
     SharedLibrary cupti_;
     std::vector<std::uint8_t> availability_;
+    std::vector<std::uint8_t> config_;  // CUPTI keeps a pointer to it, and reads it again when it decodes
     std::vector<std::uint8_t> image_;
     CUpti_Profiler_Host_Object* host_ = nullptr;
     CUpti_PmSampling_Object* sampler_ = nullptr;
