@@ -158,6 +158,13 @@ Finding named_count(const std::string& event, const TallyByCase& cases, const st
         return unmeasured_count(event, cases);
     }
     const auto& [name, tally] = *middle;
+    // A running machine always uses energy. A virtual one may still list the counter.
+    const auto stood_still = [](const auto& entry) { return !(maximum(entry.second.values) > 0); };
+    if (tally.unit.starts_with('J') && std::ranges::all_of(cases, stood_still)) {
+        return not_measured("counts/" + event,
+                            fmt::format("{} never moved, so the hardware does not really count it.", event),
+                            "Use bare metal, or count over longer trials.");
+    }
     const Estimate count = estimate(tally.values);
     const std::string claim =
         fmt::format("{} counts {} a {}{} in the median case, {}", event, tally.shown_mean(), tally.per,

@@ -23,7 +23,7 @@ Jobs plan(const Planning& planning) {
     const Device& device = planning.readings.device();
     const Profile& profile = planning.profile;
     // Far beyond a GPU's cache, and a fraction of a millisecond on either kind of device.
-    const std::int64_t large = std::min((device.kind == DeviceKind::gpu ? 64 : 1) * mebibyte,
+    const std::int64_t large = std::min((device.kind == DeviceKind::gpu ? 32 : 1) * mebibyte,
                                         std::min(device.memory_bytes / 64, device.max_buffer_bytes / 8));
     const Arm big{large};
     const Arm small{large / 64};

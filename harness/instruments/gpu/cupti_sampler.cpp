@@ -28,6 +28,7 @@ std::unique_ptr<PmSampler> open_pm_sampler(const std::vector<std::string>& /*met
 #include <thread>
 
 #include "model/units.hpp"
+#include "system/host_time.hpp"
 #include "system/nearest_names.hpp"
 #include "system/shared_library.hpp"
 
@@ -40,7 +41,6 @@ namespace {
 
 // Only sums over the window are wanted, and each interval costs time to decode, so they are long.
 constexpr std::uint64_t interval_ns = 500 * microsecond;
-constexpr std::uint32_t intervals_a_decode = 256;
 constexpr std::size_t hardware_buffer_bytes = 256 * mebibyte;
 
 SharedLibrary load_for_counters(const std::vector<std::string>& names, const char* remedy) {
@@ -100,7 +100,7 @@ public:
     ~CuptiSampler() override { release(); }
 
     void start() override {
-        clear_image();
+        started_ns_ = host_now_ns();
         TICKPROOF_CUPTI(cuptiPmSamplingStart, CUpti_PmSampling_Start_Params, .pPmSamplingObject = sampler_);
         let_an_interval_end();
     }
@@ -108,11 +108,9 @@ public:
     std::vector<std::vector<double>> stop() override {
         let_an_interval_end();
         TICKPROOF_CUPTI(cuptiPmSamplingStop, CUpti_PmSampling_Stop_Params, .pPmSamplingObject = sampler_);
-        std::vector<std::vector<double>> intervals;
-        while (decode_into(intervals)) {
-            clear_image();
-        }
-        return intervals;
+        // Records that do not fit the image are lost, so it is made for this window, with room to spare.
+        prepare_image(static_cast<std::uint32_t>((host_now_ns() - started_ns_) / interval_ns * 9 / 8 + 16));
+        return decode();
     }
 
 private:
@@ -145,7 +143,7 @@ private:
             "profiler (Nsight, DCGM) on the card.");
     }
 
-    // An interval that is still open when the sampler stops is lost, and one that began before the start too.
+    // The interval that is open at the stop is lost, and the first also holds all since the previous stop.
     static void let_an_interval_end() {
         std::this_thread::sleep_for(std::chrono::nanoseconds(2 * interval_ns));
     }
@@ -215,39 +213,41 @@ private:
                         .pConfig = config_.data(), .hardwareBufferSize = hardware_buffer_bytes,
                         .samplingInterval = interval_ns,
                         .triggerMode = CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_TIME_INTERVAL);
+    }
+
+    void prepare_image(std::uint32_t intervals) {
         image_.resize(TICKPROOF_CUPTI(cuptiPmSamplingGetCounterDataSize,
                                       CUpti_PmSampling_GetCounterDataSize_Params,
                                       .pPmSamplingObject = sampler_, .pMetricNames = names_.data(),
-                                      .numMetrics = names_.size(), .maxSamples = intervals_a_decode)
+                                      .numMetrics = names_.size(), .maxSamples = intervals)
                           .counterDataSize);
-    }
-
-    void clear_image() {
         TICKPROOF_CUPTI(cuptiPmSamplingCounterDataImageInitialize,
                         CUpti_PmSampling_CounterDataImage_Initialize_Params, .pPmSamplingObject = sampler_,
                         .counterDataSize = image_.size(), .pCounterData = image_.data());
     }
 
-    // True while the image filled up before the hardware's records ran out.
-    bool decode_into(std::vector<std::vector<double>>& intervals) {
+    // Every interval but the first.
+    std::vector<std::vector<double>> decode() {
         const auto decoded = TICKPROOF_CUPTI(
             cuptiPmSamplingDecodeData, CUpti_PmSampling_DecodeData_Params, .pPmSamplingObject = sampler_,
             .pCounterDataImage = image_.data(), .counterDataImageSize = image_.size());
-        if (decoded.overflow != 0) {
+        if (decoded.overflow != 0 ||
+            decoded.decodeStopReason == CUPTI_PM_SAMPLING_DECODE_STOP_REASON_COUNTER_DATA_FULL) {
             throw GpuCountersRefused(Obstacle::hardware, "the sampler's buffer overflowed",
                                      "Count over a shorter run.");
         }
         const auto info =
             TICKPROOF_CUPTI(cuptiPmSamplingGetCounterDataInfo, CUpti_PmSampling_GetCounterDataInfo_Params,
                             .pCounterDataImage = image_.data(), .counterDataImageSize = image_.size());
-        for (std::size_t interval = 0; interval < info.numCompletedSamples; ++interval) {
+        std::vector<std::vector<double>> intervals;
+        for (std::size_t interval = 1; interval < info.numCompletedSamples; ++interval) {
             TICKPROOF_CUPTI(
                 cuptiProfilerHostEvaluateToGpuValues, CUpti_Profiler_Host_EvaluateToGpuValues_Params,
                 .pHostObject = host_, .pCounterDataImage = image_.data(),
                 .counterDataImageSize = image_.size(), .rangeIndex = interval, .ppMetricNames = names_.data(),
                 .numMetrics = names_.size(), .pMetricValues = intervals.emplace_back(names_.size()).data());
         }
-        return decoded.decodeStopReason == CUPTI_PM_SAMPLING_DECODE_STOP_REASON_COUNTER_DATA_FULL;
+        return intervals;
     }
 
     void release() noexcept {
@@ -274,6 +274,7 @@ private:
     std::vector<std::uint8_t> image_;
     CUpti_Profiler_Host_Object* host_ = nullptr;
     CUpti_PmSampling_Object* sampler_ = nullptr;
+    std::int64_t started_ns_ = 0;
 };
 
 }  // namespace
