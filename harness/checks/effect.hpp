@@ -23,8 +23,8 @@ struct Effect {
     bool shown() const { return influence == Influence::raised || influence == Influence::lowered; }
 };
 
-// Immune when the 95% interval lies within the tolerance; raised or lowered when it excludes no change and the
-// estimate exceeds the tolerance. Empty without any positive ratio.
+// Immune when the 95% interval lies within the tolerance; raised or lowered when it excludes no change and
+// the estimate exceeds the tolerance. Empty without any positive ratio.
 std::optional<Effect> judge_effect(std::vector<double> ratios, double tolerance);
 
 }  // namespace tickproof

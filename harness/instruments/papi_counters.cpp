@@ -1,4 +1,3 @@
-#include "system/affinity.hpp"
 #include "instruments/papi_counters.hpp"
 
 #include <boost/algorithm/string.hpp>
@@ -12,6 +11,7 @@
 #include "instruments/perf/libpfm.hpp"
 #include "instruments/perf/perf_counters.hpp"
 #include "instruments/refusal.hpp"
+#include "system/affinity.hpp"
 #include "system/host_time.hpp"
 #include "system/shared_library.hpp"
 

@@ -5,8 +5,8 @@
 
 namespace tickproof {
 
-// What else the machine did during a trial. Times are summed over the CPUs that the process may use. The kernel
-// reports them in steps of 10 ms, so they mean little until added over many trials.
+// What else the machine did during a trial. Times are summed over the CPUs that the process may use. The
+// kernel reports them in steps of 10 ms, so they mean little until added over many trials.
 struct Load {
     int cpus = 0;
     std::int64_t wall_ns = 0;

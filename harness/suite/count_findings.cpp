@@ -152,15 +152,18 @@ void add_count_caveats(Finding& finding, const TallyByCase& cases) {
     }
 }
 
+// A running machine always uses energy, but a virtual one may list the counter all the same.
+bool stood_still(const CountTally& tally) {
+    return tally.values.empty() || (tally.unit.starts_with('J') && maximum(tally.values) == 0);
+}
+
 Finding named_count(const std::string& event, const TallyByCase& cases, const std::string& figure_name) {
     const auto* const middle = median_case(cases);
     if (middle == nullptr) {
         return unmeasured_count(event, cases);
     }
     const auto& [name, tally] = *middle;
-    // A running machine always uses energy. A virtual one may still list the counter.
-    const auto stood_still = [](const auto& entry) { return !(maximum(entry.second.values) > 0); };
-    if (tally.unit.starts_with('J') && std::ranges::all_of(cases, stood_still)) {
+    if (std::ranges::all_of(cases, [](const auto& entry) { return stood_still(entry.second); })) {
         return not_measured("counts/" + event,
                             fmt::format("{} never moved, so the hardware does not really count it.", event),
                             "Use bare metal, or count over longer trials.");
@@ -235,7 +238,7 @@ std::vector<std::string> unmeasured_events(const Run& run) {
         return std::ranges::any_of(run.trials, [&](const Trial& trial) {
             CountTally tally;
             tally.add(trial, event);
-            return trial.status == Status::ok && !tally.values.empty();
+            return trial.status == Status::ok && !stood_still(tally);
         });
     });
     return events;

@@ -23,12 +23,17 @@ struct Stretch {
     double second = 0;
     Load load;
 
-    double foreign_cpus() const { return std::max(0.0, static_cast<double>(load.foreign_ns()) / static_cast<double>(load.wall_ns)); }
+    double foreign_cpus() const {
+        return std::max(0.0, static_cast<double>(load.foreign_ns()) / static_cast<double>(load.wall_ns));
+    }
     double steal_share() const {
-        const auto wanted_ns = static_cast<double>(std::max(load.cpus * load.wall_ns - load.idle_ns, load.wall_ns));
+        const auto wanted_ns =
+            static_cast<double>(std::max(load.cpus * load.wall_ns - load.idle_ns, load.wall_ns));
         return static_cast<double>(load.steal_ns) / wanted_ns;
     }
-    bool crowded() const { return foreign_cpus() > std::max(least_busy_cpus, busy_foreign_share * load.cpus); }
+    bool crowded() const {
+        return foreign_cpus() > std::max(least_busy_cpus, busy_foreign_share * load.cpus);
+    }
     bool robbed() const { return steal_share() > busy_steal_share; }
     bool gpu_shared() const { return load.other_gpu_processes > 0; }
 
@@ -47,9 +52,11 @@ struct Stretch {
 std::vector<Stretch> stretches_of(const Run& run) {
     std::vector<Stretch> stretches;
     for (const Trial& trial : run.trials) {
-        if (trial.load && trial.load->wall_ns > 0 && run.manifest.jobs.at(trial.job).placement.neighbours.empty()) {
+        if (trial.load && trial.load->wall_ns > 0 &&
+            run.manifest.jobs.at(trial.job).placement.neighbours.empty()) {
             if (stretches.empty() || stretches.back().load.wall_ns >= stretch_ns) {
-                stretches.push_back({static_cast<double>(trial.begin_ns - run.trials.front().begin_ns) / second});
+                stretches.push_back(
+                    {static_cast<double>(trial.begin_ns - run.trials.front().begin_ns) / second});
             }
             stretches.back().add(*trial.load);
         }
@@ -82,10 +89,16 @@ Figure load_figure(const std::vector<Stretch>& stretches, const std::string& tit
     const double busy_cpus = std::max(least_busy_cpus, busy_foreign_share * stretches.front().load.cpus);
     return {.name = "load",
             .title = title,
-            .caption = "What else ran on the CPUs that tickproof may use. Above a dashed line, timings may be another program's doing.",
+            .caption =
+                "What else ran on the CPUs that tickproof may use. Above a dashed line, timings may be "
+                "another program's doing.",
             .body = SeriesPlot{.x = {"Time into the run", "s"},
-                               .panels = {{.y = {"CPUs used by other programs"}, .series = {foreign}, .marks = {{busy_cpus, "busy"}}},
-                                          {.y = {"Time stolen by the hypervisor", "%"}, .series = {steal}, .marks = {{100 * busy_steal_share, "busy"}}}}}};
+                               .panels = {{.y = {"CPUs used by other programs"},
+                                           .series = {foreign},
+                                           .marks = {{busy_cpus, "busy"}}},
+                                          {.y = {"Time stolen by the hypervisor", "%"},
+                                           .series = {steal},
+                                           .marks = {{100 * busy_steal_share, "busy"}}}}}};
 }
 
 }  // namespace
@@ -93,9 +106,10 @@ Figure load_figure(const std::vector<Stretch>& stretches, const std::string& tit
 std::string why_busy(const Run& run) {
     const std::vector<Stretch> stretches = stretches_of(run);
     std::vector<std::string> clauses;
-    for (const auto& [condition, what] : {std::pair(&Stretch::crowded, "other programs loaded the CPUs"),
-                                          std::pair(&Stretch::robbed, "the hypervisor took CPU time"),
-                                          std::pair(&Stretch::gpu_shared, "other processes were on the GPU")}) {
+    for (const auto& [condition, what] :
+         {std::pair(&Stretch::crowded, "other programs loaded the CPUs"),
+          std::pair(&Stretch::robbed, "the hypervisor took CPU time"),
+          std::pair(&Stretch::gpu_shared, "other processes were on the GPU")}) {
         if (const double share = share_where(stretches, condition); share > busy_share_of_run) {
             clauses.push_back(fmt::format("{} for {:.0f}% of the run", what, 100 * share));
         }
@@ -106,8 +120,10 @@ std::string why_busy(const Run& run) {
 Findings judge_load(const Run& run) {
     const std::vector<Stretch> stretches = stretches_of(run);
     if (stretches.empty()) {
-        const bool recorded = std::ranges::any_of(run.trials, [](const Trial& trial) { return trial.load.has_value(); });
-        return {not_measured("busy", recorded ? "The run was too short to show the machine's load." : "The run has no record of the machine's load.")};
+        const bool recorded =
+            std::ranges::any_of(run.trials, [](const Trial& trial) { return trial.load.has_value(); });
+        return {not_measured("busy", recorded ? "The run was too short to show the machine's load."
+                                              : "The run has no record of the machine's load.")};
     }
     Stretch whole;
     for (const Stretch& stretch : stretches) {
@@ -118,13 +134,16 @@ Findings judge_load(const Run& run) {
     const auto graded = [&](bool (Stretch::*condition)() const) {
         return share_where(stretches, condition) > busy_share_of_run ? Verdict::limited : Verdict::trusted;
     };
-    const double switches = static_cast<double>(whole.load.involuntary_switches) * second / static_cast<double>(whole.load.wall_ns);
+    const double switches = static_cast<double>(whole.load.involuntary_switches) * second /
+                            static_cast<double>(whole.load.wall_ns);
     Findings findings{
         {.id = "busy",
          .verdict = reason.empty() ? Verdict::trusted : Verdict::limited,
          .value = reason.empty() ? 0 : 1,
          .summary = answer + ".",
-         .remedy = reason.empty() ? "" : "Faults still stand, but timings may not. Measure again on an idle machine.",
+         .remedy = reason.empty()
+                       ? ""
+                       : "Faults still stand, but timings may not. Measure again on an idle machine.",
          .key = !reason.empty(),
          .headline = reason.empty() ? "" : "the machine was busy",
          .figures = {load_figure(stretches, answer)}},
@@ -132,23 +151,28 @@ Findings judge_load(const Run& run) {
          .verdict = graded(&Stretch::crowded),
          .value = whole.foreign_cpus(),
          .unit = "CPUs",
-         .summary = fmt::format("Other programs used {:.2f} of {} on average.", whole.foreign_cpus(), show_count(whole.load.cpus, "CPU"))},
+         .summary = fmt::format("Other programs used {:.2f} of {} on average.", whole.foreign_cpus(),
+                                show_count(whole.load.cpus, "CPU"))},
         {.id = "steal",
          .verdict = graded(&Stretch::robbed),
          .value = 100 * whole.steal_share(),
          .unit = "%",
-         .summary = fmt::format("The kernel reports {:.1f}% of the wanted CPU time as stolen.", 100 * whole.steal_share())},
+         .summary = fmt::format("The kernel reports {:.1f}% of the wanted CPU time as stolen.",
+                                100 * whole.steal_share())},
         {.id = "involuntary_switches",
          .verdict = graded(&Stretch::crowded),
          .value = switches,
          .unit = "1/s",
-         .summary = fmt::format("The workers' threads were preempted {} times a second, by each other or by other programs.", show_number(switches))}};
+         .summary = fmt::format(
+             "The workers' threads were preempted {} times a second, by each other or by other programs.",
+             show_number(switches))}};
     if (const std::optional<int> others = whole.load.other_gpu_processes) {
         findings.push_back({.id = "gpu_processes",
                             .verdict = graded(&Stretch::gpu_shared),
                             .value = *others,
                             .unit = "processes",
-                            .summary = fmt::format("The GPU had at most {}.", show_count(*others, "other process", "other processes"))});
+                            .summary = fmt::format("The GPU had at most {}.",
+                                                   show_count(*others, "other process", "other processes"))});
     } else if (run.manifest.device.kind == DeviceKind::gpu) {
         findings.push_back(not_measured("gpu_processes", "No trial could see the GPU's other processes."));
     }

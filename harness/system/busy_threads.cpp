@@ -28,7 +28,9 @@ void multiply_step() {
 
 // The ceiling is for virtual machines, which report a whole server's cache and get a sliver of it.
 StreamBuffer::StreamBuffer(std::int64_t cache_bytes)
-    : words_(static_cast<std::size_t>(std::clamp(4 * cache_bytes, 64 * mebibyte, 512 * mebibyte)) / sizeof(std::uint64_t), 1) {}
+    : words_(static_cast<std::size_t>(std::clamp(4 * cache_bytes, 64 * mebibyte, 512 * mebibyte)) /
+                 sizeof(std::uint64_t),
+             1) {}
 
 void StreamBuffer::read_step(std::size_t step) const {
     constexpr std::size_t line_words = 8;
@@ -65,7 +67,8 @@ void BusyThreads::Member::order(Duty next) {
 BusyThreads::BusyThreads(std::span<const Neighbour> threads, const StreamBuffer* memory) {
     for (const Neighbour& task : threads) {
         // Spread over the buffer, so that none reads what another has just cached.
-        const std::size_t first_step = memory != nullptr ? members_.size() * memory->steps() / threads.size() : 0;
+        const std::size_t first_step =
+            memory != nullptr ? members_.size() * memory->steps() / threads.size() : 0;
         Member& member = members_.emplace_back();
         member.task = task;
         member.thread = std::thread(&Member::serve, &member, memory, first_step);

@@ -14,7 +14,8 @@
 
 namespace tickproof {
 
-LoadMeter::LoadMeter(std::vector<int> cpus, std::filesystem::path root) : cpus_(std::move(cpus)), root_(std::move(root)), begin_(totals()) {}
+LoadMeter::LoadMeter(std::vector<int> cpus, std::filesystem::path root)
+    : cpus_(std::move(cpus)), root_(std::move(root)), begin_(totals()) {}
 
 // Busy time is sampled at the scheduler's ticks, but idle time is exact, so the load is what is left of it.
 Load LoadMeter::totals() const {
@@ -38,7 +39,8 @@ Load LoadMeter::totals() const {
     for (const int who : {RUSAGE_SELF, RUSAGE_CHILDREN}) {
         rusage usage{};
         getrusage(who, &usage);
-        load.own_ns += (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * second + (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * microsecond;
+        load.own_ns += (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * second +
+                       (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * microsecond;
         load.involuntary_switches += usage.ru_nivcsw;
     }
     return load;
@@ -59,11 +61,12 @@ std::optional<Load> LoadMeter::since() const {
 
 int count_drm_clients(const std::string& pci_address, const std::filesystem::path& root) {
     const auto is_client = [&](const std::filesystem::path& process) {
-        return std::ranges::any_of(sysfs::entries(process / "fd"), [&](const std::filesystem::path& descriptor) {
-            std::error_code gone;
-            return std::filesystem::read_symlink(descriptor, gone).parent_path() == "/dev/dri" &&
-                   sysfs::field(process / "fdinfo" / descriptor.filename(), "drm-pdev") == pci_address;
-        });
+        return std::ranges::any_of(
+            sysfs::entries(process / "fd"), [&](const std::filesystem::path& descriptor) {
+                std::error_code gone;
+                return std::filesystem::read_symlink(descriptor, gone).parent_path() == "/dev/dri" &&
+                       sysfs::field(process / "fdinfo" / descriptor.filename(), "drm-pdev") == pci_address;
+            });
     };
     int clients = 0;
     for (const std::filesystem::path& process : sysfs::entries(root / "proc")) {

@@ -24,7 +24,8 @@ bool bind_memory(int node) {
 
 }  // namespace
 
-Placed::Placed(const Placement& placement, bool every_thread) : placement_(placement), every_thread_(every_thread) {
+Placed::Placed(const Placement& placement, bool every_thread)
+    : placement_(placement), every_thread_(every_thread) {
     if (placement.cpu) {
         for (const pid_t thread : own_threads()) {
             former_cpus_[thread] = allowed_cpus(thread);
@@ -54,7 +55,8 @@ std::vector<pid_t> Placed::placed_threads() const {
 
 void Placed::require_held() const {
     if (placement_.memory_node && !memory_bound_) {
-        throw Unsupported(fmt::format("the kernel would not bind memory to node {}", *placement_.memory_node));
+        throw Unsupported(
+            fmt::format("the kernel would not bind memory to node {}", *placement_.memory_node));
     }
     if (!placement_.cpu) {
         return;

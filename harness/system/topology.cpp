@@ -25,23 +25,27 @@ Topology load_topology(const std::string& description, const std::vector<int>& a
         throw Error("read the CPU topology", last_error());
     }
     const std::unique_ptr<hwloc_topology, void (*)(hwloc_topology_t)> owner(machine, hwloc_topology_destroy);
-    if ((!description.empty() && hwloc_topology_set_synthetic(machine, description.c_str()) != 0) || hwloc_topology_load(machine) != 0) {
+    if ((!description.empty() && hwloc_topology_set_synthetic(machine, description.c_str()) != 0) ||
+        hwloc_topology_load(machine) != 0) {
         throw Error("read the CPU topology", last_error(), "Check any HWLOC_ variables in the environment.");
     }
     Topology topology;
-    for (hwloc_obj_t thread = nullptr; (thread = hwloc_get_next_obj_by_type(machine, HWLOC_OBJ_PU, thread)) != nullptr;) {
+    for (hwloc_obj_t thread = nullptr;
+         (thread = hwloc_get_next_obj_by_type(machine, HWLOC_OBJ_PU, thread)) != nullptr;) {
         const auto id = static_cast<int>(thread->os_index);
         if (!allowed.empty() && !std::ranges::binary_search(allowed, id)) {
             continue;
         }
-        topology.cpus.push_back({.id = id,
-                                 .core = ancestor_index(machine, thread, HWLOC_OBJ_CORE, id),
-                                 .socket = ancestor_index(machine, thread, HWLOC_OBJ_PACKAGE, 0),
-                                 .node = std::max(0, hwloc_bitmap_first(thread->nodeset)),
-                                 .kind = std::max(0, hwloc_cpukinds_get_by_cpuset(machine, thread->cpuset, 0))});
+        topology.cpus.push_back(
+            {.id = id,
+             .core = ancestor_index(machine, thread, HWLOC_OBJ_CORE, id),
+             .socket = ancestor_index(machine, thread, HWLOC_OBJ_PACKAGE, 0),
+             .node = std::max(0, hwloc_bitmap_first(thread->nodeset)),
+             .kind = std::max(0, hwloc_cpukinds_get_by_cpuset(machine, thread->cpuset, 0))});
         for (const hwloc_obj* above = thread; above != nullptr; above = above->parent) {
             if (hwloc_obj_type_is_dcache(above->type) != 0) {
-                topology.cache_bytes = std::max(topology.cache_bytes, static_cast<std::int64_t>(above->attr->cache.size));
+                topology.cache_bytes =
+                    std::max(topology.cache_bytes, static_cast<std::int64_t>(above->attr->cache.size));
             }
         }
     }

@@ -30,7 +30,8 @@ std::int64_t quickest_multiplying_ns() {
 // several), `alone_ns` and `beside_ns` have one entry a try.
 class Contention {
 public:
-    Contention(Bench& bench, const std::vector<int>& cpus) : bench_(bench), aggressors_(computing_on(cpus), nullptr) {}
+    Contention(Bench& bench, const std::vector<int>& cpus)
+        : bench_(bench), aggressors_(computing_on(cpus), nullptr) {}
 
     double slowdown(int victim, std::span<const int> aggressors) {
         const CpuPin pin(victim);
@@ -69,7 +70,9 @@ void run_contention(Bench& bench) {
     Contention contention(bench, job.lists.at("cpus"));
     if (!job.lists.contains("pairs")) {
         search_partners(job.lists.at("cpus"), static_cast<double>(job.number("threshold_percent")) / 100,
-                        [&](int victim, std::span<const int> aggressors) { return contention.slowdown(victim, aggressors); });
+                        [&](int victim, std::span<const int> aggressors) {
+                            return contention.slowdown(victim, aggressors);
+                        });
         return;
     }
     const std::vector<int>& pairs = job.lists.at("pairs");
@@ -84,10 +87,11 @@ void run_contention(Bench& bench) {
     }
 }
 
-const Registration<Workload> contention_workload{{.name = "contention",
-                                                  .description = "How much a busy CPU slows multiplications on another.",
-                                                  .run = run_contention,
-                                                  .host_only = true}};
+const Registration<Workload> contention_workload{
+    {.name = "contention",
+     .description = "How much a busy CPU slows multiplications on another.",
+     .run = run_contention,
+     .host_only = true}};
 
 }  // namespace
 }  // namespace tickproof

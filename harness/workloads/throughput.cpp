@@ -39,16 +39,18 @@ void run_throughput(Bench& bench) {
         if (!threads.held()) {
             throw Unsupported("threads could not be held on their CPUs");
         }
-        const auto done = static_cast<std::int64_t>((after - before) * (work == Work::memory ? StreamBuffer::step_bytes : 1));
+        const auto done = static_cast<std::int64_t>((after - before) *
+                                                    (work == Work::memory ? StreamBuffer::step_bytes : 1));
         bench.trial().series[team + "/" + std::string(name_of(work))] = {done, took_ns};
         bench.progress();
     }
 }
 
-const Registration<Workload> throughput_workload{{.name = "throughput",
-                                                  .description = "Multiplications and memory reads by teams of pinned threads.",
-                                                  .run = run_throughput,
-                                                  .host_only = true}};
+const Registration<Workload> throughput_workload{
+    {.name = "throughput",
+     .description = "Multiplications and memory reads by teams of pinned threads.",
+     .run = run_throughput,
+     .host_only = true}};
 
 }  // namespace
 }  // namespace tickproof

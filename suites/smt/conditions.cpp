@@ -8,10 +8,14 @@ namespace {
 // Several of the scheduler's time slices, so that a neighbour on the same CPU gets its turns.
 constexpr std::int64_t condition_ns = 25 * millisecond;
 
-Job condition_job(const Planning& planning, const std::string& block, const std::string& name, const Placement& placement) {
+Job condition_job(const Planning& planning, const std::string& block, const std::string& name,
+                  const Placement& placement) {
     const Device& device = planning.readings.device();
     Job job{.name = block + "/" + name,
-            .timing = {.warmup_blocks = 4, .blocks = 2000, .min_blocks = 20, .budget_ns = condition_ns * planning.profile.effort},
+            .timing = {.warmup_blocks = 4,
+                       .blocks = 2000,
+                       .min_blocks = 20,
+                       .budget_ns = condition_ns * planning.profile.effort},
             .block = block,
             .placement = placement,
             .processes = planning.profile.processes};
@@ -21,7 +25,10 @@ Job condition_job(const Planning& planning, const std::string& block, const std:
         job.timing.arms = {{0}, {device.kind == DeviceKind::gpu ? 8 * kibibyte : 64 * kibibyte}};
     } else {
         job.workload = "gain";
-        job.timing.arms = {{64}, {device.kind == DeviceKind::gpu ? std::min(16 * mebibyte, device.max_buffer_bytes / 8) : 128 * kibibyte}};
+        job.timing.arms = {
+            {64},
+            {device.kind == DeviceKind::gpu ? std::min(16 * mebibyte, device.max_buffer_bytes / 8)
+                                            : 128 * kibibyte}};
     }
     return job;
 }
@@ -30,16 +37,23 @@ Job condition_job(const Planning& planning, const std::string& block, const std:
 
 std::vector<Condition> conditions(const Layout& layout) {
     std::vector<Condition> all;
-    const auto add_neighbours = [&](const char* block, const std::string& place, const char* where, std::optional<int> cpu, const char* why_not) {
+    const auto add_neighbours = [&](const char* block, const std::string& place, const char* where,
+                                    std::optional<int> cpu, const char* why_not) {
         for (const Work work : {Work::compute, Work::memory}) {
-            all.push_back({block, fmt::format("{}_{}", place, name_of(work)), fmt::format("a {}-bound neighbour on {}", name_of(work), where),
-                           cpu ? std::optional(Placement{.cpu = layout.home, .neighbours = {{*cpu, work}}}) : std::nullopt, why_not});
+            all.push_back({block, fmt::format("{}_{}", place, name_of(work)),
+                           fmt::format("a {}-bound neighbour on {}", name_of(work), where),
+                           cpu ? std::optional(Placement{.cpu = layout.home, .neighbours = {{*cpu, work}}})
+                               : std::nullopt,
+                           why_not});
         }
     };
-    add_neighbours("siblings", "sibling", "the SMT sibling", layout.sibling, "No two of the allowed CPUs are shown to share a core.");
+    add_neighbours("siblings", "sibling", "the SMT sibling", layout.sibling,
+                   "No two of the allowed CPUs are shown to share a core.");
     add_neighbours("neighbours", "same_cpu", "the same CPU", layout.home, "");
-    add_neighbours("neighbours", "other_core", "another core", layout.other_core, "The allowed CPUs include no other core of that socket.");
-    add_neighbours("neighbours", "other_socket", "another socket", layout.other_socket, "The allowed CPUs are all on one socket.");
+    add_neighbours("neighbours", "other_core", "another core", layout.other_core,
+                   "The allowed CPUs include no other core of that socket.");
+    add_neighbours("neighbours", "other_socket", "another socket", layout.other_socket,
+                   "The allowed CPUs are all on one socket.");
 
     const bool may_move = layout.sibling || layout.other_core || layout.other_socket;
     const auto unpinned = [&](std::vector<Neighbour> neighbours) {
@@ -47,7 +61,8 @@ std::vector<Condition> conditions(const Layout& layout) {
     };
     const char* one_cpu = "The process may use only one CPU.";
     all.push_back({"pinning", "unpinned", "no pinning", unpinned({}), one_cpu});
-    all.push_back({"pinning", "unpinned_busy", "no pinning, and one CPU busy", unpinned({{layout.home, Work::compute}}), one_cpu});
+    all.push_back({"pinning", "unpinned_busy", "no pinning, and one CPU busy",
+                   unpinned({{layout.home, Work::compute}}), one_cpu});
     all.push_back({"neighbours", "control", "no change, as a control", Placement{.cpu = layout.home}, ""});
     return all;
 }

@@ -5,7 +5,9 @@
 namespace tickproof::suites::smt {
 
 std::vector<std::vector<int>> home_cores(const Topology& topology) {
-    const auto siblings = [&](const Cpu& cpu) { return std::ranges::count(topology.cpus, cpu.core, &Cpu::core) > 1; };
+    const auto siblings = [&](const Cpu& cpu) {
+        return std::ranges::count(topology.cpus, cpu.core, &Cpu::core) > 1;
+    };
     const Cpu best = std::ranges::max(topology.cpus, {}, [&](const Cpu& cpu) {
         return std::tuple(cpu.node == topology.device_node, cpu.kind, siblings(cpu));
     });
@@ -26,7 +28,9 @@ std::vector<std::vector<int>> home_cores(const Topology& topology) {
 Layout lay_out(const Topology& topology) {
     std::vector<std::vector<int>> cores = home_cores(topology);
     // A core with a sibling if there is one, and not CPU 0's, which serves the most interrupts.
-    std::ranges::stable_sort(cores, {}, [](const std::vector<int>& core) { return std::pair(core.size() == 1, core.front() == 0); });
+    std::ranges::stable_sort(cores, {}, [](const std::vector<int>& core) {
+        return std::pair(core.size() == 1, core.front() == 0);
+    });
     const Cpu home = *std::ranges::find(topology.cpus, cores.front().front(), &Cpu::id);
     Layout layout{.home = home.id, .node = home.node};
     if (cores.front().size() > 1) {
@@ -43,7 +47,8 @@ Layout lay_out(const Topology& topology) {
             layout.other_socket = cpu.id;
         }
         // Across sockets if possible: nodes within one socket differ little.
-        if (cpu.node != home.node && (!layout.remote || (layout.remote->socket == home.socket && cpu.socket != home.socket))) {
+        if (cpu.node != home.node &&
+            (!layout.remote || (layout.remote->socket == home.socket && cpu.socket != home.socket))) {
             layout.remote = cpu;
         }
     }
