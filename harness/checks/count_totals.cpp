@@ -19,6 +19,7 @@ CountTotal unmeasured_total(std::string reason, std::string remedy) {
 CountTotal total_of(std::span<const Count> counts, std::string_view event, int window) {
     CountTotal total;
     // A task is on one kind of core at a time, so only together do those counters fill the enabled time.
+    int core_types = 0;
     double hybrid_value = 0;
     std::int64_t hybrid_running_ns = 0;
     std::int64_t hybrid_enabled_ns = 0;
@@ -33,6 +34,7 @@ CountTotal total_of(std::span<const Count> counts, std::string_view event, int w
         total.value = total.value.value_or(0);
         const double value = static_cast<double>(*count.raw) * count.scale;
         if (count.one_core_type) {
+            ++core_types;
             hybrid_value += value;
             hybrid_running_ns += count.running_ns;
             hybrid_enabled_ns = std::max(hybrid_enabled_ns, count.enabled_ns);
@@ -49,12 +51,14 @@ CountTotal total_of(std::span<const Count> counts, std::string_view event, int w
     if (!total.value) {
         return unmeasured_total("The trial did not count it.", "");
     }
-    total.running_share = std::min(total.running_share, share_of(hybrid_running_ns, hybrid_enabled_ns));
+    const double hybrid_share = share_of(hybrid_running_ns, hybrid_enabled_ns);
+    total.running_share = std::min(total.running_share, hybrid_share);
     if (total.running_share == 0) {
         return unmeasured_total("The kernel never scheduled the counter.",
                                 "Count fewer events, or stop what else holds the PMU.");
     }
-    *total.value += hybrid_value;
+    // An event of one kind of core is not scaled up: the missing time may have passed on another kind.
+    *total.value += core_types > 1 ? hybrid_value / hybrid_share : hybrid_value;
     return total;
 }
 
