@@ -21,11 +21,7 @@ protected:
             }
         };
         run = pmu.run();
-        const StampAudit audit = audit_stamps(run);
-        found.clear();
-        for (const Finding& finding : find_suite("counters").judge(Readings(run, "counters", audit))) {
-            found[finding.id] = finding;
-        }
+        found = simulation::judge_counters(run);
     }
 
     std::string detail(const std::string& id, const std::string& field = "grade") const {

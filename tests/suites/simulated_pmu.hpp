@@ -22,6 +22,10 @@ struct Occasion {
 
 class SimulatedPmu {
 public:
+    static constexpr std::int64_t window_ns = 20 * millisecond;
+
+    // If set, it gives the counts of a window in place of the made-up ones.
+    std::function<std::vector<Count>(const std::vector<std::string>& events, const Occasion&)> collect;
     std::function<void(Count&, const Occasion&)> bend = [](Count&, const Occasion&) {};
     std::vector<std::string> named_events;
     Random random{7};
@@ -46,9 +50,6 @@ public:
         return run;
     }
 
-private:
-    static constexpr std::int64_t window_ns = 20 * millisecond;
-
     // For each unit of the work's size.
     static double true_rate(const std::string& event, const std::string& work) {
         static const std::map<std::string, double> in_scopes{{"instructions:u", 5},  {"instructions:k", 3000},
@@ -61,7 +62,20 @@ private:
         return table.contains(event) ? table.at(event) : 1;
     }
 
-    void add_counts(Trial& trial, const std::string& event, int window, const Occasion& at) {
+private:
+    void add_counts(Trial& trial, const std::vector<std::string>& events, int window, const Occasion& at) {
+        if (collect) {
+            for (const Count& count : collect(events, at)) {
+                trial.counts.emplace_back(count).window = window;
+            }
+            return;
+        }
+        for (const std::string& event : events) {
+            make_up_counts(trial, event, window, at);
+        }
+    }
+
+    void make_up_counts(Trial& trial, const std::string& event, int window, const Occasion& at) {
         const bool by_socket = event.starts_with("memory-") || event.starts_with("unc_");
         for (int socket = 0; socket < (by_socket ? 2 : 1); ++socket) {
             const double truth = true_rate(event, at.job.text("work")) * static_cast<double>(at.size);
@@ -81,7 +95,7 @@ private:
     Trial probe(const Job& job) {
         Trial trial{.series = {{"cache_bytes", {32 * mebibyte}}}};
         for (const auto& [event, unused] : job.texts) {
-            add_counts(trial, event, 1, {job});
+            add_counts(trial, {event}, 1, {job});
             trial.series["window_ns/" + event].assign(job.timing.blocks, 600);
         }
         return trial;
@@ -90,9 +104,7 @@ private:
     void add_window(Trial& trial, Occasion at) {
         const int window = static_cast<int>(trial.series["size"].size());
         at.migrations = at.job.number("pinned") == 0 && uniform(random) < 0.5 ? 1 : 0;
-        for (const std::string& event : at.job.events) {
-            add_counts(trial, event, window, at);
-        }
+        add_counts(trial, at.job.events, window, at);
         trial.counts.push_back({.event = "cpu-migrations", .raw = at.migrations, .window = window});
         const std::string work = at.job.text("work");
         for (const auto& [name, value] : {std::pair<const char*, std::int64_t>{"size", at.size},
@@ -120,5 +132,15 @@ private:
         return trial;
     }
 };
+
+// The counters suite's findings, by id.
+inline std::map<std::string, Finding> judge_counters(const Run& run) {
+    const StampAudit audit = audit_stamps(run);
+    std::map<std::string, Finding> found;
+    for (const Finding& finding : find_suite("counters").judge(Readings(run, "counters", audit))) {
+        found[finding.id] = finding;
+    }
+    return found;
+}
 
 }  // namespace tickproof::simulation

@@ -1,0 +1,239 @@
+// The counters suite from the system calls up: a fake kernel counts, and the real collector feeds the real
+// judge.
+#include <gmock/gmock.h>
+
+#include "instruments/counters.hpp"
+#include "instruments/papi_counters.hpp"
+#include "suites/simulated_pmu.hpp"
+#include "support/fake_machines.hpp"
+
+namespace tickproof::suites::counters_seam {
+namespace {
+
+using simulation::Occasion;
+using simulation::SimulatedPmu;
+using testing::ElementsAre;
+using testing::IsEmpty;
+using Counter = FakePerf::Counter;
+
+// What the hardware answers to. Any other memory or raw event counts nothing.
+struct Hardware {
+    const char* name;
+    FakeCpu cpu;
+    int sockets;
+    int boxes_a_socket;
+    std::uint64_t read_config;
+    std::uint64_t write_config;
+    std::uint64_t arithmetic_config;
+};
+
+constexpr std::array machines{Hardware{"CascadeLake", FakeCpu::cascade_lake, 2, 6, 0x304, 0xc04, 0x1c7},
+                              Hardware{"IceLake", FakeCpu::ice_lake, 2, 8, 0xf04, 0x3004, 0x1c7},
+                              Hardware{"Zen4", FakeCpu::zen4, 2, 2, 0x10a, 0x20a, 0xf03},
+                              Hardware{"Hybrid", FakeCpu::hybrid, 1, 2, 0x20ff, 0x30ff, 0x1c7}};
+
+bool is_generic(const Counter& counter, std::uint32_t event) {
+    return counter.attributes.type == PERF_TYPE_HARDWARE &&
+           static_cast<std::uint32_t>(counter.attributes.config) == event;
+}
+
+class CountersSeam : public testing::TestWithParam<Hardware> {
+protected:
+    void judge() {
+        SimulatedPmu pmu;
+        pmu.collect = [&](const Events& events, const Occasion& at) { return collect(events, at); };
+        found = simulation::judge_counters(pmu.run());
+        open_.reset();
+    }
+
+    std::string detail(const std::string& id, const std::string& field = "grade") const {
+        return std::get<std::string>(found.at(id).details.at(field));
+    }
+
+    std::vector<std::string> miscounts() const {
+        std::vector<std::string> ids;
+        for (const auto& [id, finding] : found) {
+            if (finding.fault) {
+                EXPECT_EQ(finding.fault, Fault::miscount);
+                ids.push_back(id);
+            }
+        }
+        return ids;
+    }
+
+    FakeMachine machine{GetParam().cpu};
+    std::function<double(const Counter&, const Occasion&, double)> bend = [](const Counter&, const Occasion&,
+                                                                             double truth) { return truth; };
+    double core_share = 1;  // what other users of the core PMU leave
+    std::map<std::string, Finding> found;
+
+private:
+    std::vector<Count> collect(const Events& events, const Occasion& at) {
+        if (is_papi_event(events.front())) {
+            return {{.event = events.front(), .reason = "PAPI makes its own system calls."}};
+        }
+        if (!open_ || events != open_events_) {
+            open_.reset();
+            machine.perf.counters.clear();
+            open_ = open_counters(events, {}, machine.host());
+            open_events_ = events;
+        }
+        machine.perf.running_share = [this, block = at.block](const Counter& leader) {
+            return share(leader, block);
+        };
+        open_->start();
+        machine.perf.advance(SimulatedPmu::window_ns,
+                             [&](const Counter& counter) { return bend(counter, at, truth(counter, at)); });
+        Trial trial;
+        open_->stop(trial);
+        return trial.counts;
+    }
+
+    // On the hybrid CPU the blocks take turns: on a performance core, on both kinds, on an efficiency core.
+    double share(const Counter& leader, int block) const {
+        const bool hybrid = GetParam().cpu == FakeCpu::hybrid;
+        const double on_atom = hybrid ? block % 3 / 2.0 : 0;
+        if (hybrid && leader.pmu() == machine.type_of("cpu_atom")) {
+            return core_share * on_atom;
+        }
+        return leader.pmu() == PERF_TYPE_RAW ? core_share * (1 - on_atom) : 1;
+    }
+
+    double truth(const Counter& counter, const Occasion& at) const {
+        const std::string work = at.job.text("work");
+        const auto size = static_cast<double>(at.size);
+        if (counter.cpu >= 0) {
+            const std::uint64_t config = work == "read" ? GetParam().read_config : GetParam().write_config;
+            const int socket = counter.cpu / FakeMachine::second_socket_cpu;
+            const bool sees = counter.attributes.config == config && socket == at.job.number("socket");
+            return sees ? size / 64 / GetParam().boxes_a_socket : 0;
+        }
+        if (counter.attributes.type == PERF_TYPE_RAW) {
+            return counter.attributes.config == GetParam().arithmetic_config ? 4 * size : 0;
+        }
+        return SimulatedPmu::true_rate(event_of(counter), work) * size;
+    }
+
+    // Empty for the events that happen once for each unit of work.
+    std::string event_of(const Counter& counter) const {
+        const perf_event_attr& attributes = counter.attributes;
+        const std::string scope =
+            std::string(attributes.exclude_kernel ? ":u" : "") + (attributes.exclude_user ? ":k" : "");
+        if (attributes.type == PERF_TYPE_SOFTWARE && attributes.config == PERF_COUNT_SW_PAGE_FAULTS) {
+            return "page-faults" + scope;
+        }
+        if (is_generic(counter, PERF_COUNT_HW_INSTRUCTIONS)) {
+            return "instructions" + scope;
+        }
+        if (is_generic(counter, PERF_COUNT_HW_BRANCH_MISSES)) {
+            return "branch-misses" + scope;
+        }
+        return attributes.type == machine.type_of("msr") ? "msr/tsc/" : "";
+    }
+
+    Events open_events_;
+    std::unique_ptr<Instrument> open_;
+};
+
+INSTANTIATE_TEST_SUITE_P(, CountersSeam, testing::ValuesIn(machines),
+                         [](const auto& row) { return row.param.name; });
+
+TEST_P(CountersSeam, AHealthyMachineStaysQuiet) {
+    judge();
+    EXPECT_THAT(miscounts(), IsEmpty());
+    for (const char* id : {"instructions", "branches", "branch-misses", "cache-misses", "memory-read",
+                           "memory-write", "page-faults", "context-switches", "task-clock", "tsc",
+                           "scope/instructions", "scope/page-faults"}) {
+        EXPECT_EQ(found.at(id).verdict, Verdict::trusted) << found.at(id).summary;
+    }
+    EXPECT_EQ(found.contains("memory-read/socket1"), GetParam().sockets == 2);
+    // Efficiency cores have no such event.
+    EXPECT_EQ(detail("fp-operations"), GetParam().cpu == FakeCpu::hybrid ? "multiplexed" : "exact");
+}
+
+TEST_P(CountersSeam, OtherArithmeticAroundTheWorkIsNoMiscount) {
+    bend = [](const Counter& counter, const Occasion&, double truth) {
+        return counter.attributes.type == PERF_TYPE_RAW ? truth + 100'000 : truth;
+    };
+    judge();
+    EXPECT_THAT(miscounts(), IsEmpty());
+    EXPECT_EQ(found.at("fp-operations").verdict, Verdict::limited);
+}
+
+TEST_P(CountersSeam, UnscheduledPartOfTheTimeIsMultiplexed) {
+    core_share = 0.4;
+    judge();
+    EXPECT_THAT(miscounts(), IsEmpty());
+    EXPECT_EQ(detail("instructions"), "multiplexed");
+    EXPECT_NEAR(found.at("instructions").value.value(), 1, 0.001);
+}
+
+TEST_P(CountersSeam, UnscheduledThroughoutIsNeverZero) {
+    core_share = 0;
+    judge();
+    EXPECT_THAT(miscounts(), IsEmpty());
+    EXPECT_EQ(found.at("instructions").verdict, Verdict::not_measured);
+    EXPECT_FALSE(found.at("instructions").value);
+    EXPECT_EQ(detail("memory-read"), "exact");
+}
+
+TEST_P(CountersSeam, FarTooLowIsAMiscount) {
+    bend = [](const Counter& counter, const Occasion&, double truth) {
+        return is_generic(counter, PERF_COUNT_HW_BRANCH_INSTRUCTIONS) ? 395 : truth;
+    };
+    judge();
+    EXPECT_THAT(miscounts(), ElementsAre("branches"));
+}
+
+TEST_P(CountersSeam, SixteenTimesTooHighOnceIsAMiscount) {
+    bend = [](const Counter& counter, const Occasion& at, double truth) {
+        const bool struck = at.process == 1 && at.block == 2 && at.size == 100'000;
+        return struck && is_generic(counter, PERF_COUNT_HW_INSTRUCTIONS) ? 16 * truth : truth;
+    };
+    judge();
+    EXPECT_THAT(miscounts(), ElementsAre("instructions"));
+}
+
+TEST_P(CountersSeam, HalvedOrDoubledTrafficIsAMiscount) {
+    std::vector<std::string> expected{"memory-read"};
+    if (GetParam().sockets == 2) {
+        expected.insert(expected.end(), {"memory-read/socket0", "memory-read/socket1"});
+    }
+    for (const double factor : {0.5, 2.0}) {
+        bend = [factor](const Counter& counter, const Occasion& at, double truth) {
+            return counter.cpu >= 0 && at.job.text("work") == "read" ? factor * truth : truth;
+        };
+        judge();
+        EXPECT_EQ(miscounts(), expected) << factor;
+    }
+}
+
+TEST_P(CountersSeam, AnIgnoredScopeIsAMiscount) {
+    bend = [](const Counter& counter, const Occasion& at, double truth) {
+        const double total = SimulatedPmu::true_rate("instructions", "scopes") * static_cast<double>(at.size);
+        return at.job.text("work") == "scopes" && is_generic(counter, PERF_COUNT_HW_INSTRUCTIONS) ? total
+                                                                                                  : truth;
+    };
+    judge();
+    EXPECT_THAT(miscounts(), ElementsAre("scope/instructions"));
+}
+
+TEST_P(CountersSeam, UnavailableNamesItsObstacle) {
+    const auto obstacle_of = [&](const std::string& id) {
+        judge();
+        EXPECT_THAT(miscounts(), IsEmpty());
+        EXPECT_EQ(found.at(id).verdict, Verdict::not_measured);
+        return detail(id, "obstacle");
+    };
+    machine.set_paranoid(2);
+    EXPECT_EQ(obstacle_of("memory-read"), "permission");
+    EXPECT_EQ(detail("instructions"), "exact");
+    machine.set_paranoid(-1);
+    machine.perf.slots.erase(PERF_TYPE_RAW);
+    EXPECT_EQ(obstacle_of("instructions"), "hardware");
+    machine.perf.open_error = ENOSYS;
+    EXPECT_EQ(obstacle_of("page-faults"), "library");
+}
+
+}  // namespace
+}  // namespace tickproof::suites::counters_seam
