@@ -3,9 +3,6 @@ find_package(GTest REQUIRED)
 # One program for each folder of tests, named after the part that it tests: tests/stats gives stats_test.
 function(tickproof_tests part)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${part}/*_test.cpp)
-  if(NOT sources)
-    return()
-  endif()
   add_executable(${part}_test ${sources})
   target_include_directories(${part}_test PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(${part}_test PRIVATE ${part} ${ARGN} GTest::gmock GTest::gtest_main)
@@ -38,6 +35,3 @@ target_compile_definitions(instruments_test PRIVATE FAKE_NVML="$<TARGET_FILE:fak
 
 add_library(borrowed_pmu MODULE instruments/borrowed_pmu.cpp)
 target_link_libraries(borrowed_pmu PRIVATE ${CMAKE_DL_LIBS})
-
-add_executable(programs_driver suites/programs_driver.cpp)
-target_link_libraries(programs_driver PRIVATE workloads)

@@ -57,6 +57,12 @@ TEST(CountFindings, ARefusedEventKeepsItsObstacleAndRemedy) {
     EXPECT_EQ(unmeasured_events(run), std::vector<std::string>{"r1"});
 }
 
+TEST(CountFindings, AnEnergyCounterThatNeverMovesIsNotMeasured) {
+    const auto run = run_counting({{.event = "r1", .raw = 0, .unit = "Joules"}});
+    EXPECT_EQ(judge_named_counts(run, "s").at(0).verdict, Verdict::not_measured);
+    EXPECT_EQ(unmeasured_events(run), std::vector<std::string>{"r1"});
+}
+
 TEST(CountFindings, TheDefaultsAreOneTable) {
     const Findings findings = judge_default_counts(run_counting({counted_for("r1", 900)}), {"s"});
     ASSERT_EQ(findings.size(), 1U);
