@@ -48,11 +48,11 @@ void list_counters() {
 int list_command() {
     fmt::print("Suites\n");
     for (const Suite* suite : all_suites()) {
-        fmt::print("  {:<18}{}\n", suite->name, suite->question);
+        fmt::print("  {:<21}{}\n", suite->name, suite->question);
     }
     fmt::print("\nWorkloads\n");
     for (const auto& [name, workload] : registered<Workload>()) {
-        fmt::print("  {:<18}{}\n", name, workload.description);
+        fmt::print("  {:<21}{}\n", name, workload.description);
     }
     list_counters();
     return 0;

@@ -56,7 +56,7 @@ JOBS = [
     job("csr_rate", 512),
     *(job(f"program_{name}", 64) for name in ("sort", "cg_csr", "cg_padded")),
     *(job(f"program_{name}", 8) for name in ("gain_buffer", "gain_image")),
-    job("tiny_kernel", 1),
+    job("launch_threads", 0, numbers={"launches": 2, "rounds": 1, "budget_ns": 1}, lists={"threads": [1]}),
 ]
 
 
