@@ -193,6 +193,7 @@ Figure series_figure(const JobSeries& series, const SeriesShape& shape, std::str
     Series typical = plot_in_order("median of the processes", median_series(series.processes), true);
     for (const double run : typical.x) {
         std::vector<double> column;
+        column.reserve(series.processes.size());
         for (const Values process : series.processes) {
             column.push_back(process[static_cast<std::size_t>(run) - 1]);
         }

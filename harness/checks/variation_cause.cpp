@@ -221,6 +221,7 @@ Finding variation_finding(std::string id, const std::string& counter, const Vari
                             "Repeat the work at least 10 times.");
     }
     std::vector<std::string_view> tested;
+    tested.reserve(variation.tested.size());
     for (const Cause cause : variation.tested) {
         tested.push_back(name_of(cause));
     }

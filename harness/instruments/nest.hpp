@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -21,8 +22,8 @@ public:
     }
 
     void freeze() override {
-        for (auto instrument = instruments_.rbegin(); instrument != instruments_.rend(); ++instrument) {
-            (*instrument)->freeze();
+        for (const auto& instrument : std::views::reverse(instruments_)) {
+            instrument->freeze();
         }
         frozen_ = true;
     }

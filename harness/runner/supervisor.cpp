@@ -58,10 +58,8 @@ void Supervisor::run(int job, std::uint64_t seed) {
     const std::string& workload = manifest_.jobs.at(job).workload;
     const double deadline_s = manifest_.plan.deadline_s;
     Trial trial = attempt(job, seed, deadline_s);
-    if (trial.status == Status::timeout) {
-        store_(std::move(trial));
-        trial = attempt(job, seed, retry_deadline_s(deadline_s));
-    } else if (trial.status == Status::crash && ++crashes_[job] < crashes_of_a_case) {
+    if (trial.status == Status::timeout ||
+        (trial.status == Status::crash && ++crashes_[job] < crashes_of_a_case)) {
         store_(std::move(trial));
         trial = attempt(job, seed, retry_deadline_s(deadline_s));
     }

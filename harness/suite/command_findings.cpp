@@ -60,7 +60,8 @@ void add_counting_limits(Finding& finding, const Quantity& quantity, double cent
 }
 
 Series series_by_block(std::string name, std::vector<double> values) {
-    Series series{.name = std::move(name), .x = std::vector<double>(values.size()), .y = std::move(values)};
+    Series series{.name = std::move(name), .y = std::move(values)};
+    series.x.resize(series.y.size());
     std::iota(series.x.begin(), series.x.end(), 1.0);
     return series;
 }

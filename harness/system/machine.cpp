@@ -14,7 +14,7 @@ namespace {
 using Fact = std::optional<std::string>;
 
 Fact os_name(const std::filesystem::path& root) {
-    const Fact name = sysfs::field(root / "etc/os-release", "PRETTY_NAME", '=');
+    Fact name = sysfs::field(root / "etc/os-release", "PRETTY_NAME", '=');
     if (name && name->size() >= 2 && name->starts_with('"')) {
         return name->substr(1, name->size() - 2);
     }

@@ -41,6 +41,7 @@ void draw_crossings(std::span<const Evidence> clocks, std::vector<Figure>& figur
                    .marks = {{0, "left of this is backwards"}}};
     for (const Evidence& evidence : clocks) {
         std::vector<double> steps_ns;
+        steps_ns.reserve(evidence.crossings.size());
         for (const Crossing& crossing : evidence.crossings) {
             steps_ns.push_back(crossing.least_step_ns);
         }

@@ -86,6 +86,7 @@ std::vector<Repetition> repetitions_of(const Readings& readings, const Suspect& 
 
 std::vector<double> values_of(const std::vector<Repetition>& repetitions) {
     std::vector<double> values;
+    values.reserve(repetitions.size());
     for (const Repetition& repetition : repetitions) {
         values.push_back(repetition.value);
     }

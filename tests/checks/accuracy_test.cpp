@@ -47,6 +47,7 @@ TEST(Accuracy, OneBadDurationLiftsTheFloorAboveIt) {
 // Batches of commands that usually read 100 ± 2.
 NeighbourTally tally_of(const std::vector<double>& readings_ns, int batches = 10) {
     std::vector<BatchReading> batch;
+    batch.reserve(readings_ns.size());
     for (const double reading_ns : readings_ns) {
         batch.push_back({.reading_ns = reading_ns, .usual_ns = 100, .spread_ns = 2, .least_ns = 50});
     }

@@ -16,6 +16,7 @@ using Opened = std::tuple<std::uint32_t, std::uint64_t, int>;  // type, config a
 
 std::vector<Opened> opened_on(const FakeMachine& machine) {
     std::vector<Opened> opened;
+    opened.reserve(machine.perf.counters.size());
     for (const FakePerf::Counter& counter : machine.perf.counters) {
         opened.emplace_back(counter.attributes.type, counter.attributes.config, counter.cpu);
     }

@@ -39,6 +39,7 @@ auto members(const Cpu& cpu) {
 template <typename Item>
 auto members(const std::vector<Item>& items) {
     std::vector<decltype(members(Item{}))> all;
+    all.reserve(items.size());
     for (const Item& item : items) {
         all.push_back(members(item));
     }

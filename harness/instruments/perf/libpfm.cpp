@@ -109,6 +109,7 @@ std::vector<std::string> libpfm_names() {
         }
     }
     std::vector<std::string> lowered;
+    lowered.reserve(names.size());
     for (const std::string& name : names) {
         lowered.push_back(boost::to_lower_copy(name));
     }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <ranges>
 
 #include "instruments/perf/event_catalogue.hpp"
 #include "instruments/perf/generic_events.hpp"
@@ -150,8 +151,8 @@ void PerfCounters::start() {
 }
 
 void PerfCounters::freeze() {
-    for (auto group = read_order_.rbegin(); group != read_order_.rend(); ++group) {
-        (*group)->read_after();
+    for (auto* group : std::views::reverse(read_order_)) {
+        group->read_after();
     }
     frozen_ = true;
 }
