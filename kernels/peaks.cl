@@ -10,17 +10,19 @@
 #define LANE_SUM_16(v) LANE_SUM_8((v).lo + (v).hi)
 #define FOUR_TIMES(statement) statement statement statement statement
 
-// Each work-group reads its own 16 vectors an item, wrapping at `mask`. A GPU wants neighbouring items to
-// read neighbouring vectors, and a CPU wants each item to read on, so both strides are given. The first item
-// of each group stores its sum. Another would store a sum of zero, which keeps the compiler from dropping its
-// reads.
+// Each work-group reads its own 16 vectors an item, wrapping at `mask`, four from each quarter. A GPU wants
+// neighbouring items to read neighbouring vectors. A CPU wants each item to read on, which gives its
+// prefetcher four streams. So both strides are given. The first item of each group stores its sum. Another
+// would store a sum of zero, which keeps the compiler from dropping its reads.
 #define READ_KERNEL(vector, width)                                                              \
     kernel void read_##width(global const vector* restrict input, global uint* sums, uint mask, \
                              uint item_stride, uint read_stride) {                              \
         input += (((uint)get_group_id(0) * 16 * (uint)get_local_size(0)) & mask) +              \
                  (uint)get_local_id(0) * item_stride;                                           \
         vector sum = 0;                                                                         \
-        FOUR_TIMES(FOUR_TIMES(sum += *input; input += read_stride;))                            \
+        const uint quarter = 4 * (uint)get_local_size(0);                                       \
+        FOUR_TIMES(sum += input[0] + input[quarter] + input[2 * quarter] + input[3 * quarter];  \
+                   input += read_stride;)                                                       \
         const uint total = LANE_SUM_##width(sum);                                               \
         if (total == 0) {                                                                       \
             sums[get_num_groups(0)] = total;                                                    \

@@ -97,7 +97,7 @@ Panel timings_panel(const Run& run) {
         }
     }
     Panel panel{
-        .y = {"Host time over its usual"},
+        .y = {"Host time over its usual", "×", true},
         .series = {{.name = "trials", .joined = false}, {.name = "throttled trials", .joined = false}}};
     for (const auto& [trial, host_ns] : points) {
         const bool throttled = std::ranges::any_of(

@@ -75,9 +75,9 @@ int log2_of_buffer(const Planning& planning) {
 Job bandwidth_tuning(const Planning& planning) {
     Job job = base_job("bandwidth", "read_rate", planning);
     const int bytes = log2_of_buffer(planning) - 1;
-    for (const int width : on_cpu(planning) ? std::vector{4, 16} : std::vector{1, 2, 4, 8, 16}) {
+    for (const int width : on_cpu(planning) ? std::vector{8, 16} : std::vector{1, 2, 4, 8, 16}) {
         for (const int group :
-             on_cpu(planning) ? std::vector{64, 1024} : std::vector{64, 128, 256, 512, 1024}) {
+             on_cpu(planning) ? std::vector{256, 2048} : std::vector{64, 128, 256, 512, 1024}) {
             for (int contiguous = 0; contiguous <= (on_cpu(planning) ? 1 : 0); ++contiguous) {
                 add_variant(job, {{"width", width},
                                   {"group", group},

@@ -206,12 +206,14 @@ Findings scaling_findings(const Readings& readings) {
         const auto ratio = [&](std::size_t index) { return findings[index].value.value_or(NAN); };
         findings.front().figures = {
             {.name = "smt-scaling",
-             .title = siblings ? fmt::format("A second thread a core multiplies compute throughput by {:.2f} "
-                                             "and memory throughput by {:.2f}",
-                                             ratio(2), ratio(3))
-                               : fmt::format("All cores compute {:.1f} times as fast as one, and read memory "
-                                             "{:.1f} times as fast",
-                                             ratio(0), ratio(1)),
+             .title =
+                 siblings
+                     ? fmt::format("A second thread a core multiplies compute throughput by {:.2f} "
+                                   "and memory throughput by {:.2f}",
+                                   ratio(2), ratio(3))
+                     : fmt::format("The largest team computes {:.1f} times as fast as one, and reads memory "
+                                   "{:.1f} times as fast",
+                                   ratio(0), ratio(1)),
              .caption = "Throughput over that of one thread, within one NUMA node. A line that flattens has "
                         "met something shared. Bands are 95% intervals.",
              .body = SeriesPlot{

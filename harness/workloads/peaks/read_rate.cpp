@@ -24,7 +24,7 @@ public:
             variant.kernel.setArg(0, input_);
             variant.kernel.setArg(1, variant.sums);
             variant.kernel.setArg(2, static_cast<cl_uint>(vectors(index, "footprint") - 1));
-            variant.kernel.setArg(3, static_cast<cl_uint>(contiguous ? reads_an_item : 1));
+            variant.kernel.setArg(3, static_cast<cl_uint>(contiguous ? reads_an_item / quarters : 1));
             variant.kernel.setArg(4, static_cast<cl_uint>(read_stride(index)));
         }
     }
@@ -49,6 +49,7 @@ public:
 
 private:
     static constexpr std::size_t reads_an_item = 16;
+    static constexpr std::size_t quarters = 4;
 
     std::size_t vectors(std::size_t index, const char* list) const {
         return (std::size_t{1} << setting(list, index)) / sizeof(cl_uint) / variants[index].width;
@@ -62,8 +63,10 @@ private:
         const std::size_t first = group * reads_an_item * variant.group % vectors(index, "footprint");
         cl_uint sum = 0;
         for (std::size_t read = 0; read < reads_an_item; ++read) {
+            const std::size_t vector = first + read % quarters * (reads_an_item / quarters) * variant.group +
+                                       read / quarters * read_stride(index);
             for (std::size_t lane = 0; lane < variant.width; ++lane) {
-                sum += pattern_word(seed, (first + read * read_stride(index)) * variant.width + lane);
+                sum += pattern_word(seed, vector * variant.width + lane);
             }
         }
         return sum;
