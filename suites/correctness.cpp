@@ -132,7 +132,9 @@ Finding wrong_answer(std::string id, double value, std::string unit, std::string
             .value = value,
             .unit = std::move(unit),
             .summary = std::move(summary),
-            .remedy = "Do not roll this driver out, however fast it is; send the run folder to its vendor."};
+            .remedy =
+                "Code that uses it computes wrongly. Tell the vendor, and keep the old driver if that was "
+                "right."};
 }
 
 // The finding for a whole job. `held` says what its checks are when all is well.

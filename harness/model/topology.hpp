@@ -21,7 +21,7 @@ struct Cpu {
 // The CPUs that this process may use.
 struct Topology {
     std::vector<Cpu> cpus;
-    std::int64_t cache_bytes = 0;    // of the largest cache
+    std::int64_t cache_bytes = 0;    // of their last-level caches together
     std::optional<int> device_node;  // the NUMA node nearest the device
 };
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <csignal>
 
 #include "store/records.hpp"
@@ -35,9 +36,12 @@ Trial trial_from(const Reply& reply, double deadline_s) {
         return {.status = Status::timeout,
                 .message = fmt::format("the worker made no progress for {} s", deadline_s)};
     }
-    // These come from a person, a scheduler or the out-of-memory killer, not from the driver.
-    const int signal = reply.ending.signal;
-    const bool from_outside = signal == SIGKILL || signal == SIGTERM || signal == SIGINT || signal == SIGHUP;
+    // A person, a scheduler, a limit, the out-of-memory killer or tickproof itself ends a worker so, not a
+    // driver.
+    constexpr std::array outside_signals{SIGKILL, SIGTERM, SIGINT, SIGHUP, SIGXCPU};
+    constexpr std::array own_statuses{2, 127};
+    const bool from_outside = std::ranges::count(outside_signals, reply.ending.signal) > 0 ||
+                              std::ranges::count(own_statuses, reply.ending.status) > 0;
     return {.status = from_outside ? Status::error : Status::crash,
             .message = "the worker " + reply.ending.describe()};
 }

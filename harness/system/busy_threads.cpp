@@ -75,12 +75,10 @@ BusyThreads::BusyThreads(std::span<const Neighbour> threads, const StreamBuffer*
     }
 }
 
-BusyThreads::~BusyThreads() {
-    for (Member& member : members_) {
-        member.order(Duty::leave);
-    }
-    for (Member& member : members_) {
-        member.thread.join();
+BusyThreads::Member::~Member() {
+    order(Duty::leave);
+    if (thread.joinable()) {
+        thread.join();
     }
 }
 

@@ -37,7 +37,6 @@ public:
     BusyThreads(std::span<const Neighbour> threads, const StreamBuffer* memory);
     BusyThreads(const BusyThreads&) = delete;
     BusyThreads& operator=(const BusyThreads&) = delete;
-    ~BusyThreads();
 
     // Sets the threads on these CPUs to work and the others to sleep, and returns once they have begun.
     void work_on(std::span<const int> cpus);
@@ -59,6 +58,7 @@ private:
         std::atomic<bool> strayed = false;
         std::thread thread;
 
+        ~Member();
         void serve(const StreamBuffer* memory, std::size_t first_step);
         void order(Duty next);
     };

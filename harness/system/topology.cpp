@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <set>
 
 #include "model/error.hpp"
 #include "system/affinity.hpp"
@@ -30,6 +31,7 @@ Topology load_topology(const std::string& description, const std::vector<int>& a
         throw Error("read the CPU topology", last_error(), "Check any HWLOC_ variables in the environment.");
     }
     Topology topology;
+    std::set<const hwloc_obj*> last_caches;
     for (hwloc_obj_t thread = nullptr;
          (thread = hwloc_get_next_obj_by_type(machine, HWLOC_OBJ_PU, thread)) != nullptr;) {
         const auto id = static_cast<int>(thread->os_index);
@@ -42,11 +44,12 @@ Topology load_topology(const std::string& description, const std::vector<int>& a
              .socket = ancestor_index(machine, thread, HWLOC_OBJ_PACKAGE, 0),
              .node = std::max(0, hwloc_bitmap_first(thread->nodeset)),
              .kind = std::max(0, hwloc_cpukinds_get_by_cpuset(machine, thread->cpuset, 0))});
+        const hwloc_obj* last_cache = nullptr;
         for (const hwloc_obj* above = thread; above != nullptr; above = above->parent) {
-            if (hwloc_obj_type_is_dcache(above->type) != 0) {
-                topology.cache_bytes =
-                    std::max(topology.cache_bytes, static_cast<std::int64_t>(above->attr->cache.size));
-            }
+            last_cache = hwloc_obj_type_is_dcache(above->type) != 0 ? above : last_cache;
+        }
+        if (last_cache != nullptr && last_caches.insert(last_cache).second) {
+            topology.cache_bytes += static_cast<std::int64_t>(last_cache->attr->cache.size);
         }
     }
     std::ranges::sort(topology.cpus, {}, &Cpu::id);

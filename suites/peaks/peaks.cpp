@@ -64,8 +64,10 @@ Finding cache_finding(const Readings& readings, Finding& bandwidth) {
     }
     const double buffer_bytes = footprint(*readings.of("bandwidth").front().job, peak_arm);
     bandwidth.details["buffer_bytes"] = buffer_bytes;
-    // The cache ends somewhere before the ladder's next step.
-    if (buffer_bytes < least_caches * 2 * cache_bytes) {
+    // The cache ends before the ladder's next step. On a CPU the ladder sees only one of several caches.
+    const auto all_caches =
+        static_cast<double>(readings.device().kind == DeviceKind::cpu ? readings.topology().cache_bytes : 0);
+    if (buffer_bytes < least_caches * std::max(2 * cache_bytes, all_caches)) {
         bandwidth.verdict = Verdict::limited;
         bandwidth.remedy = fmt::format(
             "Its buffer of {} may be under eight times the cache, so memory may be slower than this.",
@@ -174,11 +176,11 @@ Finding roofline_finding(const Readings& readings, const std::map<std::string, F
         show_number(*bandwidth.value), show_number(*fp32.value), show_number(ridge));
     return {
         .id = "roofline",
-        .verdict = bandwidth.verdict,
+        .verdict = std::max(bandwidth.verdict, fp32.verdict),
         .value = ridge,
         .unit = "FLOP/B",
         .summary = answer + ".",
-        .remedy = bandwidth.remedy,
+        .remedy = bandwidth.remedy.empty() ? fp32.remedy : bandwidth.remedy,
         .key = true,
         .figures = {{.name = "peaks-roofline",
                      .title = answer,

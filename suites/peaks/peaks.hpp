@@ -23,7 +23,7 @@ constexpr int peak_arm = 0;
 
 Jobs plan(const Planning& planning);
 
-// Bytes or operations for each nanosecond, by the arm's median in the best timer.
+// Bytes or operations for each nanosecond, by the best timer.
 double rate_of(const Readings& readings, const Reading& reading, int arm);
 
 // Operations for each byte that must move, for the roofline.

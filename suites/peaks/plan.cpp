@@ -168,8 +168,10 @@ Jobs fixed_jobs(const Planning& planning) {
     add("product", "product_rate", on_cpu(planning) ? 256 : room >= gibibyte ? 4096 : 1024);
     add("csr", "csr_rate", std::min(on_cpu(planning) ? mebibyte / 2 : 16 * mebibyte, room / 32));
     for (const char* command : {"write", "read"}) {
-        add(command, "transfer", std::min(on_cpu(planning) ? 16 * mebibyte : 256 * mebibyte, room)).texts = {
-            {"command", command}, {"memory", "pinned"}};
+        Job& job =
+            add(command, "transfer", std::min(on_cpu(planning) ? 16 * mebibyte : 256 * mebibyte, room));
+        job.texts = {{"command", command}, {"memory", "pinned"}};
+        job.timing.blocks *= 4;
     }
     return jobs;
 }

@@ -25,7 +25,10 @@ double work_of(const Job& job, int arm) {
 }  // namespace
 
 double rate_of(const Readings& readings, const Reading& reading, int arm) {
-    return work_of(*reading.job, arm) / median(reading.values(readings.best_channel(), arm));
+    const std::vector<double> times_ns = reading.values(readings.best_channel(), arm);
+    // The bus and host memory are shared with the whole server, whose traffic only ever slows a transfer.
+    return work_of(*reading.job, arm) /
+           (reading.job->workload == "transfer" ? minimum(times_ns) : median(times_ns));
 }
 
 double product_intensity(double side) {

@@ -89,6 +89,7 @@ public:
                                                          ? "The event timer is not trusted in this run."
                                                          : readings_.why_missing(condition.block)));
                 row.emplace_back("not measured");
+                all_measured_ = all_measured_ && !condition.placement;
                 continue;
             }
             Finding& finding = findings_.emplace_back(effect_finding(id, *effect));
@@ -129,7 +130,7 @@ private:
     Finding overview() {
         const std::set<Influence>& events = influences_["event"];
         const char* of_events = events.empty()                          ? "was not measured"
-                                : events == std::set{Influence::immune} ? "is immune to every neighbour"
+                                : events == std::set{Influence::immune} ? "is immune to every neighbour tried"
                                 : events.contains(Influence::raised)    ? "is not immune"
                                                                         : "was not shown to rise";
         const std::string answer = fmt::format(
@@ -138,8 +139,8 @@ private:
                 ? "No neighbour was shown to raise host time"
                 : fmt::format("Host time rises most, {:.2f} times, with {}", worst_ratio_, worst_phrase_),
             of_events);
-        const bool immune =
-            influences_["host"] == std::set{Influence::immune} && events == std::set{Influence::immune};
+        const bool immune = all_measured_ && influences_["host"] == std::set{Influence::immune} &&
+                            events == std::set{Influence::immune};
         return {.id = "neighbours",
                 .verdict = immune ? Verdict::trusted : Verdict::limited,
                 .summary = answer + ".",
@@ -167,6 +168,7 @@ private:
     Table table_{.columns = {"With", "Host time", "Event time", "Launch latency", "Spread"}};
     Intervals plot_{.x = {"Ratio to running alone", "×", true}, .marks = {{1, "no effect"}}};
     std::map<std::string, std::set<Influence>> influences_;
+    bool all_measured_ = true;  // of the conditions that the machine offers
     double worst_ratio_ = 1;
     std::string worst_phrase_;
 };

@@ -179,6 +179,7 @@ Jobs scaling_jobs(const Planning& planning, const Topology& topology) {
     std::vector<std::vector<int>> cores = home_cores(topology);
     Job single = throughput_job("scaling", planning, topology);
     add_teams(single, cores, 1);
+    single.block = "scaling";
     Jobs jobs = numa_jobs(planning, topology, lay_out(topology));
     jobs.push_back(single);
 

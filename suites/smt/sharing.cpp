@@ -60,7 +60,9 @@ std::set<CpuPair> suspected_pairs(const Readings& readings) {
         }
     }
     std::set<CpuPair> suspects = claimed_pairs(readings.topology());
-    for (const auto& [pair, slowdown] : worst) {
+    std::vector<std::pair<CpuPair, double>> worst_first(worst.begin(), worst.end());
+    std::ranges::sort(worst_first, std::greater(), &std::pair<CpuPair, double>::second);
+    for (const auto& [pair, slowdown] : worst_first) {
         // A machine on which everything slows everything would otherwise be tried for ever.
         if (slowdown >= shared_core_slowdown && suspects.size() < 2 * readings.topology().cpus.size()) {
             suspects.insert(pair);

@@ -6,8 +6,8 @@
 namespace tickproof::suites::smt {
 namespace {
 
-// Round 0 sweeps for shared cores, and round 1 confirms them beside the main measurement. Work on siblings
-// waits for round 2, when it is known which CPUs really are.
+// Round 0 sweeps for shared cores, and round 1 confirms them beside the main measurement. Work that depends
+// on which CPUs share a core waits for round 2, when that is known.
 Jobs plan(const Planning& planning) {
     const Readings& readings = planning.readings;
     if (readings.topology().cpus.empty() || planning.round > 2) {
@@ -20,14 +20,15 @@ Jobs plan(const Planning& planning) {
     Jobs jobs = condition_jobs(planning, lay_out(topology));
     std::ranges::copy(scaling_jobs(planning, topology), std::back_inserter(jobs));
     // A suspicion that did not hold may have kept a condition out of round 1; its block then runs again.
-    std::set<std::string> wanted{"siblings"};
+    const std::set<std::string> late{"siblings", "scaling"};
+    std::set<std::string> wanted = late;
     for (const Job& job : jobs) {
         if (!job.block.empty() && !readings.planned(job.name)) {
             wanted.insert(job.block);
         }
     }
     std::erase_if(jobs, [&](const Job& job) {
-        return planning.round == 1 ? job.block == "siblings" : !wanted.contains(job.block);
+        return planning.round == 1 ? late.contains(job.block) : !wanted.contains(job.block);
     });
     if (planning.round == 1) {
         std::ranges::copy(confirmation_jobs(readings, planning.profile), std::back_inserter(jobs));

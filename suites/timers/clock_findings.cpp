@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "stats/line.hpp"
 #include "stats/tick.hpp"
 #include "suite/stamp_audit.hpp"
 #include "timers.hpp"
@@ -34,8 +33,12 @@ TrialTicks youngest_first(const StampAudit& audit, Stamp stamp) {
     return trials;
 }
 
+// Of the trials in young contexts, or of the youngest.
 double young_tick(const TrialTicks& trials) {
-    return usual_tick(std::span(trials).first((trials.size() + 1) / 2));
+    constexpr double young_ns = 4 * second;
+    const auto young = static_cast<std::size_t>(
+        std::ranges::count_if(trials, [](const auto& trial) { return trial.context_age_ns < young_ns; }));
+    return usual_tick(std::span(trials).first(std::min(std::max<std::size_t>(young, 1), trials.size())));
 }
 
 Finding tick_finding(std::string id, const std::string& subject, double tick_ns, double claimed_ns) {
@@ -127,35 +130,17 @@ Finding clock_rate_finding(const StampAudit& audit) {
                 1e6 * (rate.low - 1), 1e6 * (rate.high - 1))};
 }
 
-// How much event time grows when host time does. Each size gives its least disturbed sample.
-double growth_against_host(const Reading& reading) {
-    std::map<int, std::pair<double, double>> calmest;
-    for (const Sample& sample : reading.samples()) {
-        const std::pair times(*read(sample, Channel::host), read(sample, Channel::event).value_or(NAN));
-        auto& kept = calmest.try_emplace(sample.arm, times).first->second;
-        kept = times.first - times.second < kept.first - kept.second ? times : kept;
-    }
-    std::vector<double> host_ns;
-    std::vector<double> event_ns;
-    for (const auto& [arm, times] : calmest) {
-        host_ns.push_back(times.first);
-        event_ns.push_back(times.second);
-    }
-    constexpr double least_range_ns = 100 * microsecond;
-    return maximum(host_ns) - minimum(host_ns) < least_range_ns ? NAN : fit_line(host_ns, event_ns).slope;
-}
-
 Finding duration_rate_finding(const Readings& readings, const std::string& command) {
     const std::string id = fmt::format("event/{}/rate", command);
-    const std::string job = command + (command == "kernel" ? "/long" : "/large");
-    const std::vector<double> slopes = readings.per_process(job, growth_against_host);
-    if (slopes.empty()) {
+    const std::string job = longest_job(command);
+    const std::optional<Estimate> growth = event_growth(readings, command);
+    if (!growth) {
         return not_measured(id, readings.of(job).empty()
                                     ? readings.why_missing(job)
                                     : fmt::format("No {} lasts long enough to show a rate.", command));
     }
-    Finding finding = estimated(id, estimate(slopes), "ratio");
-    grade_within(finding, 0.99, 1.01,
+    Finding finding = estimated(id, *growth, "ratio");
+    grade_within(finding, 1 - growth_tolerance, 1 + growth_tolerance,
                  "Part of this command's cost lies outside its event; use host time for the whole cost.");
     finding.summary = fmt::format("As a {} grows, its event time grows by {:.3f} of what its host time does.",
                                   command, *finding.value);

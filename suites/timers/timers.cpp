@@ -1,5 +1,6 @@
 #include "timers.hpp"
 
+#include <cmath>
 #include <limits>
 
 namespace tickproof::suites::timers {
@@ -23,6 +24,36 @@ Findings marker_findings(const Readings& readings, Channel channel) {
                               estimate_positive(readings.per_process("marker/alone", spread)), "ns");
     noise.summary = fmt::format("The {} time of a marker scatters by {}.", timer, show_time(*noise.value));
     return {bias, noise};
+}
+
+// A marker has no duration to read, but people time a kernel from the marker before it to the one after.
+Finding marker_pair_finding(const Readings& readings) {
+    const std::vector<double> excesses = readings.per_process("marker/around", [](const Reading& reading) {
+        std::vector<double> excess_ns;
+        for (const Batch& batch : reading.batches()) {
+            const auto end_of = [&](std::size_t at) {
+                return batch.samples[at].stamps.value_or(Stamps{})[Stamp::end].value_or(0);
+            };
+            if (batch.samples.size() == 3) {
+                excess_ns.push_back(static_cast<double>(elapsed(end_of(0), end_of(2))) -
+                                    read(batch.samples[1], Channel::event).value_or(0));
+            }
+        }
+        return median(excess_ns);
+    });
+    if (excesses.empty()) {
+        return not_measured("event/marker/around", readings.why_missing("marker/around"));
+    }
+    if (!readings.events_trusted()) {
+        return untrusted_event_finding("event/marker/around");
+    }
+    Finding finding = estimated("event/marker/around", estimate(excesses), "ns");
+    finding.verdict = Verdict::limited;
+    finding.summary = fmt::format(
+        "Two markers around a kernel read {} more than the kernel's own event, which is 1% of a {} kernel.",
+        show_time(*finding.value), show_time(100 * std::abs(*finding.value)));
+    finding.remedy = "Time a kernel by its own event.";
+    return finding;
 }
 
 Finding profiling_finding(const Readings& readings) {
@@ -73,7 +104,8 @@ Findings judge(const Readings& readings) {
     }
     findings.front().figures = accuracy_figures(all);
     append(findings, clock_findings(readings));
-    append(findings, {profiling_finding(readings), unwaited_finding(readings)});
+    append(findings,
+           {marker_pair_finding(readings), profiling_finding(readings), unwaited_finding(readings)});
     return findings;
 }
 

@@ -35,6 +35,14 @@ struct Accuracy {
 
 Jobs plan(const Planning& planning);
 
+inline std::string longest_job(const std::string& command) {
+    return command + (command == "kernel" ? "/long" : "/large");
+}
+
+// How much event time grows when host time does, in that job. Empty when no command lasts long enough.
+std::optional<Estimate> event_growth(const Readings& readings, const std::string& command);
+constexpr double growth_tolerance = 0.01;
+
 Accuracy measure_accuracy(const Readings& readings, Channel channel, const std::string& command);
 
 // Bias, noise and floors.

@@ -68,6 +68,38 @@ double portable_bias(const Steps& steps, Channel channel, bool linear) {
     return fit_line(sizes, medians, weights).intercept;
 }
 
+// How much event time grows when host time does. Each size gives its least disturbed sample.
+double growth_against_host(const Reading& reading) {
+    std::map<int, std::pair<double, double>> calmest;
+    for (const Sample& sample : reading.samples()) {
+        const std::pair times(*read(sample, Channel::host), read(sample, Channel::event).value_or(NAN));
+        auto& kept = calmest.try_emplace(sample.arm, times).first->second;
+        kept = times.first - times.second < kept.first - kept.second ? times : kept;
+    }
+    std::vector<double> host_ns;
+    std::vector<double> event_ns;
+    for (const auto& [arm, times] : calmest) {
+        host_ns.push_back(times.first);
+        event_ns.push_back(times.second);
+    }
+    constexpr double least_range_ns = 100 * microsecond;
+    return maximum(host_ns) - minimum(host_ns) < least_range_ns ? NAN : fit_line(host_ns, event_ns).slope;
+}
+
+// The share of a command's duration that its event covers: all, unless host time shows otherwise.
+double event_coverage(const Readings& readings, const std::string& command) {
+    const std::optional<Estimate> growth = event_growth(readings, command);
+    const bool short_of_it =
+        growth && growth->value > 0 && growth->interval && (*growth->interval)[1] < 1 - growth_tolerance;
+    return short_of_it ? growth->value : 1;
+}
+
+// What event time is good for, as a source of truth.
+struct EventUse {
+    bool trusted = false;
+    double coverage = 1;
+};
+
 // Without a clock in the kernel. Host time is held against event time where that is trusted. Otherwise
 // the truth is the size's median less the bias, and it varies only as far as the other timer confirms.
 std::vector<double> portable_truth(const Step& step, Channel channel, double bias_ns,
@@ -88,11 +120,11 @@ std::vector<double> portable_truth(const Step& step, Channel channel, double bia
 }
 
 void add_process(Accuracy& accuracy, const Steps& steps, const std::set<std::int64_t>& sizes, Channel channel,
-                 bool own_clock, bool events_trusted) {
+                 bool own_clock, EventUse events) {
     const bool linear = accuracy.command == "kernel";
     const double bias_ns = portable_bias(steps, channel, linear);
     const auto event_bias_ns =
-        events_trusted ? std::optional(portable_bias(steps, Channel::event, linear)) : std::nullopt;
+        events.trusted ? std::optional(portable_bias(steps, Channel::event, linear)) : std::nullopt;
     Ladder& ladder = accuracy.ladders.emplace_back();
     std::vector<double> brief_errors;
     std::vector<double> brief_spreads;
@@ -104,6 +136,9 @@ void add_process(Accuracy& accuracy, const Steps& steps, const std::set<std::int
         const Step& step = steps.at(size);
         rung = {step.of(channel),
                 own_clock ? step.own_ns : portable_truth(step, channel, bias_ns, event_bias_ns)};
+        if (!own_clock && events.trusted) {
+            std::ranges::for_each(rung.truth_ns, [&](double& truth_ns) { truth_ns /= events.coverage; });
+        }
         if (step.brief && size > 0) {
             brief_errors.push_back(median(rung.errors_ns()));
             brief_spreads.push_back(robust_spread(rung.errors_ns()));
@@ -127,6 +162,11 @@ bool has_own_clock(const Steps& steps) {
 std::string Accuracy::id(const std::string& quantity) const {
     return command == "kernel" ? fmt::format("{}/{}", timer, quantity)
                                : fmt::format("{}/{}/{}", timer, command, quantity);
+}
+
+std::optional<Estimate> event_growth(const Readings& readings, const std::string& command) {
+    const std::vector<double> slopes = readings.per_process(longest_job(command), growth_against_host);
+    return slopes.empty() ? std::nullopt : std::optional(estimate(slopes));
 }
 
 Accuracy measure_accuracy(const Readings& readings, Channel channel, const std::string& command) {
@@ -153,8 +193,9 @@ Accuracy measure_accuracy(const Readings& readings, Channel channel, const std::
             sizes.insert(size);
         }
     }
+    const EventUse events{readings.events_trusted(), event_coverage(readings, command)};
     for (const auto& [process, steps] : processes) {
-        add_process(accuracy, steps, sizes, channel, own_clock, readings.events_trusted());
+        add_process(accuracy, steps, sizes, channel, own_clock, events);
     }
     const double tick_ns = channel == Channel::event ? readings.audit().ticks.of(Stamp::end) : 1;
     accuracy.raw = error_curve(accuracy.ladders, Correction::none, tick_ns);

@@ -117,7 +117,7 @@ TEST(Records, AManifestComesBackExactly) {
         true,
         9,
         {"notice"},
-        {"soak", {"timers"}, true, {"cycles"}, {"true"}, UINT64_MAX, 0.1},
+        {"soak", {"timers"}, true, {"cycles"}, {}, UINT64_MAX, 0.1},
         {{"os", "any"}},
         {1, 2, DeviceKind::gpu, "a", "b", "c", "d", "e", "f", "g", "h", "3.0", 3, 1LL << 40, 5, 6},
         "loader",

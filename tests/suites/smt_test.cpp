@@ -211,6 +211,7 @@ TEST(Smt, NeitherAClaimNorOneSweepMakesVcpusSiblings) {
                                         .virtual_machine = true,
                                         .sweep_flukes = {{0, 3}}});
     EXPECT_EQ(outcome["shared_cores"].value, 0);
+    EXPECT_NEAR(outcome["scaling/compute"].value.value(), 4, 1e-3) << "all four are cores after all";
     EXPECT_EQ(outcome["shared_cores"].details.at("unconfirmed"), Detail(3.0));
     EXPECT_EQ(outcome["sibling_compute/host"].verdict, Verdict::not_measured);
 }

@@ -25,6 +25,7 @@ TEST(Timers, FindThePlantedBiasTickAndFloorByEitherMethod) {
         EXPECT_NEAR(value("event/tick"), device.clock.tick_ns, 0.5);
         EXPECT_NEAR(value("event/bias"), device.bias_ns, device.clock.tick_ns);
         EXPECT_NEAR(value("event/copy/bias"), device.bias_ns, device.clock.tick_ns);
+        EXPECT_NEAR(value("event/marker/around"), device.bias_ns + 200, 150);
         EXPECT_NEAR(value("host/bias"), device.bias_ns + device.launch_ns, 300);
         EXPECT_NEAR(value("event/floor"), 100 * device.bias_ns, 10 * device.bias_ns);
         EXPECT_LT(value("event/floor_corrected"), 10 * device.bias_ns);
@@ -32,6 +33,23 @@ TEST(Timers, FindThePlantedBiasTickAndFloorByEitherMethod) {
         EXPECT_EQ(finding_in(judgement, "timers/event/bias_agreement").verdict,
                   device.own_clock ? Verdict::trusted : Verdict::not_measured);
     }
+}
+
+TEST(Timers, AnEventThatCoversHalfATransferIsNeverReadWithinTenPercent) {
+    tickproof::Run run = simulate_run({"timers"});
+    for (Trial& trial : run.trials) {
+        if (run.manifest.jobs[trial.job].name.starts_with("copy/")) {
+            for (Sample& sample : trial.samples) {
+                Stamps& stamps = *sample.stamps;
+                *stamps[Stamp::start] += (*stamps[Stamp::end] - *stamps[Stamp::start]) / 64 * 32;
+            }
+        }
+    }
+    const Judgement judgement = judge_run(run);
+    EXPECT_NEAR(finding_in(judgement, "timers/event/copy/rate").value.value(), 0.5, 0.01);
+    EXPECT_FALSE(finding_in(judgement, "timers/event/copy/floor").details.contains("within_10_percent_ns"));
+    EXPECT_TRUE(finding_in(judgement, "timers/host/copy/floor").value);
+    EXPECT_TRUE(finding_in(judgement, "timers/event/fill/floor").value);
 }
 
 TEST(Timers, AFastClockFailsTheRunAndLeavesHostTime) {
@@ -48,7 +66,8 @@ TEST(Queueing, AnHonestDeviceIsBelievedInEveryMode) {
     for (const std::string id : {"neighbour", "under_floor", "best_mode", "standard"}) {
         EXPECT_EQ(finding_in(judgement, "queueing/" + id).verdict, Verdict::trusted) << id;
     }
-    EXPECT_NEAR(finding_in(judgement, "queueing/floor").value.value(), 2000, 60);
+    EXPECT_NEAR(finding_in(judgement, "queueing/floor").value.value(), 1925, 25)
+        << "2,000 GB/s, less a launch's bias";
 }
 
 TEST(Queueing, TimeCreditedToANeighbourIsNamedAndSparesSerialTimings) {

@@ -73,6 +73,12 @@ TEST(Topology, IsTheAllowedCpusAndTheDevicesNode) {
     EXPECT_FALSE(read_topology({.pci_address = "0000:af:00.0"}, root.path()).device_node);
 }
 
+TEST(Topology, AddsUpTheLastLevelCachesOfTheAllowedCpus) {
+    const std::string chiplets = "pack:1 l3:4(size=33554432) l2:2(size=1048576) core:1 pu:1";
+    EXPECT_EQ(synthetic_topology(chiplets).cache_bytes, 128 * mebibyte);
+    EXPECT_EQ(synthetic_topology(chiplets, {0, 1}).cache_bytes, 32 * mebibyte);
+}
+
 TEST(LoadMeter, AddsUpOnlyTheAllowedCpus) {
     const FakeRoot root;
     root.write("proc/stat", "cpu  9 9 9 9 9 9 9 9\ncpu0 5 0 5 100 0 0 0 0\ncpu1 5 0 5 100 0 0 0 0\nintr 1");
