@@ -1,6 +1,6 @@
 #include "runner/supervisor.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <csignal>
@@ -15,6 +15,11 @@ namespace {
 constexpr int crashes_of_a_case = 2;
 constexpr int crashing_cases_of_a_workload = 4;
 constexpr std::size_t abandoned_workloads_of_a_device = 3;
+
+// A workload's texts choose what it does, and a map that hangs says nothing about a copy.
+std::string form_of(const Job& job) {
+    return fmt::format("{} {}", job.workload, job.texts);
+}
 
 // Long enough that load, or a deadline shorter than a build, cannot pass for a hang.
 double retry_deadline_s(double deadline_s) {
@@ -59,7 +64,7 @@ void Supervisor::run(int job, std::uint64_t seed) {
         store_({.job = job, .process = process_, .status = Status::skipped, .message = std::move(reason)});
         return;
     }
-    const std::string& workload = manifest_.jobs.at(job).workload;
+    const std::string workload = form_of(manifest_.jobs.at(job));
     const double deadline_s = manifest_.plan.deadline_s;
     Trial trial = attempt(job, seed, deadline_s);
     if (trial.status == Status::timeout ||
@@ -121,8 +126,8 @@ std::string Supervisor::reason_to_skip(int job) const {
     if (crashes_.contains(job) && crashes_.at(job) >= crashes_of_a_case) {
         return "the case had crashed twice";
     }
-    if (abandoned_workloads_.contains(workload)) {
-        return fmt::format("the workload {} had hung or kept crashing", workload);
+    if (abandoned_workloads_.contains(form_of(manifest_.jobs.at(job)))) {
+        return fmt::format("this form of the workload {} had hung or kept crashing", workload);
     }
     if (abandoned_workloads_.size() >= abandoned_workloads_of_a_device &&
         !registered<Workload>().at(workload).host_only) {

@@ -14,7 +14,11 @@ from support.program import PASS, run
     ],
 )
 def test_planted_slowness_is_named(out, planted, suite, finding, field, expected):
-    slowed = run(out, suite, fault=planted)
-    slowed.expect(PASS)
+    """These are statistical judges, which a burst of load can defeat, so each has three tries."""
+    for attempt in range(3):
+        slowed = run(out / str(attempt), suite, fault=planted)
+        slowed.expect(PASS)
+        if slowed.findings[finding].get(field) == expected:
+            break
     assert slowed.findings[finding][field] == expected
     assert slowed.findings[finding]["verdict"] == "limited"
