@@ -62,7 +62,15 @@ Manifest load_manifest(const fs::path& folder) {
     }
     const std::string text = read_file(path, manifest_limit_bytes);
     try {
-        return parse_manifest(text);
+        Manifest manifest = parse_manifest(text);
+        for (const Job& job : manifest.jobs) {
+            // No suite would judge such a job, and its trials would be left out without a word.
+            if (!manifest.plan.suites.empty() && std::ranges::count(manifest.plan.suites, job.suite) == 0) {
+                throw std::runtime_error(
+                    fmt::format("a job has the suite \"{}\", which is not in the plan", job.suite));
+            }
+        }
+        return manifest;
     } catch (const std::runtime_error& cause) {
         throw Error("read " + path.string(), cause.what(),
                     "Use an undamaged run, and a tickproof at least as new as the one that wrote it.");
@@ -127,7 +135,7 @@ Run load_run(const fs::path& folder) {
             run.trials.push_back(parse_trial(line, run.manifest));
         } catch (const std::runtime_error& cause) {
             // A last line without its end is a write that was cut short.
-            if (end < text.size()) {
+            if (end < text.size() || line.find('\r') != std::string_view::npos) {
                 throw Error(fmt::format("read {}, line {}", path.string(), number), cause.what(),
                             damaged_run);
             }

@@ -60,12 +60,15 @@ TEST_F(RunFolder, DamagedTrialsAreRefused) {
     expect_refusal(file, to_line(Trial{.samples = {{.arm = 1}}}), "do not fit");
     expect_refusal(file, to_line(Trial{.warmup_samples = 1}), "do not fit");
     expect_refusal(file, line + line + line, "3 trials");
+    expect_refusal(file, "{}\r{}\r", "line 1");
     expect_refusal(file, std::string(line).replace(line.find("[0]"), 3, "[0,0]"), "one length");
 }
 
 TEST_F(RunFolder, DamagedForeignAndNewerManifestsAreRefused) {
     const char* file = "manifest.json";
     expect_refusal(file, "", "not JSON");
+    expect_refusal(file, manifest_text({.plan = {.suites = {"timers"}}, .jobs = {{.suite = "Timers"}}}),
+                   "not in the plan");
     expect_refusal(file, manifest_text(manifest).substr(0, 50), "not JSON");
     expect_refusal(file, R"({"format": 1, "name": "other"})", "not a tickproof manifest");
     expect_refusal(file, R"({"format": 2, "tickproof": "9"})", "newer");
