@@ -4,6 +4,7 @@
 
 #include "instruments/counters.hpp"
 #include "instruments/papi_counters.hpp"
+#include "suites/judged_counters.hpp"
 #include "suites/simulated_pmu.hpp"
 #include "support/fake_machines.hpp"
 
@@ -37,7 +38,7 @@ bool is_generic(const Counter& counter, std::uint32_t event) {
            static_cast<std::uint32_t>(counter.attributes.config) == event;
 }
 
-class CountersSeam : public testing::TestWithParam<Hardware> {
+class CountersSeam : public testing::TestWithParam<Hardware>, protected simulation::JudgedCounters {
 protected:
     void judge() {
         SimulatedPmu pmu;
@@ -46,26 +47,10 @@ protected:
         open_.reset();
     }
 
-    std::string detail(const std::string& id, const std::string& field = "grade") const {
-        return std::get<std::string>(found.at(id).details.at(field));
-    }
-
-    std::vector<std::string> miscounts() const {
-        std::vector<std::string> ids;
-        for (const auto& [id, finding] : found) {
-            if (finding.fault) {
-                EXPECT_EQ(finding.fault, Fault::miscount);
-                ids.push_back(id);
-            }
-        }
-        return ids;
-    }
-
     FakeMachine machine{GetParam().cpu};
     std::function<double(const Counter&, const Occasion&, double)> bend = [](const Counter&, const Occasion&,
                                                                              double truth) { return truth; };
     double core_share = 1;  // what other users of the core PMU leave
-    std::map<std::string, Finding> found;
 
 private:
     std::vector<Count> collect(const Events& events, const Occasion& at) {

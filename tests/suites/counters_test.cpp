@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "suites/judged_counters.hpp"
 #include "suites/simulated_pmu.hpp"
 
 namespace tickproof::suites::counters {
@@ -11,7 +12,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-class CountersSuite : public testing::Test {
+class CountersSuite : public testing::Test, protected simulation::JudgedCounters {
 protected:
     // Bends the counts of the events whose names begin so, and judges the run.
     void judge_with(const std::string& events, const std::function<void(Count&, const Occasion&)>& bend) {
@@ -24,24 +25,8 @@ protected:
         found = simulation::judge_counters(run);
     }
 
-    std::string detail(const std::string& id, const std::string& field = "grade") const {
-        return std::get<std::string>(found.at(id).details.at(field));
-    }
-
-    std::vector<std::string> miscounts() const {
-        std::vector<std::string> ids;
-        for (const auto& [id, finding] : found) {
-            if (finding.fault) {
-                EXPECT_EQ(finding.fault, Fault::miscount);
-                ids.push_back(id);
-            }
-        }
-        return ids;
-    }
-
     simulation::SimulatedPmu pmu;
     tickproof::Run run;
-    std::map<std::string, Finding> found;
 };
 
 TEST_F(CountersSuite, AHealthyMachineIsExact) {
