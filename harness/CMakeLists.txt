@@ -8,6 +8,7 @@ tickproof_part(instruments STATIC USES opencl system ${PFM_LIBRARY})
 tickproof_part(workloads OBJECT USES instruments opencl stats)
 tickproof_part(suite STATIC USES checks)
 tickproof_part(store STATIC USES model system PkgConfig::jsoncpp)
+tickproof_part(verdict STATIC USES model stats)
 tickproof_part(runner STATIC USES suite store instruments)
 
 set_property(TARGET opencl APPEND PROPERTY INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)

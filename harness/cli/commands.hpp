@@ -32,6 +32,11 @@ struct OutputOptions {
     bool json = false;
 };
 
+struct PolicyOptions {
+    std::optional<double> tolerance_percent;
+    std::string file;
+};
+
 struct StatOptions {
     std::vector<std::string> events;  // the text of each -e
     int runs = 10;

@@ -68,50 +68,71 @@ std::vector<std::string> take_user_command(int& argc, char** argv) {
     return {mark + 1, end};
 }
 
-int dispatch(int argc, char** argv) {
-    CLI::App app("Tests timers and counters, and says where their readings can be trusted.", "tickproof");
-    app.set_version_flag("--version", "tickproof " TICKPROOF_VERSION);
-    app.footer("Exit codes: 0 pass, 1 fail, 2 wrong call or unusable input, 3 inconclusive.");
-    app.require_subcommand(0, 1);
-
+// The parser, with the options that it fills and what each command then does.
+struct Program {
+    CLI::App app{"Tests timers and counters, and says where their readings can be trusted.", "tickproof"};
+    std::map<const CLI::App*, std::function<int()>> actions;
     DeviceOptions device;
     PlanOptions plan;
     OutputOptions output;
+    StatOptions stat;
     std::string folder;
-    std::map<const CLI::App*, std::function<int()>> actions;
-    const auto add_command = [&](const char* name, const char* description,
-                                 std::function<int()> action) -> CLI::App& {
+
+    CLI::App& add(const char* name, const char* description, std::function<int()> action) {
         CLI::App* command = app.add_subcommand(name, description);
         actions[command] = std::move(action);
         return *command;
-    };
+    }
+};
 
-    CLI::App& doctor =
-        add_command("doctor", "Show devices, drivers, clocks and counters, with a remedy for each gap",
-                    [&] { return doctor_command(device, output.json); });
-    add_device_options(doctor, device);
-    doctor.add_flag("--json", output.json, "Print the same as JSON");
+void add_doctor(Program& program) {
+    CLI::App& command =
+        program.add("doctor", "Show devices, drivers, clocks and counters, with a remedy for each gap",
+                    [&] { return doctor_command(program.device, program.output.json); });
+    add_device_options(command, program.device);
+    command.add_flag("--json", program.output.json, "Print the same as JSON");
+}
 
-    add_command("list", "List the suites, workloads and counters", list_command);
+void add_list(Program& program) {
+    program.add("list", "List the suites, workloads and counters", list_command);
+}
 
-    CLI::App& run = add_command("run", "Measure a device and judge its timers",
-                                [&] { return run_command(device, plan, output); });
-    add_device_options(run, device);
-    add_plan_options(run, plan);
-    add_output_options(run, output);
+void add_run(Program& program) {
+    CLI::App& command = program.add("run", "Measure a device and judge its timers", [&] {
+        return run_command(program.device, program.plan, program.output);
+    });
+    add_device_options(command, program.device);
+    add_plan_options(command, program.plan);
+    add_output_options(command, program.output);
+}
 
-    CLI::App& report = add_command("report", "Judge a stored run again and draw it",
-                                   [&] { return report_command(folder, output); });
-    report.add_option("RUN", folder, "The run's folder")->required();
-    add_output_options(report, output);
+void add_report(Program& program) {
+    CLI::App& command = program.add("report", "Judge a stored run again and draw it",
+                                    [&] { return report_command(program.folder, program.output); });
+    command.add_option("RUN", program.folder, "The run's folder")->required();
+    add_output_options(command, program.output);
+}
 
-    StatOptions stat_options;
-    CLI::App& stat = add_command("stat", "Count events in your own program, and say why they vary",
-                                 [&] { return stat_command(stat_options, output); });
-    add_stat_options(stat, stat_options);
-    add_output_options(stat, output);
-    if (argc > 1 && stat.check_name(argv[1])) {
-        stat_options.command = take_user_command(argc, argv);
+void add_stat(Program& program) {
+    CLI::App& command = program.add("stat", "Count events in your own program, and say why they vary",
+                                    [&] { return stat_command(program.stat, program.output); });
+    add_stat_options(command, program.stat);
+    add_output_options(command, program.output);
+}
+
+int dispatch(int argc, char** argv) {
+    Program program;
+    CLI::App& app = program.app;
+    app.set_version_flag("--version", "tickproof " TICKPROOF_VERSION);
+    app.footer("Exit codes: 0 pass, 1 fail, 2 wrong call or unusable input, 3 inconclusive.");
+    app.require_subcommand(0, 1);
+    add_doctor(program);
+    add_list(program);
+    add_run(program);
+    add_report(program);
+    add_stat(program);
+    if (argc > 1 && std::string_view(argv[1]) == "stat") {
+        program.stat.command = take_user_command(argc, argv);
     }
 
     try {
@@ -123,7 +144,7 @@ int dispatch(int argc, char** argv) {
         std::fputs(app.help().c_str(), stderr);
         return exit_wrong_call;
     }
-    return actions.at(app.get_subcommands().front())();
+    return program.actions.at(app.get_subcommands().front())();
 }
 
 }  // namespace

@@ -7,7 +7,10 @@
 #include <variant>
 #include <vector>
 
+#include "model/change.hpp"
+#include "model/fault.hpp"
 #include "model/figure.hpp"
+#include "model/metric.hpp"
 #include "model/names.hpp"
 
 namespace tickproof {
@@ -15,12 +18,6 @@ namespace tickproof {
 enum class Verdict { trusted, limited, untrusted, not_measured };
 constexpr std::array<std::string_view, 4> spellings(Verdict /*tag*/) {
     return {"trusted", "limited", "untrusted", "not_measured"};
-}
-
-enum class Fault { order, missing, wrap, scale, timebase, impossible, miscount, wrong_answer, crash, hang };
-constexpr std::array<std::string_view, 10> spellings(Fault /*tag*/) {
-    return {"order",      "missing",  "wrap",         "scale", "timebase",
-            "impossible", "miscount", "wrong_answer", "crash", "hang"};
 }
 
 using Detail = std::variant<double, std::string, bool>;
@@ -39,6 +36,8 @@ struct Finding {
     std::string headline;                   // a clause for the run's one-sentence answer
     std::map<std::string, Detail> details;  // further JSON fields
     std::vector<Figure> figures;
+    std::vector<double> per_process;  // the summaries behind the value, for comparisons
+    std::string work;                 // what was run, where that can differ between runs
 };
 
 using Findings = std::vector<Finding>;
@@ -65,7 +64,9 @@ struct Judgement {
     Facts sections;  // the first part of an id, and the question that it answers
     std::vector<std::pair<std::string, Facts>> facts;
     Findings findings;
-    Table digest;  // for the terminal, which prints it whole
+    Metrics metrics;  // of a run: what comparisons read
+    Changes changes;  // of a comparison, worst first
+    Table digest;     // for the terminal, which prints it whole
 };
 
 }  // namespace tickproof

@@ -8,14 +8,15 @@
 namespace tickproof {
 
 Estimate estimate(Values per_process, double level) {
-    const double centre = mean(per_process);
+    Estimate result{.value = mean(per_process), .per_process = {per_process.begin(), per_process.end()}};
     if (per_process.size() < 2) {
-        return {.value = centre};
+        return result;
     }
     const auto count = static_cast<double>(per_process.size());
     const double margin =
         student_quantile((1 + level) / 2, count - 1) * standard_deviation(per_process) / std::sqrt(count);
-    return {.value = centre, .interval = {{centre - margin, centre + margin}}};
+    result.interval = {result.value - margin, result.value + margin};
+    return result;
 }
 
 Estimate estimate_positive(Values per_process, double level) {
@@ -30,6 +31,7 @@ Estimate estimate_positive(Values per_process, double level) {
     }
     Estimate result = estimate(logarithms, level);
     result.value = unit * std::exp(result.value);
+    result.per_process.assign(per_process.begin(), per_process.end());
     if (result.interval) {
         for (double& end : *result.interval) {
             end = unit * std::exp(end);

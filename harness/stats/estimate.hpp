@@ -2,6 +2,7 @@
 
 #include <array>
 #include <optional>
+#include <vector>
 
 #include "stats/summary.hpp"
 
@@ -10,6 +11,7 @@ namespace tickproof {
 struct Estimate {
     double value = 0;
     std::optional<std::array<double, 2>> interval;  // none from a single process
+    std::vector<double> per_process;                // what it rests on
 };
 
 // The mean of one summary from each process, with its Student interval. NaN from no process.

@@ -126,6 +126,36 @@ void fields(FieldWriter& v, const Finding& finding) {
     v.optional("figures", finding.figures);
 }
 
+void fields(FieldWriter& v, const Metric& metric) {
+    v("id", metric.rule.id);
+    v("label", metric.rule.label);
+    v("gating", metric.rule.gating);
+    v("unit", metric.unit);
+    v("values", metric.values);
+}
+
+void fields(FieldWriter& v, const Change& change) {
+    v("id", change.id);
+    v("label", change.label);
+    v("outcome", change.outcome);
+    v("aspect", change.aspect);
+    v("gating", change.gating);
+    v("fault", change.fault);
+    v("unit", change.unit);
+    v("old", change.old_value);
+    v("new", change.new_value);
+    v("ratio", change.ratio);
+    v("interval", change.interval);
+    v("tolerance", change.tolerance);
+    v("smallest_change", change.smallest_change);
+    v("place", change.place);
+    v("summary", change.summary);
+    v("remedy", change.remedy);
+    v.optional("waiver", change.waiver);
+    v.optional("reproduce", change.reproduce);
+    v.optional("readings", change.readings);
+}
+
 void fields(FieldWriter& v, const Judgement& judgement) {
     v("format", format_version);
     v("result", judgement.result);
@@ -134,7 +164,9 @@ void fields(FieldWriter& v, const Judgement& judgement) {
     v("notices", judgement.notices);
     v("complete", judgement.complete);
     v("findings", judgement.findings);
-    v.object["changes"] = v.object["sections"] = v.object["facts"] = Json::arrayValue;
+    v("metrics", judgement.metrics);
+    v("changes", judgement.changes);
+    v.object["sections"] = v.object["facts"] = Json::arrayValue;
     for (const auto& [name, question] : judgement.sections) {
         v.object["sections"].append(
             encode(std::map<std::string, std::string>{{"name", name}, {"question", question}}));

@@ -9,8 +9,11 @@ namespace tickproof {
 
 // A trusted finding with the estimate's value and interval, for the caller to describe.
 inline Finding estimated(std::string id, const Estimate& estimate, std::string unit) {
-    return {
-        .id = std::move(id), .value = estimate.value, .unit = std::move(unit), .interval = estimate.interval};
+    return {.id = std::move(id),
+            .value = estimate.value,
+            .unit = std::move(unit),
+            .interval = estimate.interval,
+            .per_process = estimate.per_process};
 }
 
 // Trusted when the whole interval lies within the bounds. Otherwise limited: with the remedy where the

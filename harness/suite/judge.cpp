@@ -40,6 +40,23 @@ void add_section(Judgement& judgement, const std::string& name, const std::strin
     judgement.sections.emplace_back(name, question);
 }
 
+// A declared metric that has no finding stays in the list, so that a comparison sees it go missing.
+void add_metrics(Judgement& judgement, const Suite& suite, const Findings& findings) {
+    for (const MetricRule& rule : suite.metrics) {
+        Metric metric{.rule = rule};
+        for (std::string* id : {&metric.rule.id, &metric.rule.host_twin, &metric.rule.part_of}) {
+            *id = id->empty() ? "" : fmt::format("{}/{}", suite.name, *id);
+        }
+        const auto finding = std::ranges::find(findings, rule.id, &Finding::id);
+        if (finding != findings.end() && finding->value) {
+            metric.unit = finding->unit;
+            metric.work = finding->work;
+            metric.values = finding->per_process;
+        }
+        judgement.metrics.push_back(std::move(metric));
+    }
+}
+
 // `doubts` are clauses on why the run cannot pass.
 void conclude(Judgement& judgement, const std::vector<std::string>& doubts) {
     std::vector<std::string> clauses{fault_headline(judgement.findings)};
@@ -87,6 +104,7 @@ Judgement judge_run(const Run& run) {
             doubts.push_back(fmt::format("the suite {} measured nothing", name));
         }
         measured = measured || measured_something(findings);
+        add_metrics(judgement, suite, findings);
         append(findings, judge_conduct(run, name, audit));
         if (!suite.judges_counts) {
             append(findings, judge_named_counts(run, name));

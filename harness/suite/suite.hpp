@@ -42,6 +42,9 @@ struct Suite {
 
     // It counts and judges the events named with -e itself, so the harness adds none to its jobs.
     bool judges_counts = false;
+
+    // The findings that comparisons judge. Ids are given without the suite's name.
+    std::vector<MetricRule> metrics;
 };
 
 // Every suite, in order of position.

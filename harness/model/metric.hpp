@@ -1,0 +1,49 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "model/names.hpp"
+
+namespace tickproof {
+
+// What about the device a metric describes.
+enum class Aspect { level, spread, tail, timer, counter, fault };
+constexpr std::array<std::string_view, 6> spellings(Aspect /*tag*/) {
+    return {"level", "spread", "tail", "timer", "counter", "fault"};
+}
+
+// Where a change arose.
+enum class Place { unknown, build, enqueue, queue, execution, wake_up, transfer, gpu_clock, timer, counter };
+constexpr std::array<std::string_view, 10> spellings(Place /*tag*/) {
+    return {"unknown", "build",    "enqueue",   "queue", "execution",
+            "wake-up", "transfer", "gpu-clock", "timer", "counter"};
+}
+
+// A suite's declaration that one of its findings is compared between runs.
+struct MetricRule {
+    std::string id;     // the finding's
+    std::string label;  // a noun phrase: "a launch"
+    Aspect aspect = Aspect::level;
+    Place place = Place::unknown;
+    bool gating = false;  // a comparison passes only when it is shown to be the same or better
+    bool higher_is_better = false;
+    double tolerance = 0;     // as a share, for a metric that is noisier by nature than the default allows
+    double least_change = 0;  // in its unit: the absolute tolerance, where the unit's default does not suit
+    bool by_events = false;   // it rests on event stamps, and means nothing when they are untrusted
+    std::string host_twin;    // the id of the same work by the host clock, which stands in for it then
+    std::string part_of;      // the id of the metric whose changes it helps to place; it is not judged itself
+};
+
+// One run's readings of a declared metric.
+struct Metric {
+    MetricRule rule;
+    std::string unit;
+    std::string work;            // what was run; metrics whose work differs are not compared
+    std::vector<double> values;  // one from each process, in the order they ran; empty when not measured
+};
+
+using Metrics = std::vector<Metric>;
+
+}  // namespace tickproof

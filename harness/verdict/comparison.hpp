@@ -1,0 +1,18 @@
+#pragma once
+
+#include "model/judged_run.hpp"
+#include "model/policy.hpp"
+
+namespace tickproof {
+
+// How the two sides were measured.
+enum class Design {
+    apart,        // one after the other, so that whatever drifted between them looks like a change
+    interleaved,  // one run a side, whose processes alternated in randomised pairs
+};
+
+// Each side has a run or more.
+Judgement compare(const Side& baseline, const Side& candidate, const Policy& policy,
+                  Design design = Design::apart);
+
+}  // namespace tickproof
