@@ -41,7 +41,6 @@ tickproof_part(suites OBJECT DIRECTORY ${PROJECT_SOURCE_DIR}/suites USES suite)
 file(GLOB cli_sources CONFIGURE_DEPENDS harness/cli/*.cpp)
 add_executable(tickproof ${cli_sources})
 target_link_libraries(tickproof PRIVATE runner store verdict suites workloads CLI11::CLI11)
-target_compile_definitions(tickproof PRIVATE TICKPROOF_VERSION="${PROJECT_VERSION}")
 # The program looks for its report package beside itself.
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/reports ${PROJECT_BINARY_DIR}/reports SYMBOLIC)
 

@@ -12,6 +12,7 @@ tickproof_part(verdict STATIC USES model stats)
 tickproof_part(runner STATIC USES suite store instruments)
 
 set_property(TARGET opencl APPEND PROPERTY INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
+target_compile_definitions(runner PUBLIC TICKPROOF_VERSION="${PROJECT_VERSION}")
 
 # Only the reader of workload files is compiled with toml++'s flags.
 set_source_files_properties(workloads/user/description.cpp workloads/user/fields.cpp PROPERTIES

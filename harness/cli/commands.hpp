@@ -8,23 +8,11 @@
 #include <string>
 #include <vector>
 
+#include "runner/prepare_run.hpp"
+
 namespace tickproof {
 
 constexpr int exit_wrong_call = 2;
-
-struct DeviceOptions {
-    std::string device;
-    std::string icd;
-};
-
-struct PlanOptions {
-    std::string profile = "quick";
-    std::vector<std::string> suites;
-    std::vector<std::string> events;  // the text of each -e
-    std::optional<double> deadline_s;
-    std::optional<std::uint64_t> seed;
-    std::string workload;  // the path of a workload file
-};
 
 struct OutputOptions {
     std::string out;

@@ -55,11 +55,11 @@ std::vector<Shift> enlist_round(Manifest& manifest, Jobs jobs, const std::vector
 }
 
 void run_round(const Manifest& manifest, int round, const std::vector<Shift>& shifts, Supervisor& supervisor,
-               Random& random) {
+               Random& random, Display display) {
     Progress progress(round < main_round    ? "calibrating"
                       : round == main_round ? "measuring"
                                             : "confirming",
-                      shifts);
+                      shifts, display);
     for (const Shift& shift : shifts) {
         for (const int index : shift) {
             const Job& job = manifest.jobs.at(index);
@@ -73,7 +73,8 @@ void run_round(const Manifest& manifest, int round, const std::vector<Shift>& sh
 
 }  // namespace
 
-Run measure(Manifest manifest, const Environment& environment, const std::filesystem::path& folder) {
+Run measure(Manifest manifest, const Environment& environment, const std::filesystem::path& folder,
+            Display display) {
     Run run{.manifest = std::move(manifest)};
     const Jobs given = std::exchange(run.manifest.jobs, {});
     const RunWriter writer(folder);
@@ -95,7 +96,7 @@ Run measure(Manifest manifest, const Environment& environment, const std::filesy
             const std::vector<Shift> shifts = enlist_round(run.manifest, jobs, passes, random);
             run.manifest.complete = jobs.empty() && round > main_round;
             write_manifest();
-            run_round(run.manifest, round, shifts, supervisor, random);
+            run_round(run.manifest, round, shifts, supervisor, random, display);
         }
     } catch (const Interrupted&) {
         supervisor.dismiss_worker();

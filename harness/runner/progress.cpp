@@ -20,8 +20,11 @@ std::size_t terminal_columns() {
 
 }  // namespace
 
-Progress::Progress(std::string stage, const std::vector<Shift>& shifts)
-    : stage_(std::move(stage)), terminal_(isatty(STDERR_FILENO) != 0), last_end_ns_(host_now_ns()) {
+Progress::Progress(std::string stage, const std::vector<Shift>& shifts, Display display)
+    : stage_(std::move(stage)),
+      shown_(display == Display::progress),
+      terminal_(shown_ && isatty(STDERR_FILENO) != 0),
+      last_end_ns_(host_now_ns()) {
     for (const Shift& shift : shifts) {
         for (const int job : shift) {
             ++jobs_[job].left;
@@ -45,6 +48,9 @@ double Progress::seconds_left() const {
 }
 
 void Progress::begin(const std::string& label) {
+    if (!shown_) {
+        return;
+    }
     constexpr int bar_width = 24;
     const double left_s = done_ > 0 ? seconds_left() : 0;
     const double share = done_ > 0 ? spent_s_ / (spent_s_ + left_s) : 0;

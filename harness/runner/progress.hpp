@@ -9,10 +9,12 @@
 
 namespace tickproof {
 
+enum class Display { progress, nothing };
+
 // Shows how far a round is on standard error: a bar on a terminal, and a line at each tenth in a log.
 class Progress {
 public:
-    Progress(std::string stage, const std::vector<Shift>& shifts);
+    Progress(std::string stage, const std::vector<Shift>& shifts, Display display = Display::progress);
     Progress(const Progress&) = delete;
     Progress& operator=(const Progress&) = delete;
     ~Progress();
@@ -31,6 +33,7 @@ private:
     double seconds_left() const;
 
     std::string stage_;
+    bool shown_;
     bool terminal_;
     std::map<int, JobTimes> jobs_;
     int done_ = 0;

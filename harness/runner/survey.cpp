@@ -81,7 +81,7 @@ bool device_matches(const Device& device, const std::string& wanted) {
 
 }  // namespace
 
-Drivers::Drivers(const std::string& icd) {
+Drivers::Drivers(const std::string& icd, Environment variables) : environment_(std::move(variables)) {
     if (icd.empty()) {
         return;
     }

@@ -13,8 +13,9 @@ namespace tickproof {
 // Which drivers the workers load: all that are registered, or only the one named with --icd.
 class Drivers {
 public:
-    // `icd` is an .icd file, a library's path or name, or empty. Throws Error.
-    explicit Drivers(const std::string& icd);
+    // `icd` is an .icd file, a library's path or name, or empty. `variables` join the environment.
+    // Throws Error.
+    explicit Drivers(const std::string& icd, Environment variables = {});
 
     const Environment& environment() const { return environment_; }
     const std::string& requested_library() const { return requested_library_; }

@@ -1,0 +1,75 @@
+#include "runner/prepare_run.hpp"
+
+#include <fmt/chrono.h>
+
+#include <algorithm>
+#include <random>
+
+#include "instruments/counters.hpp"
+#include "model/error.hpp"
+#include "runner/workload_file.hpp"
+#include "suite/file_suite.hpp"
+#include "suite/suite.hpp"
+#include "system/interrupt.hpp"
+#include "system/machine.hpp"
+#include "system/topology.hpp"
+#include "system/unused_gpus.hpp"
+#include "workloads/user/description.hpp"
+
+namespace tickproof {
+namespace {
+
+Plan plan_from(const PlanOptions& options) {
+    const Profile& profile = find_profile(options.profile);
+    Plan plan{.profile = profile.name,
+              .suites_named = !options.suites.empty() || !options.workload.empty(),
+              .events = named_events(options.events),
+              .seed = options.seed.value_or(std::random_device()()),
+              .deadline_s = options.deadline_s.value_or(profile.deadline_s)};
+    constexpr double longest_deadline_s = 1e6;
+    if (!(plan.deadline_s > 0 && plan.deadline_s <= longest_deadline_s)) {
+        throw Error(fmt::format("use --deadline {}", plan.deadline_s), "it is out of range",
+                    "Give a number of seconds above 0 and up to a million.");
+    }
+    std::ranges::for_each(options.suites, find_suite);
+    for (const Suite* suite : all_suites()) {
+        const bool named = std::ranges::count(options.suites, suite->name) > 0;
+        const bool needs_file = registered<FileSuite>().contains(suite->name);
+        if (named && needs_file && options.workload.empty()) {
+            throw Error("run the suite " + suite->name, "it needs a file", "Give one with --workload.");
+        }
+        if (needs_file ? !options.workload.empty() : named || !plan.suites_named) {
+            plan.suites.push_back(suite->name);
+        }
+    }
+    return plan;
+}
+
+}  // namespace
+
+PreparedRun prepare_run(const DeviceOptions& device, const PlanOptions& plan, Environment variables) {
+    Manifest manifest{.version = TICKPROOF_VERSION,
+                      .started = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))),
+                      .plan = plan_from(plan),
+                      .machine = describe_machine()};
+    const std::optional<Job> described =
+        plan.workload.empty() ? std::nullopt : std::optional(user::read_workload_file(plan.workload));
+    catch_interrupts();
+    auto drivers = std::make_unique<const Drivers>(device.icd, std::move(variables));
+    const Inventory inventory = survey(*drivers);
+    manifest.device = choose_device(inventory, *drivers, device.device);
+    manifest.loader = inventory.loader;
+    manifest.topology = read_topology(manifest.device);
+    if (manifest.device.kind != DeviceKind::gpu && device.device.empty() && device.icd.empty()) {
+        for (const UnusedGpu& gpu : find_unused_gpus(inventory.devices)) {
+            manifest.notices.push_back(fmt::format("{} {}", gpu.description, gpu.remedy));
+        }
+    }
+    if (described) {
+        enlist_workload_file(manifest, *described, drivers->environment());
+    }
+    manifest.libraries = identify_libraries(inventory, *drivers, manifest.device);
+    return {std::move(manifest), std::move(drivers)};
+}
+
+}  // namespace tickproof

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/run.hpp"
+#include "runner/survey.hpp"
+
+namespace tickproof {
+
+struct DeviceOptions {
+    std::string device;
+    std::string icd;
+};
+
+struct PlanOptions {
+    std::string profile = "quick";
+    std::vector<std::string> suites;
+    std::vector<std::string> events;  // the text of each -e
+    std::optional<double> deadline_s;
+    std::optional<std::uint64_t> seed;
+    std::string workload;  // the path of a workload file
+};
+
+// What measure() needs. Keep it until the run ends, since the environment names a folder that it owns.
+struct PreparedRun {
+    Manifest manifest;
+    std::unique_ptr<const Drivers> drivers;
+
+    const Environment& environment() const { return drivers->environment(); }
+};
+
+// Checks the options, chooses the device and describes the machine, without writing to any run folder.
+// Every worker gets `variables` on top of the user's own. From here on an interrupt is caught.
+// Throws Error or Interrupted.
+PreparedRun prepare_run(const DeviceOptions& device, const PlanOptions& plan, Environment variables = {});
+
+}  // namespace tickproof
