@@ -1,7 +1,7 @@
 // A small OpenCL program that prints what it sees, one JSON object a line.
 // Each argument is a step. Letters make one batch with one wait: k is a kernel, m a marker, f a fill.
 // The other steps are `new` (a new kernel object), `plain` (a queue without profiling), `gate` (hold the
-// next batch behind a user event), `timer`, `answer` and `threads`.
+// next batch behind a user event), `timer`, `answer`, `build` and `threads`.
 
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
@@ -21,9 +21,10 @@
 namespace {
 
 constexpr const char* source = R"(
-kernel void spin(global uint* out) {
+// kernel void remark(uint steps) {
+kernel void spin(global uint* out, const uint steps) {
     uint value = out[1];
-    for (int step = 0; step < 100000; ++step) {
+    for (uint step = 0; step < steps; ++step) {
         value = value * value + 1;
     }
     out[1] = value;
@@ -77,6 +78,8 @@ public:
             print_timer();
         } else if (step == "answer") {
             print_answer();
+        } else if (step == "build") {
+            print_build();
         } else if (step == "threads") {
             run_threads();
         } else {
@@ -88,6 +91,8 @@ private:
     void new_kernel() {
         kernel_ = clCreateKernel(program_, "spin", nullptr);
         require(clSetKernelArg(kernel_, 0, sizeof(cl_mem), &buffer_));
+        const cl_uint steps = 100'000;
+        require(clSetKernelArg(kernel_, 1, sizeof steps, &steps));
     }
 
     cl_int enqueue(char letter, cl_event* event) {
@@ -154,6 +159,17 @@ private:
         rusage usage{};
         getrusage(RUSAGE_SELF, &usage);
         std::cout << R"({"zeros":)" << zeros << R"(,"peak_kib":)" << usage.ru_maxrss << "}\n";
+    }
+
+    // Builds the program again from the source that the driver holds.
+    void print_build() {
+        std::vector<char> held(1 << 16);
+        require(clGetProgramInfo(program_, CL_PROGRAM_SOURCE, held.size(), held.data(), nullptr));
+        const char* text = held.data();
+        program_ = clCreateProgramWithSource(context_, 1, &text, nullptr, nullptr);
+        const std::int64_t begin_ns = tickproof::host_now_ns();
+        require(clBuildProgram(program_, 1, &device_, "", nullptr, nullptr));
+        std::cout << R"({"build_ns":)" << tickproof::host_now_ns() - begin_ns << "}\n";
     }
 
     void print_timer() {

@@ -80,6 +80,7 @@ def test_only_the_entry_points_are_exported():
         ("constant;scale:factor=nan", "'factor=nan' needs"),
         ("constant;modes:factor=0.5", "'factor=0.5' needs"),
         ("missing:how=skip", "unknown variant 'skip'"),
+        ("constant;delay:where=device", "unknown place 'device'"),
         pytest.param("constant;" * 200, "longer than 1024", id="long"),
     ],
 )
@@ -219,6 +220,38 @@ def test_modes_slows_a_share_of_launches():
     seen = events("modes:factor=20,share=0.5", *"k" * 50, "k" * 50)
     assert 20 < len(numbers(seen, lambda event: event.duration > 10 * fastest(seen))) < 90
     assert_consistent(seen)
+
+
+DELAY = 100_000_000
+
+
+@pytest.mark.parametrize("other", ["", ";order:after=1000"])
+def test_a_delay_lies_before_or_after_the_event(other):
+    before = events(f"delay:by={DELAY}{other}", "k")[0]
+    after = events(f"delay:by={DELAY},where=wait{other}", "k")[0]
+    assert before.sound and before.queued - before.begin >= DELAY
+    assert after.sound and after.finish - after.end >= DELAY
+
+
+@pytest.mark.parametrize("where", ["enqueue", "wait"])
+def test_a_delay_chooses_its_commands_on_a_plain_queue(where):
+    seen = events(f"delay:by={DELAY},where={where},command=fill,every=2", "plain", *"ffmmffmm")
+    slow = numbers(seen, lambda event: event.finish - event.begin >= DELAY)
+    assert {2, 6} <= set(slow) and len(slow) < 4
+
+
+def test_build_takes_longer():
+    def shortest(fault):
+        return min(line["build_ns"] for line in lines(fault, "build", "build"))
+
+    assert shortest("build:factor=10") > 3 * shortest("build:factor=1")
+
+
+def test_work_slows_only_kernels_with_that_parameter_and_keeps_the_answer():
+    *slowed, answer, rebuilt = lines("work:factor=30", *"kkkk", "answer", "build")
+    spared = events("work:factor=30,count=out", *"kkkk")
+    assert fastest([Event(**line) for line in slowed]) > 8 * fastest(spared)
+    assert answer == {"launches": 4, "middle": 0, "mapped": 4} and "build_ns" in rebuilt
 
 
 @pytest.mark.parametrize(

@@ -41,8 +41,7 @@ Decision Chooser::decide(const Enqueue& command, bool stamped, std::int64_t laun
         if (!can_touch(fault, command, stamped)) {
             continue;
         }
-        const std::int64_t number = ++seen_[index] - fault.after;
-        if (number > 0 && number % fault.every == 0) {
+        if (fault.chooses(++seen_[index])) {
             decision.faults.push_back(&fault);
             decision.extra_share += extra_share(fault, launch);
             decision.extra_ns += fault.kind == Kind::stall ? fault.by_ns : 0;

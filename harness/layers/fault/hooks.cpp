@@ -12,6 +12,7 @@
 #include "layers/common/handle_table.hpp"
 #include "layers/fault/chooser.hpp"
 #include "layers/fault/device_timer.hpp"
+#include "layers/fault/real_costs.hpp"
 #include "layers/fault/timeline.hpp"
 
 namespace tickproof::layers {
@@ -227,20 +228,7 @@ void follow_lifetimes(cl_icd_dispatch& table) {
     };
 }
 
-}  // namespace
-
-std::string_view layer_name() {
-    return "tickproof fault layer";
-}
-
-void install(cl_icd_dispatch& table) {
-    const char* text = std::getenv("TICKPROOF_FAULT");
-    auto faults = parse_faults(text != nullptr ? text : "");
-    if (faults.empty()) {
-        return;
-    }
-    state = new State{std::move(faults)};
-    observe_enqueues<Injector>(table);
+void follow_events(cl_icd_dispatch& table) {
     follow_lifetimes(table);
     table.clWaitForEvents = wait_for_events;
     table.clFinish = finish;
@@ -251,6 +239,27 @@ void install(cl_icd_dispatch& table) {
         table.clGetHostTimer = supplied_host_timer;
         table.clGetPlatformInfo = supplied_platform_info;
     }
+}
+
+}  // namespace
+
+std::string_view layer_name() {
+    return "tickproof fault layer";
+}
+
+void install(cl_icd_dispatch& table) {
+    const char* text = std::getenv("TICKPROOF_FAULT");
+    const auto faults = parse_faults(text != nullptr ? text : "");
+    auto followed = faults;
+    std::erase_if(followed, [](const FaultSpec& fault) { return is_real_cost(fault.kind); });
+    if (!followed.empty()) {
+        state = new State{std::move(followed)};
+        observe_enqueues<Delayed<Injector>>(table);
+        follow_events(table);
+    } else if (!faults.empty()) {
+        observe_enqueues<Delayed<Untouched>>(table);
+    }
+    install_real_costs(faults, table);
 }
 
 }  // namespace tickproof::layers

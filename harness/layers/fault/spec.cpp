@@ -58,6 +58,12 @@ Grammar grammar_of(Kind kind) {
             return {.defaults = "command=kernel,factor=2,share=0.3"};
         case Kind::wrong_answer:
             return {.defaults = "how=corrupt", .hows = "corrupt,byte,skip"};
+        case Kind::delay:
+            return {.defaults = "command=kernel,by=2000,where=enqueue"};
+        case Kind::build:
+            return {.selects = false, .defaults = "factor=2"};
+        case Kind::work:
+            return {.selects = false, .defaults = "factor=1.05,count=steps"};
         default:
             return {};
     }
@@ -117,6 +123,11 @@ void apply(std::string_view setting, FaultSpec& spec) {
     } else if (key == "how") {
         require_one_of("variant", value, split(grammar_of(spec.kind).hows, ','));
         spec.how = named<How>(value).value_or(spec.how);
+    } else if (key == "where") {
+        require_one_of("place", value, spellings(Where{}));
+        spec.where = named<Where>(value).value_or(spec.where);
+    } else if (key == "count") {
+        spec.count = value;
     } else if (key == "every") {
         spec.every = integer(1);
     } else if (key == "after") {

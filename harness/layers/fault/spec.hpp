@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -25,7 +26,7 @@ enum class Kind {
     jump,
     wrap,
     coarse,
-    // Real slowness
+    // Slowness that the stamps are made to show
     stall,
     warmup,
     slowdown,
@@ -36,17 +37,26 @@ enum class Kind {
     hang,
     print,
     error,
+    // Real costs
+    delay,
+    build,
+    work,
 };
-constexpr std::array<std::string_view, 21> spellings(Kind /*tag*/) {
-    return {"order",    "reversed", "missing",      "constant", "impossible", "stale", "neighbour",
-            "scale",    "timebase", "jump",         "wrap",     "coarse",     "stall", "warmup",
-            "slowdown", "modes",    "wrong_answer", "crash",    "hang",       "print", "error"};
+constexpr std::array<std::string_view, 24> spellings(Kind /*tag*/) {
+    return {"order",        "reversed", "missing", "constant", "impossible", "stale",  "neighbour", "scale",
+            "timebase",     "jump",     "wrap",    "coarse",   "stall",      "warmup", "slowdown",  "modes",
+            "wrong_answer", "crash",    "hang",    "print",    "error",      "delay",  "build",     "work"};
 }
 
 // The variants of `missing`, `scale`, `coarse` and `wrong_answer`.
 enum class How { zero, unwritten, refused, clock, duration, all, queued, corrupt, byte, skip };
 constexpr std::array<std::string_view, 10> spellings(How /*tag*/) {
     return {"zero", "unwritten", "refused", "clock", "duration", "all", "queued", "corrupt", "byte", "skip"};
+}
+
+enum class Where { enqueue, wait };
+constexpr std::array<std::string_view, 2> spellings(Where /*tag*/) {
+    return {"enqueue", "wait"};
 }
 
 // One part of TICKPROOF_FAULT. Each kind reads only the keys that it accepts.
@@ -63,6 +73,11 @@ struct FaultSpec {
     std::int64_t launches = 1;
     double factor = 1;
     double share = 1;
+    Where where = Where::enqueue;
+    std::string count;  // the name of a kernel's parameter
+
+    // Whether it touches the command of this number, counted from 1 among those that it could touch.
+    bool chooses(std::int64_t number) const { return number > after && (number - after) % every == 0; }
 };
 
 // Parses `KIND[:key=value,...][;...]`. Throws Error, naming the part at fault and what is allowed there.
