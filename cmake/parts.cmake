@@ -10,3 +10,8 @@ function(tickproof_part name kind)
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/harness)
   target_link_libraries(${name} PUBLIC ${PART_USES})
 endfunction()
+
+# Only these sources are compiled with toml++'s flags, which also keeps its header out of unity batches.
+function(tickproof_reads_toml)
+  set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS "${tomlplusplus_CFLAGS}")
+endfunction()

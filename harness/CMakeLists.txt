@@ -8,16 +8,15 @@ tickproof_part(instruments STATIC USES opencl system ${PFM_LIBRARY})
 tickproof_part(workloads OBJECT USES instruments opencl stats)
 tickproof_part(suite STATIC USES checks)
 tickproof_part(store STATIC USES model system PkgConfig::jsoncpp)
-tickproof_part(verdict STATIC USES model stats)
+tickproof_part(verdict STATIC USES model stats system)
 tickproof_part(runner STATIC USES suite store instruments)
 
 set_property(TARGET opencl APPEND PROPERTY INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
 target_compile_definitions(runner PUBLIC TICKPROOF_VERSION="${PROJECT_VERSION}")
 
-# Only the reader of workload files is compiled with toml++'s flags.
-set_source_files_properties(workloads/user/description.cpp workloads/user/fields.cpp PROPERTIES
-  COMPILE_OPTIONS "${tomlplusplus_CFLAGS}")
-target_link_libraries(workloads PUBLIC ${tomlplusplus_LINK_LIBRARIES})
+tickproof_reads_toml(system/toml_file.cpp store/policy_file.cpp workloads/user/description.cpp
+  workloads/user/numbers.cpp)
+target_link_libraries(system PUBLIC ${tomlplusplus_LINK_LIBRARIES})
 
 include(${PROJECT_SOURCE_DIR}/cmake/cupti.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/papi.cmake)

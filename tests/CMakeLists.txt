@@ -20,6 +20,7 @@ tickproof_tests(suite)
 tickproof_tests(suites system instruments)
 tickproof_tests(store suites)
 target_compile_definitions(store_test PRIVATE RECORDED_RUNS="${CMAKE_CURRENT_SOURCE_DIR}/store/recorded")
+tickproof_tests(verdict)
 tickproof_tests(runner workloads)
 
 add_executable(layer_probe layers/probe.cpp)

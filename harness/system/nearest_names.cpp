@@ -1,5 +1,7 @@
 #include "system/nearest_names.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cctype>
 #include <numeric>
@@ -37,6 +39,10 @@ std::vector<std::string> nearest_names(std::string_view typed, const std::vector
         nearest.push_back(entry->second);
     }
     return nearest;
+}
+
+std::string did_you_mean(const std::string& typed, const std::vector<std::string>& known) {
+    return fmt::format("The nearest names are: {}.", fmt::join(nearest_names(typed, known), ", "));
 }
 
 }  // namespace tickproof

@@ -9,7 +9,8 @@
 
 #include "model/units.hpp"
 #include "system/files.hpp"
-#include "workloads/user/fields.hpp"
+#include "system/nearest_names.hpp"
+#include "workloads/user/numbers.hpp"
 
 namespace tickproof::user {
 namespace {
@@ -23,13 +24,8 @@ constexpr std::size_t most_arguments = 64;
 constexpr std::int64_t buffer_limit_bytes = 4 * gibibyte;
 constexpr std::int64_t most_work_items = std::int64_t{1} << 40;
 
-toml::table parse_workload(const Job& job) {
-    try {
-        return toml::parse(job.text("description"));
-    } catch (const toml::parse_error& flaw) {
-        throw Place{job.text("file"), flaw.source().begin.line}.mistake(std::string(flaw.description()),
-                                                                        "The file must be TOML, in UTF-8.");
-    }
+TomlFile parse_workload(const Job& job) {
+    return {job.text("description"), job.text("file"), "docs/your-kernel.md"};
 }
 
 std::filesystem::path beside_workload(const Field& field, const std::string& name) {
@@ -78,7 +74,7 @@ Content read_init(const Field& field, const Argument& argument, std::int64_t siz
         if (!bound) {
             return read_data_file(field.at("file"), argument, size);
         }
-        const Number below = bound->number(*find_element_type("double"), size);
+        const Number below = read_number(*bound, *find_element_type("double"), size);
         if (field.find("file") || !(below > 0 && below <= type.highest + 1)) {
             throw field.place().mistake("`random_below` must stand alone, be above 0 and suit the type");
         }
@@ -96,12 +92,12 @@ Content read_init(const Field& field, const Argument& argument, std::int64_t siz
         throw field.place().mistake(fmt::format("`init` cannot be \"{}\"", word),
                                     R"(Give "random", "ramp", a number or { file = "NAME" }.)");
     }
-    return {.number = field.number(type, size)};
+    return {.number = read_number(field, type, size)};
 }
 
 Content read_expect(const Field& field, const Argument& argument, std::int64_t size) {
     if (!field.node->is_table()) {
-        return {.number = field.number(*argument.type, size)};
+        return {.number = read_number(field, *argument.type, size)};
     }
     field.allow_only({"file", "kernel"}, "`expect`");
     if (field.node->as_table()->size() != 1) {
@@ -118,7 +114,7 @@ double read_tolerance(const Field& table, const std::string& key, std::int64_t s
     if (!field) {
         return 0;
     }
-    const auto tolerance = static_cast<double>(field->number(*find_element_type("double"), size));
+    const auto tolerance = static_cast<double>(read_number(*field, *find_element_type("double"), size));
     if (!std::isfinite(tolerance) || tolerance < 0 || !table.find("expect")) {
         throw field->place().mistake(
             fmt::format("`{}` must be finite, not negative, and beside an `expect`", key));
@@ -137,13 +133,13 @@ Argument read_argument(const Field& table, std::int64_t size) {
     }
     if (const std::optional<Field> value = table.find("value")) {
         table.allow_only({"name", "type", "value"}, "a scalar");
-        argument.value = value->number(*argument.type, size);
+        argument.value = read_number(*value, *argument.type, size);
         return argument;
     }
     if (const std::optional<Field> length = table.find("local_length")) {
         table.allow_only({"name", "type", "local_length"}, "local memory");
         argument.kind = Argument::Kind::local;
-        argument.length = length->count(size, longest);
+        argument.length = read_count(*length, size, longest);
         return argument;
     }
     if (!table.find("length")) {
@@ -151,7 +147,7 @@ Argument read_argument(const Field& table, std::int64_t size) {
                                     "They make it a scalar, a buffer or local memory.");
     }
     argument.kind = Argument::Kind::buffer;
-    argument.length = table.at("length").count(size, longest);
+    argument.length = read_count(table.at("length"), size, longest);
     if (const std::optional<Field> init = table.find("init")) {
         argument.init = read_init(*init, argument, size);
     }
@@ -166,7 +162,7 @@ Argument read_argument(const Field& table, std::int64_t size) {
 WorkSize read_work_size(const Field& field, std::int64_t size) {
     WorkSize work{.place = field.place()};
     for (const Field& item : field.items(3)) {
-        work.items.push_back(item.count(size, most_work_items));
+        work.items.push_back(read_count(item, size, most_work_items));
     }
     return work;
 }
@@ -194,7 +190,7 @@ std::vector<int> read_sizes(const Field& field) {
         if (!item.node->is_number()) {
             throw item.place().mistake("a size is not a number");
         }
-        const auto size = static_cast<int>(item.count(0, std::numeric_limits<int>::max()));
+        const auto size = static_cast<int>(read_count(item, 0, std::numeric_limits<int>::max()));
         if (std::ranges::count(sizes, size) > 0) {
             throw item.place().mistake(fmt::format("the size {} is given twice", size));
         }
@@ -207,8 +203,8 @@ std::vector<int> read_sizes(const Field& field) {
 }  // namespace
 
 Description describe(const Job& job, std::int64_t size) {
-    const toml::table table = parse_workload(job);
-    const Field top{&table, "", job.text("file")};
+    const TomlFile file = parse_workload(job);
+    const Field top = file.top();
     Description description{.size = size,
                             .kernel = top.at("kernel").text(),
                             .global = read_work_size(top.at("global"), size),
@@ -232,8 +228,8 @@ Description describe(const Job& job, std::int64_t size) {
 Job read_workload_file(const std::filesystem::path& path) {
     Job job{.workload = "user",
             .texts = {{"file", path}, {"description", read_file(path, description_limit_bytes)}}};
-    const toml::table table = parse_workload(job);
-    const Field top{&table, "", path};
+    const TomlFile file = parse_workload(job);
+    const Field top = file.top();
     top.allow_only({"source", "kernel", "options", "sizes", "global", "local", "argument"}, "a workload");
     job.texts["kernel"] = top.at("kernel").text();
     job.lists["sizes"] = read_sizes(top.at("sizes"));

@@ -7,21 +7,11 @@
 #include <string>
 #include <vector>
 
-#include "model/error.hpp"
 #include "model/job.hpp"
+#include "system/file_line.hpp"
 #include "workloads/user/elements.hpp"
 
 namespace tickproof::user {
-
-// A line of the workload file, for messages.
-struct Place {
-    std::string file;
-    std::size_t line = 0;
-
-    Error mistake(const std::string& cause, std::string remedy = {}) const {
-        return {"use " + file + ":" + std::to_string(line), cause, std::move(remedy)};
-    }
-};
 
 // What a buffer holds at first, or should hold in the end.
 struct Content {
@@ -29,7 +19,7 @@ struct Content {
     Kind kind = Kind::constant;
     Number number = 0;  // the constant, or the bound of random values
     std::string name;   // of the file or the reference kernel
-    Place place;
+    FileLine place;
 };
 
 struct Argument {
@@ -43,14 +33,14 @@ struct Argument {
     std::optional<Content> expect;
     double tolerance = 0;
     double absolute_tolerance = 0;
-    Place place;
+    FileLine place;
 
     std::size_t bytes() const { return length * type->bytes; }
 };
 
 struct WorkSize {
     std::vector<std::size_t> items;  // by dimension; empty leaves it to the driver
-    Place place;
+    FileLine place;
 };
 
 struct Description {
@@ -60,8 +50,8 @@ struct Description {
     WorkSize global;
     WorkSize local;
     std::vector<Argument> arguments;
-    Place kernel_place;
-    Place source_place;
+    FileLine kernel_place;
+    FileLine source_place;
 };
 
 // Reads the file and checks all that needs no device. The job holds the file and the kernel's source as

@@ -13,7 +13,7 @@
 namespace tickproof::user {
 namespace {
 
-cl::Kernel named_kernel(const cl::Program& program, const std::string& name, const Place& place) {
+cl::Kernel named_kernel(const cl::Program& program, const std::string& name, const FileLine& place) {
     std::string names = program.getInfo<CL_PROGRAM_KERNEL_NAMES>();
     std::istringstream list(names);
     for (std::string known; std::getline(list, known, ';');) {
@@ -64,7 +64,7 @@ void require_parameter(const cl::Kernel& kernel, cl_uint index, const Argument& 
     }
 }
 
-void require_signature(cl::Kernel& kernel, const Description& description, const Place& place) {
+void require_signature(cl::Kernel& kernel, const Description& description, const FileLine& place) {
     const cl_uint count = kernel.getInfo<CL_KERNEL_NUM_ARGS>();
     if (count != description.arguments.size()) {
         throw place.mistake(
@@ -93,7 +93,7 @@ void require_signature(cl::Kernel& kernel, const Description& description, const
 
 void require_group(const cl::Device& device, const cl::Kernel& kernel, const Description& description) {
     std::vector<std::size_t> local = description.local.items;
-    const Place& place = local.empty() ? description.global.place : description.local.place;
+    const FileLine& place = local.empty() ? description.global.place : description.local.place;
     const auto required = kernel.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(device);
     local.resize(required.size(), 1);
     if (required[0] != 0 && !std::ranges::equal(local, required)) {
@@ -152,7 +152,7 @@ const cl::Program& program_of(Session& session, const Job& job, const Descriptio
 }
 
 void require_fit(Session& session, const cl::Program& program, const Description& description) {
-    const auto require_kernel = [&](const std::string& name, const Place& place) {
+    const auto require_kernel = [&](const std::string& name, const FileLine& place) {
         cl::Kernel kernel = named_kernel(program, name, place);
         require_signature(kernel, description, place);
         require_group(session.device(), kernel, description);

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "model/policy.hpp"
+
+namespace tickproof {
+
+// The policy of --policy and --tolerance, as of today in UTC. An empty name means no file, and the percentage
+// outranks the file's default. Throws an Error that names the line and the cause.
+Policy read_policy(const std::string& file, std::optional<double> tolerance_percent);
+
+}  // namespace tickproof
