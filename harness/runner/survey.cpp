@@ -79,6 +79,16 @@ bool device_matches(const Device& device, const std::string& wanted) {
         [&](const std::string& text) { return boost::icontains(text, wanted); });
 }
 
+// The device as the loader lists it when no other driver is loaded.
+Device listed_alone(const Inventory& inventory, Device device) {
+    device.platform_index =
+        static_cast<int>(std::ranges::count_if(inventory.devices, [&](const Device& other) {
+            return other.library == device.library && other.device_index == 0 &&
+                   other.platform_index < device.platform_index;
+        }));
+    return device;
+}
+
 }  // namespace
 
 Drivers::Drivers(const std::string& icd, Environment variables) : environment_(std::move(variables)) {
@@ -139,8 +149,13 @@ Device choose_device(const Inventory& inventory, const Drivers& drivers, const s
 
 std::vector<Library> identify_libraries(const Inventory& inventory, const Drivers& drivers,
                                         const Device& device) {
+    // The other drivers stay out, or an upgrade of one of them would look like a change in this one.
+    const Drivers alone(device.library);
+    Environment environment = alone.environment();
+    environment.insert(drivers.environment().begin(), drivers.environment().end());
     // A driver that cannot build will fail its trials too, and be reported there.
-    const Reply reply = WorkerProcess(drivers.environment()).ask({.device = device}, survey_deadline_s);
+    const Reply reply =
+        WorkerProcess(environment).ask({.device = listed_alone(inventory, device)}, survey_deadline_s);
     const std::vector<std::string> paths = reply.kind == Reply::Kind::answered
                                                ? from_line<Inventory>(reply.line).libraries
                                                : inventory.libraries;

@@ -33,7 +33,7 @@ Inventory survey(const Drivers& drivers);
 // Throws Error when there is none, or when the loader ignored the requested driver or a layer.
 Device choose_device(const Inventory& inventory, const Drivers& drivers, const std::string& wanted);
 
-// What is mapped once the device has built a program, with hashes.
+// What the device's driver and any layers have mapped once it has built a program, with hashes.
 std::vector<Library> identify_libraries(const Inventory& inventory, const Drivers& drivers,
                                         const Device& device);
 

@@ -8,15 +8,6 @@
 
 namespace tickproof {
 
-std::string device_notice(const Device& device) {
-    if (device.kind != DeviceKind::cpu) {
-        return {};
-    }
-    const bool pocl = device.platform == "Portable Computing Language";
-    return fmt::format("This is a CPU device on {}{}: the results say nothing about a GPU.", device.platform,
-                       pocl ? " (PoCL)" : "");
-}
-
 std::vector<std::string> run_notices(const Run& run) {
     std::vector<std::string> notices{device_notice(run.manifest.device)};
     if (!run.manifest.complete) {
@@ -66,7 +57,7 @@ std::vector<std::pair<std::string, Facts>> run_facts(const Run& run) {
     return {{"Run", about_run},
             {"Device", about_device},
             {"Machine", Facts(manifest.machine.begin(), manifest.machine.end())},
-            {"Libraries that the drivers mapped, with the start of their SHA-256", libraries}};
+            {"Libraries that the driver mapped, with the start of their SHA-256", libraries}};
 }
 
 }  // namespace tickproof

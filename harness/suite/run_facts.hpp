@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "model/device_notice.hpp"
 #include "model/finding.hpp"
 #include "model/run.hpp"
 
@@ -14,8 +15,5 @@ std::vector<std::string> run_notices(const Run& run);
 
 // The run, the device, the machine and the driver, as titled tables.
 std::vector<std::pair<std::string, Facts>> run_facts(const Run& run);
-
-// Says that a device is no GPU; empty for a GPU.
-std::string device_notice(const Device& device);
 
 }  // namespace tickproof

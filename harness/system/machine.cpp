@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <fstream>
 #include <set>
 #include <sstream>
 
@@ -94,6 +95,21 @@ Fact module_version(const std::filesystem::path& folder) {
     return sysfs::text(folder / "version").value_or("as the kernel");
 }
 
+// Workers inherit this process's environment.
+Fact opencl_layers(const std::filesystem::path& root) {
+    constexpr std::string_view assignment = "OPENCL_LAYERS=";
+    std::ifstream environment(root / "proc/self/environ");
+    if (!environment) {
+        return std::nullopt;
+    }
+    for (std::string entry; std::getline(environment, entry, '\0');) {
+        if (entry.starts_with(assignment) && entry != assignment) {
+            return entry.substr(assignment.size());
+        }
+    }
+    return "none";
+}
+
 }  // namespace
 
 Machine describe_machine(const std::filesystem::path& root) {
@@ -119,6 +135,7 @@ Machine describe_machine(const std::filesystem::path& root) {
     note("memory", memory_size(root));
     note("hypervisor", hypervisor(root));
     note("perf_event_paranoid", sysfs::text(kernel / "perf_event_paranoid"));
+    note("layers", opencl_layers(root));
     for (const std::string name : {"nvidia", "nouveau", "amdgpu", "radeon", "i915", "xe"}) {
         note("module_" + name, module_version(root / "sys/module" / name));
     }

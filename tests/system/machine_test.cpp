@@ -54,6 +54,15 @@ TEST(Machine, LeavesOutWhatItCannotRead) {
     EXPECT_EQ(describe_machine(root.path()), Machine{});
 }
 
+TEST(Machine, NamesTheOpenClLayersThatWorkersInherit) {
+    using namespace std::string_literals;
+    const FakeRoot root;
+    root.write("proc/self/environ", "NOT_OPENCL_LAYERS=x\0OPENCL_LAYERS=\0"s);
+    EXPECT_EQ(describe_machine(root.path()).at("layers"), "none");
+    root.write("proc/self/environ", "LANG=C\0OPENCL_LAYERS=/a.so:/b.so\0"s);
+    EXPECT_EQ(describe_machine(root.path()).at("layers"), "/a.so:/b.so");
+}
+
 TEST(Machine, NamesAGuestsHypervisor) {
     const FakeRoot root;
     root.write("proc/cpuinfo", "flags : fpu hypervisor");

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "model/judged_run.hpp"
+
+namespace tickproof {
+
+// One recorded fact about a run; empty when the run does not say.
+using Trait = std::function<std::string(const JudgedRun&)>;
+
+// The values that one trait takes on each side.
+struct Contrast {
+    std::string what;
+    std::string cause;  // a noun phrase, when a difference here can move a timing
+    std::set<std::string> baseline;
+    std::set<std::string> candidate;
+
+    bool known() const { return !baseline.empty() && !candidate.empty(); }
+    bool differs() const { return known() && baseline != candidate; }
+};
+
+using Contrasts = std::vector<Contrast>;
+
+Contrast contrast(std::string what, std::string cause, const Side& baseline, const Side& candidate,
+                  const Trait& trait);
+
+// A side's values as one text.
+std::string show_values(const std::set<std::string>& values);
+
+// A fact about the host by its key, or nothing.
+std::string machine_fact(const JudgedRun& run, const std::string& key);
+
+inline constexpr const char* gpu_clock_cause = "the GPU's clock";
+
+// The host's settings, the state of the card and the plan: all but the driver and the hardware's identity.
+Contrasts setting_contrasts(const Side& baseline, const Side& candidate, bool driver_changed);
+
+}  // namespace tickproof
