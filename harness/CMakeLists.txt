@@ -7,7 +7,7 @@ tickproof_part(checks STATIC USES model stats)
 tickproof_part(instruments STATIC USES opencl system ${PFM_LIBRARY})
 tickproof_part(workloads OBJECT USES instruments opencl stats)
 tickproof_part(suite STATIC USES checks)
-tickproof_part(store STATIC USES model system PkgConfig::jsoncpp)
+tickproof_part(store STATIC USES model system Boost::boost PkgConfig::jsoncpp)
 tickproof_part(verdict STATIC USES model stats system)
 tickproof_part(runner STATIC USES suite store instruments)
 

@@ -19,7 +19,8 @@ tickproof_tests(instruments checks)
 tickproof_tests(suite)
 tickproof_tests(suites system instruments)
 tickproof_tests(store suites)
-target_compile_definitions(store_test PRIVATE RECORDED_RUNS="${CMAKE_CURRENT_SOURCE_DIR}/store/recorded")
+target_compile_definitions(store_test PRIVATE RECORDED_RUNS="${CMAKE_CURRENT_SOURCE_DIR}/store/recorded"
+  EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
 tickproof_tests(verdict)
 tickproof_tests(runner workloads)
 

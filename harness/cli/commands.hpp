@@ -25,6 +25,12 @@ struct PolicyOptions {
     std::string file;
 };
 
+struct ExportOptions {
+    std::string run;
+    std::string format;
+    std::string out;  // empty for standard output
+};
+
 struct StatOptions {
     std::vector<std::string> events;  // the text of each -e
     int runs = 10;
@@ -36,6 +42,7 @@ struct StatOptions {
 
 // Each returns the exit code, or throws Error.
 int doctor_command(const DeviceOptions& device, bool json);
+int export_command(const ExportOptions& options);
 int list_command();
 int run_command(const DeviceOptions& device, const PlanOptions& plan, const OutputOptions& output);
 int stat_command(const StatOptions& options, const OutputOptions& output);

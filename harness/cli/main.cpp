@@ -73,6 +73,7 @@ struct Program {
     CLI::App app{"Tests timers and counters, and says where their readings can be trusted.", "tickproof"};
     std::map<const CLI::App*, std::function<int()>> actions;
     DeviceOptions device;
+    ExportOptions exporting;
     PlanOptions plan;
     OutputOptions output;
     StatOptions stat;
@@ -91,6 +92,18 @@ void add_doctor(Program& program) {
                     [&] { return doctor_command(program.device, program.output.json); });
     add_device_options(command, program.device);
     command.add_flag("--json", program.output.json, "Print the same as JSON");
+}
+
+void add_export(Program& program) {
+    ExportOptions& options = program.exporting;
+    CLI::App& command = program.add("export", "Write a run or a comparison in another tool's format",
+                                    [&] { return export_command(program.exporting); });
+    command.add_option("RUN", options.run, "The folder of a run or a comparison")->required();
+    command.add_option("--format", options.format, "The format to write")
+        ->required()
+        ->transform(CLI::IsMember({"google-benchmark", "csv", "junit", "prometheus"}, CLI::ignore_case));
+    command.add_option("--out", options.out, "Replace this file in one step; the default is standard output")
+        ->type_name("FILE");
 }
 
 void add_list(Program& program) {
@@ -130,6 +143,7 @@ int dispatch(int argc, char** argv) {
     add_list(program);
     add_run(program);
     add_report(program);
+    add_export(program);
     add_stat(program);
     if (argc > 1 && std::string_view(argv[1]) == "stat") {
         program.stat.command = take_user_command(argc, argv);

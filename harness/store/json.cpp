@@ -1,6 +1,10 @@
 #include "store/json.hpp"
 
+#include <fmt/format.h>
+
 #include <memory>
+
+#include "model/run.hpp"
 
 namespace tickproof::json {
 
@@ -25,6 +29,20 @@ Json::Value parse(std::string_view text) {
     // The first problem is "* Line 1, Column 2\n  Syntax error\n"; the rest follow from it.
     problem = problem.substr(2, problem.find('\n', problem.find('\n') + 1) - 2);
     throw Malformed("not JSON (" + problem.replace(problem.find('\n'), 2, ":") + ")");
+}
+
+Json::Value parse_document(std::string_view text, const char* marker, const std::string& what) {
+    Json::Value document = parse(text);
+    if (!document.isObject() || !document["format"].isInt() || document["format"].asInt() < 1 ||
+        !document.isMember(marker)) {
+        throw Malformed("it is not a tickproof " + what);
+    }
+    if (document["format"].asInt() > format_version) {
+        throw Malformed(
+            fmt::format("it has format {}, from a newer tickproof; this one reads up to format {}",
+                        document["format"].asInt(), format_version));
+    }
+    return document;
 }
 
 std::string print(const Json::Value& value, Layout layout) {

@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "model/names.hpp"
+#include "store/clean_text.hpp"
 
 namespace tickproof::json {
 
@@ -27,6 +28,9 @@ public:
 };
 
 Json::Value parse(std::string_view text);
+
+// The same, for a file of ours, which has a format and the member `marker`. `what` is for messages.
+Json::Value parse_document(std::string_view text, const char* marker, const std::string& what);
 
 enum class Layout {
     line,   // one line, exact
@@ -69,6 +73,12 @@ struct FieldWriter {
         }
     }
 
+    // Always written, though older files lack it.
+    template <typename T>
+    void added(const char* name, const T& value) {
+        (*this)(name, value);
+    }
+
     // Left out when empty or zero.
     template <typename T>
     void optional(const char* name, const T& value) {
@@ -105,6 +115,11 @@ struct FieldReader {
     void optional(const char* name, T& value) const {
         defaulted(name, value, T{});
     }
+
+    template <typename T>
+    void added(const char* name, T& value) const {
+        optional(name, value);
+    }
 };
 
 template <typename T>
@@ -129,8 +144,11 @@ struct Codec<T> {
     static Json::Value encode(const T& value) {
         if constexpr (std::is_floating_point_v<T>) {
             return std::isfinite(value) ? Json::Value(value) : Json::Value();
+        } else if constexpr (std::is_same_v<T, std::string>) {
+            return valid_utf8(value);  // jsoncpp would garble what follows a bad byte
+        } else {
+            return value;
         }
-        return value;
     }
     static T decode(const Json::Value& value) {
         expect(value.is<T>(), std::is_same_v<T, std::string> ? "a text"
@@ -189,6 +207,19 @@ struct Codec<std::vector<T>> {
 template <typename T, std::size_t N>
 struct Codec<std::array<T, N>> {
     static Json::Value encode(const std::array<T, N>& items) { return encode_each(items); }
+    static std::array<T, N> decode(const Json::Value& list) {
+        expect(list.isArray() && list.size() == N, "a list of another length");
+        std::array<T, N> items{};
+        for (Json::ArrayIndex index = 0; index < N; ++index) {
+            if constexpr (std::is_floating_point_v<T>) {
+                // An open end of an interval is written as null.
+                items[index] = json::decode<std::optional<T>>(list[index]).value_or(NAN);
+            } else {
+                items[index] = json::decode<T>(list[index]);
+            }
+        }
+        return items;
+    }
 };
 
 template <typename T>

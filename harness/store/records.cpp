@@ -245,17 +245,7 @@ std::string manifest_text(const Manifest& manifest) {
 }
 
 Manifest parse_manifest(std::string_view text) {
-    const Json::Value document = json::parse(text);
-    if (!document.isObject() || !document["format"].isInt() || document["format"].asInt() < 1 ||
-        !document.isMember("tickproof")) {
-        throw json::Malformed("it is not a tickproof manifest");
-    }
-    if (document["format"].asInt() > format_version) {
-        throw json::Malformed(
-            fmt::format("it has format {}, from a newer tickproof; this one reads up to format {}",
-                        document["format"].asInt(), format_version));
-    }
-    return json::decode<Manifest>(document);
+    return json::decode<Manifest>(json::parse_document(text, "tickproof", "manifest"));
 }
 
 }  // namespace tickproof

@@ -46,6 +46,19 @@ std::vector<StatRow> stat_rows(const Run& run) {
     return rows;
 }
 
+// The command's times, each with a value from every run.
+Metrics stat_metrics(const std::vector<StatRow>& rows) {
+    Metrics metrics;
+    for (const StatRow& row : rows) {
+        if (const Quantity& quantity = row.a.quantity; quantity.unit == "ns") {
+            metrics.push_back({.rule = {.id = row.a.finding.id, .label = quantity.label},
+                               .unit = quantity.unit,
+                               .values = quantity.values()});
+        }
+    }
+    return metrics;
+}
+
 std::string median_cell(const Examined& side) {
     if (side.quantity.runs.empty()) {
         return "not measured";
@@ -222,6 +235,7 @@ Judgement judge_commands(const Run& run) {
                         .complete = run.manifest.complete,
                         .sections = {{"stat", "What does the command count, and why does that vary?"}},
                         .facts = stat_facts(run),
+                        .metrics = stat_metrics(rows),
                         .digest = stat_digest(rows)};
     if (std::ranges::any_of(run.trials, left_processes_running)) {
         judgement.notices.emplace_back(
