@@ -1,38 +1,20 @@
 #include "runner/measure.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "runner/counting_passes.hpp"
-#include "runner/progress.hpp"
+#include "runner/measurement.hpp"
 #include "runner/schedule.hpp"
-#include "runner/supervisor.hpp"
-#include "store/run_folder.hpp"
-#include "suite/stamp_audit.hpp"
-#include "suite/suite.hpp"
-#include "system/host_time.hpp"
+#include "runner/shared_work.hpp"
 #include "workloads/registry.hpp"
 
 namespace tickproof {
 namespace {
 
-constexpr int main_round = 1;
+using Sides = std::vector<Measurement*>;
 
-Jobs plan_round(const Run& run, int round, const Jobs& given) {
-    const StampAudit audit = audit_stamps(run);
-    const Profile& profile = find_profile(run.manifest.plan.profile);
-    Jobs jobs = round == main_round ? given : Jobs{};
-    for (Job& job : jobs) {
-        job.round = round;
-    }
-    for (const std::string& name : run.manifest.plan.suites) {
-        for (Job& job : find_suite(name).plan({round, profile, Readings(run, name, audit)})) {
-            job.suite = name;
-            job.round = round;
-            jobs.push_back(std::move(job));
-        }
-    }
-    return jobs;
-}
+constexpr const char* interleaved_notice = "This run's processes alternated with those of another driver.";
 
 Reach reach_of(const Job& job) {
     if (job.round < main_round || find_suite(job.suite).judges_counts || job.number("uncounted") != 0) {
@@ -41,33 +23,82 @@ Reach reach_of(const Job& job) {
     return registered<Workload>().at(job.workload).host_only ? Reach::host : Reach::device;
 }
 
-// Counting passes get workers of their own, so that what they load cannot touch a timing.
-std::vector<Shift> enlist_round(Manifest& manifest, Jobs jobs, const std::vector<Events>& passes,
-                                Random& random) {
-    const Jobs repeats = assign_passes(jobs, passes, reach_of);
-    std::vector<Shift> shifts;
-    for (const Jobs& batch : {jobs, repeats}) {
-        std::ranges::move(schedule_round(batch, static_cast<int>(manifest.jobs.size()), random),
-                          std::back_inserter(shifts));
-        manifest.jobs.insert(manifest.jobs.end(), batch.begin(), batch.end());
+std::vector<Jobs> plan_round(const Sides& sides, int round) {
+    std::vector<Jobs> plans;
+    for (const Measurement* side : sides) {
+        plans.push_back(side->plan(round));
     }
-    return shifts;
+    if (sides.size() == 2 && round == main_round) {
+        const auto followed =
+            share_work({&sides[0]->run(), &sides[1]->run()}, {&plans.front(), &plans.back()});
+        for (std::size_t side = 0; side < sides.size(); ++side) {
+            if (!followed.at(side).empty()) {
+                sides[side]->add_notice(
+                    fmt::format("So that both did the same work, the other driver's calibration chose the "
+                                "sizes and settings in: {}.",
+                                fmt::join(followed.at(side), ", ")));
+            }
+        }
+    }
+    return plans;
 }
 
-void run_round(const Manifest& manifest, int round, const std::vector<Shift>& shifts, Supervisor& supervisor,
-               Random& random, Display display) {
+// Enlists one batch of jobs on each side, and adds the turns that run it.
+void enlist_batch(const Sides& sides, const std::vector<Jobs>& batches, Random& random,
+                  std::vector<Turn>& turns) {
+    std::vector<int> first_indices;
+    for (std::size_t side = 0; side < sides.size(); ++side) {
+        first_indices.push_back(sides[side]->enlist(batches[side]));
+    }
+    std::ranges::move(schedule_turns(batches, first_indices, random), std::back_inserter(turns));
+}
+
+// Counting passes get workers of their own, so that what they load cannot touch a timing.
+std::vector<Turn> enlist_round(const Sides& sides, std::vector<Jobs> plans, const std::vector<Events>& passes,
+                               Random& random) {
+    std::vector<Jobs> repeats;
+    repeats.reserve(plans.size());
+    for (Jobs& jobs : plans) {
+        repeats.push_back(assign_passes(jobs, passes, reach_of));
+    }
+    std::vector<Turn> turns;
+    enlist_batch(sides, plans, random, turns);
+    enlist_batch(sides, repeats, random, turns);
+    return turns;
+}
+
+void run_round(const Sides& sides, int round, const std::vector<Turn>& turns, Display display) {
     Progress progress(round < main_round    ? "calibrating"
                       : round == main_round ? "measuring"
                                             : "confirming",
-                      shifts, display);
-    for (const Shift& shift : shifts) {
+                      turns, display);
+    for (const auto& [side, shift] : turns) {
         for (const int index : shift) {
-            const Job& job = manifest.jobs.at(index);
+            const Job& job = sides[side]->run().manifest.jobs.at(index);
             progress.begin(fmt::format("{}/{}", job.suite, job.name));
-            supervisor.run(index, random());
-            progress.end(index);
+            sides[side]->run_trial(index);
+            progress.end(side, index);
         }
-        supervisor.dismiss_worker();
+        sides[side]->dismiss_worker();
+    }
+}
+
+// False after an interrupt.
+bool run_rounds(const Sides& sides, Display display) {
+    const Plan& plan = sides.front()->run().manifest.plan;
+    const std::vector<Events> passes = plan_passes(plan.events);
+    Random random(plan.seed);
+    try {
+        for (int round = 0;; ++round) {
+            const std::vector<Turn> turns = enlist_round(sides, plan_round(sides, round), passes, random);
+            if (turns.empty() && round > main_round) {
+                return true;
+            }
+            std::ranges::for_each(sides, &Measurement::write_manifest);
+            run_round(sides, round, turns, display);
+        }
+    } catch (const Interrupted&) {
+        return false;
     }
 }
 
@@ -75,34 +106,27 @@ void run_round(const Manifest& manifest, int round, const std::vector<Shift>& sh
 
 Run measure(Manifest manifest, const Environment& environment, const std::filesystem::path& folder,
             Display display) {
-    Run run{.manifest = std::move(manifest)};
-    const Jobs given = std::exchange(run.manifest.jobs, {});
-    const RunWriter writer(folder);
-    const std::int64_t begin_ns = host_now_ns();
-    const auto write_manifest = [&] {
-        run.manifest.duration_s = static_cast<double>(host_now_ns() - begin_ns) / second;
-        run.manifest.trials = run.trials.size();
-        writer.write(run.manifest);
-    };
-    Supervisor supervisor(run.manifest, environment, [&](Trial trial) {
-        writer.append(trial);
-        run.trials.push_back(std::move(trial));
-    });
-    const std::vector<Events> passes = plan_passes(run.manifest.plan.events);
-    Random random(run.manifest.plan.seed);
-    try {
-        for (int round = 0; !run.manifest.complete; ++round) {
-            const Jobs jobs = plan_round(run, round, given);
-            const std::vector<Shift> shifts = enlist_round(run.manifest, jobs, passes, random);
-            run.manifest.complete = jobs.empty() && round > main_round;
-            write_manifest();
-            run_round(run.manifest, round, shifts, supervisor, random, display);
-        }
-    } catch (const Interrupted&) {
-        supervisor.dismiss_worker();
-        write_manifest();
-    }
-    return run;
+    Measurement only(std::move(manifest), environment, folder);
+    return only.finish(run_rounds({&only}, display));
+}
+
+std::array<Run, 2> measure_interleaved(const std::array<PreparedRun, 2>& sides,
+                                       const std::array<std::filesystem::path, 2>& folders) {
+    Manifest twin = sides[1].manifest;
+    twin.plan = sides[0].manifest.plan;
+    twin.started = sides[0].manifest.started;
+    Measurement baseline(sides[0].manifest, sides[0].environment(), folders[0]);
+    Measurement candidate(std::move(twin), sides[1].environment(), folders[1]);
+    baseline.add_notice(interleaved_notice);
+    candidate.add_notice(interleaved_notice);
+    const bool complete = run_rounds({&baseline, &candidate}, Display::progress);
+    return {baseline.finish(complete), candidate.finish(complete)};
+}
+
+bool were_interleaved(const Manifest& one, const Manifest& other) {
+    return std::ranges::count(one.notices, interleaved_notice) > 0 &&
+           std::ranges::count(other.notices, interleaved_notice) > 0 && one.started == other.started &&
+           one.plan.seed == other.plan.seed;
 }
 
 }  // namespace tickproof

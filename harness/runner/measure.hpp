@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
 
 #include "model/run.hpp"
+#include "runner/prepare_run.hpp"
 #include "runner/progress.hpp"
 #include "system/child_process.hpp"
 
@@ -13,5 +15,13 @@ namespace tickproof {
 // After an interrupt it returns what it has, marked incomplete.
 Run measure(Manifest manifest, const Environment& environment, const std::filesystem::path& folder,
             Display display = Display::progress);
+
+// The same for a baseline and a candidate with one plan. Each worker of one side runs just before or just
+// after its twin of the other, by the toss of a seeded coin, and never at the same time.
+std::array<Run, 2> measure_interleaved(const std::array<PreparedRun, 2>& sides,
+                                       const std::array<std::filesystem::path, 2>& folders);
+
+// Whether measure_interleaved() made these two together.
+bool were_interleaved(const Manifest& one, const Manifest& other);
 
 }  // namespace tickproof

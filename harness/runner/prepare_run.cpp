@@ -7,6 +7,7 @@
 
 #include "instruments/counters.hpp"
 #include "model/error.hpp"
+#include "runner/driver_variables.hpp"
 #include "runner/workload_file.hpp"
 #include "suite/file_suite.hpp"
 #include "suite/suite.hpp"
@@ -45,19 +46,21 @@ Plan plan_from(const PlanOptions& options) {
     return plan;
 }
 
-}  // namespace
-
-PreparedRun prepare_run(const DeviceOptions& device, const PlanOptions& plan, Environment variables) {
+// With `twin`, the device is that hardware, whatever this driver calls it.
+PreparedRun prepare_side(const DeviceOptions& device, const PlanOptions& plan, Environment variables,
+                         const std::optional<Device>& twin) {
     Manifest manifest{.version = TICKPROOF_VERSION,
                       .started = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))),
                       .plan = plan_from(plan),
                       .machine = describe_machine()};
+    record_driver_variables(manifest.machine, variables);
     const std::optional<Job> described =
         plan.workload.empty() ? std::nullopt : std::optional(user::read_workload_file(plan.workload));
     catch_interrupts();
     auto drivers = std::make_unique<const Drivers>(device.icd, std::move(variables));
     const Inventory inventory = survey(*drivers);
-    manifest.device = choose_device(inventory, *drivers, device.device);
+    manifest.device =
+        twin ? choose_twin(inventory, *drivers, *twin) : choose_device(inventory, *drivers, device.device);
     manifest.loader = inventory.loader;
     manifest.topology = read_topology(manifest.device);
     if (manifest.device.kind != DeviceKind::gpu && device.device.empty() && device.icd.empty()) {
@@ -70,6 +73,22 @@ PreparedRun prepare_run(const DeviceOptions& device, const PlanOptions& plan, En
     }
     manifest.libraries = identify_libraries(inventory, *drivers, manifest.device);
     return {std::move(manifest), std::move(drivers)};
+}
+
+}  // namespace
+
+PreparedRun prepare_run(const DeviceOptions& device, const PlanOptions& plan, Environment variables) {
+    return prepare_side(device, plan, std::move(variables), std::nullopt);
+}
+
+std::array<PreparedRun, 2> prepare_pair(const DriverPair& drivers, const PlanOptions& plan) {
+    if (drivers.baseline_icd.empty() || drivers.candidate_icd.empty()) {
+        throw Error("alternate two drivers", "the name of one is empty",
+                    "Give each as an .icd file or a library.");
+    }
+    PreparedRun baseline = prepare_run({.device = drivers.device, .icd = drivers.baseline_icd}, plan);
+    PreparedRun candidate = prepare_side({.icd = drivers.candidate_icd}, plan, {}, baseline.manifest.device);
+    return {std::move(baseline), std::move(candidate)};
 }
 
 }  // namespace tickproof

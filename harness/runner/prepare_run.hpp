@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -14,6 +15,13 @@ namespace tickproof {
 struct DeviceOptions {
     std::string device;
     std::string icd;
+};
+
+// Two drivers for one device.
+struct DriverPair {
+    std::string baseline_icd;
+    std::string candidate_icd;
+    std::string device;  // as the baseline's driver names it
 };
 
 struct PlanOptions {
@@ -37,5 +45,8 @@ struct PreparedRun {
 // Every worker gets `variables` on top of the user's own. From here on an interrupt is caught.
 // Throws Error or Interrupted.
 PreparedRun prepare_run(const DeviceOptions& device, const PlanOptions& plan, Environment variables = {});
+
+// The same for the baseline and then the candidate, on one piece of hardware.
+std::array<PreparedRun, 2> prepare_pair(const DriverPair& drivers, const PlanOptions& plan);
 
 }  // namespace tickproof

@@ -20,14 +20,14 @@ std::size_t terminal_columns() {
 
 }  // namespace
 
-Progress::Progress(std::string stage, const std::vector<Shift>& shifts, Display display)
+Progress::Progress(std::string stage, const std::vector<Turn>& turns, Display display)
     : stage_(std::move(stage)),
       shown_(display == Display::progress),
       terminal_(shown_ && isatty(STDERR_FILENO) != 0),
       last_end_ns_(host_now_ns()) {
-    for (const Shift& shift : shifts) {
+    for (const auto& [side, shift] : turns) {
         for (const int job : shift) {
-            ++jobs_[job].left;
+            ++jobs_[{side, job}].left;
             ++total_;
         }
     }
@@ -69,10 +69,10 @@ void Progress::begin(const std::string& label) {
     }
 }
 
-void Progress::end(int job) {
+void Progress::end(std::size_t side, int job) {
     const std::int64_t now_ns = host_now_ns();
     const double took_s = static_cast<double>(now_ns - std::exchange(last_end_ns_, now_ns)) / second;
-    JobTimes& times = jobs_[job];
+    JobTimes& times = jobs_[{side, job}];
     times = {times.left - 1, times.done + 1, times.spent_s + took_s};
     spent_s_ += took_s;
     ++done_;

@@ -14,13 +14,13 @@ enum class Display { progress, nothing };
 // Shows how far a round is on standard error: a bar on a terminal, and a line at each tenth in a log.
 class Progress {
 public:
-    Progress(std::string stage, const std::vector<Shift>& shifts, Display display = Display::progress);
+    Progress(std::string stage, const std::vector<Turn>& turns, Display display = Display::progress);
     Progress(const Progress&) = delete;
     Progress& operator=(const Progress&) = delete;
     ~Progress();
 
     void begin(const std::string& label);
-    void end(int job);
+    void end(std::size_t side, int job);
 
 private:
     struct JobTimes {
@@ -35,7 +35,7 @@ private:
     std::string stage_;
     bool shown_;
     bool terminal_;
-    std::map<int, JobTimes> jobs_;
+    std::map<std::pair<std::size_t, int>, JobTimes> jobs_;  // by side and job
     int done_ = 0;
     int total_ = 0;
     int logged_tenths_ = -1;

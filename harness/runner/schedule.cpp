@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 namespace tickproof {
 
@@ -17,6 +18,29 @@ void gather_blocks(Shift& shift, std::span<const Job> jobs, int first_index) {
         });
     }
 }
+
+bool same_case(const Job& one, const Job& other) {
+    return std::tie(one.suite, one.name, one.events, one.block, one.processes, one.own_process) ==
+           std::tie(other.suite, other.name, other.events, other.block, other.processes, other.own_process);
+}
+
+// The jobs of all sides, each once.
+struct Cases {
+    std::vector<Job> jobs;
+    std::vector<std::map<std::size_t, int>> indices;  // of each job: its index on each side that has it
+
+    void add(const Job& job, std::size_t side, int index) {
+        std::size_t at = 0;
+        while (at < jobs.size() && (indices[at].contains(side) || !same_case(jobs[at], job))) {
+            ++at;
+        }
+        if (at == jobs.size()) {
+            jobs.push_back(job);
+            indices.emplace_back();
+        }
+        indices[at][side] = index;
+    }
+};
 
 }  // namespace
 
@@ -53,6 +77,31 @@ std::vector<Shift> schedule_round(std::span<const Job> jobs, int first_index, Ra
         }
     }
     return shifts;
+}
+
+std::vector<Turn> schedule_turns(const std::vector<std::vector<Job>>& sides,
+                                 const std::vector<int>& first_indices, Random& random) {
+    Cases cases;
+    for (std::size_t side = 0; side < sides.size(); ++side) {
+        int index = first_indices.at(side);
+        for (const Job& job : sides[side]) {
+            cases.add(job, side, index++);
+        }
+    }
+    std::vector<Turn> turns;
+    for (const Shift& shift : schedule_round(cases.jobs, 0, random)) {
+        std::map<std::size_t, Shift> by_side;
+        for (const int at : shift) {
+            for (const auto& [side, index] : cases.indices[at]) {
+                by_side[side].push_back(index);
+            }
+        }
+        for (auto& [side, own] : by_side) {
+            turns.push_back({side, std::move(own)});
+        }
+        shuffle(std::span(turns).last(by_side.size()), random);
+    }
+    return turns;
 }
 
 }  // namespace tickproof

@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "model/error.hpp"
+#include "model/hardware.hpp"
 #include "runner/worker_process.hpp"
 #include "store/records.hpp"
 #include "system/libraries.hpp"
@@ -145,6 +146,22 @@ Device choose_device(const Inventory& inventory, const Drivers& drivers, const s
     }
     throw Error(fmt::format("find the device \"{}\"", wanted), "no device matches",
                 fmt::format("Give a part of one of these: {}.", fmt::join(names, ", ")));
+}
+
+Device choose_twin(const Inventory& inventory, const Drivers& drivers, const Device& twin) {
+    const Device first = choose_device(inventory, drivers, "");
+    std::vector<Device> twins;
+    std::ranges::copy_if(inventory.devices, std::back_inserter(twins), [&](const Device& device) {
+        return device.library == first.library && same_hardware(device, twin);
+    });
+    if (twins.empty()) {
+        throw Error(fmt::format("use the driver {} on {}", drivers.requested_library(), twin.name),
+                    fmt::format("it does not offer that hardware, but offers {}", first.name),
+                    "Choose a device that both drivers serve with --device.");
+    }
+    // Like devices with no address can be told apart only by their place in the list.
+    const auto in_place = std::ranges::find(twins, twin.device_index, &Device::device_index);
+    return in_place == twins.end() ? twins.front() : *in_place;
 }
 
 std::vector<Library> identify_libraries(const Inventory& inventory, const Drivers& drivers,

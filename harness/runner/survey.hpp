@@ -33,6 +33,9 @@ Inventory survey(const Drivers& drivers);
 // Throws Error when there is none, or when the loader ignored the requested driver or a layer.
 Device choose_device(const Inventory& inventory, const Drivers& drivers, const std::string& wanted);
 
+// The device of these drivers that is the same hardware as `twin`. Throws Error as choose_device() does.
+Device choose_twin(const Inventory& inventory, const Drivers& drivers, const Device& twin);
+
 // What the device's driver and any layers have mapped once it has built a program, with hashes.
 std::vector<Library> identify_libraries(const Inventory& inventory, const Drivers& drivers,
                                         const Device& device);

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "model/hardware.hpp"
+
 namespace tickproof {
 namespace {
 
@@ -31,16 +33,7 @@ bool other_device(const JudgedRun& one, const JudgedRun& other) {
     if (!both_say(first.platform, next.platform)) {
         return both_say(first.name, next.name) && first.name != next.name;
     }
-    // Every driver has its own name for the host's CPU.
-    if (first.kind != next.kind || first.kind == DeviceKind::cpu) {
-        return first.kind != next.kind;
-    }
-    for (const auto identifier : {&Device::uuid, &Device::pci_address, &Device::name}) {
-        if (both_say(first.*identifier, next.*identifier)) {
-            return first.*identifier != next.*identifier;
-        }
-    }
-    return false;
+    return !same_hardware(first, next);
 }
 
 bool any_pair(const Side& ones, const Side& others, bool (*differ)(const JudgedRun&, const JudgedRun&)) {

@@ -227,7 +227,9 @@ Description describe(const Job& job, std::int64_t size) {
 
 Job read_workload_file(const std::filesystem::path& path) {
     Job job{.workload = "user",
-            .texts = {{"file", path}, {"description", read_file(path, description_limit_bytes)}}};
+            .texts = {{"file", path},
+                      {"full_path", std::filesystem::absolute(path)},
+                      {"description", read_file(path, description_limit_bytes)}}};
     const TomlFile file = parse_workload(job);
     const Field top = file.top();
     top.allow_only({"source", "kernel", "options", "sizes", "global", "local", "argument"}, "a workload");

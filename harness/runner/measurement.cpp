@@ -1,0 +1,78 @@
+#include "runner/measurement.hpp"
+
+#include <utility>
+
+#include "stats/random.hpp"
+#include "suite/stamp_audit.hpp"
+#include "system/host_time.hpp"
+
+namespace tickproof {
+namespace {
+
+// It does not depend on the other jobs, so a run cut down to one suite gives that suite the same inputs.
+std::uint64_t trial_seed(std::uint64_t run_seed, const Job& job, int trial) {
+    const std::string text = fmt::format("{} {} {} {} {}", run_seed, job.suite, job.name, job.round, trial);
+    std::seed_seq sequence(text.begin(), text.end());
+    return Random(sequence)();
+}
+
+}  // namespace
+
+Measurement::Measurement(Manifest manifest, const Environment& environment,
+                         const std::filesystem::path& folder)
+    : run_{.manifest = std::move(manifest)},
+      given_(std::exchange(run_.manifest.jobs, {})),
+      writer_(folder),
+      supervisor_(run_.manifest, environment,
+                  [this](Trial trial) {
+                      writer_.append(trial);
+                      run_.trials.push_back(std::move(trial));
+                  }),
+      begin_ns_(host_now_ns()) {}
+
+Jobs Measurement::plan(int round) const {
+    const StampAudit audit = audit_stamps(run_);
+    const Profile& profile = find_profile(run_.manifest.plan.profile);
+    Jobs jobs = round == main_round ? given_ : Jobs{};
+    for (Job& job : jobs) {
+        job.round = round;
+    }
+    for (const std::string& name : run_.manifest.plan.suites) {
+        for (Job& job : find_suite(name).plan({round, profile, Readings(run_, name, audit)})) {
+            job.suite = name;
+            job.round = round;
+            jobs.push_back(std::move(job));
+        }
+    }
+    return jobs;
+}
+
+int Measurement::enlist(const Jobs& jobs) {
+    const auto first_index = static_cast<int>(run_.manifest.jobs.size());
+    run_.manifest.jobs.insert(run_.manifest.jobs.end(), jobs.begin(), jobs.end());
+    return first_index;
+}
+
+void Measurement::add_notice(std::string notice) {
+    run_.manifest.notices.push_back(std::move(notice));
+}
+
+void Measurement::run_trial(int job) {
+    supervisor_.run(job,
+                    trial_seed(run_.manifest.plan.seed, run_.manifest.jobs.at(job), trials_begun_[job]++));
+}
+
+void Measurement::write_manifest() {
+    run_.manifest.duration_s = static_cast<double>(host_now_ns() - begin_ns_) / second;
+    run_.manifest.trials = run_.trials.size();
+    writer_.write(run_.manifest);
+}
+
+Run Measurement::finish(bool complete) {
+    dismiss_worker();
+    run_.manifest.complete = complete;
+    write_manifest();
+    return std::move(run_);
+}
+
+}  // namespace tickproof

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+
+#include "runner/supervisor.hpp"
+#include "store/run_folder.hpp"
+#include "suite/suite.hpp"
+
+namespace tickproof {
+
+constexpr int main_round = 1;
+
+// One run in the making, which its caller advances a trial at a time.
+class Measurement {
+public:
+    // Jobs that the manifest already holds join the main round.
+    Measurement(Manifest manifest, const Environment& environment, const std::filesystem::path& folder);
+    Measurement(const Measurement&) = delete;
+    Measurement& operator=(const Measurement&) = delete;
+
+    const Run& run() const { return run_; }
+
+    // What the suites ask for, having seen the rounds before.
+    Jobs plan(int round) const;
+
+    // Returns the index that the first of them has in the run.
+    int enlist(const Jobs& jobs);
+
+    void add_notice(std::string notice);
+
+    // Runs and stores the job's next trial. Throws Interrupted.
+    void run_trial(int job);
+
+    // The next trial gets a new worker.
+    void dismiss_worker() { supervisor_.dismiss_worker(); }
+
+    void write_manifest();
+
+    Run finish(bool complete);
+
+private:
+    Run run_;
+    Jobs given_;
+    RunWriter writer_;
+    Supervisor supervisor_;
+    std::int64_t begin_ns_;
+    std::map<int, int> trials_begun_;  // by job
+};
+
+}  // namespace tickproof
