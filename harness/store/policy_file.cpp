@@ -29,18 +29,24 @@ std::string trimmed_text(const Field& field) {
     return text;
 }
 
+// With or without quotes, and in quotes perhaps followed by the sign. Anything else is NaN.
+double typed_number(const Field& field, const std::string& sign) {
+    double number = field.node->value_or(std::nan(""));
+    if (!field.node->is_string()) {
+        return number;
+    }
+    const std::string text = trimmed_text(field);
+    const std::string_view rest = std::from_chars(text.data(), text.data() + text.size(), number).ptr;
+    return rest.empty() || rest == sign || rest == " " + sign ? number : std::nan("");
+}
+
 bool is_percentage(double percent) {
     return std::isfinite(percent) && percent > 0;
 }
 
 // 5, "5", "5%" and "5 %" are all 0.05.
 double read_share(const Field& field) {
-    double percent = field.node->value_or(0.0);
-    if (field.node->is_string()) {
-        const std::string text = trimmed_text(field);
-        const std::string_view rest = std::from_chars(text.data(), text.data() + text.size(), percent).ptr;
-        percent = rest.empty() || rest == "%" || rest == " %" ? percent : 0;
-    }
+    const double percent = typed_number(field, "%");
     if (!is_percentage(percent)) {
         throw field.place().mistake(fmt::format("`{}` is not a percentage above 0", field.key),
                                     R"(Write it as "5%" or "0.5%".)");
@@ -49,7 +55,7 @@ double read_share(const Field& field) {
 }
 
 double read_amount(const Field& field) {
-    const double amount = field.node->value_or(-1.0);
+    const double amount = typed_number(field, "");
     if (!std::isfinite(amount) || amount < 0) {
         throw field.place().mistake(fmt::format("`{}` is not a number from 0 up", field.key),
                                     "Give a plain number in the metric's unit: 2 µs is 2000, in ns.");

@@ -60,6 +60,7 @@ TEST_F(PolicyFile, TakesValuesAsPeopleTypeThem) {
     for (const char* date : {"2027-03-04", "'2027-03-04'", "'2027/3/4'", "'2027.03.04'"}) {
         EXPECT_EQ(policy_of(waiver_until(date)).waivers.at(0).expires, "2027-03-04") << date;
     }
+    EXPECT_EQ(policy_of("metric = {id = 'a', tolerance = 1, absolute = '20'}").tolerances.at(0).absolute, 20);
     EXPECT_EQ(policy_of("[metric]\nid = ['a', 'b/*']\ntolerance = 1").tolerances.at(1).pattern, "b/*");
 }
 
