@@ -12,7 +12,7 @@ std::string printable(std::string_view text);
 
 void print_error(std::string_view message, std::string_view remedy = {});
 
-// The verdict, the faults and the key findings, in one screen.
+// The verdict, with a run's faults and key findings or a comparison's changes, in one screen.
 void print_summary(const Judgement& judgement);
 
 }  // namespace tickproof

@@ -83,6 +83,8 @@ void fields(V& v, Change& change) {
     v("outcome", change.outcome);
     v("aspect", change.aspect);
     v("gating", change.gating);
+    v("fails", change.fails());
+    v("blocks_a_pass", change.blocks_a_pass());
     v("fault", change.fault);
     v("unit", change.unit);
     v("old", change.old_value);

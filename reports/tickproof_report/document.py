@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
+from .change import Change, read_change
 from .fields import Fields, as_number
 from .figure import Figure, read_figure
 
@@ -50,6 +51,7 @@ class Judgement:
     questions: dict[str, str]  # by section
     facts: list[tuple[str, list[list[str]]]]
     findings: list[Finding]
+    changes: list[Change]  # of a comparison, worst first
 
     @property
     def figures(self) -> list[Figure]:
@@ -93,6 +95,7 @@ def parse_judgement(parsed: object) -> Judgement:
         questions={item.text("name"): item.text("question") for item in document.children("sections")},
         facts=[(item.text("title"), item.text_rows("rows")) for item in document.children("facts")],
         findings=[_finding(finding) for finding in document.children("findings")],
+        changes=[read_change(change) for change in document.children("changes")],
     )
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import jinja2
 
+from . import comparison
 from .document import GRADES, Finding, Judgement
 from .figure import Figure
 from .plots import Picture
@@ -69,6 +70,7 @@ def _show_detail(detail: str | bool | float) -> str:
 
 
 def render_page(judgement: Judgement, stems: dict[Figure, str], pictures: dict[Figure, Picture]) -> str:
+    figures = judgement.figures
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
@@ -81,6 +83,13 @@ def render_page(judgement: Judgement, stems: dict[Figure, str], pictures: dict[F
         value=_show_value,
         interval=lambda finding: show_interval(finding.interval, finding.unit),
         detail=_show_detail,
+        outcomes=comparison.tally_changes,
+        quantity=show,
+        ratio=comparison.show_ratio,
+        ratio_interval=comparison.show_ratio_interval,
+        share=comparison.show_share,
+        readings_link=comparison.readings_link,
+        process_figure=lambda change: comparison.process_figure(change, figures),
         base64=lambda content: base64.b64encode(content).decode("ascii"),
     )
     environment.globals.update(
@@ -92,7 +101,8 @@ def render_page(judgement: Judgement, stems: dict[Figure, str], pictures: dict[F
     return environment.get_template("report.html").render(
         judgement=judgement,
         faults=[finding for finding in worst_first if finding.fault],
-        lead_figures=[figure for figure in judgement.figures if figure.lead],
+        comparison=comparison.arrange_changes(judgement.changes),
+        lead_figures=[figure for figure in figures if figure.lead],
         key_findings=[finding for finding in worst_first if finding.key and not finding.fault],
         sections=arrange_sections(judgement),
     )

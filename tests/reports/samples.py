@@ -153,6 +153,17 @@ def estimates(count=6):
     )
 
 
+def forest(tolerance=0.03):
+    rows = []
+    for group, ratio in {"worse": 1.31, "inconclusive": 1.02, "better": 0.9, "same": 1.0}.items():
+        label = f"overheads/{group}"
+        rows.append(
+            {"label": label, "group": group, "value": ratio, "interval": [ratio - 0.02, ratio + 0.02]}
+        )
+        rows.append({"label": label, "group": "tolerance", "interval": [1 - tolerance, 1 + tolerance]})
+    return figure("forest", "intervals", x=axis("Ratio", "×", True), rows=rows, marks=marks((1, "no change")))
+
+
 def pairs(size=8):
     names = [str(n) for n in range(size)]
     cells = [

@@ -10,7 +10,7 @@ from reports import samples
 from tickproof_report.fields import Fields
 from tickproof_report.figure import read_figure
 from tickproof_report.plots import draw, lay_out
-from tickproof_report.plots.style import TONE_FILLS
+from tickproof_report.plots.style import BAND_FILL, TONE_FILLS
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 
@@ -49,6 +49,17 @@ FIGURES = [*samples.typical_figures(), samples.pairs(256), samples.estimates(20)
 @pytest.mark.parametrize("figure", FIGURES, ids=lambda figure: figure["name"])
 def test_nothing_overlaps_or_is_clipped(figure):
     assert flaws(drawn(figure)) == []
+
+
+def test_a_row_without_a_value_is_a_band_as_wide_as_its_interval():
+    def shaded_pixels(sheet):
+        pixels = np.asarray(sheet.canvas.buffer_rgba())[..., :3]
+        return (pixels == np.round(255 * np.array(to_rgb(BAND_FILL.colour)))).all(axis=-1).sum()
+
+    narrow, wide = drawn(samples.forest(0.03)), drawn(samples.forest(0.09))
+    assert shaded_pixels(wide) > 2 * shaded_pixels(narrow)
+    assert "tolerance" in texts(wide) and "not measured" not in texts(wide)
+    assert flaws(wide) == []
 
 
 AWKWARD = {

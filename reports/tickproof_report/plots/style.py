@@ -57,6 +57,16 @@ PENS = (
     Pen("#7a5cc0", "<", (0, (5, 1.5, 1.2, 1.5))),
 )
 
+# A comparison's outcomes look the same in every report, whichever of them occur.
+OUTCOME_PENS = {
+    "worse": Pen("#a8261c", "X"),
+    "inconclusive": Pen("#cf9000", "D"),
+    "better": Pen("#009e73", "^"),
+    "same": Pen("#0072b2", "o"),
+}
+
+BAND_FILL = Fill("#d9dfe7")
+
 PART_FILLS = (
     Fill("#2f6fa8", text_colour="white"),
     Fill("#f2bd72", "///", "#d9993f"),

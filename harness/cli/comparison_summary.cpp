@@ -1,0 +1,191 @@
+#include "cli/comparison_summary.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "cli/terminal.hpp"
+#include "model/quantity.hpp"
+#include "model/units.hpp"
+
+namespace tickproof {
+namespace {
+
+// However full the screen, the worst few are shown.
+constexpr std::size_t fewest_metric_rows = 3;
+constexpr std::size_t most_names_in_a_remark = 3;
+
+std::string side_value(std::optional<double> value, const std::string& unit) {
+    return value ? show_quantity(*value, unit) : "-";
+}
+
+std::string ratio_text(double ratio) {
+    return ratio >= 0.1 && ratio < 10 ? fmt::format("{:.3f}", ratio) : show_number(ratio);
+}
+
+std::vector<std::string> metric_row(const Change& change) {
+    std::string ratio = change.ratio ? ratio_text(*change.ratio) : "-";
+    if (change.interval) {
+        ratio += fmt::format(" [{}, {}]", ratio_text(change.interval->front()),
+                             ratio_text(change.interval->back()));
+    }
+    std::string outcome(name_of(change.outcome));
+    if (!change.waiver.empty()) {
+        outcome += ", waived";
+    } else if (change.place != Place::unknown &&
+               (change.outcome == Outcome::worse || change.outcome == Outcome::better)) {
+        outcome += fmt::format(": {}", name_of(change.place));
+    }
+    return {change.id, side_value(change.old_value, change.unit), side_value(change.new_value, change.unit),
+            ratio, outcome};
+}
+
+void add_metrics(Lines& lines, const Changes& changes, std::size_t room) {
+    Table table{.columns = {"metric", "old", "new", "ratio [95%]", "outcome"}};
+    for (const Change& change : changes) {
+        if (!change.fault &&
+            (change.gating || change.outcome == Outcome::worse || change.outcome == Outcome::better)) {
+            table.rows.push_back(metric_row(change));
+        }
+    }
+    const std::size_t all = table.rows.size();
+    if (all == 0) {
+        return;
+    }
+    // The heading takes a row, and so does the count of those left out.
+    const std::size_t shown = all < room ? all : std::min(all, std::max(room, fewest_metric_rows + 2) - 2);
+    table.rows.resize(shown);
+    add_table(lines, table);
+    if (shown < all) {
+        lines.push_back(fmt::format("  and {} more that gate or changed", all - shown));
+    }
+}
+
+std::string first_few(const std::vector<std::string>& names) {
+    const std::size_t shown = std::min(names.size(), most_names_in_a_remark);
+    return fmt::format("{}{}", fmt::join(names.begin(), names.begin() + static_cast<long>(shown), ", "),
+                       shown < names.size() ? fmt::format(" and {} more", names.size() - shown) : "");
+}
+
+std::string faults_with(const Changes& changes, Outcome outcome) {
+    std::vector<std::string> names;
+    for (const Change& change : changes) {
+        if (change.fault && change.outcome == outcome && change.waiver.empty()) {
+            names.push_back(fmt::format("{} ({})", change.id, name_of(*change.fault)));
+        }
+    }
+    return first_few(names);
+}
+
+std::string waived_changes(const Changes& changes) {
+    std::vector<std::string> names;
+    for (const Change& change : changes) {
+        if (!change.waiver.empty()) {
+            names.push_back(fmt::format("{}: {}", change.id, change.waiver));
+        }
+    }
+    return first_few(names);
+}
+
+std::string side_differences(const Findings& findings) {
+    const auto found = std::ranges::find(findings, "sides/differences", &Finding::id);
+    if (found == findings.end() || found->figures.empty()) {
+        return {};
+    }
+    // Paths and lists would fill the screen.
+    constexpr std::size_t longest_values = 40;
+    std::vector<std::string> names;
+    for (const auto& row : std::get<Table>(found->figures.front().body).rows) {
+        const std::string values = fmt::format(" ({} to {})", row.at(1), row.at(2));
+        names.push_back(row.at(0) + (values.size() <= longest_values && names.empty() ? values : ""));
+    }
+    return first_few(names);
+}
+
+Lines remark_lines(const Judgement& judgement, const Screen& screen) {
+    Lines lines;
+    const auto labelled = [](std::string_view label) { return fmt::format("  {:<13}", label); };
+    const auto add = [&](std::string_view label, const std::string& text) {
+        if (!text.empty()) {
+            add_wrapped(lines, labelled(label), text, screen.columns);
+        }
+    };
+    const Changes& changes = judgement.changes;
+    add("new fault", faults_with(changes, Outcome::appeared));
+    add("known fault", faults_with(changes, Outcome::same));
+    add("cured fault", faults_with(changes, Outcome::better));
+    add("not checked", faults_with(changes, Outcome::missing));
+    add("waived", waived_changes(changes));
+    add("differences", side_differences(judgement.findings));
+    for (const Finding& finding : judgement.findings) {
+        add(finding.id.substr(0, finding.id.find('/')), finding.key ? finding.summary : "");
+    }
+    const auto failure = std::ranges::find_if(changes, &Change::fails);
+    const auto undecided = std::ranges::find_if(changes, &Change::blocks_a_pass);
+    if (failure != changes.end() && !failure->reproduce.empty()) {
+        // On one line, so that it can be pasted.
+        lines.push_back(labelled("reproduce") + printable(failure->reproduce));
+    } else if (failure == changes.end() && undecided != changes.end()) {
+        add("to decide", undecided->remedy);
+    }
+    return lines;
+}
+
+std::string outcome_counts(const Changes& changes, bool faults, const char* noun,
+                           std::initializer_list<std::pair<Outcome, const char*>> words) {
+    std::vector<std::string> parts;
+    std::int64_t total = 0;
+    for (const auto& entry : words) {
+        const auto count = std::ranges::count_if(changes, [&](const Change& change) {
+            return change.fault.has_value() == faults && change.outcome == entry.first;
+        });
+        if (count > 0) {
+            parts.push_back(fmt::format("{} {}", count, entry.second));
+            total += count;
+        }
+    }
+    return total == 0 ? fmt::format("No {}.", noun)
+                      : fmt::format("{}: {}.", show_count(total, noun), fmt::join(parts, ", "));
+}
+
+std::string outcome_tally(const Changes& changes) {
+    using enum Outcome;
+    return fmt::format(
+        "{} {}",
+        outcome_counts(changes, false, "metric",
+                       {{worse, "worse"},
+                        {missing, "missing"},
+                        {inconclusive, "inconclusive"},
+                        {appeared, "new"},
+                        {better, "better"},
+                        {same, "same"}}),
+        outcome_counts(changes, true, "fault",
+                       {{appeared, "new"}, {same, "known"}, {better, "cured"}, {missing, "not checked"}}));
+}
+
+// A line that is too long takes several.
+std::size_t rows_taken(const Lines& lines, const Screen& screen) {
+    return std::accumulate(lines.begin(), lines.end(), lines.size(),
+                           [&](std::size_t rows, const std::string& line) {
+                               return rows + (line.empty() ? 0 : (characters_in(line) - 1) / screen.columns);
+                           });
+}
+
+}  // namespace
+
+Lines comparison_summary(const Judgement& judgement, const Screen& screen) {
+    Lines lines = opening_lines(judgement, screen);
+    const Lines remarks = remark_lines(judgement, screen);
+    const std::size_t taken = rows_taken(lines, screen) + 1 + rows_taken(remarks, screen) + closing_rows;
+    add_metrics(lines, judgement.changes, screen.rows - std::min(taken, screen.rows));
+    for (const Lines& paragraph : {remarks, Lines{outcome_tally(judgement.changes)}}) {
+        if (!paragraph.empty() && !lines.back().empty()) {
+            lines.emplace_back();
+        }
+        lines.insert(lines.end(), paragraph.begin(), paragraph.end());
+    }
+    return lines;
+}
+
+}  // namespace tickproof

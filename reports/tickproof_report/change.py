@@ -1,0 +1,62 @@
+"""One metric or fault of a comparison: the mirror of harness/model/change.hpp."""
+
+from dataclasses import dataclass
+
+from .fields import Fields
+
+OUTCOMES = ("worse", "missing", "inconclusive", "new", "better", "same")  # worst first
+FAULT_STANDINGS = {"new": "new_fault", "same": "known", "better": "cured", "missing": "not_checked"}
+
+
+@dataclass(eq=False)
+class Change:
+    id: str
+    label: str
+    outcome: str
+    gating: bool
+    fails: bool
+    blocks_a_pass: bool
+    fault: str
+    unit: str
+    old: float
+    new: float
+    ratio: float
+    interval: tuple[float, float]
+    tolerance: float
+    smallest_change: float
+    place: str
+    summary: str
+    remedy: str
+    waiver: str
+    reproduce: str
+    readings: str
+
+    @property
+    def grade(self) -> str:
+        """The outcome, in the word that suits a metric or a fault."""
+        return FAULT_STANDINGS.get(self.outcome, self.outcome) if self.fault else self.outcome
+
+
+def read_change(change: Fields) -> Change:
+    return Change(
+        id=change.text("id"),
+        label=change.text("label"),
+        outcome=change.choice("outcome", OUTCOMES),
+        gating=change.flag("gating"),
+        fails=change.flag("fails"),
+        blocks_a_pass=change.flag("blocks_a_pass"),
+        fault=change.text("fault"),
+        unit=change.text("unit"),
+        old=change.number("old"),
+        new=change.number("new"),
+        ratio=change.number("ratio"),
+        interval=change.interval("interval"),
+        tolerance=change.number("tolerance"),
+        smallest_change=change.number("smallest_change"),
+        place=change.text("place"),
+        summary=change.text("summary"),
+        remedy=change.text("remedy"),
+        waiver=change.text("waiver"),
+        reproduce=change.text("reproduce"),
+        readings=change.text("readings"),
+    )
