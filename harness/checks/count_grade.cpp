@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 
+#include "model/quantity.hpp"
 #include "model/units.hpp"
 
 namespace tickproof {
@@ -105,13 +106,13 @@ CountGrade choose_grade(const GradedCount& graded) {
 }
 
 std::string good_range(const CounterWords& words, const GradedCount& graded) {
-    return graded.least_work ? fmt::format("within 1% from {}", show_amount(*graded.least_work, words.unit))
+    return graded.least_work ? fmt::format("within 1% from {}", show_quantity(*graded.least_work, words.unit))
                              : "within 1% at no size tried";
 }
 
 void describe_grade(Finding& finding, const CounterWords& words, const GradedCount& graded) {
     const CountedSize& largest = graded.sizes.back();
-    const std::string work = show_amount(largest.expected, words.unit);
+    const std::string work = show_quantity(largest.expected, words.unit);
     finding.verdict = Verdict::limited;
     switch (graded.grade) {
         case CountGrade::wrong:
@@ -120,8 +121,8 @@ void describe_grade(Finding& finding, const CounterWords& words, const GradedCou
             finding.summary =
                 fmt::format("{} is wrong in {} of {}: at worst it counted {} where the answer is {}.",
                             words.name, graded.outside, show_count(graded.windows, "window"),
-                            show_amount(*graded.worst->counted, words.unit),
-                            show_amount(graded.worst->expected, words.unit));
+                            show_quantity(*graded.worst->counted, words.unit),
+                            show_quantity(graded.worst->expected, words.unit));
             finding.remedy =
                 "Do not use this counter here. Check the kernel, the hypervisor and the chip's errata.";
             break;
@@ -200,16 +201,6 @@ Finding grade_finding(std::string id, const CounterWords& words, const GradedCou
         finding.details["least_work"] = *graded.least_work;
     }
     return finding;
-}
-
-std::string show_amount(double amount, const std::string& unit) {
-    if (unit == "B") {
-        return show_bytes(amount);
-    }
-    if (unit == "ns") {
-        return show_time(amount);
-    }
-    return unit.empty() ? show_number(amount) : fmt::format("{} {}", show_number(amount), unit);
 }
 
 }  // namespace tickproof

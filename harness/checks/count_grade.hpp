@@ -65,7 +65,4 @@ struct CounterWords {
 // Its value is the slope. Details: grade, overhead, least_work, running_share, windows.
 Finding grade_finding(std::string id, const CounterWords& words, const GradedCount& graded);
 
-// An amount in a CounterWords unit: "4 MiB", "1.2 ms", "1,000 branches".
-std::string show_amount(double amount, const std::string& unit);
-
 }  // namespace tickproof

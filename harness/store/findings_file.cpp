@@ -83,8 +83,6 @@ void fields(V& v, Change& change) {
     v("outcome", change.outcome);
     v("aspect", change.aspect);
     v("gating", change.gating);
-    v("fails", change.fails());
-    v("blocks_a_pass", change.blocks_a_pass());
     v("fault", change.fault);
     v("unit", change.unit);
     v("old", change.old_value);
@@ -99,6 +97,10 @@ void fields(V& v, Change& change) {
     v.optional("waiver", change.waiver);
     v.optional("reproduce", change.reproduce);
     v.optional("readings", change.readings);
+    if constexpr (std::is_same_v<V, FieldWriter>) {
+        v("fails", change.fails());
+        v("blocks_a_pass", change.blocks_a_pass());
+    }
 }
 
 // The pairs of a judgement, with the names that the file gives their halves.

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "counters.hpp"
+#include "model/quantity.hpp"
 
 namespace tickproof::suites::counters {
 namespace {
@@ -19,8 +20,8 @@ std::vector<std::string> grade_row(const Graded& graded) {
         graded.name,
         grade,
         graded.finding.value ? fmt::format("{:.4f}", count.slope.value) : none,
-        count.overhead ? show_amount(count.overhead->value, graded.unit) : none,
-        graded.finding.details.contains("least_work") ? show_amount(*count.least_work, graded.unit) : none,
+        count.overhead ? show_quantity(count.overhead->value, graded.unit) : none,
+        graded.finding.details.contains("least_work") ? show_quantity(*count.least_work, graded.unit) : none,
         graded.read_cost_ns ? show_time(graded.read_cost_ns->value) : none};
 }
 
@@ -45,7 +46,7 @@ Figure draw_errors(const std::vector<const Graded*>& measured) {
             if (size.expected > 0) {
                 const double percent = 100 / size.expected;
                 plot.rows.push_back(
-                    {.label = fmt::format("{}, {}", graded->name, show_amount(size.expected, graded->unit)),
+                    {.label = fmt::format("{}, {}", graded->name, show_quantity(size.expected, graded->unit)),
                      .value = size.error * percent,
                      .interval = {{size.low_error * percent, size.high_error * percent}}});
             }
