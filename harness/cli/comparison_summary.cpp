@@ -119,7 +119,7 @@ Lines remark_lines(const Judgement& judgement, const Screen& screen) {
     add("waived", waived_changes(changes));
     add("differences", side_differences(judgement.findings));
     for (const Finding& finding : judgement.findings) {
-        add(finding.id.substr(0, finding.id.find('/')), finding.key ? finding.summary : "");
+        add(finding.id.substr(0, finding.id.find('/')), finding.key && !finding.fault ? finding.summary : "");
     }
     const auto failure = std::ranges::find_if(changes, &Change::fails);
     const auto undecided = std::ranges::find_if(changes, &Change::blocks_a_pass);

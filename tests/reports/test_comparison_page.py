@@ -19,7 +19,8 @@ def fault(id, outcome, **fields):
 
 
 def write_comparison(folder, changes, figures=()):
-    findings = [samples.finding("changes/all", figures=list(figures))]
+    known = samples.finding("answers/known", "untrusted", fault="wrong_answer")
+    findings = [samples.finding("changes/all", figures=list(figures)), known]
     return samples.write_report(folder, samples.document(findings, result="fail", changes=changes))
 
 
@@ -89,6 +90,7 @@ def test_what_does_not_fail_stays_visible_and_is_named_in_words(browser, page):
     assert "Reported (until 2031-01-01)" in text_of(browser, "#waived")[0]
     known, cured = text_of(browser, "#old-faults .badge")
     assert "known" in known and "cured" in cured
+    assert select(browser, "#faults") == []
 
 
 def test_unchanged_metrics_are_folded_but_print(browser, page):
