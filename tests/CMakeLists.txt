@@ -24,6 +24,14 @@ target_compile_definitions(store_test PRIVATE RECORDED_RUNS="${CMAKE_CURRENT_SOU
 tickproof_tests(verdict)
 tickproof_tests(runner workloads)
 
+# The command line is no library, so its test takes the sources that print.
+set(cli ${PROJECT_SOURCE_DIR}/harness/cli)
+add_executable(cli_test cli/comparison_summary_test.cpp ${cli}/comparison_summary.cpp ${cli}/screen.cpp
+  ${cli}/terminal.cpp)
+target_link_libraries(cli_test PRIVATE model GTest::gtest_main)
+target_compile_options(cli_test PRIVATE -O0)
+add_test(NAME cli COMMAND cli_test --gtest_brief=1)
+
 add_executable(layer_probe layers/probe.cpp)
 target_include_directories(layer_probe PRIVATE ${PROJECT_SOURCE_DIR}/harness)
 target_link_libraries(layer_probe PRIVATE OpenCL::OpenCL Threads::Threads)
