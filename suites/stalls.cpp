@@ -263,7 +263,8 @@ Finding loss_finding(const std::vector<Pair>& pairs) {
                          .title = claim,
                          .caption = "The time that slow launches, regular or not, took beyond the median. "
                                     "Bars are 95% intervals over processes.",
-                         .body = std::move(plot)}}};
+                         .body = std::move(plot)}},
+            .per_process = losses_of(pairs.front().traces.front())};
 }
 
 Findings judge(const Readings& readings) {
@@ -286,7 +287,11 @@ const Registration<Suite> suite{{.name = "stalls",
                                  .question = "Does a slow launch come back at regular intervals?",
                                  .position = 40,
                                  .plan = plan,
-                                 .judge = judge}};
+                                 .judge = judge,
+                                 .metrics = {{.id = "time_lost",
+                                              .label = "the share of time lost to slow launches",
+                                              .aspect = Aspect::tail,
+                                              .least_change = 10}}}};
 
 }  // namespace
 }  // namespace tickproof::suites::stalls

@@ -8,6 +8,7 @@
 #include "stats/spread.hpp"
 #include "suite/series.hpp"
 #include "suite/suite.hpp"
+#include "suite/visits.hpp"
 
 namespace tickproof::suites::variance {
 namespace {
@@ -18,6 +19,10 @@ constexpr double precision = 0.01;
 constexpr double heavy_tail_ratio = 1.5;     // of the 99th percentile to the median: enough to move a mean
 constexpr double notable_correlation = 0.3;  // about halves what the samples are worth
 constexpr std::int64_t affordable_processes = 10;
+
+// The same on every device and driver, so that runs can be compared: 0.4 ms on an H100, 0.1 ms on a CPU.
+constexpr std::int64_t fixed_steps = 1 << 16;
+constexpr int fixed_visits = 4;
 
 struct Work {
     std::string job;
@@ -48,6 +53,12 @@ Jobs plan(const Planning& planning) {
               job(works[1], "gain", mebibyte / 4, 40 * millisecond),
               job(works[2], "transfer", mebibyte, 40 * millisecond)};
     jobs.back().texts["command"] = "write";
+    add_visits(jobs,
+               {.name = "fixed",
+                .workload = "chain",
+                .timing = {.arms = {{.size = fixed_steps}}, .blocks = 20, .budget_ns = 20 * millisecond},
+                .processes = planning.profile.processes},
+               fixed_visits);
     return jobs;
 }
 
@@ -74,7 +85,8 @@ Finding within_finding(const JobSeries& series, const Spread& spread) {
             .unit = "%",
             .interval = within.interval,
             .summary = fmt::format("Within a process, the {} of a {} kernel varies by {}.", series.timer(),
-                                   show_time(spread.centre), show_percent(within.value / 100))};
+                                   show_time(spread.centre), show_percent(within.value / 100)),
+            .per_process = within.per_process};
 }
 
 Finding between_finding(const JobSeries& series, const Spread& spread) {
@@ -115,7 +127,8 @@ Finding tail_finding(const JobSeries& series) {
             .interval = ratio.interval,
             .summary = fmt::format("One launch in a hundred takes at least {} longer than the median.",
                                    show_percent(ratio.value - 1)),
-            .remedy = heavy ? "Report medians, and the tail beside them if it matters to you." : ""};
+            .remedy = heavy ? "Report medians, and the tail beside them if it matters to you." : "",
+            .per_process = ratio.per_process};
 }
 
 Finding correlation_finding(const JobSeries& series) {
@@ -182,6 +195,24 @@ Finding modes_finding(const JobSeries& series) {
     return finding;
 }
 
+Finding fixed_finding(const Readings& readings, Channel channel) {
+    const std::string timer = channel == Channel::event ? "event" : "host";
+    const std::string id = "fixed/" + timer;
+    const std::vector<double> times = best_visits(readings, "fixed", [channel](const Reading& visit) {
+        return trimmed_mean(visit.values(channel), 0.25);
+    });
+    if (times.empty()) {
+        return not_measured(id, why_not_timed(readings, "fixed"));
+    }
+    if (channel == Channel::event && !readings.events_trusted()) {
+        return not_measured(id, "It takes a trusted event timer.");
+    }
+    Finding finding = estimated(id, estimate_positive(times), "ns");
+    finding.summary = fmt::format("A chain of {} takes {} of {} time.", show_count(fixed_steps, "step"),
+                                  show_time(*finding.value), timer);
+    return finding;
+}
+
 std::string why_no_spread(const Readings& readings, const std::string& job) {
     return readings.of(job).empty() ? why_not_timed(readings, job)
                                     : "A spread needs enough samples from two processes or more.";
@@ -234,14 +265,36 @@ Findings judge(const Readings& readings) {
             findings.push_back(not_measured(id, why_no_spread(readings, works[0].job)));
         }
     }
+    append(findings, {fixed_finding(readings, Channel::event), fixed_finding(readings, Channel::host)});
     return findings;
 }
+
+const std::vector<MetricRule> metrics{
+    {.id = "fixed/event",
+     .label = "kernel time",
+     .place = Place::execution,
+     .gating = true,
+     .by_events = true,
+     .host_twin = "fixed/host"},
+    {.id = "fixed/host", .label = "kernel time by the host clock", .place = Place::execution},
+    {.id = "within",
+     .label = "the spread of kernel time",
+     .aspect = Aspect::spread,
+     .tolerance = 1,
+     .least_change = 1,
+     .by_events = true},
+    {.id = "tail",
+     .label = "the tail of kernel time",
+     .aspect = Aspect::tail,
+     .tolerance = 0.3,
+     .by_events = true}};
 
 const Registration<Suite> suite{{.name = "variance",
                                  .question = "How much do timings vary, and how many does ±1% take?",
                                  .position = 60,
                                  .plan = plan,
-                                 .judge = judge}};
+                                 .judge = judge,
+                                 .metrics = metrics}};
 
 }  // namespace
 }  // namespace tickproof::suites::variance

@@ -149,7 +149,8 @@ Finding total_finding(const Readings& readings) {
                      .title = claim,
                      .caption = "Each bar stacks the one-off costs of a new process in host time, with the "
                                 "driver's build cache filled or empty.",
-                     .body = std::move(plot)}}};
+                     .body = std::move(plot)}},
+        .per_process = total.per_process};
 }
 
 Finding wake_finding(const Readings& readings) {
@@ -290,7 +291,8 @@ const Registration<Suite> suite{{.name = "warmup",
                                  .question = "What does the first run pay for, and when do timings settle?",
                                  .position = 50,
                                  .plan = plan,
-                                 .judge = judge}};
+                                 .judge = judge,
+                                 .metrics = {{.id = "startup", .label = "start-up time", .tolerance = 0.3}}}};
 
 }  // namespace
 }  // namespace tickproof::suites::warmup

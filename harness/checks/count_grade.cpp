@@ -188,6 +188,7 @@ Finding grade_finding(std::string id, const CounterWords& words, const GradedCou
     } else {
         finding.value = graded.slope.value;
         finding.interval = graded.slope.interval;
+        finding.per_process = graded.slope.per_process;
         finding.unit = "×";
         finding.details = {{"running_share", graded.running_share},
                            {"windows", static_cast<double>(graded.windows)}};

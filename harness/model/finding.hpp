@@ -61,7 +61,8 @@ struct Judgement {
     std::string headline;              // the answer in one sentence
     std::vector<std::string> notices;  // what a reader must know first: a CPU device, an incomplete run
     bool complete = true;
-    Facts sections;  // the first part of an id, and the question that it answers
+    std::vector<std::string> doubts;  // clauses on why it could not pass even without a fault
+    Facts sections;                   // the first part of an id, and the question that it answers
     std::vector<std::pair<std::string, Facts>> facts;
     Findings findings;
     Metrics metrics;  // of a run: what comparisons read

@@ -23,7 +23,7 @@ constexpr std::array<std::string_view, 10> spellings(Place /*tag*/) {
 
 // A suite's declaration that one of its findings is compared between runs.
 struct MetricRule {
-    std::string id;     // the finding's
+    std::string id;     // the finding's; one `*` stands for any text
     std::string label;  // a noun phrase: "a launch"
     Aspect aspect = Aspect::level;
     Place place = Place::unknown;

@@ -168,6 +168,7 @@ void fields(V& v, Judgement& judgement) {
     v("notices", judgement.notices);
     v("complete", judgement.complete);
     v("findings", judgement.findings);
+    v.added("doubts", judgement.doubts);
     v.added("metrics", judgement.metrics);
     v.added("changes", judgement.changes);
     sections_and_facts(v, judgement);

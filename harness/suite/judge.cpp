@@ -5,6 +5,7 @@
 #include "suite/command_judge.hpp"
 #include "suite/conduct.hpp"
 #include "suite/count_findings.hpp"
+#include "suite/declared_metrics.hpp"
 #include "suite/load_findings.hpp"
 #include "suite/run_facts.hpp"
 #include "suite/suite.hpp"
@@ -40,25 +41,8 @@ void add_section(Judgement& judgement, const std::string& name, const std::strin
     judgement.sections.emplace_back(name, question);
 }
 
-// A declared metric that has no finding stays in the list, so that a comparison sees it go missing.
-void add_metrics(Judgement& judgement, const Suite& suite, const Findings& findings) {
-    for (const MetricRule& rule : suite.metrics) {
-        Metric metric{.rule = rule};
-        for (std::string* id : {&metric.rule.id, &metric.rule.host_twin, &metric.rule.part_of}) {
-            *id = id->empty() ? "" : fmt::format("{}/{}", suite.name, *id);
-        }
-        const auto finding = std::ranges::find(findings, rule.id, &Finding::id);
-        if (finding != findings.end() && finding->value) {
-            metric.unit = finding->unit;
-            metric.work = finding->work;
-            metric.values = finding->per_process;
-        }
-        judgement.metrics.push_back(std::move(metric));
-    }
-}
-
-// `doubts` are clauses on why the run cannot pass.
-void conclude(Judgement& judgement, const std::vector<std::string>& doubts) {
+void conclude(Judgement& judgement) {
+    const std::vector<std::string>& doubts = judgement.doubts;
     std::vector<std::string> clauses{fault_headline(judgement.findings)};
     if (!clauses.front().empty()) {
         judgement.result = Result::fail;
@@ -89,7 +73,7 @@ Judgement judge_run(const Run& run) {
                         .notices = run_notices(run),
                         .complete = manifest.complete,
                         .facts = run_facts(run)};
-    std::vector<std::string> doubts;
+    std::vector<std::string>& doubts = judgement.doubts;
     if (!manifest.complete) {
         doubts.emplace_back("the run is incomplete");
     }
@@ -104,7 +88,7 @@ Judgement judge_run(const Run& run) {
             doubts.push_back(fmt::format("the suite {} measured nothing", name));
         }
         measured = measured || measured_something(findings);
-        add_metrics(judgement, suite, findings);
+        std::ranges::move(declared_metrics(suite, findings), std::back_inserter(judgement.metrics));
         append(findings, judge_conduct(run, name, audit));
         if (!suite.judges_counts) {
             append(findings, judge_named_counts(run, name));
@@ -126,7 +110,7 @@ Judgement judge_run(const Run& run) {
     if (doubts.empty() && !measured) {
         doubts.emplace_back("nothing was measured");
     }
-    conclude(judgement, doubts);
+    conclude(judgement);
     return judgement;
 }
 

@@ -1,1 +1,157 @@
 #include "verdict/comparison.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+
+#include "model/units.hpp"
+#include "verdict/change_figures.hpp"
+#include "verdict/change_words.hpp"
+#include "verdict/circumstances.hpp"
+#include "verdict/conclusion.hpp"
+#include "verdict/fault_changes.hpp"
+#include "verdict/metric_changes.hpp"
+#include "verdict/movement.hpp"
+#include "verdict/policy.hpp"
+
+namespace tickproof {
+namespace {
+
+bool was_busy(const Side& side) {
+    return std::ranges::any_of(side, [](const JudgedRun& run) {
+        return std::ranges::any_of(run.judgement.findings, [](const Finding& finding) {
+            return finding.id == "load/busy" && finding.verdict == Verdict::limited;
+        });
+    });
+}
+
+// For when something other than the candidate may be behind the outcome.
+void withdraw(Changes& changes, Outcome outcome, const std::string& remedy) {
+    for (Change& change : changes) {
+        if (!change.fault && change.outcome == outcome) {
+            change.outcome = Outcome::inconclusive;
+            change.remedy = remedy;
+        }
+    }
+}
+
+// Load only slows a side down, so it casts doubt on one direction; interleaved, it slows both alike.
+void discount_load(Judgement& judgement, const Side& side, const char* name, Outcome it_can_feign,
+                   Design design) {
+    if (!was_busy(side)) {
+        return;
+    }
+    judgement.doubts.push_back(fmt::format("the machine was busy during the {}", name));
+    if (design == Design::apart) {
+        withdraw(judgement.changes, it_can_feign,
+                 fmt::format("Measure the {} again on an idle machine.", name));
+    }
+}
+
+void inherit_doubts(Judgement& judgement, const Side& side) {
+    for (const JudgedRun& run : side) {
+        for (const std::string& doubt : run.judgement.doubts) {
+            judgement.doubts.push_back(fmt::format("in {}, {}", run.source, doubt));
+        }
+        judgement.complete = judgement.complete && run.judgement.complete;
+    }
+}
+
+void sort_worst_first(Changes& changes) {
+    std::ranges::stable_sort(changes, {}, [](const Change& change) {
+        const std::array urgencies{change.fails(),
+                                   change.blocks_a_pass(),
+                                   change.regressed() || change.undecided(),
+                                   change.fault.has_value(),
+                                   change.outcome == Outcome::missing,
+                                   change.outcome == Outcome::better,
+                                   change.gating,
+                                   change.outcome == Outcome::inconclusive};
+        return std::tuple(std::ranges::find(urgencies, true) - urgencies.begin(), !change.fault,
+                          !change.gating, change.ratio > 0 ? -std::abs(std::log(*change.ratio)) : 0);
+    });
+}
+
+Finding noise_finding(const Side& baseline, const Side& candidate, Design design) {
+    // Fewer tell too little about how runs differ to add much to the allowance.
+    constexpr std::size_t enough_runs = 3;
+    Finding finding{.id = "comparison/noise", .value = static_cast<double>(baseline.size()), .unit = "runs"};
+    const std::string allowance = fmt::format("{} times their processes' standard deviation", run_allowance);
+    if (design == Design::interleaved) {
+        finding.summary = "The sides alternated in random order, so drift touched both alike.";
+    } else if (std::max(baseline.size(), candidate.size()) >= enough_runs) {
+        finding.summary = fmt::format("The noise between runs was learnt from {} runs, and is at least {}.",
+                                      baseline.size() + candidate.size(), allowance);
+    } else {
+        finding.verdict = Verdict::limited;
+        finding.summary = fmt::format(
+            "Too few runs show how runs differ, so the intervals are widened by an allowance of {}.",
+            allowance);
+        finding.remedy = "Give three baseline runs or more, best made on different days.";
+    }
+    return finding;
+}
+
+std::vector<std::string> ids_of(const Side& baseline, const Side& candidate) {
+    std::vector<std::string> ids;
+    for (const Side* side : {&baseline, &candidate}) {
+        for (const JudgedRun& run : *side) {
+            std::ranges::transform(run.judgement.findings, std::back_inserter(ids), &Finding::id);
+            std::ranges::transform(run.judgement.metrics, std::back_inserter(ids),
+                                   [](const Metric& metric) { return metric.rule.id; });
+        }
+    }
+    return ids;
+}
+
+Facts runs_of(const Side& side) {
+    Facts facts;
+    for (const JudgedRun& run : side) {
+        const Manifest& manifest = run.manifest;
+        std::vector<std::string> words{manifest.started, manifest.plan.profile,
+                                       manifest.device.driver_version};
+        std::erase(words, "");
+        facts.emplace_back(run.source, fmt::format("{}", fmt::join(words, ", ")));
+    }
+    return facts;
+}
+
+}  // namespace
+
+Judgement compare(const Side& baseline, const Side& candidate, const Policy& policy, Design design) {
+    Circumstances circumstances = compare_circumstances(baseline, candidate);
+    Judgement judgement{.title = "Comparison on " + candidate.front().judgement.title,
+                        .notices = circumstances.notices,
+                        .sections = {{"sides", "What differs between the sides?"},
+                                     {"comparison", "How was it judged?"},
+                                     {"policy", "Is the policy up to date?"}},
+                        .facts = {{"Baseline", runs_of(baseline)}, {"Candidate", runs_of(candidate)}},
+                        .findings = circumstances.findings,
+                        .changes = compare_faults(baseline, candidate)};
+    Changes& changes = judgement.changes;
+    std::ranges::move(compare_metrics(baseline, candidate, policy, design), std::back_inserter(changes));
+
+    if (!circumstances.same_hardware) {
+        judgement.doubts.emplace_back("the runs are from different machines or devices");
+        for (const Outcome outcome : {Outcome::worse, Outcome::better, Outcome::same}) {
+            withdraw(changes, outcome, "Measure both sides on one machine and device.");
+        }
+    }
+    inherit_doubts(judgement, baseline);
+    inherit_doubts(judgement, candidate);
+    discount_load(judgement, baseline, "baseline", Outcome::better, design);
+    discount_load(judgement, candidate, "candidate", Outcome::worse, design);
+
+    apply_waivers(policy, changes);
+    sort_worst_first(changes);
+    Finding& noise = judgement.findings.emplace_back(noise_finding(baseline, candidate, design));
+    noise.figures = change_figures(changes, baseline, candidate);
+    append(judgement.findings, judge_policy(policy, changes, ids_of(baseline, candidate)));
+    append(judgement.findings, candidate_faults(candidate, changes));
+    conclude_comparison(judgement, baseline, candidate, circumstances.blame);
+    return judgement;
+}
+
+}  // namespace tickproof

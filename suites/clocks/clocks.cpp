@@ -126,6 +126,12 @@ const Registration<Suite> registration{{
     .position = 10,
     .plan = plan,
     .judge = judge,
+    .metrics = {{.id = "raw/cost",
+                 .label = "the cost of reading the host clock",
+                 .aspect = Aspect::timer,
+                 .place = Place::timer,
+                 .tolerance = 0.5,
+                 .least_change = 20}},
 }};
 
 }  // namespace

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "model/units.hpp"
-#include "stats/estimate.hpp"
+#include "suite/estimates.hpp"
 
 namespace tickproof::suites::clocks {
 namespace {
@@ -26,11 +26,6 @@ constexpr double ppm = 1e6;
 
 constexpr std::string_view clocksource_remedy =
     "See which clocksource the kernel chose, and why, with `sudo dmesg | grep -iE 'tsc|clocksource'`.";
-
-Finding measured(std::string id, const Estimate& estimate, std::string unit) {
-    return {
-        .id = std::move(id), .value = estimate.value, .unit = std::move(unit), .interval = estimate.interval};
-}
 
 void limit(Finding& finding, std::string_view remedy) {
     finding.verdict = Verdict::limited;
@@ -55,7 +50,7 @@ Finding grade_cost(const Evidence& evidence, const std::string& id) {
     if (evidence.cost_ns.empty()) {
         return not_measured(id, "The raw clock is too coarse to time a burst of reads.");
     }
-    Finding finding = measured(id, estimate_positive(evidence.cost_ns), "ns");
+    Finding finding = estimated(id, estimate_positive(evidence.cost_ns), "ns");
     finding.summary = fmt::format("A read of {} costs {}.", evidence.clock.label, show_time(*finding.value));
     if (*finding.value > costly_read_ns) {
         limit(finding, fmt::format("Use it for intervals above {}, where a read is under 1%.",
@@ -77,7 +72,7 @@ Finding grade_tick(const Evidence& evidence, const std::string& id) {
         return not_measured(id, fmt::format("{} moved too seldom to show its tick.", clock.label));
     }
     const double tick_ns = median(evidence.tick_ns);
-    Finding finding = measured(id, {.value = tick_ns}, "ns");
+    Finding finding = estimated(id, {.value = tick_ns}, "ns");
     std::string claim;
     if (evidence.claimed_tick_ns) {
         claim = fmt::format(" and claims {}", show_time(*evidence.claimed_tick_ns));
@@ -96,7 +91,7 @@ Finding grade_order(const Evidence& evidence, const std::string& id) {
     if (order.reads == 0) {
         return not_measured(id, fmt::format("{} did not move.", evidence.clock.label));
     }
-    Finding finding = measured(id, {.value = std::max(0.0, -order.least_step_ns)}, "ns");
+    Finding finding = estimated(id, {.value = std::max(0.0, -order.least_step_ns)}, "ns");
     if (order.least_step_ns < 0) {
         finding.summary =
             fmt::format("{} went back by {} on one CPU.", evidence.clock.label, show_time(*finding.value));
@@ -119,7 +114,7 @@ Finding grade_cross_cpu(const Evidence& evidence, const std::string& id) {
                             "Run it on a quieter machine that lets threads choose their CPU.");
     }
     const Crossing worst = std::ranges::min(evidence.crossings, {}, &Crossing::least_step_ns);
-    Finding finding = measured(id, {.value = std::max(0.0, -worst.least_step_ns)}, "ns");
+    Finding finding = estimated(id, {.value = std::max(0.0, -worst.least_step_ns)}, "ns");
     if (worst.least_step_ns < 0) {
         finding.summary = fmt::format("{} went back by {} from CPU {} to CPU {}.", clock.label,
                                       show_time(*finding.value), worst.from_cpu, worst.to_cpu);
@@ -181,7 +176,7 @@ Finding grade_drift(const Evidence& evidence, const std::string& id) {
                                         show_percent(error)),
                             "Use `--profile nightly`, which watches it for longer.");
     }
-    Finding finding = measured(id, estimate(values_ppm), "ppm");
+    Finding finding = estimated(id, estimate(values_ppm), "ppm");
     if (finding.interval) {
         // Processes can agree exactly and still share the brackets' error.
         finding.interval->front() -= error * ppm;
@@ -202,7 +197,7 @@ Finding grade_rate(const Evidence& evidence, const std::string& id) {
     if (rates.empty()) {
         return not_measured(id, fmt::format("{} did not move.", evidence.clock.label));
     }
-    Finding finding = measured(id, estimate(rates), "GHz");
+    Finding finding = estimated(id, estimate(rates), "GHz");
     finding.summary =
         fmt::format("{} counts at {:.6g} GHz by the raw clock.", evidence.clock.label, *finding.value);
     if (maximum(rates) - minimum(rates) > notable_rate_spread * *finding.value) {

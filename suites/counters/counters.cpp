@@ -87,6 +87,20 @@ Findings judge(const Readings& readings) {
     return findings;
 }
 
+std::vector<MetricRule> metrics() {
+    std::vector<std::string> ids{"gpu-dram-read", "gpu-dram-write", "gpu-instructions"};
+    std::ranges::transform(known_answers(), std::back_inserter(ids), &KnownAnswer::id);
+    std::vector<MetricRule> rules(ids.size());
+    std::ranges::transform(ids, rules.begin(), [](const std::string& id) {
+        return MetricRule{.id = id,
+                          .label = "the slope of " + id,
+                          .aspect = Aspect::counter,
+                          .place = Place::counter,
+                          .tolerance = 0.1};
+    });
+    return rules;
+}
+
 const Registration<Suite> registration{{
     .name = "counters",
     .question = "Which counters read the known answer, and why do the others vary?",
@@ -94,6 +108,7 @@ const Registration<Suite> registration{{
     .plan = plan,
     .judge = judge,
     .judges_counts = true,
+    .metrics = metrics(),
 }};
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "overheads.hpp"
 #include "suite/series.hpp"
+#include "suite/visits.hpp"
 
 namespace tickproof::suites::overheads {
 namespace {
@@ -52,22 +53,58 @@ Finding waiting_cost(const Readings& readings, const std::string& way, const std
     return finding;
 }
 
+// What host time holds beyond the event's own span, from QUEUED to END.
+double wake_up_ns(const Reading& visit) {
+    std::vector<double> remainders;
+    for (const Sample& sample : visit.samples()) {
+        const auto waited = read(sample, Channel::start_delay);
+        const auto ran = read(sample, Channel::event);
+        if (waited && ran) {
+            remainders.push_back(*read(sample, Channel::host) - *waited - *ran);
+        }
+    }
+    return median(remainders);
+}
+
+Findings latencies(const Readings& readings) {
+    const auto best = [&](Channel channel, LaunchArm arm, double (*summary)(Values) = median) {
+        return best_visits(readings, "launch",
+                           [&](const Reading& visit) { return summary(visit.values(channel, arm)); });
+    };
+    const auto latency = [&](std::string id, Values per_process, std::string_view before,
+                             std::string_view after = "") {
+        return quantity(readings, "launch", std::move(id), per_process, "ns", before, after);
+    };
+    const auto slow_hundredth = [](Values times) { return quantile(times, 0.99); };
+    Findings findings{
+        latency("launch", best(Channel::host, plain_queue),
+                "Launching a tiny kernel and waiting for it takes"),
+        latency("launch/fastest", best(Channel::host, plain_queue, minimum),
+                "The fastest launch of a process takes"),
+        latency("launch/tail", pooled_visits(readings, "launch", Channel::host, plain_queue, slow_hundredth),
+                "One launch in a hundred takes", " or more"),
+        latency("launch/profiling", best(Channel::host, profiling_queue),
+                "On a profiling queue, a launch takes"),
+        latency("launch/call", best(Channel::enqueue, plain_queue), "The enqueue call alone takes",
+                " of a launch")};
+    findings.front().key = true;
+    for (Finding& phase : Findings{latency("launch/queue", best(Channel::start_delay, profiling_queue),
+                                           "From QUEUED to START, a launch takes"),
+                                   latency("launch/execution", best(Channel::event, profiling_queue),
+                                           "From START to END, a launch takes"),
+                                   latency("launch/wake_up", best_visits(readings, "launch", wake_up_ns),
+                                           "Outside its event, a launch takes")}) {
+        findings.push_back(readings.events_trusted()
+                               ? std::move(phase)
+                               : not_measured(phase.id, "It takes a trusted event timer."));
+    }
+    return findings;
+}
+
 }  // namespace
 
 Findings judge_launches(const Readings& readings) {
-    const auto latency = [&](std::string id, Channel channel, LaunchArm arm, std::string_view before,
-                             std::string_view after) {
-        return quantity(readings, "launch", std::move(id), readings.medians("launch", channel, arm), "ns",
-                        before, after);
-    };
-    Findings findings{
-        latency("launch", Channel::host, plain_queue, "Launching a tiny kernel and waiting for it takes", ""),
-        latency("launch/profiling", Channel::host, profiling_queue, "On a profiling queue, a launch takes",
-                ""),
-        latency("launch/call", Channel::enqueue, plain_queue, "The enqueue call alone takes",
-                " of a launch")};
-    findings.front().key = true;
-
+    Findings findings = latencies(readings);
     Intervals rates{.x = {"Rate of all threads", "launches/s", true}};
     for (const int threads : thread_counts) {
         findings.push_back(launch_rate(readings, threads));

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "overheads.hpp"
+#include "suite/visits.hpp"
 
 namespace tickproof::suites::overheads {
 namespace {
@@ -18,8 +19,10 @@ Finding step_cost(const Readings& readings, std::string_view job, std::string id
 Findings build_costs(const Readings& readings, Intervals& plot) {
     Finding cold = step_cost(readings, "build/cold", "build/cold", "build_ns",
                              "Building a small program that no cache holds takes");
-    Finding cached = step_cost(readings, "build/cached", "build/cached", "build_ns",
-                               "Building a small program again takes");
+    const std::vector<double> fastest = best_visits(
+        readings, "build/cached", [](const Reading& visit) { return minimum(visit.series("build_ns")); });
+    Finding cached = quantity(readings, "build/cached", "build/cached", fastest, "ns",
+                              "Building a small program again takes");
     if (cold.interval && cached.interval &&
         cached.interval->front() > uncached_share * cold.interval->back()) {
         cached.verdict = Verdict::limited;

@@ -35,18 +35,12 @@ Findings judge(const Readings& readings) {
     return findings;
 }
 
-const Registration<Suite> overheads{
-    {.name = "overheads",
-     .question = "What do launches, transfers, builds and waiting cost?",
-     .position = 90,
-     .plan = plan,
-     .judge = judge,
-     .metrics = {{.id = "launch", .label = "a launch", .gating = true, .tolerance = 0.1},
-                 {.id = "build/cached",
-                  .label = "a cached build",
-                  .place = Place::build,
-                  .gating = true,
-                  .tolerance = 0.25}}}};
+const Registration<Suite> overheads{{.name = "overheads",
+                                     .question = "What do launches, transfers, builds and waiting cost?",
+                                     .position = 90,
+                                     .plan = plan,
+                                     .judge = judge,
+                                     .metrics = metrics()}};
 
 }  // namespace
 }  // namespace tickproof::suites::overheads

@@ -37,7 +37,12 @@ inline std::string transfer_job_name(const Direction& direction, const Route& ro
     return fmt::format("transfer/{}/{}", direction.command, route.name);
 }
 
+inline std::string best_transfer_name(const Direction& direction) {
+    return fmt::format("transfer/{}/best", direction.command);
+}
+
 Jobs plan(const Planning& planning);
+std::vector<MetricRule> metrics();
 
 // A positive quantity, from one summary for each process of the job. Its summary is `before`, the value
 // and `after`; without summaries it is not measured.

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "overheads.hpp"
+#include "suite/visits.hpp"
 
 namespace tickproof::suites::overheads {
 namespace {
@@ -14,6 +15,13 @@ constexpr double waited_kernel_ns = 4 * millisecond;
 // Still milliseconds on the fastest CPU, and within the turns that any driver allows a loop.
 constexpr std::int64_t most_waited_steps = 1 << 21;
 
+// With these, processes on an H100 agree within 1.5% on a launch and a transfer, and 9% on a build.
+constexpr int launch_visits = 10;
+constexpr int build_visits = 6;
+constexpr int transfer_visits = 4;
+// Enough that the bus, not the call, takes most of the time.
+constexpr std::int64_t visited_bytes = 2 * mebibyte;
+
 // For cases that are slow, or that comparisons do not rest on.
 int few_processes(const Profile& profile) {
     return std::max(3, profile.processes / 2);
@@ -25,14 +33,16 @@ std::int64_t size_limit(const Device& device) {
 }
 
 void add_launches(Jobs& jobs, const Profile& profile) {
-    jobs.push_back({.name = "launch",
-                    .workload = "chain",
-                    .timing = {.arms = {{.profiling = false}, {.profiling = true}},
-                               .warmup_blocks = 20,
-                               .blocks = 200 * profile.effort,
-                               .min_blocks = 20,
-                               .budget_ns = 30 * millisecond * profile.effort},
-                    .processes = profile.processes});
+    add_visits(jobs,
+               {.name = "launch",
+                .workload = "chain",
+                .timing = {.arms = {{.profiling = false}, {.profiling = true}},
+                           .warmup_blocks = 10,
+                           .blocks = 60,
+                           .min_blocks = 20,
+                           .budget_ns = 10 * millisecond},
+                .processes = profile.processes},
+               launch_visits);
     jobs.push_back({.name = "threads",
                     .workload = "launch_threads",
                     .numbers = {{"launches", 200},
@@ -65,10 +75,12 @@ void add_builds(Jobs& jobs, const Profile& profile, const Device& device) {
                     .processes = few_processes(profile),
                     .own_process = !gpu,
                     .cold_caches = !gpu});
-    jobs.push_back({.name = "build/cached",
-                    .workload = "builds",
-                    .numbers = {{"builds", std::min(2 * profile.effort, 15)}, {"warm_up", 1}},
-                    .processes = profile.processes});
+    add_visits(jobs,
+               {.name = "build/cached",
+                .workload = "builds",
+                .numbers = {{"builds", 1}},
+                .processes = profile.processes},
+               build_visits);
 }
 
 void add_transfers(Jobs& jobs, const Profile& profile, const Device& device) {
@@ -90,6 +102,19 @@ void add_transfers(Jobs& jobs, const Profile& profile, const Device& device) {
                             .timing = sweep,
                             .processes = route.blocking ? few_processes(profile) : profile.processes});
         }
+    }
+    for (const Direction& direction : directions) {
+        add_visits(
+            jobs,
+            {.name = best_transfer_name(direction),
+             .workload = "transfer",
+             .texts = {{"command", direction.command}, {"memory", "pinned"}},
+             .timing = {.arms = {{.size = 1, .profiling = false},
+                                 {.size = std::min(visited_bytes, size_limit(device)), .profiling = false}},
+                        .blocks = 30,
+                        .budget_ns = 10 * millisecond},
+             .processes = profile.processes},
+            transfer_visits);
     }
     for (const Mode mode : {Mode::batched, Mode::queues}) {
         jobs.push_back({.name = mode == Mode::queues ? "duplex/together" : "duplex/in_turn",

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "overheads.hpp"
+#include "suite/visits.hpp"
 
 namespace tickproof::suites::overheads {
 namespace {
@@ -39,8 +40,30 @@ Finding transfer_rate(const Readings& readings, const std::string& job, const st
                                fmt::format("Moving {} {} runs at", show_bytes(bytes), way));
     if (finding.value) {
         finding.details["bytes"] = bytes;
+        finding.work = show_bytes(bytes);
     }
     return finding;
+}
+
+// Other traffic on the bus and in host memory comes and goes; these are for comparisons to rest on.
+Findings best_transfers(const Readings& readings, const Direction& direction) {
+    const std::string job = best_transfer_name(direction);
+    const auto fastest_tenth = [&](int arm) {
+        return best_visits(readings, job, [arm](const Reading& visit) {
+            return quantile(visit.values(Channel::host, arm), 0.1);
+        });
+    };
+    const std::vector<Reading> visits = readings.starting(job);
+    const auto bytes = static_cast<double>(visits.empty() ? 0 : visits.front().job->timing.arms.back().size);
+    std::vector<double> rates = fastest_tenth(1);
+    std::ranges::transform(rates, rates.begin(), [&](double ns) { return bytes / ns; });
+    Finding rate = quantity(
+        readings, job, job + "/rate", rates, "GB/s",
+        fmt::format("Undisturbed, {} of pinned memory move {} at", show_bytes(bytes), direction.label));
+    rate.work = show_bytes(bytes);
+    return {rate,
+            quantity(readings, job, job + "/latency", fastest_tenth(0), "ns",
+                     fmt::format("Undisturbed, one byte of pinned memory moves {} in", direction.label))};
 }
 
 Series time_by_size(const Readings& readings, const std::string& job, std::string name) {
@@ -110,6 +133,7 @@ Findings judge_transfers(const Readings& readings) {
                 panel.series.push_back(std::move(series));
             }
         }
+        append(findings, best_transfers(readings, direction));
         if (!panel.series.empty()) {
             panels.push_back(std::move(panel));
         }

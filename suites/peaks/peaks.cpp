@@ -33,6 +33,19 @@ Finding rate_finding(const Readings& readings, std::string id, const std::string
     return finding;
 }
 
+// For comparisons, to tell a slower device from a changed timer and to stand in for a broken one.
+Finding host_rate_finding(const Readings& readings, const std::string& job, const char* unit) {
+    const std::vector<double> per_process = readings.per_process(
+        job, [](const Reading& reading) { return rate_by(Channel::host, reading, peak_arm); });
+    if (per_process.empty()) {
+        return not_measured(job + "/host", readings.why_missing(job));
+    }
+    Finding finding = estimated(job + "/host", estimate_positive(per_process), unit);
+    finding.summary =
+        fmt::format("By host time, the {} peak is {} {}.", job, show_number(*finding.value), unit);
+    return finding;
+}
+
 // The arms after the peak, against one of their settings.
 Series sweep(const Readings& readings, const std::string& job,
              const std::function<double(const Job&, int)>& x_of) {
@@ -211,6 +224,8 @@ Findings judge(const Readings& readings) {
     for (auto& [id, finding] : found) {
         findings.push_back(std::move(finding));
     }
+    append(findings, {host_rate_finding(readings, "bandwidth", "GB/s"),
+                      host_rate_finding(readings, "fp32", "GFLOP/s")});
     return findings;
 }
 
@@ -219,7 +234,8 @@ const Registration<Suite> registration{
      .question = "How fast can this device read, compute and transfer, at best?",
      .position = 110,
      .plan = plan,
-     .judge = judge}};
+     .judge = judge,
+     .metrics = metrics()}};
 
 }  // namespace
 }  // namespace tickproof::suites::peaks

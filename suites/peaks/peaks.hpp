@@ -22,8 +22,10 @@ inline constexpr std::array arithmetics{Arithmetic{"fp32", "float", "FP32", "GFL
 constexpr int peak_arm = 0;
 
 Jobs plan(const Planning& planning);
+std::vector<MetricRule> metrics();
 
-// Bytes or operations for each nanosecond, by the best timer.
+// Bytes or operations for each nanosecond, by one timer and by the best.
+double rate_by(Channel channel, const Reading& reading, int arm);
 double rate_of(const Readings& readings, const Reading& reading, int arm);
 
 // Operations for each byte that must move, for the roofline.

@@ -24,11 +24,15 @@ double work_of(const Job& job, int arm) {
 
 }  // namespace
 
-double rate_of(const Readings& readings, const Reading& reading, int arm) {
-    const std::vector<double> times_ns = reading.values(readings.best_channel(), arm);
+double rate_by(Channel channel, const Reading& reading, int arm) {
+    const std::vector<double> times_ns = reading.values(channel, arm);
     // The bus and host memory are shared with the whole server, whose traffic only ever slows a transfer.
     return work_of(*reading.job, arm) /
            (reading.job->workload == "transfer" ? minimum(times_ns) : median(times_ns));
+}
+
+double rate_of(const Readings& readings, const Reading& reading, int arm) {
+    return rate_by(readings.best_channel(), reading, arm);
 }
 
 double product_intensity(double side) {

@@ -189,7 +189,11 @@ const Registration<Suite> registration{
      .question = "Does the way that kernels are queued change what they read?",
      .position = 30,
      .plan = plan,
-     .judge = judge}};
+     .judge = judge,
+     .metrics = {{.id = "*/total",
+                  .label = "the time of eight kernels (*)",
+                  .place = Place::queue,
+                  .tolerance = 0.1}}}};
 
 }  // namespace
 }  // namespace tickproof::suites::queueing

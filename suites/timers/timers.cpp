@@ -109,12 +109,33 @@ Findings judge(const Readings& readings) {
     return findings;
 }
 
+MetricRule event_rule(const char* id, const char* label, double tolerance, double least_change_ns = 0) {
+    return {.id = id,
+            .label = label,
+            .aspect = Aspect::timer,
+            .place = Place::timer,
+            .tolerance = tolerance,
+            .least_change = least_change_ns,
+            .by_events = true};
+}
+
+const std::vector<MetricRule> metrics{event_rule("event/bias", "the event timer's bias", 0.2),
+                                      event_rule("event/noise", "the event timer's scatter", 1),
+                                      event_rule("event/tick", "the event timer's tick", 0.5, 20),
+                                      {.id = "profiling_cost",
+                                       .label = "the cost of profiling",
+                                       .aspect = Aspect::timer,
+                                       .place = Place::timer,
+                                       .tolerance = 0.2,
+                                       .least_change = 2 * microsecond}};
+
 const Registration<Suite> registration{
     {.name = "timers",
      .question = "Which durations can host time and event time be trusted to read?",
      .position = 20,
      .plan = plan,
-     .judge = judge}};
+     .judge = judge,
+     .metrics = metrics}};
 
 }  // namespace
 }  // namespace tickproof::suites::timers

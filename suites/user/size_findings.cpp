@@ -1,5 +1,7 @@
 #include "size_findings.hpp"
 
+#include <boost/crc.hpp>
+
 #include <algorithm>
 #include <cmath>
 #include <set>
@@ -22,6 +24,13 @@ struct Caveat {
 
 double margin_of(const Estimate& estimate) {
     return estimate.interval ? (*estimate.interval)[1] - estimate.value : INFINITY;
+}
+
+std::string fingerprint(const Job& job) {
+    const std::string text = job.text("description") + job.text("source");
+    boost::crc_32_type sum;
+    sum.process_bytes(text.data(), text.size());
+    return fmt::format("{} {:08x}", job.text("kernel"), sum.checksum());
 }
 
 std::vector<Caveat> caveats_of(const Readings& readings, const Timings& timings) {
@@ -91,6 +100,8 @@ Findings time_findings(const Readings& readings, const std::string& subject, con
     corrected.id = "corrected";
     corrected.value = timings.corrected->value;
     corrected.interval = timings.corrected->interval;
+    corrected.per_process = timings.corrected->per_process;
+    corrected.work = fingerprint(*timings.trials.front().job);
     corrected.summary = fmt::format("{} takes {} (raw {}){}.", subject, show_estimate(*timings.corrected),
                                     show_time(timings.raw.value), fmt::join(clauses, ""));
     if (raw.verdict == Verdict::trusted &&

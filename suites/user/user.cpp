@@ -161,7 +161,15 @@ const Registration<Suite> suite{{.name = "user",
                                  .question = "How long does your own kernel take, and can that be trusted?",
                                  .position = 1000,
                                  .plan = [](const Planning& /*planning*/) { return Jobs{}; },
-                                 .judge = judge}};
+                                 .judge = judge,
+                                 .metrics = {{.id = "*/warm/corrected",
+                                              .label = "your kernel's time at size *",
+                                              .place = Place::execution,
+                                              .gating = true},
+                                             {.id = "*/cold/corrected",
+                                              .label = "your kernel's cold time at size *",
+                                              .place = Place::execution,
+                                              .tolerance = 0.1}}}};
 
 const Registration<FileSuite> file_suite{
     {.name = "user",

@@ -1,0 +1,60 @@
+#include "suite/visits.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <map>
+
+namespace tickproof {
+
+void add_visits(std::vector<Job>& jobs, const Job& job, int visits) {
+    for (int visit = 1; visit <= visits; ++visit) {
+        jobs.emplace_back(job).name = fmt::format("{}#{}", job.name, visit);
+    }
+}
+
+std::vector<std::vector<Reading>> visits_by_process(const Readings& readings, std::string_view name) {
+    std::map<int, std::vector<Reading>> by_number;
+    for (const Reading& reading : readings.starting(fmt::format("{}#", name))) {
+        by_number[reading.trial->process].push_back(reading);
+    }
+    std::vector<std::vector<Reading>> processes;
+    processes.reserve(by_number.size());
+    for (auto& [number, visits] : by_number) {
+        processes.push_back(std::move(visits));
+    }
+    return processes;
+}
+
+std::vector<double> best_visits(const Readings& readings, std::string_view name,
+                                const std::function<double(const Reading&)>& summary) {
+    std::vector<double> bests;
+    for (const std::vector<Reading>& visits : visits_by_process(readings, name)) {
+        double best = NAN;
+        for (const Reading& visit : visits) {
+            best = std::fmin(best, summary(visit));
+        }
+        if (std::isfinite(best)) {
+            bests.push_back(best);
+        }
+    }
+    return bests;
+}
+
+std::vector<double> pooled_visits(const Readings& readings, std::string_view name, Channel channel, int arm,
+                                  const std::function<double(std::span<const double>)>& summary) {
+    std::vector<double> summaries;
+    for (const std::vector<Reading>& visits : visits_by_process(readings, name)) {
+        std::vector<double> values;
+        for (const Reading& visit : visits) {
+            const std::vector<double> more = visit.values(channel, arm);
+            values.insert(values.end(), more.begin(), more.end());
+        }
+        if (const double value = summary(values); std::isfinite(value)) {
+            summaries.push_back(value);
+        }
+    }
+    return summaries;
+}
+
+}  // namespace tickproof

@@ -1,0 +1,140 @@
+#include "verdict/conclusion.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "model/units.hpp"
+#include "verdict/change_words.hpp"
+#include "verdict/fault_changes.hpp"
+
+namespace tickproof {
+namespace {
+
+using Clauses = std::vector<std::string>;
+
+std::set<std::string> suites_of(const Side& side) {
+    std::set<std::string> suites;
+    for (const JudgedRun& run : side) {
+        suites.insert(run.manifest.plan.suites.begin(), run.manifest.plan.suites.end());
+    }
+    return suites;
+}
+
+// Returns whether the sides have a suite in common.
+bool note_unshared_suites(Judgement& judgement, const Side& baseline, const Side& candidate) {
+    const std::set<std::string> before = suites_of(baseline);
+    const std::set<std::string> after = suites_of(candidate);
+    Clauses unshared;
+    std::ranges::set_symmetric_difference(before, after, std::back_inserter(unshared));
+    if (!unshared.empty()) {
+        judgement.notices.push_back(fmt::format("Only what the sides share is compared; one side lacks {}.",
+                                                fmt::join(unshared, ", ")));
+    }
+    return unshared.size() < before.size() + after.size();
+}
+
+template <typename Test>
+std::int64_t count_of(const Changes& changes, Test test) {
+    return std::ranges::count_if(changes, test);
+}
+
+std::string first_few(Clauses clauses, const char* separator) {
+    constexpr std::size_t most = 3;
+    if (clauses.size() > most) {
+        clauses[most - 1] = fmt::format("and {} more", clauses.size() - most + 1);
+        clauses.resize(most);
+    }
+    return fmt::format("{}", fmt::join(clauses, separator));
+}
+
+std::string failures_of(const Changes& changes) {
+    Clauses clauses;
+    for (const Change& change : changes) {
+        if (!change.fails()) {
+            continue;
+        }
+        const std::string clause =
+            !change.fault ? movement_clause(change)
+            : change.place == Place::timer
+                ? fmt::format("the event timer has a new fault ({})", name_of(*change.fault))
+                : fmt::format("{} is a new fault ({})", change.id, name_of(*change.fault));
+        if (std::ranges::count(clauses, clause) == 0) {
+            clauses.push_back(clause);
+        }
+    }
+    return first_few(clauses, "; ");
+}
+
+void add_undecided(Clauses& doubts, const Changes& changes) {
+    for (const auto& [outcome, words] : {std::pair(Outcome::missing, "the candidate lacks"),
+                                         std::pair(Outcome::inconclusive, "the data cannot decide on")}) {
+        Clauses labels;
+        for (const Change& change : changes) {
+            if (change.blocks_a_pass() && change.outcome == outcome) {
+                labels.push_back(change.label);
+            }
+        }
+        if (!labels.empty()) {
+            doubts.push_back(fmt::format("{} {}", words, first_few(labels, ", ")));
+        }
+    }
+}
+
+// What did not decide the result, but must stay in sight.
+void add_asides(Clauses& clauses, const Changes& changes) {
+    const auto add = [&](std::int64_t count, std::string_view noun, std::string_view state) {
+        if (count > 0) {
+            clauses.push_back(fmt::format("{} {}", show_count(count, noun), state));
+        }
+    };
+    const auto with = [&](bool fault, Outcome outcome) {
+        return count_of(changes, [&](const Change& change) {
+            return change.fault.has_value() == fault && change.outcome == outcome && !change.undecided();
+        });
+    };
+    add(count_of(changes, [](const Change& change) { return !change.waiver.empty(); }), "change", "waived");
+    add(with(true, Outcome::same), "known fault", "still there");
+    add(with(true, Outcome::better), "fault", "cured");
+    add(with(false, Outcome::better), "metric", "better");
+    add(with(false, Outcome::missing), "other metric", "missing");
+}
+
+std::string passing_clause(const Changes& changes) {
+    const std::int64_t shown = count_of(changes, [](const Change& change) {
+        return change.gating && (change.outcome == Outcome::same || change.outcome == Outcome::better);
+    });
+    const bool waived =
+        std::ranges::any_of(changes, [](const Change& change) { return !change.waiver.empty(); });
+    return fmt::format("No new fault or regression{}; {}", waived ? " but what the policy waives" : "",
+                       shown > 0 ? show_count(shown, "gating metric") + " the same or better"
+                                 : "no gating metric was compared, so this does not vouch for speed");
+}
+
+}  // namespace
+
+void conclude_comparison(Judgement& judgement, const Side& baseline, const Side& candidate,
+                         const std::string& blame) {
+    const Changes& changes = judgement.changes;
+    if (!note_unshared_suites(judgement, baseline, candidate)) {
+        judgement.doubts.emplace_back("the sides have no suite in common");
+    }
+    Clauses clauses;
+    if (std::ranges::any_of(changes, &Change::fails)) {
+        judgement.result = Result::fail;
+        judgement.headline = fmt::format("{} {}", as_sentence(failures_of(changes)), as_sentence(blame));
+        for (const std::string& doubt : judgement.doubts) {
+            judgement.notices.push_back(as_sentence(doubt));
+        }
+        return;
+    }
+    add_undecided(judgement.doubts, changes);
+    judgement.result = judgement.doubts.empty() ? Result::pass : Result::inconclusive;
+    clauses.push_back(judgement.doubts.empty() ? passing_clause(changes)
+                                               : "No verdict: " + first_few(judgement.doubts, "; "));
+    add_asides(clauses, changes);
+    judgement.headline = fmt::format("{}.", fmt::join(clauses, "; "));
+}
+
+}  // namespace tickproof

@@ -1,0 +1,125 @@
+#include "verdict/fault_changes.hpp"
+
+#include <boost/algorithm/string.hpp>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace tickproof {
+namespace {
+
+// A side's faults, by id, as the first run that showed each has it.
+struct Faults {
+    std::map<std::string, const Finding*> by_id;
+    std::map<std::string, std::set<std::string>> cases;
+    std::set<Fault> of_the_timer;
+
+    explicit Faults(const Side& side) {
+        for (const JudgedRun& run : side) {
+            for (const Finding& finding : run.judgement.findings) {
+                if (finding.fault) {
+                    add(finding);
+                }
+            }
+        }
+    }
+
+    void add(const Finding& finding) {
+        by_id.emplace(finding.id, &finding);
+        if (is_timer_fault(finding)) {
+            of_the_timer.insert(*finding.fault);
+            return;
+        }
+        std::set<std::string>& names = cases[finding.id];
+        const auto listed = finding.details.find("cases");
+        if (listed != finding.details.end() && std::holds_alternative<std::string>(listed->second)) {
+            std::vector<std::string> jobs;
+            boost::split(jobs, std::get<std::string>(listed->second), boost::is_any_of(","));
+            for (const std::string& job : jobs) {
+                names.insert(boost::trim_copy(job.substr(0, job.find('#'))));  // visits are one case
+            }
+        }
+    }
+
+    // A rare timer fault shows in another suite each time, so it is known by its kind. Any other is known
+    // only in the cases that had it: a crash in maps does not excuse one in copies.
+    bool cover(const Finding& finding, const Faults& owner) const {
+        if (is_timer_fault(finding)) {
+            return of_the_timer.contains(*finding.fault);
+        }
+        return by_id.contains(finding.id) && by_id.at(finding.id)->fault == finding.fault &&
+               std::ranges::includes(cases.at(finding.id), owner.cases.at(finding.id));
+    }
+};
+
+// Whether some whole run had the finding's suite, and did not leave that finding, or a wider one, unmeasured.
+bool checked_for(const Side& side, const std::string& id) {
+    const std::string suite = id.substr(0, id.find('/'));
+    return std::ranges::any_of(side, [&](const JudgedRun& run) {
+        const auto unmeasured = [&](const Finding& finding) {
+            return finding.verdict == Verdict::not_measured &&
+                   ((id + "/").starts_with(finding.id + "/") || finding.id.starts_with(suite + "/trials/"));
+        };
+        return run.judgement.complete && std::ranges::count(run.manifest.plan.suites, suite) > 0 &&
+               std::ranges::none_of(run.judgement.findings, unmeasured);
+    });
+}
+
+Change fault_change(const Finding& finding, Outcome outcome, const char* opening) {
+    return {.id = finding.id,
+            .label = finding.id,
+            .outcome = outcome,
+            .aspect = Aspect::fault,
+            .fault = finding.fault,
+            .place = is_timer_fault(finding)            ? Place::timer
+                     : finding.fault == Fault::miscount ? Place::counter
+                                                        : Place::unknown,
+            .summary = opening + finding.summary,
+            .remedy = outcome == Outcome::appeared ? finding.remedy : ""};
+}
+
+}  // namespace
+
+bool is_timer_fault(const Finding& finding) {
+    return finding.fault && finding.id.find("/stamps/") != std::string::npos;
+}
+
+Changes compare_faults(const Side& baseline, const Side& candidate) {
+    const Faults before(baseline);
+    const Faults after(candidate);
+    Changes changes;
+    for (const auto& [id, finding] : after.by_id) {
+        changes.push_back(before.cover(*finding, after)
+                              ? fault_change(*finding, Outcome::same, "Known fault: ")
+                              : fault_change(*finding, Outcome::appeared,
+                                             checked_for(baseline, id)
+                                                 ? "New fault: "
+                                                 : "New fault, for which the baseline did not check: "));
+    }
+    for (const auto& [id, finding] : before.by_id) {
+        if (!after.by_id.contains(id) && !after.cover(*finding, before)) {
+            changes.push_back(
+                checked_for(candidate, id)
+                    ? fault_change(*finding, Outcome::better, "Cured. In the baseline: ")
+                    : fault_change(*finding, Outcome::missing, "Not checked again. In the baseline: "));
+        }
+    }
+    return changes;
+}
+
+Findings candidate_faults(const Side& candidate, const Changes& changes) {
+    const Faults faults(candidate);
+    Findings findings;
+    for (const Change& change : changes) {
+        if (change.fault && faults.by_id.contains(change.id)) {
+            Finding& finding = findings.emplace_back(*faults.by_id.at(change.id));
+            finding.figures.clear();
+            finding.details["known"] = change.outcome == Outcome::same;
+            finding.details["waived"] = !change.waiver.empty();
+        }
+    }
+    return findings;
+}
+
+}  // namespace tickproof

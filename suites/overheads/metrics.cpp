@@ -1,0 +1,82 @@
+// What comparisons judge. A host's own drift moves all of these by more than the default tolerance.
+#include "overheads.hpp"
+
+namespace tickproof::suites::overheads {
+namespace {
+
+constexpr double steady = 0.1;    // the best of several visits
+constexpr double unsteady = 0.3;  // one short trial in each process, or a compiler's work
+constexpr double wild = 1;        // a tail, or a call that takes a microsecond or allocates
+
+void add_launch_rules(std::vector<MetricRule>& rules) {
+    const auto part = [](const char* name, Place place) {
+        return MetricRule{.id = fmt::format("launch/{}", name),
+                          .label = fmt::format("a launch's {}", name_of(place)),
+                          .place = place,
+                          .by_events = place != Place::enqueue,
+                          .part_of = "launch"};
+    };
+    rules.insert(
+        rules.end(),
+        {{.id = "launch", .label = "launch time", .gating = true, .tolerance = steady},
+         {.id = "launch/fastest", .label = "the fastest launch time", .gating = true, .tolerance = steady},
+         {.id = "launch/profiling", .label = "launch time with profiling", .tolerance = steady},
+         {.id = "launch/tail", .label = "the tail of launch time", .aspect = Aspect::tail, .tolerance = wild},
+         {.id = "launch/rate/*",
+          .label = "the launch rate (host threads: *)",
+          .higher_is_better = true,
+          .tolerance = unsteady},
+         part("call", Place::enqueue),
+         part("execution", Place::execution),
+         part("queue", Place::queue),
+         part("wake_up", Place::wake_up)});
+}
+
+void add_transfer_rules(std::vector<MetricRule>& rules) {
+    const auto add = [&](std::string id, std::string label, bool rate, double tolerance) -> MetricRule& {
+        return rules.emplace_back(MetricRule{.id = std::move(id),
+                                             .label = std::move(label),
+                                             .place = Place::transfer,
+                                             .higher_is_better = rate,
+                                             .tolerance = tolerance});
+    };
+    for (const Direction& direction : directions) {
+        const std::string best = best_transfer_name(direction);
+        add(best + "/rate", fmt::format("the best {} rate", direction.command), true, steady).gating = true;
+        add(best + "/latency", fmt::format("the best {} latency", direction.command), false, steady);
+        for (const Route& route : routes) {
+            const std::string job = transfer_job_name(direction, route);
+            add(job + "/rate", fmt::format("the {} rate ({})", direction.command, route.label), true,
+                unsteady);
+            add(job + "/latency", fmt::format("the {} latency ({})", direction.command, route.label), false,
+                unsteady);
+        }
+    }
+    add("transfer/duplex/together", "the rate both ways at once", true, steady);
+}
+
+}  // namespace
+
+std::vector<MetricRule> metrics() {
+    constexpr double notable_cores = 0.5;
+    std::vector<MetricRule> rules{
+        {.id = "build/cached",
+         .label = "cached build time",
+         .place = Place::build,
+         .gating = true,
+         .tolerance = unsteady},
+        {.id = "build/cold", .label = "cold build time", .place = Place::build, .tolerance = unsteady},
+        {.id = "*/create",
+         .label = "the time to create a *",
+         .tolerance = wild,
+         .least_change = 10 * microsecond},
+        {.id = "waiting/*",
+         .label = "the CPU cost of waiting (*)",
+         .place = Place::wake_up,
+         .least_change = notable_cores}};
+    add_launch_rules(rules);
+    add_transfer_rules(rules);
+    return rules;
+}
+
+}  // namespace tickproof::suites::overheads
