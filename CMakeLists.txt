@@ -40,8 +40,9 @@ tickproof_part(suites OBJECT DIRECTORY ${PROJECT_SOURCE_DIR}/suites USES suite)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS harness/cli/*.cpp)
 add_executable(tickproof ${cli_sources})
-target_link_libraries(tickproof PRIVATE runner store verdict suites workloads CLI11::CLI11)
-# The program looks for its report package beside itself.
+target_link_libraries(tickproof PRIVATE lab runner store verdict suites workloads CLI11::CLI11)
+# The program looks for its layers and its report package beside itself.
+add_dependencies(tickproof tickproof_fault_layer)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/reports ${PROJECT_BINARY_DIR}/reports SYMBOLIC)
 
 if(TICKPROOF_TESTS)

@@ -10,6 +10,7 @@ tickproof_part(suite STATIC USES checks)
 tickproof_part(store STATIC USES model system Boost::boost PkgConfig::jsoncpp)
 tickproof_part(verdict STATIC USES model stats system)
 tickproof_part(runner STATIC USES suite store instruments)
+tickproof_part(lab STATIC USES runner verdict)
 
 set_property(TARGET opencl APPEND PROPERTY INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
 target_compile_definitions(runner PUBLIC TICKPROOF_VERSION="${PROJECT_VERSION}")

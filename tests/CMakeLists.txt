@@ -23,6 +23,7 @@ target_compile_definitions(store_test PRIVATE RECORDED_RUNS="${CMAKE_CURRENT_SOU
   EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
 tickproof_tests(verdict)
 tickproof_tests(runner workloads)
+tickproof_tests(lab workloads)
 
 # The command line is no library, so its test takes the sources that print.
 set(cli ${PROJECT_SOURCE_DIR}/harness/cli)

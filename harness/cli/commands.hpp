@@ -45,6 +45,8 @@ int doctor_command(const DeviceOptions& device, bool json);
 int export_command(const ExportOptions& options);
 int list_command();
 int run_command(const DeviceOptions& device, const PlanOptions& plan, const OutputOptions& output);
+int selftest_command(const DeviceOptions& device, const std::vector<std::string>& only,
+                     const OutputOptions& output);
 int stat_command(const StatOptions& options, const OutputOptions& output);
 int report_command(const std::string& folder, const OutputOptions& output);
 

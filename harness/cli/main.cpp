@@ -78,6 +78,7 @@ struct Program {
     OutputOptions output;
     StatOptions stat;
     std::string folder;
+    std::vector<std::string> only;
 
     CLI::App& add(const char* name, const char* description, std::function<int()> action) {
         CLI::App* command = app.add_subcommand(name, description);
@@ -126,6 +127,17 @@ void add_report(Program& program) {
     add_output_options(command, program.output);
 }
 
+void add_selftest(Program& program) {
+    CLI::App& command = program.add("selftest", "Plant each known fault and show that it is caught", [&] {
+        return selftest_command(program.device, program.only, program.output);
+    });
+    add_device_options(command, program.device);
+    command.add_option("--only", program.only, "Plant only this kind, or this row of the table; repeatable")
+        ->type_name("KIND")
+        ->delimiter(',');
+    add_output_options(command, program.output);
+}
+
 void add_stat(Program& program) {
     CLI::App& command = program.add("stat", "Count events in your own program, and say why they vary",
                                     [&] { return stat_command(program.stat, program.output); });
@@ -144,6 +156,7 @@ int dispatch(int argc, char** argv) {
     add_run(program);
     add_report(program);
     add_export(program);
+    add_selftest(program);
     add_stat(program);
     if (argc > 1 && std::string_view(argv[1]) == "stat") {
         program.stat.command = take_user_command(argc, argv);

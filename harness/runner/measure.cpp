@@ -23,10 +23,13 @@ Reach reach_of(const Job& job) {
     return registered<Workload>().at(job.workload).host_only ? Reach::host : Reach::device;
 }
 
-std::vector<Jobs> plan_round(const Sides& sides, int round) {
+std::vector<Jobs> plan_round(const Sides& sides, int round, const Trim& trim) {
     std::vector<Jobs> plans;
     for (const Measurement* side : sides) {
         plans.push_back(side->plan(round));
+        if (trim) {
+            trim(plans.back());
+        }
     }
     if (sides.size() == 2 && round == main_round) {
         const auto followed =
@@ -84,13 +87,14 @@ void run_round(const Sides& sides, int round, const std::vector<Turn>& turns, Di
 }
 
 // False after an interrupt.
-bool run_rounds(const Sides& sides, Display display) {
+bool run_rounds(const Sides& sides, Display display, const Trim& trim = {}) {
     const Plan& plan = sides.front()->run().manifest.plan;
     const std::vector<Events> passes = plan_passes(plan.events);
     Random random(plan.seed);
     try {
         for (int round = 0;; ++round) {
-            const std::vector<Turn> turns = enlist_round(sides, plan_round(sides, round), passes, random);
+            const std::vector<Turn> turns =
+                enlist_round(sides, plan_round(sides, round, trim), passes, random);
             if (turns.empty() && round > main_round) {
                 return true;
             }
@@ -105,9 +109,9 @@ bool run_rounds(const Sides& sides, Display display) {
 }  // namespace
 
 Run measure(Manifest manifest, const Environment& environment, const std::filesystem::path& folder,
-            Display display) {
+            Display display, const Trim& trim) {
     Measurement only(std::move(manifest), environment, folder);
-    return only.finish(run_rounds({&only}, display));
+    return only.finish(run_rounds({&only}, display, trim));
 }
 
 std::array<Run, 2> measure_interleaved(const std::array<PreparedRun, 2>& sides,

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <filesystem>
+#include <functional>
 
 #include "model/run.hpp"
 #include "runner/prepare_run.hpp"
@@ -10,11 +11,14 @@
 
 namespace tickproof {
 
+// Cuts down the jobs that the suites have planned for a round.
+using Trim = std::function<void(std::vector<Job>&)>;
+
 // Plans and runs every round of the manifest's suites, storing each trial in the folder as it ends.
 // Jobs that the manifest already holds join the main round.
 // After an interrupt it returns what it has, marked incomplete.
 Run measure(Manifest manifest, const Environment& environment, const std::filesystem::path& folder,
-            Display display = Display::progress);
+            Display display = Display::progress, const Trim& trim = {});
 
 // The same for a baseline and a candidate with one plan. Each worker of one side runs just before or just
 // after its twin of the other, by the toss of a seeded coin, and never at the same time.

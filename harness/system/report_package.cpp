@@ -5,6 +5,7 @@
 
 #include "model/error.hpp"
 #include "system/child_process.hpp"
+#include "system/data_folder.hpp"
 
 namespace tickproof {
 
@@ -28,7 +29,7 @@ std::string find_report_python() {
 }
 
 void draw_report(const std::filesystem::path& findings) {
-    const auto package = std::filesystem::read_symlink("/proc/self/exe").parent_path() / "reports";
+    const auto package = data_folder() / "reports";
     const Finished drawing = run_to_end(
         {.arguments = {find_report_python(), "-m", "tickproof_report", std::filesystem::absolute(findings)},
          .environment = {{"PYTHONPATH", package}, {"PYTHONSAFEPATH", "1"}}});

@@ -240,6 +240,11 @@ def test_a_delay_chooses_its_commands_on_a_plain_queue(where):
     assert {2, 6} <= set(slow) and len(slow) < 4
 
 
+def test_a_delay_can_spare_plain_queues():
+    profiled, *plain = events(f"delay:by={DELAY},queue=profiling", "k", "plain", *"kkk")
+    assert profiled.finish - profiled.begin >= DELAY > min(event.finish - event.begin for event in plain)
+
+
 def test_build_takes_longer():
     def shortest(fault):
         return min(line["build_ns"] for line in lines(fault, "build", "build"))

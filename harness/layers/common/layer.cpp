@@ -37,6 +37,12 @@ cl_int answer(const void* value, std::size_t size, std::size_t capacity, void* o
     return CL_SUCCESS;
 }
 
+bool is_profiled(cl_command_queue queue) {
+    cl_command_queue_properties properties = 0;
+    next().clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, nullptr);
+    return (properties & CL_QUEUE_PROFILING_ENABLE) != 0;
+}
+
 std::int64_t now_ns() {
     timespec now{};
     clock_gettime(CLOCK_MONOTONIC_RAW, &now);

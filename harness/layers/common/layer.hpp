@@ -20,6 +20,8 @@ const cl_icd_dispatch& next();
 // Answers a clGet*Info query with `size` bytes.
 cl_int answer(const void* value, std::size_t size, std::size_t capacity, void* out, std::size_t* size_out);
 
+bool is_profiled(cl_command_queue queue);
+
 // CLOCK_MONOTONIC_RAW.
 std::int64_t now_ns();
 

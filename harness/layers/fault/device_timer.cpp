@@ -62,8 +62,9 @@ cl_int read_probe(const Probe& probe, cl_ulong* device_ns) {
 }  // namespace
 
 cl_int supplied_device_timer(cl_device_id device, cl_ulong* device_ns, cl_ulong* host_ns) {
-    if (driver_has_timer(device)) {
-        return next().clGetDeviceAndHostTimer(device, device_ns, host_ns);
+    if (driver_has_timer(device) &&
+        next().clGetDeviceAndHostTimer(device, device_ns, host_ns) == CL_SUCCESS) {
+        return CL_SUCCESS;
     }
     if (device_ns == nullptr || host_ns == nullptr) {
         return CL_INVALID_VALUE;

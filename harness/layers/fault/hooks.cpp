@@ -35,12 +35,6 @@ bool planted(Kind kind) {
     return std::ranges::find(state->faults, kind, &FaultSpec::kind) != state->faults.end();
 }
 
-bool is_profiled(cl_command_queue queue) {
-    cl_command_queue_properties properties = 0;
-    next().clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, nullptr);
-    return (properties & CL_QUEUE_PROFILING_ENABLE) != 0;
-}
-
 // The faults that act before the driver is called. Gives the status that the call is to fail with, if any.
 cl_int misbehave(const Decision& decision) {
     if (decision.find(Kind::print) != nullptr) {

@@ -79,7 +79,9 @@ void install_real_costs(const std::vector<FaultSpec>& faults, cl_icd_dispatch& t
 
 void delay_enqueue(const Enqueue& command) {
     for (auto& [fault, seen, owed] : costs->delays) {
-        if (fault.command != command.type || !fault.chooses(++seen)) {
+        const bool spared = fault.command != command.type ||
+                            (fault.queue == Queues::profiling && !is_profiled(command.queue));
+        if (spared || !fault.chooses(++seen)) {
             continue;
         }
         if (fault.where == Where::enqueue) {

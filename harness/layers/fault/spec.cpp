@@ -59,7 +59,7 @@ Grammar grammar_of(Kind kind) {
         case Kind::wrong_answer:
             return {.defaults = "how=corrupt", .hows = "corrupt,byte,skip"};
         case Kind::delay:
-            return {.defaults = "command=kernel,by=2000,where=enqueue"};
+            return {.defaults = "command=kernel,by=2000,where=enqueue,queue=all"};
         case Kind::build:
             return {.selects = false, .defaults = "factor=2"};
         case Kind::work:
@@ -126,6 +126,9 @@ void apply(std::string_view setting, FaultSpec& spec) {
     } else if (key == "where") {
         require_one_of("place", value, spellings(Where{}));
         spec.where = named<Where>(value).value_or(spec.where);
+    } else if (key == "queue") {
+        require_one_of("kind of queue", value, spellings(Queues{}));
+        spec.queue = named<Queues>(value).value_or(spec.queue);
     } else if (key == "count") {
         spec.count = value;
     } else if (key == "every") {

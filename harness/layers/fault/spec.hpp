@@ -59,6 +59,11 @@ constexpr std::array<std::string_view, 2> spellings(Where /*tag*/) {
     return {"enqueue", "wait"};
 }
 
+enum class Queues { all, profiling };
+constexpr std::array<std::string_view, 2> spellings(Queues /*tag*/) {
+    return {"all", "profiling"};
+}
+
 // One part of TICKPROOF_FAULT. Each kind reads only the keys that it accepts.
 struct FaultSpec {
     Kind kind = Kind::order;
@@ -74,6 +79,7 @@ struct FaultSpec {
     double factor = 1;
     double share = 1;
     Where where = Where::enqueue;
+    Queues queue = Queues::all;
     std::string count;  // the name of a kernel's parameter
 
     // Whether it touches the command of this number, counted from 1 among those that it could touch.

@@ -1,0 +1,112 @@
+#include "lab/selftest_plants.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "model/error.hpp"
+
+namespace tickproof::selftest {
+namespace {
+
+// A proof needs one process. An interval needs three, and a comparison as many as a real run has.
+const Bed launches{"launches", "timers", {"pace", "kernel/short", "kernel/medium"}, 1};
+const Bed lengths{"lengths", "timers", {"pace", "kernel/"}, 3};
+const Bed brief{"brief", "timers", {"pace", "kernel/short", "marker/", "profiling"}, 3};
+const Bed transfers{"transfers", "timers", {"copy/small", "map/small"}, 1};
+const Bed batches{"batches", "queueing", {"mix/serial/", "mix/batched/", "floor/"}, 2};
+const Bed series{"series", "stalls", {"pace", "memory/"}, 3};
+const Bed costs{"costs", "overheads", {"launch", "build/cached"}, 6};
+
+// The planted hang is certain, so there is no need to be patient with it.
+constexpr double hang_deadline_s = 1;
+
+std::vector<Plant> all_plants() {
+    return {
+        {"order/rare", "START before SUBMIT, once in 50", "order:every=50", &launches, Fault::order},
+        {"order/copies", "START before SUBMIT, in some copies", "order:command=copy,every=7", &transfers,
+         Fault::order},
+        {"order/markers", "markers reversed around a kernel", "reversed", &brief, Fault::order},
+        {"missing/zero", "stamps of zero, once in 50", "missing:every=50", &launches, Fault::missing},
+        {"missing/unwritten", "stamps unwritten, once in 50", "missing:how=unwritten,every=50", &launches,
+         Fault::missing},
+        {"missing/refused", "stamps refused", "missing:how=refused", &launches, Fault::missing},
+        {"missing/constant", "constant stamps", "constant", &launches, Fault::missing},
+        {"scale/ticks", "ticks reported as nanoseconds", "scale:factor=0.024", &launches, Fault::scale},
+        {"scale/clock", "a clock that runs 2% fast", "scale:factor=1.02", &launches, Fault::scale},
+        {"scale/durations", "durations 2% too long", "scale:factor=1.02,how=duration", &lengths,
+         Fault::scale},
+        {"timebase/offset", "events an hour off the device's timer", "timebase", &launches, Fault::timebase},
+        {"timebase/jump", "a clock that jumps by 3 s", "jump:every=40", &launches, Fault::timebase},
+        {"coarse/all", "a tick of 10 µs", "coarse:tick=10000", &brief,
+         Limit{.id = "timers/event/tick", .least = 9'900, .most = 10'100}},
+        {"coarse/queued", "a tick of 1 ms in QUEUED and SUBMIT", "coarse:tick=1000000,how=queued", &brief,
+         Limit{.id = "timers/event/tick_queued", .least = 990'000, .most = 1'010'000}},
+        {"wrap", "a counter of 24 bits", "wrap:bits=24", &launches, Fault::wrap},
+        {"impossible/short", "a kernel that reads 100 ns", "impossible:every=50", &launches,
+         Fault::impossible},
+        {"impossible/stale", "an event that keeps old stamps", "stale:every=50", &launches,
+         Fault::impossible},
+        {"impossible/neighbour", "time credited to the kernel before", "neighbour", &batches,
+         Fault::impossible},
+        {"stall", "a stall in every 64th launch", "stall:by=2000000", &series,
+         Limit{.id = "stalls/period", .least = 64, .most = 64}},
+        {"observer_cost", "250 µs a launch for profiling", "delay:by=250000,queue=profiling", &brief,
+         Limit{.id = "timers/profiling_cost", .least = 200'000, .most = 500'000}},
+        {"wrong_answer/byte", "one wrong byte in a result", "wrong_answer:how=byte", &transfers,
+         Fault::wrong_answer},
+        {"wrong_answer/skipped", "a kernel that never ran", "wrong_answer:how=skip", &launches,
+         Fault::wrong_answer},
+        {"slower_driver/launch", "launches 250 µs slower", "delay:by=250000", &costs,
+         Regression{"overheads/launch"}},
+        {"slower_driver/build", "builds four times as slow", "build:factor=4", &costs,
+         Regression{"overheads/build/cached"}},
+        {"hang", "a map that never returns", "hang:command=map", &transfers, Fault::hang, hang_deadline_s},
+        {"crash", "a crash in a copy", "crash:command=copy", &transfers, Fault::crash},
+        {"empty", "failing calls that leave no sample", "error:command=copy", &transfers,
+         Limit{.id = "timers/trials/error", .verdict = Verdict::not_measured}},
+    };
+}
+
+std::string kind_of(const Plant& plant) {
+    return plant.name.substr(0, plant.name.find('/'));
+}
+
+}  // namespace
+
+std::vector<Plant> choose_plants(const std::vector<std::string>& only) {
+    std::vector<Plant> plants = all_plants();
+    const auto answers_to = [](const Plant& plant, const std::string& name) {
+        return name == plant.name || name == kind_of(plant);
+    };
+    for (const std::string& name : only) {
+        if (std::ranges::none_of(plants, [&](const Plant& plant) { return answers_to(plant, name); })) {
+            std::vector<std::string> kinds;
+            std::ranges::transform(plants, std::back_inserter(kinds), kind_of);
+            kinds.erase(std::unique(kinds.begin(), kinds.end()), kinds.end());
+            throw Error(fmt::format("plant \"{}\"", name), "the fault layer has no such plant",
+                        fmt::format("Choose from {}, or name one row of the self-test's table.",
+                                    fmt::join(kinds, ", ")));
+        }
+    }
+    std::erase_if(plants, [&](const Plant& plant) {
+        return !only.empty() &&
+               std::ranges::none_of(only, [&](const std::string& name) { return answers_to(plant, name); });
+    });
+    return plants;
+}
+
+std::span<const Unplantable> unplantable_kinds() {
+    static const std::vector<Unplantable> kinds{
+        {"wrong_driver", "the loader chooses the driver's library before any layer runs"},
+        {"unscheduled", "the operating system schedules counters, outside OpenCL"},
+        {"miscount", "counts come from the hardware, outside OpenCL"},
+        {"scope", "the operating system divides counts between user and kernel, outside OpenCL"},
+        {"unavailable", "libraries and permissions decide which counters open, outside OpenCL"},
+        {"false_alarm", "it is a mistake of analysis, which no driver makes"},
+        {"files", "other tools' files do not pass through OpenCL"},
+    };
+    return kinds;
+}
+
+}  // namespace tickproof::selftest

@@ -1,0 +1,93 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "lab/selftest_findings.hpp"
+
+namespace tickproof::selftest {
+namespace {
+
+const Finding busy_machine{.id = "load/busy", .verdict = Verdict::limited};
+
+Finding faulty(Fault fault) {
+    return {.id = "suite/stamps", .verdict = Verdict::untrusted, .fault = fault};
+}
+
+Finding period_of(std::optional<double> launches) {
+    return {
+        .id = "stalls/period", .verdict = launches ? Verdict::limited : Verdict::trusted, .value = launches};
+}
+
+// A product that finds `clean` in every control, and each of `planted` in turn, repeating the last.
+struct Rehearsal {
+    Rehearsal(const std::string& name, const Findings& clean, const std::vector<Findings>& planted) {
+        Planter planter([&](const RunRequest& request) {
+            JudgedRun run{.source = request.folder, .judgement = {.result = Result::pass, .findings = clean}};
+            if (!request.spec.empty()) {
+                run.judgement.findings = planted.at(std::min(processes.size(), planted.size() - 1));
+                processes.push_back(request.processes);
+            }
+            return run;
+        });
+        attempt = planter.attempt(choose_plants({name}).front());
+        judgement = judge_attempts({&attempt, 1}, planter.controls(), unplantable_kinds());
+    }
+
+    std::vector<int> processes;
+    Attempt attempt;
+    Judgement judgement;
+};
+
+TEST(Selftest, TheRightFaultPassesDespiteKindsThatCannotBePlanted) {
+    const Rehearsal seen("wrap", {}, {{faulty(Fault::wrap)}});
+    EXPECT_EQ(seen.attempt.tries, 1);
+    EXPECT_EQ(seen.judgement.result, Result::pass);
+    EXPECT_EQ(seen.judgement.findings.back().verdict, Verdict::not_measured);
+}
+
+TEST(Selftest, AnotherFaultIsAMissEvenUnderLoad) {
+    const Rehearsal seen("wrap", {}, {{faulty(Fault::order), busy_machine}});
+    EXPECT_EQ(seen.attempt.outcome, Catch::missed);
+    EXPECT_EQ(seen.judgement.result, Result::fail);
+}
+
+TEST(Selftest, AFaultOfTheControlMasksThePlantAndFails) {
+    for (const Fault real : {Fault::wrap, Fault::missing}) {
+        const Rehearsal seen("wrap", {faulty(real)}, {{faulty(real)}});
+        EXPECT_EQ(seen.attempt.outcome, Catch::masked);
+        EXPECT_EQ(seen.judgement.result, Result::fail);
+        EXPECT_EQ(seen.judgement.findings.front().fault, real);
+    }
+}
+
+TEST(Selftest, ALimitOfTheControlMasksThePlantWithoutFailing) {
+    for (const double real : {64, 100}) {
+        const Rehearsal seen("stall", {period_of(real)}, {{period_of(real)}});
+        EXPECT_EQ(seen.attempt.outcome, Catch::masked);
+        EXPECT_EQ(seen.judgement.result, Result::inconclusive);
+    }
+}
+
+TEST(Selftest, TheWrongLimitOnAQuietMachineIsAMiss) {
+    EXPECT_EQ(Rehearsal("stall", {}, {{period_of(32)}}).judgement.result, Result::fail);
+    EXPECT_EQ(Rehearsal("stall", {}, {{period_of({})}}).judgement.result, Result::fail);
+}
+
+TEST(Selftest, NoiseIsRetriedWithMoreProcessesAndThenInconclusive) {
+    const Rehearsal seen("stall", {}, {{period_of({}), busy_machine}});
+    EXPECT_EQ(seen.processes, (std::vector{3, 6, 9}));
+    EXPECT_EQ(seen.judgement.result, Result::inconclusive);
+}
+
+TEST(Selftest, ARetryCanCatch) {
+    const Rehearsal seen("stall", {}, {{not_measured("stalls/period", "")}, {period_of(64)}});
+    EXPECT_EQ(seen.attempt.folder, "stall-2");
+    EXPECT_EQ(seen.judgement.result, Result::pass);
+}
+
+TEST(Selftest, AComparisonWithoutItsMetricCannotPass) {
+    EXPECT_EQ(Rehearsal("slower_driver", {}, {{}}).judgement.result, Result::inconclusive);
+}
+
+}  // namespace
+}  // namespace tickproof::selftest
