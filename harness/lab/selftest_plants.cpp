@@ -16,7 +16,8 @@ const Bed brief{"brief", "timers", {"pace", "kernel/short", "marker/", "profilin
 const Bed transfers{"transfers", "timers", {"copy/small", "map/small"}, 1};
 const Bed batches{"batches", "queueing", {"mix/serial/", "mix/batched/", "floor/"}, 2};
 const Bed series{"series", "stalls", {"pace", "memory/"}, 3};
-const Bed costs{"costs", "overheads", {"launch", "build/cached"}, 6};
+const Bed costs{
+    "costs", "overheads", {"launch", "transfer/write/best", "build/cached#1", "build/cached#2"}, 6};
 
 // The planted hang is certain, so there is no need to be patient with it.
 constexpr double hang_deadline_s = 1;
@@ -59,6 +60,8 @@ std::vector<Plant> all_plants() {
          Fault::wrong_answer},
         {"slower_driver/launch", "launches 250 µs slower", "delay:by=250000", &costs,
          Regression{"overheads/launch"}},
+        {"slower_driver/write", "writes 250 µs slower", "delay:by=250000,command=write", &costs,
+         Regression{"overheads/transfer/write/best/latency"}},
         {"slower_driver/build", "builds four times as slow", "build:factor=4", &costs,
          Regression{"overheads/build/cached"}},
         {"hang", "a map that never returns", "hang:command=map", &transfers, Fault::hang, hang_deadline_s},
