@@ -9,10 +9,10 @@
 namespace tickproof::selftest {
 namespace {
 
-// A proof needs one process. An interval needs three, and a comparison as many as a real run has.
+// A proof needs one process. A limit needs a few, and a comparison as many as a real run has.
 const Bed launches{"launches", "timers", {"pace", "kernel/short", "kernel/medium"}, 1};
-const Bed lengths{"lengths", "timers", {"pace", "kernel/"}, 3};
-const Bed brief{"brief", "timers", {"pace", "kernel/short", "marker/", "profiling"}, 3};
+const Bed lengths{"lengths", "timers", {"pace", "kernel/"}, 1};
+const Bed brief{"brief", "timers", {"pace", "kernel/short", "marker/", "profiling"}, 2};
 const Bed transfers{"transfers", "timers", {"copy/small", "map/small"}, 1};
 const Bed batches{"batches", "queueing", {"mix/serial/", "mix/batched/", "floor/"}, 2};
 const Bed series{"series", "stalls", {"pace", "memory/"}, 3};
@@ -33,8 +33,9 @@ std::vector<Plant> all_plants() {
          Fault::missing},
         {"missing/refused", "stamps refused", "missing:how=refused", &launches, Fault::missing},
         {"missing/constant", "constant stamps", "constant", &launches, Fault::missing},
-        {"scale/ticks", "ticks reported as nanoseconds", "scale:factor=0.024", &launches, Fault::scale},
-        {"scale/clock", "a clock that runs 2% fast", "scale:factor=1.02", &launches, Fault::scale},
+        // A rate is told from a jump only in a process that launches for over a tenth of a second.
+        {"scale/ticks", "ticks reported as nanoseconds", "scale:factor=0.024", &series, Fault::scale},
+        {"scale/clock", "a clock that runs 2% fast", "scale:factor=1.02", &series, Fault::scale},
         {"scale/durations", "durations 2% too long", "scale:factor=1.02,how=duration", &lengths,
          Fault::scale},
         {"timebase/offset", "events an hour off the device's timer", "timebase", &launches, Fault::timebase},
