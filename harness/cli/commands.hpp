@@ -31,6 +31,11 @@ struct ExportOptions {
     std::string out;  // empty for standard output
 };
 
+struct CompareOptions {
+    std::vector<std::string> baseline;
+    std::vector<std::string> candidate;
+};
+
 struct StatOptions {
     std::vector<std::string> events;  // the text of each -e
     int runs = 10;
@@ -48,6 +53,10 @@ int run_command(const DeviceOptions& device, const PlanOptions& plan, const Outp
 int selftest_command(const DeviceOptions& device, const std::vector<std::string>& only,
                      const OutputOptions& output);
 int stat_command(const StatOptions& options, const OutputOptions& output);
+int compare_command(const CompareOptions& sides, const PolicyOptions& policy_options,
+                    const OutputOptions& output);
+int ab_command(const DriverPair& drivers, const PlanOptions& plan, const PolicyOptions& policy_options,
+               const OutputOptions& output);
 int report_command(const std::string& folder, const OutputOptions& output);
 
 }  // namespace tickproof

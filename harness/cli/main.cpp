@@ -45,6 +45,14 @@ void add_output_options(CLI::App& command, OutputOptions& options) {
     command.add_flag("--json", options.json, "Print the findings document, and nothing else");
 }
 
+void add_policy_options(CLI::App& command, PolicyOptions& options) {
+    command
+        .add_option("--tolerance", options.tolerance_percent,
+                    "The smallest change that counts; the default is 3")
+        ->type_name("PERCENT");
+    command.add_option("--policy", options.file, "A TOML file of tolerances and waivers")->type_name("FILE");
+}
+
 void add_stat_options(CLI::App& command, StatOptions& options) {
     command.add_option("-e,--event", options.events, "Count these events; repeatable")
         ->type_name("EVENT,...")
@@ -76,6 +84,9 @@ struct Program {
     ExportOptions exporting;
     PlanOptions plan;
     OutputOptions output;
+    PolicyOptions policy;
+    CompareOptions sides;
+    DriverPair drivers;
     StatOptions stat;
     std::string folder;
     std::vector<std::string> only;
@@ -138,6 +149,38 @@ void add_selftest(Program& program) {
     add_output_options(command, program.output);
 }
 
+void add_compare(Program& program) {
+    CLI::App& command = program.add("compare", "Say whether anything changed between stored runs", [&] {
+        return compare_command(program.sides, program.policy, program.output);
+    });
+    command.add_option("--baseline", program.sides.baseline, "The runs from before, or folders of them")
+        ->type_name("PATH")
+        ->required();
+    command.add_option("--candidate", program.sides.candidate, "The runs from after, or folders of them")
+        ->type_name("PATH")
+        ->required();
+    add_policy_options(command, program.policy);
+    add_output_options(command, program.output);
+}
+
+void add_ab(Program& program) {
+    CLI::App& command = program.add("ab", "Alternate two drivers on one device, and compare them", [&] {
+        return ab_command(program.drivers, program.plan, program.policy, program.output);
+    });
+    command
+        .add_option("--baseline-icd", program.drivers.baseline_icd,
+                    "The old driver: an .icd file or a library")
+        ->type_name("FILE")
+        ->required();
+    command.add_option("--candidate-icd", program.drivers.candidate_icd, "The new driver")
+        ->type_name("FILE")
+        ->required();
+    command.add_option("--device", program.drivers.device, "As for run, among the old driver's devices");
+    add_plan_options(command, program.plan);
+    add_policy_options(command, program.policy);
+    add_output_options(command, program.output);
+}
+
 void add_stat(Program& program) {
     CLI::App& command = program.add("stat", "Count events in your own program, and say why they vary",
                                     [&] { return stat_command(program.stat, program.output); });
@@ -157,6 +200,8 @@ int dispatch(int argc, char** argv) {
     add_report(program);
     add_export(program);
     add_selftest(program);
+    add_compare(program);
+    add_ab(program);
     add_stat(program);
     if (argc > 1 && std::string_view(argv[1]) == "stat") {
         program.stat.command = take_user_command(argc, argv);

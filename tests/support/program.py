@@ -65,6 +65,10 @@ class Run:
         return {finding["id"]: finding for finding in self.document["findings"]}
 
     @property
+    def changes(self):
+        return {change["id"]: change for change in self.document["changes"]}
+
+    @property
     def trials(self):
         return finished_trials(self.folder)
 
@@ -77,3 +81,12 @@ class Run:
 
 def run(folder, suite, *arguments, **settings):
     return Run(folder, tickproof(*run_arguments(folder, suite), *arguments, **settings))
+
+
+def run_as_printed(command, folder):
+    """From another folder, and with no fault planted but by the command itself."""
+    folder.mkdir()
+    variables = environment(TMPDIR=folder)
+    settings = dict(cwd=folder, env=variables, capture_output=True, text=True, timeout=PATIENCE_S)
+    done = subprocess.run(["sh", "-c", f"{command} --no-report --out again"], **settings)
+    return Run(folder / "again", done)

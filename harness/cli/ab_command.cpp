@@ -1,0 +1,38 @@
+#include <fmt/format.h>
+
+#include "cli/commands.hpp"
+#include "cli/publish.hpp"
+#include "cli/terminal.hpp"
+#include "lab/evidence.hpp"
+#include "runner/measure.hpp"
+#include "store/findings_file.hpp"
+#include "store/policy_file.hpp"
+#include "store/run_folder.hpp"
+#include "suite/judge.hpp"
+#include "suite/run_facts.hpp"
+
+namespace tickproof {
+
+int ab_command(const DriverPair& drivers, const PlanOptions& plan, const PolicyOptions& policy_options,
+               const OutputOptions& output) {
+    const Policy policy = read_policy(policy_options.file, policy_options.tolerance_percent);
+    const std::array<PreparedRun, 2> sides = prepare_pair(drivers, plan);
+    const std::filesystem::path folder = claim_folder(output.out);
+    const std::array folders{claim_folder(folder / "baseline"), claim_folder(folder / "candidate")};
+    const Device& device = sides[0].manifest.device;
+    fmt::print(stderr, "Measuring {} under driver {} and driver {}, in turns. {}\n", printable(device.name),
+               printable(device.driver_version), printable(sides[1].manifest.device.driver_version),
+               printable(device_notice(device)));
+
+    const std::array<Run, 2> measured = measure_interleaved(sides, folders);
+    const auto side_of = [&](std::size_t side) {
+        const Run& run = measured.at(side);
+        JudgedRun judged{.source = folders.at(side), .manifest = run.manifest, .judgement = judge_run(run)};
+        replace_file(folders.at(side) / "findings.json", findings_text(judged.judgement));
+        return Side{std::move(judged)};
+    };
+    const ComparedRuns runs{.baseline = side_of(0), .candidate = side_of(1), .design = Design::interleaved};
+    return publish(compare_with_evidence(runs, policy, folder), folder, output);
+}
+
+}  // namespace tickproof

@@ -1,0 +1,17 @@
+#include "cli/commands.hpp"
+#include "cli/publish.hpp"
+#include "lab/evidence.hpp"
+#include "store/policy_file.hpp"
+#include "store/run_folder.hpp"
+
+namespace tickproof {
+
+int compare_command(const CompareOptions& sides, const PolicyOptions& policy_options,
+                    const OutputOptions& output) {
+    const Policy policy = read_policy(policy_options.file, policy_options.tolerance_percent);
+    const ComparedRuns runs = load_sides(sides.baseline, sides.candidate);
+    const std::filesystem::path folder = claim_folder(output.out);
+    return publish(compare_with_evidence(runs, policy, folder), folder, output);
+}
+
+}  // namespace tickproof

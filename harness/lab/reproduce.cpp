@@ -1,0 +1,139 @@
+#include "lab/reproduce.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "runner/driver_variables.hpp"
+#include "suite/suite.hpp"
+#include "system/shell.hpp"
+
+namespace tickproof {
+namespace {
+
+using Words = std::vector<std::string>;
+
+void add_words(Words& words, const Words& more) {
+    words.insert(words.end(), more.begin(), more.end());
+}
+
+std::string own_program() {
+    return std::filesystem::read_symlink("/proc/self/exe");
+}
+
+std::string full_path(const std::string& path) {
+    return std::filesystem::canonical(path);
+}
+
+// A machine may have several like cards, but only one CPU device that matters.
+std::string device_word(const Device& device) {
+    const std::string& identifier = device.uuid.empty() ? device.pci_address : device.uuid;
+    return device.kind == DeviceKind::cpu || identifier.empty() ? device.name : identifier;
+}
+
+Words plan_words(const Manifest& manifest, const Change& change) {
+    const Plan& plan = manifest.plan;
+    const std::string only = suite_behind(change);
+    const Words suites = only.empty() ? plan.suites : Words{only};
+    Words words{"--profile", plan.profile};
+    for (const std::string& suite : suites) {
+        add_words(words, {"--suite", suite});
+    }
+    const auto from_file = std::ranges::find_if(manifest.jobs, [&](const Job& job) {
+        return job.texts.contains("full_path") && std::ranges::count(suites, job.suite) > 0;
+    });
+    if (from_file != manifest.jobs.end()) {
+        add_words(words, {"--workload", from_file->text("full_path")});
+    }
+    for (const std::string& event : plan.events) {
+        add_words(words, {"-e", event});
+    }
+    if (plan.deadline_s != find_profile(plan.profile).deadline_s) {
+        add_words(words, {"--deadline", fmt::to_string(plan.deadline_s)});
+    }
+    add_words(words, {"--seed", fmt::to_string(plan.seed)});
+    return words;
+}
+
+Words policy_words(const Policy& policy) {
+    Words words;
+    if (policy.tolerance) {
+        add_words(words, {"--tolerance", fmt::format("{:g}", 100 * *policy.tolerance)});
+    }
+    if (!policy.source.empty()) {
+        add_words(words, {"--policy", full_path(policy.source)});
+    }
+    return words;
+}
+
+// `command` is the verb, with the options that name the drivers.
+Words measuring_words(const Words& command, const Manifest& manifest, const Change& change) {
+    Words words;
+    for (const auto& [name, value] : recorded_driver_variables(manifest.machine)) {
+        words.push_back(fmt::format("{}={}", name, value));
+    }
+    if (!words.empty()) {
+        words.insert(words.begin(), "env");
+    }
+    words.push_back(own_program());
+    add_words(words, command);
+    add_words(words, {"--device", device_word(manifest.device)});
+    add_words(words, plan_words(manifest, change));
+    return words;
+}
+
+std::string run_line(const Manifest& manifest, const Change& change) {
+    return shell_line(measuring_words({"run", "--icd", manifest.device.library}, manifest, change));
+}
+
+std::string ab_line(const Change& change, const ComparedRuns& runs, const Policy& policy) {
+    const Manifest& baseline = runs.baseline.front().manifest;
+    Words words = measuring_words({"ab", "--baseline-icd", baseline.device.library, "--candidate-icd",
+                                   runs.candidate.front().manifest.device.library},
+                                  baseline, change);
+    add_words(words, policy_words(policy));
+    return shell_line(words);
+}
+
+// A rare fault may be in only one of the runs.
+const JudgedRun& run_with_fault(const Side& side, const Change& change) {
+    const auto found = std::ranges::find_if(side, [&](const JudgedRun& run) {
+        return std::ranges::any_of(run.judgement.findings, [&](const Finding& finding) {
+            return finding.fault && finding.id == change.id;
+        });
+    });
+    return found == side.end() ? side.front() : *found;
+}
+
+// As many runs as the candidate had, since fewer might not show the change. A known fault makes `run` exit 1,
+// so nothing is joined with &&.
+std::string run_and_compare_line(const Change& change, const ComparedRuns& runs, const Policy& policy) {
+    std::string line = "again=$(mktemp -d); ";
+    int number = 0;
+    for (const JudgedRun& run : runs.candidate) {
+        line += fmt::format("{} --no-report --out \"$again/{}\"; ", run_line(run.manifest, change), ++number);
+    }
+    Words words{own_program(), "compare", "--baseline"};
+    for (const JudgedRun& run : runs.baseline) {
+        words.push_back(full_path(run.source));
+    }
+    add_words(words, policy_words(policy));
+    return line + shell_line(words) + " --candidate \"$again\"";
+}
+
+}  // namespace
+
+std::string suite_behind(const Change& change) {
+    const std::string section = change.id.substr(0, change.id.find('/'));
+    return registered<Suite>().contains(section) ? section : "";
+}
+
+std::string reproduce_command(const Change& change, const ComparedRuns& runs, const Policy& policy) {
+    if (runs.design == Design::interleaved) {
+        return ab_line(change, runs, policy);
+    }
+    return change.fault ? run_line(run_with_fault(runs.candidate, change).manifest, change)
+                        : run_and_compare_line(change, runs, policy);
+}
+
+}  // namespace tickproof

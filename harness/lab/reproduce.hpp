@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "lab/sides.hpp"
+
+namespace tickproof {
+
+// The suite that a change comes from, or empty for one that rests on the whole run.
+std::string suite_behind(const Change& change);
+
+// One shell command that measures that suite again as the candidate was measured, and exits 1 while the
+// change is there. It works from any folder of that machine, as often as it is run.
+std::string reproduce_command(const Change& change, const ComparedRuns& runs, const Policy& policy);
+
+}  // namespace tickproof

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "model/judged_run.hpp"
+#include "verdict/comparison.hpp"
+
+namespace tickproof {
+
+// The runs that a path stands for, each judged afresh from its raw readings, one at a time. The path is a
+// run's folder, one of its files, or a folder of runs. Whatever else such a folder holds that tickproof wrote
+// is left out with a notice. Throws Error for a path with no run, and for a damaged, foreign or newer one.
+std::vector<JudgedRun> load_judged_runs(const std::filesystem::path& path, std::vector<std::string>& notices);
+
+// What a comparison is made from.
+struct ComparedRuns {
+    Side baseline;
+    Side candidate;
+    Design design = Design::apart;
+    std::vector<std::string> notices;
+};
+
+// Loads both sides. A run counts once, however often it is named or has been copied.
+ComparedRuns load_sides(const std::vector<std::string>& baseline, const std::vector<std::string>& candidate);
+
+}  // namespace tickproof
