@@ -56,10 +56,12 @@ Sight look_for(const Regression& regression, const JudgedRun& run, const JudgedR
         return {Catch::undecided, regression.id, "The comparison has no such metric."};
     }
     const bool denied = change->outcome == Outcome::same || change->outcome == Outcome::better;
-    return {change->outcome == Outcome::worse ? Catch::caught
-            : denied                          ? Catch::missed
-                                              : Catch::undecided,
-            change->id, change->summary};
+    return {
+        change->outcome == Outcome::worse ? Catch::caught
+        : denied                          ? Catch::missed
+                                          : Catch::undecided,
+        change->id,
+        change->outcome == Outcome::inconclusive ? change->summary + " " + change->remedy : change->summary};
 }
 
 Sight look(const Evidence& evidence, const JudgedRun& run, const JudgedRun& baseline) {

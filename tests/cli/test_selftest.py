@@ -38,10 +38,10 @@ def write_idle_layer(path):
     return path
 
 
-def test_faults_limits_and_regressions_are_caught_and_kept(out):
-    done = selftest(out, "crash,empty,order/copies,slower_driver/launch")
+def test_faults_and_limits_are_caught_and_kept(out):
+    done = selftest(out, "crash,empty,order/copies")
     done.expect(PASS)
-    assert list(outcomes(done).values()) == ["caught"] * 4
+    assert list(outcomes(done).values()) == ["caught"] * 3
     assert done.findings["selftest/control"]["verdict"] == "trusted"
     assert "timers/trials/crash" in done.process.stdout
     assert "a crash in a copy" in (out / "report.html").read_text()

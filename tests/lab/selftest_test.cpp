@@ -85,6 +85,25 @@ TEST(Selftest, ARetryCanCatch) {
     EXPECT_EQ(seen.judgement.result, Result::pass);
 }
 
+Catch slower_launch(double second_control_ns, double planted_ns) {
+    Planter planter([&](const RunRequest& request) {
+        const double control_ns = request.folder.ends_with("again") ? second_control_ns : 20'000;
+        Metric launch{.rule = {.id = "overheads/launch", .gating = true, .tolerance = 0.1}, .unit = "ns"};
+        for (const double scatter_ns : {-30, 10, 20, -10, 30, -20}) {
+            launch.values.push_back((request.spec.empty() ? control_ns : planted_ns) + scatter_ns);
+        }
+        return JudgedRun{.source = request.folder,
+                         .judgement = {.result = Result::pass, .metrics = {launch}}};
+    });
+    return planter.attempt(choose_plants({"slower_driver/launch"}).front()).outcome;
+}
+
+TEST(Selftest, ARegressionCountsOnlyIfASecondControlLacksIt) {
+    EXPECT_EQ(slower_launch(20'000, 270'000), Catch::caught);
+    EXPECT_EQ(slower_launch(20'000, 20'000), Catch::missed);
+    EXPECT_EQ(slower_launch(270'000, 270'000), Catch::undecided);
+}
+
 TEST(Selftest, AComparisonWithoutItsMetricCannotPass) {
     EXPECT_EQ(Rehearsal("slower_driver", {}, {{}}).judgement.result, Result::inconclusive);
 }
