@@ -37,11 +37,35 @@ std::vector<std::string> metric_row(const Change& change) {
                (change.outcome == Outcome::worse || change.outcome == Outcome::better)) {
         outcome += fmt::format(": {}", name_of(change.place));
     }
-    return {change.id, side_value(change.old_value, change.unit), side_value(change.new_value, change.unit),
-            ratio, outcome};
+    // A unit that takes no prefix is written once.
+    const bool prefixed = change.unit == "ns" || change.unit == "B";
+    return {change.id, side_value(change.old_value, prefixed ? change.unit : ""),
+            side_value(change.new_value, change.unit), ratio, outcome};
 }
 
-void add_metrics(Lines& lines, const Changes& changes, std::size_t room) {
+// A line that is too long takes several.
+std::size_t rows_taken(const Lines& lines, const Screen& screen) {
+    return std::accumulate(lines.begin(), lines.end(), lines.size(),
+                           [&](std::size_t rows, const std::string& line) {
+                               return rows + (line.empty() ? 0 : (characters_in(line) - 1) / screen.columns);
+                           });
+}
+
+// A narrow screen does without the old and new values.
+Lines fitted_table(Table table, const Screen& screen) {
+    Lines lines;
+    add_table(lines, table);
+    if (rows_taken(lines, screen) > lines.size()) {
+        const auto drop_values = [](auto& row) { row.erase(row.begin() + 1, row.begin() + 3); };
+        drop_values(table.columns);
+        std::ranges::for_each(table.rows, drop_values);
+        lines.clear();
+        add_table(lines, table);
+    }
+    return lines;
+}
+
+void add_metrics(Lines& lines, const Changes& changes, std::size_t room, const Screen& screen) {
     Table table{.columns = {"metric", "old", "new", "ratio [95%]", "outcome"}};
     for (const Change& change : changes) {
         if (!change.fault &&
@@ -56,7 +80,7 @@ void add_metrics(Lines& lines, const Changes& changes, std::size_t room) {
     // The heading takes a row, and so does the count of those left out.
     const std::size_t shown = all < room ? all : std::min(all, std::max(room, fewest_metric_rows + 2) - 2);
     table.rows.resize(shown);
-    add_table(lines, table);
+    std::ranges::move(fitted_table(table, screen), std::back_inserter(lines));
     if (shown < all) {
         lines.push_back(fmt::format("  and {} more that gate or changed", all - shown));
     }
@@ -164,21 +188,13 @@ std::string outcome_tally(const Changes& changes) {
                        {{appeared, "new"}, {same, "known"}, {better, "cured"}, {missing, "not checked"}}));
 }
 
-// A line that is too long takes several.
-std::size_t rows_taken(const Lines& lines, const Screen& screen) {
-    return std::accumulate(lines.begin(), lines.end(), lines.size(),
-                           [&](std::size_t rows, const std::string& line) {
-                               return rows + (line.empty() ? 0 : (characters_in(line) - 1) / screen.columns);
-                           });
-}
-
 }  // namespace
 
 Lines comparison_summary(const Judgement& judgement, const Screen& screen) {
     Lines lines = opening_lines(judgement, screen);
     const Lines remarks = remark_lines(judgement, screen);
     const std::size_t taken = rows_taken(lines, screen) + 1 + rows_taken(remarks, screen) + closing_rows;
-    add_metrics(lines, judgement.changes, screen.rows - std::min(taken, screen.rows));
+    add_metrics(lines, judgement.changes, screen.rows - std::min(taken, screen.rows), screen);
     for (const Lines& paragraph : {remarks, Lines{outcome_tally(judgement.changes)}}) {
         if (!paragraph.empty() && !lines.back().empty()) {
             lines.emplace_back();

@@ -49,7 +49,6 @@ Finding blame_finding(const Circumstances& circumstances, bool driver_known) {
     return {.id = "sides/blame",
             .verdict = withheld ? Verdict::limited : Verdict::trusted,
             .value = static_cast<double>(causes.size()),
-            .unit = "causes",
             .summary = summary,
             .remedy = withheld ? "To find the cause of a change, alter one of these at a time." : "",
             .details = {{"blamed", blamed},
@@ -60,7 +59,6 @@ Finding blame_finding(const Circumstances& circumstances, bool driver_known) {
 Finding differences_finding(Contrasts differences) {
     Finding finding{.id = "sides/differences",
                     .value = static_cast<double>(differences.size()),
-                    .unit = "facts",
                     .summary = "No recorded fact differs between the sides."};
     if (differences.empty()) {
         return finding;

@@ -146,7 +146,9 @@ Judgement compare(const Side& baseline, const Side& candidate, const Policy& pol
 
     apply_waivers(policy, changes);
     sort_worst_first(changes);
-    Finding& noise = judgement.findings.emplace_back(noise_finding(baseline, candidate, design));
+    // In front, so that the page shows the ratios before the differences between the sides.
+    Finding& noise =
+        *judgement.findings.insert(judgement.findings.begin(), noise_finding(baseline, candidate, design));
     noise.figures = change_figures(changes, baseline, candidate);
     append(judgement.findings, judge_policy(policy, changes, ids_of(baseline, candidate)));
     append(judgement.findings, candidate_faults(candidate, changes));

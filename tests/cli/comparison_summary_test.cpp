@@ -65,6 +65,12 @@ TEST(ComparisonSummary, TheTableShrinksToLeaveRoomForThePathAndThePrompt) {
     EXPECT_NE(summary_text(busy_comparison(), {.rows = 60}).find("a/steady29"), std::string::npos);
 }
 
+TEST(ComparisonSummary, ANarrowScreenKeepsTheRatios) {
+    const std::string text = summary_text(busy_comparison(), {.columns = 60});
+    EXPECT_NE(text.find("1.310 [1.270, 1.360]  worse"), std::string::npos);
+    EXPECT_EQ(text.find("µs"), std::string::npos);
+}
+
 TEST(ComparisonSummary, WithoutAFailureItSaysWhatWouldDecide) {
     const std::string text = summary_text({.changes = {metric("a/\x1b[2J", Outcome::inconclusive)}});
     EXPECT_NE(text.find("to decide    Add 2 runs."), std::string::npos);
