@@ -19,15 +19,16 @@ from support.program import (
     finished_trials,
     run_as_printed,
     tickproof,
+    tiny_workload,
     wait_until,
 )
 
 RUSTICL_ICD = POCL_ICD.with_name("rusticl.icd")
 
 
-def ab_arguments(out, candidate):
+def ab_arguments(out, candidate, plan=("--suite", "variance")):
     drivers = ["--baseline-icd", POCL_ICD, "--candidate-icd", candidate]
-    return ["ab", *drivers, "--suite", "variance", "--out", out, "--no-report"]
+    return ["ab", *drivers, *plan, "--out", out, "--no-report"]
 
 
 def sides_of(out):
@@ -37,12 +38,18 @@ def sides_of(out):
 @pytest.fixture(scope="module")
 def switch(tmp_path_factory):
     out = tmp_path_factory.mktemp("ab") / "out"
-    return Run(out, tickproof(*ab_arguments(out, RUSTICL_ICD), RUSTICL_ENABLE="llvmpipe"))
+    return Run(
+        out,
+        tickproof(
+            *ab_arguments(out, RUSTICL_ICD, ["--workload", tiny_workload(out.parent)]),
+            RUSTICL_ENABLE="llvmpipe"
+        ),
+    )
 
 
 def test_a_broken_timer_fails_and_its_command_shows_it_again(switch, tmp_path):
     assert switch.process.returncode == FAIL
-    change = switch.changes["variance/stamps/missing"]
+    change = switch.changes["user/stamps/missing"]
     assert change["outcome"] == "new" and " ab " in change["reproduce"]
     again = run_as_printed(change["reproduce"], tmp_path / "elsewhere")
     assert again.process.returncode == FAIL and again.changes[change["id"]]["outcome"] == "new"
@@ -83,7 +90,7 @@ def test_a_candidate_without_the_device_is_refused_before_anything_is_written(ou
 
 
 def test_ctrl_c_reports_on_what_is_finished(out):
-    # The calibration has fewer launches than this, and a worker of the main round more.
+    # Calibration has fewer launches than this and the main round more, so the run cannot finish first.
     process = subprocess.Popen(
         [PROGRAM, *ab_arguments(out, POCL_ICD), "--deadline", "1000"],
         env=environment("hang:command=kernel,after=40"),

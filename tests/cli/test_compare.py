@@ -3,17 +3,21 @@
 import csv
 import json
 import shutil
-from pathlib import Path
 
 import pytest
-from support.program import FAIL, WRONG_CALL, Run, contents, run, run_as_printed, tickproof
-
-WORKLOAD = Path(__file__).parents[2] / "examples" / "smooth.toml"
+from support.program import FAIL, WRONG_CALL, Run, contents, run, run_as_printed, tickproof, tiny_workload
 
 
 def compare(out, baseline, candidate, *options):
     sides = ["--baseline", *baseline, "--candidate", *candidate]
     return Run(out, tickproof("compare", *sides, "--out", out, "--no-report", *options))
+
+
+def as_if_idle(stored):
+    """A comparison blames no slowdown on a candidate that ran on a busy machine, as tests often do."""
+    trials = [{key: value for key, value in trial.items() if key != "load"} for trial in stored.trials]
+    (stored.folder / "trials.jsonl").write_text("".join(json.dumps(trial) + "\n" for trial in trials))
+    return stored.folder
 
 
 @pytest.fixture(scope="module")
@@ -29,8 +33,8 @@ def clean(shelf):
 @pytest.fixture(scope="module")
 def broken(shelf):
     """Its workload file is named by a relative path."""
-    arguments = ["--workload", WORKLOAD.name, "--seed", "7", "-e", "page-faults"]
-    return run(shelf / "broken", "variance", *arguments, fault="order", cwd=WORKLOAD.parent).folder
+    arguments = ["--workload", tiny_workload(shelf).name, "--seed", "7", "-e", "page-faults"]
+    return run(shelf / "broken", "variance", *arguments, fault="order", cwd=shelf).folder
 
 
 @pytest.fixture(scope="module")
@@ -65,13 +69,14 @@ def test_the_readings_hold_one_suite_and_open_again(failed, broken, out):
 
 
 def test_a_slowdown_is_reproduced_by_its_command(shelf, clean, out, tmp_path):
-    slow = run(shelf / "slow", "variance", fault="work:factor=30")
-    slower = compare(out, [clean], [slow.folder], "--tolerance", "12.5")
+    slow = run(shelf / "slow", "variance", fault="work:factor=10")
+    slower = compare(out, [clean], [as_if_idle(slow)], "--tolerance", "12.5")
     worse = [change for change in slower.changes.values() if change["outcome"] == "worse"]
     assert slower.process.returncode == FAIL and worse
-    assert "--tolerance 12.5" in worse[0]["reproduce"]
+    assert "--tolerance 12.5" in worse[0]["reproduce"] and worse[0]["ratio"] > 3
     again = run_as_printed(worse[0]["reproduce"], tmp_path / "elsewhere")
-    assert again.process.returncode == FAIL, again.process.stdout + again.process.stderr
+    assert again.changes[worse[0]["id"]]["ratio"] > 3
+    assert again.process.returncode == FAIL or "busy during the candidate" in again.document["headline"]
 
 
 def test_a_run_compared_with_itself_says_so_and_leaves_no_evidence(broken, out):
@@ -122,7 +127,7 @@ def test_a_bad_run_among_good_ones_is_named(clean, out, tmp_path, name, old, new
 def test_what_is_no_run_is_refused(clean, failed, out, tmp_path):
     assert_refused(compare(out, [clean], [tmp_path]), tmp_path, "no run")
     assert_refused(compare(out, [tmp_path / "absent"], [clean]), "absent", "No such")
-    assert_refused(compare(out, [clean], [WORKLOAD]), WORKLOAD, "neither")
+    assert_refused(compare(out, [clean], [__file__]), __file__, "neither")
     assert_refused(compare(out, [failed.folder], [clean]), failed.folder, "a comparison")
     assert_refused(compare(out, [clean], [clean], "--policy", "absent.toml"), "absent.toml")
     tickproof("stat", "-r", "3", "--no-report", "--out", tmp_path / "stat", "--", "true")

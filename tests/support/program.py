@@ -90,3 +90,14 @@ def run_as_printed(command, folder):
     settings = dict(cwd=folder, env=variables, capture_output=True, text=True, timeout=PATIENCE_S)
     done = subprocess.run(["sh", "-c", f"{command} --no-report --out again"], **settings)
     return Run(folder / "again", done)
+
+
+def tiny_workload(folder):
+    """The cheapest run that has events."""
+    (folder / "tiny.cl").write_text("kernel void tiny(global int* out) { out[get_global_id(0)] = 1; }")
+    path = folder / "tiny.toml"
+    path.write_text(
+        'source = "tiny.cl"\nkernel = "tiny"\nsizes = [8]\nglobal = "size"\n'
+        '[[argument]]\ntype = "int"\nlength = "size"\n'
+    )
+    return path
