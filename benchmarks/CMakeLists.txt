@@ -5,3 +5,6 @@ target_link_libraries(group_read_benchmark PRIVATE instruments benchmark::benchm
 
 add_executable(alone_against_alone alone_against_alone.cpp)
 target_link_libraries(alone_against_alone PRIVATE runner suites workloads)
+
+add_executable(comparison_rates comparison_rates.cpp)
+target_link_libraries(comparison_rates PRIVATE lab suites workloads)

@@ -13,7 +13,10 @@ std::string show_quantity(double value, std::string_view unit) {
     if (unit == "B") {
         return show_bytes(value);
     }
-    return fmt::format("{}{}{}", show_number(value), unit.empty() || unit == "%" ? "" : " ", unit);
+    if (unit == "ratio" || unit == "×") {
+ return show_number(value);
+ }
+ return fmt::format("{}{}{}", show_number(value), unit.empty() || unit == "%" ? "" : " ", unit);
 }
 
 }  // namespace tickproof

@@ -5,18 +5,11 @@
 #include <cctype>
 #include <cmath>
 
+#include "model/quantity.hpp"
 #include "model/units.hpp"
 
 namespace tickproof {
 namespace {
-
-std::string show_value(double value, const std::string& unit) {
-    if (unit == "ns") {
-        return show_time(value);
-    }
-    const bool bare = unit.empty() || unit == "ratio" || unit == "×";
-    return show_number(value) + (bare ? "" : unit == "%" ? unit : " " + unit);
-}
 
 std::string_view place_words(const Change& change) {
     switch (change.place) {
@@ -52,15 +45,15 @@ std::string movement_clause(const Change& change) {
     const std::string amount =
         ratio >= 2  ? fmt::format("{} times", show_number(ratio))
         : ratio > 0 ? show_percent(std::abs(ratio - 1))
-                    : show_value(std::abs(change.new_value.value() - change.old_value.value()), change.unit);
+                    : show_quantity(std::abs(change.new_value.value() - change.old_value.value()), change.unit);
     const std::string_view where = place_words(change);
     return fmt::format("{} {} {}{}", change.label, rose ? "rose" : "fell", amount,
                        where.empty() ? "" : fmt::format(" ({})", where));
 }
 
 std::string describe_movement(const Change& change) {
-    const std::string values = fmt::format("from {} to {}", show_value(change.old_value.value(), change.unit),
-                                           show_value(change.new_value.value(), change.unit));
+    const std::string values = fmt::format("from {} to {}", show_quantity(change.old_value.value(), change.unit),
+                                           show_quantity(change.new_value.value(), change.unit));
     if (change.outcome == Outcome::worse || change.outcome == Outcome::better) {
         return as_sentence(fmt::format("{}, {}", movement_clause(change), values));
     }

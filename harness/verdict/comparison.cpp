@@ -77,7 +77,7 @@ void sort_worst_first(Changes& changes) {
 Finding noise_finding(const Side& baseline, const Side& candidate, Design design) {
     // Fewer tell too little about how runs differ to add much to the allowance.
     constexpr std::size_t enough_runs = 3;
-    Finding finding{.id = "comparison/noise", .value = static_cast<double>(baseline.size()), .unit = "runs"};
+    Finding finding{.id = "comparison/noise", .value = static_cast<double>(baseline.size() + candidate.size()), .unit = "runs"};
     const std::string allowance = fmt::format("{} times their processes' standard deviation", run_allowance);
     if (design == Design::interleaved) {
         finding.summary = "The sides alternated in random order, so drift touched both alike.";

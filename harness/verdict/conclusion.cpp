@@ -129,7 +129,10 @@ void conclude_comparison(Judgement& judgement, const Side& baseline, const Side&
         }
         return;
     }
-    add_undecided(judgement.doubts, changes);
+    // A doubt about the runs themselves comes first, and is often why a metric is undecided.
+    if (judgement.doubts.empty()) {
+        add_undecided(judgement.doubts, changes);
+    }
     judgement.result = judgement.doubts.empty() ? Result::pass : Result::inconclusive;
     clauses.push_back(judgement.doubts.empty() ? passing_clause(changes)
                                                : "No verdict: " + first_few(judgement.doubts, "; "));
