@@ -1,9 +1,16 @@
 // read_clock() gives the device's own clock, or 0 where it has none. It takes the chain's value so that the
 // compiler cannot move any step across it. The clock must run at a constant rate; the judge checks that.
+// With CYCLES it counts the core's cycles instead, whose rate is the GPU's real clock.
 #if defined(OWN_CLOCK) && (defined(__NVPTX__) || defined(cl_nv_pragma_unroll))
 ulong read_clock(uint* value) {
     ulong now;
     asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now), "+r"(*value));
+    return now;
+}
+#elif defined(CYCLES) && (defined(__NVPTX__) || defined(cl_nv_pragma_unroll))
+ulong read_clock(uint* value) {
+    ulong now;
+    asm volatile("mov.u64 %0, %%clock64;" : "=l"(now), "+r"(*value));
     return now;
 }
 #else

@@ -155,7 +155,7 @@ Changes compare_metrics(const Side& baseline, const Side& candidate, const Polic
         return (gating ? gating_false_alarms : other_false_alarms) / (analyses * static_cast<double>(tested));
     };
     const std::array chances{chance_for(false), chance_for(true)};
-    const std::optional<double> clock_ratio = gpu_clock_ratio(baseline, candidate);
+    const std::optional<double> clock_ratio = gpu_clock_ratio(baseline, candidate, pairs);
     Changes changes;
     for (const MetricPair& pair : pairs) {
         const MetricRule& rule = pair.rule;

@@ -84,7 +84,14 @@ Place place_change(const MetricPair& pair, const Movement& movement, const std::
     return pair.rule.place;
 }
 
-std::optional<double> gpu_clock_ratio(const Side& baseline, const Side& candidate) {
+std::optional<double> gpu_clock_ratio(const Side& baseline, const Side& candidate,
+                                      const std::vector<MetricPair>& pairs) {
+    for (const MetricPair& pair : pairs) {
+        if (pair.rule.place == Place::gpu_clock && pair.comparable()) {
+            const Movement clock = measure_movement(pair, Design::apart, placing_chance);
+            return clock.new_value / clock.old_value;
+        }
+    }
     const std::optional<double> before = usual_clock(baseline);
     const std::optional<double> after = usual_clock(candidate);
     return before && after ? std::optional(*after / *before) : std::nullopt;

@@ -11,7 +11,8 @@ namespace tickproof {
 Place place_change(const MetricPair& pair, const Movement& movement, const std::vector<MetricPair>& pairs,
                    Design design, std::optional<double> clock_ratio);
 
-// Empty when a side does not record the GPU's clock.
-std::optional<double> gpu_clock_ratio(const Side& baseline, const Side& candidate);
+// As kernels measured it, or else as telemetry reported it. Empty when a side has neither.
+std::optional<double> gpu_clock_ratio(const Side& baseline, const Side& candidate,
+                                      const std::vector<MetricPair>& pairs);
 
 }  // namespace tickproof

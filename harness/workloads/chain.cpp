@@ -13,8 +13,9 @@ namespace tickproof {
 namespace {
 
 cl::Kernel chain_kernel(Bench& bench) {
-    if (bench.job().number("own_clock") != 0) {
-        std::string options = "-DOWN_CLOCK";
+    const bool cycles = bench.job().number("cycles") != 0;
+    if (cycles || bench.job().number("own_clock") != 0) {
+        std::string options = cycles ? "-DCYCLES" : "-DOWN_CLOCK";
 #ifdef __x86_64__
         options += bench.device().kind == DeviceKind::cpu ? " -DX86_DEVICE" : "";
 #endif
@@ -28,11 +29,13 @@ cl::Kernel chain_kernel(Bench& bench) {
 }
 
 // One work-item takes `size` dependent steps. Numbers: `own_clock` 1 reads the device's clock around them;
+// `cycles` 1 records the cycles that they took instead, for each sample, where the device counts them;
 // `memory` 0 keeps the timed launches away from global memory; `markers` 1 makes size 0 a marker.
 class Chain : public Command {
 public:
     explicit Chain(Bench& bench)
-        : session_(bench.session()),
+        : bench_(bench),
+          session_(bench.session()),
           timing_(bench.job().timing),
           stores_(bench.job().number("memory", 1) != 0),
           markers_(bench.job().number("markers") != 0),
@@ -83,7 +86,12 @@ public:
                 throw WrongAnswer(fmt::format("launch {} of a chain of {} steps gave {:#x}, not {:#x}", index,
                                               steps, result.value, answers.at(steps) + index));
             }
-            if (stores_ && result.clock.end != 0) {
+            if (!stores_ || result.clock.end == 0) {
+                continue;
+            }
+            if (bench_.job().number("cycles") != 0) {
+                bench_.record("cycles", elapsed(result.clock.begin, result.clock.end));
+            } else {
                 samples[index].own_clock = result.clock;
             }
         }
@@ -125,6 +133,7 @@ private:
         return answers;
     }
 
+    Bench& bench_;
     Session& session_;
     const Timing& timing_;
     bool stores_;

@@ -40,6 +40,9 @@ Finding waiting_cost(const Readings& readings, const std::string& way, const std
         return not_measured(id, why_not_timed(readings, "waiting"));
     }
     Finding finding = estimated(id, estimate(cores), "cores");
+    // Comparisons ask whether a wait spins. Whether a second thread spins too depends on what ran before.
+    std::ranges::replace_if(
+        finding.per_process, [](double used) { return used > 1; }, 1.0);
     if (finding.interval) {
         finding.interval->front() = std::max(0.0, finding.interval->front());
     }

@@ -71,7 +71,7 @@ std::vector<MetricRule> metrics() {
          .tolerance = wild,
          .least_change = 10 * microsecond},
         {.id = "waiting/*",
-         .label = "the CPU cost of waiting (*)",
+         .label = "the share of one core that waiting takes (*)",
          .place = Place::wake_up,
          .least_change = notable_cores}};
     add_launch_rules(rules);

@@ -151,7 +151,7 @@ Jobs plan(const Planning& planning) {
                         .workload = "waiting",
                         .numbers = {{"steps", std::min(most_waited_steps, pace->steps_for(waited_kernel_ns))},
                                     {"rounds", 2 * profile.effort}},
-                        .processes = few_processes(profile)});
+                        .processes = profile.processes});
     }
     return jobs;
 }

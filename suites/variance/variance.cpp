@@ -4,11 +4,11 @@
 #include <cmath>
 
 #include "checks/modes.hpp"
+#include "fixed_work.hpp"
 #include "stats/serial.hpp"
 #include "stats/spread.hpp"
 #include "suite/series.hpp"
 #include "suite/suite.hpp"
-#include "suite/visits.hpp"
 
 namespace tickproof::suites::variance {
 namespace {
@@ -19,10 +19,6 @@ constexpr double precision = 0.01;
 constexpr double heavy_tail_ratio = 1.5;     // of the 99th percentile to the median: enough to move a mean
 constexpr double notable_correlation = 0.3;  // about halves what the samples are worth
 constexpr std::int64_t affordable_processes = 10;
-
-// The same on every device and driver, so that runs can be compared: 0.4 ms on an H100, 0.1 ms on a CPU.
-constexpr std::int64_t fixed_steps = 1 << 16;
-constexpr int fixed_visits = 4;
 
 struct Work {
     std::string job;
@@ -53,12 +49,7 @@ Jobs plan(const Planning& planning) {
               job(works[1], "gain", mebibyte / 4, 40 * millisecond),
               job(works[2], "transfer", mebibyte, 40 * millisecond)};
     jobs.back().texts["command"] = "write";
-    add_visits(jobs,
-               {.name = "fixed",
-                .workload = "chain",
-                .timing = {.arms = {{.size = fixed_steps}}, .blocks = 20, .budget_ns = 20 * millisecond},
-                .processes = planning.profile.processes},
-               fixed_visits);
+    add_fixed_work(jobs, planning);
     return jobs;
 }
 
@@ -195,24 +186,6 @@ Finding modes_finding(const JobSeries& series) {
     return finding;
 }
 
-Finding fixed_finding(const Readings& readings, Channel channel) {
-    const std::string timer = channel == Channel::event ? "event" : "host";
-    const std::string id = "fixed/" + timer;
-    const std::vector<double> times = best_visits(readings, "fixed", [channel](const Reading& visit) {
-        return trimmed_mean(visit.values(channel), 0.25);
-    });
-    if (times.empty()) {
-        return not_measured(id, why_not_timed(readings, "fixed"));
-    }
-    if (channel == Channel::event && !readings.events_trusted()) {
-        return not_measured(id, "It takes a trusted event timer.");
-    }
-    Finding finding = estimated(id, estimate_positive(times), "ns");
-    finding.summary = fmt::format("A chain of {} takes {} of {} time.", show_count(fixed_steps, "step"),
-                                  show_time(*finding.value), timer);
-    return finding;
-}
-
 std::string why_no_spread(const Readings& readings, const std::string& job) {
     return readings.of(job).empty() ? why_not_timed(readings, job)
                                     : "A spread needs enough samples from two processes or more.";
@@ -265,7 +238,7 @@ Findings judge(const Readings& readings) {
             findings.push_back(not_measured(id, why_no_spread(readings, works[0].job)));
         }
     }
-    append(findings, {fixed_finding(readings, Channel::event), fixed_finding(readings, Channel::host)});
+    append(findings, judge_fixed_work(readings));
     return findings;
 }
 
@@ -277,6 +250,11 @@ const std::vector<MetricRule> metrics{
      .by_events = true,
      .host_twin = "fixed/host"},
     {.id = "fixed/host", .label = "kernel time by the host clock", .place = Place::execution},
+    {.id = "fixed/clock",
+     .label = "the GPU's clock",
+     .place = Place::gpu_clock,
+     .by_events = true,
+     .part_of = "fixed/event"},
     {.id = "within",
      .label = "the spread of kernel time",
      .aspect = Aspect::spread,
