@@ -89,11 +89,16 @@ std::vector<JudgedRun> load_folder_of_runs(const fs::path& folder, std::vector<s
     return runs;
 }
 
-// A duration has nanoseconds, so no two runs share this; a copy does, and so does a part cut out as evidence.
+// A duration has nanoseconds, so only a copy shares it; and a copy that was cut or changed is judged
+// otherwise.
 bool same_run(const JudgedRun& one, const JudgedRun& other) {
     return one.manifest.started == other.manifest.started &&
            one.manifest.plan.seed == other.manifest.plan.seed &&
-           one.manifest.duration_s == other.manifest.duration_s;
+           one.manifest.duration_s == other.manifest.duration_s &&
+           std::ranges::equal(one.judgement.findings, other.judgement.findings, {}, &Finding::summary,
+                              &Finding::summary) &&
+           std::ranges::equal(one.judgement.metrics, other.judgement.metrics, {}, &Metric::values,
+                              &Metric::values);
 }
 
 const JudgedRun* twin_in(const Side& side, const JudgedRun& run) {

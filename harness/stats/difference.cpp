@@ -87,15 +87,17 @@ Difference difference_of_runs(Replicates before, Replicates after, const RunAllo
         runs.variance() - processes.variance() * (old.share_in_a_run + now.share_in_a_run) / 2;
     const double weight = 1 / worth_of(old.runs()) + 1 / worth_of(now.runs());
     result.run_variance = weight * std::max(allowed, shown);
-    result.degrees = processes.degrees;
-    if (shown > allowed) {
-        // Satterthwaite's rule. The allowance counts for a few degrees, or a third run would blind the test.
-        constexpr double degrees_of_allowance = 4;
-        const double total = result.process_variance + result.run_variance;
-        const double learnt = weight * (shown - allowed) / total;
-        result.degrees = 1 / (std::pow(1 - learnt, 2) / processes.degrees +
-                              std::pow(learnt, 2) / (runs.degrees + degrees_of_allowance));
-    }
+
+    // Satterthwaite's rule. The constant is assumed, not estimated, but is no certainty either. What the runs
+    // show counts for a few degrees more than it has, or a third run would blind the test.
+    constexpr double degrees_of_constant = 20;
+    constexpr double degrees_of_allowance = 4;
+    const double total = result.process_variance + result.run_variance;
+    const double assumed = total > 0 ? weight * std::pow(allowance.constant, 2) / total : 0;
+    const double learnt = shown > allowed ? weight * (shown - allowed) / total : 0;
+    result.degrees = 1 / (std::pow(1 - assumed - learnt, 2) / processes.degrees +
+                          std::pow(assumed, 2) / degrees_of_constant +
+                          std::pow(learnt, 2) / (runs.degrees + degrees_of_allowance));
     return result;
 }
 

@@ -32,7 +32,9 @@ Findings stamp_findings(const StampAudit::SuiteEvents& events) {
                  fmt::format("The event timer is untrusted: {} in {} of {}; {}.", describe_fault(fault),
                              fmt::group_digits(tally.events), checked, tally.example),
              .remedy = "Time with the host clock, and send the run folder to the driver's vendor.",
-             .details = {{"cases", fmt::format("{}", fmt::join(tally.jobs, ", "))}}});
+             .details = {
+                 {"cases", fmt::format("{}", fmt::join(tally.jobs, ", "))},
+                 {"share", static_cast<double>(tally.events) / static_cast<double>(events.checked)}}});
     }
     return findings;
 }

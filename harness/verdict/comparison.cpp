@@ -19,12 +19,27 @@
 namespace tickproof {
 namespace {
 
-bool was_busy(const Side& side) {
-    return std::ranges::any_of(side, [](const JudgedRun& run) {
-        return std::ranges::any_of(run.judgement.findings, [](const Finding& finding) {
-            return finding.id == "load/busy" && finding.verdict == Verdict::limited;
-        });
+bool was_busy(const JudgedRun& run) {
+    return std::ranges::any_of(run.judgement.findings, [](const Finding& finding) {
+        return finding.id == "load/busy" && finding.verdict == Verdict::limited;
     });
+}
+
+// Where a side has quiet runs, its speed is theirs. The faults of every run count.
+Side runs_to_time(const Side& side, std::vector<std::string>& notices) {
+    if (std::ranges::all_of(side, was_busy)) {
+        return side;
+    }
+    Side quiet;
+    for (const JudgedRun& run : side) {
+        if (was_busy(run)) {
+            notices.push_back(
+                fmt::format("The timings of {} are left out, since the machine was busy.", run.source));
+        } else {
+            quiet.push_back(run);
+        }
+    }
+    return quiet;
 }
 
 // For when something other than the candidate may be behind the outcome.
@@ -40,7 +55,7 @@ void withdraw(Changes& changes, Outcome outcome, const std::string& remedy) {
 // Load only slows a side down, so it casts doubt on one direction; interleaved, it slows both alike.
 void discount_load(Judgement& judgement, const Side& side, const char* name, Outcome it_can_feign,
                    Design design) {
-    if (!was_busy(side)) {
+    if (!was_busy(side.front())) {
         return;
     }
     judgement.doubts.push_back(fmt::format("the machine was busy during the {}", name));
@@ -50,8 +65,15 @@ void discount_load(Judgement& judgement, const Side& side, const char* name, Out
     }
 }
 
-void inherit_doubts(Judgement& judgement, const Side& side) {
-    for (const JudgedRun& run : side) {
+// What the baseline failed to measure matters only where a gating metric needs it.
+void inherit_doubts(Judgement& judgement, const Side& baseline, const Side& candidate) {
+    for (const JudgedRun& run : baseline) {
+        if (!run.judgement.complete) {
+            judgement.doubts.push_back(fmt::format("the run {} is incomplete", run.source));
+            judgement.complete = false;
+        }
+    }
+    for (const JudgedRun& run : candidate) {
         for (const std::string& doubt : run.judgement.doubts) {
             judgement.doubts.push_back(fmt::format("in {}, {}", run.source, doubt));
         }
@@ -77,7 +99,9 @@ void sort_worst_first(Changes& changes) {
 Finding noise_finding(const Side& baseline, const Side& candidate, Design design) {
     // Fewer tell too little about how runs differ to add much to the allowance.
     constexpr std::size_t enough_runs = 3;
-    Finding finding{.id = "comparison/noise", .value = static_cast<double>(baseline.size() + candidate.size()), .unit = "runs"};
+    Finding finding{.id = "comparison/noise",
+                    .value = static_cast<double>(baseline.size() + candidate.size()),
+                    .unit = "runs"};
     const std::string allowance = fmt::format("{} times their processes' standard deviation", run_allowance);
     if (design == Design::interleaved) {
         finding.summary = "The sides alternated in random order, so drift touched both alike.";
@@ -131,7 +155,10 @@ Judgement compare(const Side& baseline, const Side& candidate, const Policy& pol
                         .findings = circumstances.findings,
                         .changes = compare_faults(baseline, candidate)};
     Changes& changes = judgement.changes;
-    std::ranges::move(compare_metrics(baseline, candidate, policy, design), std::back_inserter(changes));
+    const Side timed_before = runs_to_time(baseline, judgement.notices);
+    const Side timed_after = runs_to_time(candidate, judgement.notices);
+    std::ranges::move(compare_metrics(timed_before, timed_after, policy, design),
+                      std::back_inserter(changes));
 
     if (!circumstances.same_hardware) {
         judgement.doubts.emplace_back("the runs are from different machines or devices");
@@ -139,17 +166,16 @@ Judgement compare(const Side& baseline, const Side& candidate, const Policy& pol
             withdraw(changes, outcome, "Measure both sides on one machine and device.");
         }
     }
-    inherit_doubts(judgement, baseline);
-    inherit_doubts(judgement, candidate);
-    discount_load(judgement, baseline, "baseline", Outcome::better, design);
-    discount_load(judgement, candidate, "candidate", Outcome::worse, design);
+    inherit_doubts(judgement, baseline, candidate);
+    discount_load(judgement, timed_before, "baseline", Outcome::better, design);
+    discount_load(judgement, timed_after, "candidate", Outcome::worse, design);
 
     apply_waivers(policy, changes);
     sort_worst_first(changes);
     // In front, so that the page shows the ratios before the differences between the sides.
-    Finding& noise =
-        *judgement.findings.insert(judgement.findings.begin(), noise_finding(baseline, candidate, design));
-    noise.figures = change_figures(changes, baseline, candidate);
+    Finding& noise = *judgement.findings.insert(judgement.findings.begin(),
+                                                noise_finding(timed_before, timed_after, design));
+    noise.figures = change_figures(changes, timed_before, timed_after);
     append(judgement.findings, judge_policy(policy, changes, ids_of(baseline, candidate)));
     append(judgement.findings, candidate_faults(candidate, changes));
     conclude_comparison(judgement, baseline, candidate, circumstances.blame);

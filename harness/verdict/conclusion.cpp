@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "model/units.hpp"
@@ -35,6 +36,29 @@ bool note_unshared_suites(Judgement& judgement, const Side& baseline, const Side
     return unshared.size() < before.size() + after.size();
 }
 
+bool measured_in(const Side& side, const std::string& suite) {
+    return std::ranges::any_of(side, [&](const JudgedRun& run) {
+        return std::ranges::any_of(run.judgement.findings, [&](const Finding& finding) {
+            return finding.id.starts_with(suite + "/") && finding.verdict != Verdict::not_measured;
+        });
+    });
+}
+
+void doubt_empty_suites(Judgement& judgement, const Side& baseline, const Side& candidate) {
+    for (const std::string& suite : suites_of(candidate)) {
+        if (measured_in(baseline, suite) && !measured_in(candidate, suite)) {
+            judgement.doubts.push_back(fmt::format("the candidate's suite {} measured nothing", suite));
+        }
+    }
+}
+
+// Undecided after the correction for many metrics, yet beyond the tolerance by its own interval.
+bool suspected(const Change& change) {
+    return change.outcome == Outcome::inconclusive && change.interval && change.tolerance &&
+           (change.interval->front() > 1 + *change.tolerance ||
+            change.interval->back() < 1 / (1 + *change.tolerance));
+}
+
 template <typename Test>
 std::int64_t count_of(const Changes& changes, Test test) {
     return std::ranges::count_if(changes, test);
@@ -59,7 +83,7 @@ std::string failures_of(const Changes& changes) {
             !change.fault ? movement_clause(change)
             : change.place == Place::timer
                 ? fmt::format("the event timer has a new fault ({})", name_of(*change.fault))
-                : fmt::format("{} is a new fault ({})", change.id, name_of(*change.fault));
+                : fmt::format("there is a new fault in {} ({})", change.id, name_of(*change.fault));
         if (std::ranges::count(clauses, clause) == 0) {
             clauses.push_back(clause);
         }
@@ -99,6 +123,10 @@ void add_asides(Clauses& clauses, const Changes& changes) {
     add(with(true, Outcome::better), "fault", "cured");
     add(with(false, Outcome::better), "metric", "better");
     add(with(false, Outcome::missing), "other metric", "missing");
+    add(count_of(changes,
+                 [](const Change& change) { return change.gating && change.outcome == Outcome::appeared; }),
+        "gating metric", "without a baseline");
+    add(count_of(changes, suspected), "metric", "may have changed");
 }
 
 std::string passing_clause(const Changes& changes) {
@@ -119,6 +147,13 @@ void conclude_comparison(Judgement& judgement, const Side& baseline, const Side&
     const Changes& changes = judgement.changes;
     if (!note_unshared_suites(judgement, baseline, candidate)) {
         judgement.doubts.emplace_back("the sides have no suite in common");
+    }
+    doubt_empty_suites(judgement, baseline, candidate);
+    const std::int64_t gating = count_of(changes, std::mem_fn(&Change::gating));
+    if (gating > 0 && gating == count_of(changes, [](const Change& change) {
+                          return change.gating && change.outcome == Outcome::appeared;
+                      })) {
+        judgement.doubts.emplace_back("the baseline has none of the gating metrics");
     }
     Clauses clauses;
     if (std::ranges::any_of(changes, &Change::fails)) {

@@ -13,7 +13,7 @@ namespace {
 struct Faults {
     std::map<std::string, const Finding*> by_id;
     std::map<std::string, std::set<std::string>> cases;
-    std::set<Fault> of_the_timer;
+    std::map<Fault, double> of_the_timer;  // the largest share of a suite's events that showed it
 
     explicit Faults(const Side& side) {
         for (const JudgedRun& run : side) {
@@ -28,7 +28,11 @@ struct Faults {
     void add(const Finding& finding) {
         by_id.emplace(finding.id, &finding);
         if (is_timer_fault(finding)) {
-            of_the_timer.insert(*finding.fault);
+            double& largest = of_the_timer[*finding.fault];
+            if (const auto share = finding.details.find("share");
+                share != finding.details.end() && std::holds_alternative<double>(share->second)) {
+                largest = std::max(largest, std::get<double>(share->second));
+            }
             return;
         }
         std::set<std::string>& names = cases[finding.id];
@@ -42,16 +46,24 @@ struct Faults {
         }
     }
 
-    // A rare timer fault shows in another suite each time, so it is known by its kind. Any other is known
-    // only in the cases that had it: a crash in maps does not excuse one in copies.
+    // A rare timer fault shows in another suite each time, so it is known by its kind, unless it is no longer
+    // rare. Any other is known only in the cases that had it: a crash in maps does not excuse one in copies.
     bool cover(const Finding& finding, const Faults& owner) const {
+        constexpr double rare_share = 0.01;
+        constexpr double clear_growth = 10;
         if (is_timer_fault(finding)) {
-            return of_the_timer.contains(*finding.fault);
+            return of_the_timer.contains(*finding.fault) &&
+                   owner.of_the_timer.at(*finding.fault) <=
+                       std::max(rare_share, clear_growth * of_the_timer.at(*finding.fault));
         }
         return by_id.contains(finding.id) && by_id.at(finding.id)->fault == finding.fault &&
                std::ranges::includes(cases.at(finding.id), owner.cases.at(finding.id));
     }
 };
+
+bool planned(const JudgedRun& run, const std::string& id) {
+    return std::ranges::count(run.manifest.plan.suites, id.substr(0, id.find('/'))) > 0;
+}
 
 // Whether some whole run had the finding's suite, and did not leave that finding, or a wider one, unmeasured.
 bool checked_for(const Side& side, const std::string& id) {
@@ -61,7 +73,7 @@ bool checked_for(const Side& side, const std::string& id) {
             return finding.verdict == Verdict::not_measured &&
                    ((id + "/").starts_with(finding.id + "/") || finding.id.starts_with(suite + "/trials/"));
         };
-        return run.judgement.complete && std::ranges::count(run.manifest.plan.suites, suite) > 0 &&
+        return run.judgement.complete && planned(run, id) &&
                std::ranges::none_of(run.judgement.findings, unmeasured);
     });
 }
@@ -90,12 +102,18 @@ Changes compare_faults(const Side& baseline, const Side& candidate) {
     const Faults after(candidate);
     Changes changes;
     for (const auto& [id, finding] : after.by_id) {
-        changes.push_back(before.cover(*finding, after)
-                              ? fault_change(*finding, Outcome::same, "Known fault: ")
-                              : fault_change(*finding, Outcome::appeared,
-                                             checked_for(baseline, id)
-                                                 ? "New fault: "
-                                                 : "New fault, for which the baseline did not check: "));
+        if (before.cover(*finding, after)) {
+            changes.push_back(fault_change(*finding, Outcome::same, "Known fault: "));
+        } else if (std::ranges::any_of(baseline, [&fault = *finding](const JudgedRun& run) {
+                       return planned(run, fault.id);
+                   })) {
+            changes.push_back(fault_change(*finding, Outcome::appeared, "New fault: "));
+        } else {
+            Change& change = changes.emplace_back(
+                fault_change(*finding, Outcome::inconclusive, "The baseline did not check for this fault: "));
+            change.gating = true;
+            change.remedy = "Run its suite on the baseline, to learn whether it is new.";
+        }
     }
     for (const auto& [id, finding] : before.by_id) {
         if (!after.by_id.contains(id) && !after.cover(*finding, before)) {

@@ -179,6 +179,10 @@ Changes compare_metrics(const Side& baseline, const Side& candidate, const Polic
             change.place = place_change(pair, movement, pairs, design, clock_ratio);
         }
         change.summary = describe_movement(change);
+        if (pair.candidate.lost && change.outcome != Outcome::worse) {
+            change.outcome = Outcome::missing;
+            change.remedy = "Some of the candidate's runs could not measure it; their own reports say why.";
+        }
     }
     return changes;
 }

@@ -40,6 +40,7 @@ std::vector<MetricPair> pair_metrics(const Side& baseline, const Side& candidate
         MetricPair& pair =
             first ? pairs.emplace_back(MetricPair{.rule = metric.rule}) : pairs[position->second];
         (pair.*half).declared = true;
+        (pair.*half).lost |= metric.values.empty();
         if (!metric.values.empty()) {
             (pair.*half).runs.push_back(metric.values);
             pair.unit = metric.unit;

@@ -11,6 +11,7 @@ namespace tickproof {
 struct MetricPair {
     struct Half {
         bool declared = false;                  // some run had the metric's suite
+        bool lost = false;                      // some run had the suite, but not the metric
         std::vector<std::vector<double>> runs;  // of each run that measured it, one value a process
     };
     MetricRule rule;

@@ -38,7 +38,9 @@ bool has_expired(const Policy::Waiver& waiver, const Policy& policy) {
 }
 
 bool waiver_covers(const Policy::Waiver& waiver, const Change& change) {
-    return (change.regressed() || change.undecided()) && pattern_matches(waiver.pattern, change.id);
+    // No waiver lets a gating metric disappear.
+    return (change.regressed() || (change.undecided() && change.outcome != Outcome::missing)) &&
+           pattern_matches(waiver.pattern, change.id);
 }
 
 Finding unmatched_pattern(const Policy& policy, const std::string& pattern,
