@@ -9,6 +9,8 @@
 namespace tickproof {
 namespace {
 
+constexpr std::size_t enough_processes = 5;
+
 struct Scatter {
     double squares = 0;
     double degrees = 0;
@@ -67,10 +69,14 @@ Difference difference_of_runs(Replicates before, Replicates after, const RunAllo
     const SideOfRuns old(before);
     const SideOfRuns now(after);
     Difference result{.estimate = mean(now.means) - mean(old.means)};
-    const Scatter processes{old.processes.squares + now.processes.squares,
-                            old.processes.degrees + now.processes.degrees};
+    Scatter processes{old.processes.squares + now.processes.squares,
+                      old.processes.degrees + now.processes.degrees};
     if (processes.degrees == 0) {
         return result;
+    }
+    if (processes.degrees < 2 * (enough_processes - 1)) {
+        processes.squares =
+            std::max(processes.squares, processes.degrees * std::pow(allowance.least_of_few, 2));
     }
     // A small side that is the noisier one must not borrow the large side's calm.
     result.process_variance =
@@ -101,11 +107,12 @@ Difference difference_of_runs(Replicates before, Replicates after, const RunAllo
     return result;
 }
 
-Difference difference_of_pairs(Values before, Values after, double chance) {
+Difference difference_of_pairs(Values before, Values after, double least_of_few, double chance) {
     const std::array<std::vector<double>, 2> sides{
         {{before.begin(), before.end()}, {after.begin(), after.end()}}};
-    const Difference unpaired = difference_of_runs(Replicates(sides).first(1), Replicates(sides).last(1), {});
-    if (before.size() != after.size() || before.size() < 2) {
+    const Difference unpaired = difference_of_runs(Replicates(sides).first(1), Replicates(sides).last(1),
+                                                   {.least_of_few = least_of_few});
+    if (before.size() != after.size() || before.size() < enough_processes) {
         return unpaired;
     }
     std::vector<double> gaps(before.size());

@@ -29,6 +29,10 @@ struct Difference {
 struct RunAllowance {
     double of_processes = 0;  // times the processes' standard deviation
     double constant = 0;
+
+    // Processes that fall into modes often agree by luck when there are only three or four a side. Their
+    // standard deviation is then taken to be at least this.
+    double least_of_few = 0;
 };
 
 // From runs made at different times, each as one value for each of its processes. Runs are taken to differ by
@@ -39,6 +43,6 @@ Difference difference_of_runs(Replicates before, Replicates after, const RunAllo
 // From processes that alternated in random order, paired by position where the counts agree. Pairing cancels
 // drift but halves the degrees of freedom, so this is whichever analysis has the smaller margin at `chance`;
 // the caller pays for the choice by halving its chance of error.
-Difference difference_of_pairs(Values before, Values after, double chance);
+Difference difference_of_pairs(Values before, Values after, double least_of_few, double chance);
 
 }  // namespace tickproof

@@ -12,6 +12,8 @@ using RunValues = std::vector<std::vector<double>>;
 constexpr double least_run_noise = 0.0005;
 // A CPU device shares its clock, caches and cores with all else on the host, which moves whole runs.
 constexpr double cpu_run_noise = 0.05;
+// A process there runs at one of two speeds, by whether its core is shared.
+constexpr double cpu_process_noise = 0.2;
 // A metric that is noisy by nature also wanders between runs, by about this share of its own tolerance.
 constexpr double wander_of_tolerance = 0.15;
 
@@ -54,16 +56,18 @@ Movement measure_movement(const MetricPair& pair, Design design, double chance) 
     Movement movement{.old_value = centre_of(before, logarithmic),
                       .new_value = centre_of(after, logarithmic),
                       .logarithmic = logarithmic};
+    const double least_of_few =
+        movement.distance_of(std::max(pair.on_cpu ? cpu_process_noise : 0, pair.rule.tolerance / 3));
     if (design == Design::interleaved) {
-        movement.difference = difference_of_pairs(before.front(), after.front(), chance);
+        movement.difference = difference_of_pairs(before.front(), after.front(), least_of_few, chance);
         movement.difference.process_variance += std::pow(movement.distance_of(least_run_noise), 2);
         return movement;
     }
     const double wander = pair.rule.gating ? 0 : wander_of_tolerance * pair.rule.tolerance;
     movement.difference = difference_of_runs(
         before, after,
-        {run_allowance,
-         movement.distance_of(std::max(pair.on_cpu ? cpu_run_noise : least_run_noise, wander))});
+        {run_allowance, movement.distance_of(std::max(pair.on_cpu ? cpu_run_noise : least_run_noise, wander)),
+         least_of_few});
     return movement;
 }
 

@@ -52,7 +52,7 @@ void add_transfer_rules(std::vector<MetricRule>& rules) {
                 unsteady);
         }
     }
-    add("transfer/duplex/together", "the rate both ways at once", true, steady);
+    add("transfer/duplex/together", "the rate both ways at once", true, unsteady);
 }
 
 }  // namespace

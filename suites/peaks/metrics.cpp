@@ -14,6 +14,7 @@ std::vector<MetricRule> metrics() {
     std::vector<MetricRule> rules{rate("fp64", "the FP64 peak"), rate("int32", "the integer peak"),
                                   rate("product", "the matrix product's rate"),
                                   rate("csr", "the sparse product's rate")};
+    rules.back().tolerance = 0.1;  // one process in ten reads several percent low on an H100
     for (MetricRule rule : {rate("bandwidth", "memory bandwidth"), rate("fp32", "the FP32 peak")}) {
         MetricRule twin = rate(rule.id + "/host", rule.label + " by the host clock");
         twin.by_events = false;

@@ -29,7 +29,11 @@ inline JudgedRun quiet_run() {
         .source = "run",
         .manifest = {.plan = {.suites = {"a", "b"}},
                      .machine = {{"hostname", "node1"}},
-                     .device = {.kind = DeviceKind::gpu, .library = "driver", .uuid = "aaaa"},
+                     .device = {.kind = DeviceKind::gpu,
+                                .name = "Card",
+                                .platform = "Vendor",
+                                .library = "driver",
+                                .uuid = "aaaa"},
                      .libraries = {{"driver", "d1"}}},
         .judgement = {
             .metrics = {
