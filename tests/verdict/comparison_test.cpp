@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "made_runs.hpp"
+#include "stats/summary.hpp"
 
 namespace tickproof::made_runs {
 
@@ -41,7 +42,7 @@ TEST(Comparison, NoiseBlocksAPassOnlyInAGatingMetric) {
     for (const auto& [id, result] :
          {std::pair("a/launch", Result::inconclusive), std::pair("a/tail", Result::pass)}) {
         JudgedRun noisy = quiet_run();
-        metric_in(noisy, id).values = about(metric_in(noisy, id).values[1], 0.08);
+        metric_in(noisy, id).values = about(mean(metric_in(noisy, id).values), 0.035);
         const Judgement found = against_quiet(noisy);
         EXPECT_EQ(found.result, result);
         EXPECT_EQ(change_in(found, id).outcome, Outcome::inconclusive);
@@ -56,6 +57,17 @@ TEST(Comparison, BaselineRunsThatDifferWidenTheInterval) {
         compare({with_levels({{"b/rate", 54}}), quiet_run(), with_levels({{"b/rate", 46}})}, {candidate}, {})
             .result,
         Result::inconclusive);
+}
+
+TEST(Comparison, ThreeProcessesOnACpuMayAgreeByLuck) {
+    JudgedRun before = quiet_run();
+    JudgedRun after = with_levels({{"b/rate", 30}});
+    before.manifest.device.kind = after.manifest.device.kind = DeviceKind::cpu;
+    EXPECT_EQ(compare({before}, {after}, {}).result, Result::fail);
+    metric_in(before, "b/rate").values.resize(3);
+    metric_in(after, "b/rate").values.resize(3);
+    EXPECT_EQ(compare({before}, {after}, {}).result, Result::inconclusive);
+    EXPECT_EQ(compare({before}, {after}, {}, Design::interleaved).result, Result::inconclusive);
 }
 
 TEST(Comparison, PairingCancelsDriftThatBothSidesShare) {
@@ -124,9 +136,9 @@ TEST(Comparison, NeitherAnotherRunNorAWaiverHidesWhatTheCandidateLost) {
     metric_in(lossy, "b/rate").values.clear();
     EXPECT_EQ(compare({quiet_run()}, {quiet_run(), lossy}, {}).result, Result::inconclusive);
     EXPECT_EQ(against_quiet(lossy, {.waivers = {{"*", "all", "2030-01-01"}}}).result, Result::inconclusive);
-    JudgedRun checked = quiet_run();
-    checked.judgement.findings.push_back({.id = "a/answers"});
-    EXPECT_EQ(compare({checked}, {quiet_run()}, {}).result, Result::inconclusive);
+    JudgedRun empty = quiet_run();
+    empty.judgement.findings.front().verdict = Verdict::not_measured;
+    EXPECT_EQ(against_quiet(empty).result, Result::inconclusive);
 }
 
 TEST(Faults, ARareOneDoesNotExcuseACommonOneAndAnUncheckedOneIsUndecided) {

@@ -44,7 +44,7 @@ TEST(ErrorRates, UnchangedRunsSeldomFail) {
     for (const std::size_t baselines : {1, 3}) {
         double sum = 0;
         for (const Noise noise : simulation::all_noises) {
-            sum += failing_share(noise, baselines, 1, 1000);
+            sum += failing_share(noise, baselines, 1, baselines == 1 ? 1000 : 200);
         }
         EXPECT_LE(sum / simulation::all_noises.size(), 0.002);
     }

@@ -36,6 +36,7 @@ inline JudgedRun quiet_run() {
                                 .uuid = "aaaa"},
                      .libraries = {{"driver", "d1"}}},
         .judgement = {
+            .findings = {{.id = "a/launch"}, {.id = "b/kernel"}},
             .metrics = {
                 metric({.id = "a/launch", .gating = true}, 12'000), part("a/launch/call", Place::enqueue),
                 part("a/launch/queue", Place::queue), part("a/launch/wake_up", Place::wake_up),

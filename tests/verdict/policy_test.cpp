@@ -53,7 +53,7 @@ TEST(PolicyTolerances, TheLastMatchingRuleWins) {
 TEST(PolicyWaivers, HoldThroughTheirLastDayAndLeaveTheOutcome) {
     Changes changes{{.id = "a/slow", .outcome = Outcome::worse},
                     {.id = "a/fault", .outcome = Outcome::appeared, .fault = Fault::order},
-                    {.id = "a/gone", .outcome = Outcome::missing, .gating = true},
+                    {.id = "a/open", .outcome = Outcome::inconclusive, .gating = true},
                     {.id = "a/fine", .outcome = Outcome::same},
                     {.id = "b/slow", .outcome = Outcome::worse}};
     apply_waivers(waiving("a/*", "2027-03-30"), changes);
