@@ -16,7 +16,7 @@ set_property(TARGET opencl APPEND PROPERTY INCLUDE_DIRECTORIES ${PROJECT_BINARY_
 target_compile_definitions(runner PUBLIC TICKPROOF_VERSION="${PROJECT_VERSION}")
 
 tickproof_reads_toml(system/toml_file.cpp store/policy_file.cpp workloads/user/description.cpp
-  workloads/user/numbers.cpp)
+  workloads/user/numbers.cpp lab/config.cpp)
 target_link_libraries(system PUBLIC ${tomlplusplus_LINK_LIBRARIES})
 
 include(${PROJECT_SOURCE_DIR}/cmake/cupti.cmake)

@@ -44,14 +44,8 @@ bool is_percentage(double percent) {
     return std::isfinite(percent) && percent > 0;
 }
 
-// 5, "5", "5%" and "5 %" are all 0.05.
 double read_share(const Field& field) {
-    const double percent = typed_number(field, "%");
-    if (!is_percentage(percent)) {
-        throw field.place().mistake(fmt::format("`{}` is not a percentage above 0", field.key),
-                                    R"(Write it as "5%" or "0.5%".)");
-    }
-    return percent / 100;
+    return read_percent(field) / 100;
 }
 
 double read_amount(const Field& field) {
@@ -150,6 +144,15 @@ void add_file(const std::string& name, Policy& policy) {
 }
 
 }  // namespace
+
+double read_percent(const Field& field) {
+    const double percent = typed_number(field, "%");
+    if (!is_percentage(percent)) {
+        throw field.place().mistake(fmt::format("`{}` is not a percentage above 0", field.key),
+                                    R"(Write it as "5%" or "0.5%".)");
+    }
+    return percent;
+}
 
 Policy read_policy(const std::string& file, std::optional<double> tolerance_percent) {
     Policy policy{.source = file, .today = fmt::format("{:%Y-%m-%d}", fmt::gmtime(std::time(nullptr)))};
