@@ -20,6 +20,7 @@ constexpr std::array<std::string_view, 6> spellings(Outcome /*tag*/) {
 struct Change {
     std::string id;
     std::string label;
+    std::string subject;  // which device, when there are several
     Outcome outcome = Outcome::inconclusive;
     Aspect aspect = Aspect::level;
     bool gating = false;
@@ -31,6 +32,7 @@ struct Change {
     std::optional<std::array<double, 2>> interval;  // of the ratio: 95%, for this metric alone
     std::optional<double> tolerance;                // as a share of the old value
     std::optional<double> smallest_change;          // as a share: a change this large shows 9 times in 10
+    std::optional<double> p_value;                  // one-sided, corrected for the number of metrics
     Place place = Place::unknown;
     std::string summary;    // one sentence
     std::string remedy;     // for an inconclusive change, what would decide it

@@ -103,8 +103,17 @@ struct Timeline {
 };
 
 struct Table {
+    // Makes a cell's text a link.
+    struct Link {
+        std::size_t row = 0;
+        std::size_t column = 0;
+        std::string path;  // of a file, from the page's folder; never a URL
+    };
+
     std::vector<std::string> columns;
     std::vector<std::vector<std::string>> rows;
+    std::vector<Link> links;
+    std::vector<Tone> tones;  // none, or one for each row, whose first cell says the same in words
 };
 
 struct Figure {

@@ -92,10 +92,18 @@ void fields(FieldWriter& v, const Timeline& plot) {
     v("lanes", plot.lanes);
 }
 
+void fields(FieldWriter& v, const Table::Link& link) {
+    v("row", link.row);
+    v("column", link.column);
+    v("path", link.path);
+}
+
 void fields(FieldWriter& v, const Table& table) {
     v.object["kind"] = "table";
     v("columns", table.columns);
     v("rows", table.rows);
+    v.optional("links", table.links);
+    v.optional("tones", table.tones);
 }
 
 void fields(FieldWriter& v, const Figure& figure) {

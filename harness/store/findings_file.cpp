@@ -80,6 +80,7 @@ template <typename V>
 void fields(V& v, Change& change) {
     v("id", change.id);
     v("label", change.label);
+    v.optional("subject", change.subject);
     v("outcome", change.outcome);
     v("aspect", change.aspect);
     v("gating", change.gating);
@@ -91,6 +92,7 @@ void fields(V& v, Change& change) {
     v("interval", change.interval);
     v("tolerance", change.tolerance);
     v("smallest_change", change.smallest_change);
+    v.added("p_value", change.p_value);
     v("place", change.place);
     v("summary", change.summary);
     v("remedy", change.remedy);

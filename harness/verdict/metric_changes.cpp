@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "model/units.hpp"
+#include "stats/distributions.hpp"
 #include "verdict/change_words.hpp"
 #include "verdict/placement.hpp"
 #include "verdict/policy.hpp"
@@ -83,6 +84,12 @@ std::optional<double> finite(double value) {
     return std::isfinite(value) ? std::optional(value) : std::nullopt;
 }
 
+// Scaled so that the metric's own `chance` becomes that of the whole comparison.
+std::optional<double> corrected_p_value(const Difference& difference, double chance) {
+    const double alone = student_cdf(-std::abs(difference.estimate) / difference.error(), difference.degrees);
+    return finite(std::min(alone * (gating_false_alarms + other_false_alarms) / chance, 1.0));
+}
+
 void judge_movement(Change& change, const MetricPair& pair, const Movement& movement, const Policy& policy,
                     Design design, double chance) {
     const Difference& difference = movement.difference;
@@ -90,6 +97,7 @@ void judge_movement(Change& change, const MetricPair& pair, const Movement& move
     change.old_value = movement.old_value;
     change.new_value = movement.new_value;
     change.tolerance = finite(movement.share_of(tolerance));
+    change.p_value = corrected_p_value(difference, chance);
     change.smallest_change = finite(
         movement.share_of(std::max(tolerance, difference.margin(chance)) + difference.margin(miss_chance)));
     if (movement.old_value > 0) {

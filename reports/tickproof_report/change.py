@@ -12,6 +12,7 @@ FAULT_STANDINGS = {"new": "new_fault", "same": "known", "better": "cured", "miss
 class Change:
     id: str
     label: str
+    subject: str
     outcome: str
     gating: bool
     fails: bool
@@ -41,6 +42,7 @@ def read_change(change: Fields) -> Change:
     return Change(
         id=change.text("id"),
         label=change.text("label"),
+        subject=change.text("subject"),
         outcome=change.choice("outcome", OUTCOMES),
         gating=change.flag("gating"),
         fails=change.flag("fails"),

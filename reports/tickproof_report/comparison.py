@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from dataclasses import dataclass
-from urllib.parse import quote
 
 from .change import FAULT_STANDINGS, OUTCOMES, Change
 from .figure import Figure
@@ -68,11 +67,6 @@ def show_ratio_interval(change: Change) -> str:
 
 def show_share(share: float) -> str:
     return "" if math.isnan(share) else show(100 * share, "%", 2)
-
-
-def readings_link(change: Change) -> str:
-    """Always a path from the page's folder, whatever the name holds."""
-    return "./" + quote(change.readings, errors="replace")
 
 
 def process_figure(change: Change, figures: list[Figure]) -> Figure | None:

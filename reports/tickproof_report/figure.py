@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from .fields import Fields
 
@@ -111,6 +111,8 @@ class Timeline:
 class Table:
     columns: list[str]
     rows: list[list[str]]
+    links: dict[tuple[float, float], str] = field(default_factory=dict)  # paths, by row and column
+    tones: list[str] = field(default_factory=list)  # by row
 
 
 Body = SeriesPlot | Distribution | Intervals | HeatMap | Timeline | Table
@@ -181,13 +183,22 @@ def _lane(lane: Fields) -> Lane:
     return Lane(lane.text("label"), lane.text("group"), spans, lane.text("note"))
 
 
+def _table(body: Fields) -> Table:
+    return Table(
+        body.texts("columns"),
+        body.text_rows("rows"),
+        {(link.number("row"), link.number("column")): link.text("path") for link in body.children("links")},
+        [Fields({"tones": tone}, "tones").choice("tones", TONES) for tone in body.texts("tones")],
+    )
+
+
 READERS: dict[str, Callable[[Fields], Body]] = {
     "series": _series_plot,
     "distribution": _distribution,
     "intervals": _intervals,
     "heatmap": _heat_map,
     "timeline": lambda body: Timeline(_axis(body, "x"), [_lane(lane) for lane in body.children("lanes")]),
-    "table": lambda body: Table(body.texts("columns"), body.text_rows("rows")),
+    "table": _table,
 }
 
 

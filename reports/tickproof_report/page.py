@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import quote
 
 import jinja2
 
@@ -69,6 +70,11 @@ def _show_detail(detail: str | bool | float) -> str:
     return show_number(detail, DETAIL_DIGITS)
 
 
+def _relative_link(path: str) -> str:
+    """Always a path from the page's folder, whatever the text holds."""
+    return "./" + quote(path, errors="replace")
+
+
 def render_page(judgement: Judgement, stems: dict[Figure, str], pictures: dict[Figure, Picture]) -> str:
     figures = judgement.figures
     environment = jinja2.Environment(
@@ -88,7 +94,7 @@ def render_page(judgement: Judgement, stems: dict[Figure, str], pictures: dict[F
         ratio=comparison.show_ratio,
         ratio_interval=comparison.show_ratio_interval,
         share=comparison.show_share,
-        readings_link=comparison.readings_link,
+        relative_link=_relative_link,
         process_figure=lambda change: comparison.process_figure(change, figures),
         base64=lambda content: base64.b64encode(content).decode("ascii"),
     )

@@ -32,13 +32,17 @@ std::string xml_text(std::string_view text) {
     return escaped;
 }
 
+std::string case_name(const std::string& id, const std::string& subject) {
+    return subject.empty() ? id : fmt::format("{} [{}]", id, subject);
+}
+
 // The first is the result itself, so that one which no single finding explains still shows.
 std::vector<TestCase> test_cases(const Judgement& judgement) {
     std::vector<TestCase> cases{{"result", "result", standing_of(judgement.result), name_of(judgement.result),
                                  judgement.headline, judgement.notices}};
     for (const Change& change : judgement.changes) {
         cases.push_back({"changes",
-                         change.id,
+                         case_name(change.id, change.subject),
                          standing_of(change),
                          change.fault ? name_of(*change.fault) : name_of(change.outcome),
                          change.summary,
@@ -50,13 +54,12 @@ std::vector<TestCase> test_cases(const Judgement& judgement) {
     const std::vector<Standing> standings = finding_standings(judgement);
     for (std::size_t index = 0; index < standings.size(); ++index) {
         const Finding& finding = judgement.findings[index];
-        cases.push_back(
-            {"findings",
-             finding.subject.empty() ? finding.id : fmt::format("{} [{}]", finding.id, finding.subject),
-             standings[index],
-             finding.fault ? name_of(*finding.fault) : name_of(finding.verdict),
-             finding.summary,
-             {finding.remedy}});
+        cases.push_back({"findings",
+                         case_name(finding.id, finding.subject),
+                         standings[index],
+                         finding.fault ? name_of(*finding.fault) : name_of(finding.verdict),
+                         finding.summary,
+                         {finding.remedy}});
     }
     return cases;
 }

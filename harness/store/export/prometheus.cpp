@@ -112,7 +112,7 @@ void add_finding_gauges(Gauges& gauges, const Labels& run, const Finding& findin
 }
 
 void add_change_gauges(Gauges& gauges, const Labels& run, const Change& change) {
-    const Labels labels = with_labels(run, {{"id", change.id}});
+    const Labels labels = with_labels(run, {{"id", change.id}, {"subject", change.subject}});
     gauges.add("change_info", "A change's outcome, fault and status.",
                with_labels(labels, {{"outcome", label_word<Outcome>(change.outcome)},
                                     {"fault", label_word(change.fault)},

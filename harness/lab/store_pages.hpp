@@ -1,0 +1,29 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "model/finding.hpp"
+
+namespace tickproof {
+
+// Which machines should have reported, beyond those that the store knows and the last `fleet run` submitted.
+struct FleetExpectation {
+    std::vector<std::string> nodes;    // host lists, as Slurm spells them: "node[1-3],gpu07"
+    std::vector<std::string> retired;  // host lists of machines that the store knows and nobody expects
+    double max_age_hours = 36;         // a night is missed, with half a day for runs that start late
+};
+
+struct StorePages {
+    Judgement judgement;
+    bool drawn = false;
+    std::string drawing_failure;  // with its remedy; the other files are written all the same
+};
+
+// Judges the fleet from each device's latest night, and rewrites findings.json, junit.xml, tickproof.prom
+// and, if asked, index.html at the top of the store. Many machines may call it at once. Throws Error.
+StorePages rewrite_store_pages(const std::filesystem::path& store, const FleetExpectation& expectation,
+                               bool draw);
+
+}  // namespace tickproof
