@@ -1,10 +1,12 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "model/judged_run.hpp"
+#include "model/night.hpp"
 #include "verdict/comparison.hpp"
 
 namespace tickproof {
@@ -20,6 +22,7 @@ struct ComparedRuns {
     Side candidate;
     Design design = Design::apart;
     std::vector<std::string> notices;
+    std::span<const Night> earlier;  // the device's nights before the candidate, for compare_night()
 };
 
 // Loads both sides. A run counts once, however often it is named or has been copied.
