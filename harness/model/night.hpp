@@ -67,6 +67,7 @@ struct Baseline {
     std::string approver;             // USER@HOST
     std::vector<std::string> nights;  // their ids, oldest first; none when it retires the device
     std::vector<AcceptedFault> faults;
+    std::string latest_night;  // the id of the device's newest night at the time
 
     bool retires() const { return nights.empty(); }
 };

@@ -3,6 +3,7 @@
 #include "model/error.hpp"
 #include "model/run.hpp"
 #include "model/units.hpp"
+#include "store/documents.hpp"
 #include "store/figure_fields.hpp"
 #include "system/files.hpp"
 
@@ -174,6 +175,14 @@ void fields(V& v, Judgement& judgement) {
     v.added("metrics", judgement.metrics);
     v.added("changes", judgement.changes);
     sections_and_facts(v, judgement);
+}
+
+Json::Value encode_judgement(const Judgement& judgement) {
+    return encode(judgement);
+}
+
+Judgement decode_judgement(const Json::Value& value) {
+    return decode<Judgement>(value);
 }
 
 }  // namespace tickproof::json

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "store/documents.hpp"
 #include "store/json.hpp"
 #include "store/sample_columns.hpp"
 
@@ -215,6 +216,14 @@ void fields(V& v, Manifest& manifest) {
     }
     v("jobs", manifest.jobs);
     v.optional("topology", manifest.topology);
+}
+
+Json::Value encode_manifest(const Manifest& manifest) {
+    return encode(manifest);
+}
+
+Manifest decode_manifest(const Json::Value& value) {
+    return decode<Manifest>(value);
 }
 
 }  // namespace tickproof::json

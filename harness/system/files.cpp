@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <cstring>
 #include <fstream>
+#include <random>
 
 #include "model/error.hpp"
 #include "model/units.hpp"
@@ -57,13 +58,15 @@ std::string read_file(const fs::path& path, std::uintmax_t limit_bytes) {
 }
 
 void replace_file(const fs::path& path, std::string_view content) {
-    const fs::path partial = fmt::format("{}.{}.part", path.string(), getpid());
+    // Not the process id, which machines that share a folder may have in common.
+    const fs::path partial = fmt::format("{}.{:08x}.part", path.string(), std::random_device()());
     const Descriptor file(open(partial.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
     if (!file.valid() || !write_all(file.get(), content) || fsync(file.get()) != 0 ||
         rename(partial.c_str(), path.c_str()) != 0) {
         const std::string cause = last_error();
         unlink(partial.c_str());
-        throw Error("write " + path.string(), cause, "Free some space, or choose another folder with --out.");
+        throw Error("write " + path.string(), cause,
+                    "Free some space, or choose another folder that you may write to.");
     }
 }
 

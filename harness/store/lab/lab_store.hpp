@@ -36,6 +36,9 @@ public:
     std::vector<DeviceState> states(const std::string& host) const;
     std::vector<DeviceState> states() const;
 
+    // Oldest first, without unfinished ones. It reads no record, so some may be damaged.
+    std::vector<std::string> night_ids(const DeviceKey& key) const;
+
     // Every finished night. One that is damaged or half copied is left out, and named in `problems`.
     Nights nights(const DeviceKey& key, std::vector<std::string>& problems) const;
 
@@ -75,6 +78,8 @@ public:
     Night commit(Night night);
 
 private:
+    bool claim();
+
     LabStore store_;
     DeviceKey key_;
     std::string when_;

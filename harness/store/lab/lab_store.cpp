@@ -1,0 +1,239 @@
+#include "store/lab/lab_store.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "model/error.hpp"
+#include "store/lab/approval_files.hpp"
+#include "store/lab/layout.hpp"
+#include "store/lab/store_records.hpp"
+
+namespace tickproof {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path store_root(const fs::path& named) {
+    std::error_code failure;
+    fs::path root = named.empty() ? named : fs::weakly_canonical(fs::absolute(named), failure);
+    if (root.empty()) {
+        throw Error("open the store \"" + named.string() + "\"",
+                    failure ? failure.message() : "it has no name", "Name a folder with --store.");
+    }
+    return root.has_filename() ? root : root.parent_path();
+}
+
+// Another machine may be creating the store just now, and a file system of its own comes with lost+found.
+bool may_become_store(const fs::path& root) {
+    std::error_code failure;
+    const fs::directory_iterator entries(root, failure);
+    if (failure) {
+        return failure == std::errc::no_such_file_or_directory;
+    }
+    return std::all_of(begin(entries), end(entries), [](const fs::directory_entry& entry) {
+        const std::string name = entry.path().filename();
+        return name == "lost+found" || name.find(layout::store_file) != std::string::npos;
+    });
+}
+
+std::vector<std::string> texts_of_folders(const fs::path& parent) {
+    std::vector<std::string> texts;
+    for (const std::string& name : layout::names_in(parent)) {
+        std::error_code unreadable;
+        if (const auto text = layout::text_of_folder(name);
+            text && !fs::is_regular_file(parent / name, unreadable)) {
+            texts.push_back(*text);
+        }
+    }
+    return texts;
+}
+
+std::string sentence_on(const DeviceKey& key, const char* what, const Error& error) {
+    return fmt::format("{} of {} was left out: {}.", what, key.name(), error.what());
+}
+
+void find_latest_night(const LabStore& store, DeviceState& state) {
+    const std::vector<std::string> ids = store.night_ids(state.key);
+    for (const std::string& id : std::views::reverse(ids)) {
+        try {
+            Night night = store.night(state.key, id);
+            state.device = state.device.name.empty() ? night.summary.manifest.device : state.device;
+            if (!state.latest && night.kind != NightKind::imported) {
+                state.latest = std::move(night);
+            }
+        } catch (const Error& error) {
+            if (!state.latest) {
+                state.problems.push_back(sentence_on(state.key, "A night", error));
+            }
+        }
+        if (state.latest && !state.device.name.empty()) {
+            return;
+        }
+    }
+}
+
+// An older approval never stands in for a damaged one: it may accept a fault that the newer did not.
+void find_baseline(const LabStore& store, DeviceState& state) {
+    const std::vector<fs::path> files = approval_files(store, state.key);
+    if (files.empty()) {
+        return;
+    }
+    Baseline newest = read_approval(files.back());
+    if (newest.retires()) {
+        state.retired = !state.latest || state.latest->id <= newest.latest_night ||
+                        state.latest->kind == NightKind::absent;
+    } else {
+        state.baseline = std::move(newest);
+    }
+}
+
+}  // namespace
+
+LabStore LabStore::open(const fs::path& root) {
+    LabStore store(store_root(root));
+    const fs::path file = store.root_ / layout::store_file;
+    std::error_code failure;
+    if (!fs::exists(file, failure) && !failure) {
+        throw Error(
+            "open the store " + root.string(),
+            layout::present(root) ? fmt::format("it is not a store: it has no {}", layout::store_file)
+                                  : "no such folder",
+            "Name a folder that `tickproof nightly` has written to. It starts a store in a new or empty "
+            "folder.");
+    }
+    check_store_file(file);
+    return store;
+}
+
+LabStore LabStore::open_or_create(const fs::path& root) {
+    const fs::path file = store_root(root) / layout::store_file;
+    if (!layout::present(file) && may_become_store(file.parent_path())) {
+        layout::write_record(file, store_file_text());
+    }
+    return open(root);
+}
+
+fs::path LabStore::device_folder(const DeviceKey& key) const {
+    return root_ / layout::hosts / layout::folder_name(key.host) / layout::folder_name(key.device);
+}
+
+fs::path LabStore::history_folder(const DeviceKey& key) const {
+    return device_folder(key) / "history";
+}
+
+fs::path LabStore::night_folder(const DeviceKey& key, const std::string& id) const {
+    return device_folder(key) / layout::nights / layout::folder_name(id);
+}
+
+fs::path LabStore::run_folder(const DeviceKey& key, const std::string& id) const {
+    return night_folder(key, id) / "run";
+}
+
+fs::path LabStore::verdict_folder(const DeviceKey& key, const std::string& id) const {
+    return night_folder(key, id) / "verdict";
+}
+
+std::vector<std::string> LabStore::hosts() const {
+    return texts_of_folders(root_ / layout::hosts);
+}
+
+std::vector<DeviceKey> LabStore::devices(const std::string& host) const {
+    std::vector<DeviceKey> keys;
+    for (const std::string& device : texts_of_folders(root_ / layout::hosts / layout::folder_name(host))) {
+        keys.push_back({host, device});
+    }
+    return keys;
+}
+
+std::vector<std::string> LabStore::night_ids(const DeviceKey& key) const {
+    const fs::path folder = device_folder(key);
+    // A mark is made before its night's folder and removed after its record is written, so the marks are read
+    // on both sides of the folders. A night that is abandoned meanwhile is then among the earlier marks.
+    std::vector<std::string> begun = layout::names_in(folder / layout::unfinished);
+    std::vector<std::string> ids = layout::names_in(folder / layout::nights);
+    std::ranges::move(layout::names_in(folder / layout::unfinished), std::back_inserter(begun));
+    std::erase_if(ids, [&](const std::string& id) {
+        return std::isdigit(static_cast<unsigned char>(id.front())) == 0 ||
+               (std::ranges::count(begun, id) > 0 &&
+                !layout::present(night_folder(key, id) / layout::night_file));
+    });
+    return ids;
+}
+
+Night LabStore::night(const DeviceKey& key, const std::string& id) const {
+    constexpr const char* copy_again =
+        "If the store is being copied, let that finish. Else restore the night "
+        "from a copy, or remove its folder.";
+    const fs::path folder = night_folder(key, id);
+    std::error_code failure;
+    if (!fs::exists(folder / layout::night_file, failure) && !failure) {
+        throw Error("read " + folder.string(),
+                    layout::present(folder) ? "it has no night.json, so it is unfinished or half copied"
+                                            : "no such night",
+                    copy_again);
+    }
+    auto [night, raw_bytes] = read_night(folder / layout::night_file);
+    const fs::path run = run_folder(key, id);
+    const bool intact = std::ranges::all_of(layout::raw_files, [&, &sizes = raw_bytes](const char* name) {
+        return !sizes.contains(name) || fs::file_size(run / name, failure) == sizes.at(name);
+    });
+    // Read second, because pruning makes its mark first.
+    night.pruned = layout::present(folder / layout::pruned_mark);
+    if (!intact && !night.pruned) {
+        throw Error("read " + folder.string(), "its raw readings are half copied or damaged", copy_again);
+    }
+    night.id = id;
+    night.summary.source = run;
+    return std::move(night);
+}
+
+Nights LabStore::nights(const DeviceKey& key, std::vector<std::string>& problems) const {
+    Nights all;
+    for (const std::string& id : night_ids(key)) {
+        try {
+            all.push_back(night(key, id));
+        } catch (const Error& error) {
+            problems.push_back(sentence_on(key, "A night", error));
+        }
+    }
+    return all;
+}
+
+DeviceState LabStore::state(const DeviceKey& key) const {
+    DeviceState state{.key = key};
+    try {
+        find_latest_night(*this, state);
+        find_baseline(*this, state);
+    } catch (const Error& error) {
+        state.problems.push_back(sentence_on(key, "A record", error));
+    }
+    return state;
+}
+
+std::vector<DeviceState> LabStore::states(const std::string& host) const {
+    std::vector<DeviceState> all;
+    try {
+        for (const DeviceKey& key : devices(host)) {
+            DeviceState one = state(key);
+            if (one.latest || one.baseline || one.retired || !one.problems.empty()) {
+                all.push_back(std::move(one));
+            }
+        }
+    } catch (const Error& error) {
+        const DeviceKey key{host, "unknown"};
+        all.push_back({.key = key, .problems = {sentence_on(key, "A record", error)}});
+    }
+    return all;
+}
+
+std::vector<DeviceState> LabStore::states() const {
+    std::vector<DeviceState> all;
+    for (const std::string& host : hosts()) {
+        std::ranges::move(states(host), std::back_inserter(all));
+    }
+    return all;
+}
+
+}  // namespace tickproof

@@ -1,0 +1,123 @@
+#include "store/lab/layout.hpp"
+
+#include <fcntl.h>
+#include <fmt/chrono.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <charconv>
+
+#include "model/error.hpp"
+#include "system/files.hpp"
+
+namespace tickproof::layout {
+
+namespace fs = std::filesystem;
+
+std::string folder_name(std::string_view text) {
+    std::string name;
+    for (const char letter : text) {
+        const auto byte = static_cast<unsigned char>(letter);
+        const bool plain =
+            std::isalnum(byte) != 0 || letter == '_' || (!name.empty() && (letter == '.' || letter == '-'));
+        name += plain ? std::string(1, letter) : fmt::format("+{:02X}", byte);
+    }
+    return name.empty() ? "+" : name;
+}
+
+std::optional<std::string> text_of_folder(std::string_view name) {
+    std::string text;
+    for (std::size_t at = 0; at < name.size(); ++at) {
+        if (name[at] != '+') {
+            text += name[at];
+        } else if (at + 2 < name.size()) {
+            unsigned char byte = 0;
+            std::from_chars(name.data() + at + 1, name.data() + at + 3, byte, 16);
+            text += static_cast<char>(byte);
+            at += 2;
+        }
+    }
+    return folder_name(text) == name ? std::optional(text) : std::nullopt;
+}
+
+std::string utc_text(std::time_t time) {
+    return fmt::format("{:%FT%TZ}", fmt::gmtime(time));
+}
+
+std::string stamp_of(const std::string& when) {
+    std::tm parts{};
+    if (strptime(when.c_str(), "%Y-%m-%dT%H:%M:%SZ", &parts) == nullptr || utc_text(timegm(&parts)) != when) {
+        throw Error("date a night", "\"" + when + "\" is not a time like 2027-03-31T02:00:00Z",
+                    "Use an undamaged run.");
+    }
+    return fmt::format("{:%Y%m%dT%H%M%SZ}", parts);
+}
+
+std::vector<std::string> names_in(const fs::path& folder) {
+    std::vector<std::string> names;
+    std::error_code failure;
+    for (fs::directory_iterator entry(folder, failure); entry != end(entry); entry.increment(failure)) {
+        if (std::string name = entry->path().filename(); !name.starts_with('.')) {
+            names.push_back(std::move(name));
+        }
+    }
+    if (failure && failure != std::errc::no_such_file_or_directory && failure != std::errc::not_a_directory) {
+        throw Error("read " + folder.string(), failure.message(), "Check the folder's permissions.");
+    }
+    std::ranges::sort(names);
+    return names;
+}
+
+bool present(const fs::path& path) {
+    std::error_code unreadable;
+    return fs::exists(path, unreadable);
+}
+
+void flush(const fs::path& file_or_folder) {
+    const Descriptor file(open(file_or_folder.c_str(), O_RDONLY | O_CLOEXEC));
+    // Some network file systems have no fsync for folders.
+    if (!file.valid() || (fsync(file.get()) != 0 && errno != EINVAL)) {
+        throw Error("write " + file_or_folder.string(), last_error(), store_remedy);
+    }
+}
+
+void make_folders(const fs::path& folder) {
+    if (present(folder)) {
+        return;
+    }
+    make_folders(folder.parent_path());
+    std::error_code failure;
+    fs::create_directory(folder, failure);
+    if (failure) {
+        throw Error("create " + folder.string(), failure.message(), store_remedy);
+    }
+    flush(folder.parent_path());
+}
+
+void write_record(const fs::path& path, std::string_view content) {
+    make_folders(path.parent_path());
+    replace_file(path, content);
+    flush(path.parent_path());
+}
+
+std::uintmax_t discard(const fs::path& path) {
+    std::uintmax_t bytes = 0;
+    std::error_code failure;
+    const fs::file_status status = fs::symlink_status(path, failure);
+    if (fs::is_directory(status)) {
+        for (const std::string& name : names_in(path)) {
+            bytes += discard(path / name);
+        }
+    } else if (fs::is_regular_file(status)) {
+        const std::uintmax_t size = fs::file_size(path, failure);
+        bytes = failure ? 0 : size;
+    }
+    fs::remove_all(path, failure);
+    if (failure && present(path)) {
+        throw Error("remove " + path.string(), failure.message(), "Check the folder's permissions.");
+    }
+    return bytes;
+}
+
+}  // namespace tickproof::layout

@@ -1,0 +1,123 @@
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include <cerrno>
+
+#include "model/error.hpp"
+#include "store/lab/lab_store.hpp"
+#include "store/lab/layout.hpp"
+#include "store/lab/pruning.hpp"
+#include "store/lab/store_records.hpp"
+#include "system/files.hpp"
+
+namespace tickproof {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path unfinished_mark(const LabStore& store, const DeviceKey& key, const std::string& id) {
+    return store.device_folder(key) / layout::unfinished / id;
+}
+
+void drop_bulk(Judgement& judgement) {
+    judgement.facts.clear();
+    judgement.sections.clear();
+    for (Finding& finding : judgement.findings) {
+        finding.figures.clear();
+    }
+}
+
+void cut_down(Night& night) {
+    night.summary.manifest.jobs.clear();
+    night.summary.manifest.topology = {};
+    std::erase_if(night.summary.judgement.findings,
+                  [](const Finding& finding) { return !finding.fault && !finding.key; });
+    drop_bulk(night.summary.judgement);
+    night.verdict.metrics.clear();
+    drop_bulk(night.verdict);
+}
+
+void flush_tree(const fs::path& path) {
+    for (const std::string& name : layout::names_in(path)) {
+        flush_tree(path / name);
+    }
+    layout::flush(path);
+}
+
+}  // namespace
+
+NightWriter::NightWriter(LabStore store, DeviceKey key, std::string when, NightKind kind)
+    : store_(std::move(store)),
+      key_(std::move(key)),
+      when_(when.empty() ? layout::utc_text(std::time(nullptr)) : std::move(when)) {
+    // Imports are made on other machines than the device's, whose names they must not take.
+    const std::string stem = layout::stamp_of(when_) + (kind == NightKind::imported ? "-imported" : "");
+    tidy_unfinished(store_, key_);
+    layout::make_folders(store_.device_folder(key_) / layout::unfinished);
+    layout::make_folders(store_.device_folder(key_) / layout::nights);
+    id_ = stem;
+    for (int copy = 2; !claim(); ++copy) {
+        id_ = fmt::format("{}-{:04}", stem, copy);
+    }
+    layout::make_folders(run_folder());
+    layout::make_folders(verdict_folder());
+}
+
+// The mark comes before the folder, so that no reader takes the folder for a damaged night.
+bool NightWriter::claim() {
+    const fs::path folder = store_.night_folder(key_, id_);
+    const fs::path mark = unfinished_mark(store_, key_, id_);
+    if (layout::present(folder)) {
+        return false;
+    }
+    if (!Descriptor(::open(mark.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)).valid()) {
+        if (errno == EEXIST) {
+            return false;
+        }
+        throw Error("write " + mark.string(), last_error(), layout::store_remedy);
+    }
+    if (layout::present(folder)) {  // another writer has begun and ended since the first look
+        layout::discard(mark);
+        return false;
+    }
+    layout::flush(mark.parent_path());
+    return true;
+}
+
+NightWriter::~NightWriter() {
+    const fs::path folder = store_.night_folder(key_, id_);
+    std::error_code failure;
+    if (!fs::exists(folder / layout::night_file, failure) && !failure) {
+        fs::remove_all(folder, failure);
+        if (!failure) {
+            fs::remove(unfinished_mark(store_, key_, id_), failure);
+        }
+    }
+}
+
+Night NightWriter::commit(Night night) {
+    night.when = when_;
+    cut_down(night);
+    NightRecord record{.night = std::move(night)};
+    std::error_code failure;
+    if (record.night.has_run()) {
+        for (const char* name : layout::raw_files) {
+            record.raw_bytes[name] = fs::file_size(run_folder() / name, failure);
+            if (failure) {
+                throw Error("store " + (run_folder() / name).string(), failure.message(),
+                            layout::store_remedy);
+            }
+        }
+    }
+    fs::remove(run_folder(), failure);  // these succeed only for an empty folder
+    fs::remove(verdict_folder(), failure);
+
+    // All else reaches the disk before the record that vouches for it.
+    const fs::path folder = store_.night_folder(key_, id_);
+    flush_tree(folder);
+    layout::write_record(folder / layout::night_file, night_text(record));
+    fs::remove(unfinished_mark(store_, key_, id_), failure);
+    return store_.night(key_, id_);
+}
+
+}  // namespace tickproof
