@@ -104,7 +104,7 @@ void attach_evidence(Changes& changes, const ComparedRuns& runs, const Policy& p
 }  // namespace
 
 Judgement compare_with_evidence(const ComparedRuns& runs, const Policy& policy, const fs::path& folder) {
-    Judgement judgement = compare(runs.baseline, runs.candidate, policy, runs.design);
+    Judgement judgement = compare(runs.baseline, runs.candidate, policy, runs.design, runs.earlier);
     judgement.notices.insert(judgement.notices.end(), runs.notices.begin(), runs.notices.end());
     attach_evidence(judgement.changes, runs, policy, folder);
     return judgement;

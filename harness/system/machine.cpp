@@ -126,6 +126,7 @@ Machine describe_machine(const std::filesystem::path& root) {
     note("kernel", sysfs::text(kernel / "osrelease"));
     note("cpu", cpu_name(root / "proc/cpuinfo"));
     note("microcode", sysfs::field(root / "proc/cpuinfo", "microcode"));
+    note("bios", sysfs::text(root / "sys/class/dmi/id/bios_version"));
     note("cpus", sysfs::field(root / "proc/self/status", "Cpus_allowed_list"));
     note("smt", on_or_off(sysfs::number(cpus / "smt/active")));
     note("governor", governors(cpus));
@@ -138,6 +139,17 @@ Machine describe_machine(const std::filesystem::path& root) {
     note("layers", opencl_layers(root));
     for (const std::string name : {"nvidia", "nouveau", "amdgpu", "radeon", "i915", "xe"}) {
         note("module_" + name, module_version(root / "sys/module" / name));
+    }
+    // Both folders name a card by its PCI address.
+    for (const auto& card : sysfs::entries(root / "proc/driver/nvidia/gpus")) {
+        const Fact version = sysfs::field(card / "information", "Video BIOS");
+        // The driver prints question marks until it has started the card.
+        if (version && !version->starts_with('?')) {
+            note("vbios_" + card.filename().string(), version);
+        }
+    }
+    for (const auto& card : sysfs::entries(root / "sys/bus/pci/devices")) {
+        note("vbios_" + card.filename().string(), sysfs::text(card / "vbios_version"));
     }
     return machine;
 }

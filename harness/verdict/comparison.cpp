@@ -19,12 +19,6 @@
 namespace tickproof {
 namespace {
 
-bool was_busy(const JudgedRun& run) {
-    return std::ranges::any_of(run.judgement.findings, [](const Finding& finding) {
-        return finding.id == "load/busy" && finding.verdict == Verdict::limited;
-    });
-}
-
 // Where a side has quiet runs, its speed is theirs. The faults of every run count.
 Side runs_to_time(const Side& side, std::vector<std::string>& notices) {
     if (std::ranges::all_of(side, was_busy)) {
@@ -118,6 +112,23 @@ Finding noise_finding(const Side& baseline, const Side& candidate, Design design
     return finding;
 }
 
+Finding night_noise_finding(const MetricChanges& metrics) {
+    // With fewer, what is unknown about the noise widens the intervals by a third or more.
+    constexpr double enough_nights = 20;
+    const double nights = maximum(metrics.nights_learnt);
+    const std::size_t others = metrics.compared - metrics.nights_learnt.size();
+    return {.id = "comparison/noise",
+            .verdict = nights < enough_nights ? Verdict::limited : Verdict::trusted,
+            .value = nights,
+            .unit = "nights",
+            .summary = fmt::format(
+                "The noise between nights was learnt from {} earlier nights{}.", nights,
+                others == 0 ? ""
+                            : fmt::format("; the stated allowance serves for {} with too few",
+                                          show_count(static_cast<std::int64_t>(others), "metric"))),
+            .remedy = nights < enough_nights ? "The intervals narrow as nights accumulate." : ""};
+}
+
 std::vector<std::string> ids_of(const Side& baseline, const Side& candidate) {
     std::vector<std::string> ids;
     for (const Side* side : {&baseline, &candidate}) {
@@ -144,7 +155,8 @@ Facts runs_of(const Side& side) {
 
 }  // namespace
 
-Judgement compare(const Side& baseline, const Side& candidate, const Policy& policy, Design design) {
+Judgement compare(const Side& baseline, const Side& candidate, const Policy& policy, Design design,
+                  std::span<const Night> earlier) {
     Circumstances circumstances = compare_circumstances(baseline, candidate);
     Judgement judgement{.title = "Comparison on " + candidate.front().judgement.title,
                         .notices = circumstances.notices,
@@ -157,8 +169,8 @@ Judgement compare(const Side& baseline, const Side& candidate, const Policy& pol
     Changes& changes = judgement.changes;
     const Side timed_before = runs_to_time(baseline, judgement.notices);
     const Side timed_after = runs_to_time(candidate, judgement.notices);
-    std::ranges::move(compare_metrics(timed_before, timed_after, policy, design),
-                      std::back_inserter(changes));
+    MetricChanges metrics = compare_metrics(timed_before, timed_after, policy, design, earlier);
+    std::ranges::move(metrics.changes, std::back_inserter(changes));
 
     if (!circumstances.same_hardware) {
         judgement.doubts.emplace_back("the runs are from different machines or devices");
@@ -174,7 +186,9 @@ Judgement compare(const Side& baseline, const Side& candidate, const Policy& pol
     sort_worst_first(changes);
     // In front, so that the page shows the ratios before the differences between the sides.
     Finding& noise = *judgement.findings.insert(judgement.findings.begin(),
-                                                noise_finding(timed_before, timed_after, design));
+                                                metrics.nights_learnt.empty()
+                                                    ? noise_finding(timed_before, timed_after, design)
+                                                    : night_noise_finding(metrics));
     noise.figures = change_figures(changes, timed_before, timed_after);
     append(judgement.findings, judge_policy(policy, changes, ids_of(baseline, candidate)));
     append(judgement.findings, candidate_faults(candidate, changes));

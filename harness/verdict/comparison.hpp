@@ -1,6 +1,8 @@
 #pragma once
 
-#include "model/judged_run.hpp"
+#include <span>
+
+#include "model/night.hpp"
 #include "model/policy.hpp"
 
 namespace tickproof {
@@ -11,8 +13,8 @@ enum class Design {
     interleaved,  // one run a side, whose processes alternated in randomised pairs
 };
 
-// Each side has a run or more.
+// Each side has a run or more. `earlier` is as for compare_night().
 Judgement compare(const Side& baseline, const Side& candidate, const Policy& policy,
-                  Design design = Design::apart);
+                  Design design = Design::apart, std::span<const Night> earlier = {});
 
 }  // namespace tickproof

@@ -15,11 +15,12 @@ struct HostSetting {
     const char* cause;
 };
 
-constexpr std::array<HostSetting, 13> host_settings{{
+constexpr std::array<HostSetting, 14> host_settings{{
     {"hostname", "Hostname", ""},
     {"cpu", "CPU", ""},
     {"kernel", "Kernel", "the kernel"},
     {"microcode", "Microcode", "the CPU's microcode"},
+    {"bios", "BIOS", "the BIOS"},
     {"os", "Operating system", "the operating system"},
     {"governor", "CPU governor", "the CPU governor"},
     {"turbo", "Turbo", "the CPU's turbo setting"},
@@ -78,6 +79,8 @@ Contrasts other_host_contrasts(const Side& baseline, const Side& candidate, bool
     for (const HostSetting& setting : host_settings) {
         keys.erase(setting.key);
     }
+    // Only the measured card's firmware matters.
+    std::erase_if(keys, [](const std::string& key) { return key.starts_with("vbios_"); });
     // A module that changes with the driver is a part of it.
     const char* module_cause = on_a_gpu && !driver_changed ? "the GPU's kernel module" : "";
     constexpr std::string_view module_prefix = "module_";
@@ -120,6 +123,10 @@ std::string machine_fact(const JudgedRun& run, const std::string& key) {
     return found == run.manifest.machine.end() ? "" : found->second;
 }
 
+std::string vbios_of(const JudgedRun& run) {
+    return machine_fact(run, "vbios_" + run.manifest.device.pci_address);
+}
+
 Contrasts setting_contrasts(const Side& baseline, const Side& candidate, bool driver_changed) {
     Contrasts contrasts;
     const auto add = [&](const char* what, const char* cause, const Trait& trait) {
@@ -131,6 +138,7 @@ Contrasts setting_contrasts(const Side& baseline, const Side& candidate, bool dr
     }
     std::ranges::move(other_host_contrasts(baseline, candidate, driver_changed),
                       std::back_inserter(contrasts));
+    add("VBIOS", "the GPU's firmware", vbios_of);
     contrasts.push_back(gpu_clock_contrast(baseline, candidate));
     add("GPU throttling", gpu_clock_cause, flag_trait("telemetry/throttled", "throttled", "none"));
     add("Load", "the machine's load", flag_trait("load/busy", "busy", "quiet"));

@@ -34,6 +34,9 @@ std::string show_values(const std::set<std::string>& values);
 // A fact about the host by its key, or nothing.
 std::string machine_fact(const JudgedRun& run, const std::string& key);
 
+// The version of the measured card's firmware, or nothing.
+std::string vbios_of(const JudgedRun& run);
+
 inline constexpr const char* gpu_clock_cause = "the GPU's clock";
 
 // The host's settings, the state of the card and the plan: all but the driver and the hardware's identity.

@@ -18,11 +18,6 @@ std::string library_stem(const std::string& path) {
     return name.substr(0, name.find(".so"));
 }
 
-std::string driver_hash(const JudgedRun& run) {
-    const auto found = std::ranges::find(run.manifest.libraries, run.manifest.device.library, &Library::path);
-    return found == run.manifest.libraries.end() ? "" : found->sha256.substr(0, hash_digits_shown);
-}
-
 std::set<std::string> layer_stems(const JudgedRun& run) {
     std::set<std::string> stems;
     std::istringstream layers(machine_fact(run, "layers"));
@@ -97,6 +92,11 @@ std::string no_change_summary(const Contrast& version, const Contrast& path,
 }
 
 }  // namespace
+
+std::string driver_hash(const JudgedRun& run) {
+    const auto found = std::ranges::find(run.manifest.libraries, run.manifest.device.library, &Library::path);
+    return found == run.manifest.libraries.end() ? "" : found->sha256.substr(0, hash_digits_shown);
+}
 
 DriverIdentity compare_drivers(const Side& baseline, const Side& candidate) {
     const Contrast hash = contrast("Driver's SHA-256", driver_cause, baseline, candidate, driver_hash);

@@ -15,6 +15,9 @@ struct DriverIdentity {
     std::string notice;  // when an upgrade that the user may believe in did not happen
 };
 
+// The start of that library's SHA-256, or nothing.
+std::string driver_hash(const JudgedRun& run);
+
 DriverIdentity compare_drivers(const Side& baseline, const Side& candidate);
 
 }  // namespace tickproof

@@ -8,6 +8,8 @@
 #include "model/units.hpp"
 #include "stats/distributions.hpp"
 #include "verdict/change_words.hpp"
+#include "verdict/night_noise.hpp"
+#include "verdict/night_readings.hpp"
 #include "verdict/placement.hpp"
 #include "verdict/policy.hpp"
 
@@ -21,32 +23,12 @@ constexpr double least_time_change_ns = 500;
 constexpr double gating_false_alarms = 0.0012;
 constexpr double other_false_alarms = 0.0003;
 
+// Drift is tested every night too, at this share of the metric's chance.
+constexpr double drift_share = 0.25;
+
 constexpr double sameness_level = 0.90;
 constexpr double shown_level = 0.95;
 constexpr double miss_chance = 0.1;
-
-// A distance on the movement's scale.
-double tolerance_of(const MetricPair& pair, const Movement& movement, const Policy& policy) {
-    double share = std::max(policy.tolerance.value_or(default_tolerance), pair.rule.tolerance);
-    double amount = pair.rule.least_change > 0 ? pair.rule.least_change
-                    : pair.unit == "ns"        ? least_time_change_ns
-                                               : 0;
-    if (const Policy::Tolerance* rule = tolerance_rule(policy, pair.rule.id)) {
-        share = rule->share;
-        amount = rule->absolute.value_or(amount);
-    }
-    return std::max(movement.distance_of(share),
-                    movement.logarithmic ? std::log1p(amount / movement.old_value) : amount);
-}
-
-bool got_worse(const MetricRule& rule, const Movement& movement) {
-    // An instrument is judged by its error: a timer's bias should be 0, and a counter's slope 1.
-    if (rule.aspect == Aspect::timer || rule.aspect == Aspect::counter) {
-        const double ideal = rule.aspect == Aspect::counter ? 1 : 0;
-        return std::abs(movement.new_value - ideal) > std::abs(movement.old_value - ideal);
-    }
-    return (movement.new_value > movement.old_value) != rule.higher_is_better;
-}
 
 bool shows_a_change(const Difference& difference, double tolerance, double chance) {
     return std::abs(difference.estimate) > std::max(tolerance, difference.margin(chance));
@@ -65,6 +47,10 @@ std::string what_would_decide(const MetricPair& pair, const Movement& movement, 
     const double wider = movement.share_of(furthest_plausible(movement.difference));
     const std::string by_policy =
         std::isfinite(wider) ? fmt::format(", or a tolerance of {:.0f}%", std::ceil(100 * wider)) : "";
+    if (movement.nights) {
+        return fmt::format(
+            "It takes more nights of history, a baseline of several nights, a quieter machine{}.", by_policy);
+    }
     for (int times = 2; times <= most_times; ++times) {
         const Difference better = movement.difference.with_more_runs(times);
         if (!shows_a_change(better, tolerance, chance) && furthest_plausible(better) > tolerance) {
@@ -117,6 +103,22 @@ void judge_movement(Change& change, const MetricPair& pair, const Movement& move
     }
 }
 
+void judge_drift(Change& change, const MetricPair& pair, const Movement& tonight, const Policy& policy,
+                 double chance) {
+    const std::optional<Drift> drift =
+        find_drift(pair, tonight, tolerance_of(pair, tonight, policy), drift_share * chance);
+    if (!drift || !got_worse(pair.rule, drift->movement)) {
+        return;
+    }
+    judge_movement(change, pair, drift->movement, policy, Design::apart, chance);
+    change.outcome = Outcome::worse;
+    change.p_value = corrected_p_value(drift->evidence, drift_share * chance / drift_tests);
+    change.remedy = "The device's history page shows since when.";
+    change.summary = describe_movement(change);
+    change.summary.insert(change.summary.size() - 1,
+                          fmt::format(": a drift that the last {} nights show together", drift->nights));
+}
+
 void explain_absence(Change& change, const MetricPair& pair) {
     const auto value_of = [](const MetricPair::Half& half) {
         return half.runs.empty() ? std::nullopt : std::optional(median(half.runs.front()));
@@ -153,8 +155,32 @@ void explain_absence(Change& change, const MetricPair& pair) {
 
 }  // namespace
 
-Changes compare_metrics(const Side& baseline, const Side& candidate, const Policy& policy, Design design) {
-    const std::vector<MetricPair> pairs = pair_metrics(baseline, candidate);
+double tolerance_of(const MetricPair& pair, const Movement& movement, const Policy& policy) {
+    double share = std::max(policy.tolerance.value_or(default_tolerance), pair.rule.tolerance);
+    double amount = pair.rule.least_change > 0 ? pair.rule.least_change
+                    : pair.unit == "ns"        ? least_time_change_ns
+                                               : 0;
+    if (const Policy::Tolerance* rule = tolerance_rule(policy, pair.rule.id)) {
+        share = rule->share;
+        amount = rule->absolute.value_or(amount);
+    }
+    return std::max(movement.distance_of(share),
+                    movement.logarithmic ? std::log1p(amount / movement.old_value) : amount);
+}
+
+bool got_worse(const MetricRule& rule, const Movement& movement) {
+    // An instrument is judged by its error: a timer's bias should be 0, and a counter's slope 1.
+    if (rule.aspect == Aspect::timer || rule.aspect == Aspect::counter) {
+        const double ideal = rule.aspect == Aspect::counter ? 1 : 0;
+        return std::abs(movement.new_value - ideal) > std::abs(movement.old_value - ideal);
+    }
+    return (movement.new_value > movement.old_value) != rule.higher_is_better;
+}
+
+MetricChanges compare_metrics(const Side& baseline, const Side& candidate, const Policy& policy,
+                              Design design, std::span<const Night> earlier) {
+    std::vector<MetricPair> pairs = pair_metrics(baseline, candidate);
+    attach_nights(pairs, baseline, candidate.front().manifest.plan.profile, earlier);
     const auto chance_for = [&](bool gating) {
         const auto tested = std::ranges::count_if(pairs, [&](const MetricPair& pair) {
             return pair.comparable() && pair.rule.part_of.empty() && pair.rule.gating == gating;
@@ -164,18 +190,18 @@ Changes compare_metrics(const Side& baseline, const Side& candidate, const Polic
     };
     const std::array chances{chance_for(false), chance_for(true)};
     const std::optional<double> clock_ratio = gpu_clock_ratio(baseline, candidate, pairs);
-    Changes changes;
+    MetricChanges result;
     for (const MetricPair& pair : pairs) {
         const MetricRule& rule = pair.rule;
         const bool measured = !pair.baseline.runs.empty() || !pair.candidate.runs.empty();
         if (!rule.part_of.empty() || !(measured || rule.gating)) {
             continue;
         }
-        Change& change = changes.emplace_back(Change{.id = rule.id,
-                                                     .label = rule.label,
-                                                     .aspect = rule.aspect,
-                                                     .gating = rule.gating,
-                                                     .unit = pair.unit});
+        Change& change = result.changes.emplace_back(Change{.id = rule.id,
+                                                            .label = rule.label,
+                                                            .aspect = rule.aspect,
+                                                            .gating = rule.gating,
+                                                            .unit = pair.unit});
         if (!pair.comparable()) {
             explain_absence(change, pair);
             continue;
@@ -187,12 +213,19 @@ Changes compare_metrics(const Side& baseline, const Side& candidate, const Polic
             change.place = place_change(pair, movement, pairs, design, clock_ratio);
         }
         change.summary = describe_movement(change);
+        if (change.outcome != Outcome::worse) {
+            judge_drift(change, pair, movement, policy, chance);
+        }
+        ++result.compared;
+        if (movement.nights) {
+            result.nights_learnt.push_back(static_cast<double>(movement.nights->nights));
+        }
         if (pair.candidate.lost && change.outcome != Outcome::worse) {
             change.outcome = Outcome::missing;
             change.remedy = "Some of the candidate's runs could not measure it; their own reports say why.";
         }
     }
-    return changes;
+    return result;
 }
 
 }  // namespace tickproof

@@ -34,7 +34,6 @@ void use_host_time(std::vector<MetricPair>& pairs) {
 std::vector<MetricPair> pair_metrics(const Side& baseline, const Side& candidate) {
     std::vector<MetricPair> pairs;
     std::map<std::string, std::size_t> positions;
-    std::map<std::string, std::string> works;
     const auto add = [&](const Metric& metric, MetricPair::Half MetricPair::*half) {
         const auto [position, first] = positions.try_emplace(metric.rule.id, pairs.size());
         MetricPair& pair =
@@ -42,9 +41,12 @@ std::vector<MetricPair> pair_metrics(const Side& baseline, const Side& candidate
         (pair.*half).declared = true;
         (pair.*half).lost |= metric.values.empty();
         if (!metric.values.empty()) {
+            if (pair.baseline.runs.empty() && pair.candidate.runs.empty()) {
+                pair.work = metric.work;
+            }
             (pair.*half).runs.push_back(metric.values);
             pair.unit = metric.unit;
-            pair.same_work &= works.try_emplace(metric.rule.id, metric.work).first->second == metric.work;
+            pair.same_work &= pair.work == metric.work;
         }
     };
     // The candidate goes first, so that its rules are used: they may be of a later release.
@@ -63,6 +65,12 @@ std::vector<MetricPair> pair_metrics(const Side& baseline, const Side& candidate
         use_host_time(pairs);
     }
     return pairs;
+}
+
+bool was_busy(const JudgedRun& run) {
+    return std::ranges::any_of(run.judgement.findings, [](const Finding& finding) {
+        return finding.id == "load/busy" && finding.verdict == Verdict::limited;
+    });
 }
 
 const MetricPair* find_pair(const std::vector<MetricPair>& pairs, const std::string& id) {

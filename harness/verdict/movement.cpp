@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "verdict/night_noise.hpp"
+
 namespace tickproof {
 namespace {
 
 using RunValues = std::vector<std::vector<double>>;
 
-// A coarse tick can make every process agree exactly, which no two runs then do.
-constexpr double least_run_noise = 0.0005;
 // A CPU device shares its clock, caches and cores with all else on the host, which moves whole runs.
 constexpr double cpu_run_noise = 0.05;
 // A process there runs at one of two speeds, by whether its core is shared.
@@ -68,6 +68,13 @@ Movement measure_movement(const MetricPair& pair, Design design, double chance) 
         before, after,
         {run_allowance, movement.distance_of(std::max(pair.on_cpu ? cpu_run_noise : least_run_noise, wander)),
          least_of_few});
+    if (std::isfinite(movement.difference.error())) {
+        movement.nights = learn_night_noise(pair, movement);
+    }
+    if (movement.nights) {
+        movement.difference =
+            difference_of_nights(pair, movement, difference_of_runs(before, after, {}).process_variance);
+    }
     return movement;
 }
 

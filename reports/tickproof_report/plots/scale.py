@@ -17,6 +17,8 @@ PADDING = 0.04  # of the range, so that a marker at either end stays whole
 NARROWEST = 1e-9  # of the magnitude; a smaller range is drawn as a constant
 EXTREME = 1e100  # no reading is near it, and the arithmetic of an axis overflows far beyond it
 LABEL_ERROR = 0.01  # of the distance between ticks
+SECONDS_A_DAY = 86_400
+LAST_DAY = 100_000  # since 1970; a date axis that reaches further is drawn as numbers
 
 
 class Scale:
@@ -33,6 +35,8 @@ class Scale:
         low, high = (float(self._forward(end)) for end in ends)
         if high - low > max(NARROWEST * max(abs(low), abs(high), self.log), 1 / EXTREME):
             room = padding * (high - low)
+        elif axis.unit == "date":
+            room = 1.5
         else:
             room = 0.5 if self.log else abs(high) / 10 if abs(high) > 1 / EXTREME else 1.0
         self.low, self.high = (10**end if self.log else end for end in (low - room, high + room))
@@ -59,7 +63,7 @@ class Scale:
     @property
     def title(self) -> str:
         """The unit goes here unless every tick carries it."""
-        unit = "" if self._tick_unit or self.axis.unit == self.axis.label else self.axis.unit
+        unit = "" if self._tick_unit or self.axis.unit in (self.axis.label, "date") else self.axis.unit
         remarks = ", ".join(filter(None, [unit, "log scale" if self.log else ""]))
         return f"{self.axis.label} ({remarks})" if self.axis.label and remarks else self.axis.label or remarks
 
@@ -70,6 +74,8 @@ class Scale:
     def ticks(self, most: int) -> list[tuple[float, str]]:
         if self.empty:
             return []
+        if self.axis.unit == "date" and 0 <= self.low and self.high < LAST_DAY:
+            return self._date_ticks(most)
         values = (self._log_ticks(most) if self.log else []) or self._linear_ticks(most)
         # Enough digits that each label is its tick's value, not only near it.
         step = min(np.diff(values), default=self.high - self.low)
@@ -80,6 +86,20 @@ class Scale:
     def _within(self, values: Iterable[float]) -> list[float]:
         slack = NARROWEST * (self.low if self.log else self.high - self.low)
         return [float(value) for value in values if self.low - slack <= value <= self.high + slack]
+
+    def _date_ticks(self, most: int) -> list[tuple[float, str]]:
+        """Values are days since 1970. Ticks fall on months, or on days or minutes in a shorter range."""
+        span = self.high - self.low
+        if span < 2:
+            unit, spelling = "m", "%Y-%m-%d %H:%M"
+        else:
+            unit, spelling = ("D", "%Y-%m-%d") if span < 90 else ("M", "%Y-%m")
+        low, high = (np.datetime64(round(end * SECONDS_A_DAY), "s") for end in (self.low, self.high))
+        moments = np.arange(low.astype(f"M8[{unit}]") + 1, high.astype(f"M8[{unit}]") + 1)
+        moments = moments[:: math.ceil(len(moments) / most) or 1].astype("M8[s]")
+        return [
+            (int(moment.astype(int)) / SECONDS_A_DAY, f"{moment.item():{spelling}}") for moment in moments
+        ]
 
     def _log_ticks(self, most: int) -> list[float]:
         """Empty where the range is too narrow for them."""
