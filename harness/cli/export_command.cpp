@@ -9,19 +9,13 @@
 #include "store/findings_file.hpp"
 #include "store/run_folder.hpp"
 #include "suite/judge.hpp"
+#include "system/utc.hpp"
 
 namespace tickproof {
 namespace {
 
-std::optional<std::time_t> start_time(const Manifest& manifest) {
-    std::tm utc{};
-    return strptime(manifest.started.c_str(), "%Y-%m-%dT%H:%M:%S", &utc) == nullptr
-               ? std::nullopt
-               : std::optional(timegm(&utc));
-}
-
 LabelledJudgement label_run(const Run& run) {
-    LabelledJudgement labelled{.judgement = judge_run(run), .started = start_time(run.manifest)};
+    LabelledJudgement labelled{.judgement = judge_run(run), .started = parse_utc(run.manifest.started)};
     const auto host = run.manifest.machine.find("hostname");
     labelled.labels = {{"host", host == run.manifest.machine.end() ? "" : host->second},
                        {"device", labelled.judgement.title},

@@ -4,16 +4,19 @@
 #include <string>
 #include <vector>
 
+#include "lab/config.hpp"
 #include "model/finding.hpp"
 
 namespace tickproof {
 
 // Which machines should have reported, beyond those that the store knows and the last `fleet run` submitted.
 struct FleetExpectation {
-    std::vector<std::string> nodes;    // host lists, as Slurm spells them: "node[1-3],gpu07"
-    std::vector<std::string> retired;  // host lists of machines that the store knows and nobody expects
-    double max_age_hours = 36;         // a night is missed, with half a day for runs that start late
+    std::vector<std::string> nodes;  // host lists, as Slurm spells them: "node[1-3],gpu07"
+    double max_age_hours = 36;       // a night is missed, with half a day for runs that start late
+    std::string round;               // the id of a `fleet run` that counts even if a later one has begun
 };
+
+FleetExpectation expectation_of(const FleetConfig& config);
 
 struct StorePages {
     Judgement judgement;
@@ -22,8 +25,13 @@ struct StorePages {
 };
 
 // Judges the fleet from each device's latest night, and rewrites findings.json, junit.xml, tickproof.prom
-// and, if asked, index.html at the top of the store. Many machines may call it at once. Throws Error.
+// and, if asked, index.html (and report.html, its copy) at the top of the store. Many machines may call it at
+// once. Throws Error.
 StorePages rewrite_store_pages(const std::filesystem::path& store, const FleetExpectation& expectation,
                                bool draw);
+
+// The same files in another folder, with links into the store, which is only read.
+StorePages write_store_pages(const std::filesystem::path& store, const FleetExpectation& expectation,
+                             bool draw, const std::filesystem::path& folder);
 
 }  // namespace tickproof

@@ -104,7 +104,8 @@ def render_page(judgement: Judgement, stems: dict[Figure, str], pictures: dict[F
         anchors={finding: f"finding-{number}" for number, finding in enumerate(judgement.findings, 1)},
     )
     worst_first = sorted(judgement.findings, key=_rank)
-    return environment.get_template("report.html").render(
+    template = "fleet.html" if "fleet" in judgement.questions else "report.html"
+    return environment.get_template(template).render(
         judgement=judgement,
         faults=[finding for finding in worst_first if finding.fault],
         comparison=comparison.arrange_changes(judgement.changes),

@@ -25,6 +25,18 @@ void fields(V& v, Baseline& baseline) {
     v("latest_night", baseline.latest_night);
 }
 
+template <typename V>
+void fields(V& v, FleetRound::Node& node) {
+    v("earlier_nights", node.earlier_nights);
+    v("fate", node.fate);
+}
+
+template <typename V>
+void fields(V& v, FleetRound& round) {
+    v("started_unix_s", round.started);
+    v("nodes", round.nodes);
+}
+
 void night_documents(FieldWriter& v, const Night& night) {
     v.object["manifest"] = encode_manifest(night.summary.manifest);
     v.object["run"] = encode_judgement(night.summary.judgement);
@@ -101,6 +113,14 @@ std::string night_text(const NightRecord& record) {
 
 NightRecord read_night(const std::filesystem::path& path) {
     return read_record(path, "night", json::decode<NightRecord>);
+}
+
+std::string round_text(const FleetRound& round) {
+    return record_text(json::encode(round), "round", json::Layout::pretty);
+}
+
+FleetRound read_round(const std::filesystem::path& path) {
+    return read_record(path, "round", json::decode<FleetRound>);
 }
 
 std::string approval_text(const Baseline& baseline) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// The three kinds of record in a store. Reading throws Error for a damaged or foreign file, or a newer
+// The kinds of record in a store. Reading throws Error for a damaged or foreign file, or a newer
 // format.
 
 #include <cstdint>
@@ -9,6 +9,7 @@
 #include <string>
 
 #include "model/night.hpp"
+#include "store/lab/fleet_round.hpp"
 
 namespace tickproof {
 
@@ -26,5 +27,8 @@ NightRecord read_night(const std::filesystem::path& path);
 
 std::string approval_text(const Baseline& baseline);
 Baseline read_approval(const std::filesystem::path& path);
+
+std::string round_text(const FleetRound& round);
+FleetRound read_round(const std::filesystem::path& path);
 
 }  // namespace tickproof

@@ -1,0 +1,111 @@
+#include "lab/fleet/roll_call.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "model/error.hpp"
+#include "model/units.hpp"
+#include "store/lab/fleet_round.hpp"
+#include "store/lab/layout.hpp"
+#include "system/host_list.hpp"
+#include "system/utc.hpp"
+
+namespace tickproof::fleet {
+namespace {
+
+// Slurm's authentication fails between machines whose clocks differ by more.
+constexpr std::time_t clock_skew_s = 300;
+constexpr double hour_s = 3600;
+
+std::vector<FleetRound> rounds_in_force(const LabStore& store, const std::string& own,
+                                        std::vector<std::string>& problems) {
+    std::vector<FleetRound> rounds;
+    try {
+        for (const std::string& id : std::set{own, last_round_id(store)}) {
+            if (!id.empty()) {
+                rounds.push_back(load_round(store, id));
+            }
+        }
+    } catch (const Error& error) {
+        problems.push_back(fmt::format("It is unknown which machines the last fleet run expected: {}.", error.what()));
+    }
+    return rounds;
+}
+
+bool arrived_in(const FleetRound& round, const DeviceState& state) {
+    return state.latest && std::ranges::count(round.nodes.at(state.key.host).earlier_nights, state.latest->id) == 0 &&
+           parse_utc(state.latest->when).value_or(0) >= round.started - clock_skew_s;
+}
+
+std::string silence_by_age(const DeviceState& state, double max_age_hours, std::time_t now) {
+    if (!state.latest) {
+        return "It is expected, and the store has no night of it.";
+    }
+    const double age_hours = std::difftime(now, parse_utc(state.latest->when).value_or(0)) / hour_s;
+    if (std::abs(age_hours) <= max_age_hours) {
+        return "";
+    }
+    if (age_hours < 0) {
+        return "Its last night is dated in the future, so a clock is wrong.";
+    }
+    return fmt::format("Its last night, whose result was {}, is more than {} hours old.",
+                       name_of(state.latest->verdict.result), show_number(max_age_hours));
+}
+
+std::string link_from(const std::filesystem::path& page_folder, const std::filesystem::path& file) {
+    return layout::present(file) ? file.lexically_relative(page_folder).string() : "";
+}
+
+void add_page_links(FleetMember& member, const LabStore& store, const std::filesystem::path& page_folder) {
+    const DeviceState& state = member.state;
+    const auto page_in = [&](const std::filesystem::path& folder) {
+        return link_from(page_folder, folder / "report.html");
+    };
+    if (state.latest) {
+        member.verdict_page = page_in(store.verdict_folder(state.key, state.latest->id));
+        member.run_page = page_in(store.run_folder(state.key, state.latest->id));
+    }
+    member.history_page = page_in(store.history_folder(state.key));
+}
+
+}  // namespace
+
+RollCall call_roll(const LabStore& store, const FleetExpectation& expectation, std::time_t now,
+                   const std::filesystem::path& page_folder) {
+    RollCall roll;
+    const std::vector<FleetRound> rounds = rounds_in_force(store, expectation.round, roll.problems);
+    const std::vector<std::string> named = expand_host_lists(expectation.nodes);
+    std::set<std::string> unseen(named.begin(), named.end());
+    for (const FleetRound& round : rounds) {
+        for (const auto& [name, node] : round.nodes) {
+            unseen.insert(name);
+        }
+    }
+    for (DeviceState& state : store.states()) {
+        if (!state.retired) {
+            unseen.erase(state.key.host);
+            roll.members.push_back({.state = std::move(state)});
+        }
+    }
+    for (const std::string& host : unseen) {
+        roll.members.push_back({.state = {.key = {.host = host}}});
+    }
+
+    for (FleetMember& member : roll.members) {
+        const std::string& host = member.state.key.host;
+        member.silence = silence_by_age(member.state, expectation.max_age_hours, now);
+        add_page_links(member, store, page_folder);
+        for (const FleetRound& round : rounds) {
+            if (round.nodes.contains(host) && !arrived_in(round, member.state)) {
+                member.silence = "No night has arrived from the last fleet run. " + round.nodes.at(host).fate;
+                member.job_output = link_from(page_folder, job_output_file(store, round, host));
+            }
+        }
+    }
+    return roll;
+}
+
+}  // namespace tickproof::fleet

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <ctime>
+
+#include "lab/store_pages.hpp"
+#include "store/lab/lab_store.hpp"
+#include "verdict/fleet/fleet.hpp"
+
+namespace tickproof::fleet {
+
+struct RollCall {
+    std::vector<FleetMember> members;
+    std::vector<std::string> problems;  // sentences on why more machines may have been expected
+};
+
+// Every device of the store that is not retired, and every other machine that is expected, with why the night
+// of each does not count, if so. Links lead from `page_folder`.
+RollCall call_roll(const LabStore& store, const FleetExpectation& expectation, std::time_t now,
+                   const std::filesystem::path& page_folder);
+
+}  // namespace tickproof::fleet

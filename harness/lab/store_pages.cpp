@@ -1,0 +1,134 @@
+#include "lab/store_pages.hpp"
+
+#include <fmt/chrono.h>
+
+#include "lab/fleet/roll_call.hpp"
+#include "model/error.hpp"
+#include "model/units.hpp"
+#include "store/export/exports.hpp"
+#include "store/findings_file.hpp"
+#include "store/lab/layout.hpp"
+#include "system/files.hpp"
+#include "system/report_package.hpp"
+#include "system/utc.hpp"
+
+namespace tickproof {
+namespace {
+
+// A web server looks for the first, and every other command writes the second.
+constexpr std::array fleet_page_names{"index.html", "report.html"};
+
+// The store's pages, as of one reading of it.
+struct Edition {
+    StorePages pages;
+    std::string findings;
+    std::vector<LabelledJudgement> exported;
+    std::string html;
+};
+
+Edition read_edition(const LabStore& store, const FleetExpectation& expectation, std::time_t now,
+                     const std::filesystem::path& folder) {
+    const fleet::RollCall roll = fleet::call_roll(store, expectation, now, folder);
+    auto [whole, members] = judge_fleet(roll.members);
+    for (const std::string& problem : roll.problems) {
+        whole.result = whole.result == Result::pass ? Result::inconclusive : whole.result;
+        whole.headline += " " + problem;
+    }
+    whole.facts = {{"This page",
+                    {{"Judged", fmt::format("{:%F %T} UTC", fmt::gmtime(now))},
+                     {"A night counts for", show_number(expectation.max_age_hours) + " hours"}}}};
+
+    Edition edition{.findings = findings_text(whole)};
+    edition.exported.push_back(
+        {{.result = whole.result, .headline = whole.headline}, {{"scope", "fleet"}}, now});
+    for (std::size_t index = 0; index < members.size(); ++index) {
+        const DeviceState& state = roll.members[index].state;
+        edition.exported.push_back(
+            {std::move(members[index]),
+             {{"host", state.key.host}, {"device", state.key.device}, {"model", state.device.name}},
+             state.latest ? parse_utc(state.latest->when) : std::nullopt});
+    }
+    edition.pages.judgement = std::move(whole);
+    return edition;
+}
+
+// Apart from the store, where other machines are drawing too.
+void draw_edition(Edition& edition) {
+    constexpr std::uintmax_t page_limit_bytes = 256 * mebibyte;
+    try {
+        const ScratchFolder draft;
+        replace_file(draft.path() / "findings.json", edition.findings);
+        draw_report(draft.path() / "findings.json");
+        edition.html = read_file(draft.path() / "report.html", page_limit_bytes);
+        edition.pages.drawn = true;
+    } catch (const Error& error) {
+        edition.pages.drawing_failure = fmt::format("{}\n{}", error.what(), error.remedy());
+    }
+}
+
+bool gives_same_answer(const std::filesystem::path& findings, const Judgement& judgement) {
+    try {
+        return load_findings(findings).headline == judgement.headline;
+    } catch (const Error&) {
+        return false;
+    }
+}
+
+void publish_edition(const Edition& edition, const std::filesystem::path& folder) {
+    for (const char* name : fleet_page_names) {
+        if (edition.pages.drawn) {
+            replace_file(folder / name, edition.html);
+        } else if (layout::present(folder / name) &&
+                   !gives_same_answer(folder / "findings.json", edition.pages.judgement)) {
+            layout::discard(folder / name);  // no page is better than yesterday's pass
+        }
+    }
+    replace_file(folder / "findings.json", edition.findings);
+    replace_file(folder / "junit.xml", junit_text(edition.exported));
+    replace_file(folder / "tickproof.prom", prometheus_text(edition.exported));
+}
+
+}  // namespace
+
+FleetExpectation expectation_of(const FleetConfig& config) {
+    FleetExpectation expectation{.nodes = config.nodes};
+    expectation.max_age_hours = config.max_age_hours.value_or(expectation.max_age_hours);
+    return expectation;
+}
+
+// Nothing is locked. A writer leaves only when what it published is still true, or when the store has changed
+// since it last published: whoever made that change has yet to publish, and will leave by the same rule.
+StorePages rewrite_store_pages(const std::filesystem::path& store, const FleetExpectation& expectation,
+                               bool draw) {
+    const LabStore opened = LabStore::open(store);
+    const std::time_t now = std::time(nullptr);
+    const auto read_again = [&] { return read_edition(opened, expectation, now, opened.root()); };
+    Edition edition = read_again();
+    for (bool published = false;; published = true) {
+        if (draw) {
+            draw_edition(edition);
+        }
+        if (published && read_again().findings != edition.findings) {
+            return edition.pages;
+        }
+        publish_edition(edition, opened.root());
+        Edition next = read_again();
+        if (next.findings == edition.findings) {
+            return edition.pages;
+        }
+        edition = std::move(next);
+    }
+}
+
+StorePages write_store_pages(const std::filesystem::path& store, const FleetExpectation& expectation,
+                             bool draw, const std::filesystem::path& folder) {
+    Edition edition = read_edition(LabStore::open(store), expectation, std::time(nullptr),
+                                   std::filesystem::canonical(folder));
+    if (draw) {
+        draw_edition(edition);
+    }
+    publish_edition(edition, folder);
+    return edition.pages;
+}
+
+}  // namespace tickproof

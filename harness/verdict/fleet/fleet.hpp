@@ -1,0 +1,37 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "model/night.hpp"
+
+namespace tickproof {
+
+// A device of the fleet, or an expected machine of which the store has nothing, whose key names no device.
+struct FleetMember {
+    DeviceState state;
+    std::string silence;  // sentences on why it has no night that counts; empty when it has
+
+    // Paths from the page's folder; empty where there is no such file.
+    std::string verdict_page;
+    std::string run_page;
+    std::string history_page;
+    std::string job_output;
+
+    bool reported() const { return silence.empty() && state.latest; }
+    bool measured() const { return reported() && state.latest->has_run(); }
+    std::string name() const { return state.key.device.empty() ? state.key.host : state.key.name(); }
+    std::string model() const { return state.device.name.empty() ? "Unknown device" : state.device.name; }
+};
+
+struct FleetJudgement {
+    Judgement whole;
+
+    // For each member: its result in the fleet, one sentence, and its faults, regressions and gating metrics.
+    std::vector<Judgement> members;
+};
+
+FleetJudgement judge_fleet(std::span<const FleetMember> members);
+
+}  // namespace tickproof

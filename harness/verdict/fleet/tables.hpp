@@ -1,0 +1,28 @@
+#pragma once
+
+#include "verdict/fleet/fleet.hpp"
+
+namespace tickproof::fleet {
+
+// Worst first.
+enum class Status { fail, silent, inconclusive, pass };
+constexpr std::array<std::string_view, 4> spellings(Status /*tag*/) {
+    return {"fail", "silent", "inconclusive", "pass"};
+}
+
+// A member as the fleet judged it.
+struct Entry {
+    const FleetMember* member;
+    const Judgement* judgement;
+    Status status;
+};
+
+// Both take entries that are sorted worst first.
+
+// A row for each thing that is wrong, with all the machines that share it.
+Table trouble_table(std::span<const Entry> entries);
+
+// A finding for each model, worst first, with the table of its devices.
+Findings model_findings(std::span<const Entry> entries);
+
+}  // namespace tickproof::fleet
