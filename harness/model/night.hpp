@@ -40,9 +40,9 @@ struct Night {
     std::string baseline;  // the id of the baseline that it was compared with, if any
     bool pruned = false;   // its raw readings are gone, and its reports only say so
 
-    // Once stored it has every metric, but no jobs, topology, facts or figures, and of the findings only
-    // faults and key ones. Its source is the run's folder. Without a run, the manifest holds what is known of
-    // the machine and the device.
+    // Once stored it has every metric and finding, so it can be compared, but no jobs, topology, facts or
+    // figures, and only faults and key findings keep their sentences. Its source is the run's folder. Without
+    // a run, the manifest holds what is known of the machine and the device.
     JudgedRun summary;
 
     // Once stored it has every change, but no facts or figures.

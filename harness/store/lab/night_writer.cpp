@@ -30,8 +30,6 @@ void drop_bulk(Judgement& judgement) {
 void cut_down(Night& night) {
     night.summary.manifest.jobs.clear();
     night.summary.manifest.topology = {};
-    std::erase_if(night.summary.judgement.findings,
-                  [](const Finding& finding) { return !finding.fault && !finding.key; });
     drop_bulk(night.summary.judgement);
     night.verdict.metrics.clear();
     drop_bulk(night.verdict);

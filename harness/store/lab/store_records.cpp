@@ -37,9 +37,22 @@ void fields(V& v, FleetRound& round) {
     v("nodes", round.nodes);
 }
 
+// Most of a run's findings are kept as [id, verdict, value], which is all that a comparison reads of them.
 void night_documents(FieldWriter& v, const Night& night) {
+    Judgement run = night.summary.judgement;
+    Json::Value& brief = v.object["brief_findings"] = Json::arrayValue;
+    const auto minor = [](const Finding& finding) { return !finding.fault && !finding.key; };
+    for (const Finding& finding : run.findings) {
+        if (minor(finding)) {
+            Json::Value& row = brief.append(Json::arrayValue);
+            row.append(encode(finding.id));
+            row.append(encode(finding.verdict));
+            row.append(encode(finding.value));
+        }
+    }
+    std::erase_if(run.findings, minor);
     v.object["manifest"] = encode_manifest(night.summary.manifest);
-    v.object["run"] = encode_judgement(night.summary.judgement);
+    v.object["run"] = encode_judgement(run);
     v.object["verdict"] = encode_judgement(night.verdict);
 }
 
@@ -47,6 +60,16 @@ void night_documents(const FieldReader& v, Night& night) {
     night.summary.manifest = decode_manifest(v.object["manifest"]);
     night.summary.judgement = decode_judgement(v.object["run"]);
     night.verdict = decode_judgement(v.object["verdict"]);
+    const Json::Value& brief = v.object["brief_findings"];
+    expect(brief.isArray(), "a list of brief findings");
+    Findings& findings = night.summary.judgement.findings;
+    findings.reserve(findings.size() + brief.size());
+    for (const Json::Value& row : brief) {
+        expect(row.isArray() && row.size() == 3, "a brief finding of three parts");
+        findings.push_back({.id = decode<std::string>(row[0]),
+                            .verdict = decode<Verdict>(row[1]),
+                            .value = decode<std::optional<double>>(row[2])});
+    }
 }
 
 template <typename V>
@@ -75,7 +98,7 @@ std::string record_text(Json::Value document, const char* kind, json::Layout lay
 
 template <typename Decode>
 auto read_record(const std::filesystem::path& path, const std::string& kind, Decode decode) {
-    // A night's record is about 60 KiB.
+    // A night's record is about 100 KiB.
     constexpr std::uintmax_t limit_bytes = 8 * mebibyte;
     const std::string text = read_file(path, limit_bytes);
     try {
