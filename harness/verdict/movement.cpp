@@ -21,6 +21,28 @@ bool all_positive(const RunValues& runs) {
     return std::ranges::all_of(runs, [](Values values) { return minimum(values) > 0; });
 }
 
+// One process that a slow spell covered whole can hide even a doubling, so by Dixon's rule it is pulled in to
+// its nearest neighbour. That understates the noise, which is safe only beside a change that no noise comes
+// near.
+constexpr double gross_ratio = 1.6;
+
+void tame_lone_outlier(std::vector<double>& values) {
+    constexpr std::size_t fewest_processes = 6;
+    constexpr double gap_of_range = 2.0 / 3;
+    if (values.size() < fewest_processes) {
+        return;
+    }
+    std::vector<double> sorted = values;
+    std::ranges::sort(sorted);
+    const double widest_gap = gap_of_range * (sorted.back() - sorted.front());
+    for (const auto& [extreme, next] :
+         {std::pair(sorted.front(), sorted[1]), std::pair(sorted.back(), sorted[sorted.size() - 2])}) {
+        if (std::abs(extreme - next) > widest_gap) {
+            std::ranges::replace(values, extreme, next);
+        }
+    }
+}
+
 RunValues on_scale(RunValues runs, bool logarithmic) {
     for (std::vector<double>& values : runs) {
         std::ranges::transform(values, values.begin(),
@@ -51,8 +73,13 @@ double Movement::value_at(double distance) const {
 
 Movement measure_movement(const MetricPair& pair, Design design, double chance) {
     const bool logarithmic = all_positive(pair.baseline.runs) && all_positive(pair.candidate.runs);
-    const RunValues before = on_scale(pair.baseline.runs, logarithmic);
-    const RunValues after = on_scale(pair.candidate.runs, logarithmic);
+    RunValues before = on_scale(pair.baseline.runs, logarithmic);
+    RunValues after = on_scale(pair.candidate.runs, logarithmic);
+    if (pair.rule.gating && logarithmic &&
+        std::abs(centre_of(after, false) - centre_of(before, false)) > std::log(gross_ratio)) {
+        std::ranges::for_each(before, tame_lone_outlier);
+        std::ranges::for_each(after, tame_lone_outlier);
+    }
     Movement movement{.old_value = centre_of(before, logarithmic),
                       .new_value = centre_of(after, logarithmic),
                       .logarithmic = logarithmic};

@@ -70,6 +70,12 @@ TEST(Comparison, ThreeProcessesOnACpuMayAgreeByLuck) {
     EXPECT_EQ(compare({before}, {after}, {}, Design::interleaved).result, Result::inconclusive);
 }
 
+TEST(Comparison, OneSpoiltProcessDoesNotHideADoubling) {
+    JudgedRun before = quiet_run();
+    metric_in(before, "a/launch").values.back() *= 1.8;
+    EXPECT_EQ(compare({before}, {with_levels({{"a/launch", 24'000}})}, {}).result, Result::fail);
+}
+
 TEST(Comparison, PairingCancelsDriftThatBothSidesShare) {
     JudgedRun before = quiet_run();
     JudgedRun after = quiet_run();
