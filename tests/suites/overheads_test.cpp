@@ -96,9 +96,24 @@ TEST(Overheads, RecoverThePlantedCosts) {
         EXPECT_NEAR(findings.at(id).value.value(), value, 0.001 * value) << id;
     }
     for (const auto& [id, finding] : findings) {
-        EXPECT_EQ(finding.verdict, Verdict::trusted) << id;
-        EXPECT_TRUE(finding.interval) << id;
+        const bool needs_events = id == "launch/queue" || id == "launch/execution" || id == "launch/wake_up";
+        EXPECT_EQ(finding.verdict, needs_events ? Verdict::not_measured : Verdict::trusted) << id;
+        EXPECT_EQ(finding.interval.has_value(), !needs_events) << id;
     }
+}
+
+TEST(Overheads, ASlowSpellThatSparesOneVisitMovesOnlyTheTail) {
+    tickproof::Run run = run_on({});
+    for (Trial& trial : run.trials) {
+        const std::string& name = run.manifest.jobs[trial.job].name;
+        for (Sample& sample : trial.samples) {
+            sample.host_end_ns += name.starts_with("launch#") && name != "launch#3" ? 15'000 : 0;
+        }
+    }
+    const auto findings = judged(run);
+    EXPECT_NEAR(findings.at("launch").value.value(), 15'000, 20);
+    EXPECT_EQ(findings.at("launch").per_process.size(), 6U);
+    EXPECT_NEAR(findings.at("launch/tail").value.value(), 30'000, 20);
 }
 
 TEST(Overheads, ASpinningWaitAndAUselessCacheAreLimits) {
@@ -133,7 +148,7 @@ TEST(Overheads, TheQuickPlanIsSmallAndFitsASmallDevice) {
     for (const Job& job : planned_for({.memory_bytes = 80 * gibibyte, .max_buffer_bytes = 20 * gibibyte})) {
         samples += job.processes * job.timing.most_samples();
     }
-    EXPECT_LT(samples, 15'000U);
+    EXPECT_LT(samples, 17'000U);
     for (const Job& job : planned_for({.memory_bytes = 16 * mebibyte, .max_buffer_bytes = 4 * mebibyte})) {
         EXPECT_LE(job.timing.arms.back().size, mebibyte) << job.name;
     }

@@ -25,6 +25,8 @@ def test_every_overhead_is_measured_and_every_answer_is_right(tmp_path):
         finding = findings[f"overheads/{name}"]
         low, high = finding["interval"]
         assert 0 < low <= finding["value"] <= high, name
+    unmeasured = [metric["id"] for metric in measured.document["metrics"] if len(metric["values"]) < 3]
+    assert measured.document["metrics"] and not unmeasured
     # One thread cannot use more than one core, give or take the drift between two clocks.
     for way in ("events", "finish", "read"):
         assert 0 <= findings[f"overheads/waiting/{way}"]["value"] < 1.01

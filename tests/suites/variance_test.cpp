@@ -6,11 +6,23 @@ namespace {
 TEST(Variance, AQuietDeviceHasNoLimit) {
     const SimulatedSeries series("variance");
     for (const Finding& finding : series.judge()) {
-        EXPECT_EQ(finding.verdict, Verdict::trusted) << finding.id;
+        EXPECT_EQ(finding.verdict, finding.id == "fixed/clock" ? Verdict::not_measured : Verdict::trusted)
+            << finding.id;
     }
     EXPECT_NEAR(series.finding("within").value.value_or(0), 0.5, 0.05);
     EXPECT_EQ(series.finding("modes").value, 1);
     EXPECT_EQ(series.finding("compute/processes").value, 3);
+}
+
+TEST(Variance, TheClockIsCyclesOverTimeWithoutTheBias) {
+    SimulatedSeries series("variance", [](SimulatedLaunch& launch) { launch.kernel_ns += 5000; });
+    for (Trial& trial : series.run.trials) {
+        for (const Sample& sample : trial.samples) {
+            trial.series["cycles"].push_back(
+                30 + 2 * series.run.manifest.jobs[trial.job].timing.arms[sample.arm].size);
+        }
+    }
+    EXPECT_NEAR(series.finding("fixed/clock").value.value(), 2000, 10);
 }
 
 TEST(Variance, NamesAPairOfModesEvenWithABrokenTimer) {
