@@ -13,6 +13,7 @@ endfunction()
 
 tickproof_tests(model)
 tickproof_tests(stats)
+target_compile_definitions(stats_test PRIVATE CASES="${PROJECT_SOURCE_DIR}/../shared/cases")
 tickproof_tests(system)
 tickproof_tests(checks)
 tickproof_tests(instruments checks)

@@ -52,8 +52,8 @@ public:
 
     // The sum of squares that a step at `at` explains.
     double gain(std::size_t first, std::size_t at, std::size_t end) const {
-        return static_cast<double>(std::pow(level(at, end) - level(first, at), 2) * (at - first) * (end - at) /
-                                   (end - first));
+        return static_cast<double>(std::pow(level(at, end) - level(first, at), 2) * (at - first) *
+                                   (end - at) / (end - first));
     }
 
     // Twice the log likelihood ratio of two levels to one, each with first-order autoregressive noise.
@@ -152,7 +152,8 @@ public:
             const std::size_t best = best_near(previous->first, at, next->first);
             if (best != at) {
                 reopen(cuts_.emplace(best, 0).first);
-            } else if (fits_.evidence(previous->first, at, next->first) > least_evidence) {
+            } else if (std::min(at - previous->first, next->first - at) >= shortest_level &&
+                       fits_.evidence(previous->first, at, next->first) > least_evidence) {
                 cuts_.emplace(at, 0);
                 continue;
             }
@@ -179,15 +180,15 @@ private:
         open_.emplace(gain, at);
     }
 
-    // A move must gain clearly, so that rounding cannot keep the cuts moving.
+    // A move may crowd a neighbour, which then goes. It must gain clearly, so that rounding cannot keep the
+    // cuts moving.
     std::size_t best_near(std::size_t first, std::size_t at, std::size_t end) const {
         constexpr std::size_t reach = 2 * shortest_level;
         constexpr double clearly = 1 + 1e-6;
         std::size_t best = at;
         double most = fits_.gain(first, at, end);
-        const std::size_t last = std::min(end - shortest_level, at + reach);
-        for (std::size_t other = std::max(first + shortest_level, at - std::min(at, reach)); other <= last;
-             ++other) {
+        const std::size_t last = std::min(end - 1, at + reach);
+        for (std::size_t other = std::max(first + 1, at - std::min(at, reach)); other <= last; ++other) {
             if (const double gain = fits_.gain(first, other, end); gain > clearly * most + least_gain) {
                 best = other;
                 most = gain;

@@ -19,6 +19,8 @@ constexpr std::size_t enough_near_gaps = 4;
 constexpr std::size_t enough_far_gaps = 15;
 // Successive differences share their ends, so each is worth this many degrees of freedom.
 constexpr double degrees_of_gap = 0.75;
+// The result never falls below the sampling variance, which guards it as this many more would.
+constexpr double degrees_of_floor = 2;
 constexpr double false_step_chance = 0.01;
 
 // Between values `lag` apart on one level.
@@ -75,7 +77,7 @@ std::optional<SeriesNoise> learn_noise(Values means, double sampling_variance,
     SeriesNoise noise{
         .variance = sampling_variance + (of_neighbours - sampling_variance) / (1 - least_correlation),
         .correlation = least_correlation,
-        .degrees = degrees_of_gap * static_cast<double>(near.size())};
+        .degrees = degrees_of_floor + degrees_of_gap * static_cast<double>(near.size())};
     if (const std::vector<double> far = gaps_within(means, levels, far_lag); far.size() >= enough_far_gaps) {
         // A slope moves all these gaps alike.
         if (const double of_strangers = semivariance(far, median(far)); of_strangers > noise.variance) {

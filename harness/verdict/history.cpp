@@ -90,11 +90,12 @@ Finding unmoved_finding(const MetricHistory& history) {
                             fmt::format("Change points in {} take {} quiet, complete nights, and it has {}.",
                                         history.rule.label, 2 * shortest_level, count));
     }
-    return {.id = id,
-            .value = history.levels.back(),
-            .unit = history.unit,
-            .summary = as_sentence(fmt::format("{} shows no step or drift beyond its tolerance in {} nights",
-                                               history.rule.label, count))};
+    return {
+        .id = id,
+        .value = history.levels.back(),
+        .unit = history.unit,
+        .summary = as_sentence(fmt::format("{} shows no lasting step{} beyond its tolerance in {} nights",
+                                           history.rule.label, history.baseline ? " or drift" : "", count))};
 }
 
 std::string plot_title(const MetricHistory& history) {
@@ -114,6 +115,8 @@ void open_with_newest_steps(Findings& findings) {
         }
     }
     std::ranges::stable_sort(steps, std::greater(), &Finding::subject);
+    // One stands for each night, and gating metrics come first.
+    steps.erase(std::ranges::unique(steps, {}, &Finding::subject).begin(), steps.end());
     steps.resize(std::min(steps.size(), most_key_steps));
     for (Finding* step : steps) {
         step->key = true;
@@ -164,7 +167,7 @@ std::string history_sentence(const std::vector<MetricHistory>& histories) {
                            counted(nights, "usable night"));
     }
     if (stepped + drifted == 0) {
-        return fmt::format("In {} nights no metric stepped or drifted beyond its tolerance.", nights);
+        return fmt::format("{} nights show no lasting step or drift beyond a tolerance.", nights);
     }
     return fmt::format("In {} nights, {} stepped and {} drifted beyond the tolerance.", nights,
                        counted(stepped, "metric"), drifted);

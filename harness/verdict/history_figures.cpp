@@ -17,7 +17,7 @@ namespace {
 constexpr std::size_t most_setup_marks = 10;
 constexpr std::size_t most_night_rows = 30;
 
-// Days since 1970, which is how a date axis counts.
+// Days since 1970, as an axis with the unit "date" counts.
 double day_of(const Night& night) {
     constexpr double seconds_a_day = 86'400;
     std::tm time{};
@@ -97,13 +97,13 @@ Figure metric_figure(const MetricHistory& history, std::string title, std::span<
     Panel panel{.y = {history.rule.id, history.unit},
                 .series = {series_of("night", history.ordinary, nights)}};
     std::string caption = "Each point is the mean of a night's processes.";
-    if (!history.steps.empty()) {
-        panel.series.push_back(level_line(history, panel.series.front().x));
-        caption += " The level jumps at each change point.";
-    }
     if (!history.left_out.empty()) {
         panel.series.push_back(series_of("left out", history.left_out, nights));
         caption += " Reruns, busy or incomplete nights and other profiles are left out of the analysis.";
+    }
+    if (!history.steps.empty()) {
+        panel.series.push_back(level_line(history, panel.series.front().x));
+        caption += " The level jumps at each change point.";
     }
     if (history.baseline) {
         panel.marks = {{history.tolerated.front(), "tolerance"},

@@ -98,8 +98,10 @@ std::optional<Drift> find_drift(const MetricPair& pair, const Movement& tonight,
     const std::vector<double> levels = levels_since_baseline(pair, tonight);
     const std::size_t count = std::min(levels.size(), most_recent_nights);
     const double recent = trimmed_mean(Values(levels).last(count), trimmed_share);
-    if (count < least_recent_nights || std::abs(recent) <= tolerance ||
-        std::abs(levels.back()) <= std::abs(levels.back() - recent)) {
+    // A step that only a few nights have seen moves their mean, but not their median.
+    const bool beyond = std::min(std::abs(recent), std::abs(median(Values(levels).last(count)))) > tolerance;
+    const bool back_tonight = std::abs(levels.back()) <= std::abs(levels.back() - recent);
+    if (count < least_recent_nights || !beyond || back_tonight) {
         return std::nullopt;
     }
     const SeriesNoise& noise = tonight.nights->series;

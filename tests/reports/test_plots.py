@@ -51,6 +51,20 @@ def test_nothing_overlaps_or_is_clipped(figure):
     assert flaws(drawn(figure)) == []
 
 
+@pytest.mark.parametrize(
+    "days, tick",
+    [(0, "2026-01-01"), (0.01, "2026-01-01 00:"), (20, "2026-01-"), (365, "2026-07"), (1e9, "0")],
+)
+def test_a_date_axis_suits_its_range(days, tick):
+    new_year = 20454
+    nights = samples.series("night", [new_year, new_year + days], [1, 2])
+    panel = {"y": {"label": "time", "unit": "ns", "log": False}, "series": [nights], "marks": []}
+    axis = {"label": "date", "unit": "date", "log": False}
+    sheet = drawn(samples.figure("history", "series", x=axis, panels=[panel], marks=[]))
+    assert any(text.startswith(tick) for text in texts(sheet))
+    assert flaws(sheet) == []
+
+
 def test_a_row_without_a_value_is_a_band_as_wide_as_its_interval():
     def shaded_pixels(sheet):
         pixels = np.asarray(sheet.canvas.buffer_rgba())[..., :3]

@@ -45,6 +45,20 @@ TEST(Machine, ReadsEveryFactOfAServer) {
     EXPECT_EQ(describe_machine(root.path()), expected);
 }
 
+TEST(Machine, ReadsTheFirmwareOfTheBoardAndOfEachCard) {
+    const FakeRoot root;
+    root.write("sys/class/dmi/id/bios_version", "2.19.1");
+    root.write("proc/driver/nvidia/gpus/0000:3b:00.0/information",
+               "Model: \t\t H100\nVideo BIOS: \t 96.00.74.00.01");
+    root.write("proc/driver/nvidia/gpus/0000:5e:00.0/information", "Video BIOS: \t ??.??.??");
+    root.write("sys/bus/pci/devices/0000:af:00.0/vbios_version", "113-D67301-063");
+    root.write("sys/bus/pci/devices/0000:00:01.0/vendor", "0x8086");
+    const Machine expected{{"bios", "2.19.1"},
+                           {"vbios_0000:3b:00.0", "96.00.74.00.01"},
+                           {"vbios_0000:af:00.0", "113-D67301-063"}};
+    EXPECT_EQ(describe_machine(root.path()), expected);
+}
+
 TEST(Machine, LeavesOutWhatItCannotRead) {
     const FakeRoot root;
     root.write("proc/meminfo", "MemTotal: plenty");
