@@ -36,6 +36,19 @@ struct CompareOptions {
     std::vector<std::string> candidate;
 };
 
+// What `approve` and `prune` share.
+struct UpkeepOptions {
+    std::string store;
+    std::string config;
+    bool no_report = false;
+};
+
+struct ApproveOptions {
+    std::vector<std::string> runs;
+    bool latest = false;
+    std::vector<std::string> retire;
+};
+
 struct StatOptions {
     std::vector<std::string> events;  // the text of each -e
     int runs = 10;
@@ -46,9 +59,11 @@ struct StatOptions {
 };
 
 // Each returns the exit code, or throws Error.
+int approve_command(const UpkeepOptions& upkeep, const ApproveOptions& options);
 int doctor_command(const DeviceOptions& device, bool json);
 int export_command(const ExportOptions& options);
 int list_command();
+int prune_command(const UpkeepOptions& upkeep, double older_than_days);
 int run_command(const DeviceOptions& device, const PlanOptions& plan, const OutputOptions& output);
 int selftest_command(const DeviceOptions& device, const std::vector<std::string>& only,
                      const OutputOptions& output);

@@ -86,6 +86,9 @@ struct Program {
     OutputOptions output;
     PolicyOptions policy;
     CompareOptions sides;
+    UpkeepOptions upkeep;
+    ApproveOptions approval;
+    double older_than_days = 0;
     DriverPair drivers;
     StatOptions stat;
     std::string folder;
@@ -97,6 +100,38 @@ struct Program {
         return *command;
     }
 };
+
+void add_upkeep_options(CLI::App& command, UpkeepOptions& options) {
+    command.add_option("--store", options.store, "The store that nightly writes to")->type_name("DIR");
+    command
+        .add_option("--config", options.config, "A TOML file that names the store and the machines expected")
+        ->type_name("FILE");
+    command.add_flag("--no-report", options.no_report, "Do not draw the fleet page again");
+}
+
+void add_approve(Program& program) {
+    ApproveOptions& options = program.approval;
+    CLI::App& command = program.add("approve", "Make runs a device's baseline, accepting their faults",
+                                    [&] { return approve_command(program.upkeep, program.approval); });
+    add_upkeep_options(command, program.upkeep);
+    CLI::Option* runs =
+        command.add_option("RUN", options.runs, "Nights of the store, or runs from outside it");
+    CLI::Option* latest =
+        command.add_flag("--latest", options.latest, "Take each device's latest whole night")->excludes(runs);
+    command.add_option("--retire", options.retire, "Stop expecting what was removed on purpose; repeatable")
+        ->type_name("HOST[/DEVICE]")
+        ->excludes(runs, latest);
+}
+
+void add_prune(Program& program) {
+    CLI::App& command = program.add("prune", "Remove old raw readings; summaries and baselines stay",
+                                    [&] { return prune_command(program.upkeep, program.older_than_days); });
+    add_upkeep_options(command, program.upkeep);
+    command.add_option("--older-than", program.older_than_days, "Only from nights at least this old")
+        ->type_name("DAYS")
+        ->required()
+        ->check(CLI::Number);
+}
 
 void add_doctor(Program& program) {
     CLI::App& command =
@@ -203,6 +238,8 @@ int dispatch(int argc, char** argv) {
     add_compare(program);
     add_ab(program);
     add_stat(program);
+    add_approve(program);
+    add_prune(program);
     if (argc > 1 && std::string_view(argv[1]) == "stat") {
         program.stat.command = take_user_command(argc, argv);
     }

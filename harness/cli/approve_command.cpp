@@ -1,0 +1,53 @@
+#include <fmt/format.h>
+
+#include "cli/commands.hpp"
+#include "cli/upkeep.hpp"
+#include "lab/approval.hpp"
+#include "model/error.hpp"
+#include "model/units.hpp"
+
+namespace tickproof {
+namespace {
+
+std::vector<std::string> approval_lines(const DeviceKey& key, const Baseline& baseline) {
+    if (baseline.retires()) {
+        return {fmt::format("Retired {}. Its history stays, and it is no longer expected.", key.name())};
+    }
+    std::vector<std::string> lines{fmt::format(
+        "The baseline of {} is now {}. It accepts {}", key.name(), fmt::join(baseline.nights, ", "),
+        baseline.faults.empty() ? "no fault." : show_count(std::ssize(baseline.faults), "fault") + ":")};
+    for (const AcceptedFault& accepted : baseline.faults) {
+        lines.push_back(fmt::format("  {} ({}): {}", accepted.id, name_of(accepted.fault), accepted.summary));
+    }
+    return lines;
+}
+
+}  // namespace
+
+int approve_command(const UpkeepOptions& upkeep, const ApproveOptions& options) {
+    if (options.runs.empty() && !options.latest && options.retire.empty()) {
+        throw Error("approve", "no run was named", "Name the runs, or use --latest or --retire.");
+    }
+    const Config config = read_config(upkeep.config);
+    const std::string root = chosen_store(upkeep.store, config);
+    // Imported runs may start a store in an empty folder, but a mistyped name must not make one.
+    const bool may_start = !options.runs.empty() && std::filesystem::is_directory(root);
+    const LabStore store = may_start ? LabStore::open_or_create(root) : LabStore::open(root);
+
+    const Proposals proposals = options.latest         ? propose_latest(store)
+                                : options.runs.empty() ? propose_retirement(store, options.retire)
+                                                       : propose_runs(store, options.runs);
+    print_lines(proposals.notices);
+    for (const auto& [key, nights] : proposals.devices) {
+        print_lines(approval_lines(key, store.approve(key, nights, this_approver())));
+    }
+    refresh_store_pages(store, config, !upkeep.no_report);
+    if (!proposals.left_out.empty()) {
+        throw Error(fmt::format("approve {}", show_count(std::ssize(proposals.left_out), "device")),
+                    fmt::format("{}", fmt::join(proposals.left_out, " ")),
+                    "Run `tickproof nightly` there again, or retire what is gone with --retire.");
+    }
+    return 0;
+}
+
+}  // namespace tickproof
