@@ -71,11 +71,11 @@ Jobs plan(const Planning& planning) {
     if (planning.round != 1) {
         return {};
     }
-    const std::int64_t cases = cases_each * planning.profile.effort;
+    const std::int64_t cases = cases_each * planning.profile.lone_effort();
     Jobs jobs{{.name = "integers", .workload = "integer_built_ins", .numbers = {{"cases", cases}}},
               {.name = "cooperation",
                .workload = "cooperation",
-               .numbers = {{"groups", contending_groups * planning.profile.effort}}}};
+               .numbers = {{"groups", contending_groups * planning.profile.lone_effort()}}}};
     for (const char* type : {"float", "double"}) {
         jobs.push_back({.name = type,
                         .workload = "maths_built_ins",

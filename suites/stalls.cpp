@@ -13,6 +13,7 @@ namespace tickproof::suites::stalls {
 namespace {
 
 constexpr int quick_launches = 1400;        // five cycles of a period of 256, and some to spare
+constexpr int most_processes = 12;          // each stores thousands of launches
 constexpr double least_length_ratio = 1.5;  // closer lengths cannot tell a count from a time
 constexpr double tolerable_loss = 0.05;     // of the total time
 
@@ -61,7 +62,7 @@ Jobs plan(const Planning& planning) {
                                        .blocks = launches * stretch,
                                        .min_blocks = quick_launches / 3,
                                        .budget_ns = 400 * millisecond * scale},
-                            .processes = std::max(3, planning.profile.processes * 2 / 3)});
+                            .processes = std::clamp(planning.profile.processes * 2 / 3, 3, most_processes)});
         }
     }
     return jobs;

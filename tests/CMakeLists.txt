@@ -38,6 +38,9 @@ add_executable(layer_probe layers/probe.cpp)
 target_include_directories(layer_probe PRIVATE ${PROJECT_SOURCE_DIR}/harness)
 target_link_libraries(layer_probe PRIVATE OpenCL::OpenCL Threads::Threads)
 
+add_executable(short_soak runner/short_soak.cpp)
+target_link_libraries(short_soak PRIVATE runner suites workloads)
+
 add_executable(stats_oracle stats/oracle.cpp)
 target_link_libraries(stats_oracle PRIVATE stats)
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "model/units.hpp"
 #include "store/records.hpp"
 #include "workloads/registry.hpp"
 
@@ -24,6 +25,12 @@ std::string form_of(const Job& job) {
 // Long enough that load, or a deadline shorter than a build, cannot pass for a hang.
 double retry_deadline_s(double deadline_s) {
     return std::max(3 * deadline_s, 5.0);
+}
+
+// A driver need not show any progress before its whole queue is done, which load delays.
+double queue_allowance_s(const Job& job) {
+    constexpr double slowdown_by_load = 4;
+    return slowdown_by_load * static_cast<double>(job.number("queued_ns")) / second;
 }
 
 // Every driver's own switch, since none shares another's, and an empty home for those that write regardless.
@@ -65,7 +72,7 @@ void Supervisor::run(int job, std::uint64_t seed) {
         return;
     }
     const std::string workload = form_of(manifest_.jobs.at(job));
-    const double deadline_s = manifest_.plan.deadline_s;
+    const double deadline_s = manifest_.plan.deadline_s + queue_allowance_s(manifest_.jobs.at(job));
     Trial trial = attempt(job, seed, deadline_s);
     if (trial.status == Status::timeout ||
         (trial.status == Status::crash && ++crashes_[job] < crashes_of_a_case)) {
@@ -93,7 +100,9 @@ void Supervisor::dismiss_worker() {
 void Supervisor::start_worker(const Job& job) {
     Environment environment = environment_;
     if (job.cold_caches) {
-        environment.merge(without_build_caches(empty_cache_.emplace().path()));
+        for (const auto& [name, value] : without_build_caches(empty_cache_.emplace().path())) {
+            environment[name] = value;
+        }
     }
     worker_.emplace(environment);
     ++process_;

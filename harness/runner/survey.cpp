@@ -2,8 +2,10 @@
 
 #include <boost/algorithm/string.hpp>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 
 #include "model/error.hpp"
@@ -22,6 +24,20 @@ constexpr const char* ask_the_doctor = "`tickproof doctor` shows what is install
 constexpr const char* use_ocl_icd =
     "The CUDA toolkit's loader ignores this; put the folder of the system's libOpenCL.so.1 first on "
     "LD_LIBRARY_PATH.";
+
+bool has_writable_cache() {
+    const auto variable = [](const char* name) -> std::filesystem::path {
+        const char* value = std::getenv(name);
+        return value == nullptr ? "" : value;
+    };
+    const std::filesystem::path named = variable("XDG_CACHE_HOME");
+    std::filesystem::path folder = named.empty() ? variable("HOME") / ".cache" : named;
+    // A driver makes the folders that are missing.
+    while (access(folder.c_str(), F_OK) != 0 && folder.has_relative_path()) {
+        folder = folder.parent_path();
+    }
+    return access(folder.c_str(), W_OK) == 0;
+}
 
 std::string library_named_in(const std::string& icd_file) {
     constexpr std::uintmax_t limit_bytes = 64 << 10;
@@ -93,6 +109,10 @@ Device listed_alone(const Inventory& inventory, Device device) {
 }  // namespace
 
 Drivers::Drivers(const std::string& icd, Environment variables) : environment_(std::move(variables)) {
+    // PoCL offers no device when it has nowhere to keep built kernels, as under a system account.
+    if (!has_writable_cache()) {
+        environment_["XDG_CACHE_HOME"] = cache_.emplace().path();
+    }
     if (icd.empty()) {
         return;
     }

@@ -23,6 +23,7 @@ public:
 private:
     std::string requested_library_;
     std::optional<ScratchFolder> vendors_;
+    std::optional<ScratchFolder> cache_;
     Environment environment_;
 };
 

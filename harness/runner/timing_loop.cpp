@@ -41,6 +41,12 @@ private:
     cl::UserEvent event_;
 };
 
+bool is_complete(cl_event event) {
+    cl_int status = CL_QUEUED;
+    clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
+    return status == CL_COMPLETE;
+}
+
 class TimingLoop {
 public:
     TimingLoop(Bench& bench, Command& command, TelemetryLog& telemetry)
@@ -48,6 +54,7 @@ public:
           command_(command),
           telemetry_(telemetry),
           timing_(bench.job().timing),
+          finishes_(bench.job().text("wait") == "clFinish"),
           samples_(planned_samples(timing_, bench.seed())),
           events_(timing_.mode == Mode::serial ? 1 : timing_.depth) {
         for (const Arm& arm : timing_.arms) {
@@ -87,6 +94,9 @@ private:
 
     void run_batch(std::span<Sample> batch) {
         enqueue_batch(batch);
+        if (finishes_) {
+            finish_watched(batch);
+        }
         // A cl::Event is exactly its handle, as opencl.hpp itself relies on.
         const cl_int status = clWaitForEvents(static_cast<cl_uint>(batch.size()), &events_.front()());
         const std::int64_t end_ns = host_now_ns();
@@ -105,6 +115,21 @@ private:
         telemetry_.note_if_due(bench_.trial(), end_ns);
         bench_.progress();
         ++batches_;
+    }
+
+    // Each command that completes meanwhile is progress, so a long queue that is merely slow is no hang.
+    void finish_watched(std::span<const Sample> batch) {
+        const std::jthread watcher([this, commands = batch.size()](const std::stop_token& stop) {
+            for (std::size_t done = 0; done < commands && !stop.stop_requested();) {
+                if (is_complete(events_[done]())) {
+                    ++done;
+                    bench_.progress();
+                } else {
+                    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+                }
+            }
+        });
+        check(clFinish(queue_of(batch.front())), "clFinish");
     }
 
     void enqueue_batch(std::span<Sample> batch) {
@@ -138,6 +163,7 @@ private:
     Command& command_;
     TelemetryLog& telemetry_;
     const Timing& timing_;
+    bool finishes_;
     std::vector<Sample> samples_;
     std::vector<cl::Event> events_;
     std::vector<std::vector<cl_command_queue>> queues_of_arm_;

@@ -30,7 +30,7 @@ Jobs plan(const Planning& planning) {
     if (planning.round != 1) {
         return {};
     }
-    const std::int64_t effort = planning.profile.effort;
+    const std::int64_t effort = planning.profile.lone_effort();
     Jobs jobs;
     for (const Clock& clock : all_clocks) {
         // Two threads' CPU times have nothing to do with each other.

@@ -18,7 +18,7 @@ Job gain_job(std::string name, Timing timing, const Profile& profile, const std:
 
 Jobs plan(const Planning& planning) {
     if (planning.round != 1) {
-        return {};
+        return planning.round == 0 && planning.profile.long_queue_ns > 0 ? Jobs{pace_job()} : Jobs{};
     }
     const Device& device = planning.readings.device();
     const Profile& profile = planning.profile;
@@ -27,7 +27,7 @@ Jobs plan(const Planning& planning) {
                                         std::min(device.memory_bytes / 64, device.max_buffer_bytes / 8));
     const Arm big{large};
     const Arm small{large / 64};
-    Jobs jobs;
+    Jobs jobs = long_queue_jobs(planning);
     for (const Mode mode : modes) {
         for (const bool shuffled : {false, true}) {
             const Timing mix{.arms = {big, big, big, big, small, small, small, small},
@@ -52,12 +52,10 @@ Jobs plan(const Planning& planning) {
     }
     // Longer than an enqueue call, or the queue would never fill.
     for (const int depth : depths) {
-        jobs.push_back(gain_job(fmt::format("depth/{}", depth),
-                                {.arms = {{large / 8}},
-                                 .mode = Mode::batched,
-                                 .depth = depth,
-                                 .blocks = std::max(64, 2 * depth) * profile.effort},
-                                profile));
+        jobs.push_back(gain_job(
+            fmt::format("depth/{}", depth),
+            {.arms = {{large / 8}}, .mode = Mode::batched, .depth = depth, .blocks = std::max(64, 2 * depth)},
+            profile));
     }
     return jobs;
 }

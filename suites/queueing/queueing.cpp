@@ -181,6 +181,7 @@ Findings judge(const Readings& readings) {
     append(findings, std::move(singles.findings));
     append(findings, depth_findings(readings));
     findings.push_back(standard_finding(readings));
+    append(findings, long_queue_findings(readings));
     return findings;
 }
 

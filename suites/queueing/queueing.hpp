@@ -25,6 +25,10 @@ inline std::vector<Reading> mixes(const Readings& readings, Mode mode) {
 
 Jobs plan(const Planning& planning);
 
+// Does a wait return when many seconds of work are queued? Both are empty unless the profile asks.
+Jobs long_queue_jobs(const Planning& planning);
+Findings long_queue_findings(const Readings& readings);
+
 struct SingleTimings {
     Findings findings;
     std::map<Mode, bool> believable;  // of the modes that could be judged

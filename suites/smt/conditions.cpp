@@ -12,10 +12,7 @@ Job condition_job(const Planning& planning, const std::string& block, const std:
                   const Placement& placement) {
     const Device& device = planning.readings.device();
     Job job{.name = block + "/" + name,
-            .timing = {.warmup_blocks = 4,
-                       .blocks = 2000,
-                       .min_blocks = 20,
-                       .budget_ns = condition_ns * planning.profile.effort},
+            .timing = {.warmup_blocks = 4, .blocks = 2000, .min_blocks = 20, .budget_ns = condition_ns},
             .block = block,
             .placement = placement,
             .processes = planning.profile.processes};

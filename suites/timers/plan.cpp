@@ -100,6 +100,7 @@ Jobs plan(const Planning& planning) {
     if (const std::optional<Pace> pace = read_pace(planning.readings)) {
         add(kernel_jobs(*pace, planning.profile));
         add(other_jobs(*pace, planning.profile));
+        add(ageing_jobs(*pace, planning.profile));
     }
     for (const char* command : std::span(commands).subspan(1)) {
         add(transfer_jobs(planning.readings.device(), command, planning.profile));

@@ -104,6 +104,7 @@ Findings judge(const Readings& readings) {
     }
     findings.front().figures = accuracy_figures(all);
     append(findings, clock_findings(readings));
+    append(findings, ageing_findings(readings));
     append(findings,
            {marker_pair_finding(readings), profiling_finding(readings), unwaited_finding(readings)});
     return findings;

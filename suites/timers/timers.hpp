@@ -51,6 +51,10 @@ Findings accuracy_findings(const Accuracy& accuracy);
 // Ticks and rates.
 Findings clock_findings(const Readings& readings);
 
+// Does the event clock stay sound in a context that lives long? Both are empty unless the profile asks.
+Jobs ageing_jobs(const Pace& pace, const Profile& profile);
+Findings ageing_findings(const Readings& readings);
+
 // The trust map and the evidence for it.
 std::vector<Figure> accuracy_figures(const std::vector<Accuracy>& all);
 

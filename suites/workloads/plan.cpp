@@ -61,6 +61,7 @@ const std::vector<Program>& all_programs() {
 }
 
 Jobs plan(const Planning& planning) {
+    constexpr int most_processes = 12;  // each stores thousands of commands
     if (planning.round != 1) {
         return {};
     }
@@ -84,7 +85,7 @@ Jobs plan(const Planning& planning) {
         jobs.push_back({.name = program.name,
                         .workload = "program_" + program.name,
                         .timing = std::move(timing),
-                        .processes = profile.processes / 2});
+                        .processes = std::min(profile.processes / 2, most_processes)});
     }
     return jobs;
 }
