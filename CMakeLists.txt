@@ -32,6 +32,11 @@ pkg_check_modules(jsoncpp REQUIRED IMPORTED_TARGET jsoncpp)
 pkg_check_modules(tomlplusplus REQUIRED IMPORTED_TARGET tomlplusplus)
 find_library(PFM_LIBRARY pfm REQUIRED)
 
+include(GNUInstallDirs)
+# The layers and the report package, which the installed program finds by a relative path.
+set(data_folder ${CMAKE_INSTALL_LIBDIR}/tickproof)
+file(RELATIVE_PATH data_from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/tickproof)
+
 include(cmake/parts.cmake)
 include(cmake/embed_kernels.cmake)
 
@@ -41,9 +46,11 @@ tickproof_part(suites OBJECT DIRECTORY ${PROJECT_SOURCE_DIR}/suites USES suite)
 file(GLOB cli_sources CONFIGURE_DEPENDS harness/cli/*.cpp)
 add_executable(tickproof ${cli_sources})
 target_link_libraries(tickproof PRIVATE lab runner store verdict suites workloads CLI11::CLI11)
-# The program looks for its layers and its report package beside itself.
-add_dependencies(tickproof tickproof_fault_layer)
+# In the build folder, the program looks for its layers and its report package beside itself.
+add_dependencies(tickproof layers)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/reports ${PROJECT_BINARY_DIR}/reports SYMBOLIC)
+
+include(cmake/install.cmake)
 
 if(TICKPROOF_TESTS)
   enable_testing()

@@ -13,6 +13,8 @@ tickproof_part(runner STATIC USES suite store instruments)
 tickproof_part(lab STATIC USES runner verdict)
 
 set_property(TARGET opencl APPEND PROPERTY INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
+set_source_files_properties(system/data_folder.cpp PROPERTIES COMPILE_DEFINITIONS
+  "TICKPROOF_DATA_FROM_PROGRAM=\"${data_from_program}\"")
 target_compile_definitions(runner PUBLIC TICKPROOF_VERSION="${PROJECT_VERSION}")
 
 tickproof_reads_toml(system/toml_file.cpp store/policy_file.cpp workloads/user/description.cpp

@@ -5,7 +5,10 @@
 namespace tickproof {
 
 std::filesystem::path data_folder() {
-    return std::filesystem::read_symlink("/proc/self/exe").parent_path();
+    const std::filesystem::path beside = std::filesystem::read_symlink("/proc/self/exe").parent_path();
+    const bool built_here = std::filesystem::exists(beside / "reports/tickproof_report");
+    const std::filesystem::path installed = (beside / TICKPROOF_DATA_FROM_PROGRAM).lexically_normal();
+    return built_here || !std::filesystem::exists(installed) ? beside : installed;
 }
 
 std::filesystem::path find_fault_layer() {

@@ -32,7 +32,10 @@ void draw_report(const std::filesystem::path& findings) {
     const auto package = data_folder() / "reports";
     const Finished drawing = run_to_end(
         {.arguments = {find_report_python(), "-m", "tickproof_report", std::filesystem::absolute(findings)},
-         .environment = {{"PYTHONPATH", package}, {"PYTHONSAFEPATH", "1"}}});
+         .environment = {{"PYTHONPATH", package},
+                         {"PYTHONSAFEPATH", "1"},
+                         // Or root would leave files in an installed package that its removal does not take.
+                         {"PYTHONDONTWRITEBYTECODE", "1"}}});
     if (!drawing.ending.succeeded()) {
         throw Error("draw the report", "Python " + drawing.ending.describe() + ":\n" + drawing.output,
                     "The findings are stored; mend this and use `tickproof report`.");

@@ -1,0 +1,30 @@
+# Run while installing: the configuration, and the service and man page that say where things are.
+cmake_policy(VERSION 3.25)
+include(${CMAKE_CURRENT_LIST_DIR}/help_to_man.cmake)
+
+if(CMAKE_INSTALL_PREFIX MATCHES "^/usr/?$" AND etc_folder STREQUAL "etc")
+  set(etc_folder /etc)
+endif()
+cmake_path(ABSOLUTE_PATH CMAKE_INSTALL_PREFIX BASE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} OUTPUT_VARIABLE prefix)
+if(CMAKE_INSTALL_PREFIX STREQUAL "")  # `--prefix /` arrives so
+  set(prefix /)
+endif()
+set(unit_folder lib/systemd/system)
+foreach(folder bin_folder doc_folder man_folder etc_folder unit_folder)
+  cmake_path(ABSOLUTE_PATH ${folder} BASE_DIRECTORY ${prefix} NORMALIZE)
+endforeach()
+
+set(configuration ${etc_folder}/tickproof/tickproof.toml)
+if(EXISTS "$ENV{DESTDIR}${configuration}")
+  message(STATUS "Keeping: $ENV{DESTDIR}${configuration}")
+else()
+  file(INSTALL ${source}/examples/tickproof.toml DESTINATION ${etc_folder}/tickproof)
+endif()
+
+help_to_man("" commands)
+foreach(path ${unit_folder}/tickproof.service ${man_folder}/man1/tickproof.1)
+  cmake_path(GET path FILENAME name)
+  message(STATUS "Installing: $ENV{DESTDIR}${path}")
+  configure_file(${CMAKE_CURRENT_LIST_DIR}/${name}.in "$ENV{DESTDIR}${path}" @ONLY NO_SOURCE_PERMISSIONS)
+  list(APPEND CMAKE_INSTALL_MANIFEST_FILES ${path})
+endforeach()

@@ -1,0 +1,142 @@
+"""The existing build, installed to a prefix and packed as a Debian package."""
+
+import json
+import os
+import re
+import stat
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+from support.build import BUILD, POCL_ICD
+from support.program import INCONCLUSIVE, PATIENCE_S, tickproof
+
+SOURCE = Path(__file__).resolve().parents[2]
+NOBODY = 65534
+
+
+def output(*command, **settings):
+    done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_S, **settings)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def install(prefix, **variables):
+    output("cmake", "--install", BUILD, "--prefix", prefix, env=os.environ | variables)
+
+
+@pytest.fixture(scope="module")
+def scratch():
+    """Unlike pytest's own folders, open to another user."""
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)
+        yield Path(folder)
+
+
+@pytest.fixture(scope="module")
+def moved(scratch):
+    install(scratch / "first")
+    return (scratch / "first").rename(scratch / "moved on")
+
+
+@pytest.fixture(scope="module")
+def package(scratch):
+    output("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", scratch / "cpack", cwd=scratch)
+    (deb,) = (scratch / "cpack").glob("tickproof_*.deb")
+    output("dpkg-deb", "--raw-extract", deb, scratch / "package")
+    return scratch / "package"
+
+
+def test_nothing_installed_points_to_the_source_or_the_build(moved):
+    for path in moved.rglob("*"):
+        assert not path.is_symlink(), path
+        if path.is_file():
+            assert not any(f"{folder}/".encode() in path.read_bytes() for folder in (SOURCE, BUILD)), path
+
+
+def test_a_moved_prefix_draws_a_night_for_a_user_without_a_home(moved, scratch):
+    store = scratch / "store"
+    store.mkdir()
+    store.chmod(0o777)
+    done = subprocess.run(
+        [moved / "bin/tickproof", "nightly", "--store", store, "--profile", "quick", "--suite", "clocks"],
+        env={"PATH": "/usr/bin", "HOME": "/nonexistent", "OCL_ICD_VENDORS": str(POCL_ICD)},
+        cwd="/",
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE_S,
+        **(dict(user=NOBODY, group=NOBODY, extra_groups=[]) if os.geteuid() == 0 else {}),
+    )
+    assert done.returncode == INCONCLUSIVE, done.stdout + done.stderr
+    (run,) = (path.parent for path in store.rglob("trials.jsonl"))
+    assert (run / "report.html").exists() and list(run.glob("figures/*.png")), done.stderr
+    assert (store / "index.html").exists(), done.stderr
+
+
+def test_a_moved_prefix_finds_its_layer(moved, tmp_path):
+    arguments = ["selftest", "--icd", POCL_ICD, "--only", "crash", "--no-report", "--out", tmp_path]
+    output(moved / "bin/tickproof", *arguments)
+    assert json.loads((tmp_path / "findings.json").read_text())["result"] == "pass"
+
+
+def test_a_staged_install_names_the_final_paths_and_keeps_an_edited_configuration(tmp_path):
+    configuration = tmp_path / "opt/lab/etc/tickproof/tickproof.toml"
+    configuration.parent.mkdir(parents=True)
+    configuration.write_text("# edited\n")
+    install("/opt/lab", DESTDIR=str(tmp_path))
+    assert configuration.read_text() == "# edited\n"
+    service = (tmp_path / "opt/lab/lib/systemd/system/tickproof.service").read_text()
+    assert '="/opt/lab/bin/tickproof" nightly --config "/opt/lab/etc/tickproof/tickproof.toml"' in service
+
+
+def help_pages(*words):
+    text = tickproof(*words, "--help").stdout
+    yield words, text
+    for name in re.findall(r"^  ([a-z-]+)", text.partition("Subcommands:")[2], re.MULTILINE):
+        yield from help_pages(*words, name)
+
+
+def test_the_man_page_has_every_command_and_option(moved):
+    page = moved / "share/man/man1/tickproof.1"
+    text = output("man", "--warnings", "-l", page, env=os.environ | {"MANWIDTH": "300", "LC_ALL": "C"})
+    assert "troff:" not in text
+    sections = dict(re.findall(r"^   (\S.*)\n((?: {7}.*\n|\n)*)", text, re.MULTILINE))
+    commands = {" ".join(words): text for words, text in help_pages() if words}
+    assert "nightly" in commands and set(sections) == set(commands)
+    for name, help_text in commands.items():
+        for option in set(re.findall(r"^  (-\S+)", help_text, re.MULTILINE)) - {"-h,--help"}:
+            assert re.search(rf"^ {{7}}{option}\b", sections[name], re.MULTILINE), (name, option)
+
+
+def test_systemd_accepts_the_units(tmp_path):
+    install(tmp_path)
+    units = sorted((tmp_path / "lib/systemd/system").iterdir())
+    assert [unit.name for unit in units] == ["tickproof.service", "tickproof.timer"]
+    assert "tickproof" not in output("systemd-analyze", "verify", "--man=no", *units)
+
+
+def test_the_package_holds_every_part_and_enables_nothing(package):
+    (data,) = package.glob("usr/lib/**/tickproof/reports")
+    assert {path.name for path in data.parent.glob("*.so")} == {
+        path.name for path in BUILD.glob("*_layer.so")
+    }
+    assert (data / "tickproof_report/templates/report.html").exists()
+    for name in ("bin/tickproof", "share/doc/tickproof/docs/install.md", "share/man/man1/tickproof.1"):
+        assert (package / "usr" / name).exists(), name
+    configuration = "etc/tickproof/tickproof.toml"
+    assert (package / configuration).read_text() == (SOURCE / "examples/tickproof.toml").read_text()
+    assert (package / "DEBIAN/conffiles").read_text() == f"/{configuration}\n"
+    service = (package / "usr/lib/systemd/system/tickproof.service").read_text()
+    assert f'ExecStart="/usr/bin/tickproof" nightly --config "/{configuration}"' in service
+    assert not list(package.rglob("*.wants")) and not list(package.rglob("__pycache__"))
+    assert all(
+        path.stat().st_mode & (stat.S_IROTH | stat.S_IWOTH) == stat.S_IROTH for path in package.rglob("*")
+    )
+
+
+def test_the_package_depends_on_what_it_loads(package):
+    depends = re.search("^Depends: (.*)", (package / "DEBIAN/control").read_text(), re.MULTILINE)[1]
+    for name in ("python3-matplotlib", "python3-jinja2", "libopencl1", "libhwloc", "libpfm4", "libjsoncpp"):
+        assert name in depends
+    assert "-dev" not in depends
