@@ -49,6 +49,12 @@ struct ApproveOptions {
     std::vector<std::string> retire;
 };
 
+struct NightlyOptions {
+    std::string store;
+    std::string config;
+    PlanOptions plan{.profile = ""};  // what is left empty comes from the configuration
+};
+
 struct StatOptions {
     std::vector<std::string> events;  // the text of each -e
     int runs = 10;
@@ -72,6 +78,8 @@ int compare_command(const CompareOptions& sides, const PolicyOptions& policy_opt
                     const OutputOptions& output);
 int ab_command(const DriverPair& drivers, const PlanOptions& plan, const PolicyOptions& policy_options,
                const OutputOptions& output);
+int nightly_command(const NightlyOptions& options, const DeviceOptions& device, const PolicyOptions& policy,
+                    const OutputOptions& output);
 int report_command(const std::string& folder, const OutputOptions& output);
 
 }  // namespace tickproof

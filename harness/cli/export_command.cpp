@@ -1,10 +1,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
-
 #include "cli/commands.hpp"
 #include "model/error.hpp"
+#include "store/export/export_target.hpp"
 #include "store/export/exports.hpp"
 #include "store/findings_file.hpp"
 #include "store/run_folder.hpp"
@@ -51,29 +50,6 @@ std::string export_text(const LabelledJudgement& run, const std::string& format)
     const std::map<std::string, decltype(&csv_text)> writers{
         {"csv", csv_text}, {"junit", junit_text}, {"prometheus", prometheus_text}};
     return writers.at(format)({&run, 1});
-}
-
-// The file is replaced by renaming, which must not hit a link, a device or what a run is made of.
-std::filesystem::path export_target(const std::string& out) {
-    constexpr std::array<std::string_view, 3> run_files{"manifest.json", "trials.jsonl", "findings.json"};
-    std::error_code failure;
-    const std::filesystem::file_status status = std::filesystem::status(out, failure);
-    if (!exists(status)) {
-        const std::filesystem::path folder = std::filesystem::absolute(out).parent_path();
-        if (!is_directory(folder, failure)) {
-            throw Error("write " + out, "there is no folder " + folder.string(), "Create it first.");
-        }
-        return out;
-    }
-    if (!is_regular_file(status)) {
-        throw Error("write " + out, "it is not a plain file",
-                    "Name a file, or leave --out off for standard output.");
-    }
-    std::filesystem::path target = std::filesystem::canonical(out);
-    if (std::ranges::count(run_files, target.filename().string()) > 0) {
-        throw Error("write " + out, "it is one of a run's own files", "Choose another name with --out.");
-    }
-    return target;
 }
 
 }  // namespace

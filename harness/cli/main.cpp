@@ -90,6 +90,7 @@ struct Program {
     ApproveOptions approval;
     double older_than_days = 0;
     DriverPair drivers;
+    NightlyOptions nightly;
     StatOptions stat;
     std::string folder;
     std::vector<std::string> only;
@@ -216,6 +217,25 @@ void add_ab(Program& program) {
     add_output_options(command, program.output);
 }
 
+void add_nightly(Program& program) {
+    NightlyOptions& options = program.nightly;
+    CLI::App& command = program.add(
+        "nightly", "Run every GPU, store the night, and compare it with the baseline",
+        [&] { return nightly_command(program.nightly, program.device, program.policy, program.output); });
+    command.add_option("--store", options.store, "The folder of nights, baselines and pages")
+        ->type_name("DIR");
+    command.add_option("--config", options.config, "A TOML file of settings, which flags outrank")
+        ->type_name("FILE");
+    add_device_options(command, program.device);
+    add_plan_options(command, options.plan);
+    add_policy_options(command, program.policy);
+    add_output_options(command, program.output);
+    command.get_option("--device")
+        ->description("Only the devices that match, as for run. The default is every GPU");
+    command.get_option("--profile")->description("quick, nightly (the default) or soak");
+    command.get_option("--out")->description("A new or empty folder for a copy of tonight's verdict");
+}
+
 void add_stat(Program& program) {
     CLI::App& command = program.add("stat", "Count events in your own program, and say why they vary",
                                     [&] { return stat_command(program.stat, program.output); });
@@ -237,6 +257,7 @@ int dispatch(int argc, char** argv) {
     add_selftest(program);
     add_compare(program);
     add_ab(program);
+    add_nightly(program);
     add_stat(program);
     add_approve(program);
     add_prune(program);

@@ -80,6 +80,8 @@ void write_side(const Side& side, const std::string& role, std::map<fs::path, Bu
     }
 }
 
+}  // namespace
+
 void attach_evidence(Changes& changes, const ComparedRuns& runs, const Policy& policy,
                      const fs::path& folder) {
     std::map<fs::path, Bundle> bundles;
@@ -100,8 +102,6 @@ void attach_evidence(Changes& changes, const ComparedRuns& runs, const Policy& p
         replace_file(path / "values.csv", "id,side,run,process,value,unit\n" + bundle.values.str());
     }
 }
-
-}  // namespace
 
 Judgement compare_with_evidence(const ComparedRuns& runs, const Policy& policy, const fs::path& folder) {
     Judgement judgement = compare(runs.baseline, runs.candidate, policy, runs.design, runs.earlier);

@@ -12,4 +12,8 @@ namespace tickproof {
 Judgement compare_with_evidence(const ComparedRuns& runs, const Policy& policy,
                                 const std::filesystem::path& folder);
 
+// The second half of that, for changes that are already judged.
+void attach_evidence(Changes& changes, const ComparedRuns& runs, const Policy& policy,
+                     const std::filesystem::path& folder);
+
 }  // namespace tickproof

@@ -77,6 +77,13 @@ PreparedRun prepare_side(const DeviceOptions& device, const PlanOptions& plan, E
 
 }  // namespace
 
+void check_plan(const PlanOptions& plan) {
+    plan_from(plan);
+    if (!plan.workload.empty()) {
+        user::read_workload_file(plan.workload);
+    }
+}
+
 PreparedRun prepare_run(const DeviceOptions& device, const PlanOptions& plan, Environment variables) {
     return prepare_side(device, plan, std::move(variables), std::nullopt);
 }

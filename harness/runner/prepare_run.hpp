@@ -41,6 +41,9 @@ struct PreparedRun {
     const Environment& environment() const { return drivers->environment(); }
 };
 
+// Throws Error for options that no device could run.
+void check_plan(const PlanOptions& plan);
+
 // Checks the options, chooses the device and describes the machine, without writing to any run folder.
 // Every worker gets `variables` on top of the user's own. From here on an interrupt is caught.
 // Throws Error or Interrupted.

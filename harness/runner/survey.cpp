@@ -81,21 +81,6 @@ std::vector<Device> devices_of_request(const Inventory& inventory, const std::st
     return served;
 }
 
-bool device_matches(const Device& device, const std::string& wanted) {
-    if (const std::optional<DeviceKind> kind = named<DeviceKind>(boost::to_lower_copy(wanted))) {
-        return device.kind == *kind;
-    }
-    if (wanted == fmt::format("{}:{}", device.platform_index, device.device_index)) {
-        return true;
-    }
-    const bool identifier = wanted.size() >= std::string_view("3b:00.0").size();
-    const std::string library = std::filesystem::path(device.library).filename();
-    return std::ranges::any_of(
-        std::array{device.name, device.platform, device.vendor, library, identifier ? device.pci_address : "",
-                   identifier ? device.uuid : ""},
-        [&](const std::string& text) { return boost::icontains(text, wanted); });
-}
-
 // The device as the loader lists it when no other driver is loaded.
 Device listed_alone(const Inventory& inventory, Device device) {
     device.platform_index =
@@ -137,10 +122,28 @@ Inventory survey(const Drivers& drivers) {
                 "One of the registered drivers is broken; name a sound one with --icd.");
 }
 
-Device choose_device(const Inventory& inventory, const Drivers& drivers, const std::string& wanted) {
+bool device_matches(const Device& device, const std::string& wanted) {
+    if (const std::optional<DeviceKind> kind = named<DeviceKind>(boost::to_lower_copy(wanted))) {
+        return device.kind == *kind;
+    }
+    if (wanted == fmt::format("{}:{}", device.platform_index, device.device_index)) {
+        return true;
+    }
+    const bool identifier = wanted.size() >= std::string_view("3b:00.0").size();
+    const std::string library = std::filesystem::path(device.library).filename();
+    return std::ranges::any_of(
+        std::array{device.name, device.platform, device.vendor, library, identifier ? device.pci_address : "",
+                   identifier ? device.uuid : ""},
+        [&](const std::string& text) { return boost::icontains(text, wanted); });
+}
+
+std::vector<Device> offered_devices(const Inventory& inventory, const Drivers& drivers) {
     const std::string& requested = drivers.requested_library();
-    std::vector<Device> devices =
-        requested.empty() ? inventory.devices : devices_of_request(inventory, requested);
+    return requested.empty() ? inventory.devices : devices_of_request(inventory, requested);
+}
+
+Device choose_device(const Inventory& inventory, const Drivers& drivers, const std::string& wanted) {
+    std::vector<Device> devices = offered_devices(inventory, drivers);
     if (devices.empty()) {
         throw Error("find a device",
                     inventory.empty_platforms.empty() ? "there is no OpenCL platform"

@@ -30,6 +30,12 @@ private:
 // Asks a worker what the loader offers. Throws Error if the drivers crash or hang on loading.
 Inventory survey(const Drivers& drivers);
 
+// Whether the text of --device names it.
+bool device_matches(const Device& device, const std::string& wanted);
+
+// All devices, or those of the requested driver. Throws Error when that driver serves none.
+std::vector<Device> offered_devices(const Inventory& inventory, const Drivers& drivers);
+
 // The device to measure: the first that matches `wanted`, or the first GPU, or else the first of all.
 // Throws Error when there is none, or when the loader ignored the requested driver or a layer.
 Device choose_device(const Inventory& inventory, const Drivers& drivers, const std::string& wanted);

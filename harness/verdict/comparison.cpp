@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <tuple>
 
 #include "model/units.hpp"
@@ -194,6 +195,22 @@ Judgement compare(const Side& baseline, const Side& candidate, const Policy& pol
     append(judgement.findings, candidate_faults(candidate, changes));
     conclude_comparison(judgement, baseline, candidate, circumstances.blame);
     return judgement;
+}
+
+void conclude_again(Judgement& comparison, const Side& baseline, const Side& candidate) {
+    // A failure shows its doubts as notices.
+    for (const std::string& doubt : comparison.doubts) {
+        std::erase(comparison.notices, as_sentence(doubt));
+    }
+    sort_worst_first(comparison.changes);
+    std::vector<std::string> already_noted;
+    comparison.findings.front().figures = change_figures(
+        comparison.changes, runs_to_time(baseline, already_noted), runs_to_time(candidate, already_noted));
+    conclude_comparison(comparison, baseline, candidate, compare_circumstances(baseline, candidate).blame);
+    for (std::vector<std::string>* lines : {&comparison.notices, &comparison.doubts}) {
+        std::set<std::string> seen;
+        std::erase_if(*lines, [&](const std::string& line) { return !seen.insert(line).second; });
+    }
 }
 
 }  // namespace tickproof

@@ -17,4 +17,7 @@ enum class Design {
 Judgement compare(const Side& baseline, const Side& candidate, const Policy& policy,
                   Design design = Design::apart, std::span<const Night> earlier = {});
 
+// Brings a failed comparison's order, figures, result and headline up to date with changes that were revised.
+void conclude_again(Judgement& comparison, const Side& baseline, const Side& candidate);
+
 }  // namespace tickproof

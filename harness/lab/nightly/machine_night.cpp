@@ -1,0 +1,137 @@
+#include "lab/nightly/machine_night.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "lab/nightly/night_verdicts.hpp"
+#include "runner/worker_process.hpp"
+#include "store/lab/device_lock.hpp"
+
+namespace tickproof::nightly {
+namespace {
+
+Judgement refused_verdict(const std::string& title, const Error& error) {
+    return unmeasured_verdict(title, Result::inconclusive, fmt::format("No verdict: {}.", error.what()),
+                              error.remedy());
+}
+
+Judgement absent_verdict(const Seat& seat, const Offer& offer) {
+    const std::string cause = offer.failure ? offer.failure->what() : "no driver lists it";
+    Judgement verdict = unmeasured_verdict(
+        title_of(seat.device), Result::fail,
+        fmt::format("{} has a baseline, but is absent: {}.", seat.device.name,
+                    cause.substr(0, cause.find('\n'))),
+        "`tickproof doctor` shows what the drivers offer. If it was removed on purpose, retire it with "
+        "`tickproof approve --retire`.");
+    if (offer.failure) {
+        verdict.notices.push_back(in_full(*offer.failure));
+    }
+    return verdict;
+}
+
+// Beside a GPU that is measured, one that is not may be a display adapter or another job's. In place of any,
+// the CPU would vouch for a machine whose GPU nobody has tested.
+Reservations reservations_for(const Seat& seat, const Offer& offer) {
+    Reservations reservations;
+    for (const UnusedGpu& gpu : offer.unserved) {
+        reservations.notices.push_back(fmt::format("{} {}", gpu.description, gpu.remedy));
+    }
+    if (!offer.unserved.empty() && seat.device.kind != DeviceKind::gpu) {
+        reservations.doubts.emplace_back("this machine has a GPU that no OpenCL driver serves");
+    }
+    return reservations;
+}
+
+// Throws Interrupted too when the signal reached the worker first, which then looks like a broken driver.
+Offer survey_unless_stopped(Rig& rig) {
+    Offer offer = rig.survey();
+    if (rig.stopping()) {
+        throw Interrupted{};
+    }
+    return offer;
+}
+
+// Returns the errors of the devices that have no verdict of their own.
+std::vector<Error> run_present(const Setting& setting, const std::vector<Seat>& seats, const Offer& offer,
+                               std::vector<DeviceNight>& nights) {
+    std::vector<Error> errors;
+    // All are held throughout, or a second night would measure one card while this one measures the next.
+    std::vector<DeviceLock> locks;
+    std::vector<Seat> held;
+    for (const Seat& seat : seats) {
+        try {
+            locks.emplace_back(seat.key);
+            held.push_back(seat);
+        } catch (const Error& error) {
+            nights.push_back({.seat = seat, .verdict = refused_verdict(title_of(seat.device), error)});
+            errors.push_back(error);
+        }
+    }
+    for (const Seat& seat : held) {
+        const auto give_up = [&](const Error& error) {
+            nights.push_back(record_unmeasured(setting, seat, NightKind::could_not_run,
+                                               refused_verdict(title_of(seat.device), error)));
+            errors.push_back(error);
+        };
+        try {
+            nights.push_back(run_device(setting, seat, reservations_for(seat, offer)));
+        } catch (const Error& error) {
+            give_up(error);
+        } catch (const std::exception& failure) {
+            give_up(Error("run " + seat.device.name, failure.what()));
+        }
+    }
+    return errors;
+}
+
+void run_roster(const Setting& setting, const std::string& host, const std::string& wanted,
+                MachineNight& night) {
+    const Offer offer = survey_unless_stopped(setting.rig);
+    std::vector<Seat> offered;
+    std::ranges::transform(offer.devices, std::back_inserter(offered), [&](const Device& device) {
+        return Seat{setting.store.key_for(host, device), device};
+    });
+    const Roster roster = draw_up_roster(offered, setting.store.states(host), wanted);
+    for (const Seat& seat : roster.absent) {
+        night.devices.push_back(
+            record_unmeasured(setting, seat, NightKind::absent, absent_verdict(seat, offer)));
+    }
+    const std::vector<Error> errors = run_present(setting, roster.present, offer, night.devices);
+    if (night.devices.empty()) {
+        throw offer.failure.value_or(Error("find a device", "none matches"));
+    }
+    if (errors.size() == night.devices.size()) {
+        night.refusal = errors.front();
+    }
+}
+
+}  // namespace
+
+MachineNight run_machine(const Setting& setting, const std::string& host, const std::string& wanted) {
+    MachineNight night;
+    try {
+        run_roster(setting, host, wanted, night);
+    } catch (const Error& error) {
+        night.verdict = refused_verdict(host, error);
+        night.refusal = error;
+        return night;
+    } catch (const Interrupted&) {
+        // Else their last nights would stand for tonight.
+        for (const Seat& seat : draw_up_roster({}, setting.store.states(host), wanted).absent) {
+            night.devices.push_back(record_stopped(setting, seat));
+        }
+        if (night.devices.empty()) {
+            night.verdict = stopped_verdict(host);
+            return night;
+        }
+    }
+    std::vector<SubjectVerdict> verdicts;
+    std::ranges::transform(night.devices, std::back_inserter(verdicts), [](const DeviceNight& device) {
+        return SubjectVerdict{device.seat.key.name(), device.verdict};
+    });
+    night.verdict = machine_verdict(host, std::move(verdicts));
+    return night;
+}
+
+}  // namespace tickproof::nightly

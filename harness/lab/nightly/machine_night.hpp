@@ -1,0 +1,16 @@
+#pragma once
+
+#include "lab/nightly/device_night.hpp"
+
+namespace tickproof::nightly {
+
+struct MachineNight {
+    std::vector<DeviceNight> devices;
+    Judgement verdict;             // the worst of theirs
+    std::optional<Error> refusal;  // why no device has a verdict of its own; the verdict then says the same
+};
+
+// Runs this machine's devices one after another. `wanted` is the text of --device.
+MachineNight run_machine(const Setting& setting, const std::string& host, const std::string& wanted);
+
+}  // namespace tickproof::nightly

@@ -1,0 +1,206 @@
+#include "lab/nightly/night_verdicts.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "verdict/change_words.hpp"
+
+namespace tickproof::nightly {
+namespace {
+
+Judgement essentials_of(const JudgedRun& run) {
+    const Judgement& whole = run.judgement;
+    Judgement verdict{.title = whole.title,
+                      .notices = whole.notices,
+                      .complete = whole.complete,
+                      .doubts = whole.doubts,
+                      .facts = whole.facts,
+                      .metrics = whole.metrics};
+    for (const Finding& finding : whole.findings) {
+        if (finding.fault || finding.key) {
+            verdict.findings.emplace_back(finding).figures.clear();
+        }
+    }
+    std::ranges::copy_if(whole.sections, std::back_inserter(verdict.sections), [&](const auto& section) {
+        return std::ranges::any_of(
+            verdict.findings, [&](const Finding& kept) { return kept.id.starts_with(section.first + "/"); });
+    });
+    return verdict;
+}
+
+std::set<std::string> events_counted(const JudgedRun& run) {
+    std::set<std::string> events;
+    for (const std::string& event : run.manifest.plan.events) {
+        if (std::ranges::any_of(run.judgement.findings, [&](const Finding& finding) {
+                return finding.id.ends_with("/counts/" + event) && finding.verdict != Verdict::not_measured;
+            })) {
+            events.insert(event);
+        }
+    }
+    return events;
+}
+
+int badness(Result result) {
+    return result == Result::fail ? 2 : result == Result::inconclusive ? 1 : 0;
+}
+
+void merge_device(Judgement& machine, SubjectVerdict device) {
+    const std::string& subject = device.subject;
+    Judgement& verdict = device.verdict;
+    const auto labelled = [&](const std::string& text) { return fmt::format("{}: {}", subject, text); };
+    machine.complete = machine.complete && verdict.complete;
+    machine.digest.rows.push_back({subject, std::string(name_of(verdict.result)), verdict.headline});
+    std::ranges::transform(verdict.notices, std::back_inserter(machine.notices), labelled);
+    std::ranges::transform(verdict.doubts, std::back_inserter(machine.doubts), labelled);
+    for (const auto& section : verdict.sections) {
+        if (std::ranges::count(machine.sections, section) == 0) {
+            machine.sections.push_back(section);
+        }
+    }
+    for (auto& [title, facts] : verdict.facts) {
+        machine.facts.emplace_back(labelled(title), std::move(facts));
+    }
+    for (Finding& finding : verdict.findings) {
+        finding.subject = finding.subject.empty() ? subject : labelled(finding.subject);
+        machine.findings.push_back(std::move(finding));
+    }
+    for (Change& change : verdict.changes) {
+        change.subject = subject;
+        machine.changes.push_back(std::move(change));
+    }
+}
+
+}  // namespace
+
+Judgement first_night_verdict(const JudgedRun& run, const std::string& approve_command) {
+    Judgement verdict = essentials_of(run);
+    const bool faulty = run.judgement.result == Result::fail;
+    verdict.result = faulty ? Result::fail : Result::inconclusive;
+    verdict.headline = "There is no baseline yet. " + run.judgement.headline;
+    verdict.doubts.emplace_back("there is no baseline yet");
+    Finding finding =
+        not_measured("nightly/baseline", "There is no baseline yet, so nothing was compared.",
+                     !verdict.complete
+                         ? "An incomplete run cannot be a baseline. Run the night again, and approve that."
+                         : fmt::format("To make this run the baseline{}: {}",
+                                       faulty ? ", which accepts its faults as known" : "", approve_command));
+    verdict.notices.push_back(finding.remedy);
+    add_night_finding(verdict, std::move(finding));
+    return verdict;
+}
+
+Judgement uncompared_verdict(const JudgedRun& run, const std::string& cause, const std::string& remedy) {
+    Judgement verdict = essentials_of(run);
+    verdict.headline = "No verdict: the baseline cannot be read. " + run.judgement.headline;
+    verdict.doubts.emplace_back("the baseline cannot be read");
+    verdict.notices.push_back(fmt::format("{} {}", as_sentence(cause), remedy));
+    add_night_finding(verdict, not_measured("nightly/baseline", as_sentence(cause), remedy));
+    return verdict;
+}
+
+Judgement unmeasured_verdict(const std::string& title, Result result, const std::string& sentence,
+                             const std::string& remedy) {
+    Judgement verdict{.result = result, .title = title, .headline = sentence, .complete = false};
+    if (!remedy.empty()) {
+        verdict.notices.push_back(remedy);
+    }
+    add_night_finding(verdict, not_measured("nightly/device", sentence, remedy));
+    return verdict;
+}
+
+Judgement stopped_verdict(const std::string& title) {
+    return unmeasured_verdict(title, Result::inconclusive,
+                              "No verdict: the night was stopped before anything was measured.", "");
+}
+
+void add_doubt(Judgement& verdict, const std::string& clause) {
+    verdict.doubts.push_back(clause);
+    if (verdict.result == Result::pass) {
+        verdict.result = Result::inconclusive;
+        verdict.headline = fmt::format("No verdict: {}. {}", clause, verdict.headline);
+    } else {
+        verdict.headline += " " + as_sentence(clause);
+    }
+}
+
+void add_night_finding(Judgement& verdict, Finding finding) {
+    const Facts::value_type section{"nightly", "How did the night go?"};
+    if (std::ranges::count(verdict.sections, section) == 0) {
+        verdict.sections.push_back(section);
+    }
+    verdict.findings.push_back(std::move(finding));
+}
+
+void show_lost_counters(Judgement& verdict, const Side& baseline, const JudgedRun& run) {
+    std::set<std::string> lost_events;
+    for (const JudgedRun& before : baseline) {
+        std::ranges::set_difference(events_counted(before), events_counted(run),
+                                    std::inserter(lost_events, lost_events.end()));
+    }
+    for (const std::string& event : lost_events) {
+        verdict.changes.push_back(
+            {.id = "counts/" + event,
+             .label = event,
+             .outcome = Outcome::missing,
+             .aspect = Aspect::counter,
+             .summary = fmt::format("The baseline counted {}, and tonight did not.", event),
+             .remedy = "Name it with -e. If it was named, the run's own report says why."});
+    }
+    std::vector<std::string> names;
+    for (const Change& change : verdict.changes) {
+        if (change.aspect == Aspect::counter && change.outcome == Outcome::missing && change.waiver.empty()) {
+            names.push_back(change.id.substr(change.id.find('/') + 1));
+        }
+    }
+    if (!names.empty()) {
+        verdict.headline += fmt::format(" Counters missing tonight: {}.", name_a_few(names));
+    }
+}
+
+std::string name_a_few(const std::vector<std::string>& names) {
+    constexpr std::ptrdiff_t most = 3;
+    const std::ptrdiff_t shown = std::min(std::ssize(names), most);
+    return fmt::format(
+        "{}{}", fmt::join(names.begin(), names.begin() + shown, ", "),
+        shown < std::ssize(names) ? fmt::format(" and {} more", std::ssize(names) - shown) : "");
+}
+
+Judgement machine_verdict(const std::string& host, std::vector<SubjectVerdict> devices) {
+    if (devices.size() == 1) {
+        return std::move(devices.front().verdict);
+    }
+    std::ranges::stable_sort(devices, std::greater(),
+                             [](const SubjectVerdict& device) { return badness(device.verdict.result); });
+    const SubjectVerdict& worst = devices.front();
+    const Result result = worst.verdict.result;
+    const auto alike = std::ranges::count(devices, result,
+                                          [](const SubjectVerdict& device) { return device.verdict.result; });
+    constexpr std::array states{"passed", "failed", "gave no verdict"};
+    Judgement machine{.result = result,
+                      .title = "The night on " + host,
+                      .headline = fmt::format("{} of {} devices {}. {}: {}", alike, devices.size(),
+                                              states.at(static_cast<std::size_t>(result)), worst.subject,
+                                              worst.verdict.headline),
+                      .digest = {.columns = {"device", "result", "answer"}}};
+    for (SubjectVerdict& device : devices) {
+        merge_device(machine, std::move(device));
+    }
+    Table table = std::exchange(machine.digest, {});
+    add_night_finding(machine,
+                      {.id = "nightly/devices",
+                       .value = static_cast<double>(devices.size()),
+                       .unit = "devices",
+                       .summary = fmt::format("The night covered {} devices.", devices.size()),
+                       .subject = host,
+                       .figures = {{.name = "nightly-devices",
+                                    .title = machine.headline,
+                                    .caption = "Each device has its own baseline. The worst is first.",
+                                    .body = std::move(table),
+                                    .lead = true}}});
+    return machine;
+}
+
+}  // namespace tickproof::nightly

@@ -1,0 +1,44 @@
+#pragma once
+
+// What a night says when there is nothing to compare, and what it adds to a comparison. All are pure.
+
+#include <string>
+#include <vector>
+
+#include "model/judged_run.hpp"
+
+namespace tickproof::nightly {
+
+// The run's faults and key findings, failing for a fault and inconclusive otherwise.
+Judgement first_night_verdict(const JudgedRun& run, const std::string& approve_command);
+
+// The same for a run whose baseline cannot be read, so that none of its faults is known to be new.
+Judgement uncompared_verdict(const JudgedRun& run, const std::string& cause, const std::string& remedy);
+
+// For a device that was not measured. `sentence` says why.
+Judgement unmeasured_verdict(const std::string& title, Result result, const std::string& sentence,
+                             const std::string& remedy);
+
+Judgement stopped_verdict(const std::string& title);
+
+// Makes a pass inconclusive, and says why whatever the result.
+void add_doubt(Judgement& verdict, const std::string& clause);
+
+void add_night_finding(Judgement& verdict, Finding finding);
+
+// Adds a `missing` change for each named event that the baseline counted and tonight's run did not, and names
+// those and the other lost counters in the headline.
+void show_lost_counters(Judgement& verdict, const Side& baseline, const JudgedRun& run);
+
+// "a, b, c and 4 more"
+std::string name_a_few(const std::vector<std::string>& names);
+
+struct SubjectVerdict {
+    std::string subject;
+    Judgement verdict;
+};
+
+// The worst of one or more verdicts, with the findings and changes of all. A single one stays as it is.
+Judgement machine_verdict(const std::string& host, std::vector<SubjectVerdict> devices);
+
+}  // namespace tickproof::nightly

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/night.hpp"
+
+namespace tickproof::nightly {
+
+struct Seat {
+    DeviceKey key;
+    Device device;
+};
+
+struct Roster {
+    std::vector<Seat> present;  // to be measured, in this order
+    std::vector<Seat> absent;   // they have a baseline
+};
+
+// Every GPU that matches `wanted`, or else the first other device, unless a GPU is absent. `known` is what
+// the store holds of this machine.
+Roster draw_up_roster(const std::vector<Seat>& offered, const std::vector<DeviceState>& known,
+                      const std::string& wanted);
+
+}  // namespace tickproof::nightly
