@@ -8,3 +8,6 @@ target_link_libraries(alone_against_alone PRIVATE runner suites workloads)
 
 add_executable(comparison_rates comparison_rates.cpp)
 target_link_libraries(comparison_rates PRIVATE lab suites workloads)
+
+add_executable(fleet_scale fleet_scale.cpp)
+target_link_libraries(fleet_scale PRIVATE lab suites workloads)

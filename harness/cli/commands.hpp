@@ -55,6 +55,12 @@ struct NightlyOptions {
     PlanOptions plan{.profile = ""};  // what is left empty comes from the configuration
 };
 
+struct FleetOptions {
+    NightlyOptions nightly;
+    std::vector<std::string> nodes;  // the text of each --nodes
+    std::optional<double> time_limit_s;
+};
+
 struct StatOptions {
     std::vector<std::string> events;  // the text of each -e
     int runs = 10;
@@ -80,6 +86,9 @@ int ab_command(const DriverPair& drivers, const PlanOptions& plan, const PolicyO
                const OutputOptions& output);
 int nightly_command(const NightlyOptions& options, const DeviceOptions& device, const PolicyOptions& policy,
                     const OutputOptions& output);
+int fleet_run_command(const FleetOptions& options, const DeviceOptions& device, const PolicyOptions& policy,
+                      const OutputOptions& output);
+int fleet_report_command(const FleetOptions& options, const OutputOptions& output);
 int report_command(const std::string& folder, const OutputOptions& output);
 
 }  // namespace tickproof

@@ -91,6 +91,7 @@ struct Program {
     double older_than_days = 0;
     DriverPair drivers;
     NightlyOptions nightly;
+    FleetOptions fleet;
     StatOptions stat;
     std::string folder;
     std::vector<std::string> only;
@@ -236,6 +237,36 @@ void add_nightly(Program& program) {
     command.get_option("--out")->description("A new or empty folder for a copy of tonight's verdict");
 }
 
+void add_fleet(Program& program) {
+    FleetOptions& options = program.fleet;
+    CLI::App& fleet = program.add("fleet", "Run many machines through Slurm, or draw their one page", [&] {
+        return program.app.get_subcommand("fleet")->got_subcommand("run")
+                   ? fleet_run_command(program.fleet, program.device, program.policy, program.output)
+                   : fleet_report_command(program.fleet, program.output);
+    });
+    fleet.require_subcommand(1);
+    CLI::App* run = fleet.add_subcommand("run", "Submit nightly to each node, wait, and draw the page");
+    CLI::App* report = fleet.add_subcommand("report", "Draw the page from the store; it needs no Slurm");
+    for (CLI::App* command : {run, report}) {
+        command->add_option("--store", options.nightly.store, "The store that the machines share")
+            ->type_name("DIR");
+        command
+            ->add_option("--config", options.nightly.config, "A TOML file of settings, which flags outrank")
+            ->type_name("FILE");
+        command->add_option("--nodes", options.nodes, "The machines expected, such as node[1-3],gpu07")
+            ->type_name("LIST")
+            ->allow_extra_args(false);
+        add_output_options(*command, program.output);
+    }
+    run->add_option("--time-limit", options.time_limit_s, "When to cancel what is left; the default is 14400")
+        ->type_name("SECONDS");
+    add_device_options(*run, program.device);
+    add_plan_options(*run, options.nightly.plan);
+    add_policy_options(*run, program.policy);
+    run->get_option("--device")->description("As for nightly");
+    run->get_option("--profile")->description("As for nightly");
+}
+
 void add_stat(Program& program) {
     CLI::App& command = program.add("stat", "Count events in your own program, and say why they vary",
                                     [&] { return stat_command(program.stat, program.output); });
@@ -258,6 +289,7 @@ int dispatch(int argc, char** argv) {
     add_compare(program);
     add_ab(program);
     add_nightly(program);
+    add_fleet(program);
     add_stat(program);
     add_approve(program);
     add_prune(program);

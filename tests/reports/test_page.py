@@ -138,3 +138,18 @@ def test_a_run_without_findings_still_says_that_it_is_incomplete(browser, page, 
     assert select(browser, "section") == []
     browser.get(page.as_uri())
     assert select(browser, "#incomplete") == []
+
+
+def test_a_tables_links_stay_paths(browser, tmp_path):
+    paths = ["a b/report.html#x", "javascript:alert(1)", "//host/x"]
+    links = [{"row": row, "column": 1, "path": path} for row, path in enumerate(paths)]
+    table = samples.figure(
+        "t", "table", columns=["", ""], rows=[["fail", "link"]] * 3, links=links, tones=["bad"]
+    )
+    browser.get(
+        samples.write_report(tmp_path, samples.document([samples.finding("s/t", figures=[table])])).as_uri()
+    )
+    targets = [link.get_attribute("href") for link in select(browser, ".data a")]
+    assert len(targets) == 3 and all(target.startswith(tmp_path.as_uri() + "/") for target in targets)
+    assert targets[0].endswith("/a%20b/report.html%23x")
+    assert len(select(browser, ".data .badge.fail")) == 1

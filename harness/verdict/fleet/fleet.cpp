@@ -22,14 +22,16 @@ Judgement own_verdict(const FleetMember& member) {
     }
     const Judgement& verdict = member.state.latest->verdict;
     Judgement own{.result = verdict.result, .title = member.model(), .headline = verdict.headline};
-    std::ranges::copy_if(verdict.changes, std::back_inserter(own.changes),
-                         [](const Change& change) { return change.gating || change.fault || change.regressed(); });
+    std::ranges::copy_if(verdict.changes, std::back_inserter(own.changes), [](const Change& change) {
+        return change.gating || change.fault || change.regressed();
+    });
     return own;
 }
 
 // A damaged record may hide a later night than the one that was read.
-void add_caveats(Judgement& own, const DeviceState& state) {
-    if (own.result != Result::pass && state.latest && state.baseline &&
+void add_caveats(Judgement& own, const FleetMember& member) {
+    const DeviceState& state = member.state;
+    if (own.result != Result::pass && member.reported() && state.baseline &&
         std::ranges::count(state.baseline->nights, state.latest->id) > 0) {
         own.headline += " That night has since been approved.";
     }
@@ -84,7 +86,8 @@ std::string fleet_headline(const std::map<Status, Members>& machines, std::int64
     for (const auto& [status, members] : machines) {
         const char* verb = verbs.at(static_cast<std::size_t>(status));
         const bool named = status != Status::pass && members.size() <= most_named;
-        clauses.push_back(fmt::format("{} {}", named ? host_names(members) : std::to_string(members.size()), verb));
+        clauses.push_back(
+            fmt::format("{} {}", named ? host_names(members) : std::to_string(members.size()), verb));
     }
     return fmt::format("Of {}, {}.", show_count(total, "machine"), fmt::join(clauses, "; "));
 }
@@ -101,7 +104,8 @@ Finding summary_finding(std::span<const Entry> entries, const std::map<Status, M
         finding.details[std::string(name_of(status))] = static_cast<double>(members.size());
     }
     if (!whole.digest.rows.empty()) {
-        const auto troubled = std::ranges::count_if(entries, [](const Entry& entry) { return entry.status != Status::pass; });
+        const auto troubled =
+            std::ranges::count_if(entries, [](const Entry& entry) { return entry.status != Status::pass; });
         finding.figures = {{.name = "trouble",
                             .title = show_count(troubled, "device needs", "devices need") + " attention",
                             .caption = "Worst first. Machines with the same trouble share a row.",
@@ -112,7 +116,8 @@ Finding summary_finding(std::span<const Entry> entries, const std::map<Status, M
 }
 
 Finding device_finding(const Entry& entry) {
-    constexpr std::array verdicts{Verdict::untrusted, Verdict::not_measured, Verdict::limited, Verdict::trusted};
+    constexpr std::array verdicts{Verdict::untrusted, Verdict::not_measured, Verdict::limited,
+                                  Verdict::trusted};
     const DeviceState& state = entry.member->state;
     Finding finding{.id = "fleet/device",
                     .verdict = verdicts.at(static_cast<std::size_t>(entry.status)),
@@ -126,7 +131,8 @@ Finding device_finding(const Entry& entry) {
         finding.details["driver"] = state.latest->summary.manifest.device.driver_version;
     }
     const Changes& changes = entry.judgement->changes;
-    const auto faulty = std::ranges::find_if(changes, [](const Change& change) { return change.fault && change.fails(); });
+    const auto faulty =
+        std::ranges::find_if(changes, [](const Change& change) { return change.fault && change.fails(); });
     if (faulty != changes.end()) {
         finding.fault = faulty->fault;
     }
@@ -134,13 +140,14 @@ Finding device_finding(const Entry& entry) {
 }
 
 Finding correction_finding(int doubted) {
-    return {.id = "fleet/correction",
-            .verdict = doubted > 0 ? Verdict::limited : Verdict::trusted,
-            .value = doubted,
-            .unit = "regressions",
-            .summary = fmt::format("Regressions are corrected so that an unchanged fleet fails on at most {} of "
-                                   "nights, which leaves {} in doubt.",
-                                   show_percent(false_alarms), doubted)};
+    return {
+        .id = "fleet/correction",
+        .verdict = doubted > 0 ? Verdict::limited : Verdict::trusted,
+        .value = doubted,
+        .unit = "regressions",
+        .summary = fmt::format("Regressions are corrected so that an unchanged fleet fails on at most {} of "
+                               "nights, which leaves {} in doubt.",
+                               show_percent(false_alarms), doubted)};
 }
 
 Judgement whole_judgement(std::span<const Entry> entries) {
@@ -191,7 +198,7 @@ FleetJudgement judge_fleet(std::span<const FleetMember> members) {
     std::vector<fleet::Entry> entries;
     for (std::size_t index = 0; index < members.size(); ++index) {
         Judgement& own = judged.members[index];
-        fleet::add_caveats(own, members[index].state);
+        fleet::add_caveats(own, members[index]);
         entries.push_back({&members[index], &own, fleet::status_of(members[index], own.result)});
     }
     std::ranges::sort(entries, fleet::is_worse);
