@@ -1,0 +1,132 @@
+"""`nightly` on PoCL: a machine's first nights, a fault, a lost driver, a stop, and the configuration."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from support.build import environment
+from support.program import (
+    FAIL,
+    INCONCLUSIVE,
+    PASS,
+    PATIENCE_S,
+    PROGRAM,
+    WRONG_CALL,
+    finished_trials,
+    tickproof,
+    wait_until,
+)
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "tickproof.toml"
+# A device is locked by its host's name, and other tests measure the same CPU.
+HOST = {"SLURMD_NODENAME": f"nightly{os.getpid()}"}
+# No change of speed counts, so that only a fault can fail.
+CONFIG = """
+store = "store"
+device = "cpu"
+profile = "quick"
+suites = ["variance"]
+tolerance = "100000%"
+junit = "tonight.xml"
+prometheus = "tonight.prom"
+"""
+
+
+def nightly(lab, *options, **settings):
+    done = tickproof("nightly", "--config", lab / "lab.toml", "--json", *options, **HOST, **settings)
+    assert done.stdout, done.stderr
+    return done.returncode, json.loads(done.stdout)
+
+
+def junit_failures(lab):
+    return [failure.get("message") for failure in ElementTree.parse(lab / "tonight.xml").iter("failure")]
+
+
+def fleet_result(lab):
+    return json.loads((lab / "store" / "findings.json").read_text())["result"]
+
+
+@pytest.fixture(scope="module")
+def approved(tmp_path_factory):
+    """After a first night, and the command that it printed."""
+    lab = tmp_path_factory.mktemp("it's a $lab")
+    (lab / "lab.toml").write_text(CONFIG)
+    code, first = nightly(lab, "--no-report")
+    assert (code, "no baseline yet" in first["headline"]) == (INCONCLUSIVE, True)
+    remedy = next(finding["remedy"] for finding in first["findings"] if finding["id"] == "nightly/baseline")
+    approval = tickproof(*shlex.split(remedy.partition(": tickproof ")[2]), **HOST)
+    assert approval.returncode == PASS, approval.stderr
+    return lab
+
+
+@pytest.fixture
+def lab(approved, tmp_path):
+    return shutil.copytree(approved, tmp_path / "lab")
+
+
+def test_a_second_night_is_compared_and_stored_though_nothing_can_be_drawn(lab):
+    code, second = nightly(lab, TICKPROOF_PYTHON="false")
+    # A busy machine gives no verdict, and that is the only doubt allowed here.
+    assert code == PASS or (code == INCONCLUSIVE and all("busy" in doubt for doubt in second["doubts"]))
+    assert second["changes"]
+    assert len(list(lab.glob("store/**/trials.jsonl"))) == 2
+    assert not junit_failures(lab)
+    assert HOST["SLURMD_NODENAME"] in (lab / "tonight.prom").read_text()
+
+
+def test_a_new_fault_fails_with_evidence_and_pages(lab):
+    approvals = list(lab.glob("store/**/approvals/*"))
+    code, verdict = nightly(lab, "--out", lab / "copy", fault="order")
+    assert (code, fleet_result(lab)) == (FAIL, "fail")
+    change = verdict["changes"][0]
+    assert (change["fault"], change["outcome"]) == ("order", "new")
+    assert (lab / "copy" / change["readings"] / "candidate" / "1" / "trials.jsonl").exists()
+    assert json.loads((lab / "copy" / "findings.json").read_text()) == verdict
+    assert junit_failures(lab)
+    assert len(approvals) == 1 and list(lab.glob("store/**/approvals/*")) == approvals
+    (page,) = lab.glob("store/**/verdict/report.html")
+    links = re.findall(r'href="(\./[^"]*report\.html)"', page.read_text())
+    assert len(links) == 2 and all((page.parent / link).exists() for link in links)
+    assert (lab / "store" / "index.html").exists()
+
+
+def test_a_device_whose_driver_is_gone_fails(lab):
+    (lab / "vendors").mkdir()
+    code, verdict = nightly(lab, "--no-report", OCL_ICD_VENDORS=lab / "vendors")
+    assert (code, fleet_result(lab)) == (FAIL, "fail")
+    assert "absent" in verdict["headline"] and "absent" in junit_failures(lab)[0]
+
+
+def test_a_second_night_at_once_is_refused_and_sigterm_is_no_pass(lab):
+    arguments = ["nightly", "--config", lab / "lab.toml", "--no-report", "--json", "--profile", "soak"]
+    with subprocess.Popen([PROGRAM, *arguments], env=environment(**HOST), stdout=subprocess.PIPE) as night:
+        try:
+            wait_until(lambda: sum(bool(finished_trials(run)) for run in lab.glob("store/**/run")) == 2)
+            second = tickproof(*arguments, **HOST)
+        finally:
+            night.send_signal(signal.SIGTERM)
+        verdict = json.loads(night.communicate(timeout=PATIENCE_S)[0])
+    assert second.returncode == WRONG_CALL
+    assert (night.returncode, verdict["complete"], fleet_result(lab)) == (INCONCLUSIVE, False, "inconclusive")
+
+
+@pytest.mark.parametrize(
+    "options, cause",
+    [([], "--store"), (["--store", "s", "--suite", "timer"], "timers"), (["--config", "no.toml"], "no.toml")],
+)
+def test_a_wrong_call_makes_no_store(tmp_path, options, cause):
+    done = tickproof("nightly", *options, cwd=tmp_path)
+    assert (done.returncode, cause in done.stderr, list(tmp_path.iterdir())) == (WRONG_CALL, True, [])
+
+
+def test_every_key_of_the_example_is_read_and_flags_outrank_them(tmp_path):
+    (tmp_path / "all.toml").write_text(re.sub(r"^#(?=\w)", "", EXAMPLE.read_text(), flags=re.MULTILINE))
+    done = tickproof("nightly", "--config", tmp_path / "all.toml", "--policy", "flagged.toml")
+    assert (done.returncode, "flagged.toml" in done.stderr) == (WRONG_CALL, True)
