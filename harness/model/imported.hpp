@@ -1,0 +1,59 @@
+#pragma once
+
+// What another tool's result file holds. One file is one process.
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/finding.hpp"
+#include "model/trial.hpp"
+
+namespace tickproof {
+
+enum class FileKind { series, stamps, google_benchmark, nvbench, perf_stat };
+
+// Successive timings of the same work, as the file gives them: NaN and negative values too.
+struct ImportedSeries {
+    std::string name;  // the same in every file that repeats the work; empty when the file gives none
+    std::string unit;  // "ns", or empty when the file does not say
+    std::vector<double> values;
+};
+
+// A row that its tool marked as failed or skipped. It is reported, and is no sample.
+struct UnusedRow {
+    std::string name;
+    std::string reason;
+    bool failed = false;
+};
+
+struct ImportedEvent {
+    std::string name;
+    Stamps stamps;        // ns
+    double floor_ns = 0;  // 0 when the file gives none
+    std::size_t line = 0;
+};
+
+// One counter's reading over one interval and one part of the machine.
+struct ImportedCount {
+    std::string event;
+    std::string unit;
+    std::string place;                    // a CPU, core or socket; empty for the whole
+    std::optional<double> time_s;         // the end of the interval
+    std::optional<double> value;          // empty when not counted
+    std::string absence;                  // why there is no value
+    std::optional<double> running_share;  // of the time, from 0 to 1
+};
+
+struct ImportedFile {
+    std::string path;
+    FileKind kind = FileKind::series;
+    Facts facts;
+    std::vector<ImportedSeries> series;
+    std::vector<UnusedRow> unused;
+    std::vector<ImportedEvent> events;
+    std::vector<ImportedCount> counts;
+};
+
+}  // namespace tickproof

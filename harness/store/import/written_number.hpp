@@ -1,0 +1,24 @@
+#pragma once
+
+// Numbers as people and their locales write them.
+
+#include <optional>
+#include <string_view>
+
+namespace tickproof {
+
+enum class DecimalMark { point, comma };
+
+// "1,234.5", "1.234,5", "1 234,5", "1'234.5", "+1e-3", "NaN", "-inf", with blanks around. Empty unless the
+// whole text is one number under this mark. A long double holds every 64-bit integer exactly.
+std::optional<long double> parse_number(std::string_view text, DecimalMark mark);
+
+// The only mark under which the text is a number. Empty when it is one under both ("12", "1,234") or neither.
+std::optional<DecimalMark> proven_mark(std::string_view text);
+
+// The nanoseconds in "ns", "us", "µs", "msec", "Seconds" and the like. Empty for any other word.
+std::optional<double> time_unit_ns(std::string_view word);
+
+std::string_view without_blanks(std::string_view text);  // at either end
+
+}  // namespace tickproof
