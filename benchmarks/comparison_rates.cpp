@@ -1,6 +1,7 @@
 // The error rates of `compare`, from real runs: comparison_rates UNCHANGED... [--tolerance PERCENT]
-// [--planted CHANGED...]. Without --planted it compares the unchanged runs with each other, and then simulated
-// runs with their noise. With it, it compares each changed run with each unchanged one, and with all.
+// [--planted CHANGED...]. Without --planted it compares the unchanged runs with each other, and then
+// simulated runs with their noise. With it, it compares each changed run with each unchanged one, and with
+// all.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -93,7 +94,7 @@ int main(int argc, char** argv) try {
     Policy policy;
     Side unchanged;
     Side changed;
- std::vector<std::string> left_out;
+    std::vector<std::string> left_out;
     Side* side = &unchanged;
     for (std::size_t at = 0; at < words.size(); ++at) {
         if (words[at] == "--planted") {

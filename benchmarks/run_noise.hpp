@@ -24,7 +24,8 @@ public:
             std::vector<std::vector<double>> values;
             for (const JudgedRun& run : runs) {
                 const Metrics& all = run.judgement.metrics;
-                const auto twin = std::ranges::find(all, metric.rule.id, [](const Metric& one) { return one.rule.id; });
+                const auto twin =
+                    std::ranges::find(all, metric.rule.id, [](const Metric& one) { return one.rule.id; });
                 values.push_back(twin == all.end() ? std::vector<double>() : twin->values);
             }
             if (std::ranges::any_of(values, [](Values run) { return run.size() < 2; })) {
@@ -39,19 +40,20 @@ public:
         std::vector<double> blend(runs_);
         std::ranges::generate(blend, [&] { return std::normal_distribution()(random); });
         std::array<std::pair<std::size_t, double>, most_processes> donors;  // a run, and how far into it
-        std::ranges::generate(donors, [&] {
-            return std::pair(random() % runs_, std::uniform_real_distribution()(random));
-        });
+        std::ranges::generate(
+            donors, [&] { return std::pair(random() % runs_, std::uniform_real_distribution()(random)); });
         JudgedRun run = blank_;
         for (std::size_t index = 0; index < fits_.size(); ++index) {
             const Fit& noise = fits_[index];
-            const double level =
-                std::inner_product(noise.run_effects.begin(), noise.run_effects.end(), blend.begin(), noise.centre);
+            const double level = std::inner_product(noise.run_effects.begin(), noise.run_effects.end(),
+                                                    blend.begin(), noise.centre);
             std::vector<double>& values = run.judgement.metrics[index].values;
             for (std::size_t process = 0; process < values.size(); ++process) {
                 const auto [donor, depth] = donors.at(process);
                 const std::vector<double>& residuals = noise.residuals[donor];
-                const double value = level + residuals.at(static_cast<std::size_t>(depth * static_cast<double>(residuals.size())));
+                const double value =
+                    level +
+                    residuals.at(static_cast<std::size_t>(depth * static_cast<double>(residuals.size())));
                 values[process] = noise.logarithmic ? std::exp(value) : value;
             }
         }
@@ -71,7 +73,8 @@ private:
         const auto count = static_cast<double>(runs.size());
         double explained = 0;
         for (std::vector<double>& run : runs) {
-            std::ranges::transform(run, run.begin(), [&](double value) { return noise.logarithmic ? std::log(value) : value; });
+            std::ranges::transform(run, run.begin(),
+                                   [&](double value) { return noise.logarithmic ? std::log(value) : value; });
             const auto processes = static_cast<double>(run.size());
             const double level = noise.run_effects.emplace_back(mean(run));
             explained += std::pow(standard_deviation(run), 2) / processes / count;

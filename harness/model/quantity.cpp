@@ -14,9 +14,9 @@ std::string show_quantity(double value, std::string_view unit) {
         return show_bytes(value);
     }
     if (unit == "ratio" || unit == "×") {
- return show_number(value);
- }
- return fmt::format("{}{}{}", show_number(value), unit.empty() || unit == "%" ? "" : " ", unit);
+        return show_number(value);
+    }
+    return fmt::format("{}{}{}", show_number(value), unit.empty() || unit == "%" ? "" : " ", unit);
 }
 
 }  // namespace tickproof

@@ -9,7 +9,8 @@ namespace tickproof {
 // Of "2027-03-31T02:00:00Z"; nothing for other text.
 inline std::optional<std::time_t> parse_utc(const std::string& text) {
     std::tm utc{};
-    return strptime(text.c_str(), "%Y-%m-%dT%H:%M:%S", &utc) == nullptr ? std::nullopt : std::optional(timegm(&utc));
+    return strptime(text.c_str(), "%Y-%m-%dT%H:%M:%S", &utc) == nullptr ? std::nullopt
+                                                                        : std::optional(timegm(&utc));
 }
 
 }  // namespace tickproof

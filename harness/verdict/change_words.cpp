@@ -43,17 +43,19 @@ std::string movement_clause(const Change& change) {
     const bool rose = change.new_value > change.old_value;
     const double ratio = change.ratio.value_or(0);
     const std::string amount =
-        ratio >= 2  ? fmt::format("{} times", show_number(ratio))
-        : ratio > 0 ? show_percent(std::abs(ratio - 1))
-                    : show_quantity(std::abs(change.new_value.value() - change.old_value.value()), change.unit);
+        ratio >= 2 ? fmt::format("{} times", show_number(ratio))
+        : ratio > 0
+            ? show_percent(std::abs(ratio - 1))
+            : show_quantity(std::abs(change.new_value.value() - change.old_value.value()), change.unit);
     const std::string_view where = place_words(change);
     return fmt::format("{} {} {}{}", change.label, rose ? "rose" : "fell", amount,
                        where.empty() ? "" : fmt::format(" ({})", where));
 }
 
 std::string describe_movement(const Change& change) {
-    const std::string values = fmt::format("from {} to {}", show_quantity(change.old_value.value(), change.unit),
-                                           show_quantity(change.new_value.value(), change.unit));
+    const std::string values =
+        fmt::format("from {} to {}", show_quantity(change.old_value.value(), change.unit),
+                    show_quantity(change.new_value.value(), change.unit));
     if (change.outcome == Outcome::worse || change.outcome == Outcome::better) {
         return as_sentence(fmt::format("{}, {}", movement_clause(change), values));
     }

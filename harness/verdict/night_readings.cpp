@@ -31,12 +31,12 @@ void attach_nights(std::vector<MetricPair>& pairs, const Side& baseline, const s
     for (std::size_t index = 0; index < nights.size(); ++index) {
         const JudgedRun& run = nights[index].summary;
         const bool timer_fault = std::ranges::any_of(run.judgement.findings, is_timer_fault);
-        NightReading reading{
-            .night = index,
-            .setup = static_cast<std::size_t>(
-                std::ranges::upper_bound(setup_changes, index, {}, &SetupChange::night) - setup_changes.begin()),
-            .ordinary = is_ordinary(nights[index], profile),
-            .after_baseline = run.manifest.started > approved_until};
+        NightReading reading{.night = index,
+                             .setup = static_cast<std::size_t>(
+                                 std::ranges::upper_bound(setup_changes, index, {}, &SetupChange::night) -
+                                 setup_changes.begin()),
+                             .ordinary = is_ordinary(nights[index], profile),
+                             .after_baseline = run.manifest.started > approved_until};
         for (const Metric& metric : run.judgement.metrics) {
             const auto found = by_id.find(metric.rule.id);
             if (found != by_id.end() && !metric.values.empty() && metric.work == found->second->work &&

@@ -30,13 +30,15 @@ std::vector<FleetRound> rounds_in_force(const LabStore& store, const std::string
             }
         }
     } catch (const Error& error) {
-        problems.push_back(fmt::format("It is unknown which machines the last fleet run expected: {}.", error.what()));
+        problems.push_back(
+            fmt::format("It is unknown which machines the last fleet run expected: {}.", error.what()));
     }
     return rounds;
 }
 
 bool arrived_in(const FleetRound& round, const DeviceState& state) {
-    return state.latest && std::ranges::count(round.nodes.at(state.key.host).earlier_nights, state.latest->id) == 0 &&
+    return state.latest &&
+           std::ranges::count(round.nodes.at(state.key.host).earlier_nights, state.latest->id) == 0 &&
            parse_utc(state.latest->when).value_or(0) >= round.started - clock_skew_s;
 }
 

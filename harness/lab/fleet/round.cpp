@@ -32,7 +32,8 @@ std::vector<std::string> chosen_nodes(std::vector<std::string> names, const slur
         }
     }
     if (names.empty()) {
-        throw Error("run the fleet", "Slurm lists no node", "Check the configuration's partition with `sinfo`.");
+        throw Error("run the fleet", "Slurm lists no node",
+                    "Check the configuration's partition with `sinfo`.");
     }
     return names;
 }
@@ -110,7 +111,8 @@ slurm::Nodes nodes_by_now(const std::string& partition) {
 
 }  // namespace
 
-std::string run_round(const std::string& store, const FleetConfig& config, const std::vector<std::string>& command,
+std::string run_round(const std::string& store, const FleetConfig& config,
+                      const std::vector<std::string>& command,
                       const std::function<void(const std::string&)>& tell) {
     const double limit_s = config.time_limit_s.value_or(default_time_limit_s);
     if (!(limit_s > 0 && limit_s <= longest_time_limit_s)) {
@@ -136,7 +138,8 @@ std::string run_round(const std::string& store, const FleetConfig& config, const
             fate = "Slurm lists no such node.";
         } else if (interrupted()) {
             fate = "The run was interrupted before its job was submitted.";
-        } else if (const auto refusal = slurm::submit(slurm::sbatch_arguments(name, known.at(name), request))) {
+        } else if (const auto refusal =
+                       slurm::submit(slurm::sbatch_arguments(name, known.at(name), request))) {
             fate = fmt::format("Slurm refused its job: {}.", *refusal);
         } else {
             jobs[name] = {};
@@ -148,13 +151,14 @@ std::string run_round(const std::string& store, const FleetConfig& config, const
 
     // Always, since a submission that seemed to fail may have arrived.
     if (!slurm::cancel(request.name)) {
-        tell(fmt::format("Slurm did not answer; `scancel --name={}` ends any job that is left.", request.name));
+        tell(fmt::format("Slurm did not answer; `scancel --name={}` ends any job that is left.",
+                         request.name));
     }
     const slurm::Nodes after = nodes_by_now(config.partition);
     for (const auto& [name, job] : jobs) {
         std::error_code absent;
-        round.nodes.at(name).fate =
-            job_fate(job, exists(job_output_file(opened, round, name), absent)) + slurms_reason(job, after, name);
+        round.nodes.at(name).fate = job_fate(job, exists(job_output_file(opened, round, name), absent)) +
+                                    slurms_reason(job, after, name);
     }
     save_round(opened, round);
     return round.id;

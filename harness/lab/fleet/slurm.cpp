@@ -74,9 +74,10 @@ Nodes parse_nodes(const std::string& listing) {
 Nodes list_nodes(const std::string& partition) {
     for (const char* program : {"sinfo", "sbatch", "squeue", "scancel"}) {
         if (!program_exists(program)) {
-            throw Error("run the fleet", fmt::format("Slurm's {} is not on PATH", program),
-                        "Run this where jobs can be submitted. Without Slurm, let a timer run `tickproof nightly` "
-                        "on each machine, and use `tickproof fleet report`.");
+            throw Error(
+                "run the fleet", fmt::format("Slurm's {} is not on PATH", program),
+                "Run this where jobs can be submitted. Without Slurm, let a timer run `tickproof nightly` "
+                "on each machine, and use `tickproof fleet report`.");
         }
     }
     Spawn sinfo{.arguments = {"sinfo", "--noheader", "--Node", "--format=%N|%P|%T|%G|%E"}};
@@ -90,7 +91,8 @@ Nodes list_nodes(const std::string& partition) {
     return parse_nodes(listing.output);
 }
 
-std::vector<std::string> sbatch_arguments(const std::string& node_name, const Node& node, const Request& request) {
+std::vector<std::string> sbatch_arguments(const std::string& node_name, const Node& node,
+                                          const Request& request) {
     const auto minutes = static_cast<std::int64_t>(std::ceil(request.time_limit_s / 60));
     // Slurm's own limits end the jobs of a `fleet run` that was killed. It drops a job that could not use all
     // its time before its deadline, hence the doubling. The script sends its output to a file itself, since
@@ -119,14 +121,15 @@ std::optional<std::string> submit(const std::vector<std::string>& arguments) {
 }
 
 bool Job::ended() const {
-    constexpr std::array<std::string_view, 9> ends{"BOOT_FAIL", "CANCELLED",     "COMPLETED", "DEADLINE", "FAILED",
-                                                   "NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT"};
+    constexpr std::array<std::string_view, 9> ends{"BOOT_FAIL",     "CANCELLED", "COMPLETED",
+                                                   "DEADLINE",      "FAILED",    "NODE_FAIL",
+                                                   "OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT"};
     return state == unlisted || std::ranges::count(ends, state) > 0;
 }
 
 std::optional<std::map<std::string, Job>> list_jobs(const std::string& name) {
-    const Finished listing = run_to_end(
-        {.arguments = {"squeue", "--noheader", "--all", "--states=all", "--name=" + name, "--format=%n|%T|%r"}});
+    const Finished listing = run_to_end({.arguments = {"squeue", "--noheader", "--all", "--states=all",
+                                                       "--name=" + name, "--format=%n|%T|%r"}});
     if (!listing.ending.succeeded()) {
         return std::nullopt;
     }

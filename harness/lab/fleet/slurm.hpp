@@ -32,7 +32,8 @@ struct Request {
 };
 
 // The sbatch command of an exclusive job on that node.
-std::vector<std::string> sbatch_arguments(const std::string& node_name, const Node& node, const Request& request);
+std::vector<std::string> sbatch_arguments(const std::string& node_name, const Node& node,
+                                          const Request& request);
 
 // Why the job was refused, or nothing.
 std::optional<std::string> submit(const std::vector<std::string>& arguments);

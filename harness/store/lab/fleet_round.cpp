@@ -22,8 +22,9 @@ FleetRound begin_round(const LabStore& store) {
     // Microseconds keep rounds of one second in order, and those of two machines apart.
     timespec now{};
     clock_gettime(CLOCK_REALTIME, &now);
-    FleetRound round{.id = fmt::format("{}-{:06}", layout::stamp_of(layout::utc_text(now.tv_sec)), now.tv_nsec / 1000),
-                     .started = now.tv_sec};
+    FleetRound round{
+        .id = fmt::format("{}-{:06}", layout::stamp_of(layout::utc_text(now.tv_sec)), now.tv_nsec / 1000),
+        .started = now.tv_sec};
     layout::make_folders(round_file(store, round.id).parent_path());
     return round;
 }
@@ -48,7 +49,8 @@ FleetRound load_round(const LabStore& store, const std::string& id) {
     return round;
 }
 
-std::filesystem::path job_output_file(const LabStore& store, const FleetRound& round, const std::string& node) {
+std::filesystem::path job_output_file(const LabStore& store, const FleetRound& round,
+                                      const std::string& node) {
     return round_file(store, round.id).parent_path() / (layout::folder_name(node) + ".txt");
 }
 

@@ -32,6 +32,7 @@ std::string last_round_id(const LabStore& store);
 // Throws Error for a record that is damaged or of a newer format.
 FleetRound load_round(const LabStore& store, const std::string& id);
 
-std::filesystem::path job_output_file(const LabStore& store, const FleetRound& round, const std::string& node);
+std::filesystem::path job_output_file(const LabStore& store, const FleetRound& round,
+                                      const std::string& node);
 
 }  // namespace tickproof

@@ -50,9 +50,10 @@ void remark_unchanged(Findings& remarks, const std::string& model, const Members
     if (changed > 0) {
         remark.verdict = Verdict::limited;
         remark.key = true;
-        remark.summary = fmt::format("The driver changed on {}, but not on {}.", show_count(changed, "device"),
-                                     host_names(unchanged));
-        remark.remedy = "If they were to be upgraded, `tickproof doctor` there shows which library is loaded.";
+        remark.summary = fmt::format("The driver changed on {}, but not on {}.",
+                                     show_count(changed, "device"), host_names(unchanged));
+        remark.remedy =
+            "If they were to be upgraded, `tickproof doctor` there shows which library is loaded.";
     }
 }
 
@@ -64,23 +65,24 @@ void remark_versions(Findings& remarks, const std::string& model, const Members&
     if (by_version.size() < 2) {
         return;
     }
-    const auto usual = std::ranges::max_element(by_version, {}, [](const auto& entry) { return entry.second.size(); });
+    const auto usual =
+        std::ranges::max_element(by_version, {}, [](const auto& entry) { return entry.second.size(); });
     std::vector<std::string> others;
     for (const auto& [version, those] : by_version) {
         if (version != usual->first) {
             others.push_back(fmt::format("{} is on {}", version, host_names(those)));
         }
     }
-    remarks.push_back({.id = "fleet/driver/versions",
-                       .verdict = Verdict::limited,
-                       .value = static_cast<double>(by_version.size()),
-                       .unit = "versions",
-                       .summary = fmt::format("Driver {} is on {}, but {}.", usual->first,
-                                              show_count(std::ssize(usual->second), "device"),
-                                              fmt::join(others, "; ")),
-                       .remedy = "Install one version, unless they are meant to differ.",
-                       .subject = model,
-                       .key = true});
+    remarks.push_back(
+        {.id = "fleet/driver/versions",
+         .verdict = Verdict::limited,
+         .value = static_cast<double>(by_version.size()),
+         .unit = "versions",
+         .summary = fmt::format("Driver {} is on {}, but {}.", usual->first,
+                                show_count(std::ssize(usual->second), "device"), fmt::join(others, "; ")),
+         .remedy = "Install one version, unless they are meant to differ.",
+         .subject = model,
+         .key = true});
 }
 
 }  // namespace

@@ -126,9 +126,8 @@ Findings peer_remarks(std::span<const FleetMember> members) {
     for (const PeerGroup& group : groups) {
         add_remarks(remarks, group, false_remarks / tests);
     }
-    std::ranges::stable_sort(remarks, {}, [](const Finding& remark) {
-        return -std::abs(std::log(remark.value.value_or(1)));
-    });
+    std::ranges::stable_sort(
+        remarks, {}, [](const Finding& remark) { return -std::abs(std::log(remark.value.value_or(1))); });
     if (remarks.empty()) {
         remarks.push_back({.id = "fleet/peers",
                            .summary = fmt::format("None of {} is shown to differ from its peers.",

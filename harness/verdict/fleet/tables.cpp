@@ -67,7 +67,8 @@ Table device_table(const Entries& entries, const std::map<std::string, int>& dev
     Table table{.columns = {"Result", "Machine", "Driver", "Night", "What happened", "", "", ""}};
     for (const auto& [member, judgement, status] : entries) {
         const DeviceState& state = member->state;
-        const std::string& slot = state.device.pci_address.empty() ? state.key.device : state.device.pci_address;
+        const std::string& slot =
+            state.device.pci_address.empty() ? state.key.device : state.device.pci_address;
         add_row(table, status,
                 {devices_of_host.at(state.key.host) > 1 ? state.key.host + " " + slot : state.key.host,
                  driver_words(*member), state.latest ? state.latest->when.substr(0, date_length) : "",
@@ -131,10 +132,11 @@ Findings model_findings(std::span<const Entry> entries) {
              .unit = "devices",
              .summary = status_counts(group) + ".",
              .subject = model,
-             .figures = {{.name = "model-" + model,
-                          .title = fmt::format("{}: {}", model, status_counts(group)),
-                          .caption = "Worst first. Each is compared with its own baseline, and so is its driver.",
-                          .body = device_table(group, devices_of_host)}}});
+             .figures = {
+                 {.name = "model-" + model,
+                  .title = fmt::format("{}: {}", model, status_counts(group)),
+                  .caption = "Worst first. Each is compared with its own baseline, and so is its driver.",
+                  .body = device_table(group, devices_of_host)}}});
     }
     return findings;
 }
