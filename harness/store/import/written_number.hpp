@@ -3,6 +3,7 @@
 // Numbers as people and their locales write them.
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace tickproof {
@@ -20,5 +21,6 @@ std::optional<DecimalMark> proven_mark(std::string_view text);
 std::optional<double> time_unit_ns(std::string_view word);
 
 std::string_view without_blanks(std::string_view text);  // at either end
+std::string lower_case(std::string_view text);           // of ASCII letters
 
 }  // namespace tickproof
