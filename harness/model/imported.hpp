@@ -28,6 +28,25 @@ struct UnusedRow {
     bool failed = false;
 };
 
+// One benchmark of Google Benchmark, or one state of nvbench, that its tool measured.
+struct ImportedBenchmark {
+    std::string name;
+    double time_ns = 0;             // the median of its repetitions, or else the tool's own average
+    std::optional<double> noise;    // the samples' standard deviation over their mean
+    std::size_t samples = 0;        // 0 when the file does not say
+    bool own_timer = false;         // timed by events or by the program, not by the tool's host clock
+    std::optional<double> host_ns;  // by the host's clock around the same launches
+
+    bool operator==(const ImportedBenchmark&) const = default;
+};
+
+// What a file says against its own readings.
+struct ImportedWarning {
+    std::string id;
+    std::string summary;
+    std::string remedy;
+};
+
 struct ImportedEvent {
     std::string name;
     Stamps stamps;        // ns
@@ -44,6 +63,8 @@ struct ImportedCount {
     std::optional<double> value;          // empty when not counted
     std::string absence;                  // why there is no value
     std::optional<double> running_share;  // of the time, from 0 to 1
+    std::optional<double> error_share;    // the standard error over repeated runs, as a share of the value
+    std::size_t run = 0;                  // in a file that several runs were appended to
 };
 
 struct ImportedFile {
@@ -54,6 +75,8 @@ struct ImportedFile {
     std::vector<UnusedRow> unused;
     std::vector<ImportedEvent> events;
     std::vector<ImportedCount> counts;
+    std::vector<ImportedBenchmark> benchmarks;  // those that list their repetitions are in `series` too
+    std::vector<ImportedWarning> warnings;
 };
 
 }  // namespace tickproof
