@@ -26,3 +26,4 @@ include(${PROJECT_SOURCE_DIR}/cmake/cupti.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/papi.cmake)
 
 add_subdirectory(layers)
+add_subdirectory(package)

@@ -50,3 +50,8 @@ target_compile_definitions(instruments_test PRIVATE FAKE_NVML="$<TARGET_FILE:fak
 
 add_library(borrowed_pmu MODULE instruments/borrowed_pmu.cpp)
 target_link_libraries(borrowed_pmu PRIVATE ${CMAKE_DL_LIBS})
+
+find_package(benchmark REQUIRED)
+add_executable(launch_cases package/launch_cases.cpp)
+target_link_libraries(launch_cases PRIVATE tickproof_benchmark benchmark::benchmark OpenCL::OpenCL)
+target_compile_options(launch_cases PRIVATE -O0)

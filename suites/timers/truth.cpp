@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "checks/chain_bias.hpp"
 #include "stats/line.hpp"
 #include "suite/stamp_audit.hpp"
 #include "timers.hpp"
@@ -49,23 +50,21 @@ std::map<int, Steps> steps_by_process(const Readings& readings, const std::strin
     return processes;
 }
 
-// What is read for no work. A chain is linear in its length, so that is its line's intercept. Transfers
-// are not, since drivers switch method by size, so there it is the reading for the fewest bytes.
+// What is read for no work. Transfers are not linear, since drivers switch method by size, so there it is the
+// reading for the fewest bytes.
 double portable_bias(const Steps& steps, Channel channel, bool linear) {
     if (!linear) {
         return median(steps.begin()->second.of(channel));
     }
     std::vector<double> sizes;
     std::vector<double> medians;
-    std::vector<double> weights;
     for (const auto& [size, step] : steps) {
         if (step.brief && size > 0) {
             sizes.push_back(static_cast<double>(size));
             medians.push_back(median(step.of(channel)));
-            weights.push_back(1 / std::pow(std::max(medians.back(), 1.0), 2));
         }
     }
-    return fit_line(sizes, medians, weights).intercept;
+    return chain_bias_ns(sizes, medians);
 }
 
 // How much event time grows when host time does. Each size gives its least disturbed sample.

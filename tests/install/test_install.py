@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from support.benchmark import benchmark_rows
 from support.build import BUILD, POCL_ICD
 from support.program import INCONCLUSIVE, PATIENCE_S, tickproof
 
@@ -48,6 +49,14 @@ def package(scratch):
     return scratch / "package"
 
 
+@pytest.fixture(scope="module")
+def example(moved, scratch):
+    source = moved / "share/doc/tickproof/examples/google-benchmark"
+    output("cmake", "-S", source, "-B", scratch / "example", f"-DCMAKE_PREFIX_PATH={moved}")
+    output("cmake", "--build", scratch / "example")
+    return scratch / "example/saxpy_benchmark"
+
+
 def test_nothing_installed_points_to_the_source_or_the_build(moved):
     for path in moved.rglob("*"):
         assert not path.is_symlink(), path
@@ -78,6 +87,38 @@ def test_a_moved_prefix_finds_its_layer(moved, tmp_path):
     arguments = ["selftest", "--icd", POCL_ICD, "--only", "crash", "--no-report", "--out", tmp_path]
     output(moved / "bin/tickproof", *arguments)
     assert json.loads((tmp_path / "findings.json").read_text())["result"] == "pass"
+
+
+def test_the_example_builds_against_a_moved_prefix_and_times_its_kernel(example, moved):
+    assert f"{moved}/" in output("ldd", example)
+    rows = benchmark_rows(example, "saxpy", "--benchmark_min_time=0.01")
+    assert len(rows) == 2
+    for row in rows.values():
+        assert 0 < row["raw_ns"] == pytest.approx(1000 * row["real_time"]), row
+        assert row["corrected_ns"] == pytest.approx(row["raw_ns"] - row["bias_ns"])
+
+
+@pytest.mark.parametrize(
+    "settings, words",
+    [
+        (dict(fault="order"), "stamps out of order"),
+        (
+            dict(OCL_ICD_VENDORS=POCL_ICD.with_name("rusticl.icd"), RUSTICL_ENABLE="llvmpipe"),
+            "constant stamps",
+        ),
+    ],
+)
+def test_the_example_reports_a_broken_timer(example, settings, words):
+    rows = benchmark_rows(example, "saxpy", **settings)
+    assert len(rows) == 2
+    assert all(words in row["error_message"] and "raw_ns" not in row for row in rows.values()), rows
+
+
+def test_the_benchmark_library_exports_one_function_and_needs_no_google_benchmark(moved):
+    (library,) = moved.rglob("libtickproof_benchmark.so*")
+    (symbol,) = output("nm", "--dynamic", "--defined-only", "--demangle", library).splitlines()
+    assert "tickproof::detail::run_launches" in symbol
+    assert "libbenchmark" not in output("ldd", library)
 
 
 def test_a_staged_install_names_the_final_paths_and_keeps_an_edited_configuration(tmp_path):
@@ -124,6 +165,8 @@ def test_the_package_holds_every_part_and_enables_nothing(package):
     assert (data / "tickproof_report/templates/report.html").exists()
     for name in ("bin/tickproof", "share/doc/tickproof/docs/install.md", "share/man/man1/tickproof.1"):
         assert (package / "usr" / name).exists(), name
+    for name in ("libtickproof_benchmark.so.1", "tickproof-config.cmake", "tickproof/benchmark.hpp"):
+        assert list(package.rglob(name)), name
     configuration = "etc/tickproof/tickproof.toml"
     assert (package / configuration).read_text() == (SOURCE / "examples/tickproof.toml").read_text()
     assert (package / "DEBIAN/conffiles").read_text() == f"/{configuration}\n"

@@ -1,0 +1,135 @@
+#include "package/calibration.hpp"
+
+#include <fmt/format.h>
+
+#include <future>
+#include <map>
+#include <mutex>
+
+#include "checks/chain_bias.hpp"
+#include "instruments/nest.hpp"
+#include "model/units.hpp"
+#include "opencl/session.hpp"
+#include "runner/timing_loop.hpp"
+#include "suite/pace.hpp"
+#include "suite/stamp_audit.hpp"
+#include "workloads/registry.hpp"
+
+namespace tickproof {
+namespace {
+
+constexpr const char* calibration_suite = "calibration";
+
+// Runs jobs in the caller's process, and keeps them as a run that the usual judges can read.
+class LocalBench final : public Bench {
+public:
+    explicit LocalBench(const cl::Device& device) : session_(device) {
+        // Only the timing loop asks, and for a CPU it loads no telemetry library into the user's program.
+        run_.manifest.device.kind = DeviceKind::cpu;
+        run_.manifest.device.claimed_tick_ns =
+            static_cast<std::int64_t>(device.getInfo<CL_DEVICE_PROFILING_TIMER_RESOLUTION>());
+    }
+
+    Readings measure(Job next) {
+        next.suite = calibration_suite;
+        run_.trials.push_back({.job = static_cast<int>(run_.manifest.jobs.size())});
+        run_.manifest.jobs.push_back(std::move(next));
+        registered<Workload>().at(job().workload).run(*this);
+        audit_ = audit_stamps(run_);
+        return {run_, calibration_suite, audit_};
+    }
+
+    const Job& job() const override { return run_.manifest.jobs.back(); }
+    Trial& trial() override { return run_.trials.back(); }
+    std::uint64_t seed() const override { return run_.trials.size(); }
+    const Device& device() const override { return run_.manifest.device; }
+    Session& session() override { return session_; }
+    void counted(const std::function<void()>& work) override { work(); }
+    void progress() override {}
+
+    void sample(Command& command) override {
+        Nest no_counters;
+        time_command(*this, command, no_counters, telemetry_);
+        command.verify(trial().samples);
+    }
+
+private:
+    Session session_;
+    TelemetryLog telemetry_;
+    Run run_;
+    StampAudit audit_;
+};
+
+// The lengths from which the timers suite learns the bias. The budget matters only on a busy machine.
+Job short_chains(const Pace& pace) {
+    Job job{.name = "chains",
+            .workload = "chain",
+            .timing = {.arms = {}, .blocks = 200, .min_blocks = 15, .budget_ns = 200 * millisecond}};
+    for (std::int64_t steps = pace.steps_for(250); steps <= pace.steps_for(100 * microsecond); steps *= 4) {
+        job.timing.arms.push_back({.size = steps});
+    }
+    return job;
+}
+
+std::optional<double> bias_of(const Reading& reading) {
+    std::vector<double> steps;
+    std::vector<double> median_ns;
+    for (int arm = 0; arm <= reading.last_arm(); ++arm) {
+        steps.push_back(static_cast<double>(reading.job->timing.arms.at(arm).size));
+        median_ns.push_back(median(reading.values(Channel::event, arm)));
+    }
+    const double bias_ns = chain_bias_ns(steps, median_ns);
+    return minimum(median_ns) > 0 && std::isfinite(bias_ns) ? std::optional(bias_ns) : std::nullopt;
+}
+
+void require_sound(const StampAudit& audit) {
+    if (const auto& faults = audit.suites.at(calibration_suite).faults; !faults.empty()) {
+        // A timer that is broken in one way also breaks other rules now and then.
+        const auto commonest =
+            std::ranges::max_element(faults, {}, [](const auto& fault) { return fault.second.events; });
+        // The example opens with its job's name, which means nothing to this reader.
+        const std::string& example = commonest->second.example;
+        throw broken_timer(commonest->first, "in a test kernel" + example.substr(example.find(',')));
+    }
+}
+
+Calibration calibrate(const cl::Device& device) {
+    LocalBench bench(device);
+    const std::optional<Pace> pace = read_pace(bench.measure(pace_job()));
+    if (!pace) {
+        throw Error("check the event timer", "a long chain took no more host time than an empty one",
+                    "Run again on a quieter machine.");
+    }
+    const Job chains = short_chains(*pace);
+    const Readings readings = bench.measure(chains);
+    require_sound(readings.audit());
+    Calibration calibration{.ticks = readings.audit().ticks,
+                            .bias_ns = bias_of(readings.of(chains.name).front())};
+    if (const auto& ticks = readings.audit().trial_ticks; ticks.contains(Stamp::end)) {
+        calibration.tick_ns = ticks.at(Stamp::end).back().tick_ns;
+    }
+    return calibration;
+}
+
+}  // namespace
+
+const Calibration& calibration_of(cl_device_id device) {
+    static std::mutex guard;
+    // A future keeps a failure as well as a result.
+    static std::map<cl_device_id, std::shared_future<Calibration>> known;
+    const std::scoped_lock lock(guard);
+    if (!known.contains(device)) {
+        // Never released, so that a later sub-device cannot get this handle.
+        check(clRetainDevice(device), "clRetainDevice");
+        known[device] =
+            std::async(std::launch::deferred, [device] { return calibrate(cl::Device(device, true)); });
+    }
+    return known.at(device).get();
+}
+
+Error broken_timer(Fault fault, const std::string& evidence) {
+    return {"trust the event timer", fmt::format("it shows {} ({})", describe_fault(fault), evidence),
+            "Use host time on this driver; `tickproof run --suite timers` says more."};
+}
+
+}  // namespace tickproof
