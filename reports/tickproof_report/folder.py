@@ -55,8 +55,12 @@ def _draw_all(figures: list[Figure]) -> list[Picture]:
     workers = min(len(os.sched_getaffinity(0)), len(figures))
     if workers <= 1:
         return [draw(figure) for figure in figures]
-    # Forked workers inherit matplotlib, whose import costs as much as several figures.
-    with ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start_worker, (figures,)) as pool:
+    try:
+        # Forked workers inherit matplotlib, whose import costs as much as several figures.
+        pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start_worker, (figures,))
+    except OSError:  # its semaphores need a writable /dev/shm, which a container or a batch job may lack
+        return [draw(figure) for figure in figures]
+    with pool:
         try:
             return list(pool.map(_draw_in_worker, range(len(figures))))
         except BrokenExecutor as error:
