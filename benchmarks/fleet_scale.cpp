@@ -13,6 +13,7 @@
 #include "model/units.hpp"
 #include "stats/random.hpp"
 #include "store/lab/layout.hpp"
+#include "system/utc.hpp"
 #include "verdict/comparison.hpp"
 
 namespace tickproof {
@@ -53,7 +54,7 @@ JudgedRun after_upgrade(JudgedRun run, int machine) {
 
 Night store_night(const LabStore& store, const DeviceKey& key, const JudgedRun& run,
                   const JudgedRun& baseline, std::time_t when) {
-    NightWriter writer(store, key, layout::utc_text(when));
+    NightWriter writer(store, key, utc_text(when));
     for (const char* name : layout::raw_files) {
         replace_file(writer.run_folder() / name, "");
     }

@@ -1,10 +1,14 @@
 #include <fmt/format.h>
 
 #include "cli/commands.hpp"
+#include "cli/terminal.hpp"
 #include "cli/upkeep.hpp"
 #include "lab/approval.hpp"
+#include "lab/store_pages.hpp"
 #include "model/error.hpp"
 #include "model/units.hpp"
+#include "store/policy_file.hpp"
+#include "system/report_package.hpp"
 
 namespace tickproof {
 namespace {
@@ -20,6 +24,21 @@ std::vector<std::string> approval_lines(const DeviceKey& key, const Baseline& ba
         lines.push_back(fmt::format("  {} ({}): {}", accepted.id, name_of(accepted.fault), accepted.summary));
     }
     return lines;
+}
+
+// The approvals stand if a page fails, and what stops one drawing would stop the rest.
+void refresh_histories(const LabStore& store, const Proposals& proposals, const Config& config, bool draw) {
+    try {
+        const Policy policy = read_policy(config.policy, config.tolerance_percent);
+        for (const Proposal& proposal : proposals.devices) {
+            write_history(store, proposal.key, policy);
+            if (draw) {
+                draw_report(store.history_folder(proposal.key) / "findings.json");
+            }
+        }
+    } catch (const Error& error) {
+        print_error(error.what(), error.remedy());
+    }
 }
 
 }  // namespace
@@ -41,6 +60,7 @@ int approve_command(const UpkeepOptions& upkeep, const ApproveOptions& options) 
     for (const auto& [key, nights] : proposals.devices) {
         print_lines(approval_lines(key, store.approve(key, nights, this_approver())));
     }
+    refresh_histories(store, proposals, config, !upkeep.no_report);
     refresh_store_pages(store, config, !upkeep.no_report);
     if (!proposals.left_out.empty()) {
         throw Error(fmt::format("approve {}", show_count(std::ssize(proposals.left_out), "device")),

@@ -26,20 +26,43 @@ void print_night(const LabStore& store, const nightly::MachineNight& night) {
     }
 }
 
+void log_line(const std::string& line) {
+    print_error(line);
+}
+
+// What a mistake in the call can keep a night from having.
+struct NightStart {
+    NightStart(const Config& config, const std::string& store_flag, const std::string& out_flag)
+        : policy(read_policy(config.policy, config.tolerance_percent)),
+          rig(config.device, config.plan),
+          store(LabStore::open_or_create(chosen_store(store_flag, config))),
+          out(out_flag.empty() ? std::filesystem::path() : claim_folder(out_flag)) {}
+
+    Policy policy;
+    nightly::LocalRig rig;
+    LabStore store;
+    std::filesystem::path out;
+};
+
+NightStart start_night(const Config& config, const std::string& store_flag, const std::string& out_flag) {
+    try {
+        return {config, store_flag, out_flag};
+    } catch (const Error& error) {
+        // Else last night's pass would stand in them.
+        nightly::write_exports(nightly::refused_night(this_host(), error), this_host(), config, log_line);
+        throw;
+    }
+}
+
 }  // namespace
 
 int nightly_command(const NightlyOptions& options, const DeviceOptions& device, const PolicyOptions& policy,
                     const OutputOptions& output) {
     const Config config = outranked_by_flags(read_config(options.config), device, options.plan, policy);
-    const std::string root = chosen_store(options.store, config);
-    const Policy rules = read_policy(config.policy, config.tolerance_percent);
-    nightly::LocalRig rig(config.device, config.plan);
-    const LabStore store = LabStore::open_or_create(root);
-    const std::filesystem::path out = output.out.empty() ? std::filesystem::path() : claim_folder(output.out);
-    const nightly::Setting setting{
-        .rig = rig, .store = store, .policy = rules, .log = [](const std::string& line) {
-            print_error(line);
-        }};
+    NightStart start = start_night(config, options.store, output.out);
+    const LabStore& store = start.store;
+    const std::filesystem::path& out = start.out;
+    const nightly::Setting setting{.rig = start.rig, .store = store, .policy = start.policy, .log = log_line};
     const std::string host = this_host();
 
     const nightly::MachineNight night = nightly::run_machine(setting, host, config.device.device);

@@ -2,6 +2,8 @@
 
 #include <fmt/chrono.h>
 
+#include <algorithm>
+
 #include "lab/fleet/roll_call.hpp"
 #include "model/error.hpp"
 #include "model/units.hpp"
@@ -11,6 +13,7 @@
 #include "system/files.hpp"
 #include "system/report_package.hpp"
 #include "system/utc.hpp"
+#include "verdict/history.hpp"
 
 namespace tickproof {
 namespace {
@@ -34,9 +37,10 @@ Edition read_edition(const LabStore& store, const FleetExpectation& expectation,
         whole.result = whole.result == Result::pass ? Result::inconclusive : whole.result;
         whole.headline += " " + problem;
     }
-    whole.facts = {{"This page",
-                    {{"Judged", fmt::format("{:%F %T} UTC", fmt::gmtime(now))},
-                     {"A night counts for", show_number(expectation.max_age_hours) + " hours"}}}};
+    // A page that nothing has rewritten must not read as this morning's.
+    whole.notices.push_back(fmt::format("This is the fleet as of {:%F %H:%M} UTC.", fmt::gmtime(now)));
+    whole.facts = {
+        {"This page", {{"A night counts for", show_number(expectation.max_age_hours) + " hours"}}}};
 
     Edition edition{.findings = findings_text(whole)};
     edition.exported.push_back(
@@ -129,6 +133,27 @@ StorePages write_store_pages(const std::filesystem::path& store, const FleetExpe
     }
     publish_edition(edition, folder);
     return edition.pages;
+}
+
+void write_history(const LabStore& store, const DeviceKey& key, const Policy& policy) {
+    std::vector<std::string> problems;
+    const Nights nights = store.nights(key, problems);
+    const std::optional<Baseline> approval = store.state(key).baseline;
+    Side baseline;
+    for (const Night& night : nights) {
+        if (approval && std::ranges::count(approval->nights, night.id) > 0) {
+            baseline.push_back(night.summary);
+        }
+    }
+    const std::filesystem::path folder = store.history_folder(key);
+    Judgement history = judge_history(nights, baseline, policy, [&](const Night& night) {
+        const std::filesystem::path page = store.verdict_folder(key, night.id) / "report.html";
+        return layout::present(page) ? page.lexically_relative(folder).string() : "";
+    });
+    history.title += " on " + key.host;
+    history.notices.insert(history.notices.end(), problems.begin(), problems.end());
+    layout::make_folders(folder);
+    replace_file(folder / "findings.json", findings_text(history));
 }
 
 }  // namespace tickproof

@@ -6,14 +6,17 @@
 
 #include "lab/config.hpp"
 #include "model/finding.hpp"
+#include "model/policy.hpp"
+#include "store/lab/lab_store.hpp"
 
 namespace tickproof {
 
 // Which machines should have reported, beyond those that the store knows and the last `fleet run` submitted.
 struct FleetExpectation {
     std::vector<std::string> nodes;  // host lists, as Slurm spells them: "node[1-3],gpu07"
-    double max_age_hours = 36;       // a night is missed, with half a day for runs that start late
-    std::string round;               // the id of a `fleet run` that counts even if a later one has begun
+    // A day, with room for a soak and a change of the clocks; a missed night is older by the morning.
+    double max_age_hours = 27;
+    std::string round;  // the id of a `fleet run` that counts even if a later one has begun
 };
 
 FleetExpectation expectation_of(const FleetConfig& config);
@@ -33,5 +36,8 @@ StorePages rewrite_store_pages(const std::filesystem::path& store, const FleetEx
 // The same files in another folder, with links into the store, which is only read.
 StorePages write_store_pages(const std::filesystem::path& store, const FleetExpectation& expectation,
                              bool draw, const std::filesystem::path& folder);
+
+// The findings.json of a device's history page, against the baseline now in force. Throws Error.
+void write_history(const LabStore& store, const DeviceKey& key, const Policy& policy);
 
 }  // namespace tickproof

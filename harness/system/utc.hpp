@@ -1,12 +1,19 @@
 #pragma once
 
+#include <fmt/chrono.h>
+
 #include <ctime>
 #include <optional>
 #include <string>
 
 namespace tickproof {
 
-// Of "2027-03-31T02:00:00Z"; nothing for other text.
+// "2027-03-31T02:00:00Z"
+inline std::string utc_text(std::time_t time) {
+    return fmt::format("{:%FT%TZ}", fmt::gmtime(time));
+}
+
+// Nothing for other text.
 inline std::optional<std::time_t> parse_utc(const std::string& text) {
     std::tm utc{};
     return strptime(text.c_str(), "%Y-%m-%dT%H:%M:%S", &utc) == nullptr ? std::nullopt

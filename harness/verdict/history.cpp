@@ -102,6 +102,9 @@ std::string plot_title(const MetricHistory& history) {
     if (history.drift) {
         return as_sentence(movement_clause(*history.drift) + " by drift");
     }
+    if (history.ordinary.size() < 2 * shortest_level) {
+        return as_sentence(history.rule.label + " has too few usable nights to show a change point");
+    }
     return as_sentence(fmt::format(
         "{} has {}", history.rule.label,
         history.steps.empty() ? "no change point" : counted(history.steps.size(), "change point")));
@@ -178,9 +181,7 @@ void answer_from_latest(Judgement& page, std::span<const Night> nights) {
     for (const Night& night : nights) {
         const Manifest& manifest = night.summary.manifest;
         if (!manifest.device.name.empty()) {
-            const std::string host = machine_fact(night.summary, "hostname");
-            page.title =
-                fmt::format("History of {}{}", manifest.device.name, host.empty() ? "" : " on " + host);
+            page.title = "History of " + manifest.device.name;
         }
         if (night.has_run()) {
             page.notices = {device_notice(manifest.device)};

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ctime>
 #include <map>
 
 #include "model/quantity.hpp"
 #include "model/units.hpp"
+#include "system/utc.hpp"
 
 namespace tickproof {
 namespace {
@@ -20,10 +20,8 @@ constexpr std::size_t most_night_rows = 30;
 // Days since 1970, as an axis with the unit "date" counts.
 double day_of(const Night& night) {
     constexpr double seconds_a_day = 86'400;
-    std::tm time{};
-    return strptime(night.when.c_str(), "%Y-%m-%dT%H:%M:%S", &time) == nullptr
-               ? NAN
-               : static_cast<double>(timegm(&time)) / seconds_a_day;
+    const std::optional<std::time_t> time = parse_utc(night.when);
+    return time ? static_cast<double>(*time) / seconds_a_day : NAN;
 }
 
 Series series_of(const char* name, const std::vector<MetricHistory::Point>& points,

@@ -92,6 +92,7 @@ def test_a_new_fault_fails_with_evidence_and_pages(lab):
     assert junit_failures(lab)
     assert len(approvals) == 1 and list(lab.glob("store/**/approvals/*")) == approvals
     (page,) = lab.glob("store/**/verdict/report.html")
+    assert f"on {HOST['SLURMD_NODENAME']}, night " in page.read_text()
     links = re.findall(r'href="(\./[^"]*report\.html)"', page.read_text())
     assert len(links) == 2 and all((page.parent / link).exists() for link in links)
     assert (lab / "store" / "index.html").exists()
@@ -126,7 +127,20 @@ def test_a_wrong_call_makes_no_store(tmp_path, options, cause):
     assert (done.returncode, cause in done.stderr, list(tmp_path.iterdir())) == (WRONG_CALL, True, [])
 
 
+@pytest.mark.parametrize("option", ["--policy", "--store"])
+def test_a_night_that_cannot_begin_replaces_the_last_exports(tmp_path, option):
+    (tmp_path / "lab.toml").write_text(CONFIG)
+    (tmp_path / "wrong").write_text("neither a policy nor a store")
+    for name in ("tonight.xml", "tonight.prom"):
+        (tmp_path / name).write_text("yesterday's pass")
+    done = tickproof("nightly", "--config", tmp_path / "lab.toml", option, tmp_path / "wrong")
+    assert done.returncode == WRONG_CALL
+    assert "wrong" in next(ElementTree.parse(tmp_path / "tonight.xml").iter("error")).get("message")
+    assert 'result="inconclusive"} 1' in (tmp_path / "tonight.prom").read_text()
+
+
 def test_every_key_of_the_example_is_read_and_flags_outrank_them(tmp_path):
-    (tmp_path / "all.toml").write_text(re.sub(r"^#(?=\w)", "", EXAMPLE.read_text(), flags=re.MULTILINE))
+    example = re.sub(r"^#(?=\w)", "", EXAMPLE.read_text(), flags=re.MULTILINE)
+    (tmp_path / "all.toml").write_text(example.replace('"/', '"'))  # so that nothing is written elsewhere
     done = tickproof("nightly", "--config", tmp_path / "all.toml", "--policy", "flagged.toml")
     assert (done.returncode, "flagged.toml" in done.stderr) == (WRONG_CALL, True)

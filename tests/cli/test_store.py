@@ -57,6 +57,12 @@ def test_latest_lists_the_faults_that_it_accepts_and_keeps_earlier_approvals(sto
     assert (store / "findings.json").exists()
 
 
+def test_approving_rewrites_the_history(store):
+    call("approve", store, "--latest")
+    history = json.loads((store / "hosts/node1/cpu/history/findings.json").read_text())
+    assert history["title"].endswith(" on node1")
+
+
 def test_outside_runs_are_imported_once_and_together_make_a_baseline(tmp_path):
     store = tmp_path / "store"
     runs = [outside_run(tmp_path / "a"), outside_run(tmp_path / "b", started="2026-12-26T00:00:00Z")]

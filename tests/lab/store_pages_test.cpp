@@ -9,6 +9,7 @@
 #include "store/lab/fleet_round.hpp"
 #include "store/lab/layout.hpp"
 #include "system/files.hpp"
+#include "system/utc.hpp"
 
 namespace tickproof::store_pages_test {
 namespace {
@@ -19,7 +20,7 @@ using testing::HasSubstr;
 class StorePagesTest : public testing::Test {
 protected:
     void add_night(const std::string& host, Result result, std::time_t age_s = 0) const {
-        NightWriter writer(store, {host, "gpu"}, layout::utc_text(std::time(nullptr) - age_s));
+        NightWriter writer(store, {host, "gpu"}, utc_text(std::time(nullptr) - age_s));
         for (const char* name : layout::raw_files) {
             replace_file(writer.run_folder() / name, "");
         }
@@ -51,6 +52,23 @@ TEST_F(StorePagesTest, AnOldNightDoesNotCountAndARetiredDeviceIsNotExpected) {
     store.approve({"node2", "gpu"}, {}, "someone");
     EXPECT_EQ(rewrite().result, Result::pass);
     EXPECT_EQ(rewrite({.nodes = {"node2"}}).result, Result::inconclusive);
+}
+
+TEST_F(StorePagesTest, YesterdaysPassEndsWhenAnotherMachineHasRunTonight) {
+    constexpr std::time_t hour_s = 3600;
+    add_night("node1", Result::pass, 24 * hour_s);
+    add_night("node2", Result::pass, 24 * hour_s);
+    EXPECT_EQ(rewrite().result, Result::pass);
+    add_night("node1", Result::pass, 6 * hour_s);  // an extra run in the evening
+    EXPECT_EQ(rewrite().result, Result::pass);
+    add_night("node1", Result::pass);
+    EXPECT_EQ(rewrite().headline, "Of 2 machines, node2 did not report; 1 passed.");
+    EXPECT_EQ(rewrite({.max_age_hours = 48}).result, Result::pass);
+}
+
+TEST_F(StorePagesTest, ANightThatAllMissedIsNoPassInTheMorning) {
+    add_night("node1", Result::pass, std::time_t{30} * 3600);
+    EXPECT_EQ(rewrite().result, Result::inconclusive);
 }
 
 TEST_F(StorePagesTest, OnlyANightOfTheRoundAnswersIt) {

@@ -19,6 +19,10 @@ namespace {
 // Slurm's authentication fails between machines whose clocks differ by more.
 constexpr std::time_t clock_skew_s = 300;
 constexpr double hour_s = 3600;
+// The page is last written when the others end their night, before a missed one has grown too old. So a
+// device is also late once it lags the newest night by nearly a day, or by nearly the age that is allowed.
+constexpr double least_lag_hours = 23;
+constexpr double grace_hours = 4;
 
 std::vector<FleetRound> rounds_in_force(const LabStore& store, const std::string& own,
                                         std::vector<std::string>& problems) {
@@ -36,19 +40,41 @@ std::vector<FleetRound> rounds_in_force(const LabStore& store, const std::string
     return rounds;
 }
 
+std::time_t start_of_latest(const DeviceState& state) {
+    return state.latest ? parse_utc(state.latest->when).value_or(0) : 0;
+}
+
 bool arrived_in(const FleetRound& round, const DeviceState& state) {
     return state.latest &&
            std::ranges::count(round.nodes.at(state.key.host).earlier_nights, state.latest->id) == 0 &&
-           parse_utc(state.latest->when).value_or(0) >= round.started - clock_skew_s;
+           start_of_latest(state) >= round.started - clock_skew_s;
 }
 
-std::string silence_by_age(const DeviceState& state, double max_age_hours, std::time_t now) {
+// A machine whose clock is ahead must not make the others late.
+std::time_t newest_start(const std::vector<FleetMember>& members, std::time_t now) {
+    std::time_t newest = 0;
+    for (const FleetMember& member : members) {
+        if (const std::time_t start = start_of_latest(member.state); start <= now + clock_skew_s) {
+            newest = std::max(newest, start);
+        }
+    }
+    return newest;
+}
+
+std::string silence_by_age(const DeviceState& state, double max_age_hours, std::time_t now,
+                           std::time_t newest) {
     if (!state.latest) {
         return "It is expected, and the store has no night of it.";
     }
-    const double age_hours = std::difftime(now, parse_utc(state.latest->when).value_or(0)) / hour_s;
+    const double age_hours = std::difftime(now, start_of_latest(state)) / hour_s;
     if (std::abs(age_hours) <= max_age_hours) {
-        return "";
+        const double lag_hours = std::difftime(newest, start_of_latest(state)) / hour_s;
+        return lag_hours <= std::max(max_age_hours - grace_hours, least_lag_hours)
+                   ? ""
+                   : fmt::format(
+                         "It missed the night that others have run. Its last, {:.0f} hours before theirs, "
+                         "had the result {}.",
+                         lag_hours, name_of(state.latest->verdict.result));
     }
     if (age_hours < 0) {
         return "Its last night is dated in the future, so a clock is wrong.";
@@ -96,9 +122,10 @@ RollCall call_roll(const LabStore& store, const FleetExpectation& expectation, s
         roll.members.push_back({.state = {.key = {.host = host}}});
     }
 
+    const std::time_t newest = newest_start(roll.members, now);
     for (FleetMember& member : roll.members) {
         const std::string& host = member.state.key.host;
-        member.silence = silence_by_age(member.state, expectation.max_age_hours, now);
+        member.silence = silence_by_age(member.state, expectation.max_age_hours, now, newest);
         add_page_links(member, store, page_folder);
         for (const FleetRound& round : rounds) {
             if (round.nodes.contains(host) && !arrived_in(round, member.state)) {

@@ -145,6 +145,8 @@ private:
         std::vector<std::string> nights = night_.nights;
         nights.push_back(writer.id());
         Judgement page = verdict;
+        // A lab's machines are alike, and so would their pages be.
+        page.title = fmt::format("{} on {}, night {}", night_.seat.device.name, key().host, nights.front());
         add_night_finding(page, links_finding(setting_.store, key(), nights));
         try_to_write(setting_.log,
                      [&] { replace_file(writer.verdict_folder() / "findings.json", findings_text(page)); });

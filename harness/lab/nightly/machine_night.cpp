@@ -108,14 +108,16 @@ void run_roster(const Setting& setting, const std::string& host, const std::stri
 
 }  // namespace
 
+MachineNight refused_night(const std::string& host, const Error& error) {
+    return {.verdict = refused_verdict(host, error), .refusal = error};
+}
+
 MachineNight run_machine(const Setting& setting, const std::string& host, const std::string& wanted) {
     MachineNight night;
     try {
         run_roster(setting, host, wanted, night);
     } catch (const Error& error) {
-        night.verdict = refused_verdict(host, error);
-        night.refusal = error;
-        return night;
+        return refused_night(host, error);
     } catch (const Interrupted&) {
         // Else their last nights would stand for tonight.
         for (const Seat& seat : draw_up_roster({}, setting.store.states(host), wanted).absent) {

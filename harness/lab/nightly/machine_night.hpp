@@ -10,6 +10,8 @@ struct MachineNight {
     std::optional<Error> refusal;  // why no device has a verdict of its own; the verdict then says the same
 };
 
+MachineNight refused_night(const std::string& host, const Error& error);
+
 // Runs this machine's devices one after another. `wanted` is the text of --device.
 MachineNight run_machine(const Setting& setting, const std::string& host, const std::string& wanted);
 

@@ -1,15 +1,10 @@
 #include "lab/nightly/night_files.hpp"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-
 #include "lab/store_pages.hpp"
 #include "store/export/export_target.hpp"
 #include "store/export/exports.hpp"
 #include "store/findings_file.hpp"
 #include "system/report_package.hpp"
-#include "verdict/history.hpp"
 
 namespace tickproof::nightly {
 namespace {
@@ -27,27 +22,6 @@ std::vector<LabelledJudgement> labelled_verdicts(const MachineNight& night, cons
         verdicts.push_back({device.verdict, {{"host", host}, {"device", device.seat.key.device}}, now});
     }
     return verdicts;
-}
-
-void write_history(const Setting& setting, const DeviceKey& key) {
-    const LabStore& store = setting.store;
-    std::vector<std::string> problems;
-    const Nights nights = store.nights(key, problems);
-    const std::optional<Baseline> approval = store.state(key).baseline;
-    Side baseline;
-    for (const Night& night : nights) {
-        if (approval && std::ranges::count(approval->nights, night.id) > 0) {
-            baseline.push_back(night.summary);
-        }
-    }
-    const fs::path folder = store.history_folder(key);
-    Judgement history = judge_history(nights, baseline, setting.policy, [&](const Night& night) {
-        const fs::path page = store.verdict_folder(key, night.id) / "report.html";
-        return exists(page) ? page.lexically_relative(folder).string() : "";
-    });
-    history.notices.insert(history.notices.end(), problems.begin(), problems.end());
-    create_directories(folder);
-    replace_file(folder / "findings.json", findings_text(history));
 }
 
 }  // namespace
@@ -79,7 +53,8 @@ void write_pages(const Setting& setting, const MachineNight& night, const Config
             draw_in(store.run_folder(key, id));
             draw_in(store.verdict_folder(key, id));
         }
-        if (!device.nights.empty() && try_to_write(setting.log, [&] { write_history(setting, key); })) {
+        if (!device.nights.empty() &&
+            try_to_write(setting.log, [&] { write_history(store, key, setting.policy); })) {
             draw_in(store.history_folder(key));
         }
     }

@@ -10,6 +10,7 @@
 #include "model/error.hpp"
 #include "store/lab/layout.hpp"
 #include "store/lab/store_records.hpp"
+#include "system/utc.hpp"
 
 namespace tickproof {
 namespace {
@@ -80,7 +81,7 @@ Baseline LabStore::approve(const DeviceKey& key, const Nights& nights, const std
         ids.insert(night.id);
     }
     const std::vector<std::string> stored = night_ids(key);
-    Baseline baseline{.when = layout::utc_text(std::time(nullptr)),
+    Baseline baseline{.when = utc_text(std::time(nullptr)),
                       .approver = approver,
                       .nights = {ids.begin(), ids.end()},
                       .faults = faults_of(nights),

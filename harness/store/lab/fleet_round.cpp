@@ -6,6 +6,7 @@
 
 #include "store/lab/layout.hpp"
 #include "store/lab/store_records.hpp"
+#include "system/utc.hpp"
 
 namespace tickproof {
 namespace {
@@ -23,7 +24,7 @@ FleetRound begin_round(const LabStore& store) {
     timespec now{};
     clock_gettime(CLOCK_REALTIME, &now);
     FleetRound round{
-        .id = fmt::format("{}-{:06}", layout::stamp_of(layout::utc_text(now.tv_sec)), now.tv_nsec / 1000),
+        .id = fmt::format("{}-{:06}", layout::stamp_of(utc_text(now.tv_sec)), now.tv_nsec / 1000),
         .started = now.tv_sec};
     layout::make_folders(round_file(store, round.id).parent_path());
     return round;

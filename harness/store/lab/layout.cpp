@@ -10,6 +10,7 @@
 
 #include "model/error.hpp"
 #include "system/files.hpp"
+#include "system/utc.hpp"
 
 namespace tickproof::layout {
 
@@ -41,17 +42,13 @@ std::optional<std::string> text_of_folder(std::string_view name) {
     return folder_name(text) == name ? std::optional(text) : std::nullopt;
 }
 
-std::string utc_text(std::time_t time) {
-    return fmt::format("{:%FT%TZ}", fmt::gmtime(time));
-}
-
 std::string stamp_of(const std::string& when) {
-    std::tm parts{};
-    if (strptime(when.c_str(), "%Y-%m-%dT%H:%M:%SZ", &parts) == nullptr || utc_text(timegm(&parts)) != when) {
+    const std::optional<std::time_t> time = parse_utc(when);
+    if (!time || utc_text(*time) != when) {
         throw Error("date a night", "\"" + when + "\" is not a time like 2027-03-31T02:00:00Z",
                     "Use an undamaged run.");
     }
-    return fmt::format("{:%Y%m%dT%H%M%SZ}", parts);
+    return fmt::format("{:%Y%m%dT%H%M%SZ}", fmt::gmtime(*time));
 }
 
 std::vector<std::string> names_in(const fs::path& folder) {

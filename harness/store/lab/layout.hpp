@@ -3,7 +3,6 @@
 // The names within a store, and the few ways in which its folders are read and changed.
 
 #include <array>
-#include <ctime>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -32,8 +31,7 @@ constexpr const char* store_remedy =
 std::string folder_name(std::string_view text);
 std::optional<std::string> text_of_folder(std::string_view name);
 
-// "2027-03-31T02:00:00Z", and the "20270331T020000Z" with which ids begin. Throws Error for other text.
-std::string utc_text(std::time_t time);
+// Of "2027-03-31T02:00:00Z", the "20270331T020000Z" with which ids begin. Throws Error for other text.
 std::string stamp_of(const std::string& when);
 
 // Sorted, without the hidden files of rsync and NFS. Empty for an absent folder; throws Error for an

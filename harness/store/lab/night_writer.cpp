@@ -9,6 +9,7 @@
 #include "store/lab/pruning.hpp"
 #include "store/lab/store_records.hpp"
 #include "system/files.hpp"
+#include "system/utc.hpp"
 
 namespace tickproof {
 namespace {
@@ -47,7 +48,7 @@ void flush_tree(const fs::path& path) {
 NightWriter::NightWriter(LabStore store, DeviceKey key, std::string when, NightKind kind)
     : store_(std::move(store)),
       key_(std::move(key)),
-      when_(when.empty() ? layout::utc_text(std::time(nullptr)) : std::move(when)) {
+      when_(when.empty() ? utc_text(std::time(nullptr)) : std::move(when)) {
     // Imports are made on other machines than the device's, whose names they must not take.
     const std::string stem = layout::stamp_of(when_) + (kind == NightKind::imported ? "-imported" : "");
     tidy_unfinished(store_, key_);

@@ -10,6 +10,7 @@
 #include "model/error.hpp"
 #include "store/lab/layout.hpp"
 #include "system/files.hpp"
+#include "system/utc.hpp"
 
 namespace tickproof {
 namespace {
@@ -132,7 +133,7 @@ void tidy_unfinished(const LabStore& store, const DeviceKey& key) {
 }
 
 Pruned prune_store(const LabStore& store, std::time_t cutoff) {
-    const std::string last_stamp = layout::stamp_of(layout::utc_text(cutoff));
+    const std::string last_stamp = layout::stamp_of(utc_text(cutoff));
     Pruned pruned;
     for (const std::string& host : store.hosts()) {
         carry_on(pruned, host, [&] {
