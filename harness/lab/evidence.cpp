@@ -9,6 +9,7 @@
 
 #include "lab/reproduce.hpp"
 #include "store/run_folder.hpp"
+#include "verdict/file_comparison.hpp"
 
 namespace tickproof {
 namespace {
@@ -104,9 +105,14 @@ void attach_evidence(Changes& changes, const ComparedRuns& runs, const Policy& p
 }
 
 Judgement compare_with_evidence(const ComparedRuns& runs, const Policy& policy, const fs::path& folder) {
-    Judgement judgement = compare(runs.baseline, runs.candidate, policy, runs.design, runs.earlier);
+    // Another tool's files are their own evidence, and do not say how to run them again.
+    const bool files = runs.design == Design::files;
+    Judgement judgement = files ? compare_files(runs.baseline, runs.candidate, policy)
+                                : compare(runs.baseline, runs.candidate, policy, runs.design, runs.earlier);
     judgement.notices.insert(judgement.notices.end(), runs.notices.begin(), runs.notices.end());
-    attach_evidence(judgement.changes, runs, policy, folder);
+    if (!files) {
+        attach_evidence(judgement.changes, runs, policy, folder);
+    }
     return judgement;
 }
 

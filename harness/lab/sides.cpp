@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <set>
 
+#include "lab/file_sides.hpp"
 #include "model/error.hpp"
 #include "runner/measure.hpp"
 #include "store/run_folder.hpp"
 #include "suite/judge.hpp"
+#include "verdict/file_comparison.hpp"
 
 namespace tickproof {
 namespace {
@@ -27,9 +29,13 @@ bool holds_run(const fs::path& folder) {
     return present(folder / "manifest.json") || present(folder / "trials.jsonl");
 }
 
+bool is_own_file(const fs::path& path) {
+    constexpr std::array own_files{"manifest.json", "trials.jsonl", "findings.json", "report.html"};
+    return std::ranges::count(own_files, path.filename().string()) > 0;
+}
+
 // A file that tickproof writes stands for its folder.
 fs::path folder_meant(const fs::path& path) {
-    constexpr std::array own_files{"manifest.json", "trials.jsonl", "findings.json", "report.html"};
     std::error_code failure;
     const fs::file_status status = fs::status(path, failure);
     if (failure) {
@@ -38,7 +44,7 @@ fs::path folder_meant(const fs::path& path) {
     if (fs::is_directory(status)) {
         return path;
     }
-    if (std::ranges::count(own_files, path.filename().string()) == 0) {
+    if (!is_own_file(path)) {
         throw Error("read " + path.string(), "it is neither a run's folder nor one of its files", name_a_run);
     }
     return path.has_parent_path() ? path.parent_path() : ".";
@@ -107,19 +113,31 @@ const JudgedRun* twin_in(const Side& side, const JudgedRun& run) {
     return twin == side.end() ? nullptr : &*twin;
 }
 
+// A folder that holds runs, or anything else of tickproof's, is not searched for other tools' files.
+Side load_runs_or_files(const fs::path& path, std::vector<std::string>& notices) {
+    const auto own = [](const fs::path& entry) { return is_own_file(entry) || holds_run(entry); };
+    if (present(path) &&
+        (fs::is_directory(path) ? std::ranges::none_of(entries_of(path), own) : !is_own_file(path))) {
+        if (Side files = load_benchmark_files(path); !files.empty()) {
+            return files;
+        }
+    }
+    return load_judged_runs(path, notices);
+}
+
 // `role` is "baseline" or "candidate", and picks that side out of `ab`'s folder or one of evidence.
 Side load_side(const std::vector<std::string>& paths, const std::string& role,
                std::vector<std::string>& notices) {
     Side side;
     for (const std::string& named : paths) {
         fs::path path = named;
-        const fs::path folder = present(path) && !fs::is_directory(path) ? folder_meant(path) : path;
+        const fs::path folder = present(path) && is_own_file(path) ? folder_meant(path) : path;
         if (!holds_run(folder) && present(folder / "baseline") && present(folder / "candidate")) {
             path = folder / role;
             notices.push_back(
                 fmt::format("{} holds a baseline and a candidate; its {} was taken.", named, role));
         }
-        for (JudgedRun& run : load_judged_runs(path, notices)) {
+        for (JudgedRun& run : load_runs_or_files(path, notices)) {
             if (const JudgedRun* twin = twin_in(side, run)) {
                 notices.push_back(fmt::format("{} repeats the {} run {}, which counts once.", run.source,
                                               role, twin->source));
@@ -172,11 +190,15 @@ ComparedRuns load_sides(const std::vector<std::string>& baseline, const std::vec
     ComparedRuns runs;
     runs.baseline = load_side(baseline, "baseline", runs.notices);
     runs.candidate = load_side(candidate, "candidate", runs.notices);
+    refuse_mixed_tools(runs);
+    if (!tool_behind(runs.baseline.front()).empty()) {
+        runs.design = Design::files;
+    }
     if (!withdraw_shared_runs(runs.baseline, "baseline", runs.candidate, runs.notices) &&
         !withdraw_shared_runs(runs.candidate, "candidate", runs.baseline, runs.notices)) {
         runs.notices.emplace_back(
             "Both sides are the same readings, so this comparison says nothing about any change.");
-    } else if (runs.baseline.size() == 1 && runs.candidate.size() == 1 &&
+    } else if (runs.design == Design::apart && runs.baseline.size() == 1 && runs.candidate.size() == 1 &&
                were_interleaved(runs.baseline.front().manifest, runs.candidate.front().manifest)) {
         runs.design = Design::interleaved;
     }

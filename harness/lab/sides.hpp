@@ -25,7 +25,8 @@ struct ComparedRuns {
     std::span<const Night> earlier;  // the device's nights before the candidate, for compare_night()
 };
 
-// Loads both sides. A run counts once, however often it is named or has been copied.
+// Loads both sides, which may also be files of Google Benchmark or nvbench, or folders of those.
+// A run counts once, however often it is named or has been copied.
 ComparedRuns load_sides(const std::vector<std::string>& baseline, const std::vector<std::string>& candidate);
 
 }  // namespace tickproof

@@ -13,6 +13,7 @@
 #include "verdict/circumstances.hpp"
 #include "verdict/conclusion.hpp"
 #include "verdict/fault_changes.hpp"
+#include "verdict/file_noise.hpp"
 #include "verdict/metric_changes.hpp"
 #include "verdict/movement.hpp"
 #include "verdict/policy.hpp"
@@ -76,6 +77,18 @@ void inherit_doubts(Judgement& judgement, const Side& baseline, const Side& cand
     }
 }
 
+void doubt_files(Judgement& judgement, const Side& baseline, const Side& candidate) {
+    const std::size_t before = processes_in(baseline);
+    const std::size_t after = processes_in(candidate);
+    if (before == 0 || after == 0) {
+        judgement.doubts.push_back(
+            fmt::format("the {} measured no benchmark", after == 0 ? "candidate" : "baseline"));
+    } else if (before == 1 && after == 1) {
+        judgement.doubts.push_back("one file a side can show only a gross change, and it takes " +
+                                   files_lacking(1, 1) + " to show a small one");
+    }
+}
+
 void sort_worst_first(Changes& changes) {
     std::ranges::stable_sort(changes, {}, [](const Change& change) {
         const std::array urgencies{change.fails(),
@@ -92,6 +105,9 @@ void sort_worst_first(Changes& changes) {
 }
 
 Finding noise_finding(const Side& baseline, const Side& candidate, Design design) {
+    if (design == Design::files) {
+        return file_noise_finding(baseline, candidate);
+    }
     // Fewer tell too little about how runs differ to add much to the allowance.
     constexpr std::size_t enough_runs = 3;
     Finding finding{.id = "comparison/noise",
@@ -180,6 +196,9 @@ Judgement compare(const Side& baseline, const Side& candidate, const Policy& pol
         }
     }
     inherit_doubts(judgement, baseline, candidate);
+    if (design == Design::files) {
+        doubt_files(judgement, baseline, candidate);
+    }
     discount_load(judgement, timed_before, "baseline", Outcome::better, design);
     discount_load(judgement, timed_after, "candidate", Outcome::worse, design);
 

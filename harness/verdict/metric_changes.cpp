@@ -8,6 +8,7 @@
 #include "model/units.hpp"
 #include "stats/distributions.hpp"
 #include "verdict/change_words.hpp"
+#include "verdict/file_noise.hpp"
 #include "verdict/night_noise.hpp"
 #include "verdict/night_readings.hpp"
 #include "verdict/placement.hpp"
@@ -51,17 +52,24 @@ std::string what_would_decide(const MetricPair& pair, const Movement& movement, 
         return fmt::format(
             "It takes more nights of history, a baseline of several nights, a quieter machine{}.", by_policy);
     }
+    if (const std::string lacking = files_lacking(pair.baseline.runs.size(), pair.candidate.runs.size());
+        design == Design::files && !lacking.empty()) {
+        return fmt::format("It takes {}.", lacking);
+    }
     for (int times = 2; times <= most_times; ++times) {
-        const Difference better = movement.difference.with_more_runs(times);
+        Difference better = movement.difference.with_more_runs(times);
+        if (design == Design::files) {
+            better.run_variance = movement.difference.run_variance;  // a side's files stay one run
+        }
         if (!shows_a_change(better, tolerance, chance) && furthest_plausible(better) > tolerance) {
             continue;
         }
         return design == Design::interleaved
                    ? fmt::format("About {} times the processes would decide it (a longer profile){}.", times,
                                  by_policy)
-                   : fmt::format("About {} baseline and {} candidate runs would decide it{}.",
+                   : fmt::format("About {} baseline and {} candidate {} would decide it{}.",
                                  times * pair.baseline.runs.size(), times * pair.candidate.runs.size(),
-                                 by_policy);
+                                 design == Design::files ? "files" : "runs", by_policy);
     }
     return fmt::format("It takes a quieter machine{}.", by_policy);
 }
@@ -94,9 +102,11 @@ void judge_movement(Change& change, const MetricPair& pair, const Movement& move
                                movement.value_at(high) / movement.old_value};
         }
     }
+    const bool unreplicated =
+        design == Design::files && pair.baseline.runs.size() == 1 && pair.candidate.runs.size() == 1;
     if (shows_a_change(difference, tolerance, chance)) {
         change.outcome = got_worse(pair.rule, movement) ? Outcome::worse : Outcome::better;
-    } else if (furthest_plausible(difference) <= tolerance) {
+    } else if (furthest_plausible(difference) <= tolerance && !unreplicated) {
         change.outcome = Outcome::same;
     } else {
         change.remedy = what_would_decide(pair, movement, tolerance, chance, design);

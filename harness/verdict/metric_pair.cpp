@@ -60,6 +60,7 @@ std::vector<MetricPair> pair_metrics(const Side& baseline, const Side& candidate
     }
     for (MetricPair& pair : pairs) {
         pair.on_cpu = candidate.front().manifest.device.kind == DeviceKind::cpu;
+        pair.on_gpu = candidate.front().manifest.device.kind == DeviceKind::gpu;
     }
     if (events_untrusted(baseline) || events_untrusted(candidate)) {
         use_host_time(pairs);

@@ -30,6 +30,7 @@ struct MetricPair {
     Half baseline;
     Half candidate;
     bool on_cpu = false;  // the device is the host's own processor
+    bool on_gpu = false;
     bool same_work = true;
     bool untrusted = false;            // it rests on events, and a side's event timer showed a fault
     std::vector<NightReading> nights;  // oldest first

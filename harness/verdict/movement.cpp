@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "verdict/file_noise.hpp"
 #include "verdict/night_noise.hpp"
 
 namespace tickproof {
@@ -51,6 +52,14 @@ RunValues on_scale(RunValues runs, bool logarithmic) {
     return runs;
 }
 
+RunValues as_one_run(const RunValues& runs) {
+    std::vector<double> values;
+    for (const Values run : runs) {
+        values.insert(values.end(), run.begin(), run.end());
+    }
+    return {values};
+}
+
 double centre_of(const RunValues& runs, bool logarithmic) {
     std::vector<double> means(runs.size());
     std::ranges::transform(runs, means.begin(), mean);
@@ -75,6 +84,10 @@ Movement measure_movement(const MetricPair& pair, Design design, double chance) 
     const bool logarithmic = all_positive(pair.baseline.runs) && all_positive(pair.candidate.runs);
     RunValues before = on_scale(pair.baseline.runs, logarithmic);
     RunValues after = on_scale(pair.candidate.runs, logarithmic);
+    if (design == Design::files) {
+        before = as_one_run(before);
+        after = as_one_run(after);
+    }
     if (pair.rule.gating && logarithmic &&
         std::abs(centre_of(after, false) - centre_of(before, false)) > std::log(gross_ratio)) {
         std::ranges::for_each(before, tame_lone_outlier);
@@ -83,6 +96,10 @@ Movement measure_movement(const MetricPair& pair, Design design, double chance) 
     Movement movement{.old_value = centre_of(before, logarithmic),
                       .new_value = centre_of(after, logarithmic),
                       .logarithmic = logarithmic};
+    if (design == Design::files) {
+        movement.difference = difference_of_files(before.front(), after.front(), pair.on_gpu, chance);
+        return movement;
+    }
     const double least_of_few =
         movement.distance_of(std::max(pair.on_cpu ? cpu_process_noise : 0, pair.rule.tolerance / 3));
     if (design == Design::interleaved) {

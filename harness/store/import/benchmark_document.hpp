@@ -1,0 +1,47 @@
+#pragma once
+
+// What the readers of Google Benchmark's and nvbench's JSON share.
+
+#include <json/json.h>
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "model/error.hpp"
+#include "model/imported.hpp"
+
+namespace tickproof {
+
+// A parsed file that can still say on which line a value stood.
+class BenchmarkDocument {
+public:
+    // The JSON begins at `start`. The text must outlive the document.
+    BenchmarkDocument(std::string_view text, std::size_t start, std::string path);
+
+    const Json::Value& root() const { return root_; }
+    std::string_view text_of(const Json::Value& value) const;
+    Error mistake(const Json::Value& where, const std::string& cause) const;
+
+    // Each is empty when the member is absent or null, and throws when it is of another type.
+    std::string text(const Json::Value& object, const char* key) const;
+    std::optional<double> number(const Json::Value& object, const char* key) const;  // also from a string
+    bool flag(const Json::Value& object, const char* key) const;
+    const Json::Value& list(const Json::Value& object, const char* key) const;
+
+    const Json::Value& member(const Json::Value& object, const char* key) const;
+
+private:
+    std::string_view text_;
+    std::size_t start_;
+    std::string path_;
+    Json::Value root_;
+};
+
+// 0 for what cannot be a count.
+std::size_t as_sample_count(std::optional<double> number);
+
+ImportedFile read_google_benchmark(const BenchmarkDocument& document);
+ImportedFile read_nvbench(const BenchmarkDocument& document);
+
+}  // namespace tickproof

@@ -1,0 +1,230 @@
+#include "store/import/perf_rows.hpp"
+
+#include <boost/algorithm/string/replace.hpp>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+#include "store/import/written_number.hpp"
+#include "store/json.hpp"
+
+namespace tickproof {
+namespace {
+
+using PerfFields = std::span<const std::string_view>;
+
+constexpr std::string_view perf_digits = "0123456789";
+constexpr std::size_t perf_time_decimals = 9;
+
+bool is_perf_integer(std::string_view text) {
+    return !text.empty() && text.find_first_not_of(perf_digits) == std::string_view::npos;
+}
+
+bool has_perf_letter(std::string_view text) {
+    return std::ranges::any_of(text, [](unsigned char byte) { return std::isalpha(byte) != 0; });
+}
+
+// perf never writes a count or a share with three decimals, so three digits after a mark are a group.
+std::optional<double> perf_number(std::string_view text) {
+    const std::size_t last = text.find_last_of(".,");
+    const bool comma = last != std::string_view::npos && (text[last] == ',') != (text.size() - last == 4);
+    const auto number = parse_number(text, comma ? DecimalMark::comma : DecimalMark::point);
+    return number && std::isfinite(static_cast<double>(*number)) ? std::optional<double>(*number) : std::nullopt;
+}
+
+std::optional<double> perf_share(std::string_view percent) {
+    const std::optional<double> number = perf_number(without_blanks(percent));
+    return number ? std::optional(*number / 100) : std::nullopt;
+}
+
+// The blank in "<not counted>" must not split it.
+std::string with_whole_absences(std::string_view line) {
+    return boost::replace_all_copy(std::string(line), "<not ", "<not_");
+}
+
+bool set_perf_value(ImportedCount& count, std::string_view text) {
+    if (text == "<not_counted>" || text == "<not_supported>") {
+        count.absence = text == "<not_counted>" ? "not counted" : "not supported";
+        return true;
+    }
+    count.value = perf_number(text);
+    return count.value.has_value();
+}
+
+// perf says "100.00" of a counter that never ran.
+void set_perf_running(ImportedCount& count, std::optional<double> share) {
+    count.running_share = count.value ? share : std::nullopt;
+    count.error_share = count.value ? count.error_share : std::nullopt;
+}
+
+std::vector<std::string_view> split_perf_line(std::string_view line, std::string_view separator) {
+    std::vector<std::string_view> fields;
+    for (std::size_t from = 0; from <= line.size();) {
+        const std::size_t to = std::min(line.find(separator, from), line.size());
+        fields.push_back(without_blanks(line.substr(from, to - from)));
+        from = to + separator.size();
+    }
+    return fields;
+}
+
+// Takes the time, the place and its number of CPUs, and returns the fields from the value on.
+PerfFields take_perf_prefix(ImportedCount& count, PerfFields fields) {
+    if (!fields.empty() && starts_with_perf_time(fields[0])) {
+        count.time_s = parse_number(fields[0], DecimalMark::point);
+        fields = fields.subspan(1);
+    } else if (!fields.empty() && fields[0] == "summary") {
+        fields = fields.subspan(1);
+    }
+    if (fields.size() < 2 || !has_perf_letter(fields[0]) || fields[0].starts_with('<')) {
+        return fields;
+    }
+    const std::string_view place = fields[0];
+    count.place = place;
+    const bool of_several_cpus = (place[0] == 'S' || place[0] == 'N') &&
+                                 is_perf_integer(place.substr(1, 1)) && is_perf_integer(fields[1]);
+    return fields.subspan(of_several_cpus ? 2 : 1);
+}
+
+// With -x, in a locale of decimal commas, one number is two fields.
+std::string take_perf_decimal(PerfFields& fields, std::string_view separator) {
+    if (fields.empty()) {
+        return {};
+    }
+    const bool split = separator == "," && fields.size() > 1 && is_perf_integer(fields[0]) &&
+                       is_perf_integer(fields[1].substr(0, fields[1].find('%')));
+    std::string number = split ? fmt::format("{},{}", fields[0], fields[1]) : std::string(fields[0]);
+    fields = fields.subspan(split ? 2 : 1);
+    return number;
+}
+
+}  // namespace
+
+bool starts_with_perf_time(std::string_view line) {
+    const std::size_t point = line.find_first_not_of(perf_digits);
+    return point != 0 && point != std::string_view::npos && line[point] == '.' &&
+           std::min(line.find_first_not_of(perf_digits, point + 1), line.size()) == point + 1 + perf_time_decimals;
+}
+
+std::optional<ImportedCount> perf_text_row(std::string_view line) {
+    std::string whole = with_whole_absences(line);
+    std::ranges::replace(whole, '\t', ' ');
+    const std::string_view text = whole;
+    std::vector<std::string_view> words = split_perf_line(text.substr(0, std::min(text.find(" #"), text.find(" ("))), " ");
+    std::erase(words, "");
+    ImportedCount count;
+    const PerfFields fields = take_perf_prefix(count, words);
+    if (fields.size() < 2 || !set_perf_value(count, fields[0]) || !has_perf_letter(fields[1])) {
+        return std::nullopt;
+    }
+    // An unmerged event is followed by its PMU in brackets, and has no unit then either.
+    const bool has_unit = fields.size() > 2 && !fields[2].starts_with('[');
+    count.unit = has_unit ? fields[1] : "";
+    count.event = fmt::format("{}", fmt::join(fields.subspan(has_unit ? 2 : 1), " "));
+    // "( +-  0.51% )" is the error of repeated runs; "(50.03%)" is there only when the counter was multiplexed.
+    std::optional<double> running = 1;
+    for (const std::string_view bracket : split_perf_line(text.substr(std::min(text.find('('), text.size())), "(")) {
+        const std::size_t percent = bracket.find('%');
+        if (percent != std::string_view::npos && bracket.starts_with("+-")) {
+            count.error_share = perf_share(bracket.substr(2, percent - 2));
+        } else if (is_perf_integer(bracket.substr(0, 1))) {
+            running = percent == std::string_view::npos ? std::nullopt : perf_share(bracket.substr(0, percent));
+        }
+    }
+    set_perf_running(count, running);
+    return running ? std::optional(count) : std::nullopt;
+}
+
+std::optional<ImportedCount> perf_separated_row(std::string_view line, std::string_view separator) {
+    const std::string whole = with_whole_absences(line);
+    const std::vector<std::string_view> all = split_perf_line(whole, separator);
+    ImportedCount count;
+    PerfFields fields = take_perf_prefix(count, all);
+    if (!set_perf_value(count, take_perf_decimal(fields, separator)) || fields.size() < 4 ||
+        !(fields[0].empty() || has_perf_letter(fields[0])) || !has_perf_letter(fields[1])) {
+        return std::nullopt;
+    }
+    count.unit = fields[0];
+    // Nothing is quoted, so the event's name runs up to the next number.
+    const auto name_end = std::find_if(fields.begin() + 2, fields.end(), [](std::string_view field) {
+        return is_perf_integer(field) || field.ends_with('%');
+    });
+    count.event = fmt::format("{}", fmt::join(fields.begin() + 1, name_end, separator));
+    fields = PerfFields(name_end, fields.end());
+    if (fields.size() > 2 && (fields[0].ends_with('%') || fields[1].ends_with('%'))) {
+        const std::string error = take_perf_decimal(fields, separator);
+        count.error_share = perf_share(error.substr(0, error.find('%')));
+    }
+    if (fields.empty() || !is_perf_integer(fields[0])) {
+        return std::nullopt;
+    }
+    fields = fields.subspan(1);
+    const std::string percent = take_perf_decimal(fields, separator);
+    const std::optional<double> running = perf_share(percent);
+    if (!running || percent.size() < 4 || percent.find_first_of(".,") != percent.size() - 3) {
+        return std::nullopt;
+    }
+    set_perf_running(count, running);
+    return count;
+}
+
+std::optional<std::string> perf_separator(std::string_view line) {
+    // It stands between two digits at least once: after the running time.
+    constexpr std::size_t longest = 4;
+    std::vector<std::string_view> tried{"."};
+    for (std::size_t from = line.find_first_not_of(perf_digits, line.find_first_of(perf_digits));
+         from != std::string_view::npos && tried.size() < 2 * longest;) {
+        const std::size_t to = line.find_first_of(perf_digits, from);
+        const std::string_view between = line.substr(from, to - from);
+        if (between.size() <= longest && !has_perf_letter(between) && std::ranges::count(tried, between) == 0) {
+            if (perf_separated_row(line, between)) {
+                return std::string(between);
+            }
+            tried.push_back(between);
+        }
+        from = line.find_first_not_of(perf_digits, to);
+    }
+    return std::nullopt;
+}
+
+std::optional<ImportedCount> perf_json_row(std::string_view line) {
+    // In a locale of decimal commas, perf's JSON has them too. A comma between members is followed by a key.
+    std::string text = with_whole_absences(line);
+    bool quoted = false;
+    for (std::size_t at = 0; at + 1 < text.size(); ++at) {
+        quoted = quoted != (text[at] == '"');
+        if (!quoted && text[at] == ',' && perf_digits.find(text[at + 1]) != std::string_view::npos) {
+            text[at] = '.';
+        }
+    }
+    Json::Value row;
+    try {
+        // The metric is not used, and can be a bare nan.
+        const std::size_t metric = text.find(", \"metric-value\"");
+        row = json::parse(metric == std::string::npos || metric < text.find("\"pcnt-running\"") ? text : text.substr(0, metric) + "}");
+    } catch (const json::Malformed&) {
+        return std::nullopt;
+    }
+    if (!row.isObject()) {
+        return std::nullopt;
+    }
+    const auto word = [&](const char* key) { return row[key].isString() || row[key].isNumeric() ? row[key].asString() : ""; };
+    const auto number = [&](const char* key, double scale) {
+        return row[key].isNumeric() ? std::optional(row[key].asDouble() / scale) : std::nullopt;
+    };
+    ImportedCount count{.event = word("event"), .unit = word("unit"), .time_s = number("interval", 1), .error_share = number("variance", 100)};
+    for (const char* key : {"core", "cache", "cluster", "die", "socket", "node", "thread"}) {
+        count.place += word(key);
+    }
+    count.place += word("cpu").empty() ? "" : "CPU" + word("cpu");
+    count.event += word("cgroup").empty() ? "" : " " + word("cgroup");
+    count.value = number("counter-value", 1);
+    if (count.event.empty() || !(count.value || set_perf_value(count, word("counter-value"))) || !number("pcnt-running", 100)) {
+        return std::nullopt;
+    }
+    set_perf_running(count, number("pcnt-running", 100));
+    return count;
+}
+
+}  // namespace tickproof

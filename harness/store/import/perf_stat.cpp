@@ -1,0 +1,222 @@
+#include "store/import/perf_stat.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "store/import/perf_rows.hpp"
+#include "store/import/written_number.hpp"
+#include "system/file_line.hpp"
+
+namespace tickproof {
+namespace {
+
+constexpr std::string_view perf_heading = "Performance counter stats for ";
+constexpr std::string_view perf_json_key = "\"counter-value\"";
+
+// No line of counts comes near it; the measured program's own lines may be of any length.
+constexpr std::size_t longest_perf_line = 4096;
+
+enum class PerfStyle { text, separated, json };
+
+struct PerfLayout {
+    PerfStyle style = PerfStyle::text;
+    std::string separator;
+};
+
+std::string_view take_perf_line(std::string_view& text) {
+    const std::size_t end = std::min(text.find('\n'), text.size());
+    std::string_view line = text.substr(0, end);
+    text.remove_prefix(std::min(end + 1, text.size()));
+    line.remove_suffix(line.ends_with('\r') ? 1 : 0);
+    return without_blanks(line);
+}
+
+bool is_interval_heading(std::string_view line) {
+    return line.starts_with('#') && without_blanks(line.substr(1)).starts_with("time") &&
+           line.find(" counts ") != std::string_view::npos;
+}
+
+std::optional<PerfLayout> perf_layout_in(std::string_view text) {
+    while (!text.empty()) {
+        const std::string_view line = take_perf_line(text);
+        if (line.size() > longest_perf_line) {
+            continue;
+        }
+        if (line.starts_with(perf_heading) || is_interval_heading(line)) {
+            return PerfLayout{PerfStyle::text};
+        }
+        if (line.starts_with('{') && line.find(perf_json_key) != std::string_view::npos) {
+            return PerfLayout{PerfStyle::json};
+        }
+        if (std::optional<std::string> separator = perf_separator(line)) {
+            return PerfLayout{PerfStyle::separated, std::move(*separator)};
+        }
+    }
+    return std::nullopt;
+}
+
+// perf writes before the program's output or after it, so the middle of a long file need not be searched.
+std::optional<PerfLayout> perf_layout(std::string_view text) {
+    constexpr std::size_t searched_bytes = 1 << 16;
+    const std::optional<PerfLayout> layout = perf_layout_in(text.substr(0, searched_bytes));
+    if (layout || text.size() <= searched_bytes) {
+        return layout;
+    }
+    return text.find(perf_heading) != std::string_view::npos
+               ? PerfLayout{PerfStyle::text}
+               : perf_layout_in(text.substr(text.size() - searched_bytes));
+}
+
+// A further metric of the count above has a line of its own, with the count's fields left empty.
+bool is_metric_line(std::string_view line, const PerfLayout& layout) {
+    switch (layout.style) {
+        case PerfStyle::json:
+            return line.find(perf_json_key) == std::string_view::npos &&
+                   line.find("\"metric-") != std::string_view::npos;
+        case PerfStyle::separated:
+            return line.find(layout.separator + layout.separator + layout.separator) !=
+                       std::string_view::npos ||
+                   // Blank separators were trimmed with the line's start.
+                   (without_blanks(layout.separator).empty() && !starts_with_perf_time(line) &&
+                    std::ranges::count(line, layout.separator.front()) == 1);
+        default:
+            return line.find('#') != std::string_view::npos &&
+                   std::ranges::none_of(line.substr(0, line.find('#')),
+                                        [](char letter) { return letter >= 'a' && letter <= 'z'; });
+    }
+}
+
+class PerfReader {
+public:
+    PerfReader(PerfLayout layout, const std::string& path)
+        : layout_(std::move(layout)), where_{path}, file_{.path = path, .kind = FileKind::perf_stat} {}
+
+    void take(std::string_view line) {
+        ++where_.line;
+        if (line.starts_with("# started on") || line.starts_with(perf_heading)) {
+            begin_block(line);
+        } else if (line.starts_with("# Table of") ||
+                   line.find(" seconds time elapsed") != std::string_view::npos) {
+            among_counts_ = false;
+        } else if (!line.empty() && !line.starts_with('#')) {
+            take_row(line);
+        }
+    }
+
+    ImportedFile finish() {
+        if (file_.counts.empty()) {
+            throw where_.mistake("perf's output ends without a count",
+                                 "Run perf stat again, without --metric-only.");
+        }
+        if (layout_.style == PerfStyle::text && among_counts_) {
+            file_.warnings.push_back({"cut-short",
+                                      "The file ends before perf's elapsed time, so events may be lacking.",
+                                      "Keep all of perf's output: `perf stat -o FILE`."});
+        }
+        return std::move(file_);
+    }
+
+private:
+    void begin_block(std::string_view line) {
+        const bool heading = line.starts_with(perf_heading);
+        // After intervals, a heading opens their summary.
+        if (!seen_.empty() && !(heading && in_intervals_)) {
+            ++run_;
+            seen_.clear();
+            in_intervals_ = false;
+        }
+        among_counts_ = heading;
+        if (heading && file_.facts.empty()) {
+            line.remove_suffix(line.ends_with(':') ? 1 : 0);
+            file_.facts.emplace_back("Counted", line.substr(std::min(perf_heading.size(), line.size())));
+        }
+    }
+
+    std::optional<ImportedCount> parse(std::string_view line) const {
+        if (line.size() > longest_perf_line) {
+            return std::nullopt;
+        }
+        switch (layout_.style) {
+            case PerfStyle::json:
+                return perf_json_row(line);
+            case PerfStyle::separated:
+                return perf_separated_row(line, layout_.separator);
+            default:
+                return among_counts_ || starts_with_perf_time(line) ? perf_text_row(line) : std::nullopt;
+        }
+    }
+
+    // The program's own lines come before the counts, between intervals, or last if it was buffered.
+    bool must_be_a_count(std::string_view line) const {
+        switch (layout_.style) {
+            case PerfStyle::json:
+                return line.starts_with("{\"") &&
+                       (!seen_.empty() || line.find(perf_json_key) != std::string_view::npos);
+            case PerfStyle::separated:
+                return in_intervals_
+                           ? starts_with_perf_time(line)
+                           : !seen_.empty() && (line.find(layout_.separator) != std::string_view::npos &&
+                                                line.find_first_of("0123456789<") != std::string_view::npos);
+            default:
+                return among_counts_ || (in_intervals_ && starts_with_perf_time(line));
+        }
+    }
+
+    void take_row(std::string_view line) {
+        std::optional<ImportedCount> count = parse(line);
+        if (!count) {
+            if (must_be_a_count(line) && !is_metric_line(line, layout_)) {
+                throw where_.mistake(
+                    "this line is among perf's counts, but is not a whole count",
+                    "Keep perf's output apart from the program's, and unedited: `perf stat -o FILE`.");
+            }
+            return;
+        }
+        if (count->value.value_or(0) < 0 || count->running_share.value_or(0) < 0 ||
+            count->running_share > 1) {
+            throw where_.mistake("a count cannot be negative, nor run for more than 100% of the time");
+        }
+        // A summary repeats what the intervals add up to.
+        if (in_intervals_ && !count->time_s) {
+            return;
+        }
+        in_intervals_ = count->time_s.has_value();
+        // An event may be named twice, as in two groups.
+        if (const int use = ++seen_[{count->time_s.value_or(0), count->place, count->event}]; use > 1) {
+            count->event += fmt::format(" ({})", use);
+        }
+        count->run = run_;
+        file_.counts.push_back(std::move(*count));
+    }
+
+    PerfLayout layout_;
+    FileLine where_;
+    ImportedFile file_;
+    std::map<std::tuple<double, std::string, std::string>, int> seen_;  // in this run
+    std::size_t run_ = 0;
+    bool among_counts_ = false;  // between the heading and the elapsed time of the plain style
+    bool in_intervals_ = false;
+};
+
+}  // namespace
+
+bool is_perf_stat(std::string_view text) {
+    return perf_layout(text).has_value();
+}
+
+ImportedFile read_perf_stat(std::string_view text, const std::string& path) {
+    std::optional<PerfLayout> layout = perf_layout(text);
+    if (!layout) {
+        throw Error("read " + path, "it is not the output of perf stat");
+    }
+    PerfReader reader(std::move(*layout), path);
+    while (!text.empty()) {
+        reader.take(take_perf_line(text));
+    }
+    return reader.finish();
+}
+
+}  // namespace tickproof
