@@ -1,1 +1,170 @@
 #include "audit/audit.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "audit/series_judge.hpp"
+#include "audit/stamp_judge.hpp"
+#include "checks/steady_state.hpp"
+#include "model/units.hpp"
+
+namespace tickproof {
+namespace {
+
+constexpr std::size_t most_audit_figures = 12;  // each takes a third of a second to draw
+
+// The series of one name and unit, from each file that has it.
+class Works {
+public:
+    void add(const ImportedSeries& series, const std::string& path) {
+        const auto [place, fresh] = places_.try_emplace({series.name, series.unit}, works_.size());
+        if (fresh) {
+            works_.push_back({.subject = series.name.empty() ? path : series.name, .unit = series.unit});
+        }
+        works_[place->second].processes.push_back(series.values);
+    }
+
+    Findings judge(bool needs_subjects) {
+        Findings findings;
+        for (AuditedSeries& work : works_) {
+            if (works_.size() == 1 && !needs_subjects) {
+                work.subject.clear();
+            }
+            append(findings, judge_series(work));
+        }
+        return findings;
+    }
+
+private:
+    std::map<std::pair<std::string, std::string>, std::size_t> places_;
+    std::vector<AuditedSeries> works_;
+};
+
+Finding left_out_finding(const ImportedFile& file) {
+    const UnusedRow& first = file.unused.front();
+    return {.id = "series/unused",
+            .verdict = Verdict::limited,
+            .value = static_cast<double>(file.unused.size()),
+            .unit = "rows",
+            .summary = fmt::format("The file marks {} as failed, skipped or empty, first {} ({}); such rows are not samples.",
+                                   show_count(std::ssize(file.unused), "row"), first.name, first.reason),
+            .remedy = "Find why: the rest may not be typical.",
+            .key = true};
+}
+
+// Durations say something only when the stamps are sound, and when there are enough that differ.
+void add_durations(const ImportedFile& file, const Findings& on_stamps, Works& works) {
+    if (std::ranges::any_of(on_stamps, [](const Finding& finding) { return finding.fault.has_value(); })) {
+        return;
+    }
+    for (const ImportedSeries& series : durations_of(file.events)) {
+        if (series.values.size() >= fewest_runs_to_classify && minimum(series.values) < maximum(series.values)) {
+            works.add(series, file.path);
+        }
+    }
+}
+
+void add_tables(std::span<const ImportedFile> files, Judgement& judgement) {
+    Works plain;
+    Works durations;
+    bool mixed = false;
+    for (const ImportedFile& file : files) {
+        mixed = mixed || file.kind != files.front().kind;
+        if (file.kind != FileKind::series && file.kind != FileKind::stamps) {
+            continue;
+        }
+        Findings findings;
+        if (!file.events.empty()) {
+            findings = judge_stamps(file.events);
+            add_durations(file, findings, durations);
+        } else if (file.series.empty()) {
+            findings.push_back(not_measured("series/values", "The file holds no sample."));
+            judgement.doubts.push_back(file.path + " holds no sample");
+        }
+        if (!file.unused.empty()) {
+            findings.push_back(left_out_finding(file));
+        }
+        for (Finding& finding : findings) {
+            finding.subject = files.size() > 1 ? file.path : "";
+        }
+        append(judgement.findings, std::move(findings));
+        for (const ImportedSeries& series : file.series) {
+            plain.add(series, file.path);
+        }
+    }
+    Findings on_series = plain.judge(mixed);
+    for (const Finding& finding : on_series) {
+        const bool few = finding.id == "warmup/class" && finding.verdict == Verdict::not_measured;
+        if (few || (finding.id == "series/values" && finding.verdict == Verdict::untrusted && !finding.fault)) {
+            judgement.doubts.push_back(fmt::format("{} {}", finding.subject.empty() ? "the series" : finding.subject,
+                                                   few ? "has too few samples to judge" : "never varies"));
+        }
+    }
+    append(judgement.findings, std::move(on_series));
+    append(judgement.findings, durations.judge(true));
+}
+
+// Keeps the figures of the worst findings, under names of their own.
+void settle_figures(Findings& findings) {
+    std::size_t kept = 0;
+    for (const Verdict verdict : {Verdict::untrusted, Verdict::limited, Verdict::trusted, Verdict::not_measured}) {
+        for (Finding& finding : findings) {
+            if (finding.verdict != verdict) {
+                continue;
+            }
+            finding.figures.resize(std::min(finding.figures.size(), most_audit_figures - kept));
+            for (Figure& figure : finding.figures) {
+                figure.name += fmt::format("-{}", ++kept);
+                figure.lead = figure.lead || kept == 1;
+                figure.title = finding.subject.empty() ? figure.title : finding.subject + ": " + figure.title;
+            }
+        }
+    }
+}
+
+void add_sections(Judgement& judgement) {
+    const Facts questions{{"stamps", "Can the event stamps be true?"},
+                          {"series", "Are the timings possible, steady and repeated enough?"},
+                          {"warmup", "Do the timings settle?"},
+                          {"stalls", "Does a stall come back regularly?"}};
+    for (const auto& section : questions) {
+        if (std::ranges::any_of(judgement.findings, [&](const Finding& finding) { return finding.id.starts_with(section.first + "/"); })) {
+            judgement.sections.push_back(section);
+        }
+    }
+}
+
+void conclude_audit(Judgement& judgement) {
+    const Findings& findings = judgement.findings;
+    const auto fault = std::ranges::find_if(findings, [](const Finding& finding) { return finding.fault.has_value(); });
+    const auto limits = std::ranges::count(findings, Verdict::limited, &Finding::verdict);
+    if (fault != findings.end()) {
+        judgement.result = Result::fail;
+        judgement.headline = (fault->subject.empty() ? "" : fault->subject + ": ") + fault->summary;
+    } else if (!judgement.doubts.empty()) {
+        judgement.result = Result::inconclusive;
+        const auto more = std::ssize(judgement.doubts) - 1;
+        judgement.headline = fmt::format("No verdict: {}{}.", judgement.doubts.front(), more > 0 ? ", and " + show_count(more, "more doubt") : "");
+    } else {
+        judgement.result = Result::pass;
+        judgement.headline = limits == 0 ? "No fault was found, and no limit."
+                                         : fmt::format("No fault was found; mind {}.", show_count(limits, "limit"));
+    }
+}
+
+}  // namespace
+
+Judgement audit(std::span<const ImportedFile> files) {
+    Judgement judgement{.title = "Audit of " + (files.size() == 1 ? files.front().path : show_count(std::ssize(files), "file"))};
+    for (const ImportedFile& file : files) {
+        judgement.facts.emplace_back(files.size() == 1 ? file.path : fmt::format("File {}: {}", judgement.facts.size() + 1, file.path), file.facts);
+    }
+    add_tables(files, judgement);
+    settle_figures(judgement.findings);
+    add_sections(judgement);
+    conclude_audit(judgement);
+    return judgement;
+}
+
+}  // namespace tickproof

@@ -31,6 +31,11 @@ struct ExportOptions {
     std::string out;  // empty for standard output
 };
 
+struct AuditOptions {
+    std::vector<std::string> files;
+    std::vector<std::string> columns;  // the text of each --column
+};
+
 struct CompareOptions {
     std::vector<std::string> baseline;
     std::vector<std::string> candidate;
@@ -72,6 +77,7 @@ struct StatOptions {
 
 // Each returns the exit code, or throws Error.
 int approve_command(const UpkeepOptions& upkeep, const ApproveOptions& options);
+int audit_command(const AuditOptions& options, const OutputOptions& output);
 int doctor_command(const DeviceOptions& device, bool json);
 int export_command(const ExportOptions& options);
 int list_command();

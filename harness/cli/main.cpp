@@ -85,6 +85,7 @@ struct Program {
     PlanOptions plan;
     OutputOptions output;
     PolicyOptions policy;
+    AuditOptions audited;
     CompareOptions sides;
     UpkeepOptions upkeep;
     ApproveOptions approval;
@@ -183,6 +184,19 @@ void add_selftest(Program& program) {
     command.add_option("--only", program.only, "Plant only this kind, or this row of the table; repeatable")
         ->type_name("KIND")
         ->delimiter(',');
+    add_output_options(command, program.output);
+}
+
+void add_audit(Program& program) {
+    CLI::App& command = program.add("audit", "Judge a file of timings, stamps or another tool's results",
+                                    [&] { return audit_command(program.audited, program.output); });
+    command.add_option("FILE", program.audited.files, "Each file is one process")->required();
+    command
+        .add_option("--column", program.audited.columns,
+                    "Which column of a table is the time, name, unit, status, queued, submit, start, end, "
+                    "complete or floor; repeatable")
+        ->type_name("ROLE=NAME")
+        ->allow_extra_args(false);
     add_output_options(command, program.output);
 }
 
@@ -286,6 +300,7 @@ int dispatch(int argc, char** argv) {
     add_report(program);
     add_export(program);
     add_selftest(program);
+    add_audit(program);
     add_compare(program);
     add_ab(program);
     add_nightly(program);

@@ -8,12 +8,13 @@
 
 namespace tickproof::json {
 
-Json::Value parse(std::string_view text) {
+Json::Value parse(std::string_view text, Numbers numbers) {
     // Our own files nest six deep.
     constexpr int nesting_limit = 64;
 
     Json::CharReaderBuilder settings;
     settings["collectComments"] = false;
+    settings["allowSpecialFloats"] = numbers == Numbers::with_nan;
     settings["failIfExtra"] = true;
     settings["stackLimit"] = nesting_limit;
     const std::unique_ptr<Json::CharReader> reader(settings.newCharReader());

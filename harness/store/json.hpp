@@ -27,7 +27,8 @@ public:
     using std::runtime_error::runtime_error;
 };
 
-Json::Value parse(std::string_view text);
+enum class Numbers { standard, with_nan };  // other tools write NaN and Infinity bare
+Json::Value parse(std::string_view text, Numbers numbers = Numbers::standard);
 
 // The same, for a file of ours, which has a format and the member `marker`. `what` is for messages.
 Json::Value parse_document(std::string_view text, const char* marker, const std::string& what);
