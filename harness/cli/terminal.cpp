@@ -61,7 +61,10 @@ void print_summary(const Judgement& judgement) {
         Lines entry;
         const std::string label =
             fmt::format("  {:<13}", finding->fault ? name_of(*finding->fault) : name_of(finding->verdict));
-        add_wrapped(entry, label, finding->summary + (finding->fault ? " " + finding->remedy : ""),
+        const bool named = finding->summary.find(finding->subject) != std::string::npos;
+        add_wrapped(entry, label,
+                    (named ? "" : finding->subject + ": ") + finding->summary +
+                        (finding->fault ? " " + finding->remedy : ""),
                     screen.columns);
         if (finding->fault || lines.size() + entry.size() + closing_rows <= screen.rows) {
             lines.insert(lines.end(), entry.begin(), entry.end());
