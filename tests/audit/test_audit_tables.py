@@ -140,6 +140,8 @@ def german(value):
         ("Results, 2024\nRuns,40\n\nrun,TIME_US\n", lambda i, v: f'{i},"{v:,.2f}"\n# a "comment\n'),
         ("time [us]\n", lambda i, v: german(v) + "\n"),
         ("note\ttime_us\n", lambda i, v: f'"two\nlines"\t{v}\n'),
+        ("run,time\n-,us\n", lambda i, v: f"{i},{v}\n" + ("Total,60000\n" if i == 39 else "")),
+        ("note,time_us\n", lambda i, v: f'"two\nlines",{v}\n'),
         ("run  time_us\n", lambda i, v: f"{i:3}  {v}\n"),
         ("", lambda i, v: f"{v} µs\n" if i % 2 else f"{v / 1000:.5f}ms\n"),
     ],
@@ -164,8 +166,9 @@ def test_files_as_people_save_them(audit, head, row):
         ("[" * 100 + "]" * 100, ["64 deep"]),
         ("1" * 70000, ["file0:1", "64 KiB"]),
         ("", ["no timings"]),
+        ("run,time_us\n" + "".join(f"{run},\n" for run in range(20)), ["file0:1", "neither"]),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_bad_input_gets_its_line_and_cause(audit, text, words):
     run = audit(text)

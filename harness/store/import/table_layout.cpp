@@ -23,10 +23,17 @@ bool holds_number(const TableRow& row) {
 
 FirstRows first_rows(std::string_view text, char delimiter, const std::string& path) {
     FirstRows rows;
-    each_table_row(text, delimiter, path, [&](const TableRow& row) {
-        rows.push_back(row);
-        return rows.size() < rows_for_layout;
-    });
+    try {
+        each_table_row(text, delimiter, path, [&](const TableRow& row) {
+            rows.push_back(row);
+            return rows.size() < rows_for_layout;
+        });
+    } catch (const Error&) {
+        // A wrong delimiter leaves quotes open. Under the right one, reading the table meets the error again.
+        if (rows.empty() && delimiter == ',') {
+            throw;
+        }
+    }
     return rows;
 }
 
@@ -59,7 +66,8 @@ std::vector<TableColumn> columns_of(const FirstRows& body) {
         const auto numbers = std::ranges::count_if(body, [&](const TableRow& row) {
             return index < row.cells.size() && is_number_cell(row.cells[index]);
         });
-        columns[index] = {.numeric = 2 * numbers >= std::ssize(body), .counts_rows = counts_rows(body, index)};
+        columns[index] = {.numeric = 2 * numbers >= std::ssize(body),
+                          .counts_rows = counts_rows(body, index)};
     }
     return columns;
 }
@@ -67,7 +75,8 @@ std::vector<TableColumn> columns_of(const FirstRows& body) {
 template <typename Test>
 bool in_numeric_columns(const TableRow& row, const std::vector<TableColumn>& columns, Test test) {
     for (std::size_t index = 0; index < columns.size(); ++index) {
-        if (columns[index].numeric && (index >= row.cells.size() || !test(row.cells[index], columns[index]))) {
+        if (columns[index].numeric &&
+            (index >= row.cells.size() || !test(row.cells[index], columns[index]))) {
             return false;
         }
     }
@@ -78,6 +87,13 @@ bool begins_as_number(const std::string& cell) {
     return is_number_cell(cell) || (!cell.empty() && cell.front() >= '0' && cell.front() <= '9');
 }
 
+bool is_units_row(const TableRow& row) {
+    return std::ranges::all_of(row.cells, [](const std::string& cell) {
+        const ColumnTitle title = split_title(cell);
+        return cell.empty() || cell == "-" || (title.unit_ns && title.stem.empty());
+    });
+}
+
 // The last row of words before the first row of numbers. A title such as "Runs;100" looks like data, so a
 // header that names a unit of time counts a little later too.
 const TableRow* header_of(const FirstRows& rows, const std::vector<TableColumn>& columns) {
@@ -86,19 +102,39 @@ const TableRow* header_of(const FirstRows& rows, const std::vector<TableColumn>&
     };
     const auto number = [](const std::string& cell, const TableColumn&) { return is_number_cell(cell); };
     const auto names_unit = [](const TableRow& row) {
-        return std::ranges::any_of(row.cells, [](const auto& cell) { return split_title(cell).unit_ns.has_value(); });
+        return std::ranges::any_of(row.cells,
+                                   [](const auto& cell) { return split_title(cell).unit_ns.has_value(); });
     };
     const TableRow* header = nullptr;
     bool in_data = false;
     for (std::size_t index = 0; index < rows.size() && !(in_data && index > most_title_rows); ++index) {
         const TableRow& row = rows[index];
         in_data = in_data || in_numeric_columns(row, columns, number);
-        const bool late_header = columns.size() > 1 && names_unit(row) && (header == nullptr || !names_unit(*header));
+        if (header != nullptr && is_units_row(row)) {
+            continue;
+        }
+        const bool late_header =
+            columns.size() > 1 && names_unit(row) && (header == nullptr || !names_unit(*header));
         if ((!in_data || late_header) && in_numeric_columns(row, columns, word) && !holds_number(row)) {
             header = &row;
         }
     }
     return header;
+}
+
+// A row such as "-,us,us" under the header.
+void take_units_row(const TableRow& row, TableLayout& layout) {
+    if (!is_units_row(row)) {
+        return;
+    }
+    layout.first_data_line = row.line + 1;
+    for (std::size_t index = 0; index < std::min(layout.columns.size(), row.cells.size()); ++index) {
+        std::string& title = layout.columns[index].title;
+        if (const ColumnTitle unit = split_title(row.cells[index]);
+            unit.unit_ns && !split_title(title).unit_ns) {
+            title += " " + row.cells[index];
+        }
+    }
 }
 
 TableLayout layout_with(std::string_view text, char delimiter, const std::string& path) {
@@ -113,21 +149,26 @@ TableLayout layout_with(std::string_view text, char delimiter, const std::string
         for (std::size_t index = 0; index < std::min(layout.columns.size(), header->cells.size()); ++index) {
             layout.columns[index].title = header->cells[index];
         }
+        if (header != &rows.back()) {
+            take_units_row(*std::next(header), layout);
+        }
         return layout;
     }
     const auto first = std::ranges::find_if(rows, [&](const TableRow& row) {
-        return row.cells.size() >= layout.columns.size() && std::ranges::any_of(row.cells, [](const auto& cell) {
-            return begins_as_number(cell) || (!cell.empty() && marks_absence(cell));
-        });
+        return row.cells.size() >= layout.columns.size() &&
+               std::ranges::any_of(row.cells, [](const auto& cell) {
+                   return begins_as_number(cell) || (!cell.empty() && marks_absence(cell));
+               });
     });
     layout.first_data_line = first == rows.end() ? 0 : first->line;
     return layout;
 }
 
 bool has_titles(const TableLayout& layout) {
-    return std::ranges::count_if(layout.columns, [](const TableColumn& column) {
-        return !column.title.empty() || column.counts_rows;
-    }) > 1 && layout.header_line > 0;
+    return std::ranges::count_if(
+               layout.columns,
+               [](const TableColumn& column) { return !column.title.empty() || column.counts_rows; }) > 1 &&
+           layout.header_line > 0;
 }
 
 }  // namespace
@@ -141,22 +182,24 @@ TableLayout find_table_layout(std::string_view text, const std::string& path) {
     // A comma or a space may be part of a number.
     TableLayout single = layout_with(text, '\n', path);
     TableLayout commas = layout_with(text, ',', path);
-    const bool whole_lines = 2 * body_of(first_rows(text, '\n', path)).size() > body_of(first_rows(text, ',', path)).size();
+    const bool whole_lines =
+        2 * body_of(first_rows(text, '\n', path)).size() > body_of(first_rows(text, ',', path)).size();
     if (commas.columns.size() > 1 && (!whole_lines || has_titles(commas))) {
         return commas;
     }
     if (commas.columns.size() > 1 && commas.columns.front().counts_rows) {
         throw FileLine{path, commas.first_data_line}.mistake(
-            "the comma may follow a row's number, or be a decimal comma", "Add a header, such as run,time_us.");
+            "the comma may follow a row's number, or be a decimal comma",
+            "Add a header, such as run,time_us.");
     }
     if (!single.columns.empty()) {
         return single;
     }
     TableLayout spaces = layout_with(text, ' ', path);
     if (spaces.columns.empty() || !std::ranges::any_of(spaces.columns, &TableColumn::numeric)) {
-        throw FileLine{path, 1}.mistake(
-            "the file holds no timings",
-            "Give a series of numbers, a CSV of stamps, or the output of Google Benchmark, nvbench or perf stat.");
+        throw FileLine{path, 1}.mistake("the file holds no timings",
+                                        "Give a series of numbers, a CSV of stamps, or the output of Google "
+                                        "Benchmark, nvbench or perf stat.");
     }
     return spaces;
 }

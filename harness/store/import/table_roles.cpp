@@ -10,17 +10,25 @@ namespace tickproof {
 namespace {
 
 std::optional<Role> role_by_title(const std::string& stem) {
-    static const std::map<std::string, Role> synonyms{{"submitted", Role::submit}, {"benchmark", Role::name},
-                                                      {"kernel", Role::name},      {"time_unit", Role::unit},
+    static const std::map<std::string, Role> synonyms{{"submitted", Role::submit},
+                                                      {"benchmark", Role::name},
+                                                      {"kernel", Role::name},
+                                                      {"time_unit", Role::unit},
                                                       {"units", Role::unit}};
     const auto synonym = synonyms.find(stem);
     return synonym == synonyms.end() ? named<Role>(stem) : synonym->second;
 }
 
+bool is_row_number(const TableColumn& column) {
+    const ColumnTitle title = split_title(column.title);
+    return column.counts_rows && !title.unit_ns && title.stem != "time";
+}
+
 class Casting {
 public:
     Casting(const TableLayout& layout, const std::string& path)
-        : columns_(layout.columns), where_{path, layout.header_line > 0 ? layout.header_line : layout.first_data_line} {}
+        : columns_(layout.columns),
+          where_{path, layout.header_line > 0 ? layout.header_line : layout.first_data_line} {}
 
     void by_request(const std::string& role_text, const std::string& name) {
         const ColumnTitle request = split_title(role_text);
@@ -36,7 +44,8 @@ public:
         if (found.size() != 1) {
             throw where_.mistake(
                 fmt::format("{} column is called \"{}\"", found.empty() ? "no" : "more than one", name),
-                fmt::format("Give a title or a number. The columns are {}.", list(matching([](std::size_t) { return true; }))));
+                fmt::format("Give a title or a number. The columns are {}.",
+                            list(matching([](std::size_t) { return true; }))));
         }
         assign(*role, found.front());
         cast_[*role].unit_ns = request.unit_ns ? request.unit_ns : cast_[*role].unit_ns;
@@ -58,18 +67,21 @@ public:
     // The only column of numbers that does not just count the rows, or the only one with a unit of time.
     void choose_time() {
         auto found = matching([&](std::size_t index) { return columns_[index].numeric && !taken(index); });
-        const auto narrow = [&](auto keeps) {
-            if (std::ranges::any_of(found, keeps)) {
-                std::erase_if(found, [&](std::size_t index) { return !keeps(index); });
-            }
+        const auto lacks_unit = [&](std::size_t index) {
+            return !split_title(columns_[index].title).unit_ns;
         };
-        narrow([&](std::size_t index) { return split_title(columns_[index].title).unit_ns.has_value(); });
-        narrow([&](std::size_t index) { return !columns_[index].counts_rows; });
+        if (!std::ranges::all_of(found, lacks_unit)) {
+            std::erase_if(found, lacks_unit);
+        }
+        std::erase_if(found, [&](std::size_t index) {
+            return is_row_number(columns_[index]) && (columns_.size() > 1 || !columns_[index].title.empty());
+        });
         if (found.empty() || has(Role::start) || has(Role::end) || has(Role::queued)) {
             throw where_.mistake(
                 "it has neither a column of timings nor both a start and an end",
-                fmt::format("Name them with --column time=NAME, or start=NAME and end=NAME. The columns are {}.",
-                            list(matching([](std::size_t) { return true; }))));
+                fmt::format(
+                    "Name them with --column time=NAME, or start=NAME and end=NAME. The columns are {}.",
+                    list(matching([](std::size_t) { return true; }))));
         }
         if (found.size() > 1) {
             throw ambiguity(Role::time, found);
@@ -106,14 +118,16 @@ private:
         std::vector<std::string> names;
         for (std::size_t at = 0; at < std::min(indices.size(), most_listed); ++at) {
             const std::string& title = columns_[indices[at]].title;
-            names.push_back(title.empty() ? std::to_string(indices[at] + 1) : fmt::format("\"{:.60}\"", title));
+            names.push_back(title.empty() ? std::to_string(indices[at] + 1)
+                                          : fmt::format("\"{:.60}\"", title));
         }
         return fmt::format("{}{}", fmt::join(names, ", "), indices.size() > most_listed ? " and more" : "");
     }
 
     Error ambiguity(Role role, const std::vector<std::size_t>& indices) const {
-        return where_.mistake(fmt::format("several columns could hold the {}: {}", name_of(role), list(indices)),
-                              fmt::format("Choose one with --column {}=NAME. For stamps, name start and end.", name_of(role)));
+        return where_.mistake(
+            fmt::format("several columns could hold the {}: {}", name_of(role), list(indices)),
+            fmt::format("Choose one with --column {}=NAME. For stamps, name start and end.", name_of(role)));
     }
 
     const std::vector<TableColumn>& columns_;
@@ -134,7 +148,8 @@ Cast cast_columns(const TableLayout& layout, const ColumnRoles& named_columns, c
     if (casting.has(Role::time)) {
         return casting.cast();
     }
-    for (const Role role : {Role::queued, Role::submit, Role::start, Role::end, Role::complete, Role::floor}) {
+    for (const Role role :
+         {Role::queued, Role::submit, Role::start, Role::end, Role::complete, Role::floor}) {
         casting.by_title(role);
     }
     if (!casting.has(Role::start) || !casting.has(Role::end)) {

@@ -50,7 +50,8 @@ private:
 };
 
 std::string_view take_table_line(std::string_view& text) {
-    const auto* const end = std::ranges::find_if(text, [](char letter) { return letter == '\n' || letter == '\r'; });
+    const auto* const end =
+        std::ranges::find_if(text, [](char letter) { return letter == '\n' || letter == '\r'; });
     const std::string_view line(text.begin(), end);
     text.remove_prefix(line.size());
     text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, text.size()));
@@ -61,7 +62,8 @@ bool is_blank_or_comment(std::string_view line) {
     line = without_blanks(line);
     // A spreadsheet's "#N/A" is a cell, and so is a column called "#".
     const bool cell = line.starts_with("#N/A") || line.starts_with("#,") || line.starts_with("#;");
-    return line.empty() || (line.starts_with('#') && !cell) || line.starts_with("//");
+    return line.empty() || (line.starts_with('#') && !cell) || line.starts_with("//") ||
+           line.starts_with("```");
 }
 
 }  // namespace
@@ -115,7 +117,9 @@ ColumnTitle split_title(std::string_view title) {
     std::size_t start = bare.find_last_of(joints) + 1;
     if (start == 0) {  // "startUs"
         const std::size_t capital = without_blanks(title).find_last_of("MNU");
-        start = capital != std::string_view::npos && capital + 2 == bare.size() && title.ends_with('s') ? capital : 0;
+        start = capital != std::string_view::npos && capital + 2 == bare.size() && title.ends_with('s')
+                    ? capital
+                    : 0;
     }
     const std::optional<double> unit_ns = time_unit_ns(bare.substr(start));
     const std::string_view before = bare.substr(0, start);

@@ -15,18 +15,23 @@ namespace {
 
 constexpr std::size_t most_named_series = 1000;
 
-// Calls `visit` with each row of data. Rows that repeat the header, as in joined files, are passed over.
+// Calls `visit` with each row of data. Rows that repeat the header, as in joined files, are passed over, and
+// so is a closing total.
 template <typename Visit>
 void each_data_row(std::string_view text, const TableLayout& layout, const std::string& path, Visit visit) {
+    const std::string_view filled = text.substr(0, text.find_last_not_of(" \t\r\n,;"));
+    const auto last_line = static_cast<std::size_t>(std::ranges::count(filled, '\n')) + 1;
     each_table_row(text, layout.delimiter, path, [&](TableRow& row) {
-        const bool header_again =
-            layout.header_line > 0 && std::ranges::equal(row.cells, layout.columns, {}, {}, &TableColumn::title);
-        return row.line < layout.first_data_line || header_again || visit(row);
+        const bool header_again = layout.header_line > 0 &&
+                                  std::ranges::equal(row.cells, layout.columns, {}, {}, &TableColumn::title);
+        const bool total = row.line == last_line && lower_case(row.cells.front()) == "total";
+        return row.line < layout.first_data_line || header_again || total || visit(row);
     });
 }
 
 // One mark holds for the whole file, and the first number that can have only one decides.
-DecimalMark table_mark(std::string_view text, const TableLayout& layout, const Cast& cast, const std::string& path) {
+DecimalMark table_mark(std::string_view text, const TableLayout& layout, const Cast& cast,
+                       const std::string& path) {
     std::optional<DecimalMark> mark;
     std::optional<TableRow> doubtful;
     each_data_row(text, layout, path, [&](const TableRow& row) {
@@ -36,7 +41,8 @@ DecimalMark table_mark(std::string_view text, const TableLayout& layout, const C
             }
             const std::string_view number = split_unit(row.cells[column.index]).number;
             mark = proven_mark(number);
-            if (!doubtful && number.find(',') != std::string_view::npos && parse_number(number, DecimalMark::comma)) {
+            if (!doubtful && number.find(',') != std::string_view::npos &&
+                parse_number(number, DecimalMark::comma)) {
                 doubtful = TableRow{row.line, {std::string(number)}};
             }
         }
@@ -49,14 +55,16 @@ DecimalMark table_mark(std::string_view text, const TableLayout& layout, const C
         return DecimalMark::comma;  // which is why spreadsheets write semicolons
     }
     throw FileLine{path, doubtful->line}.mistake(
-        fmt::format("the comma in \"{}\" may be a decimal comma or a thousands separator", doubtful->cells.front()),
+        fmt::format("the comma in \"{}\" may be a decimal comma or a thousands separator",
+                    doubtful->cells.front()),
         "Settle it in any one value: write 1,2340 for a decimal comma, or 1,234.0 for thousands.");
 }
 
 // Gathers timings by name, and keeps those with a unit from mixing with those without.
 class SeriesGatherer {
 public:
-    void add(const std::string& name, long double value, std::optional<double> unit_ns, const FileLine& where) {
+    void add(const std::string& name, long double value, std::optional<double> unit_ns,
+             const FileLine& where) {
         const auto [place, fresh] = places_.try_emplace(name, series_.size());
         if (fresh) {
             if (series_.size() == most_named_series) {
@@ -92,7 +100,10 @@ private:
 class TableReader {
 public:
     TableReader(const TableLayout& layout, const Cast& cast, DecimalMark mark, const std::string& path)
-        : layout_(layout), cast_(cast), mark_(mark), where_{path},
+        : layout_(layout),
+          cast_(cast),
+          mark_(mark),
+          where_{path},
           file_{.path = path, .kind = cast.contains(Role::time) ? FileKind::series : FileKind::stamps} {}
 
     void add(const TableRow& row) {
@@ -126,20 +137,25 @@ private:
     void check_width() const {
         const std::vector<std::string>& cells = row_->cells;
         const std::size_t width = layout_.columns.size();
-        const bool extra = cells.size() > width && !std::ranges::all_of(std::span(cells).subspan(width), &std::string::empty);
+        const bool extra = cells.size() > width &&
+                           !std::ranges::all_of(std::span(cells).subspan(width), &std::string::empty);
         const bool lacking = std::ranges::any_of(cast_, [&](const auto& entry) {
-            return entry.second.index >= cells.size() && entry.first != Role::floor && entry.first <= Role::time;
+            return entry.second.index >= cells.size() && entry.first != Role::floor &&
+                   entry.first <= Role::time;
         });
         if (extra || lacking) {
-            throw where_.mistake(fmt::format("the row has {} cells, and the table has {}", cells.size(), width),
-                                 "Complete or remove the row. Quote a cell that holds the delimiter.");
+            throw where_.mistake(
+                fmt::format("the row has {} cells, and the table has {}", cells.size(), width),
+                "Complete or remove the row. Quote a cell that holds the delimiter.");
         }
     }
 
     const std::string& cell(Role role) const {
         static const std::string none;
         const auto column = cast_.find(role);
-        return column == cast_.end() || column->second.index >= row_->cells.size() ? none : row_->cells[column->second.index];
+        return column == cast_.end() || column->second.index >= row_->cells.size()
+                   ? none
+                   : row_->cells[column->second.index];
     }
 
     void leave_out(const std::string& mark) {
@@ -152,15 +168,18 @@ private:
         auto [number, unit_ns] = split_unit(cell(role));
         const std::optional<long double> value = parse_number(number, mark_);
         if (!value) {
-            throw where_.mistake(proven_mark(number)
-                                     ? fmt::format("\"{:.60}\" has another decimal mark than the numbers before it", cell(role))
-                                     : fmt::format("\"{:.60}\" is not a number, with or without a unit of time", cell(role)),
-                                 "Correct the value, or begin the line with # to leave it out.");
+            throw where_.mistake(
+                proven_mark(number)
+                    ? fmt::format("\"{:.60}\" has another decimal mark than the numbers before it",
+                                  cell(role))
+                    : fmt::format("\"{:.60}\" is not a number, with or without a unit of time", cell(role)),
+                "Correct the value, or begin the line with # to leave it out.");
         }
         if (!unit_ns && !cell(Role::unit).empty()) {
             unit_ns = time_unit_ns(cell(Role::unit));
             if (!unit_ns) {
-                throw where_.mistake(fmt::format("\"{:.60}\" is not a unit of time", cell(Role::unit)), "Use ns, us, ms or s.");
+                throw where_.mistake(fmt::format("\"{:.60}\" is not a unit of time", cell(Role::unit)),
+                                     "Use ns, us, ms or s.");
             }
         }
         return {*value, unit_ns ? unit_ns : cast_.at(role).unit_ns};
@@ -173,13 +192,15 @@ private:
         const auto [value, unit_ns] = quantity(role);
         if (!unit_ns) {
             const std::string& title = cast_.at(role).title;
-            throw where_.mistake(fmt::format("the column of {} has no unit", name_of(role)),
-                                 fmt::format("End its title in _ns, _us, _ms or _s, or give --column '{}_ns={}'.", name_of(role),
-                                             title.empty() ? std::to_string(cast_.at(role).index + 1) : title));
+            throw where_.mistake(
+                fmt::format("the column of {} has no unit", name_of(role)),
+                fmt::format("End its title in _ns, _us, _ms or _s, or give --column '{}_ns={}'.",
+                            name_of(role), title.empty() ? std::to_string(cast_.at(role).index + 1) : title));
         }
         const long double ns = value * *unit_ns;
         if (ns >= 0x1p64L - 0.5L || ns <= -0x1p63L) {
-            throw where_.mistake(fmt::format("\"{:.60}\" does not fit 64 bits of nanoseconds", cell(role)), "Check the column's unit.");
+            throw where_.mistake(fmt::format("\"{:.60}\" does not fit 64 bits of nanoseconds", cell(role)),
+                                 "Check the column's unit.");
         }
         return std::isnan(ns) ? std::nullopt : std::optional(ns);
     }
@@ -216,7 +237,8 @@ ImportedFile read_table(std::string_view text, const std::string& path, const Co
     std::size_t rows = 0;
     each_data_row(text, layout, path, [&](const TableRow& row) {
         if (++rows > most_imported_rows) {
-            throw FileLine{path, row.line}.mistake("the file has more rows than the limit of 10 million", "Split it.");
+            throw FileLine{path, row.line}.mistake("the file has more rows than the limit of 10 million",
+                                                   "Split it.");
         }
         reader.add(row);
         return true;
@@ -239,8 +261,10 @@ ImportedFile read_number_array(const Json::Value& array, std::string_view text, 
         if (item.isNumeric()) {
             gatherer.add({}, item.asDouble(), std::nullopt, where);
         } else if (item.isNull() || (item.isString() && marks_absence(written))) {
-            file.unused.push_back({fmt::format("item {}", index), written.empty() ? "no value" : written, marks_failure(written)});
-        } else if (const auto value = parse_number(cell.number, proven_mark(cell.number).value_or(DecimalMark::point));
+            file.unused.push_back({fmt::format("item {}", index), written.empty() ? "no value" : written,
+                                   marks_failure(written)});
+        } else if (const auto value =
+                       parse_number(cell.number, proven_mark(cell.number).value_or(DecimalMark::point));
                    value && (proven_mark(cell.number) || written.find(',') == std::string::npos)) {
             gatherer.add({}, *value, cell.unit_ns, where);
         } else {
