@@ -6,6 +6,7 @@
 
 #include "audit/series_judge.hpp"
 #include "audit/stamp_judge.hpp"
+#include "audit/tool_audit.hpp"
 #include "checks/steady_state.hpp"
 #include "model/units.hpp"
 
@@ -47,8 +48,9 @@ Finding left_out_finding(const ImportedFile& file) {
             .verdict = Verdict::limited,
             .value = static_cast<double>(file.unused.size()),
             .unit = "rows",
-            .summary = fmt::format("The file marks {} as failed, skipped or empty, first {} ({}); such rows are not samples.",
-                                   show_count(std::ssize(file.unused), "row"), first.name, first.reason),
+            .summary = fmt::format(
+                "The file marks {} as failed, skipped or empty, first {} ({}); such rows are not samples.",
+                show_count(std::ssize(file.unused), "row"), first.name, first.reason),
             .remedy = "Find why: the rest may not be typical.",
             .key = true};
 }
@@ -59,7 +61,8 @@ void add_durations(const ImportedFile& file, const Findings& on_stamps, Works& w
         return;
     }
     for (const ImportedSeries& series : durations_of(file.events)) {
-        if (series.values.size() >= fewest_runs_to_classify && minimum(series.values) < maximum(series.values)) {
+        if (series.values.size() >= fewest_runs_to_classify &&
+            minimum(series.values) < maximum(series.values)) {
             works.add(series, file.path);
         }
     }
@@ -96,8 +99,10 @@ void add_tables(std::span<const ImportedFile> files, Judgement& judgement) {
     Findings on_series = plain.judge(mixed);
     for (const Finding& finding : on_series) {
         const bool few = finding.id == "warmup/class" && finding.verdict == Verdict::not_measured;
-        if (few || (finding.id == "series/values" && finding.verdict == Verdict::untrusted && !finding.fault)) {
-            judgement.doubts.push_back(fmt::format("{} {}", finding.subject.empty() ? "the series" : finding.subject,
+        if (few ||
+            (finding.id == "series/values" && finding.verdict == Verdict::untrusted && !finding.fault)) {
+            judgement.doubts.push_back(fmt::format("{} {}",
+                                                   finding.subject.empty() ? "the series" : finding.subject,
                                                    few ? "has too few samples to judge" : "never varies"));
         }
     }
@@ -108,7 +113,8 @@ void add_tables(std::span<const ImportedFile> files, Judgement& judgement) {
 // Keeps the figures of the worst findings, under names of their own.
 void settle_figures(Findings& findings) {
     std::size_t kept = 0;
-    for (const Verdict verdict : {Verdict::untrusted, Verdict::limited, Verdict::trusted, Verdict::not_measured}) {
+    for (const Verdict verdict :
+         {Verdict::untrusted, Verdict::limited, Verdict::trusted, Verdict::not_measured}) {
         for (Finding& finding : findings) {
             if (finding.verdict != verdict) {
                 continue;
@@ -125,11 +131,15 @@ void settle_figures(Findings& findings) {
 
 void add_sections(Judgement& judgement) {
     const Facts questions{{"stamps", "Can the event stamps be true?"},
+                          {"benchmarks", "What did the benchmarks measure, and how well?"},
+                          {"counters", "Were the events counted, wholly and evenly?"},
                           {"series", "Are the timings possible, steady and repeated enough?"},
                           {"warmup", "Do the timings settle?"},
                           {"stalls", "Does a stall come back regularly?"}};
     for (const auto& section : questions) {
-        if (std::ranges::any_of(judgement.findings, [&](const Finding& finding) { return finding.id.starts_with(section.first + "/"); })) {
+        if (std::ranges::any_of(judgement.findings, [&](const Finding& finding) {
+                return finding.id.starts_with(section.first + "/");
+            })) {
             judgement.sections.push_back(section);
         }
     }
@@ -137,7 +147,8 @@ void add_sections(Judgement& judgement) {
 
 void conclude_audit(Judgement& judgement) {
     const Findings& findings = judgement.findings;
-    const auto fault = std::ranges::find_if(findings, [](const Finding& finding) { return finding.fault.has_value(); });
+    const auto fault =
+        std::ranges::find_if(findings, [](const Finding& finding) { return finding.fault.has_value(); });
     const auto limits = std::ranges::count(findings, Verdict::limited, &Finding::verdict);
     if (fault != findings.end()) {
         judgement.result = Result::fail;
@@ -145,22 +156,28 @@ void conclude_audit(Judgement& judgement) {
     } else if (!judgement.doubts.empty()) {
         judgement.result = Result::inconclusive;
         const auto more = std::ssize(judgement.doubts) - 1;
-        judgement.headline = fmt::format("No verdict: {}{}.", judgement.doubts.front(), more > 0 ? ", and " + show_count(more, "more doubt") : "");
+        judgement.headline = fmt::format("No verdict: {}{}.", judgement.doubts.front(),
+                                         more > 0 ? ", and " + show_count(more, "more doubt") : "");
     } else {
         judgement.result = Result::pass;
-        judgement.headline = limits == 0 ? "No fault was found, and no limit."
-                                         : fmt::format("No fault was found; mind {}.", show_count(limits, "limit"));
+        judgement.headline = limits == 0
+                                 ? "No fault was found, and no limit."
+                                 : fmt::format("No fault was found; mind {}.", show_count(limits, "limit"));
     }
 }
 
 }  // namespace
 
 Judgement audit(std::span<const ImportedFile> files) {
-    Judgement judgement{.title = "Audit of " + (files.size() == 1 ? files.front().path : show_count(std::ssize(files), "file"))};
+    Judgement judgement{.title = "Audit of " + (files.size() == 1 ? files.front().path
+                                                                  : show_count(std::ssize(files), "file"))};
     for (const ImportedFile& file : files) {
-        judgement.facts.emplace_back(files.size() == 1 ? file.path : fmt::format("File {}: {}", judgement.facts.size() + 1, file.path), file.facts);
+        judgement.facts.emplace_back(
+            files.size() == 1 ? file.path : fmt::format("File {}: {}", judgement.facts.size() + 1, file.path),
+            file.facts);
     }
     add_tables(files, judgement);
+    add_tool_files(files, judgement);
     settle_figures(judgement.findings);
     add_sections(judgement);
     conclude_audit(judgement);

@@ -192,9 +192,11 @@ void add_impossible_averages(Findings& findings, const ImportedFile& file) {
     }
     std::vector<std::string> names;
     for (const ImportedBenchmark& benchmark : file.benchmarks) {
-        if (!in_series.contains(benchmark.name) &&
-            (!std::isfinite(benchmark.time_ns) || benchmark.time_ns < 0 ||
-             benchmark.time_ns > benchmark.host_ns.value_or(INFINITY) * bracket_slack + bracket_slack_ns)) {
+        const bool possible =
+            std::isfinite(benchmark.time_ns) && benchmark.time_ns >= 0 &&
+            benchmark.time_ns <= benchmark.host_ns.value_or(INFINITY) * bracket_slack + bracket_slack_ns;
+        if ((!possible && !in_series.contains(benchmark.name)) ||
+            (benchmark.own_timer && benchmark.time_ns == 0)) {
             names.push_back(benchmark.name);
         }
     }
@@ -204,9 +206,10 @@ void add_impossible_averages(Findings& findings, const ImportedFile& file) {
              .verdict = Verdict::untrusted,
              .fault = Fault::impossible,
              .value = static_cast<double>(names.size()),
-             .summary = fmt::format("The time of {} is negative, no number, or longer than the host's time "
-                                    "around it, first in {}.",
-                                    show_count(std::ssize(names), benchmark_noun(file)), names.front()),
+             .summary =
+                 fmt::format("The time of {} is not above 0, no number, or longer than the host's time "
+                             "around it, first in {}.",
+                             show_count(std::ssize(names), benchmark_noun(file)), names.front()),
              .remedy = "Do not use these times. `tickproof run --suite timers` tests the device's timer."});
     }
 }

@@ -19,4 +19,7 @@ struct AuditedSeries {
 // repeat from one series to the next: audit() makes them unique.
 Findings judge_series(const AuditedSeries& series);
 
+// Whether this many files are enough.
+Finding replication_finding(std::size_t processes);
+
 }  // namespace tickproof

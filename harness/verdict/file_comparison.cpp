@@ -15,6 +15,7 @@ namespace tickproof {
 namespace {
 
 constexpr const char* tool_key = "Tool";
+constexpr const char* warning_id = "benchmarks/context";
 constexpr const char* failed_id = "benchmarks/failed";
 constexpr const char* skipped_id = "benchmarks/skipped";
 
@@ -41,9 +42,7 @@ Manifest manifest_of_file(const ImportedFile& file) {
                         {"cpu", cpus.empty() ? "" : cpus + " CPUs"},
                         {"Library version", file_fact(file, "Library version")},
                         {"Library build", file_fact(file, "Library build")}};
-    for (const ImportedWarning& warning : file.warnings) {
-        manifest.notices.push_back(warning.summary);
-    }
+
     return manifest;
 }
 
@@ -103,13 +102,43 @@ std::map<std::string, std::string> declare_losses(Side& baseline, Side& candidat
     return losses;
 }
 
-void note_warnings(const Side& side, const char* name, std::vector<std::string>& notices) {
-    const auto warns = [](const JudgedRun& file) { return !file.manifest.notices.empty(); };
-    if (const auto first = std::ranges::find_if(side, warns); first != side.end()) {
-        notices.push_back(
-            fmt::format("Warnings in {}, such as {}: {}",
-                        show_count(std::ranges::count_if(side, warns), fmt::format("{} file", name)),
-                        first->source, fmt::join(first->manifest.notices, " ")));
+Finding contents_of_sides(const Side& baseline, const Side& candidate) {
+    std::set<std::string> names = measured_benchmarks(baseline);
+    names.merge(measured_benchmarks(candidate));
+    const auto skipped = unmeasured_benchmarks(candidate, skipped_id);
+    const auto failed = unmeasured_benchmarks(candidate, failed_id);
+    for (const auto* reasons : {&skipped, &failed}) {
+        for (const auto& [name, reason] : *reasons) {
+            names.insert(name);
+        }
+    }
+    const std::string noun = tool_behind(candidate.front()) == "nvbench" ? "state" : "benchmark";
+    return {.id = "comparison/contents",
+            .value = static_cast<double>(names.size()),
+            .unit = noun + "s",
+            .summary = fmt::format("The files hold {}; in the candidate, {} skipped and {} failed.",
+                                   show_count(std::ssize(names), noun), skipped.size(), failed.size()),
+            .details = {{noun + "s", static_cast<double>(names.size())},
+                        {"skipped", static_cast<double>(skipped.size())},
+                        {"failed", static_cast<double>(failed.size())}}};
+}
+
+void note_warnings(const Side& baseline, const Side& candidate, std::vector<std::string>& notices) {
+    // By remedy, since a summary may hold its file's own numbers.
+    std::map<std::string, std::vector<const Finding*>> warnings;
+    for (const Side* side : {&baseline, &candidate}) {
+        for (const JudgedRun& file : *side) {
+            for (const Finding& finding : file.judgement.findings) {
+                if (finding.id == warning_id) {
+                    warnings[finding.remedy].push_back(&finding);
+                }
+            }
+        }
+    }
+    for (const auto& [remedy, alike] : warnings) {
+        notices.push_back(fmt::format(
+            "In {}: {}", alike.size() == 1 ? alike.front()->subject : show_count(std::ssize(alike), "file"),
+            alike.front()->summary));
     }
 }
 
@@ -120,7 +149,7 @@ JudgedRun run_of_file(const ImportedFile& file) {
     const auto leave_out = [&](const std::string& name, bool failed, const std::string& cause) {
         run.judgement.findings.push_back({.id = failed ? failed_id : skipped_id,
                                           .verdict = Verdict::not_measured,
-                                          .summary = fmt::format("In {}, {} {}", file.path, name, cause),
+                                          .summary = fmt::format("The benchmark {} {}", name, cause),
                                           .subject = name});
     };
     for (const ImportedBenchmark& benchmark : file.benchmarks) {
@@ -136,6 +165,13 @@ JudgedRun run_of_file(const ImportedFile& file) {
         leave_out(row.name, row.failed,
                   fmt::format("{} ({}).", row.failed ? "failed" : "was skipped", row.reason));
     }
+    for (const ImportedWarning& warning : file.warnings) {
+        run.judgement.findings.push_back({.id = warning_id,
+                                          .verdict = Verdict::limited,
+                                          .summary = warning.summary,
+                                          .remedy = warning.remedy,
+                                          .subject = file.path});
+    }
     return run;
 }
 
@@ -146,11 +182,11 @@ std::string tool_behind(const JudgedRun& run) {
 Judgement compare_files(Side baseline, Side candidate, const Policy& policy) {
     std::vector<std::string> notices;
     const auto losses = declare_losses(baseline, candidate, notices);
-    note_warnings(baseline, "baseline", notices);
-    note_warnings(candidate, "candidate", notices);
+    note_warnings(baseline, candidate, notices);
     Judgement judgement = compare(baseline, candidate, policy, Design::files);
     judgement.title = fmt::format("Comparison of {} files", tool_behind(candidate.front()));
     judgement.notices.insert(judgement.notices.end(), notices.begin(), notices.end());
+    judgement.findings.push_back(contents_of_sides(baseline, candidate));
     for (Change& change : judgement.changes) {
         if (change.outcome != Outcome::missing && (change.ratio || !losses.contains(change.id))) {
             continue;

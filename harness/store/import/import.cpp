@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "model/units.hpp"
+#include "store/import/benchmark_json.hpp"
+#include "store/import/perf_stat.hpp"
 #include "store/import/tables.hpp"
 #include "store/import/written_number.hpp"
 #include "store/json.hpp"
@@ -46,6 +48,12 @@ ImportedFile import_text(std::string_view text, const std::string& path, const C
         const auto line = static_cast<std::size_t>(std::ranges::count(text.substr(0, zero), '\n')) + 1;
         throw FileLine{path, line}.mistake("it holds a zero byte, as binary and UTF-16 files do",
                                            "Save it as UTF-8 text.");
+    }
+    if (is_benchmark_json(text)) {
+        return read_benchmark_json(text, path);
+    }
+    if (columns.empty() && is_perf_stat(text)) {
+        return read_perf_stat(text, path);
     }
     const std::string_view content = without_blanks(text);
     if (is_json_array(content)) {

@@ -31,7 +31,8 @@ std::optional<double> perf_number(std::string_view text) {
     const std::size_t last = text.find_last_of(".,");
     const bool comma = last != std::string_view::npos && (text[last] == ',') != (text.size() - last == 4);
     const auto number = parse_number(text, comma ? DecimalMark::comma : DecimalMark::point);
-    return number && std::isfinite(static_cast<double>(*number)) ? std::optional<double>(*number) : std::nullopt;
+    return number && std::isfinite(static_cast<double>(*number)) ? std::optional<double>(*number)
+                                                                 : std::nullopt;
 }
 
 std::optional<double> perf_share(std::string_view percent) {
@@ -99,19 +100,30 @@ std::string take_perf_decimal(PerfFields& fields, std::string_view separator) {
     return number;
 }
 
+// A row of someone's own table can look like a count too, but is shorter or seldom ends in "100.00".
+bool is_surely_perf_row(std::string_view line, std::string_view separator) {
+    constexpr std::size_t fields_with_a_metric = 7;
+    const std::optional<ImportedCount> count = perf_separated_row(line, separator);
+    return count &&
+           (count->running_share.value_or(1) == 1 ||
+            (count->running_share < 1 && split_perf_line(line, separator).size() >= fields_with_a_metric));
+}
+
 }  // namespace
 
 bool starts_with_perf_time(std::string_view line) {
     const std::size_t point = line.find_first_not_of(perf_digits);
     return point != 0 && point != std::string_view::npos && line[point] == '.' &&
-           std::min(line.find_first_not_of(perf_digits, point + 1), line.size()) == point + 1 + perf_time_decimals;
+           std::min(line.find_first_not_of(perf_digits, point + 1), line.size()) ==
+               point + 1 + perf_time_decimals;
 }
 
 std::optional<ImportedCount> perf_text_row(std::string_view line) {
     std::string whole = with_whole_absences(line);
     std::ranges::replace(whole, '\t', ' ');
     const std::string_view text = whole;
-    std::vector<std::string_view> words = split_perf_line(text.substr(0, std::min(text.find(" #"), text.find(" ("))), " ");
+    std::vector<std::string_view> words =
+        split_perf_line(text.substr(0, std::min(text.find(" #"), text.find(" ("))), " ");
     std::erase(words, "");
     ImportedCount count;
     const PerfFields fields = take_perf_prefix(count, words);
@@ -122,14 +134,17 @@ std::optional<ImportedCount> perf_text_row(std::string_view line) {
     const bool has_unit = fields.size() > 2 && !fields[2].starts_with('[');
     count.unit = has_unit ? fields[1] : "";
     count.event = fmt::format("{}", fmt::join(fields.subspan(has_unit ? 2 : 1), " "));
-    // "( +-  0.51% )" is the error of repeated runs; "(50.03%)" is there only when the counter was multiplexed.
+    // "( +-  0.51% )" is the error of repeated runs; "(50.03%)" is there only when the counter was
+    // multiplexed.
     std::optional<double> running = 1;
-    for (const std::string_view bracket : split_perf_line(text.substr(std::min(text.find('('), text.size())), "(")) {
+    for (const std::string_view bracket :
+         split_perf_line(text.substr(std::min(text.find('('), text.size())), "(")) {
         const std::size_t percent = bracket.find('%');
         if (percent != std::string_view::npos && bracket.starts_with("+-")) {
             count.error_share = perf_share(bracket.substr(2, percent - 2));
         } else if (is_perf_integer(bracket.substr(0, 1))) {
-            running = percent == std::string_view::npos ? std::nullopt : perf_share(bracket.substr(0, percent));
+            running =
+                percent == std::string_view::npos ? std::nullopt : perf_share(bracket.substr(0, percent));
         }
     }
     set_perf_running(count, running);
@@ -177,8 +192,9 @@ std::optional<std::string> perf_separator(std::string_view line) {
          from != std::string_view::npos && tried.size() < 2 * longest;) {
         const std::size_t to = line.find_first_of(perf_digits, from);
         const std::string_view between = line.substr(from, to - from);
-        if (between.size() <= longest && !has_perf_letter(between) && std::ranges::count(tried, between) == 0) {
-            if (perf_separated_row(line, between)) {
+        if (between.size() <= longest && !has_perf_letter(between) &&
+            std::ranges::count(tried, between) == 0) {
+            if (is_surely_perf_row(line, between)) {
                 return std::string(between);
             }
             tried.push_back(between);
@@ -202,25 +218,33 @@ std::optional<ImportedCount> perf_json_row(std::string_view line) {
     try {
         // The metric is not used, and can be a bare nan.
         const std::size_t metric = text.find(", \"metric-value\"");
-        row = json::parse(metric == std::string::npos || metric < text.find("\"pcnt-running\"") ? text : text.substr(0, metric) + "}");
+        row = json::parse(metric == std::string::npos || metric < text.find("\"pcnt-running\"")
+                              ? text
+                              : text.substr(0, metric) + "}");
     } catch (const json::Malformed&) {
         return std::nullopt;
     }
     if (!row.isObject()) {
         return std::nullopt;
     }
-    const auto word = [&](const char* key) { return row[key].isString() || row[key].isNumeric() ? row[key].asString() : ""; };
+    const auto word = [&](const char* key) {
+        return row[key].isString() || row[key].isNumeric() ? row[key].asString() : "";
+    };
     const auto number = [&](const char* key, double scale) {
         return row[key].isNumeric() ? std::optional(row[key].asDouble() / scale) : std::nullopt;
     };
-    ImportedCount count{.event = word("event"), .unit = word("unit"), .time_s = number("interval", 1), .error_share = number("variance", 100)};
+    ImportedCount count{.event = word("event"),
+                        .unit = word("unit"),
+                        .time_s = number("interval", 1),
+                        .error_share = number("variance", 100)};
     for (const char* key : {"core", "cache", "cluster", "die", "socket", "node", "thread"}) {
         count.place += word(key);
     }
     count.place += word("cpu").empty() ? "" : "CPU" + word("cpu");
     count.event += word("cgroup").empty() ? "" : " " + word("cgroup");
     count.value = number("counter-value", 1);
-    if (count.event.empty() || !(count.value || set_perf_value(count, word("counter-value"))) || !number("pcnt-running", 100)) {
+    if (count.event.empty() || !(count.value || set_perf_value(count, word("counter-value"))) ||
+        !number("pcnt-running", 100)) {
         return std::nullopt;
     }
     set_perf_running(count, number("pcnt-running", 100));
