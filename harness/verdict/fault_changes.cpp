@@ -65,6 +65,17 @@ bool planned(const JudgedRun& run, const std::string& id) {
     return std::ranges::count(run.manifest.plan.suites, id.substr(0, id.find('/'))) > 0;
 }
 
+// Every suite's events are checked for every timer fault.
+bool would_have_shown(const Side& side, const Finding& fault) {
+    return std::ranges::any_of(side, [&](const JudgedRun& run) {
+        const auto checks_events = [](const Finding& finding) {
+            return finding.id.find("/stamps") != std::string::npos;
+        };
+        return planned(run, fault.id) ||
+               (is_timer_fault(fault) && std::ranges::any_of(run.judgement.findings, checks_events));
+    });
+}
+
 // Whether some whole run had the finding's suite, and did not leave that finding, or a wider one, unmeasured.
 bool checked_for(const Side& side, const std::string& id) {
     const std::string suite = id.substr(0, id.find('/'));
@@ -104,9 +115,7 @@ Changes compare_faults(const Side& baseline, const Side& candidate) {
     for (const auto& [id, finding] : after.by_id) {
         if (before.cover(*finding, after)) {
             changes.push_back(fault_change(*finding, Outcome::same, "Known fault: "));
-        } else if (std::ranges::any_of(baseline, [&fault = *finding](const JudgedRun& run) {
-                       return planned(run, fault.id);
-                   })) {
+        } else if (would_have_shown(baseline, *finding)) {
             changes.push_back(fault_change(*finding, Outcome::appeared, "New fault: "));
         } else {
             Change& change = changes.emplace_back(
