@@ -3,6 +3,10 @@ find_package(benchmark REQUIRED)
 add_executable(group_read_benchmark group_read.cpp)
 target_link_libraries(group_read_benchmark PRIVATE instruments benchmark::benchmark_main)
 
+add_executable(trace_overhead trace_overhead.cpp)
+target_link_libraries(trace_overhead PRIVATE OpenCL::OpenCL)
+add_dependencies(trace_overhead layers)
+
 add_executable(alone_against_alone alone_against_alone.cpp)
 target_link_libraries(alone_against_alone PRIVATE runner suites workloads)
 

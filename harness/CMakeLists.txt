@@ -11,6 +11,7 @@ tickproof_part(audit STATIC USES checks)
 tickproof_part(store STATIC USES model stats system Boost::boost PkgConfig::jsoncpp ${CSV_LIBRARY})
 tickproof_part(verdict STATIC USES model stats system)
 tickproof_part(runner STATIC USES suite store instruments)
+tickproof_part(trace STATIC USES runner)
 tickproof_part(lab STATIC USES runner verdict)
 
 set_property(TARGET opencl APPEND PROPERTY INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)

@@ -6,6 +6,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
+#include "cli/trace_command.hpp"
 #include "model/error.hpp"
 #include "runner/worker.hpp"
 #include "runner/worker_process.hpp"
@@ -94,6 +95,8 @@ struct Program {
     NightlyOptions nightly;
     FleetOptions fleet;
     StatOptions stat;
+    std::vector<std::string> traced;
+    std::vector<std::string> stray;
     std::string folder;
     std::vector<std::string> only;
 
@@ -288,6 +291,14 @@ void add_stat(Program& program) {
     add_output_options(command, program.output);
 }
 
+void add_trace(Program& program) {
+    CLI::App& command = program.add("trace", "Audit the timings of your own OpenCL program, unmodified", [&] {
+        return trace_command(program.traced, program.stray, program.output);
+    });
+    command.add_option("COMMAND", program.stray, "After --: the program and its arguments");
+    add_output_options(command, program.output);
+}
+
 int dispatch(int argc, char** argv) {
     Program program;
     CLI::App& app = program.app;
@@ -306,10 +317,13 @@ int dispatch(int argc, char** argv) {
     add_nightly(program);
     add_fleet(program);
     add_stat(program);
+    add_trace(program);
     add_approve(program);
     add_prune(program);
     if (argc > 1 && std::string_view(argv[1]) == "stat") {
         program.stat.command = take_user_command(argc, argv);
+    } else if (argc > 1 && std::string_view(argv[1]) == "trace") {
+        program.traced = take_user_command(argc, argv);
     }
 
     try {

@@ -16,3 +16,4 @@ function(tickproof_layer name)
 endfunction()
 
 tickproof_layer(fault)
+tickproof_layer(trace)

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "suite/command_judge.hpp"
+#include "suite/conclude.hpp"
 #include "suite/conduct.hpp"
 #include "suite/count_findings.hpp"
 #include "suite/declared_metrics.hpp"
@@ -41,6 +42,8 @@ void add_section(Judgement& judgement, const std::string& name, const std::strin
     judgement.sections.emplace_back(name, question);
 }
 
+}  // namespace
+
 void conclude(Judgement& judgement) {
     const std::vector<std::string>& doubts = judgement.doubts;
     std::vector<std::string> clauses{fault_headline(judgement.findings)};
@@ -61,8 +64,6 @@ void conclude(Judgement& judgement) {
     }
     judgement.headline = fmt::format("{}.", fmt::join(clauses, "; "));
 }
-
-}  // namespace
 
 Judgement judge_run(const Run& run) {
     const Manifest& manifest = run.manifest;

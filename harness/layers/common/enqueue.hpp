@@ -27,6 +27,12 @@ struct Enqueue {
     const cl_event* wait_list = nullptr;
     cl_event* event = nullptr;
     std::span<std::byte> read_back;  // where a read or map of a buffer puts its data; set by the call
+    cl_mem buffer = nullptr;         // of a copy, the destination
+    std::size_t offset = 0;          // of a plain write
+    std::size_t bytes = 0;           // 0 for images and rectangles
+    const void* written = nullptr;   // the data of a plain write
+    cl_uint dimensions = 0;
+    const std::size_t* global_size = nullptr;
 };
 
 // One entry of the dispatch table. It calls `Observer::enqueue(Enqueue&, forward)`, where `forward(event)`
@@ -41,6 +47,28 @@ struct EnqueueHook<Observer, Entry, Type, Result (*)(Arguments...)> {
     // Every call ends with the wait list and the event, and a map then has its status.
     static constexpr std::size_t event_index = sizeof...(Arguments) - (maps ? 2 : 1);
 
+    template <typename Call>
+    static constexpr bool is = std::is_same_v<Result (*)(Arguments...), Call>;
+
+    static void describe_extent(const Tuple& arguments, Enqueue& command) {
+        if constexpr (is<cl_api_clEnqueueNDRangeKernel>) {
+            command.dimensions = std::get<2>(arguments);
+            command.global_size = std::get<4>(arguments);
+        } else if constexpr (is<cl_api_clEnqueueWriteBuffer>) {
+            command.offset = std::get<3>(arguments);
+            command.bytes = std::get<4>(arguments);
+            command.written = std::get<5>(arguments);
+        } else if constexpr (is<cl_api_clEnqueueReadBuffer>) {
+            command.bytes = std::get<4>(arguments);
+        } else if constexpr (is<cl_api_clEnqueueCopyBuffer> || is<cl_api_clEnqueueFillBuffer> ||
+                             is<cl_api_clEnqueueMapBuffer>) {
+            command.bytes = std::get<5>(arguments);
+        }
+        if constexpr (Type != CommandType::kernel && Type != CommandType::marker) {
+            command.buffer = std::get<(Type == CommandType::copy ? 2 : 1)>(arguments);
+        }
+    }
+
     static Enqueue describe(const Tuple& arguments) {
         Enqueue command{.type = Type,
                         .queue = std::get<0>(arguments),
@@ -52,6 +80,7 @@ struct EnqueueHook<Observer, Entry, Type, Result (*)(Arguments...)> {
         } else if constexpr (Type == CommandType::read || Type == CommandType::write || maps) {
             command.blocking = std::get<2>(arguments) != CL_FALSE;
         }
+        describe_extent(arguments, command);
         return command;
     }
 
@@ -65,7 +94,7 @@ struct EnqueueHook<Observer, Entry, Type, Result (*)(Arguments...)> {
             const cl_int status = Observer::enqueue(command, [&](cl_event* event) {
                 std::get<event_index>(arguments) = event;
                 mapped = std::apply(next().*Entry, arguments);
-                if constexpr (std::is_same_v<Result (*)(Arguments...), cl_api_clEnqueueMapBuffer>) {
+                if constexpr (is<cl_api_clEnqueueMapBuffer>) {
                     if ((std::get<3>(arguments) & CL_MAP_READ) != 0) {
                         command.read_back = {static_cast<std::byte*>(mapped), std::get<5>(arguments)};
                     }
@@ -79,7 +108,7 @@ struct EnqueueHook<Observer, Entry, Type, Result (*)(Arguments...)> {
         } else {
             return Observer::enqueue(command, [&](cl_event* event) {
                 std::get<event_index>(arguments) = event;
-                if constexpr (std::is_same_v<Result (*)(Arguments...), cl_api_clEnqueueReadBuffer>) {
+                if constexpr (is<cl_api_clEnqueueReadBuffer>) {
                     command.read_back = {static_cast<std::byte*>(std::get<5>(arguments)),
                                          std::get<4>(arguments)};
                 }

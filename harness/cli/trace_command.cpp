@@ -1,0 +1,62 @@
+#include "cli/trace_command.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "cli/publish.hpp"
+#include "cli/terminal.hpp"
+#include "model/error.hpp"
+#include "store/run_folder.hpp"
+#include "trace/judge.hpp"
+#include "trace/recording.hpp"
+
+namespace tickproof {
+namespace {
+
+int publish_judged(const trace::JudgedTrace& judged, const TraceFolder& trace,
+                   const std::filesystem::path& folder, const OutputOptions& output) {
+    const std::filesystem::path timeline = folder / "timeline.json";
+    write_timeline(trace, judged.untrusted_devices, timeline);
+    const int exit_code = publish(judged.judgement, folder, output);
+    if (!output.json) {
+        fmt::print("Timeline: {}\n", printable(timeline.string()));
+    }
+    std::fflush(stdout);
+    return exit_code;
+}
+
+}  // namespace
+
+int report_trace(const TraceFolder& trace, const std::function<std::filesystem::path()>& claim,
+                 const OutputOptions& output) {
+    const trace::JudgedTrace judged = trace::judge(trace);
+    return publish_judged(judged, trace, claim(), output);
+}
+
+int trace_command(const std::vector<std::string>& command, const std::vector<std::string>& stray,
+                  const OutputOptions& output) {
+    if (!stray.empty()) {
+        throw Error(fmt::format("use \"{}\"", stray.front()), "it belongs to no option",
+                    "Put -- before the command.");
+    }
+    trace::check_traceable(command);
+    Spawn spawn{.arguments = command};
+    if (output.json) {
+        spawn.descriptors[STDOUT_FILENO] = STDERR_FILENO;
+    }
+    const std::filesystem::path folder = claim_folder(output.out);
+    const TraceFolder trace(folder);
+    const Ending ending = trace::record(std::move(spawn), trace).ending.value();
+    const trace::JudgedTrace judged = trace::judge(trace);
+    const int exit_code = publish_judged(judged, trace, folder, output);
+    if (!ending.succeeded()) {
+        print_error(fmt::format("{} {}", command.front(), ending.describe()),
+                    judged.layer_loaded ? "What it did until then is judged." : "");
+    }
+    if (!judged.layer_loaded) {
+        print_error("the tracing layer never loaded, so nothing was recorded", trace::unloaded_layer_remedy);
+    }
+    return ending.succeeded() && judged.layer_loaded ? exit_code : exit_wrong_call;
+}
+
+}  // namespace tickproof

@@ -1,0 +1,52 @@
+#include "layers/trace/fingerprint.hpp"
+
+#include <array>
+#include <atomic>
+#include <functional>
+
+#include "layers/common/layer.hpp"
+#include "model/units.hpp"
+
+namespace tickproof::layers {
+namespace {
+
+// About a microsecond of hashing.
+constexpr std::size_t sampled_lines = 32;
+constexpr std::size_t line_bytes = 64;
+
+// Whole buffers may take this long to hash, and then a fiftieth of the program's time.
+constexpr std::int64_t first_allowance_ns = 50 * millisecond;
+constexpr std::int64_t allowance_divisor = 50;
+
+const std::int64_t loaded_ns = now_ns();
+std::atomic<std::int64_t> hashing_ns;
+std::array<std::atomic<std::uint64_t>, 1021> recent_samples;
+
+}  // namespace
+
+std::uint64_t hash_bytes(std::string_view bytes, std::uint64_t earlier) {
+    constexpr std::uint64_t odd_mixer = 0x9E37'79B9'7F4A'7C15;
+    const std::uint64_t hash = earlier * odd_mixer + std::hash<std::string_view>()(bytes);
+    return hash == 0 ? 1 : hash;
+}
+
+void fingerprint(const void* data, TraceRecord& record) {
+    const std::string_view bytes(static_cast<const char*>(data), record.size);
+    if (bytes.size() <= sampled_lines * line_bytes) {
+        record.sample = record.whole = hash_bytes(bytes);
+        return;
+    }
+    for (std::size_t line = 0; line < sampled_lines; ++line) {
+        const std::size_t at = (bytes.size() - line_bytes) * line / (sampled_lines - 1);
+        record.sample = hash_bytes(bytes.substr(at, line_bytes), record.sample);
+    }
+    const bool seen =
+        recent_samples.at(record.sample % recent_samples.size()).exchange(record.sample) == record.sample;
+    const std::int64_t begin_ns = now_ns();
+    if (seen && hashing_ns < first_allowance_ns + (begin_ns - loaded_ns) / allowance_divisor) {
+        record.whole = hash_bytes(bytes);
+        hashing_ns += now_ns() - begin_ns;
+    }
+}
+
+}  // namespace tickproof::layers
