@@ -1,0 +1,133 @@
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.build import POCL_ICD, environment
+from support.program import FAIL, PASS, PATIENCE_S, PROGRAM, WRONG_CALL, Run, tickproof
+
+SCRIPT = [sys.executable, str(Path(__file__).with_name("traced_program.py"))]
+RECORDED = Path(__file__).parents[1] / "store/recorded/trace-1"
+RUSTICL = {"OCL_ICD_VENDORS": "/etc/OpenCL/vendors/rusticl.icd", "RUSTICL_ENABLE": "llvmpipe"}
+NAIVE_OUTPUT = f"{4096 * 4095}\n" * 5
+
+
+def trace(folder, *command, calibrated=False, fault=None, driver=None):
+    """Calibration takes seconds, so most cases show the driver to the program alone."""
+    driver = driver or {"OCL_ICD_VENDORS": POCL_ICD}
+    if not calibrated:
+        command = ("env", *(f"{name}={value}" for name, value in driver.items()), *command)
+        driver = {"OCL_ICD_VENDORS": folder.parent}
+    arguments = [PROGRAM, "trace", "--json", "--no-report", "--out", folder, "--", *command]
+    settings = dict(input="typed", capture_output=True, text=True, timeout=PATIENCE_S)
+    return Run(folder, subprocess.run(arguments, env=environment(fault, **driver), **settings))
+
+
+def habits(run):
+    return {id for id, finding in run.findings.items() if id.startswith("habits/") and finding["remedy"]}
+
+
+def launches(run):
+    found = (finding for finding in run.document["findings"] if finding["id"] == "trace/kernel/twice")
+    return {finding["work_items"]: finding["count"] for finding in found}
+
+
+def spans(run, category):
+    events = json.loads((run.folder / "timeline.json").read_text())["traceEvents"]
+    return [event for event in events if event.get("cat") == category]
+
+
+def test_a_naive_program_keeps_its_results_and_gets_every_diagnosis(out):
+    run = trace(out, *SCRIPT, "naive", "impatient", calibrated=True)
+    run.expect(PASS)
+    assert json.loads(run.process.stdout) == run.document
+    assert NAIVE_OUTPUT in run.process.stderr
+    assert habits(run) == {
+        f"habits/{name}" for name in ("rebuild", "recreate_kernel", "resend", "wait_each_launch")
+    }
+    assert run.findings["habits/resend"]["count"] == 4
+    assert all(run.findings[f"timers/{id}"]["value"] is not None for id in ("profiling_cost", "event/bias"))
+    assert any(
+        finding.get("too_short") and finding.get("work_items") == 1 for finding in run.document["findings"]
+    )
+    assert len(spans(run, "kernel")) == 305
+
+
+def test_threads_and_children_are_all_seen_and_a_sound_program_has_no_habit(out):
+    run = trace(out, *SCRIPT, "child", "sound", "threads", fault="")
+    run.expect(PASS)
+    assert launches(run) == {4096: 300, 2: 4500}
+    assert len({span["pid"] for span in spans(run, "kernel")}) == 2
+    assert habits(run) == set()
+    assert run.findings["timers/profiling_cost"]["verdict"] == "not_measured"
+
+
+def test_the_program_sees_no_difference_and_a_kill_loses_nothing(out):
+    settings = dict(input="typed", capture_output=True, text=True, env=environment())
+    alone = subprocess.run([*SCRIPT, "introspect"], **settings).stdout
+    assert alone == "properties 0\nerror -7\nerror -52\ninput typed\n"
+    run = trace(out, sys.executable, "-u", SCRIPT[1], "introspect", "die")
+    run.expect(WRONG_CALL)
+    assert alone in run.process.stderr
+    assert run.findings["trace/exit"]["signal"] == 9
+    assert run.findings["trace/kernel/twice"]["timed"] == 1
+    assert run.findings["trace/kernel/twice"]["first_run"]
+
+
+def test_rusticl_computes_rightly_and_its_event_timings_are_untrusted(out):
+    run = trace(out, *SCRIPT, "naive", driver=RUSTICL)
+    assert run.process.returncode == FAIL
+    assert NAIVE_OUTPUT in run.process.stderr
+    assert run.findings["trace/stamps/missing"]["fault"] == "missing"
+    assert run.findings["trace/kernel/twice"]["verdict"] == "untrusted"
+    assert spans(run, "host") and not spans(run, "kernel")
+
+
+def test_one_forged_event_among_many_is_a_fault(out):
+    run = trace(out, *SCRIPT, "impatient", fault="order:every=200")
+    run.expect(FAIL, faults=["order"])
+    assert run.findings["trace/stamps/order"]["value"] == 1
+
+
+def test_a_stall_is_a_limit(out):
+    run = trace(out, *SCRIPT, "impatient", fault="stall:every=100,by=30000000")
+    run.expect(PASS)
+    assert run.findings["trace/kernel/twice"]["stalls"] >= 3
+
+
+def test_a_layer_that_never_loaded_is_no_pass(out):
+    run = trace(out, "true")
+    run.expect(WRONG_CALL)
+    assert run.document["result"] == "inconclusive"
+    assert "never loaded" in run.process.stderr
+
+
+@pytest.mark.parametrize("words", [[], ["--", "no-such-program"], ["true"]])
+def test_a_wrong_call_writes_nothing(out, words):
+    assert tickproof("trace", "--out", out, *words).returncode == WRONG_CALL
+    assert not out.exists()
+
+
+def test_a_trace_of_the_first_format_is_judged_again(out):
+    run = Run(out, tickproof("report", RECORDED, "--out", out, "--no-report"))
+    run.expect(PASS)
+    assert habits(run) == {"habits/rebuild", "habits/recreate_kernel", "habits/resend"}
+    assert launches(run) == {4096: 5}
+
+
+@pytest.mark.parametrize(
+    "damage, cause",
+    [
+        (lambda data: data[:-128], "bytes of the"),
+        (lambda data: data[:256] + b"\xff" + data[257:], "record 3"),
+    ],
+)
+def test_a_damaged_trace_is_refused(out, damage, cause):
+    shutil.copytree(RECORDED, out)
+    (records,) = (out / "records").iterdir()
+    records.write_bytes(damage(records.read_bytes()))
+    done = tickproof("report", out)
+    assert done.returncode == WRONG_CALL and cause in done.stderr

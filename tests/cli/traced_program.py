@@ -1,0 +1,104 @@
+"""A PyOpenCL program for `trace` to watch. Its arguments name what it does, in order."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+
+import numpy
+import pyopencl as cl
+
+SOURCE = """kernel void twice(global const int* in, global int* out) {
+    out[get_global_id(0)] = 2 * in[get_global_id(0)];
+}"""
+LENGTH = 4096
+PASSES = 5
+
+context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
+queue = cl.CommandQueue(context)
+numbers = numpy.arange(LENGTH, dtype=numpy.int32)
+source = cl.Buffer(context, cl.mem_flags.READ_ONLY, numbers.nbytes)
+target = cl.Buffer(context, cl.mem_flags.READ_WRITE, numbers.nbytes)
+
+
+def build(program=None):
+    kernel = cl.Kernel(program or cl.Program(context, SOURCE).build(cache_dir=False), "twice")
+    kernel.set_args(source, target)
+    return kernel
+
+
+def launch(kernel, size=LENGTH):
+    return cl.enqueue_nd_range_kernel(queue, kernel, (size,), None)
+
+
+def print_sum():
+    doubled = numpy.empty_like(numbers)
+    cl.enqueue_copy(queue, doubled, target)
+    print(doubled.sum(), flush=True)
+
+
+def naive():
+    for _ in range(PASSES):
+        cl.enqueue_copy(queue, source, numbers)
+        launch(build())
+        print_sum()
+
+
+def sound():
+    """Its input changes in one place only, and its output is reset to the same zeros each time."""
+    kernel = build()
+    for step in range(PASSES):
+        numbers[100] = step
+        cl.enqueue_copy(queue, source, numbers)
+        cl.enqueue_copy(queue, target, numpy.zeros_like(numbers))
+        for _ in range(30):
+            launch(kernel)
+        print_sum()
+
+
+def impatient():
+    kernel = build()
+    for _ in range(300):
+        launch(kernel, 1).wait()
+
+
+def threads():
+    def work(kernel):
+        for count in range(1500):
+            launch(kernel, 2)
+            if count % 100 == 0:
+                queue.finish()
+
+    program = cl.Program(context, SOURCE).build(cache_dir=False)
+    workers = [threading.Thread(target=work, args=(build(program),)) for _ in range(3)]
+    for worker in workers:
+        worker.start()
+    for worker in workers:
+        worker.join()
+    queue.finish()
+
+
+def introspect():
+    event = launch(build())
+    event.wait()
+    print("properties", queue.properties)
+    without_arguments = cl.Kernel(cl.Program(context, SOURCE).build(), "twice")
+    for ask in (lambda: event.profile.end, lambda: launch(without_arguments)):
+        try:
+            print(ask())
+        except cl.Error as error:
+            print("error", error.code)
+    print("input", sys.stdin.read())
+
+
+def child():
+    subprocess.run([sys.executable, __file__, "sound"], check=True)
+
+
+def die():
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+for step in sys.argv[1:]:
+    globals()[step]()
