@@ -1,7 +1,5 @@
 #include "trace/recording.hpp"
 
-#include <fmt/chrono.h>
-
 #include <algorithm>
 #include <csignal>
 
@@ -16,6 +14,7 @@
 #include "system/interrupt.hpp"
 #include "system/machine.hpp"
 #include "system/shell.hpp"
+#include "system/utc.hpp"
 
 namespace tickproof::trace {
 namespace {
@@ -146,7 +145,7 @@ void check_traceable(const std::vector<std::string>& command) {
 
 TraceManifest record(Spawn command, const TraceFolder& folder) {
     TraceManifest manifest{.version = TICKPROOF_VERSION,
-                           .started = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))),
+                           .started = utc_text(std::time(nullptr)),
                            .command = shell_line(command.arguments),
                            .machine = describe_machine()};
     record_driver_variables(manifest.machine, {});
