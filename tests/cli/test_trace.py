@@ -69,12 +69,12 @@ def test_the_program_sees_no_difference_and_a_kill_loses_nothing(out):
     settings = dict(input="typed", capture_output=True, text=True, env=environment())
     alone = subprocess.run([*SCRIPT, "introspect"], **settings).stdout
     assert alone == "properties 0\nerror -7\nerror -52\ninput typed\n"
-    run = trace(out, sys.executable, "-u", SCRIPT[1], "introspect", "die")
+    run = trace(out, sys.executable, "-u", SCRIPT[1], "introspect", "wait_indirectly", "die")
     run.expect(WRONG_CALL)
     assert alone in run.process.stderr
     assert run.findings["trace/exit"]["signal"] == 9
-    assert run.findings["trace/kernel/twice"]["timed"] == 1
-    assert run.findings["trace/kernel/twice"]["first_run"]
+    assert len(spans(run, "kernel")) == 3
+    assert any(finding.get("first_run") and finding["count"] == 1 for finding in run.document["findings"])
 
 
 def test_rusticl_computes_rightly_and_its_event_timings_are_untrusted(out):

@@ -92,6 +92,17 @@ def introspect():
     print("input", sys.stdin.read())
 
 
+def wait_indirectly():
+    """By polling, and then for a marker."""
+    kernel = build()
+    event = launch(kernel, 3)
+    queue.flush()
+    while event.command_execution_status != cl.command_execution_status.COMPLETE:
+        os.sched_yield()
+    launch(kernel, 3)
+    cl.enqueue_marker(queue).wait()
+
+
 def child():
     subprocess.run([sys.executable, __file__, "sound"], check=True)
 

@@ -121,6 +121,8 @@ public:
         }
     }
 
+    bool covered_any() const { return count_ > 0; }
+
     void conclude(bool explicit_wait) {
         if (explicit_wait && last_ != nullptr && last_->thread == thread_id()) {
             last_->wait_ns = begin_ns_;
@@ -250,9 +252,7 @@ struct CommandObserver {
         }
         follow(command, record, *event);
         if (complete) {
-            EndedWait wait(begin_ns);
-            wait.covers(*event);
-            wait.conclude(false);
+            note_complete(*event, begin_ns);
         }
         return status;
     }
@@ -276,11 +276,21 @@ cl_int wait_for_events(cl_uint count, const cl_event* events) {
         EndedWait wait(begin_ns);
         std::for_each_n(events, count, [&](cl_event event) { wait.covers(event); });
         wait.conclude(true);
+        // It waited for something unrecorded, such as a marker behind the commands.
+        if (!wait.covered_any()) {
+            harvest_completed();
+        }
     }
     return status;
 }
 
 }  // namespace
+
+void note_complete(cl_event event, std::int64_t call_begin_ns) {
+    EndedWait wait(call_begin_ns);
+    wait.covers(event);
+    wait.conclude(false);
+}
 
 void harvest_completed() {
     harvest_finished(every_command);

@@ -143,8 +143,13 @@ bool is_held(cl_event event) {
 
 cl_int event_info(cl_event event, cl_event_info name, std::size_t capacity, void* out, std::size_t* size_out) {
     const cl_int status = next().clGetEventInfo(event, name, capacity, out, size_out);
-    if (name == CL_EVENT_REFERENCE_COUNT && status == CL_SUCCESS && out != nullptr && is_held(event)) {
+    if (status != CL_SUCCESS || out == nullptr) {
+        return status;
+    }
+    if (name == CL_EVENT_REFERENCE_COUNT && is_held(event)) {
         --*static_cast<cl_uint*>(out);
+    } else if (name == CL_EVENT_COMMAND_EXECUTION_STATUS && *static_cast<cl_int*>(out) == CL_COMPLETE) {
+        note_complete(event, now_ns());
     }
     return status;
 }

@@ -72,6 +72,9 @@ void trace_commands(cl_icd_dispatch& table);
 void trace_queues(cl_icd_dispatch& table);
 void trace_objects(cl_icd_dispatch& table);
 
+// For an event that some call other than a wait has shown to be complete.
+void note_complete(cl_event event, std::int64_t call_begin_ns);
+
 // Reads the stamps of every command that has completed, without waiting for any.
 void harvest_completed();
 
