@@ -12,6 +12,7 @@ from pathlib import Path
 SIZES = (100_000, 1_000_000)
 LONGEST_S = 5.0
 STEEPEST_GROWTH = 15.0
+MODES: dict[str, list[str]] = {"verdict": ["--no-report"], "with report": []}
 
 
 def timings_us(count: int) -> list[float]:
@@ -44,7 +45,7 @@ def main() -> int:
             (folder / f"{size}.csv").write_text("run,time_us\n" + rows)
             (folder / f"{size}.json").write_text(json.dumps(values))
         for kind in ("csv", "json"):
-            for label, options in (("verdict", ["--no-report"]), ("with report", [])):
+            for label, options in MODES.items():
                 small, large = (
                     seconds_to_audit(program, folder / f"{size}.{kind}", options) for size in SIZES
                 )

@@ -68,6 +68,18 @@ void add_durations(const ImportedFile& file, const Findings& on_stamps, Works& w
     }
 }
 
+void add_series_doubts(const Findings& on_series, Judgement& judgement) {
+    for (const Finding& finding : on_series) {
+        const bool few = finding.id == "warmup/class" && finding.verdict == Verdict::not_measured;
+        if (few ||
+            (finding.id == "series/values" && finding.verdict == Verdict::untrusted && !finding.fault)) {
+            judgement.doubts.push_back(fmt::format("{} {}",
+                                                   finding.subject.empty() ? "the series" : finding.subject,
+                                                   few ? "has too few samples to judge" : "never varies"));
+        }
+    }
+}
+
 void add_tables(std::span<const ImportedFile> files, Judgement& judgement) {
     Works plain;
     Works durations;
@@ -97,15 +109,7 @@ void add_tables(std::span<const ImportedFile> files, Judgement& judgement) {
         }
     }
     Findings on_series = plain.judge(mixed);
-    for (const Finding& finding : on_series) {
-        const bool few = finding.id == "warmup/class" && finding.verdict == Verdict::not_measured;
-        if (few ||
-            (finding.id == "series/values" && finding.verdict == Verdict::untrusted && !finding.fault)) {
-            judgement.doubts.push_back(fmt::format("{} {}",
-                                                   finding.subject.empty() ? "the series" : finding.subject,
-                                                   few ? "has too few samples to judge" : "never varies"));
-        }
-    }
+    add_series_doubts(on_series, judgement);
     append(judgement.findings, std::move(on_series));
     append(judgement.findings, durations.judge(true));
 }

@@ -19,7 +19,9 @@ std::string process_label(std::size_t index, std::size_t count) {
 }
 
 std::string note_on_undrawn(std::size_t count) {
-    return count > most_drawn_processes ? fmt::format(" The first {} of {} files are drawn.", most_drawn_processes, count) : "";
+    return count > most_drawn_processes
+               ? fmt::format(" The first {} of {} files are drawn.", most_drawn_processes, count)
+               : "";
 }
 
 Axis timing_axis(const std::string& unit) {
@@ -29,7 +31,8 @@ Axis timing_axis(const std::string& unit) {
 Series line_of(const SeriesTraits& traits, std::string name) {
     Series line{.name = std::move(name)};
     for (const Values block : blocks_of(traits.values, most_drawn_points)) {
-        line.x.push_back(static_cast<double>(traits.positions[static_cast<std::size_t>(block.data() - traits.values.data())]));
+        line.x.push_back(static_cast<double>(
+            traits.positions[static_cast<std::size_t>(block.data() - traits.values.data())]));
         line.y.push_back(median(block));
         if (traits.values.size() > most_drawn_points) {
             line.low.push_back(quantile(block, 0.05));
@@ -39,15 +42,17 @@ Series line_of(const SeriesTraits& traits, std::string name) {
     return line;
 }
 
-// Of too many, the farthest of each stretch.
+// Of too many, the highest of each stretch.
 void add_outlier_points(const SeriesTraits& traits, Series& points) {
     std::vector<double> values;
+    values.reserve(traits.outliers.size());
     for (const std::size_t index : traits.outliers) {
         values.push_back(traits.values[index]);
     }
     for (const Values block : blocks_of(values, most_drawn_points)) {
         const double* const highest = &*std::ranges::max_element(block);
-        points.x.push_back(static_cast<double>(traits.positions[traits.outliers[static_cast<std::size_t>(highest - values.data())]]));
+        points.x.push_back(static_cast<double>(
+            traits.positions[traits.outliers[static_cast<std::size_t>(highest - values.data())]]));
         points.y.push_back(*highest);
     }
 }
@@ -84,13 +89,15 @@ Figure run_chart(std::span<const SeriesTraits> processes, const std::string& uni
     }
     return {.name = "series-run",
             .title = std::move(title),
-            .caption = fmt::format("The samples in the order taken, counted from 0. A steady series is level.{}{}",
-                                   in_blocks ? " The line is the median of neighbours, and the band holds 90% of them." : "",
-                                   note_on_undrawn(processes.size())),
+            .caption = fmt::format(
+                "The samples in the order taken, counted from 0. A steady series is level.{}{}",
+                in_blocks ? " The line is the median of neighbours, and the band holds 90% of them." : "",
+                note_on_undrawn(processes.size())),
             .body = std::move(plot)};
 }
 
-Figure steady_distribution(std::span<const SeriesTraits> processes, const std::string& unit, std::string title) {
+Figure steady_distribution(std::span<const SeriesTraits> processes, const std::string& unit,
+                           std::string title) {
     Distribution plot{.x = timing_axis(unit)};
     for (const SeriesTraits& traits : drawn_of(processes)) {
         std::vector<double> sorted(traits.steady().begin(), traits.steady().end());
@@ -103,7 +110,8 @@ Figure steady_distribution(std::span<const SeriesTraits> processes, const std::s
     }
     return {.name = "series-distribution",
             .title = std::move(title),
-            .caption = fmt::format("The samples after any warm-up; of a long series, {} evenly spaced quantiles. One narrow heap is best.{}",
+            .caption = fmt::format("The samples after any warm-up; of a long series, {} evenly spaced "
+                                   "quantiles. One narrow heap is best.{}",
                                    most_drawn_points, note_on_undrawn(processes.size())),
             .body = std::move(plot)};
 }

@@ -33,8 +33,10 @@ std::optional<double> tick_of(Values values) {
     const int coarsest = static_cast<int>(std::floor(std::log10(centre)));
     for (int exponent = coarsest; std::pow(10.0, exponent) >= finest_share * centre; --exponent) {
         const double digit = std::pow(10.0, exponent);
-        if (std::ranges::all_of(sample, [&](double value) { return std::abs(std::remainder(value / digit, 1)) < 1e-6; })) {
+        if (std::ranges::all_of(
+                sample, [&](double value) { return std::abs(std::remainder(value / digit, 1)) < 1e-6; })) {
             std::vector<std::int64_t> counts;
+            counts.reserve(sample.size());
             for (const double value : sample) {
                 counts.push_back(std::llround(std::min(value / digit, largest_whole)));
             }
@@ -80,7 +82,8 @@ std::vector<LevelStep> steps_of(Values values, std::size_t offset) {
         if (std::abs(step.after - step.before) > least_step * step.before) {
             const Values earlier = blocks[cuts[part] - 1];
             const Values around(earlier.data(), earlier.size() + blocks[cuts[part]].size());
-            step.at = offset + static_cast<std::size_t>(earlier.data() - values.data()) + exact_cut(around, step);
+            step.at =
+                offset + static_cast<std::size_t>(earlier.data() - values.data()) + exact_cut(around, step);
             steps.push_back(step);
         }
     }
@@ -101,9 +104,10 @@ void add_outliers(SeriesTraits& traits, std::size_t first, std::size_t end) {
     };
     for (const double centre : centres) {
         std::vector<double> members;
-        std::ranges::copy_if(stretch, std::back_inserter(members), [&](double value) { return nearest(value) == centre; });
-        const double limit =
-            std::max({least_outlier * centre, outlier_spreads * robust_spread(members), 2 * traits.tick.value_or(0)});
+        std::ranges::copy_if(stretch, std::back_inserter(members),
+                             [&](double value) { return nearest(value) == centre; });
+        const double limit = std::max(
+            {least_outlier * centre, outlier_spreads * robust_spread(members), 2 * traits.tick.value_or(0)});
         for (std::size_t index = first; index < end; ++index) {
             if (std::abs(traits.values[index] - centre) > limit && nearest(traits.values[index]) == centre) {
                 traits.outliers.push_back(index);
