@@ -55,3 +55,11 @@ find_package(benchmark REQUIRED)
 add_executable(launch_cases package/launch_cases.cpp)
 target_link_libraries(launch_cases PRIVATE tickproof_benchmark benchmark::benchmark OpenCL::OpenCL)
 target_compile_options(launch_cases PRIVATE -O0)
+
+add_executable(fuzz_readers fuzz/fuzz_readers.cpp)
+target_include_directories(fuzz_readers PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(fuzz_readers PRIVATE audit lab trace workloads)
+target_compile_options(fuzz_readers PRIVATE -O0)
+target_compile_definitions(fuzz_readers PRIVATE FUZZ_SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds"
+  EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
+add_test(NAME fuzz COMMAND fuzz_readers)
