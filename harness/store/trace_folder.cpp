@@ -62,6 +62,11 @@ std::string_view damage_of(const TraceRecord& record, bool first) {
                    ? "its text is out of range"
                    : "";
     }
+    // The host's clock counts from boot, and the judges add to its times.
+    constexpr std::int64_t century_ns = second * 3600 * 24 * 365 * 100;
+    if (std::max({record.begin_ns, record.returned_ns, record.wait_ns, record.done_ns}) > century_ns) {
+        return "it has a time over a century after boot";
+    }
     return std::min({record.begin_ns, record.returned_ns, record.wait_ns, record.done_ns}) < 0
                ? "it has a negative time"
                : "";
