@@ -167,18 +167,19 @@ Finding benchmark_samples(const ImportedFile& file) {
         file.benchmarks, [](const auto& benchmark) { return benchmark.samples < enough_samples; });
     const char* remedy = file.kind == FileKind::nvbench ? "Raise --min-samples and --timeout."
                                                         : "Run it with --benchmark_repetitions=12 or more.";
-    return {
-        .id = "benchmarks/samples",
-        .verdict = few > 0 ? Verdict::limited : Verdict::trusted,
-        .value =
-            static_cast<double>(std::ranges::min(file.benchmarks, {}, &ImportedBenchmark::samples).samples),
-        .unit = "samples",
-        .summary =
-            few > 0 ? fmt::format("The file shows fewer than {} samples for {}, too few to tell the spread.",
+    const std::size_t fewest = std::ranges::min(file.benchmarks, {}, &ImportedBenchmark::samples).samples;
+    return {.id = "benchmarks/samples",
+            .verdict = few > 0 ? Verdict::limited : Verdict::trusted,
+            .value = fewest > 0 ? std::optional(static_cast<double>(fewest)) : std::nullopt,
+            .unit = "samples",
+            .summary =
+                few > 0
+                    ? fmt::format("The file shows fewer than {} samples for {}, too few to tell the spread.",
                                   enough_samples, show_count(few, benchmark_noun(file)))
                     : fmt::format("Every measured {} has {} samples or more.", benchmark_noun(file),
                                   enough_samples),
-        .remedy = few > 0 ? remedy : ""};
+            .remedy = few > 0 ? remedy : "",
+            .key = few > 0};
 }
 
 // The series judge finds these among repetitions; this is for times that the tool has already averaged.
@@ -229,7 +230,8 @@ Findings judge_benchmarks(const ImportedFile& file) {
         findings.push_back({.id = "benchmarks/context/" + warning.id,
                             .verdict = Verdict::limited,
                             .summary = warning.summary,
-                            .remedy = warning.remedy});
+                            .remedy = warning.remedy,
+                            .key = true});
     }
     return findings;
 }

@@ -110,6 +110,7 @@ def test_a_gpu_time_beyond_the_hosts_is_a_fault(judge, write):
         ('{"benchmarks": [\n{"name": "a", "real_time": 1, "time_unit": "days"}]}', [":2", "time_unit"]),
         ('{"benchmarks": ' + "[" * 100, ["64 deep"]),
         (json.dumps(google(row("a", 1))) * 2, ["second document"]),
+        ("# started on Monday\n\n1,,cs,5,x,,\n2,,faults,5,100.00,,\n", [":3", "not a whole count"]),
         ("1,,cs,5,100.00,,\n2,,faults,5\n", [":2", "not a whole count"]),
         ("Performance counter stats for 'a':\n\n  12x4 cycles      # 1 GHz\n", [":3", "not a whole count"]),
     ],
@@ -121,13 +122,16 @@ def test_a_broken_file_gets_its_line_and_cause(judge, write, text, words):
 @pytest.mark.parametrize(
     "text",
     [
-        " Performance counter stats for 'a':\n\n 1,234 cpu/event=1,umask=2/ # 1.000 M/sec ( +- 2.50% ) (50.00%)\n"
+        " Performance counter stats for 'a':\n\n"
+        " 1,234 cpu/event=1,umask=2/ # 1.000 M/sec ( +- 2.50% ) (50.00%)\n"
         "     # 0.50 stalled cycles per insn\n <not counted> cycles (0.00%)\n\n 1.5 seconds time elapsed\n",
         " Performance counter stats for 'a':\r\n 1.234 cpu/event=1,umask=2/ ( +- 2,50% ) (50,00%)\r\n"
         " <not counted> cycles\r\n 1,5 seconds time elapsed\r\n",
         "\ufeff1234,,cpu/event=1,umask=2/,2,50%,77,50,00,1,M/sec\n<not counted>,,cycles,0,00%,0,100,00,,\n",
-        "7 results\n1234||cpu/event=1,umask=2/|2.50%|77|50.00||\n||||0.5|more\n<not counted>||cycles|0|100.00||\n",
-        '{"counter-value" : "1234,000000", "event" : "cpu/event=1,umask=2/", "variance" : 2,50, "pcnt-running" : 50,00}\n'
+        "7 results\n1234||cpu/event=1,umask=2/|2.50%|77|50.00||\n||||0.5|more\n"
+        "<not counted>||cycles|0|100.00||\n",
+        '{"counter-value" : "1234,000000", "event" : "cpu/event=1,umask=2/", "variance" : 2,50, '
+        '"pcnt-running" : 50,00}\n'
         '{"counter-value" : "<not counted>", "event" : "cycles", "pcnt-running" : 100,00}\n',
     ],
 )
@@ -147,6 +151,13 @@ def test_spread_over_intervals_and_cpus(judge, write, growth, verdict):
     found = judge("audit", write("".join(lines))).findings
     assert found["counters/intervals"]["verdict"] == found["counters/places"]["verdict"] == verdict
     assert found["counters/multiplexed"]["verdict"] == "trusted"
+
+
+def test_the_summary_of_intervals_is_not_counted_again(judge, write):
+    intervals = "#  time  counts unit events\n 1.000000000  3  cs\n 2.000000000  4  cs\n"
+    summary = " Performance counter stats for 'a':\n 7  cs\n 2.000000000 seconds time elapsed\n"
+    run = judge("audit", write(intervals + summary + " 0.000000000 seconds user\n"))
+    assert run.findings["counters/event/cs"]["value"] == 7
 
 
 def test_perf_that_counted_nothing_cannot_pass(judge, write):

@@ -99,7 +99,8 @@ public:
         if (line.starts_with("# started on") || line.starts_with(perf_heading)) {
             begin_block(line);
         } else if (line.starts_with("# Table of") ||
-                   line.find(" seconds time elapsed") != std::string_view::npos) {
+                   line.find(" seconds time elapsed") != std::string_view::npos ||
+                   line.ends_with(" seconds user") || line.ends_with(" seconds sys")) {
             among_counts_ = false;
         } else if (!line.empty() && !line.starts_with('#')) {
             take_row(line);
@@ -129,6 +130,7 @@ private:
             in_intervals_ = false;
         }
         among_counts_ = heading;
+        only_perf_ = only_perf_ || !heading;
         if (heading && file_.facts.empty()) {
             line.remove_suffix(line.ends_with(':') ? 1 : 0);
             file_.facts.emplace_back("Counted", line.substr(std::min(perf_heading.size(), line.size())));
@@ -151,6 +153,9 @@ private:
 
     // The program's own lines come before the counts, between intervals, or last if it was buffered.
     bool must_be_a_count(std::string_view line) const {
+        if (only_perf_ && layout_.style != PerfStyle::text) {
+            return true;
+        }
         switch (layout_.style) {
             case PerfStyle::json:
                 return line.starts_with("{\"") &&
@@ -199,6 +204,7 @@ private:
     std::size_t run_ = 0;
     bool among_counts_ = false;  // between the heading and the elapsed time of the plain style
     bool in_intervals_ = false;
+    bool only_perf_ = false;  // -o wrote the file, so no line is the program's
 };
 
 }  // namespace
