@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import subprocess
 from pathlib import Path
 
@@ -168,8 +169,7 @@ def test_perf_that_counted_nothing_cannot_pass(judge, write):
 @pytest.mark.parametrize("style", ["--big-num", "-x,", "-x;", "-j"])
 def test_the_real_perf(judge, write, locales, locale, style):
     event = "software/config=2,period=1000/u"
-    # 16 MiB of fresh pages: over a thousand faults, unless the pages are huge.
-    work = ["dd", "if=/dev/zero", "of=/dev/null", "bs=16M", "count=1"]
+    work = ["dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=1"]
     command = ["perf", "stat", style, "-r2", "-e", f"task-clock:u,{event}", "--", *work]
     done = subprocess.run(
         command, env={**os.environ, "LOCPATH": str(locales), "LC_ALL": locale}, capture_output=True
@@ -179,9 +179,8 @@ def test_the_real_perf(judge, write, locales, locale, style):
     run = judge("audit", write(done.stderr.decode("latin-1")))
     run.expect(PASS)
     clock, faults = run.findings["counters/event/task-clock:u"], run.findings[f"counters/event/{event}"]
-    assert clock["unit"] == "msec" and f"{clock['value']:.2f}"[:-1] in done.stderr.decode("latin-1").replace(
-        ",", "."
-    )
+    written = re.search(r"(\d+)[.,](\d+)[^\d\n]*msec", done.stderr.decode("latin-1"))
+    assert (clock["value"], clock["unit"]) == (pytest.approx(float(".".join(written.groups()))), "msec")
     assert faults["value"] > 10 and faults["running_share"] == 1 and "error_share" in faults
 
 

@@ -61,7 +61,7 @@ std::optional<PerfLayout> perf_layout_in(std::string_view text) {
 // perf writes before the program's output or after it, so the middle of a long file need not be searched.
 std::optional<PerfLayout> perf_layout(std::string_view text) {
     constexpr std::size_t searched_bytes = 1 << 16;
-    const std::optional<PerfLayout> layout = perf_layout_in(text.substr(0, searched_bytes));
+    std::optional<PerfLayout> layout = perf_layout_in(text.substr(0, searched_bytes));
     if (layout || text.size() <= searched_bytes) {
         return layout;
     }
@@ -130,6 +130,7 @@ private:
             in_intervals_ = false;
         }
         among_counts_ = heading;
+        repeated_ = heading && line.ends_with(" runs):");
         only_perf_ = only_perf_ || !heading;
         if (heading && file_.facts.empty()) {
             line.remove_suffix(line.ends_with(':') ? 1 : 0);
@@ -193,6 +194,10 @@ private:
         if (const int use = ++seen_[{count->time_s.value_or(0), count->place, count->event}]; use > 1) {
             count->event += fmt::format(" ({})", use);
         }
+        // The plain style leaves out an error of zero.
+        if (repeated_ && count->value && !count->error_share) {
+            count->error_share = 0;
+        }
         count->run = run_;
         file_.counts.push_back(std::move(*count));
     }
@@ -204,6 +209,7 @@ private:
     std::size_t run_ = 0;
     bool among_counts_ = false;  // between the heading and the elapsed time of the plain style
     bool in_intervals_ = false;
+    bool repeated_ = false;
     bool only_perf_ = false;  // -o wrote the file, so no line is the program's
 };
 
