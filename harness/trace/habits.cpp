@@ -15,6 +15,7 @@ constexpr std::int64_t least_repeats = 2;
 // A wait costs some tens of microseconds, which matters only beside a kernel about as short.
 constexpr double tiny_launch_ns = 100 * microsecond;
 constexpr std::int64_t least_waiting_streak = 20;
+constexpr double dearest_wait_ns = millisecond;  // more is a first run or a stall, and not the habit's cost
 
 // Sending a few parameters again costs no more than finding out whether they changed.
 constexpr std::uint64_t least_resent_bytes = kibibyte;
@@ -94,9 +95,11 @@ void Habits::add_send(const TraceRecord& record, std::optional<double> trusted_n
     }
     std::map<std::uint64_t, Sent>& ranges = bounded(bounded(memory_.buffers)[record.subject], most_ranges);
     const auto earlier = ranges.find(record.offset);
-    if (earlier == ranges.end() || earlier->second.size != record.size || earlier->second.sample != record.sample) {
+    if (earlier == ranges.end() || earlier->second.size != record.size ||
+        earlier->second.sample != record.sample) {
         std::erase_if(ranges, [&](const auto& range) {
-            return range.first < record.offset + record.size && record.offset < range.first + range.second.size;
+            return range.first < record.offset + record.size &&
+                   record.offset < range.first + range.second.size;
         });
         ranges[record.offset] = {record.size, record.sample, record.whole};
         return;
@@ -106,7 +109,8 @@ void Habits::add_send(const TraceRecord& record, std::optional<double> trusted_n
         sent.sample_suffices = sent.sample_suffices.value_or(true) && sent.whole == record.whole;
     }
     sent.whole = record.whole != 0 ? record.whole : sent.whole;
-    sent.unproved.add({1, std::max(call_ns(record), trusted_ns.value_or(0)), static_cast<double>(record.size)});
+    sent.unproved.add(
+        {1, std::max(call_ns(record), trusted_ns.value_or(0)), static_cast<double>(record.size)});
     if (sent.sample_suffices.value_or(false) && record.size >= least_resent_bytes) {
         resends_.add(std::exchange(sent.unproved, {}));
         resent_writable_ = resent_writable_ || !record.has(TraceRecord::read_only);
@@ -123,8 +127,8 @@ void Habits::add_launch(const TraceRecord& record, std::optional<double> trusted
     if (trusted_ns.value_or(host_ns) > tiny_launch_ns) {
         return;
     }
-    const Waste wait{1, std::max(0.0, call_ns(record) + static_cast<double>(record.done_ns - record.wait_ns) -
-                                          trusted_ns.value_or(0))};
+    const double calls_ns = call_ns(record) + static_cast<double>(record.done_ns - record.wait_ns);
+    const Waste wait{1, std::clamp(calls_ns - trusted_ns.value_or(0), 0.0, dearest_wait_ns)};
     streak.add(wait);
     if (streak.times >= least_waiting_streak) {
         waits_.add(streak.times == least_waiting_streak ? streak : wait);
@@ -153,13 +157,15 @@ Findings Habits::findings() const {
          .headline = "it rebuilds the same program"});
     add("recreate_kernel", recreations_, "No kernel was created over and over.",
         {.summary = fmt::format("A kernel such as {} was released and created again {}, which took {}.",
-                                recreated_kernel_, show_count(recreations_.times, "time"), show_time(recreations_.ns)),
+                                recreated_kernel_, show_count(recreations_.times, "time"),
+                                show_time(recreations_.ns)),
          .remedy = "Create each kernel once, and only set its arguments again.",
          .headline = "it recreates kernels"});
     add("resend", resends_, "No buffer was seen to be sent the same data over and over.",
-        {.summary = fmt::format("Unchanged data was copied to a buffer again {}, {} in all, which took {}{}.",
-                                show_count(resends_.times, "time"), show_bytes(resends_.bytes), show_time(resends_.ns),
-                                resent_writable_ ? "; that is needless unless a kernel overwrote it in between" : ""),
+        {.summary = fmt::format(
+             "Unchanged data was copied to a buffer again {}, {} in all, which took {}{}.",
+             show_count(resends_.times, "time"), show_bytes(resends_.bytes), show_time(resends_.ns),
+             resent_writable_ ? "; that is needless unless a kernel overwrote it in between" : ""),
          .remedy = "Send it once and keep the buffer. To reset a buffer, fill or copy it on the device.",
          .headline = "it sends unchanged data again"});
     add("wait_each_launch", waits_, "The program did not wait after each of many tiny launches.",

@@ -28,7 +28,8 @@ std::string size_of(const Operation& operation) {
 }
 
 std::string label_of(const Operation& operation) {
-    return fmt::format("{} ({})", operation.kind == TraceKind::kernel ? operation.name : name_of(operation.kind),
+    return fmt::format("{} ({})",
+                       operation.kind == TraceKind::kernel ? operation.name : name_of(operation.kind),
                        size_of(operation));
 }
 
@@ -55,9 +56,10 @@ void grade_length(Graded& graded) {
         graded.limit("uncalibrated", "uncalibrated", "the timer's bias for it is unknown",
                      "Measure that with `tickproof run --suite timers`.");
     } else if (*error_ns > trusted_error_share * *graded.finding.value) {
-        graded.limit("too_short", "too short",
-                     fmt::format("that is too short for this timer, which is off by {}", show_time(*error_ns)),
-                     fmt::format("For 1%, time work above {}.", show_time(*error_ns / trusted_error_share)));
+        graded.limit(
+            "too_short", "too short",
+            fmt::format("that is too short for this timer, which is off by {}", show_time(*error_ns)),
+            fmt::format("For 1%, time work above {}.", show_time(*error_ns / trusted_error_share)));
     }
 }
 
@@ -85,10 +87,11 @@ void grade_stalls(Graded& graded) {
     const bool on_host = operation.host.stalls > operation.event.stalls;
     if (const Times& times = on_host ? operation.host : operation.event; times.stalls > 0) {
         graded.finding.details["stalls"] = static_cast<double>(times.stalls);
-        graded.limit("stalled", "stalled",
-                     fmt::format("{} stalled or had more to do, taking up to {}{}", show_count(times.stalls, "run"),
-                                 show_time(times.longest_stall_ns), on_host ? " on the host's clock" : ""),
-                     "Use the median, not the mean.");
+        graded.limit(
+            "stalled", "stalled",
+            fmt::format("{} stalled or had more to do, taking up to {}{}", show_count(times.stalls, "run"),
+                        show_time(times.longest_stall_ns), on_host ? " on the host's clock" : ""),
+            "Use the median, not the mean.");
     }
 }
 
@@ -99,8 +102,8 @@ void distrust(Graded& graded) {
     finding.remedy = "Use host time.";
     std::string cause = "the device's timer showed a fault";
     if (!operation.faults.empty()) {
-        const auto& [fault, tally] =
-            *std::ranges::max_element(operation.faults, {}, [](const auto& entry) { return entry.second.events; });
+        const auto& [fault, tally] = *std::ranges::max_element(
+            operation.faults, {}, [](const auto& entry) { return entry.second.events; });
         finding.fault = fault;
         graded.limits.push_back(name_of(fault));
         cause = fmt::format("in {}, {}", show_count(tally.events, "run"), tally.example);
@@ -112,10 +115,11 @@ void distrust(Graded& graded) {
 
 Graded grade(const Operation& operation, bool several_devices) {
     const bool kernel = operation.kind == TraceKind::kernel;
-    Graded graded{&operation,
-                  {.id = fmt::format("trace/{}{}{}", name_of(operation.kind), kernel ? "/" : "", operation.name),
-                   .unit = "ns",
-                   .subject = size_of(operation)}};
+    Graded graded{
+        &operation,
+        {.id = fmt::format("trace/{}{}{}", name_of(operation.kind), kernel ? "/" : "", operation.name),
+         .unit = "ns",
+         .subject = size_of(operation)}};
     Finding& finding = graded.finding;
     finding.subject += several_devices ? " on " + device_subject(operation.timer->device) : "";
     finding.details = {{"count", static_cast<double>(operation.commands)},
@@ -148,21 +152,24 @@ Figure operation_table(const std::vector<Graded>& all) {
     constexpr std::array tones{Tone::good, Tone::fair, Tone::bad, Tone::unknown};
     Table table{.columns = {"Verdict", "Command", "Runs", "Event time", "In all", "Host time"}};
     for (const auto& [operation, finding, limits, clauses] : all) {
-        table.rows.push_back(
-            {fmt::format("{}{}{}", name_of(finding.verdict), limits.empty() ? "" : ": ", fmt::join(limits, ", ")),
-             label_of(*operation), std::to_string(operation->commands),
-             finding.value ? show_time(*finding.value) : "", finding.value ? show_time(operation->event.total_ns) : "",
-             operation->host.count > 0 ? show_time(operation->host.typical_ns()) : ""});
+        table.rows.push_back({fmt::format("{}{}{}", name_of(finding.verdict), limits.empty() ? "" : ": ",
+                                          fmt::join(limits, ", ")),
+                              label_of(*operation), std::to_string(operation->commands),
+                              finding.value ? show_time(*finding.value) : "",
+                              finding.value ? show_time(operation->event.total_ns) : "",
+                              operation->host.count > 0 ? show_time(operation->host.typical_ns()) : ""});
         table.tones.push_back(tones.at(static_cast<std::size_t>(finding.verdict)));
     }
     const auto trusted = std::ranges::count(table.tones, Tone::good);
-    return {.name = "trace-commands",
-            .title = fmt::format("{} of {} can be taken as read", trusted, show_count(std::ssize(all), "timing")),
-            .caption = "Each row is a kernel or transfer of one size, the costliest first. Times are medians "
-                       "without the first run. Host time is known only where the program waited for that "
-                       "command alone.",
-            .body = std::move(table),
-            .lead = true};
+    return {
+        .name = "trace-commands",
+        .title = fmt::format("{} of {} can be taken as read", trusted, show_count(std::ssize(all), "timing")),
+        .caption =
+            "Each row is a kernel or transfer of one size, the costliest first. Times are medians "
+            "without the first run. Host time is known only where the program waited for that "
+            "command alone, and at once.",
+        .body = std::move(table),
+        .lead = true};
 }
 
 std::optional<Figure> operation_plot(const std::vector<Graded>& all) {
@@ -181,8 +188,9 @@ std::optional<Figure> operation_plot(const std::vector<Graded>& all) {
     const std::string costliest = plot.groups.front().name;
     return Figure{.name = "trace-times",
                   .title = fmt::format("The device spent the most time on {}", costliest),
-                  .caption = "The event times of the costliest commands. Values far to the right of the rest "
-                             "are first runs or stalls.",
+                  .caption =
+                      "The event times of the costliest commands. Values far to the right of the rest "
+                      "are first runs or stalls.",
                   .body = std::move(plot)};
 }
 

@@ -19,8 +19,11 @@ constexpr double least_stall_ns = 200 * microsecond;
 constexpr double least_stall_medians = 4;
 constexpr std::size_t least_runs_for_stalls = 8;
 
+// A program that waits later than this did other work first, which its host time would include.
+constexpr std::int64_t prompt_wait_ns = 100 * microsecond;
+
 std::optional<double> host_ns(const TraceRecord& record) {
-    return record.has(TraceRecord::waited_alone)
+    return record.has(TraceRecord::waited_alone) && record.wait_ns - record.returned_ns <= prompt_wait_ns
                ? std::optional(static_cast<double>(record.done_ns - record.begin_ns))
                : std::nullopt;
 }
@@ -91,15 +94,16 @@ void Operations::add(const TracedProcess& process, const TraceRecord& record) {
     }
     const Found found = find(process, record);
     ++found.operation->commands;
-    each_time(*found.operation, record, [&](Times& times, double ns) { times.add(ns, found.first, random_); });
+    each_time(*found.operation, record,
+              [&](Times& times, double ns) { times.add(ns, found.first, random_); });
     if (record.has(TraceRecord::stamped)) {
         window_.emplace_back(record, found.operation);
     }
 }
 
 void Operations::check_window() {
-    std::ranges::stable_sort(window_, {},
-                             [](const auto& entry) { return std::pair(entry.first.device, entry.first.begin_ns); });
+    std::ranges::stable_sort(
+        window_, {}, [](const auto& entry) { return std::pair(entry.first.device, entry.first.begin_ns); });
     for (auto begin = window_.begin(); begin != window_.end();) {
         std::vector<TraceRecord> commands;
         auto end = begin;

@@ -53,6 +53,7 @@ def test_a_naive_program_keeps_its_results_and_gets_every_diagnosis(out):
     assert any(
         finding.get("too_short") and finding.get("work_items") == 1 for finding in run.document["findings"]
     )
+    assert run.findings["trace/write"]["host_ns"] > 0
     assert len(spans(run, "kernel")) == 305
 
 
@@ -83,6 +84,7 @@ def test_rusticl_computes_rightly_and_its_event_timings_are_untrusted(out):
     assert NAIVE_OUTPUT in run.process.stderr
     assert run.findings["trace/stamps/missing"]["fault"] == "missing"
     assert run.findings["trace/kernel/twice"]["verdict"] == "untrusted"
+    assert run.findings["trace/read"]["verdict"] == "untrusted"
     assert spans(run, "host") and not spans(run, "kernel")
 
 

@@ -43,8 +43,9 @@ cl_int status_of(cl_event event) {
 void read_stamps(const Pending& command) {
     TraceRecord& record = *command.record;
     for (cl_uint stamp = record.has(TraceRecord::early_stamps) ? 0 : 2; stamp < 4; ++stamp) {
-        if (next().clGetEventProfilingInfo(command.event, CL_PROFILING_COMMAND_QUEUED + stamp, sizeof(cl_ulong),
-                                           &record.stamps.at(stamp), nullptr) != CL_SUCCESS) {
+        if (next().clGetEventProfilingInfo(command.event, CL_PROFILING_COMMAND_QUEUED + stamp,
+                                           sizeof(cl_ulong), &record.stamps.at(stamp),
+                                           nullptr) != CL_SUCCESS) {
             record.refused_stamps |= 1U << stamp;
         }
     }
@@ -124,8 +125,10 @@ public:
     bool covered_any() const { return count_ > 0; }
 
     void conclude(bool explicit_wait) {
-        if (explicit_wait && last_ != nullptr && last_->thread == thread_id()) {
-            last_->wait_ns = begin_ns_;
+        // A blocking transfer is its own wait, and began when this one did.
+        if (last_ != nullptr && last_->thread == thread_id() &&
+            (explicit_wait || last_->begin_ns == begin_ns_)) {
+            last_->wait_ns = explicit_wait ? begin_ns_ : 0;
             last_->flags |= count_ == 1 ? TraceRecord::waited_alone : 0;
         }
         lock_.unlock();
