@@ -1,5 +1,5 @@
-// Launches, transfers and waits. A command is recorded when it is enqueued. Its stamps are added later,
-// while the device runs another command, so that reading them does not delay the program.
+// Launches, transfers and waits. A command is recorded when it is enqueued, and its stamps are added when
+// they cost least to read: a lone command's while the next one runs, and a batch's straight after its wait.
 
 #include <algorithm>
 #include <cstdlib>
@@ -132,7 +132,8 @@ public:
             last_->flags |= count_ == 1 ? TraceRecord::waited_alone : 0;
         }
         lock_.unlock();
-        if (commands_seen.load(std::memory_order_relaxed) <= thorough_commands) {
+        // Between the launches of the next batch, an H100's driver takes ten times as long to give them.
+        if (count_ > 1 || commands_seen.load(std::memory_order_relaxed) <= thorough_commands) {
             harvest_finished(every_command);
         } else if (end_ns_ - begin_ns_ > long_wait_ns) {
             harvest_finished(harvest_after_long_wait);
