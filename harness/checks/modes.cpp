@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::size_t fewest_for_modes = 30;
 constexpr double least_bandwidth = 0.015;  // modes under about 6% apart merge: they mislead nobody
+constexpr double widest_bandwidth = 1500;  // spans the logarithms of all doubles
 constexpr double least_mode_share = 0.1;   // anything rarer is a tail
 constexpr double shallowest_valley = 0.5;  // of the lower peak's height
 constexpr double valley_z = 2.5;           // standard errors between that peak and the valley
@@ -95,8 +96,9 @@ std::vector<TimingMode> find_modes(Values series, double tick) {
     const double centre = std::exp(median(logarithms));
     const double silverman =
         0.9 * std::min(standard_deviation(logarithms), robust_spread(logarithms)) * std::pow(count, -0.2);
-    const std::vector<double> valleys =
-        valleys_of(density_of(logarithms, std::max({silverman, least_bandwidth, tick / centre})));
+    const double bandwidth =
+        std::clamp(std::max(silverman, tick / centre), least_bandwidth, widest_bandwidth);
+    const std::vector<double> valleys = valleys_of(density_of(logarithms, bandwidth));
 
     std::vector<ModeMembers> heaps(valleys.size() + 1);
     for (std::size_t i = 0; i < logarithms.size(); ++i) {

@@ -128,6 +128,10 @@ TEST(Modes, GivesTheirPlacesAndShares) {
     EXPECT_NEAR(modes[1].share, 0.3, 0.03);
 }
 
+TEST(Modes, ATickThatDwarfsTheValuesLeavesOne) {
+    EXPECT_EQ(find_modes(std::vector(40, 1e-320), 0.01).size(), 1);
+}
+
 TEST(Modes, TicksAndTrendsAreNotModes) {
     Random random(1);
     std::vector<double> ticks = timings(random, Noise::normal, 300, 4500);
