@@ -39,7 +39,8 @@ cl_device_id first_device() {
     std::array<cl_platform_id, 16> platforms{};
     cl_uint count = 0;
     check(clGetPlatformIDs(platforms.size(), platforms.data(), &count), "clGetPlatformIDs");
-    for (const cl_device_type type : {cl_device_type{CL_DEVICE_TYPE_GPU}, cl_device_type{CL_DEVICE_TYPE_ALL}}) {
+    for (const cl_device_type type :
+         {cl_device_type{CL_DEVICE_TYPE_GPU}, cl_device_type{CL_DEVICE_TYPE_ALL}}) {
         for (cl_uint index = 0; index < count; ++index) {
             if (cl_device_id device = nullptr;
                 clGetDeviceIDs(platforms.at(index), type, 1, &device, nullptr) == CL_SUCCESS) {
@@ -104,7 +105,8 @@ void time_launches(bool profiling) {
     for (const int depth : {1, batch_depth}) {
         launcher.mean_launch_ns(launches_timed_together, depth);
         std::vector<double> means_ns(timings);
-        std::ranges::generate(means_ns, [&] { return launcher.mean_launch_ns(launches_timed_together, depth); });
+        std::ranges::generate(means_ns,
+                              [&] { return launcher.mean_launch_ns(launches_timed_together, depth); });
         std::printf("%f ", median(means_ns));
     }
     std::printf("%s\n", launcher.device_name());
@@ -177,10 +179,11 @@ void compare_arms(int rounds) {
             }
             added_us.push_back(arms_us[traced].back() - arms_us[profiling].back());
         }
-        std::printf("%-8s plain %.2f, profiling %.2f, traced %.2f; tracing adds %.2f (rounds: %.2f to %.2f)\n",
-                    mode == 0 ? "serial" : "batched", median(arms_us[plain]), median(arms_us[profiling]),
-                    median(arms_us[traced]), median(added_us), std::ranges::min(added_us),
-                    std::ranges::max(added_us));
+        std::printf(
+            "%-8s plain %.2f, profiling %.2f, traced %.2f; tracing adds %.2f (rounds: %.2f to %.2f)\n",
+            mode == 0 ? "serial" : "batched", median(arms_us[plain]), median(arms_us[profiling]),
+            median(arms_us[traced]), median(added_us), std::ranges::min(added_us),
+            std::ranges::max(added_us));
     }
 }
 

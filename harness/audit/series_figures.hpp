@@ -10,6 +10,7 @@ namespace tickproof {
 
 // Both stay small, however long the series.
 Figure run_chart(std::span<const SeriesTraits> processes, const std::string& unit, std::string title);
-Figure steady_distribution(std::span<const SeriesTraits> processes, const std::string& unit, std::string title);
+Figure steady_distribution(std::span<const SeriesTraits> processes, const std::string& unit,
+                           std::string title);
 
 }  // namespace tickproof

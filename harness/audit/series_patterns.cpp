@@ -35,15 +35,17 @@ struct SamplePlaces {
     void add(Processes processes, const SeriesTraits& traits, std::size_t index) {
         ++count;
         if (listed.size() < most_listed_indices) {
-            const std::string file = processes.size() > 1 ? fmt::format("{}:", &traits - processes.data() + 1) : "";
+            const std::string file =
+                processes.size() > 1 ? fmt::format("{}:", &traits - processes.data() + 1) : "";
             listed.push_back(file + std::to_string(traits.positions[index]));
         }
     }
     std::string all() const { return fmt::to_string(fmt::join(listed, ", ")); }
     std::string spoken() const {
-        return fmt::format("{} {}{}", count == 1 ? "index" : "indices",
-                           fmt::join(std::span(listed).first(std::min(listed.size(), most_spoken_indices)), ", "),
-                           listed.size() > most_spoken_indices ? " and more" : "");
+        return fmt::format(
+            "{} {}{}", count == 1 ? "index" : "indices",
+            fmt::join(std::span(listed).first(std::min(listed.size(), most_spoken_indices)), ", "),
+            listed.size() > most_spoken_indices ? " and more" : "");
     }
 };
 
@@ -73,21 +75,25 @@ Finding class_finding(Processes processes, const std::string& unit) {
             finding.summary = fmt::format("The series is flat, at {}.", late);
             break;
         case SeriesClass::warmup: {
-            const std::string count = show_count(static_cast<std::int64_t>(shape.discard.value_or(0)), "sample");
+            const std::string count =
+                show_count(static_cast<std::int64_t>(shape.discard.value_or(0)), "sample");
             finding.summary = fmt::format("The series warms up for {}, from {} to {}.", count, early, late);
             finding.remedy = fmt::format("Discard the first {}.", count);
             break;
         }
         case SeriesClass::slowdown:
             finding.summary = fmt::format("The series slows down, from {} to {}.", early, late);
-            finding.remedy = "Look for throttling, a leak or a growing queue; discarding early samples will not help.";
+            finding.remedy =
+                "Look for throttling, a leak or a growing queue; discarding early samples will not help.";
             break;
         case SeriesClass::no_steady_state:
-            finding.summary = fmt::format("The series has no steady state: it begins at {} and ends at {}.", early, late);
+            finding.summary =
+                fmt::format("The series has no steady state: it begins at {} and ends at {}.", early, late);
             finding.remedy = "Run for longer on a quieter machine, and do not quote one figure for it.";
             break;
     }
-    finding.figures.push_back(run_chart(processes, unit, finding.summary.substr(0, finding.summary.size() - 1)));
+    finding.figures.push_back(
+        run_chart(processes, unit, finding.summary.substr(0, finding.summary.size() - 1)));
     return finding;
 }
 
@@ -97,9 +103,12 @@ Finding spread_finding(Processes processes, const std::string& unit, double leve
     }
     // Deciles, because a second mode or a coarse tick hides from the median deviation.
     constexpr double normal_decile_range = 2.563;
-    const double spread = median_over(processes, [](const SeriesTraits& traits) {
-        return quantile(traits.steady(), 0.9) - quantile(traits.steady(), 0.1);
-    }) / normal_decile_range / level;
+    const double spread =
+        median_over(processes,
+                    [](const SeriesTraits& traits) {
+                        return quantile(traits.steady(), 0.9) - quantile(traits.steady(), 0.1);
+                    }) /
+        normal_decile_range / level;
     const bool wide = spread > widest_trusted_spread;
     const std::string title = fmt::format("Single samples scatter by {} of the median", show_percent(spread));
     return {.id = "series/spread",
@@ -135,7 +144,8 @@ Finding modes_finding(Processes processes, const std::string& unit) {
     return {.id = "series/modes",
             .verdict = Verdict::limited,
             .value = static_cast<double>(modes.size()),
-            .summary = fmt::format("The samples gather around {} values: {}.", modes.size(), fmt::join(parts, ", ")),
+            .summary =
+                fmt::format("The samples gather around {} values: {}.", modes.size(), fmt::join(parts, ", ")),
             .remedy = "Report each mode: a median jumps between them, and a mean matches none.",
             .key = true};
 }
@@ -147,12 +157,16 @@ Finding outliers_finding(Processes processes) {
             places.add(processes, traits, index);
         }
     }
-    Finding finding{.id = "series/outliers", .value = static_cast<double>(places.count), .unit = "samples",
-                    .summary = "No sample lies far from its level.", .details = {{"indices", places.all()}}};
+    Finding finding{.id = "series/outliers",
+                    .value = static_cast<double>(places.count),
+                    .unit = "samples",
+                    .summary = "No sample lies far from its level.",
+                    .details = {{"indices", places.all()}}};
     if (places.count > 0) {
         finding.verdict = Verdict::limited;
         finding.key = true;
-        finding.summary = fmt::format("The series has {}, at {}.", show_count(places.count, "outlier"), places.spoken());
+        finding.summary =
+            fmt::format("The series has {}, at {}.", show_count(places.count, "outlier"), places.spoken());
         finding.remedy = "Outliers are kept. They move a mean, so quote the median.";
     }
     return finding;
@@ -164,16 +178,21 @@ Finding changes_finding(Processes processes, const std::string& unit) {
     for (const SeriesTraits& traits : processes) {
         for (const LevelStep& step : traits.steps) {
             places.add(processes, traits, step.at);
-            largest = std::abs(step.after - step.before) > std::abs(largest.after - largest.before) ? step : largest;
+            largest = std::abs(step.after - step.before) > std::abs(largest.after - largest.before) ? step
+                                                                                                    : largest;
         }
     }
-    Finding finding{.id = "series/changes", .value = static_cast<double>(places.count), .unit = "changes",
-                    .summary = "The level never steps by 2% or more after any warm-up.", .details = {{"indices", places.all()}}};
+    Finding finding{.id = "series/changes",
+                    .value = static_cast<double>(places.count),
+                    .unit = "changes",
+                    .summary = "The level never steps by 2% or more after any warm-up.",
+                    .details = {{"indices", places.all()}}};
     if (places.count > 0) {
         finding.verdict = Verdict::limited;
         finding.key = true;
-        finding.summary = fmt::format("The level changes at {}, {}from {} to {}.", places.spoken(), places.count > 1 ? "at most " : "",
-                                      show_quantity(largest.before, unit), show_quantity(largest.after, unit));
+        finding.summary = fmt::format("The level changes at {}, {}from {} to {}.", places.spoken(),
+                                      places.count > 1 ? "at most " : "", show_quantity(largest.before, unit),
+                                      show_quantity(largest.after, unit));
         finding.remedy = "Find what happened there, and summarise each level apart.";
     }
     return finding;
@@ -195,16 +214,19 @@ Finding stall_finding(Processes processes, const std::string& unit) {
             .verdict = Verdict::limited,
             .value = stall->period,
             .unit = "samples",
-            .summary = fmt::format("One sample in {} stalls, for {} more.", show_number(stall->period), show_quantity(stall->excess, unit)),
+            .summary = fmt::format("One sample in {} stalls, for {} more.", show_number(stall->period),
+                                   show_quantity(stall->excess, unit)),
             .remedy = "A median hides this cost. For throughput, average over whole periods.",
             .key = true};
 }
 
 Finding tick_finding(Processes processes, const std::string& unit, double level) {
-    if (std::ranges::all_of(processes, [](const auto& traits) { return minimum(traits.values) == maximum(traits.values); })) {
+    if (std::ranges::all_of(
+            processes, [](const auto& traits) { return minimum(traits.values) == maximum(traits.values); })) {
         return not_measured("series/tick", "The values never differ, so they show no step.");
     }
-    const double tick = median_over(processes, [](const SeriesTraits& traits) { return traits.tick.value_or(0); });
+    const double tick =
+        median_over(processes, [](const SeriesTraits& traits) { return traits.tick.value_or(0); });
     if (tick == 0) {
         return {.id = "series/tick", .unit = unit, .summary = "The values show no step of a clock."};
     }
@@ -213,7 +235,8 @@ Finding tick_finding(Processes processes, const std::string& unit, double level)
             .verdict = coarse ? Verdict::limited : Verdict::trusted,
             .value = tick,
             .unit = unit,
-            .summary = fmt::format("The values come in steps of {}, {} 1% of the median.", show_quantity(tick, unit), coarse ? "more than" : "within"),
+            .summary = fmt::format("The values come in steps of {}, {} 1% of the median.",
+                                   show_quantity(tick, unit), coarse ? "more than" : "within"),
             .remedy = coarse ? "Time more work in each sample, use a finer clock, or save more digits." : "",
             .key = coarse};
 }
@@ -221,9 +244,11 @@ Finding tick_finding(Processes processes, const std::string& unit, double level)
 }  // namespace
 
 Findings judge_patterns(Processes processes, const std::string& unit) {
-    const double level = median_over(processes, [](const SeriesTraits& traits) { return median(traits.steady()); });
-    return {class_finding(processes, unit), spread_finding(processes, unit, level), modes_finding(processes, unit),
-            outliers_finding(processes),    changes_finding(processes, unit),       stall_finding(processes, unit),
+    const double level =
+        median_over(processes, [](const SeriesTraits& traits) { return median(traits.steady()); });
+    return {class_finding(processes, unit),      spread_finding(processes, unit, level),
+            modes_finding(processes, unit),      outliers_finding(processes),
+            changes_finding(processes, unit),    stall_finding(processes, unit),
             tick_finding(processes, unit, level)};
 }
 

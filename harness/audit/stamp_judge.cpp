@@ -24,7 +24,8 @@ std::optional<double> between(const ImportedEvent& event, Stamp from, Stamp to) 
 }
 
 bool ever_given(Events events, Stamp stamp) {
-    return std::ranges::any_of(events, [&](const ImportedEvent& event) { return event.stamps[stamp].has_value(); });
+    return std::ranges::any_of(events,
+                               [&](const ImportedEvent& event) { return event.stamps[stamp].has_value(); });
 }
 
 Ticks ticks_of_file(Events events) {
@@ -33,7 +34,8 @@ Ticks ticks_of_file(Events events) {
         std::vector<std::int64_t> differences;
         for (std::size_t index = 1; index < events.size(); ++index) {
             if (events[index - 1].stamps[stamp] && events[index].stamps[stamp]) {
-                differences.push_back(elapsed(*events[index - 1].stamps[stamp], *events[index].stamps[stamp]));
+                differences.push_back(
+                    elapsed(*events[index - 1].stamps[stamp], *events[index].stamps[stamp]));
             }
         }
         ticks.ns.at(static_cast<std::size_t>(stamp)) = find_tick(differences).value_or(1);
@@ -43,7 +45,8 @@ Ticks ticks_of_file(Events events) {
 
 // In a file that counts from its first stamp, zero is a true time until the clock first moves.
 void lift_leading_zeros(EventStream& stream, Stamp stamp) {
-    const auto moved = std::ranges::find_if(stream, [&](const auto& event) { return event.stamps[stamp] != 0U; });
+    const auto moved =
+        std::ranges::find_if(stream, [&](const auto& event) { return event.stamps[stamp] != 0U; });
     if (moved != stream.end() || stream.size() == 1) {
         std::for_each(stream.begin(), moved, [&](ObservedEvent& event) { event.stamps[stamp] = 1; });
     }
@@ -55,10 +58,14 @@ EventStream stream_of_file(Events events, const Ticks& ticks) {
     EventStream stream;
     for (const ImportedEvent& event : events) {
         // The user's floor is taken as given, so the slack that the check allows is put back.
-        ObservedEvent observed{.stamps = event.stamps, .floor_ns = event.floor_ns > 0 ? event.floor_ns + ticks.duration_slack_ns() - 0.5 : 0};
+        ObservedEvent observed{
+            .stamps = event.stamps,
+            .floor_ns = event.floor_ns > 0 ? event.floor_ns + ticks.duration_slack_ns() - 0.5 : 0};
         // A column that the file lacks must break no rule.
-        observed.stamps[Stamp::submit] = has_submit ? event.stamps[Stamp::submit] : event.stamps[Stamp::start];
-        observed.stamps[Stamp::queued] = has_queued ? event.stamps[Stamp::queued] : observed.stamps[Stamp::submit];
+        observed.stamps[Stamp::submit] =
+            has_submit ? event.stamps[Stamp::submit] : event.stamps[Stamp::start];
+        observed.stamps[Stamp::queued] =
+            has_queued ? event.stamps[Stamp::queued] : observed.stamps[Stamp::submit];
         stream.push_back(observed);
     }
     for (const Stamp stamp : {Stamp::queued, Stamp::submit, Stamp::start}) {
@@ -78,7 +85,8 @@ std::vector<Violation> violations_in(Events events) {
     };
     if (violations.empty() && events.size() > most_honest_repeats && std::ranges::all_of(events, as_first)) {
         for (std::size_t index = 0; index < events.size(); ++index) {
-            violations.push_back({.event = index, .fault = Fault::missing, .evidence = "START and END never change"});
+            violations.push_back(
+                {.event = index, .fault = Fault::missing, .evidence = "START and END never change"});
         }
     }
     return violations;
@@ -86,46 +94,55 @@ std::vector<Violation> violations_in(Events events) {
 
 Finding stamp_fault_finding(Events events, std::span<const Violation> violations) {
     const Violation& first = violations.front();
-    const std::string count = fmt::format("{} of {}", fmt::group_digits(violations.size()), show_count(std::ssize(events), "event"));
+    const std::string count = fmt::format("{} of {}", fmt::group_digits(violations.size()),
+                                          show_count(std::ssize(events), "event"));
     Table table{.columns = {"Line", "Name", "Evidence"}};
     std::vector<std::size_t> lines;
     for (const Violation& violation : violations.first(std::min(violations.size(), most_shown_events))) {
         lines.push_back(events[violation.event].line);
-        table.rows.push_back({std::to_string(lines.back()), events[violation.event].name, violation.evidence});
+        table.rows.push_back(
+            {std::to_string(lines.back()), events[violation.event].name, violation.evidence});
     }
     const std::string title = fmt::format("The file has {} in {}", describe_fault(first.fault), count);
-    return {.id = fmt::format("stamps/{}", name_of(first.fault)),
-            .verdict = Verdict::untrusted,
-            .fault = first.fault,
-            .value = static_cast<double>(violations.size()),
-            .unit = "events",
-            .summary = fmt::format("{}; on line {}, {}.", title, lines.front(), first.evidence),
-            .remedy = "Do not use these event timings. Wait for each command, or time a batch with the host clock.",
-            .key = true,
-            .details = {{"lines", fmt::to_string(fmt::join(lines, ", "))}},
-            .figures = {{.name = "stamps-evidence",
-                         .title = title,
-                         .caption = fmt::format("Each row is an event that breaks a rule; at most {} are shown.", most_shown_events),
-                         .body = std::move(table)}}};
+    return {
+        .id = fmt::format("stamps/{}", name_of(first.fault)),
+        .verdict = Verdict::untrusted,
+        .fault = first.fault,
+        .value = static_cast<double>(violations.size()),
+        .unit = "events",
+        .summary = fmt::format("{}; on line {}, {}.", title, lines.front(), first.evidence),
+        .remedy =
+            "Do not use these event timings. Wait for each command, or time a batch with the host clock.",
+        .key = true,
+        .details = {{"lines", fmt::to_string(fmt::join(lines, ", "))}},
+        .figures = {{.name = "stamps-evidence",
+                     .title = title,
+                     .caption = fmt::format("Each row is an event that breaks a rule; at most {} are shown.",
+                                            most_shown_events),
+                     .body = std::move(table)}}};
 }
 
 Finding floor_finding(Events events) {
     std::vector<double> ratios;
-    Intervals plot{.x = {.label = "Duration over its floor", .unit = "×", .log = true}, .marks = {{1, "floor"}}};
+    Intervals plot{.x = {.label = "Duration over its floor", .unit = "×", .log = true},
+                   .marks = {{1, "floor"}}};
     for (const ImportedEvent& event : events) {
         if (const auto duration = between(event, Stamp::start, Stamp::end); duration && event.floor_ns > 0) {
             ratios.push_back(*duration / event.floor_ns);
             if (*duration > 0 && plot.rows.size() < most_shown_events) {
-                plot.rows.push_back({.label = fmt::format("Line {} {}", event.line, event.name), .value = ratios.back()});
+                plot.rows.push_back(
+                    {.label = fmt::format("Line {} {}", event.line, event.name), .value = ratios.back()});
             }
         }
     }
     if (ratios.empty()) {
-        return not_measured("stamps/floor", "The file gives no floor, so a duration that is too short cannot be caught.",
+        return not_measured("stamps/floor",
+                            "The file gives no floor, so a duration that is too short cannot be caught.",
                             "Add a column floor_us, such as bytes over peak bandwidth.");
     }
     constexpr double rounding = 1e-9;
-    const std::string title = fmt::format("The lowest duration is {} times its floor", show_number(minimum(ratios)));
+    const std::string title =
+        fmt::format("The lowest duration is {} times its floor", show_number(minimum(ratios)));
     Finding finding{.id = "stamps/floor",
                     .verdict = minimum(ratios) < 1 - rounding ? Verdict::untrusted : Verdict::trusted,
                     .value = minimum(ratios),
@@ -133,10 +150,13 @@ Finding floor_finding(Events events) {
                     .summary = title + ".",
                     .key = true};
     if (!plot.rows.empty()) {
-        finding.figures.push_back({.name = "stamps-floor",
-                                   .title = title,
-                                   .caption = fmt::format("No true duration lies left of the floor. At most the first {} events are shown.", most_shown_events),
-                                   .body = std::move(plot)});
+        finding.figures.push_back(
+            {.name = "stamps-floor",
+             .title = title,
+             .caption = fmt::format(
+                 "No true duration lies left of the floor. At most the first {} events are shown.",
+                 most_shown_events),
+             .body = std::move(plot)});
     }
     return finding;
 }
@@ -156,14 +176,16 @@ Finding first_wait_finding(Events events) {
         }
     }
     if (!first || *first < 0 || waits.empty()) {
-        return not_measured("stamps/first_wait", "The first event's wait needs QUEUED and START, in order, from 2 events.");
+        return not_measured("stamps/first_wait",
+                            "The first event's wait needs QUEUED and START, in order, from 2 events.");
     }
     const bool costly = *first > std::max(least_first_wait_ns, times_the_usual * median(waits));
     return {.id = "stamps/first_wait",
             .verdict = costly ? Verdict::limited : Verdict::trusted,
             .value = first,
             .unit = "ns",
-            .summary = costly ? fmt::format("The first event waits {} to start, and later ones {}: that is first-run cost, not kernel time.",
+            .summary = costly ? fmt::format("The first event waits {} to start, and later ones {}: that is "
+                                            "first-run cost, not kernel time.",
                                             show_time(*first), show_time(median(waits)))
                               : fmt::format("The first event waits {} to start.", show_time(*first)),
             .remedy = costly ? "Run each kernel once before timing it." : "",
@@ -185,7 +207,8 @@ Findings judge_stamps(Events events) {
         findings.push_back({.id = "stamps/order",
                             .value = 0,
                             .unit = "events",
-                            .summary = fmt::format("The stamps of {} are present and in order.", show_count(std::ssize(events), "event")),
+                            .summary = fmt::format("The stamps of {} are present and in order.",
+                                                   show_count(std::ssize(events), "event")),
                             .key = true});
     }
     append(findings, {floor_finding(events), first_wait_finding(events)});

@@ -152,7 +152,8 @@ std::uint64_t TraceFolder::record_bytes() const {
 }
 
 void TraceFolder::write(const TraceManifest& manifest) const {
-    replace_file(path_ / trace_manifest_name, json::print(json::encode(manifest), json::Layout::pretty) + "\n");
+    replace_file(path_ / trace_manifest_name,
+                 json::print(json::encode(manifest), json::Layout::pretty) + "\n");
 }
 
 TraceManifest TraceFolder::manifest() const {

@@ -32,8 +32,8 @@ public:
         }
         const std::string kind(name_of(record.kind));
         const std::string name = record.kind == TraceKind::kernel ? process.text(record.subject) : kind;
-        span(record.is_command() ? "enqueue " + name : name, "host", record.thread, since_origin(record.begin_ns),
-             static_cast<double>(record.returned_ns - record.begin_ns));
+        span(record.is_command() ? "enqueue " + name : name, "host", record.thread,
+             since_origin(record.begin_ns), static_cast<double>(record.returned_ns - record.begin_ns));
         if (record.wait_ns != 0) {
             span("wait", "host", record.thread, since_origin(record.wait_ns),
                  static_cast<double>(record.done_ns - record.wait_ns));
@@ -68,13 +68,14 @@ private:
         const auto duration_ns = static_cast<double>(elapsed(record.stamps[2], record.stamps[3]));
         double start_ns = since_origin(record.done_ns) - duration_ns;
         if (queue.anchor) {
-            start_ns = std::min(start_ns, since_origin(queue.anchor->begin_ns) +
-                                              static_cast<double>(elapsed(queue.anchor->stamps[0], record.stamps[2])));
+            start_ns = std::min(start_ns,
+                                since_origin(queue.anchor->begin_ns) +
+                                    static_cast<double>(elapsed(queue.anchor->stamps[0], record.stamps[2])));
         }
         start_ns = std::max(start_ns, since_origin(record.begin_ns));
         auto lane = std::ranges::min_element(queue.lanes, {}, &Lane::free_ns);
-        if (queue.lanes.empty() ||
-            (lane->free_ns > start_ns && !record.has(TraceRecord::in_order) && queue.lanes.size() < most_lanes)) {
+        if (queue.lanes.empty() || (lane->free_ns > start_ns && !record.has(TraceRecord::in_order) &&
+                                    queue.lanes.size() < most_lanes)) {
             lane = queue.lanes.insert(queue.lanes.end(), {.track = next_track_++, .free_ns = start_ns});
             label("thread_name", lane->track,
                   fmt::format("queue {} on {}", record.queue,
@@ -95,8 +96,8 @@ private:
 
     void label(std::string_view what, std::uint32_t track, const std::string& text) {
         out_ << std::exchange(separator_, ",\n")
-             << fmt::format(R"({{"ph":"M","name":"{}","pid":{},"tid":{},"args":{{"name":{}}}}})", what, process_,
-                            track, quoted(text));
+             << fmt::format(R"({{"ph":"M","name":"{}","pid":{},"tid":{},"args":{{"name":{}}}}})", what,
+                            process_, track, quoted(text));
     }
 
     void span(const std::string& name, std::string_view category, std::uint32_t track, double start_ns,
@@ -126,7 +127,8 @@ void write_timeline(const TraceFolder& trace, const std::set<std::string>& untru
     std::ofstream out(file);
     out << R"({"displayTimeUnit":"ns","traceEvents":[)";
     TimelineWriter writer(out, untrusted_devices);
-    trace.visit([&](const TracedProcess& process, const TraceRecord& record) { writer.add(process, record); });
+    trace.visit(
+        [&](const TracedProcess& process, const TraceRecord& record) { writer.add(process, record); });
     if (!(out << "\n]}\n" << std::flush)) {
         throw Error("write " + file.string(), last_error(), "Free some space, and run `tickproof report`.");
     }

@@ -118,7 +118,8 @@ PreparedRun prepare_calibration(const TracedDevice& device) {
 std::string calibrate(const TracedDevice& device, const std::filesystem::path& folder) {
     try {
         const PreparedRun prepared = prepare_calibration(device);
-        measure(prepared.manifest, prepared.environment(), claim_folder(folder), Display::nothing, trim_timers);
+        measure(prepared.manifest, prepared.environment(), claim_folder(folder), Display::nothing,
+                trim_timers);
         return "";
     } catch (const Interrupted&) {
         return "it was interrupted";
@@ -131,7 +132,8 @@ std::string calibrate(const TracedDevice& device, const std::filesystem::path& f
 
 void check_traceable(const std::vector<std::string>& command) {
     if (command.empty()) {
-        throw Error("trace", "no command was given", "Put it after --, as in `tickproof trace -- ./program`.");
+        throw Error("trace", "no command was given",
+                    "Put it after --, as in `tickproof trace -- ./program`.");
     }
     if (!program_exists(command.front())) {
         throw Error("start " + command.front(), "there is no such program",

@@ -21,7 +21,8 @@ Ticks bound_ticks(const std::vector<TraceRecord>& commands) {
     ticks.ns.fill(coarsest_tick_ns);
     for (std::size_t stamp = 0; stamp < commands.front().stamps.size(); ++stamp) {
         for (std::size_t at = 1; at < commands.size(); ++at) {
-            const std::int64_t step = elapsed(commands[at - 1].stamps.at(stamp), commands[at].stamps.at(stamp));
+            const std::int64_t step =
+                elapsed(commands[at - 1].stamps.at(stamp), commands[at].stamps.at(stamp));
             if (step > 0) {
                 ticks.ns.at(stamp) = std::min(ticks.ns.at(stamp), static_cast<double>(step) + 1);
             }
@@ -96,9 +97,9 @@ bool Timer::untrusted() const {
 }
 
 std::optional<double> Timer::error_ns(TraceKind kind) const {
-    const Finding* bias = with_id(calibration, kind == TraceKind::kernel
-                                                   ? "timers/event/bias"
-                                                   : fmt::format("timers/event/{}/bias", name_of(kind)));
+    const Finding* bias =
+        with_id(calibration, kind == TraceKind::kernel ? "timers/event/bias"
+                                                       : fmt::format("timers/event/{}/bias", name_of(kind)));
     if (bias == nullptr || !bias->value || !ticks) {
         return std::nullopt;
     }
@@ -117,7 +118,8 @@ Findings Timer::findings() const {
              .summary = fmt::format("The program's event timings are untrusted: {} in {} of {}; {}.",
                                     describe_fault(fault), show_count(tally.events, "event"),
                                     show_count(checked, "event"), tally.example),
-             .remedy = "Use host time on this driver; `tickproof run --suite timers` gives evidence for its vendor."});
+             .remedy = "Use host time on this driver; `tickproof run --suite timers` gives evidence for its "
+                       "vendor."});
     }
     if (faults.empty()) {
         findings.push_back(checked == 0

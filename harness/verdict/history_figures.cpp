@@ -142,9 +142,10 @@ Figure metrics_table(std::span<const MetricHistory> histories) {
 
 Figure setup_table(std::span<const Night> nights, std::span<const SetupChange> setup_changes) {
     Table table{.columns = {"First night", "What", "From", "To"}};
-    for (auto change = setup_changes.rbegin(); change != setup_changes.rend(); ++change) {
-        table.rows.push_back({date_of(nights[change->night]), change->what, change->from, change->to});
+    for (const SetupChange& change : setup_changes) {
+        table.rows.push_back({date_of(nights[change.night]), change.what, change.from, change.to});
     }
+    std::ranges::reverse(table.rows);
     return {.name = "setup-changes",
             .title = "What changed, newest first",
             .caption = "A driver is told by its library's SHA-256, whose start follows its version.",

@@ -28,6 +28,7 @@ Change change_along(const MetricPair& pair, const Movement& movement) {
 void find_steps(MetricHistory& history, const MetricPair& pair, const Policy& policy, bool logarithmic,
                 double chance) {
     std::vector<double> scaled;
+    scaled.reserve(history.ordinary.size());
     for (const MetricHistory::Point& point : history.ordinary) {
         scaled.push_back(logarithmic ? std::log(point.value) : point.value);
     }
@@ -55,6 +56,7 @@ void find_steps(MetricHistory& history, const MetricPair& pair, const Policy& po
 
 void place_baseline(MetricHistory& history, const MetricPair& pair, const Policy& policy, bool logarithmic) {
     std::vector<double> levels;
+    levels.reserve(pair.baseline.runs.size());
     for (const std::vector<double>& run : pair.baseline.runs) {
         levels.push_back(level_of({.values = run}, logarithmic));
     }

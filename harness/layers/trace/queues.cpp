@@ -81,10 +81,9 @@ cl_command_queue create_queue_with(cl_context context, cl_device_id device, cons
     }
     changed[1] |= asked;
     changed.push_back(0);
-    cl_command_queue queue =
-        (asked & CL_QUEUE_ON_DEVICE) != 0
-            ? nullptr
-            : next().clCreateCommandQueueWithProperties(context, device, changed.data(), status);
+    cl_command_queue queue = (asked & CL_QUEUE_ON_DEVICE) != 0 ? nullptr
+                                                               : next().clCreateCommandQueueWithProperties(
+                                                                     context, device, changed.data(), status);
     if (queue == nullptr) {
         return leave_untimed(next().clCreateCommandQueueWithProperties(context, device, list, status));
     }
@@ -137,11 +136,13 @@ bool is_held(cl_event event) {
         return std::ranges::find(commands, event, &Pending::event) != commands.end();
     };
     const std::lock_guard lock(tracer().mutex);
-    return holds(tracer().finished) ||
-           std::ranges::any_of(tracer().queues, [&](const auto& queue) { return holds(queue.second.running); });
+    return holds(tracer().finished) || std::ranges::any_of(tracer().queues, [&](const auto& queue) {
+               return holds(queue.second.running);
+           });
 }
 
-cl_int event_info(cl_event event, cl_event_info name, std::size_t capacity, void* out, std::size_t* size_out) {
+cl_int event_info(cl_event event, cl_event_info name, std::size_t capacity, void* out,
+                  std::size_t* size_out) {
     const cl_int status = next().clGetEventInfo(event, name, capacity, out, size_out);
     if (status != CL_SUCCESS || out == nullptr) {
         return status;

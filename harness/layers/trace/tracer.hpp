@@ -22,9 +22,9 @@ struct TracedQueue {
     std::uint32_t number = 0;
     std::uint32_t device = 0;
     bool in_order = true;
-    bool profiling_hidden = false;                 // the program did not ask for it
-    std::vector<cl_queue_properties> properties;   // as the program gave them
-    bool idle = true;                              // nothing queued could still change host memory
+    bool profiling_hidden = false;                // the program did not ask for it
+    std::vector<cl_queue_properties> properties;  // as the program gave them
+    bool idle = true;                             // nothing queued could still change host memory
     std::deque<Pending> running;
 };
 

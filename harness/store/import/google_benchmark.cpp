@@ -27,7 +27,8 @@ struct RowName {
     std::string aggregate;  // empty for a repetition
 };
 
-RowName name_row(const BenchmarkDocument& document, const Json::Value& row, const std::set<std::string>& names) {
+RowName name_row(const BenchmarkDocument& document, const Json::Value& row,
+                 const std::set<std::string>& names) {
     const std::string name = document.text(row, "name");
     if (name.empty()) {
         throw document.mistake(row, "this row has no \"name\"");
@@ -46,9 +47,10 @@ RowName name_row(const BenchmarkDocument& document, const Json::Value& row, cons
     // Old files mark an aggregate only by its suffix. A benchmark that is itself called "rolling_mean" has no
     // "rolling_stddev" beside it.
     constexpr std::array<std::string_view, 4> suffixes{"mean", "median", "stddev", "cv"};
-    const bool aggregate = type.empty() && cut != std::string::npos && std::ranges::count(suffixes, split.aggregate) > 0 &&
-                           (names.contains(split.benchmark) ||
-                           (names.contains(split.benchmark + "_mean") && names.contains(split.benchmark + "_stddev")));
+    const bool aggregate =
+        type.empty() && cut != std::string::npos && std::ranges::count(suffixes, split.aggregate) > 0 &&
+        (names.contains(split.benchmark) ||
+         (names.contains(split.benchmark + "_mean") && names.contains(split.benchmark + "_stddev")));
     return aggregate ? split : RowName{name, ""};
 }
 
@@ -70,7 +72,8 @@ double real_time_ns(const BenchmarkDocument& document, const Json::Value& row) {
     return *time * *unit_ns;
 }
 
-std::optional<UnusedRow> unused_row(const BenchmarkDocument& document, const Json::Value& row, const std::string& name) {
+std::optional<UnusedRow> unused_row(const BenchmarkDocument& document, const Json::Value& row,
+                                    const std::string& name) {
     if (document.flag(row, "error_occurred")) {
         return UnusedRow{name, document.text(row, "error_message"), true};
     }
@@ -81,13 +84,15 @@ std::optional<UnusedRow> unused_row(const BenchmarkDocument& document, const Jso
 }
 
 void add_benchmark(ImportedFile& file, BenchmarkRows rows) {
-    ImportedBenchmark benchmark{.name = rows.name, .own_timer = rows.name.find("/manual_time") != std::string::npos};
+    ImportedBenchmark benchmark{.name = rows.name,
+                                .own_timer = rows.name.find("/manual_time") != std::string::npos};
     const auto aggregate = [&](const char* name) {
         return rows.aggregates_ns.contains(name) ? rows.aggregates_ns.at(name) : NAN;
     };
     double noise = NAN;
     if (const Values times = rows.repetitions_ns; !times.empty()) {
-        const auto impossible = std::ranges::find_if(times, [](double ns) { return !std::isfinite(ns) || ns < 0; });
+        const auto impossible =
+            std::ranges::find_if(times, [](double ns) { return !std::isfinite(ns) || ns < 0; });
         benchmark.time_ns = impossible == times.end() ? median(times) : *impossible;
         benchmark.samples = times.size();
         noise = standard_deviation(times) / mean(times);
@@ -108,7 +113,8 @@ void add_benchmark(ImportedFile& file, BenchmarkRows rows) {
 void read_context(ImportedFile& file, const BenchmarkDocument& document) {
     const Json::Value& context = document.member(document.root(), "context");
     if (document.number(context, "json_schema_version").value_or(1) != 1) {
-        throw document.mistake(context["json_schema_version"], "only version 1 of Google Benchmark's JSON is known");
+        throw document.mistake(context["json_schema_version"],
+                               "only version 1 of Google Benchmark's JSON is known");
     }
     const std::string build = document.text(context, "library_build_type");
     file.facts = {{"Date", document.text(context, "date")},
@@ -118,13 +124,15 @@ void read_context(ImportedFile& file, const BenchmarkDocument& document) {
                   {"Library version", document.text(context, "library_version")},
                   {"Library build", build}};
     if (document.flag(context, "cpu_scaling_enabled")) {
-        file.warnings.push_back({"cpu-scaling", "The CPU's frequency was free to change, which adds noise.",
-                                 "An administrator can fix it: `cpupower frequency-set --governor performance`."});
+        file.warnings.push_back(
+            {"cpu-scaling", "The CPU's frequency was free to change, which adds noise.",
+             "An administrator can fix it: `cpupower frequency-set --governor performance`."});
     }
     if (build == "debug") {
-        file.warnings.push_back({"debug-build",
-                                 "Google Benchmark's library was a debug build, which can lengthen very short timings.",
-                                 "Link a release build of it. The file does not say how your own code was built."});
+        file.warnings.push_back(
+            {"debug-build",
+             "Google Benchmark's library was a debug build, which can lengthen very short timings.",
+             "Link a release build of it. The file does not say how your own code was built."});
     }
     // From here on, a benchmark's thread is likely to share a core.
     constexpr double busy_load_per_cpu = 0.5;
@@ -159,9 +167,11 @@ ImportedFile read_google_benchmark(const BenchmarkDocument& document) {
         }
         auto& namesakes = positions[name];
         const auto [position, first] = namesakes.try_emplace(
-            document.text(row, "family_index") + "/" + document.text(row, "per_family_instance_index"), benchmarks.size());
+            document.text(row, "family_index") + "/" + document.text(row, "per_family_instance_index"),
+            benchmarks.size());
         if (first) {
-            benchmarks.push_back({.name = namesakes.size() == 1 ? name : fmt::format("{} ({})", name, namesakes.size())});
+            benchmarks.push_back(
+                {.name = namesakes.size() == 1 ? name : fmt::format("{} ({})", name, namesakes.size())});
         }
         BenchmarkRows& benchmark = benchmarks[position->second];
         if (std::optional<UnusedRow> unused = unused_row(document, row, benchmark.name)) {

@@ -29,7 +29,8 @@ std::optional<ImportedBenchmark> timing_of(const SummaryValues& values, const st
     const auto value = [&](const std::string& tag) {
         return values.contains(tag) ? std::optional(values.at(tag)) : std::nullopt;
     };
-    for (const auto& [mode, clock] : {std::pair("cold", "gpu"), std::pair("batch", "gpu"), std::pair("cpu_only", "cpu")}) {
+    for (const auto& [mode, clock] :
+         {std::pair("cold", "gpu"), std::pair("batch", "gpu"), std::pair("cpu_only", "cpu")}) {
         const std::string time = fmt::format("nv/{}/time/{}/", mode, clock);
         const std::optional<double> mean_s = value(time + "mean");
         if (!mean_s) {
@@ -42,7 +43,8 @@ std::optional<ImportedBenchmark> timing_of(const SummaryValues& values, const st
         if (const auto noise = value(time + "stdev/relative"); noise && std::isfinite(*noise)) {
             benchmark.noise = noise;
         }
-        if (const auto host_s = value(fmt::format("nv/{}/time/cpu/mean", mode)); host_s && benchmark.own_timer) {
+        if (const auto host_s = value(fmt::format("nv/{}/time/cpu/mean", mode));
+            host_s && benchmark.own_timer) {
             benchmark.host_ns = *host_s * second;
         }
         return benchmark;

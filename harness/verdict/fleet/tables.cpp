@@ -86,6 +86,7 @@ std::string status_counts(const Entries& entries) {
         ++counts[entry.status];
     }
     std::vector<std::string> clauses;
+    clauses.reserve(counts.size());
     for (const auto& [status, count] : counts) {
         clauses.push_back(fmt::format("{} {}", count, name_of(status)));
     }
