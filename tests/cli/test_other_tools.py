@@ -88,6 +88,30 @@ def test_only_repetitions_are_samples(judge, write):
     assert not [name for name in run.findings if "/context/" in name]
 
 
+@pytest.mark.parametrize(
+    "time, iterations", [("1,5305000000000000e+04", "429.794.478"), ("1.5305e+04", "429,794,478")]
+)
+def test_google_benchmark_under_a_global_locale(judge, write, time, iterations):
+    text = (
+        '{"context": {"load_avg": [0,09961,1,0625,0]}, "benchmarks": [{\n"name": "nan\\": 1,5",\n'
+        f'"iterations": {iterations},\n"real_time": {time},\n"time_unit": "ns",\n'
+        '"a": nan,\n"b": -nan,\n"c": inf,\n"d": -inf\n}]}'
+    )
+    assert medians(judge("audit", write(text))) == {'nan": 1,5': 15305}
+
+
+def test_an_array_may_spell_nan_as_c_does(judge, write):
+    lower, upper = (judge("audit", write(f"[1,2,{word},3]")) for word in ("-nan", "NaN"))
+    assert lower.process.returncode == upper.process.returncode
+    assert lower.findings["series/median"]["value"] == 2
+
+
+def test_one_repetition_of_no_number_leaves_a_benchmark_compared(compare, write):
+    old = write(google(*[row("a", 100)] * 10))
+    new = write(google(*[row("a", 500)] * 9, row("a", float("nan"))))
+    assert compare([old], [new]).changes["a"]["outcome"] == "worse"
+
+
 def test_failures_and_the_tools_warnings_are_reported(judge, write):
     rows = [row("a", 5), row("b", 0, error_occurred=True, error_message="no device")]
     context = dict(cpu_scaling_enabled=True, library_build_type="debug", load_avg=[9, 9, 9])
@@ -159,6 +183,26 @@ def test_the_summary_of_intervals_is_not_counted_again(judge, write):
     summary = " Performance counter stats for 'a':\n 7  cs\n 2.000000000 seconds time elapsed\n"
     run = judge("audit", write(intervals + summary + " 0.000000000 seconds user\n"))
     assert run.findings["counters/event/cs"]["value"] == 7
+
+
+@pytest.mark.parametrize(
+    "start, events, names",
+    [
+        ("", "ababab", {"a", "b"}),
+        ("", "abaaba", {"a", "b", "a (2)"}),
+        ("# started on Monday\n", "abab", {"a", "b", "a (2)", "b (2)"}),
+    ],
+)
+def test_a_repeated_list_of_events_is_another_run(judge, write, start, events, names):
+    found = judge("audit", write(start + "".join(f"5,,{event},9,100.00,,\n" for event in events))).findings
+    totals = {id.split("/")[2]: one["value"] for id, one in found.items() if id.startswith("counters/event/")}
+    assert totals == dict.fromkeys(names, 5)
+
+
+def test_a_table_under_its_own_header_is_not_perfs(judge, write):
+    rows = "".join(f"1024,B,copy,{10000 + index % 7},100.00\n" for index in range(41))
+    run = judge("audit", write("size,suffix,name,time_ns,pct\n" + rows))
+    assert "counters/contents" not in run.findings and run.findings["series/median"]["value"] == 10003
 
 
 def test_perf_that_counted_nothing_cannot_pass(judge, write):

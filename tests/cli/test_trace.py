@@ -57,8 +57,14 @@ def test_a_naive_program_keeps_its_results_and_gets_every_diagnosis(out):
     assert len(spans(run, "kernel")) == 305
 
 
+def test_inputs_made_again_on_each_of_three_passes_are_resent(out):
+    run = trace(out, *SCRIPT, "remake")
+    assert habits(run) == {"habits/resend"}
+    assert run.findings["habits/resend"]["count"] == 2
+
+
 def test_threads_and_children_are_all_seen_and_a_sound_program_has_no_habit(out):
-    run = trace(out, *SCRIPT, "child", "sound", "threads", fault="")
+    run = trace(out, *SCRIPT, "child", "sound", "remake_soundly", "threads", fault="")
     run.expect(PASS)
     assert launches(run) == {4096: 300, 2: 4500}
     assert len({span["pid"] for span in spans(run, "kernel")}) == 2

@@ -57,6 +57,28 @@ def sound():
         print_sum()
 
 
+def upload(data):
+    return cl.Buffer(context, cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR, hostbuf=data)
+
+
+def remake():
+    """Two inputs of one shape, each made again before the old one is released."""
+    kernel = build()
+    inputs = {}
+    for factor in (1, 3) * 3:
+        inputs[factor] = upload(numbers * factor)
+        kernel.set_arg(0, inputs[factor])
+        launch(kernel).wait()
+
+
+def remake_soundly():
+    """The same data for several live buffers, and then data that differs in one place on each pass."""
+    buffers = [upload(numbers + 7) for _ in range(PASSES)]
+    for step in range(2 * PASSES):
+        numbers[100] = step
+        buffers[0] = upload(numbers)
+
+
 def impatient():
     kernel = build()
     for _ in range(300):

@@ -18,6 +18,10 @@ constexpr std::size_t line_bytes = 64;
 constexpr std::int64_t first_allowance_ns = 50 * millisecond;
 constexpr std::int64_t allowance_divisor = 50;
 
+// Data up to this size is hashed whole at first sight, so that its first repeat is proved. That may use only
+// half the allowance, which leaves the rest for data that looks repeated.
+constexpr std::size_t promptly_hashed_bytes = mebibyte;
+
 const std::int64_t loaded_ns = now_ns();
 std::atomic<std::int64_t> hashing_ns;
 std::array<std::atomic<std::uint64_t>, 1021> recent_samples;
@@ -43,7 +47,9 @@ void fingerprint(const void* data, TraceRecord& record) {
     const bool seen =
         recent_samples.at(record.sample % recent_samples.size()).exchange(record.sample) == record.sample;
     const std::int64_t begin_ns = now_ns();
-    if (seen && hashing_ns < first_allowance_ns + (begin_ns - loaded_ns) / allowance_divisor) {
+    const std::int64_t allowance_ns = first_allowance_ns + (begin_ns - loaded_ns) / allowance_divisor;
+    if (seen ? hashing_ns < allowance_ns
+             : bytes.size() <= promptly_hashed_bytes && hashing_ns < allowance_ns / 2) {
         record.whole = hash_bytes(bytes);
         hashing_ns += now_ns() - begin_ns;
     }

@@ -6,7 +6,7 @@
 namespace tickproof::layers {
 namespace {
 
-// Bounds the memory for a program whose buffers are never of one shape twice.
+// Bounds the memory for a program whose buffers are never made again.
 constexpr std::size_t most_released_buffers = 4096;
 
 std::string_view bytes_at(const void* data, std::size_t size) {
@@ -133,9 +133,20 @@ void note_last_release(const TracedKernel& kernel) {
 }
 
 void note_last_release(const TracedBuffer& buffer) {
-    if (tracer().released_buffers.size() < most_released_buffers) {
-        tracer().released_buffers.emplace(buffer.shape, buffer.number);
+    if (buffer.first_sample == 0) {
+        return;
     }
+    auto& released = tracer().released_buffers;
+    if (released.size() >= most_released_buffers) {
+        released.clear();
+    }
+    released.emplace(std::pair(buffer.shape, buffer.first_sample), buffer.number);
+}
+
+void number_buffer(TracedBuffer& buffer, std::uint64_t sample) {
+    buffer.first_sample = sample;
+    const auto released = tracer().released_buffers.extract(std::pair(buffer.shape, sample));
+    buffer.number = released ? released.mapped() : ++tracer().buffers_made;
 }
 
 template <auto Table, auto Release, typename Handle>
@@ -166,13 +177,7 @@ cl_mem create_buffer(cl_context context, cl_mem_flags flags, std::size_t size, v
     }
     Tracer& state = tracer();
     const std::lock_guard lock(state.mutex);
-    TracedBuffer& known = state.buffers[buffer] = {.shape = {size, flags}};
-    const auto released = state.released_buffers.lower_bound({known.shape, 0});
-    if (released != state.released_buffers.end() && released->first == known.shape) {
-        known.number = state.released_buffers.extract(released).value().second;
-    } else {
-        known.number = ++state.buffers_made;
-    }
+    state.buffers[buffer] = {.shape = {size, flags}};
     if (copies) {
         describe_buffer(buffer, record);
         state.journal.append(record);
@@ -193,6 +198,9 @@ cl_mem create_sub_buffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_typ
 
 void describe_buffer(cl_mem buffer, TraceRecord& record) {
     if (const auto known = tracer().buffers.find(buffer); known != tracer().buffers.end()) {
+        if (known->second.number == 0) {
+            number_buffer(known->second, record.sample);
+        }
         record.subject = known->second.number;
         record.flags |= (known->second.shape.second & CL_MEM_READ_ONLY) != 0 ? TraceRecord::read_only : 0;
     }

@@ -4,7 +4,6 @@
 #include <deque>
 #include <map>
 #include <mutex>
-#include <set>
 #include <unordered_map>
 
 #include "layers/common/layer.hpp"
@@ -37,8 +36,9 @@ struct TracedKernel {
 struct TracedBuffer {
     using Shape = std::pair<std::size_t, cl_mem_flags>;
 
-    std::uint32_t number = 0;
+    std::uint32_t number = 0;  // 0 until its first transfer
     Shape shape;
+    std::uint64_t first_sample = 0;  // of the data that this transfer sent, or 0
     std::size_t references = 1;
 };
 
@@ -58,8 +58,9 @@ struct Tracer {
     std::unordered_map<cl_kernel, TracedKernel> kernels;
     std::unordered_map<cl_program, TracedProgram> programs;
     std::unordered_map<cl_mem, TracedBuffer> buffers;
-    // A buffer takes the number of a released one of its shape, as the same buffer made again.
-    std::set<std::pair<TracedBuffer::Shape, std::uint32_t>> released_buffers;
+    // A buffer takes the number of a released one of its shape and first sample, as the same buffer made
+    // again.
+    std::multimap<std::pair<TracedBuffer::Shape, std::uint64_t>, std::uint32_t> released_buffers;
     std::deque<Pending> finished;
     std::uint32_t queues_made = 0;
     std::uint32_t buffers_made = 0;
@@ -78,7 +79,8 @@ void note_complete(cl_event event, std::int64_t call_begin_ns);
 // Reads the stamps of every command that has completed, without waiting for any.
 void harvest_completed();
 
-// Sets the record's `subject` and flags from the buffer. The caller holds the mutex.
+// Sets the record's `subject` and flags from the buffer, once it has its `sample`. The caller holds the
+// mutex.
 void describe_buffer(cl_mem buffer, TraceRecord& record);
 
 // The answer to a clGet*Info query for text, or nothing.

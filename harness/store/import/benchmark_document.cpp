@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
+#include <cmath>
 #include <memory>
 
 #include "store/import/written_number.hpp"
@@ -14,7 +16,80 @@ namespace {
 constexpr const char* write_it_again =
     "Have the program write the file again, to its end: --benchmark_out=FILE, or nvbench's --json FILE.";
 
+// Takes the text up to the next string, and that string with its quotes.
+std::pair<std::string_view, std::string_view> take_bare_and_quoted(std::string_view& text) {
+    const std::size_t open = std::min(text.find('"'), text.size());
+    std::size_t close = open + 1;
+    while (close < text.size() && text[close] != '"') {
+        close += text[close] == '\\' ? 2 : 1;
+    }
+    const std::pair parts(text.substr(0, open), text.substr(open, close + 1 - open));
+    text.remove_prefix(parts.first.size() + parts.second.size());
+    return parts;
+}
+
+// The "1,5" of ": 1,5,\n". Only after a key can a comma be told from one between items.
+std::string_view bare_member_value(std::string_view bare) {
+    if (!bare.starts_with(':')) {
+        return {};
+    }
+    const std::string_view value = bare.substr(1, bare.find_first_of("\n[]{}") - 1);
+    return without_blanks(value.substr(0, value.find_last_not_of(", \t\r") + 1));
+}
+
+std::optional<DecimalMark> mark_of_members(std::string_view text) {
+    std::optional<DecimalMark> mark;
+    while (!text.empty()) {
+        const std::string_view value = bare_member_value(take_bare_and_quoted(text).first);
+        if (value.find(',') != std::string_view::npos && proven_mark(value) == DecimalMark::comma) {
+            return DecimalMark::comma;
+        }
+        if (!mark && proven_mark(value) == DecimalMark::point) {
+            mark = DecimalMark::point;
+        }
+    }
+    return mark;
+}
+
+void append_with_special_floats(std::string& json, std::string_view bare) {
+    const auto in_word = [](unsigned char byte) { return std::isalpha(byte) != 0 || byte == '-'; };
+    while (!bare.empty()) {
+        const auto letters = static_cast<std::size_t>(std::ranges::find_if_not(bare, in_word) - bare.begin());
+        const std::string_view piece = bare.substr(0, std::max<std::size_t>(letters, 1));
+        const std::string word = letters == 0 ? "" : lower_case(piece);
+        if (word == "nan" || word == "-nan") {
+            json += "NaN";
+        } else if (word == "inf" || word == "-inf") {
+            json += word == "inf" ? "Infinity" : "-Infinity";
+        } else {
+            json += piece;
+        }
+        bare.remove_prefix(piece.size());
+    }
+}
+
 }  // namespace
+
+std::string with_json_numbers(std::string_view text) {
+    const std::optional<DecimalMark> mark = mark_of_members(text);
+    const std::string_view plain = mark == DecimalMark::comma ? "0123456789+-eE" : "0123456789+-eE.";
+    std::string json;
+    json.reserve(text.size());
+    while (!text.empty()) {
+        auto [bare, quoted] = take_bare_and_quoted(text);
+        const std::string_view value = bare_member_value(bare);
+        const auto number = mark && value.find_first_not_of(plain) != std::string_view::npos
+                                ? parse_number(value, *mark)
+                                : std::nullopt;
+        if (number && std::isfinite(static_cast<double>(*number))) {
+            json += fmt::format(":{}", static_cast<double>(*number));
+            bare.remove_prefix(bare.find(value) + value.size());
+        }
+        append_with_special_floats(json, bare);
+        json += quoted;
+    }
+    return json;
+}
 
 BenchmarkDocument::BenchmarkDocument(std::string_view text, std::size_t start, std::string path)
     : text_(text), start_(start), path_(std::move(path)) {

@@ -38,6 +38,10 @@ private:
     Json::Value root_;
 };
 
+// Rewrites what C and C++ programs print for numbers into what the parser takes: "nan" and "inf" anywhere,
+// and a member's value with a locale's marks. Strings and line numbers stay as they are.
+std::string with_json_numbers(std::string_view text);
+
 // 0 for what cannot be a count.
 std::size_t as_sample_count(std::optional<double> number);
 

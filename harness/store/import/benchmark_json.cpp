@@ -48,9 +48,10 @@ ImportedFile read_benchmark_json(std::string_view text, const std::string& path)
     if (start == std::string_view::npos) {
         throw Error("read " + path, "it is not the JSON of Google Benchmark or nvbench");
     }
-    const BenchmarkDocument document(text, start, path);
+    const std::string json = std::string(text.substr(0, start)) + with_json_numbers(text.substr(start));
+    const BenchmarkDocument document(json, start, path);
     const Json::Value& root = document.root();
-    if (is_benchmark_json(text.substr(start + document.text_of(root).size()))) {
+    if (is_benchmark_json(std::string_view(json).substr(start + document.text_of(root).size()))) {
         throw document.mistake(root, "a second document follows this one, but a file must be one process");
     }
     const Json::Value& rows = document.list(root, "benchmarks");

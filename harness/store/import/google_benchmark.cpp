@@ -90,12 +90,17 @@ void add_benchmark(ImportedFile& file, BenchmarkRows rows) {
         return rows.aggregates_ns.contains(name) ? rows.aggregates_ns.at(name) : NAN;
     };
     double noise = NAN;
-    if (const Values times = rows.repetitions_ns; !times.empty()) {
-        const auto impossible =
-            std::ranges::find_if(times, [](double ns) { return !std::isfinite(ns) || ns < 0; });
-        benchmark.time_ns = impossible == times.end() ? median(times) : *impossible;
+    if (!rows.repetitions_ns.empty()) {
+        // As in the series judge, a repetition that is no number leaves the others usable.
+        std::vector<double> times = rows.repetitions_ns;
+        std::erase_if(times, [](double ns) { return !std::isfinite(ns); });
+        benchmark.time_ns = NAN;
         benchmark.samples = times.size();
-        noise = standard_deviation(times) / mean(times);
+        if (!times.empty()) {
+            const double least_ns = std::ranges::min(times);
+            benchmark.time_ns = least_ns < 0 ? least_ns : median(times);
+            noise = standard_deviation(times) / mean(times);
+        }
         file.series.push_back({rows.name, "ns", std::move(rows.repetitions_ns)});
     } else if (rows.aggregates_ns.contains("median") || rows.aggregates_ns.contains("mean")) {
         benchmark.time_ns = aggregate(rows.aggregates_ns.contains("median") ? "median" : "mean");

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "model/units.hpp"
+#include "store/import/benchmark_document.hpp"
 #include "store/import/benchmark_json.hpp"
 #include "store/import/perf_stat.hpp"
 #include "store/import/tables.hpp"
@@ -28,8 +29,9 @@ ImportedFile import_array(std::string_view text, const std::string& path) {
     if (std::cmp_greater_equal(std::ranges::count(text, ','), most_imported_rows)) {
         throw FileLine{path, 1}.mistake("the array has more items than the limit of 10 million", "Split it.");
     }
+    const std::string array = with_json_numbers(text);
     try {
-        return read_number_array(json::parse(text, json::Numbers::with_nan), text, path);
+        return read_number_array(json::parse(array, json::Numbers::with_nan), array, path);
     } catch (const json::Malformed& failure) {
         throw Error("use " + path, failure.what(), "Give a flat array of numbers.");
     }

@@ -17,6 +17,7 @@ using PerfFields = std::span<const std::string_view>;
 
 constexpr std::string_view perf_digits = "0123456789";
 constexpr std::size_t perf_time_decimals = 9;
+constexpr std::size_t fields_with_a_metric = 7;
 
 bool is_perf_integer(std::string_view text) {
     return !text.empty() && text.find_first_not_of(perf_digits) == std::string_view::npos;
@@ -102,7 +103,6 @@ std::string take_perf_decimal(PerfFields& fields, std::string_view separator) {
 
 // A row of someone's own table can look like a count too, but is shorter or seldom ends in "100.00".
 bool is_surely_perf_row(std::string_view line, std::string_view separator) {
-    constexpr std::size_t fields_with_a_metric = 7;
     const std::optional<ImportedCount> count = perf_separated_row(line, separator);
     return count &&
            (count->running_share.value_or(1) == 1 ||
@@ -110,6 +110,12 @@ bool is_surely_perf_row(std::string_view line, std::string_view separator) {
 }
 
 }  // namespace
+
+bool is_row_of_own_table(std::string_view line, std::string_view header, std::string_view separator) {
+    const std::vector<std::string_view> names = split_perf_line(header, separator);
+    return names.size() < fields_with_a_metric && names.size() == split_perf_line(line, separator).size() &&
+           std::ranges::all_of(names, has_perf_letter);
+}
 
 bool starts_with_perf_time(std::string_view line) {
     const std::size_t point = line.find_first_not_of(perf_digits);

@@ -39,7 +39,7 @@ bool is_interval_heading(std::string_view line) {
            line.find(" counts ") != std::string_view::npos;
 }
 
-std::optional<PerfLayout> perf_layout_in(std::string_view text) {
+std::optional<PerfLayout> perf_layout_in(std::string_view text, std::string_view first_line) {
     while (!text.empty()) {
         const std::string_view line = take_perf_line(text);
         if (line.size() > longest_perf_line) {
@@ -51,7 +51,8 @@ std::optional<PerfLayout> perf_layout_in(std::string_view text) {
         if (line.starts_with('{') && line.find(perf_json_key) != std::string_view::npos) {
             return PerfLayout{PerfStyle::json};
         }
-        if (std::optional<std::string> separator = perf_separator(line)) {
+        if (std::optional<std::string> separator = perf_separator(line);
+            separator && !is_row_of_own_table(line, first_line, *separator)) {
             return PerfLayout{PerfStyle::separated, std::move(*separator)};
         }
     }
@@ -61,13 +62,19 @@ std::optional<PerfLayout> perf_layout_in(std::string_view text) {
 // perf writes before the program's output or after it, so the middle of a long file need not be searched.
 std::optional<PerfLayout> perf_layout(std::string_view text) {
     constexpr std::size_t searched_bytes = 1 << 16;
-    std::optional<PerfLayout> layout = perf_layout_in(text.substr(0, searched_bytes));
+    std::string_view rest = text;
+    std::string_view first_line;
+    while (!rest.empty() && (first_line.empty() || first_line.starts_with('#'))) {
+        first_line = take_perf_line(rest);
+    }
+    first_line = first_line.substr(0, longest_perf_line);
+    std::optional<PerfLayout> layout = perf_layout_in(text.substr(0, searched_bytes), first_line);
     if (layout || text.size() <= searched_bytes) {
         return layout;
     }
     return text.find(perf_heading) != std::string_view::npos
                ? PerfLayout{PerfStyle::text}
-               : perf_layout_in(text.substr(text.size() - searched_bytes));
+               : perf_layout_in(text.substr(text.size() - searched_bytes), first_line);
 }
 
 // A further metric of the count above has a line of its own, with the count's fields left empty.
@@ -86,6 +93,32 @@ bool is_metric_line(std::string_view line, const PerfLayout& layout) {
             return line.find('#') != std::string_view::npos &&
                    std::ranges::none_of(line.substr(0, line.find('#')),
                                         [](char letter) { return letter >= 'a' && letter <= 'z'; });
+    }
+}
+
+// The shortest list of events that the counts repeat, whole and in order, is one run.
+void split_into_runs(std::vector<ImportedCount>& counts) {
+    const auto same = [](const ImportedCount& one, const ImportedCount& other) {
+        return one.event == other.event && one.place == other.place;
+    };
+    std::size_t length = 1;
+    while (counts.size() % length != 0 || !std::equal(counts.begin() + static_cast<std::ptrdiff_t>(length),
+                                                      counts.end(), counts.begin(), same)) {
+        ++length;
+    }
+    for (std::size_t index = 0; index < counts.size(); ++index) {
+        counts[index].run = index / length;
+    }
+}
+
+// An event may be named twice in a run, as in two groups.
+void number_namesakes(std::vector<ImportedCount>& counts) {
+    std::map<std::tuple<std::size_t, double, std::string, std::string>, int> uses;
+    for (ImportedCount& count : counts) {
+        if (const int use = ++uses[{count.run, count.time_s.value_or(0), count.place, count.event}];
+            use > 1) {
+            count.event += fmt::format(" ({})", use);
+        }
     }
 }
 
@@ -117,6 +150,11 @@ public:
                                       "The file ends before perf's elapsed time, so events may be lacking.",
                                       "Keep all of perf's output: `perf stat -o FILE`."});
         }
+        // Only the plain style and -o mark where a run begins.
+        if (layout_.style != PerfStyle::text && !only_perf_ && run_ == 0 && !in_intervals_) {
+            split_into_runs(file_.counts);
+        }
+        number_namesakes(file_.counts);
         return std::move(file_);
     }
 
@@ -124,9 +162,9 @@ private:
     void begin_block(std::string_view line) {
         const bool heading = line.starts_with(perf_heading);
         // After intervals, a heading opens their summary.
-        if (!seen_.empty() && !(heading && in_intervals_)) {
+        if (run_has_counts_ && !(heading && in_intervals_)) {
             ++run_;
-            seen_.clear();
+            run_has_counts_ = false;
             in_intervals_ = false;
         }
         among_counts_ = heading;
@@ -160,12 +198,12 @@ private:
         switch (layout_.style) {
             case PerfStyle::json:
                 return line.starts_with("{\"") &&
-                       (!seen_.empty() || line.find(perf_json_key) != std::string_view::npos);
+                       (run_has_counts_ || line.find(perf_json_key) != std::string_view::npos);
             case PerfStyle::separated:
                 return in_intervals_
                            ? starts_with_perf_time(line)
-                           : !seen_.empty() && (line.find(layout_.separator) != std::string_view::npos &&
-                                                line.find_first_of("0123456789<") != std::string_view::npos);
+                           : run_has_counts_ && (line.find(layout_.separator) != std::string_view::npos &&
+                                                 line.find_first_of("0123456789<") != std::string_view::npos);
             default:
                 return among_counts_ || (in_intervals_ && starts_with_perf_time(line));
         }
@@ -190,10 +228,7 @@ private:
             return;
         }
         in_intervals_ = count->time_s.has_value();
-        // An event may be named twice, as in two groups.
-        if (const int use = ++seen_[{count->time_s.value_or(0), count->place, count->event}]; use > 1) {
-            count->event += fmt::format(" ({})", use);
-        }
+        run_has_counts_ = true;
         // The plain style leaves out an error of zero.
         if (repeated_ && count->value && !count->error_share) {
             count->error_share = 0;
@@ -205,8 +240,8 @@ private:
     PerfLayout layout_;
     FileLine where_;
     ImportedFile file_;
-    std::map<std::tuple<double, std::string, std::string>, int> seen_;  // in this run
     std::size_t run_ = 0;
+    bool run_has_counts_ = false;
     bool among_counts_ = false;  // between the heading and the elapsed time of the plain style
     bool in_intervals_ = false;
     bool repeated_ = false;
