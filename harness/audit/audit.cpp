@@ -9,6 +9,7 @@
 #include "audit/tool_audit.hpp"
 #include "checks/steady_state.hpp"
 #include "model/units.hpp"
+#include "store/import/stamp_step.hpp"
 
 namespace tickproof {
 namespace {
@@ -56,15 +57,33 @@ Finding left_out_finding(const ImportedFile& file) {
 }
 
 // Durations say something only when the stamps are sound, and when there are enough that differ.
-void add_durations(const ImportedFile& file, const Findings& on_stamps, Works& works) {
+void add_durations(const ImportedFile& file, Findings& on_stamps, Works& works, Judgement& judgement) {
     if (std::ranges::any_of(on_stamps, [](const Finding& finding) { return finding.fault.has_value(); })) {
         return;
     }
+    std::int64_t untimed = 0;
     for (const ImportedSeries& series : durations_of(file.events)) {
+        untimed += maximum(series.values) <= 0 ? std::ssize(series.values) : 0;
         if (series.values.size() >= fewest_runs_to_classify &&
             minimum(series.values) < maximum(series.values)) {
             works.add(series, file.path);
         }
+    }
+    if (untimed == 0) {
+        return;
+    }
+    const bool all = untimed == std::ssize(file.events);
+    on_stamps.push_back(
+        {.id = "series/values",
+         .verdict = all ? Verdict::untrusted : Verdict::limited,
+         .value = static_cast<double>(untimed),
+         .summary = fmt::format(
+             "START equals END in {}, so their work was never timed: the timer is stuck or too coarse.",
+             show_count(untimed, "event")),
+         .remedy = "Write the stamps with more digits, or time more work in each event.",
+         .key = true});
+    if (all) {
+        judgement.doubts.push_back(file.path + " holds no duration above zero");
     }
 }
 
@@ -91,8 +110,8 @@ void add_tables(std::span<const ImportedFile> files, Judgement& judgement) {
         }
         Findings findings;
         if (!file.events.empty()) {
-            findings = judge_stamps(file.events);
-            add_durations(file, findings, durations);
+            findings = judge_stamps(file.events, stamp_step_ns(file));
+            add_durations(file, findings, durations, judgement);
         } else if (file.series.empty()) {
             findings.push_back(not_measured("series/values", "The file holds no sample."));
             judgement.doubts.push_back(file.path + " holds no sample");

@@ -43,24 +43,50 @@ Ticks ticks_of_file(Events events) {
     return ticks;
 }
 
-// In a file that counts from its first stamp, zero is a true time until the clock first moves.
-void lift_leading_zeros(EventStream& stream, Stamp stamp) {
+// Whether zero lies near the other stamps, as it does not for a clock that counts from boot or from 1970.
+bool counts_from_own_origin(Events events) {
+    constexpr double most_spans_from_zero = 10;
+    std::vector<double> times;
+    for (const ImportedEvent& event : events) {
+        for (const Stamp stamp : all_stamps) {
+            if (const std::uint64_t time = event.stamps[stamp].value_or(0); time != 0) {
+                times.push_back(static_cast<double>(time));
+            }
+        }
+    }
+    return !times.empty() && minimum(times) <= most_spans_from_zero * (maximum(times) - minimum(times));
+}
+
+// Zero is a true time until the clock first moves, and in any row of a file with its own origin, which may
+// have been sorted or joined.
+void lift_true_zeros(EventStream& stream, Stamp stamp, bool own_origin) {
     const auto moved =
         std::ranges::find_if(stream, [&](const auto& event) { return event.stamps[stamp] != 0U; });
-    if (moved != stream.end() || stream.size() == 1) {
-        std::for_each(stream.begin(), moved, [&](ObservedEvent& event) { event.stamps[stamp] = 1; });
+    if (moved == stream.end() && stream.size() > 1) {
+        return;
+    }
+    for (ObservedEvent& event : std::span(stream.begin(), own_origin ? stream.end() : moved)) {
+        if (event.stamps[stamp] == 0U) {
+            event.stamps[stamp] = 1;
+        }
     }
 }
 
-EventStream stream_of_file(Events events, const Ticks& ticks) {
+// Rounding both stamps takes less than one step off a duration.
+double least_reading_ns(const ImportedEvent& event, double step_ns) {
+    return event.floor_ns - step_ns + 0.5;
+}
+
+EventStream stream_of_file(Events events, const Ticks& ticks, double step_ns) {
     const bool has_submit = ever_given(events, Stamp::submit);
     const bool has_queued = ever_given(events, Stamp::queued);
     EventStream stream;
     for (const ImportedEvent& event : events) {
         // The user's floor is taken as given, so the slack that the check allows is put back.
-        ObservedEvent observed{
-            .stamps = event.stamps,
-            .floor_ns = event.floor_ns > 0 ? event.floor_ns + ticks.duration_slack_ns() - 0.5 : 0};
+        ObservedEvent observed{.stamps = event.stamps,
+                               .floor_ns = event.floor_ns > 0
+                                               ? least_reading_ns(event, step_ns) + ticks.duration_slack_ns()
+                                               : 0};
         // A column that the file lacks must break no rule.
         observed.stamps[Stamp::submit] =
             has_submit ? event.stamps[Stamp::submit] : event.stamps[Stamp::start];
@@ -68,16 +94,17 @@ EventStream stream_of_file(Events events, const Ticks& ticks) {
             has_queued ? event.stamps[Stamp::queued] : observed.stamps[Stamp::submit];
         stream.push_back(observed);
     }
+    const bool own_origin = counts_from_own_origin(events);
     for (const Stamp stamp : {Stamp::queued, Stamp::submit, Stamp::start}) {
-        lift_leading_zeros(stream, stamp);
+        lift_true_zeros(stream, stamp, own_origin);
     }
     return stream;
 }
 
-std::vector<Violation> violations_in(Events events) {
+std::vector<Violation> violations_in(Events events, double step_ns) {
     constexpr std::size_t most_honest_repeats = 8;
     const Ticks ticks = ticks_of_file(events);
-    const std::array streams{stream_of_file(events, ticks)};
+    const std::array streams{stream_of_file(events, ticks, step_ns)};
     std::vector<Violation> violations = find_stamp_faults(streams, ticks).violations;
     const auto as_first = [&](const ImportedEvent& event) {
         return event.stamps[Stamp::start] == events.front().stamps[Stamp::start] &&
@@ -122,13 +149,15 @@ Finding stamp_fault_finding(Events events, std::span<const Violation> violations
                      .body = std::move(table)}}};
 }
 
-Finding floor_finding(Events events) {
+Finding floor_finding(Events events, double step_ns) {
+    bool broken = false;
     std::vector<double> ratios;
     Intervals plot{.x = {.label = "Duration over its floor", .unit = "×", .log = true},
                    .marks = {{1, "floor"}}};
     for (const ImportedEvent& event : events) {
         if (const auto duration = between(event, Stamp::start, Stamp::end); duration && event.floor_ns > 0) {
             ratios.push_back(*duration / event.floor_ns);
+            broken = broken || *duration < least_reading_ns(event, step_ns);
             if (*duration > 0 && plot.rows.size() < most_shown_events) {
                 plot.rows.push_back(
                     {.label = fmt::format("Line {} {}", event.line, event.name), .value = ratios.back()});
@@ -144,11 +173,17 @@ Finding floor_finding(Events events) {
     const std::string title =
         fmt::format("The lowest duration is {} times its floor", show_number(minimum(ratios)));
     Finding finding{.id = "stamps/floor",
-                    .verdict = minimum(ratios) < 1 - rounding ? Verdict::untrusted : Verdict::trusted,
+                    .verdict = broken ? Verdict::untrusted : Verdict::trusted,
                     .value = minimum(ratios),
                     .unit = "ratio",
                     .summary = title + ".",
                     .key = true};
+    if (!broken && minimum(ratios) < 1 - rounding) {
+        finding.verdict = Verdict::limited;
+        finding.summary =
+            fmt::format("{}, which rounding the stamps to {} can explain.", title, show_time(step_ns));
+        finding.remedy = "Write the stamps with more digits.";
+    }
     if (!plot.rows.empty()) {
         finding.figures.push_back(
             {.name = "stamps-floor",
@@ -194,9 +229,9 @@ Finding first_wait_finding(Events events) {
 
 }  // namespace
 
-Findings judge_stamps(Events events) {
+Findings judge_stamps(Events events, double step_ns) {
     std::map<Fault, std::vector<Violation>> by_fault;
-    for (Violation& violation : violations_in(events)) {
+    for (Violation& violation : violations_in(events, step_ns)) {
         by_fault[violation.fault].push_back(std::move(violation));
     }
     Findings findings;
@@ -211,7 +246,7 @@ Findings judge_stamps(Events events) {
                                                    show_count(std::ssize(events), "event")),
                             .key = true});
     }
-    append(findings, {floor_finding(events), first_wait_finding(events)});
+    append(findings, {floor_finding(events, step_ns), first_wait_finding(events)});
     return findings;
 }
 

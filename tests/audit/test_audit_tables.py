@@ -142,6 +142,12 @@ def german(value):
         ("note\ttime_us\n", lambda i, v: f'"two\nlines"\t{v}\n'),
         ("run,time\n-,us\n", lambda i, v: f"{i},{v}\n" + ("Total,60000\n" if i == 39 else "")),
         ("note,time_us\n", lambda i, v: f'"two\nlines",{v}\n'),
+        ("# made by a script\n# time_us\n", lambda i, v: f"{v}\n"),
+        ("# run,time_us\n", lambda i, v: f"{i},{v}\n"),
+        ("timestamp_ns,elapsed\n", lambda i, v: f"{1700000000000 + 1000 * i},{v} us\n"),
+        ("run,time\n", lambda i, v: f"{i},{v} us\n" + "mean,1500\nstddev,7\nsum,60000\n" * (i == 39)),
+        ("note,time_us\n", lambda i, v: f"a,{v}\n" + "Average,1500\nMax,1520\nTotal,60000\n" * (i == 39)),
+        ("note,time_us\n", lambda i, v: f"{'max' if i == 7 else 'sum'},{v}\n"),
         ("run  time_us\n", lambda i, v: f"{i:3}  {v}\n"),
         ("", lambda i, v: f"{v} µs\n" if i % 2 else f"{v / 1000:.5f}ms\n"),
     ],
@@ -167,13 +173,80 @@ def test_files_as_people_save_them(audit, head, row):
         ("1" * 70000, ["file0:1", "64 KiB"]),
         ("", ["no timings"]),
         ("run,time_us\n" + "".join(f"{run},\n" for run in range(20)), ["file0:1", "neither"]),
+        ("1024,101\n1024,99\n1024,102\n", ["file0:1", "two columns"]),
+        ("1,101\n3,99\n5,102\n", ["file0:1", "two columns"]),
+        ("Lauf;Zeit (ns)\n1;991\n2;1.012\n3;998\n", ["file0:3", "1.012", "thousands"]),
     ],
-    ids=range(13),
+    ids=range(16),
 )
 def test_bad_input_gets_its_line_and_cause(audit, text, words):
     run = audit(text)
     assert run.process.returncode == WRONG_CALL and not run.folder.exists()
     assert all(word in run.process.stderr for word in words), run.process.stderr
+
+
+@pytest.mark.parametrize(
+    "head, row, median",
+    [
+        ("run time_us\n", lambda i: f"{2 * i + 1} {200 + i % 3}", 201e3),
+        ("", lambda i: f"{i + 1} {200 + i % 3}", 201),
+        ("time (us)\n", lambda i: f"1 {200 + i % 3}", 1201e3),
+        ("", lambda i: f"7,{20 + i % 3}", 7.21),
+        ("# slept for 5 s\n", lambda i: f"{200 + i % 3}", 201),
+        ("Lauf;Zeit (ns)\n", lambda i: f"{i};1.01{i % 3}", 1.011),
+    ],
+)
+def test_where_a_number_ends(audit, head, row, median):
+    run = audit(head + "\n".join(map(row, range(39))))
+    assert run.findings["series/median"]["value"] == pytest.approx(median)
+
+
+@pytest.mark.parametrize(
+    "title, good, marks",
+    [
+        ("status", "ok", ["ERROR: oom", "Failed (3)", "timed out", "crashed", "aborted", "TIMED_OUT"]),
+        ("error_occurred", "false", ["true"]),
+        ("failed", "0", ["1"]),
+        ("skipped", "", ["Yes"]),
+    ],
+)
+def test_marked_rows_are_left_out(audit, title, good, marks):
+    rows = [f"{value},{good}" for value in noise(40)] + [f"0,{mark}" for mark in marks]
+    found = audit("\n".join([f"time,{title}", *rows])).findings
+    assert found["series/unused"]["value"] == len(marks)
+    assert found["series/outliers"]["value"] == 0
+
+
+def test_a_zero_stamp_is_true_in_any_row_only_near_the_others(audit):
+    head, rows = "# name,queued_us,start_us,end_us\n", "k,300,320,425\nk,0,20,121\n"
+    audit(head + rows * 2).expect(PASS)
+    audit(head + "k,9000300,9000320,9000425\nk,0,9000520,9000621\n").expect(FAIL, ["missing"])
+
+
+def test_unmeasured_events_are_left_out(audit):
+    text = "start_us,end_us\n5,105\n200,302\n400,503\n"
+    run = audit(text + "failed,failed\n600,skipped\n<not counted>,<not counted>\n")
+    run.expect(PASS)
+    assert run.findings["series/unused"]["value"] == 3
+    audit(text + "600,\n").expect(FAIL, ["missing"])
+
+
+@pytest.mark.parametrize(
+    "digits, floor_us, faults", [(1, 150, []), (1, 200, ["impossible"]), (3, 150, ["impossible"])]
+)
+def test_a_floor_allows_one_step_of_the_written_digits(audit, digits, floor_us, faults):
+    rows = [f"{start:.{digits}f},{start + 0.1:.{digits}f},{floor_us}" for start in (1, 2.4, 3.7)]
+    run = audit("\n".join(["start_ms,end_ms,floor_us", *rows]))
+    run.expect(FAIL if faults else PASS, faults)
+    assert run.findings["stamps/floor"]["verdict"] == ("untrusted" if faults else "limited")
+
+
+def test_events_that_never_take_time_do_not_pass(audit):
+    text = "name,start_us,end_us\n" + "".join(f"k,{start},{start}\n" for start in range(5, 4000, 100))
+    audit(text).expect(INCONCLUSIVE)
+    beside_timed_work = audit(text + "other,5000,5100\n")
+    beside_timed_work.expect(PASS)
+    assert beside_timed_work.findings["series/values"]["verdict"] == "limited"
 
 
 def stamps(*rows, head="queued_ns,submit_ns,start_ns,end_ns,floor_ns"):

@@ -44,15 +44,26 @@ FirstRows body_of(FirstRows rows) {
     return rows;
 }
 
-bool counts_rows(const FirstRows& body, std::size_t column) {
+// What a column gains from each row to the next, if that is always the same.
+std::optional<long double> even_step(const FirstRows& rows, std::size_t column) {
     constexpr std::size_t fewest_to_tell = 3;
-    const auto number = [&](const TableRow& row) {
-        return column < row.cells.size() ? parse_number(row.cells[column], DecimalMark::point) : std::nullopt;
-    };
-    const auto breaks = [&](const TableRow& row, const TableRow& next) {
-        return !number(row) || number(next) != *number(row) + 1;
-    };
-    return body.size() >= fewest_to_tell && std::ranges::adjacent_find(body, breaks) == body.end();
+    std::vector<long double> numbers;
+    numbers.reserve(rows.size());
+    for (const TableRow& row : rows) {
+        if (const auto number = column < row.cells.size()
+                                    ? parse_number(row.cells[column], DecimalMark::point)
+                                    : std::nullopt) {
+            numbers.push_back(*number);
+        } else if (!has_summary_label(row)) {
+            return std::nullopt;
+        }
+    }
+    if (numbers.size() < fewest_to_tell) {
+        return std::nullopt;
+    }
+    const long double step = numbers[1] - numbers[0];
+    const auto breaks = [&](long double number, long double next) { return next != number + step; };
+    return std::ranges::adjacent_find(numbers, breaks) == numbers.end() ? std::optional(step) : std::nullopt;
 }
 
 std::vector<TableColumn> columns_of(const FirstRows& body) {
@@ -67,7 +78,7 @@ std::vector<TableColumn> columns_of(const FirstRows& body) {
             return index < row.cells.size() && is_number_cell(row.cells[index]);
         });
         columns[index] = {.numeric = 2 * numbers >= std::ssize(body),
-                          .counts_rows = counts_rows(body, index)};
+                          .counts_rows = even_step(body, index) == 1};
     }
     return columns;
 }
@@ -87,24 +98,42 @@ bool begins_as_number(const std::string& cell) {
     return is_number_cell(cell) || (!cell.empty() && cell.front() >= '0' && cell.front() <= '9');
 }
 
+bool is_bare_unit(const std::string& cell) {
+    const ColumnTitle title = split_title(cell);
+    return title.unit_ns && title.stem.empty();
+}
+
 bool is_units_row(const TableRow& row) {
-    return std::ranges::all_of(row.cells, [](const std::string& cell) {
-        const ColumnTitle title = split_title(cell);
-        return cell.empty() || cell == "-" || (title.unit_ns && title.stem.empty());
-    });
+    return std::ranges::all_of(
+        row.cells, [](const std::string& cell) { return cell.empty() || cell == "-" || is_bare_unit(cell); });
+}
+
+bool names_unit(const TableRow& row) {
+    return std::ranges::any_of(row.cells,
+                               [](const auto& cell) { return split_title(cell).unit_ns.has_value(); });
+}
+
+// A word such as "failed" is a title only beside a title that no row of data would hold.
+bool could_be_header(const TableRow& row, const std::vector<TableColumn>& columns) {
+    const auto word = [](const std::string& cell, const TableColumn& column) {
+        return cell.empty() ? column.counts_rows
+                            : !begins_as_number(cell) && (!marks_absence(cell) || split_title(cell).unit_ns);
+    };
+    const auto no_word = [&](const std::string& cell, const TableColumn& column) {
+        return !word(cell, column);
+    };
+    const auto word_or_mark = [&](const std::string& cell, const TableColumn& column) {
+        return word(cell, column) || is_flag_title(cell) || marks_failure(cell);
+    };
+    return !holds_number(row) &&
+           (in_numeric_columns(row, columns, word) ||
+            (in_numeric_columns(row, columns, word_or_mark) && !in_numeric_columns(row, columns, no_word)));
 }
 
 // The last row of words before the first row of numbers. A title such as "Runs;100" looks like data, so a
 // header that names a unit of time counts a little later too.
 const TableRow* header_of(const FirstRows& rows, const std::vector<TableColumn>& columns) {
-    const auto word = [](const std::string& cell, const TableColumn& column) {
-        return cell.empty() ? column.counts_rows : !begins_as_number(cell) && !marks_absence(cell);
-    };
     const auto number = [](const std::string& cell, const TableColumn&) { return is_number_cell(cell); };
-    const auto names_unit = [](const TableRow& row) {
-        return std::ranges::any_of(row.cells,
-                                   [](const auto& cell) { return split_title(cell).unit_ns.has_value(); });
-    };
     const TableRow* header = nullptr;
     bool in_data = false;
     for (std::size_t index = 0; index < rows.size() && !(in_data && index > most_title_rows); ++index) {
@@ -115,7 +144,7 @@ const TableRow* header_of(const FirstRows& rows, const std::vector<TableColumn>&
         }
         const bool late_header =
             columns.size() > 1 && names_unit(row) && (header == nullptr || !names_unit(*header));
-        if ((!in_data || late_header) && in_numeric_columns(row, columns, word) && !holds_number(row)) {
+        if ((!in_data || late_header) && could_be_header(row, columns)) {
             header = &row;
         }
     }
@@ -134,6 +163,24 @@ void take_units_row(const TableRow& row, TableLayout& layout) {
             unit.unit_ns && !split_title(title).unit_ns) {
             title += " " + row.cells[index];
         }
+    }
+}
+
+// NumPy writes its header as a comment. Prose, such as "slept for 5 s", must not pass for one.
+void take_comment_header(const TableRow& comment, TableLayout& layout) {
+    const bool several = comment.cells.size() > 1;
+    const auto prose = [&](const std::string& cell) {
+        const std::size_t digit = cell.find_first_of("0123456789");
+        return digit == 0 || (digit != std::string::npos && cell.find_first_of(" =:") < digit) ||
+               (several && is_bare_unit(cell));
+    };
+    if (comment.cells.size() != layout.columns.size() || std::ranges::any_of(comment.cells, prose) ||
+        !(names_unit(comment) || (several && layout.delimiter != ' '))) {
+        return;
+    }
+    layout.header_line = comment.line;
+    for (std::size_t index = 0; index < comment.cells.size(); ++index) {
+        layout.columns[index].title = comment.cells[index];
     }
 }
 
@@ -161,6 +208,7 @@ TableLayout layout_with(std::string_view text, char delimiter, const std::string
                });
     });
     layout.first_data_line = first == rows.end() ? 0 : first->line;
+    take_comment_header(comment_above(text, delimiter, layout.first_data_line), layout);
     return layout;
 }
 
@@ -169,6 +217,24 @@ bool has_titles(const TableLayout& layout) {
                layout.columns,
                [](const TableColumn& column) { return !column.title.empty() || column.counts_rows; }) > 1 &&
            layout.header_line > 0;
+}
+
+// Whether "1024,99" and "1024,101" may be a size and a timing, or "1,101" and "3,99" a run and a timing.
+bool looks_like_pairs(FirstRows rows) {
+    std::erase_if(rows, [](const TableRow& row) { return row.cells.size() < 2 || !holds_number(row); });
+    const std::optional<long double> step = even_step(rows, 0);
+    return step && (*step != 0 || std::ranges::any_of(rows, [&](const TableRow& row) {
+               return row.cells[1].size() != rows.front().cells[1].size();
+           }));
+}
+
+// Whether "1 201" is two numbers: the first counts the rows, or each has a title.
+bool splits_at_spaces(const TableLayout& spaces) {
+    const auto titled = [](const TableColumn& column) {
+        return column.numeric && !column.title.empty() && !is_bare_unit(column.title);
+    };
+    return std::ranges::count_if(spaces.columns, &TableColumn::numeric) > 1 &&
+           (spaces.columns.front().counts_rows || std::ranges::all_of(spaces.columns, titled));
 }
 
 }  // namespace
@@ -187,15 +253,17 @@ TableLayout find_table_layout(std::string_view text, const std::string& path) {
     if (commas.columns.size() > 1 && (!whole_lines || has_titles(commas))) {
         return commas;
     }
-    if (commas.columns.size() > 1 && commas.columns.front().counts_rows) {
+    if (commas.columns.size() > 1 &&
+        (commas.columns.front().counts_rows ||
+         (single.header_line == 0 && looks_like_pairs(first_rows(text, ',', path))))) {
         throw FileLine{path, commas.first_data_line}.mistake(
-            "the comma may follow a row's number, or be a decimal comma",
-            "Add a header, such as run,time_us.");
-    }
-    if (!single.columns.empty()) {
-        return single;
+            "the comma may part two columns, or be a decimal comma",
+            "Add a header, such as run,time_us for two columns or time_us for one.");
     }
     TableLayout spaces = layout_with(text, ' ', path);
+    if (!single.columns.empty() && !splits_at_spaces(spaces)) {
+        return single;
+    }
     if (spaces.columns.empty() || !std::ranges::any_of(spaces.columns, &TableColumn::numeric)) {
         throw FileLine{path, 1}.mistake("the file holds no timings",
                                         "Give a series of numbers, a CSV of stamps, or the output of Google "

@@ -24,6 +24,13 @@ bool is_row_number(const TableColumn& column) {
     return column.counts_rows && !title.unit_ns && title.stem != "time";
 }
 
+// A timestamp says when, not how long.
+bool is_no_timing(const TableColumn& column) {
+    const std::string stem = split_title(column.title).stem;
+    return stem.find("stamp") != std::string::npos || stem == "ts" || stem == "epoch" ||
+           is_flag_title(column.title);
+}
+
 class Casting {
 public:
     Casting(const TableLayout& layout, const std::string& path)
@@ -66,7 +73,9 @@ public:
 
     // The only column of numbers that does not just count the rows, or the only one with a unit of time.
     void choose_time() {
-        auto found = matching([&](std::size_t index) { return columns_[index].numeric && !taken(index); });
+        auto found = matching([&](std::size_t index) {
+            return columns_[index].numeric && !taken(index) && !is_no_timing(columns_[index]);
+        });
         const auto lacks_unit = [&](std::size_t index) {
             return !split_title(columns_[index].title).unit_ns;
         };

@@ -99,6 +99,21 @@ void each_table_row(std::string_view text, char delimiter, const std::string& pa
     }
 }
 
+TableRow comment_above(std::string_view text, char delimiter, std::size_t line) {
+    TableRow row;
+    std::string_view comment;
+    for (std::size_t number = 1; number < line && !text.empty(); ++number) {
+        if (const std::string_view one = without_blanks(take_table_line(text)); one.starts_with('#')) {
+            comment = one.substr(1);
+            row.line = number;
+        }
+    }
+    if (!RowSplitter(delimiter).add_line(comment, row.cells)) {
+        row.cells.clear();
+    }
+    return row;
+}
+
 TimedCell split_unit(std::string_view cell) {
     const std::size_t last_digit = cell.find_last_of("0123456789");
     if (last_digit != std::string_view::npos && last_digit + 1 < cell.size()) {
@@ -133,8 +148,31 @@ ColumnTitle split_title(std::string_view title) {
 }
 
 bool marks_failure(std::string_view cell) {
-    static constexpr std::array<std::string_view, 5> words{"fail", "failed", "failure", "error", "timeout"};
-    return std::ranges::count(words, lower_case(cell)) > 0;
+    static constexpr std::array<std::string_view, 11> words{"fail",    "failed",    "failure", "error",
+                                                            "timeout", "timed out", "crash",   "crashed",
+                                                            "abort",   "aborted",   "killed"};
+    const std::string lower = lower_case(cell);
+    // A cause may follow, as in "ERROR: oom".
+    return std::ranges::any_of(words, [&](std::string_view word) {
+        return lower.starts_with(word) && lower.find_first_of(" :(.!,", word.size()) ==
+                                              (lower.size() == word.size() ? std::string::npos : word.size());
+    });
+}
+
+bool is_flag_title(std::string_view title) {
+    const std::string lower = lower_case(title);
+    return lower == "error_occurred" || lower == "failed" || lower == "skipped";
+}
+
+bool has_summary_label(const TableRow& row) {
+    static constexpr std::array<std::string_view, 17> words{
+        "total", "sum",     "count", "mean",  "average", "avg",     "median", "min",     "minimum",
+        "max",   "maximum", "std",   "stdev", "stddev",  "std dev", "sd",     "variance"};
+    if (row.cells.size() < 2 || row.cells.front().empty() || row.cells.front().front() <= '9') {
+        return false;
+    }
+    const std::string label = lower_case(row.cells.front());
+    return std::ranges::count(words, label.substr(0, label.find_last_not_of(":.") + 1)) > 0;
 }
 
 bool marks_absence(std::string_view cell) {

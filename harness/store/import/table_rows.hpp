@@ -22,6 +22,9 @@ struct TableRow {
 void each_table_row(std::string_view text, char delimiter, const std::string& path,
                     const std::function<bool(TableRow&)>& visit);
 
+// The last comment after # above a line, split like a row. It has no cells if there is none.
+TableRow comment_above(std::string_view text, char delimiter, std::size_t line);
+
 // A cell such as "1.5 ms" in its two parts.
 struct TimedCell {
     std::string_view number;
@@ -39,6 +42,12 @@ ColumnTitle split_title(std::string_view title);
 // Whether a cell says that it has no value: empty, "NA", "<not counted>", "failed" and the like.
 bool marks_absence(std::string_view cell);
 bool marks_failure(std::string_view cell);
+
+// Whether a column's true values mark rows that are no samples, as under "failed".
+bool is_flag_title(std::string_view title);
+
+// Whether a row begins with "mean", "Total" or the like.
+bool has_summary_label(const TableRow& row);
 
 struct TableColumn {
     std::string title;  // empty without a header

@@ -7,7 +7,8 @@
 #include <cmath>
 #include <span>
 
-#include "store/import/table_roles.hpp"
+#include "store/import/stamp_step.hpp"
+#include "store/import/table_data.hpp"
 #include "system/file_line.hpp"
 
 namespace tickproof {
@@ -15,49 +16,16 @@ namespace {
 
 constexpr std::size_t most_named_series = 1000;
 
-// Calls `visit` with each row of data. Rows that repeat the header, as in joined files, are passed over, and
-// so is a closing total.
-template <typename Visit>
-void each_data_row(std::string_view text, const TableLayout& layout, const std::string& path, Visit visit) {
-    const std::string_view filled = text.substr(0, text.find_last_not_of(" \t\r\n,;"));
-    const auto last_line = static_cast<std::size_t>(std::ranges::count(filled, '\n')) + 1;
-    each_table_row(text, layout.delimiter, path, [&](TableRow& row) {
-        const bool header_again = layout.header_line > 0 &&
-                                  std::ranges::equal(row.cells, layout.columns, {}, {}, &TableColumn::title);
-        const bool total = row.line == last_line && lower_case(row.cells.front()) == "total";
-        return row.line < layout.first_data_line || header_again || total || visit(row);
-    });
+// Whether a cell says that its row was not measured, as opposed to lacking a value.
+bool marks_unmeasured(std::string cell) {
+    std::ranges::replace(cell, '_', ' ');
+    return marks_failure(cell) || lower_case(cell).starts_with("skip") ||
+           (cell.starts_with('<') && marks_absence(cell));
 }
 
-// One mark holds for the whole file, and the first number that can have only one decides.
-DecimalMark table_mark(std::string_view text, const TableLayout& layout, const Cast& cast,
-                       const std::string& path) {
-    std::optional<DecimalMark> mark;
-    std::optional<TableRow> doubtful;
-    each_data_row(text, layout, path, [&](const TableRow& row) {
-        for (const auto& [role, column] : cast) {
-            if (role > Role::time || column.index >= row.cells.size() || mark) {
-                continue;
-            }
-            const std::string_view number = split_unit(row.cells[column.index]).number;
-            mark = proven_mark(number);
-            if (!doubtful && number.find(',') != std::string_view::npos &&
-                parse_number(number, DecimalMark::comma)) {
-                doubtful = TableRow{row.line, {std::string(number)}};
-            }
-        }
-        return !mark;
-    });
-    if (mark || !doubtful) {
-        return mark.value_or(DecimalMark::point);
-    }
-    if (layout.delimiter == ';') {
-        return DecimalMark::comma;  // which is why spreadsheets write semicolons
-    }
-    throw FileLine{path, doubtful->line}.mistake(
-        fmt::format("the comma in \"{}\" may be a decimal comma or a thousands separator",
-                    doubtful->cells.front()),
-        "Settle it in any one value: write 1,2340 for a decimal comma, or 1,234.0 for thousands.");
+bool is_true_cell(const std::string& cell) {
+    const std::string lower = lower_case(cell);
+    return lower == "true" || lower == "yes" || parse_number(cell, DecimalMark::point) == 1;
 }
 
 // Gathers timings by name, and keeps those with a unit from mixing with those without.
@@ -104,15 +72,20 @@ public:
           cast_(cast),
           mark_(mark),
           where_{path},
-          file_{.path = path, .kind = cast.contains(Role::time) ? FileKind::series : FileKind::stamps} {}
+          file_{.path = path, .kind = cast.contains(Role::time) ? FileKind::series : FileKind::stamps} {
+        for (std::size_t index = 0; index < layout.columns.size(); ++index) {
+            if (is_flag_title(layout.columns[index].title)) {
+                flag_columns_.push_back(index);
+            }
+        }
+    }
 
     void add(const TableRow& row) {
         row_ = &row;
         where_.line = row.line;
         check_width();
-        const std::string& status = cell(Role::status);
-        if (marks_failure(status) || lower_case(status).starts_with("skip")) {
-            leave_out(status);
+        if (const std::optional<std::string> mark = unmeasured_mark()) {
+            leave_out(*mark);
         } else if (file_.kind == FileKind::stamps) {
             add_event();
         } else if (marks_absence(cell(Role::time))) {
@@ -130,6 +103,11 @@ public:
                                      column.title.empty() ? std::to_string(column.index + 1) : column.title);
         }
         file_.facts.emplace_back("Decimal mark", mark_ == DecimalMark::point ? "point" : "comma");
+        if (steps_ns_.size() == 2) {
+            file_.facts.emplace_back(
+                stamp_step_fact,
+                fmt::format("{:.0f}", std::max({1.0, steps_ns_[Role::start], steps_ns_[Role::end]})));
+        }
         return std::move(file_);
     }
 
@@ -156,6 +134,20 @@ private:
         return column == cast_.end() || column->second.index >= row_->cells.size()
                    ? none
                    : row_->cells[column->second.index];
+    }
+
+    std::optional<std::string> unmeasured_mark() const {
+        for (const Role role : {Role::status, Role::start, Role::end}) {
+            if (!cell(role).empty() && marks_unmeasured(cell(role))) {
+                return cell(role);
+            }
+        }
+        for (const std::size_t index : flag_columns_) {
+            if (index < row_->cells.size() && is_true_cell(row_->cells[index])) {
+                return lower_case(layout_.columns[index].title) == "skipped" ? "skipped" : "failed";
+            }
+        }
+        return std::nullopt;
     }
 
     void leave_out(const std::string& mark) {
@@ -205,6 +197,14 @@ private:
         return std::isnan(ns) ? std::nullopt : std::optional(ns);
     }
 
+    // The finest of a column counts, because spreadsheets drop trailing zeros.
+    void note_step(Role role) {
+        const double step_ns =
+            last_digit_step(split_unit(cell(role)).number, mark_) * quantity(role).second.value_or(1);
+        double& finest_ns = steps_ns_.try_emplace(role, step_ns).first->second;
+        finest_ns = std::min(finest_ns, step_ns);
+    }
+
     void add_event() {
         ImportedEvent event{.name = cell(Role::name),
                             .floor_ns = static_cast<double>(nanoseconds(Role::floor).value_or(0)),
@@ -216,6 +216,10 @@ private:
                 event.stamps[stamp] = *ns < 0 ? 0 - size : size;
             }
         }
+        if (event.stamps[Stamp::start] && event.stamps[Stamp::end]) {
+            note_step(Role::start);
+            note_step(Role::end);
+        }
         file_.events.push_back(std::move(event));
     }
 
@@ -225,6 +229,8 @@ private:
     FileLine where_;
     ImportedFile file_;
     SeriesGatherer gatherer_;
+    std::vector<std::size_t> flag_columns_;
+    std::map<Role, double> steps_ns_;
     const TableRow* row_ = nullptr;
 };
 
@@ -235,7 +241,7 @@ ImportedFile read_table(std::string_view text, const std::string& path, const Co
     const Cast cast = cast_columns(layout, columns, path);
     TableReader reader(layout, cast, table_mark(text, layout, cast, path), path);
     std::size_t rows = 0;
-    each_data_row(text, layout, path, [&](const TableRow& row) {
+    each_data_row(text, layout, cast, path, [&](const TableRow& row) {
         if (++rows > most_imported_rows) {
             throw FileLine{path, row.line}.mistake("the file has more rows than the limit of 10 million",
                                                    "Split it.");

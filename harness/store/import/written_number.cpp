@@ -105,6 +105,16 @@ std::optional<DecimalMark> proven_mark(std::string_view text) {
     return with_point ? DecimalMark::point : DecimalMark::comma;
 }
 
+double last_digit_step(std::string_view number, DecimalMark mark) {
+    const std::size_t point = number.find(mark == DecimalMark::point ? '.' : ',');
+    const std::size_t decimals =
+        point == std::string_view::npos ? 0 : leading_digits(number.substr(point + 1));
+    const std::size_t letter = number.find_first_of("eE");
+    const long double exponent =
+        letter == std::string_view::npos ? 0 : parse_number(number.substr(letter + 1), mark).value_or(0);
+    return std::pow(10.0, static_cast<double>(exponent) - static_cast<double>(decimals));
+}
+
 std::optional<double> time_unit_ns(std::string_view word) {
     static constexpr std::array<std::pair<std::string_view, double>, 19> units{{
         {"ps", 1e-3},  {"ns", 1},          {"nsec", 1},          {"nanosecond", 1},

@@ -17,6 +17,9 @@ std::optional<long double> parse_number(std::string_view text, DecimalMark mark)
 // The only mark under which the text is a number. Empty when it is one under both ("12", "1,234") or neither.
 std::optional<DecimalMark> proven_mark(std::string_view text);
 
+// What one step of a number's last digit is worth: 0.01 for "1.50", and 100 for "1.5e3".
+double last_digit_step(std::string_view number, DecimalMark mark);
+
 // The nanoseconds in "ns", "us", "µs", "msec", "Seconds" and the like. Empty for any other word.
 std::optional<double> time_unit_ns(std::string_view word);
 
