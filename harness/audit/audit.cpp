@@ -9,7 +9,6 @@
 #include "audit/tool_audit.hpp"
 #include "checks/steady_state.hpp"
 #include "model/units.hpp"
-#include "store/import/stamp_step.hpp"
 
 namespace tickproof {
 namespace {
@@ -110,7 +109,7 @@ void add_tables(std::span<const ImportedFile> files, Judgement& judgement) {
         }
         Findings findings;
         if (!file.events.empty()) {
-            findings = judge_stamps(file.events, stamp_step_ns(file));
+            findings = judge_stamps(file.events, file.stamp_step_ns);
             add_durations(file, findings, durations, judgement);
         } else if (file.series.empty()) {
             findings.push_back(not_measured("series/values", "The file holds no sample."));

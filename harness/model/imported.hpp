@@ -74,6 +74,7 @@ struct ImportedFile {
     std::vector<ImportedSeries> series;
     std::vector<UnusedRow> unused;
     std::vector<ImportedEvent> events;
+    double stamp_step_ns = 1;  // of the last digit that their START and END were written with
     std::vector<ImportedCount> counts;
     std::vector<ImportedBenchmark> benchmarks;  // those that list their repetitions are in `series` too
     std::vector<ImportedWarning> warnings;

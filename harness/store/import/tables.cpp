@@ -7,7 +7,6 @@
 #include <cmath>
 #include <span>
 
-#include "store/import/stamp_step.hpp"
 #include "store/import/table_data.hpp"
 #include "system/file_line.hpp"
 
@@ -104,9 +103,7 @@ public:
         }
         file_.facts.emplace_back("Decimal mark", mark_ == DecimalMark::point ? "point" : "comma");
         if (steps_ns_.size() == 2) {
-            file_.facts.emplace_back(
-                stamp_step_fact,
-                fmt::format("{:.0f}", std::max({1.0, steps_ns_[Role::start], steps_ns_[Role::end]})));
+            file_.stamp_step_ns = std::round(std::max({1.0, steps_ns_[Role::start], steps_ns_[Role::end]}));
         }
         return std::move(file_);
     }
