@@ -1,4 +1,4 @@
-#include <fmt/chrono.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <random>
@@ -14,6 +14,7 @@
 #include "suite/judge.hpp"
 #include "system/interrupt.hpp"
 #include "system/machine.hpp"
+#include "system/utc.hpp"
 
 namespace tickproof {
 
@@ -27,7 +28,7 @@ int stat_command(const StatOptions& options, const OutputOptions& output) {
         std::ranges::copy(split_events(text), std::back_inserter(request.events));
     }
     Manifest manifest{.version = TICKPROOF_VERSION,
-                      .started = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))),
+                      .started = utc_text(std::time(nullptr)),
                       .plan = {.seed = options.seed.value_or(std::random_device()())},
                       .machine = describe_machine()};
     std::vector<Spawn> sides = plan_commands(request, manifest);

@@ -1,6 +1,6 @@
 #include "runner/prepare_run.hpp"
 
-#include <fmt/chrono.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <random>
@@ -15,6 +15,7 @@
 #include "system/machine.hpp"
 #include "system/topology.hpp"
 #include "system/unused_gpus.hpp"
+#include "system/utc.hpp"
 #include "workloads/user/description.hpp"
 
 namespace tickproof {
@@ -50,7 +51,7 @@ Plan plan_from(const PlanOptions& options) {
 PreparedRun prepare_side(const DeviceOptions& device, const PlanOptions& plan, Environment variables,
                          const std::optional<Device>& twin) {
     Manifest manifest{.version = TICKPROOF_VERSION,
-                      .started = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))),
+                      .started = utc_text(std::time(nullptr)),
                       .plan = plan_from(plan),
                       .machine = describe_machine()};
     record_driver_variables(manifest.machine, variables);

@@ -1,9 +1,9 @@
 """A comparison's page in a real browser. No number here was measured."""
 
 import pytest
-from selenium.webdriver.common.by import By
 
 from reports import samples
+from support.page import select, text_of
 
 COMMAND = "tickproof run --suite overheads --icd '/opt/new  driver.icd' --seed 7"
 
@@ -50,14 +50,6 @@ def hostile_page(tmp_path_factory):
     changes = [metric(link, "worse", fails=True, readings=link, **texts) for link in links * 2]
     changes.append(fault("f", "new", waiver=samples.HOSTILE))
     return write_comparison(tmp_path_factory.mktemp("hostile-comparison"), changes)
-
-
-def select(browser, selector):
-    return browser.find_elements(By.CSS_SELECTOR, selector)
-
-
-def text_of(browser, selector):
-    return [element.text for element in select(browser, selector)]
 
 
 def test_the_answer_leads_to_failures_then_doubts_then_the_rest(browser, page):

@@ -1,9 +1,9 @@
 """The page in a real browser."""
 
 import pytest
-from selenium.webdriver.common.by import By
 
 from reports import samples
+from support.page import select, text_of
 
 
 @pytest.fixture(scope="module")
@@ -30,14 +30,6 @@ def hostile_page(tmp_path_factory):
         facts=[{"title": text, "rows": [[text, text]]}],
     )
     return samples.write_report(tmp_path_factory.mktemp("hostile"), content)
-
-
-def select(browser, selector):
-    return browser.find_elements(By.CSS_SELECTOR, selector)
-
-
-def text_of(browser, selector):
-    return [element.text for element in select(browser, selector)]
 
 
 def test_the_answer_comes_first(browser, page):
