@@ -13,8 +13,8 @@ namespace {
 
 constexpr double widest_trusted_spread = 0.05;
 constexpr double coarsest_trusted_tick = 0.01;  // the project's measure of a good reading
-constexpr std::size_t most_listed_indices = 1000;
-constexpr std::size_t most_spoken_indices = 5;
+constexpr std::int64_t most_listed_indices = 1000;
+constexpr std::int64_t most_spoken_indices = 5;
 
 using Processes = std::span<const SeriesTraits>;
 
@@ -27,25 +27,28 @@ double median_over(Processes processes, Measure measure) {
     return median(values);
 }
 
-// Places in the files, as "4, 90", or as "1:4, 2:90" for several files.
+// Where samples stand in the files, which are numbered from 1.
 struct SamplePlaces {
-    std::vector<std::string> listed;
+    std::vector<std::int64_t> indices;
+    std::vector<std::int64_t> files;
+    std::vector<std::string> first_few;  // as "4", or as "1:4" for several files
     std::int64_t count = 0;
 
     void add(Processes processes, const SeriesTraits& traits, std::size_t index) {
-        ++count;
-        if (listed.size() < most_listed_indices) {
-            const std::string file =
-                processes.size() > 1 ? fmt::format("{}:", &traits - processes.data() + 1) : "";
-            listed.push_back(file + std::to_string(traits.positions[index]));
+        if (++count > most_listed_indices) {
+            return;
+        }
+        indices.push_back(static_cast<std::int64_t>(traits.positions[index]));
+        files.push_back(&traits - processes.data() + 1);
+        if (count <= most_spoken_indices) {
+            const std::string file = processes.size() > 1 ? fmt::format("{}:", files.back()) : "";
+            first_few.push_back(file + std::to_string(indices.back()));
         }
     }
-    std::string all() const { return fmt::to_string(fmt::join(listed, ", ")); }
+    std::map<std::string, Detail> details() const { return {{"indices", indices}, {"files", files}}; }
     std::string spoken() const {
-        return fmt::format(
-            "{} {}{}", count == 1 ? "index" : "indices",
-            fmt::join(std::span(listed).first(std::min(listed.size(), most_spoken_indices)), ", "),
-            listed.size() > most_spoken_indices ? " and more" : "");
+        return fmt::format("{} {}{}", count == 1 ? "index" : "indices", fmt::join(first_few, ", "),
+                           count > most_spoken_indices ? " and more" : "");
     }
 };
 
@@ -161,7 +164,7 @@ Finding outliers_finding(Processes processes) {
                     .value = static_cast<double>(places.count),
                     .unit = "samples",
                     .summary = "No sample lies far from its level.",
-                    .details = {{"indices", places.all()}}};
+                    .details = places.details()};
     if (places.count > 0) {
         finding.verdict = Verdict::limited;
         finding.key = true;
@@ -186,7 +189,7 @@ Finding changes_finding(Processes processes, const std::string& unit) {
                     .value = static_cast<double>(places.count),
                     .unit = "changes",
                     .summary = "The level never steps by 2% or more after any warm-up.",
-                    .details = {{"indices", places.all()}}};
+                    .details = places.details()};
     if (places.count > 0) {
         finding.verdict = Verdict::limited;
         finding.key = true;

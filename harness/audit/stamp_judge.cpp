@@ -124,9 +124,9 @@ Finding stamp_fault_finding(Events events, std::span<const Violation> violations
     const std::string count = fmt::format("{} of {}", fmt::group_digits(violations.size()),
                                           show_count(std::ssize(events), "event"));
     Table table{.columns = {"Line", "Name", "Evidence"}};
-    std::vector<std::size_t> lines;
+    std::vector<std::int64_t> lines;
     for (const Violation& violation : violations.first(std::min(violations.size(), most_shown_events))) {
-        lines.push_back(events[violation.event].line);
+        lines.push_back(static_cast<std::int64_t>(events[violation.event].line));
         table.rows.push_back(
             {std::to_string(lines.back()), events[violation.event].name, violation.evidence});
     }
@@ -141,7 +141,7 @@ Finding stamp_fault_finding(Events events, std::span<const Violation> violations
         .remedy =
             "Do not use these event timings. Wait for each command, or time a batch with the host clock.",
         .key = true,
-        .details = {{"lines", fmt::to_string(fmt::join(lines, ", "))}},
+        .details = {{"lines", lines}},
         .figures = {{.name = "stamps-evidence",
                      .title = title,
                      .caption = fmt::format("Each row is an event that breaks a rule; at most {} are shown.",

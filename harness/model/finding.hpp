@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
@@ -20,7 +21,7 @@ constexpr std::array<std::string_view, 4> spellings(Verdict /*tag*/) {
     return {"trusted", "limited", "untrusted", "not_measured"};
 }
 
-using Detail = std::variant<double, std::string, bool>;
+using Detail = std::variant<double, std::string, bool, std::vector<std::int64_t>>;
 
 struct Finding {
     std::string id;  // stable: scripts, history and waivers use it

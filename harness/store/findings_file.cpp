@@ -1,5 +1,8 @@
 #include "store/findings_file.hpp"
 
+#include <algorithm>
+#include <functional>
+
 #include "model/error.hpp"
 #include "model/run.hpp"
 #include "model/units.hpp"
@@ -32,6 +35,11 @@ void details_and_figures(const FieldReader& v, Finding& finding) {
             finding.details[name] = value.asDouble();
         } else if (value.isString()) {
             finding.details[name] = value.asString();
+        } else if (value.isArray() &&
+                   std::all_of(value.begin(), value.end(), std::mem_fn(&Json::Value::isInt64))) {
+            std::vector<std::int64_t> numbers;
+            v(name.c_str(), numbers);
+            finding.details[name] = std::move(numbers);
         }
     }
 }

@@ -58,8 +58,8 @@ def test_plain_noise_raises_nothing(audit, count):
         (lambda i: 2 if i < 20 else 1, "warmup/class", "value", 20),
         (lambda i: 1 + i / 1000, "warmup/class", "class", "slowdown"),
         (lambda i: 1.3 if i // 50 % 2 and i < 250 else 1, "warmup/class", "class", "no_steady_state"),
-        (lambda i: 1.2 if i >= 170 else 1, "series/changes", "indices", "170"),
-        (lambda i: 3 if i in (77, 201) else 1, "series/outliers", "indices", "77, 201"),
+        (lambda i: 1.2 if i >= 170 else 1, "series/changes", "indices", [170]),
+        (lambda i: 3 if i in (77, 201) else 1, "series/outliers", "indices", [77, 201]),
         (lambda i: 3 if i % 32 == 31 else 1, "stalls/period", "value", 32),
         (lambda i: random.Random(i).choice([1, 1.5]), "series/modes", "value", 2),
         (lambda i: random.Random(i).gauss(1, 0.15), "series/spread", "unit", "%"),
@@ -85,7 +85,7 @@ def test_a_long_series_keeps_single_samples(audit):
     values = noise(30000) + noise(20001, level=1800, seed=2)
     values[100], values[12345] = "NaN", 1700
     found = audit(values).findings
-    assert (found["series/outliers"]["indices"], found["series/changes"]["indices"]) == ("12345", "30000")
+    assert (found["series/outliers"]["indices"], found["series/changes"]["indices"]) == ([12345], [30000])
     assert (found["series/values"]["verdict"], found["series/values"]["value"]) == ("limited", 1)
 
 
@@ -281,7 +281,7 @@ def test_real_stamps(audit, name):
         run.expect(PASS)
     else:
         run.expect(FAIL, ["impossible"])
-        assert run.findings["stamps/impossible"]["lines"] == "6, 7, 8, 9"
+        assert run.findings["stamps/impossible"]["lines"] == [6, 7, 8, 9]
     assert ("stamps/first_wait" in limits(run)) == (name == "first-run")
 
 
@@ -294,8 +294,8 @@ def test_a_long_first_wait_is_a_limit(audit):
 
 def test_a_real_series_has_outliers_and_no_change_there(audit):
     found = audit(case("nightly-series.json")).findings
-    assert {"4", "90"} <= set(found["series/outliers"]["indices"].split(", "))
-    assert not {"4", "5", "90", "91"} & set(found["series/changes"]["indices"].split(", "))
+    assert {4, 90} <= set(found["series/outliers"]["indices"])
+    assert not {4, 5, 90, 91} & set(found["series/changes"]["indices"])
 
 
 def test_the_report_is_drawn_and_names_stay_text(audit):
