@@ -1,4 +1,4 @@
-"""What the benchmarks share: where the programs are, what a command costs, and how a figure meets its target."""
+"""What the benchmarks share: where the programs are, what a command costs, and whether a target is met."""
 
 import enum
 import os
