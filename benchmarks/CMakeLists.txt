@@ -1,5 +1,8 @@
 find_package(benchmark REQUIRED)
 
+add_executable(bare_loop bare_loop.cpp)
+target_link_libraries(bare_loop PRIVATE runner workloads)
+
 add_executable(group_read_benchmark group_read.cpp)
 target_link_libraries(group_read_benchmark PRIVATE instruments benchmark::benchmark_main)
 

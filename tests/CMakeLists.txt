@@ -48,6 +48,15 @@ add_library(fake_nvml MODULE instruments/fake_nvml.cpp)
 add_dependencies(instruments_test fake_nvml)
 target_compile_definitions(instruments_test PRIVATE FAKE_NVML="$<TARGET_FILE:fake_nvml>")
 
+# A program of its own, because it replaces operator new.
+add_executable(allocations_test runner/allocations.cpp)
+target_include_directories(allocations_test PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(allocations_test PRIVATE runner workloads GTest::gtest_main)
+target_compile_options(allocations_test PRIVATE -O0)
+target_compile_definitions(allocations_test PRIVATE FAKE_NVML="$<TARGET_FILE:fake_nvml>")
+add_dependencies(allocations_test fake_nvml)
+add_test(NAME allocations COMMAND allocations_test --gtest_brief=1)
+
 add_library(borrowed_pmu MODULE instruments/borrowed_pmu.cpp)
 target_link_libraries(borrowed_pmu PRIVATE ${CMAKE_DL_LIBS})
 

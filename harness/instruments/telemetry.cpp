@@ -1,11 +1,8 @@
 #include "instruments/telemetry.hpp"
 
-#include "model/units.hpp"
 #include "system/host_time.hpp"
 
 namespace tickproof {
-
-constexpr std::int64_t telemetry_period_ns = 250 * millisecond;
 
 TelemetrySource open_telemetry(const Device& device) {
     if (device.kind == DeviceKind::cpu) {
@@ -21,11 +18,14 @@ TelemetrySource open_telemetry(const Device& device) {
     }
 }
 
-void TelemetryLog::begin(const Device& device) {
+void TelemetryLog::begin(const Device& device, Trial& trial, std::size_t most_readings) {
     if (!source_) {
         source_ = open_telemetry(device);
     }
-    due_ns_ = host_now_ns() + telemetry_period_ns;
+    if (*source_) {
+        trial.telemetry.reserve(trial.telemetry.size() + most_readings);
+    }
+    due_ns_ = host_now_ns() + period_ns_;
 }
 
 void TelemetryLog::note(Trial& trial) {
@@ -33,7 +33,7 @@ void TelemetryLog::note(Trial& trial) {
         const std::int64_t now_ns = host_now_ns();
         trial.telemetry.emplace_back((*source_)()).time_ns = now_ns;
     }
-    due_ns_ = host_now_ns() + telemetry_period_ns;
+    due_ns_ = host_now_ns() + period_ns_;
 }
 
 }  // namespace tickproof

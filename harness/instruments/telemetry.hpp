@@ -3,14 +3,17 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <utility>
 
 #include "model/device.hpp"
 #include "model/trial.hpp"
+#include "model/units.hpp"
 #include "system/shared_library.hpp"
 
 namespace tickproof {
 
-// Reads a GPU's state, leaving the time for the caller to set. Empty where there is no source.
+// Reads a GPU's state without allocating, leaving the time for the caller to set. Empty where there is no
+// source.
 using TelemetrySource = std::function<Telemetry()>;
 
 // From whichever driver knows the card at the device's PCI address or UUID.
@@ -25,8 +28,13 @@ TelemetrySource open_sysfs_telemetry(const std::filesystem::path& root, const De
 // between batches by the measuring thread, since a second thread would contend for the driver's locks.
 class TelemetryLog {
 public:
-    // Opens the source on first use, so that a trial about start-up finds the card untouched.
-    void begin(const Device& device);
+    TelemetryLog() = default;
+    TelemetryLog(TelemetrySource source, std::int64_t period_ns)
+        : source_(std::move(source)), period_ns_(period_ns) {}
+
+    // Opens the device's source on first use, so that a trial about start-up finds the card untouched, and
+    // makes room in the trial, so that noting allocates nothing.
+    void begin(const Device& device, Trial& trial, std::size_t most_readings);
 
     void note(Trial& trial);
     void note_if_due(Trial& trial, std::int64_t now_ns) {
@@ -37,6 +45,7 @@ public:
 
 private:
     std::optional<TelemetrySource> source_;
+    std::int64_t period_ns_ = 250 * millisecond;
     std::int64_t due_ns_ = 0;
 };
 

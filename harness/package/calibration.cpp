@@ -10,10 +10,10 @@
 #include "instruments/nest.hpp"
 #include "model/units.hpp"
 #include "opencl/session.hpp"
+#include "runner/local_bench.hpp"
 #include "runner/timing_loop.hpp"
 #include "suite/pace.hpp"
 #include "suite/stamp_audit.hpp"
-#include "workloads/registry.hpp"
 
 namespace tickproof {
 namespace {
@@ -21,36 +21,28 @@ namespace {
 constexpr const char* calibration_suite = "calibration";
 
 // Runs jobs in the caller's process, and keeps them as a run that the usual judges can read.
-class LocalBench final : public Bench {
+class LocalRun {
 public:
-    explicit LocalBench(const cl::Device& device) : session_(device) {
+    explicit LocalRun(const cl::Device& device) : session_(device) {
         // Only the timing loop asks, and for a CPU it loads no telemetry library into the user's program.
         run_.manifest.device.kind = DeviceKind::cpu;
         run_.manifest.device.claimed_tick_ns =
             static_cast<std::int64_t>(device.getInfo<CL_DEVICE_PROFILING_TIMER_RESOLUTION>());
     }
 
-    Readings measure(Job next) {
-        next.suite = calibration_suite;
-        run_.trials.push_back({.job = static_cast<int>(run_.manifest.jobs.size())});
-        run_.manifest.jobs.push_back(std::move(next));
-        registered<Workload>().at(job().workload).run(*this);
+    Readings measure(Job job) {
+        job.suite = calibration_suite;
+        const auto without_counters = [this](Bench& bench, Command& command) {
+            Nest none;
+            time_command(bench, command, none, telemetry_);
+        };
+        Trial trial =
+            LocalBench(session_, run_.manifest.device, job, run_.trials.size() + 1, without_counters).run();
+        trial.job = static_cast<int>(run_.manifest.jobs.size());
+        run_.manifest.jobs.push_back(std::move(job));
+        run_.trials.push_back(std::move(trial));
         audit_ = audit_stamps(run_);
         return {run_, calibration_suite, audit_};
-    }
-
-    const Job& job() const override { return run_.manifest.jobs.back(); }
-    Trial& trial() override { return run_.trials.back(); }
-    std::uint64_t seed() const override { return run_.trials.size(); }
-    const Device& device() const override { return run_.manifest.device; }
-    Session& session() override { return session_; }
-    void counted(const std::function<void()>& work) override { work(); }
-    void progress() override {}
-
-    void sample(Command& command) override {
-        Nest no_counters;
-        time_command(*this, command, no_counters, telemetry_);
-        command.verify(trial().samples);
     }
 
 private:
@@ -94,14 +86,14 @@ void require_sound(const StampAudit& audit) {
 }
 
 Calibration calibrate(const cl::Device& device) {
-    LocalBench bench(device);
-    const std::optional<Pace> pace = read_pace(bench.measure(pace_job()));
+    LocalRun run(device);
+    const std::optional<Pace> pace = read_pace(run.measure(pace_job()));
     if (!pace) {
         throw Error("check the event timer", "a long chain took no more host time than an empty one",
                     "Run again on a quieter machine.");
     }
     const Job chains = short_chains(*pace);
-    const Readings readings = bench.measure(chains);
+    const Readings readings = run.measure(chains);
     require_sound(readings.audit());
     Calibration calibration{.ticks = readings.audit().ticks,
                             .bias_ns = bias_of(readings.of(chains.name).front())};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <mutex>
 #include <numeric>
 #include <thread>
 
@@ -11,6 +12,9 @@
 
 namespace tickproof {
 namespace {
+
+// Far below any deadline, and too seldom to disturb the driver.
+constexpr std::chrono::milliseconds poll_period{50};
 
 std::vector<Sample> planned_samples(const Timing& timing, std::uint64_t seed) {
     Random random(seed);
@@ -47,6 +51,40 @@ bool is_complete(cl_event event) {
     return status == CL_COMPLETE;
 }
 
+// Each command that completes during a clFinish is progress, so a long queue that is merely slow is no hang.
+class FinishWatcher {
+public:
+    explicit FinishWatcher(Bench& bench)
+        : thread_([this, &bench](const std::stop_token& stop) { report_progress(bench, stop); }) {}
+
+    cl_int finish(cl_command_queue queue, std::span<const cl::Event> events) {
+        watch(events);
+        const cl_int status = clFinish(queue);
+        watch({});
+        return status;
+    }
+
+private:
+    void watch(std::span<const cl::Event> events) {
+        const std::scoped_lock lock(guard_);
+        pending_ = events;
+    }
+
+    void report_progress(Bench& bench, const std::stop_token& stop) {
+        while (!stop.stop_requested()) {
+            std::this_thread::sleep_for(poll_period);
+            const std::scoped_lock lock(guard_);
+            for (; !pending_.empty() && is_complete(pending_.front()()); pending_ = pending_.subspan(1)) {
+                bench.progress();
+            }
+        }
+    }
+
+    std::mutex guard_;
+    std::span<const cl::Event> pending_;
+    std::jthread thread_;
+};
+
 class TimingLoop {
 public:
     TimingLoop(Bench& bench, Command& command, TelemetryLog& telemetry)
@@ -54,7 +92,6 @@ public:
           command_(command),
           telemetry_(telemetry),
           timing_(bench.job().timing),
-          finishes_(bench.job().text("wait") == "clFinish"),
           samples_(planned_samples(timing_, bench.seed())),
           events_(timing_.mode == Mode::serial ? 1 : timing_.depth) {
         for (const Arm& arm : timing_.arms) {
@@ -62,6 +99,9 @@ public:
             for (int index = 0; index < timing_.queues(); ++index) {
                 queues.push_back(bench.session().queue(arm.profiling, index)());
             }
+        }
+        if (bench.job().text("wait") == "clFinish") {
+            watcher_.emplace(bench);
         }
     }
 
@@ -94,8 +134,9 @@ private:
 
     void run_batch(std::span<Sample> batch) {
         enqueue_batch(batch);
-        if (finishes_) {
-            finish_watched(batch);
+        if (watcher_) {
+            check(watcher_->finish(queue_of(batch.front()), std::span(events_).first(batch.size())),
+                  "clFinish");
         }
         // A cl::Event is exactly its handle, as opencl.hpp itself relies on.
         const cl_int status = clWaitForEvents(static_cast<cl_uint>(batch.size()), &events_.front()());
@@ -115,21 +156,6 @@ private:
         telemetry_.note_if_due(bench_.trial(), end_ns);
         bench_.progress();
         ++batches_;
-    }
-
-    // Each command that completes meanwhile is progress, so a long queue that is merely slow is no hang.
-    void finish_watched(std::span<const Sample> batch) {
-        const std::jthread watcher([this, commands = batch.size()](const std::stop_token& stop) {
-            for (std::size_t done = 0; done < commands && !stop.stop_requested();) {
-                if (is_complete(events_[done]())) {
-                    ++done;
-                    bench_.progress();
-                } else {
-                    std::this_thread::sleep_for(std::chrono::milliseconds(50));
-                }
-            }
-        });
-        check(clFinish(queue_of(batch.front())), "clFinish");
     }
 
     void enqueue_batch(std::span<Sample> batch) {
@@ -163,17 +189,17 @@ private:
     Command& command_;
     TelemetryLog& telemetry_;
     const Timing& timing_;
-    bool finishes_;
     std::vector<Sample> samples_;
     std::vector<cl::Event> events_;
     std::vector<std::vector<cl_command_queue>> queues_of_arm_;
+    std::optional<FinishWatcher> watcher_;
     std::size_t next_ = 0;
     int batches_ = 0;
 };
 
 void wait_for_context_age(Bench& bench) {
     while (bench.session().age_ns() < bench.job().timing.context_age_ns) {
-        std::this_thread::sleep_for(std::chrono::milliseconds(50));
+        std::this_thread::sleep_for(poll_period);
         bench.progress();
     }
 }
@@ -185,7 +211,8 @@ void time_command(Bench& bench, Command& command, Instrument& instrument, Teleme
     Trial& trial = bench.trial();
     TimingLoop loop(bench, command, telemetry);
     wait_for_context_age(bench);
-    telemetry.begin(bench.device());
+    // At most one reading after each batch, and one at the end.
+    telemetry.begin(bench.device(), trial, timing.most_samples() + 1);
     trial.context_age_ns = bench.session().age_ns();
     const std::optional<std::uint64_t> timer_before = bench.session().device_timer();
 

@@ -8,7 +8,7 @@
 namespace tickproof {
 
 // The one timing loop. It fills the bench's trial with samples, and runs the instrument around those after
-// the warm-up. It allocates nothing, apart from a reading of telemetry between batches in a long trial.
+// the warm-up. From the first launch to the last it allocates nothing.
 void time_command(Bench& bench, Command& command, Instrument& instrument, TelemetryLog& telemetry);
 
 }  // namespace tickproof

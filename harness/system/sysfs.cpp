@@ -1,19 +1,25 @@
 #include "system/sysfs.hpp"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <fstream>
+
+#include "system/files.hpp"
 
 namespace tickproof::sysfs {
 namespace {
 
-std::optional<std::string> trimmed(std::string_view line) {
+std::optional<std::string_view> trimmed(std::string_view line) {
     constexpr std::string_view blanks = " \t\r";
     const auto first = line.find_first_not_of(blanks);
     if (first == std::string_view::npos) {
         return std::nullopt;
     }
-    return std::string(line.substr(first, line.find_last_not_of(blanks) - first + 1));
+    return line.substr(first, line.find_last_not_of(blanks) - first + 1);
 }
 
 }  // namespace
@@ -22,11 +28,19 @@ std::optional<std::string> text(const std::filesystem::path& file) {
     std::ifstream stream(file);
     std::string line;
     std::getline(stream, line);
-    return trimmed(line);
+    return std::optional<std::string>(trimmed(line));
+}
+
+std::string_view head(const std::filesystem::path& file, std::span<char> buffer) {
+    const Descriptor descriptor(open(file.c_str(), O_RDONLY | O_CLOEXEC));
+    const ssize_t size = descriptor.valid() ? ::read(descriptor.get(), buffer.data(), buffer.size()) : 0;
+    return {buffer.data(), size > 0 ? static_cast<std::size_t>(size) : 0};
 }
 
 std::optional<std::int64_t> number(const std::filesystem::path& file) {
-    const std::string digits = text(file).value_or("");
+    std::array<char, 64> buffer{};
+    const std::string_view start = head(file, buffer);
+    const std::string_view digits = trimmed(start.substr(0, start.find('\n'))).value_or("");
     const bool hexadecimal = digits.starts_with("0x");
     const char* const end = digits.data() + digits.size();
     std::int64_t value = 0;
@@ -43,7 +57,7 @@ std::optional<std::string> field(const std::filesystem::path& file, std::string_
     for (std::string line; std::getline(stream, line);) {
         const auto split = line.find(separator);
         if (split != std::string::npos && trimmed(line.substr(0, split)) == key) {
-            return trimmed(line.substr(split + 1));
+            return std::optional<std::string>(trimmed(line.substr(split + 1)));
         }
     }
     return std::nullopt;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,7 +15,10 @@ namespace tickproof::sysfs {
 // The first line, trimmed; nothing if that is empty.
 std::optional<std::string> text(const std::filesystem::path& file);
 
-// A decimal number, or a hexadecimal one after "0x".
+// As much of the file as fits the buffer. It allocates nothing.
+std::string_view head(const std::filesystem::path& file, std::span<char> buffer);
+
+// A decimal number, or a hexadecimal one after "0x". It allocates nothing.
 std::optional<std::int64_t> number(const std::filesystem::path& file);
 
 // The value of the first line of the form "key : value".

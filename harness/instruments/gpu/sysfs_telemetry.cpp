@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <fstream>
+#include <vector>
 
 #include "instruments/telemetry.hpp"
 #include "system/sysfs.hpp"
@@ -11,7 +11,38 @@ namespace {
 
 using std::filesystem::path;
 
-std::optional<std::int64_t> first_number(std::initializer_list<path> files, std::int64_t divisor = 1) {
+using Files = std::vector<path>;
+
+// Named once, because building a path allocates and readings are taken inside the timing loop.
+struct CardFiles {
+    Files clock_hz;
+    Files clock_mhz;
+    Files power_uw;
+    Files energy_uj;
+    Files temperature_mc;
+    path amdgpu_metrics;
+    path throttle_status;
+    Files power_throttles;
+    Files thermal_throttles;
+};
+
+CardFiles card_files(const path& pci, const path& hwmon, const path& card) {
+    const auto reason = [&](const std::string& name) {
+        return card / "gt/gt0" / ("throttle_reason_" + name);
+    };
+    return {
+        .clock_hz = {hwmon / "freq1_input"},
+        .clock_mhz = {card / "gt/gt0/rps_act_freq_mhz", card / "gt_act_freq_mhz"},
+        .power_uw = {hwmon / "power1_input", hwmon / "power1_average"},
+        .energy_uj = {hwmon / "energy1_input"},
+        .temperature_mc = {hwmon / "temp1_input"},
+        .amdgpu_metrics = pci / "gpu_metrics",
+        .throttle_status = reason("status"),
+        .power_throttles = {reason("pl1"), reason("pl2"), reason("pl4"), reason("vr_tdc")},
+        .thermal_throttles = {reason("thermal"), reason("prochot"), reason("ratl"), reason("vr_thermalert")}};
+}
+
+std::optional<std::int64_t> first_number(const Files& files, std::int64_t divisor = 1) {
     for (const path& file : files) {
         if (const std::optional<std::int64_t> value = sysfs::number(file)) {
             return *value / divisor;
@@ -28,8 +59,7 @@ void read_amdgpu_metrics(const path& file, Telemetry& reading) {
     constexpr double energy_step_mj = 0.015259;
 
     std::array<char, 120> table{};
-    const auto size = static_cast<std::size_t>(
-        std::ifstream(file, std::ios::binary).read(table.data(), table.size()).gcount());
+    const std::size_t size = sysfs::head(file, table).size();
     if (size < throttle_at + 4 || table[2] != 1 || table[3] < 1 || table[3] > 3) {
         return;
     }
@@ -51,32 +81,29 @@ void read_amdgpu_metrics(const path& file, Telemetry& reading) {
     }
 }
 
-std::optional<unsigned> i915_throttles(const path& gt) {
-    const std::optional<std::int64_t> status = sysfs::number(gt / "throttle_reason_status");
+std::optional<unsigned> i915_throttles(const CardFiles& files) {
+    const std::optional<std::int64_t> status = sysfs::number(files.throttle_status);
     if (!status) {
         return std::nullopt;
     }
-    const auto any = [&](std::initializer_list<std::string> reasons) {
-        return std::ranges::any_of(reasons, [&](const std::string& name) {
-            return sysfs::number(gt / ("throttle_reason_" + name)) == 1;
-        });
+    const auto any = [](const Files& reasons) {
+        return std::ranges::any_of(reasons, [](const path& file) { return sysfs::number(file) == 1; });
     };
-    const unsigned known =
-        throttle_bit(Throttle::power, any({"pl1", "pl2", "pl4", "vr_tdc"})) |
-        throttle_bit(Throttle::thermal, any({"thermal", "prochot", "ratl", "vr_thermalert"}));
+    const unsigned known = throttle_bit(Throttle::power, any(files.power_throttles)) |
+                           throttle_bit(Throttle::thermal, any(files.thermal_throttles));
     return known != 0 ? known : throttle_bit(Throttle::other, *status != 0);
 }
 
-Telemetry read_sysfs_card(const path& pci, const path& hwmon, const path& card) {
-    Telemetry reading{.clock_mhz = first_number({hwmon / "freq1_input"}, 1'000'000),
-                      .power_mw = first_number({hwmon / "power1_input", hwmon / "power1_average"}, 1000),
-                      .energy_mj = first_number({hwmon / "energy1_input"}, 1000),
-                      .temperature_mc = first_number({hwmon / "temp1_input"}),
-                      .throttles = i915_throttles(card / "gt/gt0")};
+Telemetry read_sysfs_card(const CardFiles& files) {
+    Telemetry reading{.clock_mhz = first_number(files.clock_hz, 1'000'000),
+                      .power_mw = first_number(files.power_uw, 1000),
+                      .energy_mj = first_number(files.energy_uj, 1000),
+                      .temperature_mc = first_number(files.temperature_mc),
+                      .throttles = i915_throttles(files)};
     if (!reading.clock_mhz) {
-        reading.clock_mhz = first_number({card / "gt/gt0/rps_act_freq_mhz", card / "gt_act_freq_mhz"});
+        reading.clock_mhz = first_number(files.clock_mhz);
     }
-    read_amdgpu_metrics(pci / "gpu_metrics", reading);
+    read_amdgpu_metrics(files.amdgpu_metrics, reading);
     return reading;
 }
 
@@ -94,10 +121,9 @@ path entry_starting(const path& folder, const std::string& prefix) {
 
 TelemetrySource open_sysfs_telemetry(const path& root, const Device& device) {
     const path pci = root / "sys/bus/pci/devices" / device.pci_address;
-    TelemetrySource source = [pci, hwmon = entry_starting(pci / "hwmon", "hwmon"),
-                              card = entry_starting(pci / "drm", "card")] {
-        return read_sysfs_card(pci, hwmon, card);
-    };
+    const CardFiles files =
+        card_files(pci, entry_starting(pci / "hwmon", "hwmon"), entry_starting(pci / "drm", "card"));
+    TelemetrySource source = [files] { return read_sysfs_card(files); };
     return !device.pci_address.empty() && source().clock_mhz ? source : nullptr;
 }
 

@@ -1,0 +1,181 @@
+// The host time of an empty launch under the harness, against bare loops on the same profiling queue, on the
+// first GPU or else the first device: bare_loop [PROCESSES]. Exits with 1 when the target is missed.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+#include <sstream>
+
+#include "instruments/trial_counters.hpp"
+#include "model/error.hpp"
+#include "opencl/events.hpp"
+#include "opencl/inventory.hpp"
+#include "runner/local_bench.hpp"
+#include "runner/survey.hpp"
+#include "runner/timing_loop.hpp"
+#include "stats/estimate.hpp"
+#include "stats/random.hpp"
+#include "workloads/pattern.hpp"
+
+namespace tickproof {
+namespace {
+
+constexpr double target_ratio = 1.03;
+constexpr int default_processes = 8;
+
+// A block is one visit of the overheads suite. A round runs one block of each loop, in a random order.
+constexpr int warmup_launches = 10;
+constexpr int timed_launches = 60;
+constexpr int rounds = 50;
+
+// The target is about the first two. The others show where a difference comes from.
+enum Loop : std::size_t { bare, harness, with_arguments, with_stamps, no_body, loops };
+constexpr std::array<const char*, loops> labels{"bare loop", "harness", "bare, setting arguments",
+                                                "bare, reading stamps", "bare, a kernel with no body"};
+
+// They launch the kernel that the harness does, a chain of no steps, so that only the loop differs.
+class BareLoops {
+public:
+    explicit BareLoops(Session& session)
+        : queue_(session.queue(true)()),
+          results_(poisoned_buffer(session, kibibyte)),
+          chain_(session.kernel("chain", "chain")),
+          nothing_(build_program(session.context(), "kernel void nothing() {}"), "nothing") {
+        chain_.setArg(0, results_);
+        set_slot_and_steps();
+        chain_.setArg<cl_uint>(3, 1);
+        chain_.setArg<cl_uint>(4, 1);
+    }
+
+    double median_ns(Loop loop) {
+        std::array<double, warmup_launches + timed_launches> times_ns{};
+        cl_kernel kernel = loop == no_body ? nothing_() : chain_();
+        const std::size_t one = 1;
+        for (double& time_ns : times_ns) {
+            if (loop == with_arguments) {
+                set_slot_and_steps();
+            }
+            cl_event event = nullptr;
+            const std::int64_t begin_ns = host_now_ns();
+            const cl_int enqueued =
+                clEnqueueNDRangeKernel(queue_, kernel, 1, nullptr, &one, &one, 0, nullptr, &event);
+            const cl_int waited = clWaitForEvents(1, &event);
+            time_ns = static_cast<double>(host_now_ns() - begin_ns);
+            check(enqueued, "clEnqueueNDRangeKernel");
+            check(waited, "clWaitForEvents");
+            if (loop == with_stamps) {
+                read_stamps(event);
+            }
+            clReleaseEvent(event);
+        }
+        return median(std::span(times_ns).last(timed_launches));
+    }
+
+private:
+    void set_slot_and_steps() {
+        chain_.setArg<cl_uint>(1, 0);
+        chain_.setArg<cl_uint>(2, 0);
+    }
+
+    cl_command_queue queue_;
+    cl::Buffer results_;
+    cl::Kernel chain_;
+    cl::Kernel nothing_;
+};
+
+// A whole trial, with the counters and the telemetry that a worker gives it.
+double harness_median_ns(Session& session, const Device& device, TrialCounters& defaults,
+                         TelemetryLog& telemetry) {
+    const Job job{.workload = "chain",
+                  .timing = {.warmup_blocks = warmup_launches, .blocks = timed_launches}};
+    const std::unique_ptr<Instrument> counters = defaults.open(job.events, device, true);
+    counters->start();
+    const Trial trial = LocalBench(session, device, job, 1, [&](Bench& bench, Command& command) {
+                            time_command(bench, command, *counters, telemetry);
+                        }).run();
+    std::array<double, timed_launches> times_ns{};
+    std::ranges::transform(
+        std::span(trial.samples).last(timed_launches), times_ns.begin(),
+        [](const Sample& sample) { return static_cast<double>(sample.host_end_ns - sample.host_begin_ns); });
+    return median(times_ns);
+}
+
+constexpr std::string_view process_flag = "--one-process";
+constexpr std::string_view answer_mark = "medians:";
+
+// Prints each loop's median time and its median ratio to the bare loop of the same round.
+void measure_in_this_process(std::uint64_t seed) {
+    TrialCounters defaults;  // before the driver, as in a worker, so that they cover its threads
+    TelemetryLog telemetry;
+    const Device device = choose_device(take_inventory(""), Drivers(""), "");
+    Session session(find_device(device));
+    BareLoops bare_loops(session);
+
+    Random random(seed);
+    std::array<std::size_t, loops> order{};
+    std::iota(order.begin(), order.end(), 0);
+    std::array<std::array<double, rounds>, loops> times_ns{};
+    for (int round = 0; round < rounds; ++round) {
+        shuffle(order, random);
+        for (const std::size_t loop : order) {
+            times_ns.at(loop).at(round) = loop == harness
+                                              ? harness_median_ns(session, device, defaults, telemetry)
+                                              : bare_loops.median_ns(static_cast<Loop>(loop));
+        }
+    }
+    fmt::print("{}", answer_mark);
+    for (const auto& loop_ns : times_ns) {
+        std::array<double, rounds> ratios{};
+        std::ranges::transform(loop_ns, times_ns[bare], ratios.begin(), std::divides());
+        fmt::print(" {} {}", median(loop_ns), median(ratios));
+    }
+    fmt::print(" {}\n", device.name);
+}
+
+int compare_loops(int processes) {
+    std::array<std::vector<double>, loops> times_ns;
+    std::array<std::vector<double>, loops> ratios;
+    std::string device;
+    for (int process = 0; process < processes; ++process) {
+        const Finished child =
+            run_to_end({.arguments = {"/proc/self/exe", std::string(process_flag), std::to_string(process)}});
+        const std::size_t mark = child.output.find(answer_mark);
+        if (!child.ending.succeeded() || mark == std::string::npos) {
+            throw Error("measure", child.output);
+        }
+        std::istringstream answer(child.output.substr(mark + answer_mark.size()));
+        for (std::size_t loop = 0; loop < loops; ++loop) {
+            answer >> times_ns.at(loop).emplace_back() >> ratios.at(loop).emplace_back();
+        }
+        std::getline(answer >> std::ws, device);
+    }
+
+    fmt::print("{}: host time of an empty launch, with 95% intervals over {} processes\n", device, processes);
+    for (std::size_t loop = 0; loop < loops; ++loop) {
+        const Estimate ratio = estimate_positive(ratios.at(loop));
+        fmt::print("  {:28}{:7.2f} µs  {:.3f} [{:.3f}, {:.3f}]\n", labels.at(loop),
+                   median(times_ns.at(loop)) / 1000, ratio.value, ratio.interval->front(),
+                   ratio.interval->back());
+    }
+    const double ratio = estimate_positive(ratios[harness]).value;
+    const bool met = ratio <= target_ratio;
+    fmt::print("harness over bare loop: {:.3f}; target at most {}: {}\n", ratio, target_ratio,
+               met ? "met" : "missed");
+    return met ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace tickproof
+
+int main(int argc, char** argv) try {
+    using namespace tickproof;
+    if (argc == 3 && argv[1] == process_flag) {
+        measure_in_this_process(std::stoul(argv[2]));
+        return 0;
+    }
+    return compare_loops(argc > 1 ? std::max(2, std::stoi(argv[1])) : default_processes);
+} catch (const std::exception& failure) {
+    fmt::print(stderr, "{}\n", failure.what());
+    return 2;
+}
