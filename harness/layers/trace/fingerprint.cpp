@@ -34,25 +34,27 @@ std::uint64_t hash_bytes(std::string_view bytes, std::uint64_t earlier) {
     return hash == 0 ? 1 : hash;
 }
 
-void fingerprint(const void* data, TraceRecord& record) {
-    const std::string_view bytes(static_cast<const char*>(data), record.size);
+Fingerprint fingerprint(const void* data, std::size_t size) {
+    const std::string_view bytes(static_cast<const char*>(data), size);
     if (bytes.size() <= sampled_lines * line_bytes) {
-        record.sample = record.whole = hash_bytes(bytes);
-        return;
+        const std::uint64_t hash = hash_bytes(bytes);
+        return {hash, hash};
     }
+    Fingerprint hashes;
     for (std::size_t line = 0; line < sampled_lines; ++line) {
         const std::size_t at = (bytes.size() - line_bytes) * line / (sampled_lines - 1);
-        record.sample = hash_bytes(bytes.substr(at, line_bytes), record.sample);
+        hashes.sample = hash_bytes(bytes.substr(at, line_bytes), hashes.sample);
     }
     const bool seen =
-        recent_samples.at(record.sample % recent_samples.size()).exchange(record.sample) == record.sample;
+        recent_samples.at(hashes.sample % recent_samples.size()).exchange(hashes.sample) == hashes.sample;
     const std::int64_t begin_ns = now_ns();
     const std::int64_t allowance_ns = first_allowance_ns + (begin_ns - loaded_ns) / allowance_divisor;
     if (seen ? hashing_ns < allowance_ns
              : bytes.size() <= promptly_hashed_bytes && hashing_ns < allowance_ns / 2) {
-        record.whole = hash_bytes(bytes);
+        hashes.whole = hash_bytes(bytes);
         hashing_ns += now_ns() - begin_ns;
     }
+    return hashes;
 }
 
 }  // namespace tickproof::layers

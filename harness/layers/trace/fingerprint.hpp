@@ -3,15 +3,18 @@
 #include <cstdint>
 #include <string_view>
 
-#include "model/trace_record.hpp"
-
 namespace tickproof::layers {
 
 // Never 0, which stands for unknown. Hashes are compared only within one process.
 std::uint64_t hash_bytes(std::string_view bytes, std::uint64_t earlier = 0);
 
-// Sets the record's `sample`, and its `whole` when the data is tiny. Given time to spare, so it does for data
-// that is small or looks like data sent before. Thread-safe.
-void fingerprint(const void* data, TraceRecord& record);
+struct Fingerprint {
+    std::uint64_t sample = 0;  // a hash of parts of the data
+    std::uint64_t whole = 0;
+};
+
+// It has the `whole` of tiny data and, given time to spare, of data that is small or looks like data sent
+// before. Thread-safe.
+Fingerprint fingerprint(const void* data, std::size_t size);
 
 }  // namespace tickproof::layers

@@ -173,7 +173,9 @@ cl_mem create_buffer(cl_context context, cl_mem_flags flags, std::size_t size, v
     const bool copies = (flags & CL_MEM_COPY_HOST_PTR) != 0;
     if (copies) {
         record.size = size;
-        fingerprint(data, record);
+        const Fingerprint hashes = fingerprint(data, size);
+        record.sample = hashes.sample;
+        record.whole = hashes.whole;
     }
     Tracer& state = tracer();
     const std::lock_guard lock(state.mutex);

@@ -150,7 +150,8 @@ cl_int event_info(cl_event event, cl_event_info name, std::size_t capacity, void
     if (name == CL_EVENT_REFERENCE_COUNT && is_held(event)) {
         --*static_cast<cl_uint*>(out);
     } else if (name == CL_EVENT_COMMAND_EXECUTION_STATUS && *static_cast<cl_int*>(out) == CL_COMPLETE) {
-        note_complete(event, now_ns());
+        const std::int64_t seen_ns = now_ns();
+        note_complete(event, seen_ns, seen_ns);
     }
     return status;
 }

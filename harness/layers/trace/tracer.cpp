@@ -50,6 +50,7 @@ void install(cl_icd_dispatch& table) {
     mend_layer_list();
     pthread_atfork([] { tracer().mutex.lock(); }, [] { tracer().mutex.unlock(); }, begin_in_child);
     trace_commands(table);
+    trace_waits(table);
     trace_queues(table);
     trace_objects(table);
 }

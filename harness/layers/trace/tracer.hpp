@@ -64,17 +64,19 @@ struct Tracer {
     std::deque<Pending> finished;
     std::uint32_t queues_made = 0;
     std::uint32_t buffers_made = 0;
+    std::atomic<std::uint64_t> commands_seen = 0;
     std::atomic<bool> hides_profiling = false;
 };
 
 Tracer& tracer();
 
 void trace_commands(cl_icd_dispatch& table);
+void trace_waits(cl_icd_dispatch& table);
 void trace_queues(cl_icd_dispatch& table);
 void trace_objects(cl_icd_dispatch& table);
 
 // For an event that some call other than a wait has shown to be complete.
-void note_complete(cl_event event, std::int64_t call_begin_ns);
+void note_complete(cl_event event, std::int64_t call_begin_ns, std::int64_t seen_ns);
 
 // Reads the stamps of every command that has completed, without waiting for any.
 void harvest_completed();
