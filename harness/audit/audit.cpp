@@ -107,6 +107,9 @@ void add_tables(std::span<const ImportedFile> files, Judgement& judgement) {
         if (file.kind != FileKind::series && file.kind != FileKind::stamps) {
             continue;
         }
+        for (const ImportedWarning& warning : file.warnings) {
+            judgement.notices.push_back(warning.summary + " " + warning.remedy);
+        }
         Findings findings;
         if (!file.events.empty()) {
             findings = judge_stamps(file.events, file.stamp_step_ns);

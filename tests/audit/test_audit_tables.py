@@ -185,6 +185,15 @@ def test_bad_input_gets_its_line_and_cause(audit, text, words):
     assert all(word in run.process.stderr for word in words), run.process.stderr
 
 
+@pytest.mark.parametrize("size, mark", [(1024, ","), (512, " ")])
+def test_a_number_that_may_be_two_gets_a_notice_whose_header_settles_it(audit, size, mark):
+    rows = "".join(f"{size}{mark}{101 + index % 3}\n" for index in range(39))
+    (notice,) = audit(rows).document["notices"]
+    header = notice.split('"')[1]
+    assert audit(f"{header}\n{rows}").findings["series/median"]["value"] == 102e3
+    assert audit(f"time_us\n{rows}").document["notices"] == []
+
+
 @pytest.mark.parametrize(
     "head, row, median",
     [

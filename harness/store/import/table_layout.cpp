@@ -237,6 +237,15 @@ bool splits_at_spaces(const TableLayout& spaces) {
            (spaces.columns.front().counts_rows || std::ranges::all_of(spaces.columns, titled));
 }
 
+std::optional<char> rival_among(std::initializer_list<const TableLayout*> layouts) {
+    for (const TableLayout* layout : layouts) {
+        if (std::ranges::count_if(layout->columns, &TableColumn::numeric) > 1) {
+            return layout->delimiter;
+        }
+    }
+    return std::nullopt;
+}
+
 }  // namespace
 
 TableLayout find_table_layout(std::string_view text, const std::string& path) {
@@ -262,6 +271,7 @@ TableLayout find_table_layout(std::string_view text, const std::string& path) {
     }
     TableLayout spaces = layout_with(text, ' ', path);
     if (!single.columns.empty() && !splits_at_spaces(spaces)) {
+        single.rival_delimiter = single.header_line == 0 ? rival_among({&commas, &spaces}) : std::nullopt;
         return single;
     }
     if (spaces.columns.empty() || !std::ranges::any_of(spaces.columns, &TableColumn::numeric)) {

@@ -60,6 +60,7 @@ struct TableLayout {
     std::size_t header_line = 0;  // 0 without a header
     std::size_t first_data_line = 0;
     std::vector<TableColumn> columns;
+    std::optional<char> rival_delimiter;  // read as part of each number, though no header says so
 };
 
 // From the first rows. Throws Error when they hold no numbers, or read in two ways.

@@ -9,6 +9,7 @@
 
 #include "store/import/table_data.hpp"
 #include "system/file_line.hpp"
+#include "system/shell.hpp"
 
 namespace tickproof {
 namespace {
@@ -102,6 +103,13 @@ public:
                                      column.title.empty() ? std::to_string(column.index + 1) : column.title);
         }
         file_.facts.emplace_back("Decimal mark", mark_ == DecimalMark::point ? "point" : "comma");
+        if (const std::optional<char> rival = layout_.rival_delimiter) {
+            file_.warnings.push_back(
+                {.summary =
+                     fmt::format("{} has no header, so each line was read as one number with a {} in it.",
+                                 file_.path, *rival == ',' ? "comma" : "space"),
+                 .remedy = fmt::format("For two columns, add a header such as \"size{}time_us\".", *rival)});
+        }
         if (steps_ns_.size() == 2) {
             file_.stamp_step_ns = std::round(std::max({1.0, steps_ns_[Role::start], steps_ns_[Role::end]}));
         }
@@ -183,8 +191,8 @@ private:
             const std::string& title = cast_.at(role).title;
             throw where_.mistake(
                 fmt::format("the column of {} has no unit", name_of(role)),
-                fmt::format("End its title in _ns, _us, _ms or _s, or give --column '{}_ns={}'.",
-                            name_of(role), title.empty() ? std::to_string(cast_.at(role).index + 1) : title));
+                fmt::format("End its title in _ns, _us, _ms or _s, or give --column {}_ns={}.", name_of(role),
+                            title.empty() ? std::to_string(cast_.at(role).index + 1) : shell_word(title)));
         }
         const long double ns = value * *unit_ns;
         if (ns >= 0x1p64L - 0.5L || ns <= -0x1p63L) {
