@@ -17,6 +17,7 @@ tickproof_part(lab STATIC USES runner verdict)
 set_property(TARGET opencl APPEND PROPERTY INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
 set_source_files_properties(system/data_folder.cpp PROPERTIES COMPILE_DEFINITIONS
   "TICKPROOF_DATA_FROM_PROGRAM=\"${data_from_program}\"")
+target_link_libraries(model PRIVATE Boost::boost)
 target_compile_definitions(runner PUBLIC TICKPROOF_VERSION="${PROJECT_VERSION}")
 
 tickproof_reads_toml(system/toml_file.cpp store/policy_file.cpp workloads/user/description.cpp

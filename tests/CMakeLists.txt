@@ -38,6 +38,11 @@ add_executable(layer_probe layers/probe.cpp)
 target_include_directories(layer_probe PRIVATE ${PROJECT_SOURCE_DIR}/harness)
 target_link_libraries(layer_probe PRIVATE OpenCL::OpenCL Threads::Threads)
 
+file(GLOB layer_common ${PROJECT_SOURCE_DIR}/harness/layers/common/*.cpp)
+add_library(odd_names MODULE layers/odd_names.cpp ${layer_common})
+target_include_directories(odd_names PRIVATE ${PROJECT_SOURCE_DIR}/harness ${OpenCL_INCLUDE_DIRS})
+target_compile_options(odd_names PRIVATE -O0 -fvisibility=hidden)
+
 add_executable(short_soak runner/short_soak.cpp)
 target_link_libraries(short_soak PRIVATE runner suites workloads)
 

@@ -52,6 +52,7 @@ void add_table(Lines& lines, Table table) {
         for (std::size_t column = 0; column < row.size(); ++column) {
             line += fmt::format("  {:<{}}", printable(row[column]), widths[column]);
         }
+        std::ranges::replace(line, '\n', ' ');
         lines.push_back(line.substr(0, line.find_last_not_of(' ') + 1));
     }
 }

@@ -33,13 +33,6 @@ std::vector<const Finding*> worth_printing(const Findings& findings) {
 
 }  // namespace
 
-std::string printable(std::string_view text) {
-    std::string safe(text);
-    std::ranges::replace_if(
-        safe, [](unsigned char byte) { return (byte < ' ' && byte != '\n') || byte == 0x7F; }, ' ');
-    return safe;
-}
-
 void print_error(std::string_view message, std::string_view remedy) {
     fmt::print(stderr, "tickproof: {}\n", printable(message));
     if (!remedy.empty()) {

@@ -3,12 +3,10 @@
 #include <string>
 #include <string_view>
 
+#include "model/clean_text.hpp"
 #include "model/finding.hpp"
 
 namespace tickproof {
-
-// Replaces control characters, so that text from a driver or a file cannot steer the terminal.
-std::string printable(std::string_view text);
 
 void print_error(std::string_view message, std::string_view remedy = {});
 

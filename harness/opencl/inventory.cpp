@@ -8,6 +8,7 @@
 #include <optional>
 #include <sstream>
 
+#include "model/clean_text.hpp"
 #include "model/error.hpp"
 #include "opencl/session.hpp"
 #include "system/libraries.hpp"
@@ -158,9 +159,13 @@ cl::Device find_device(const Device& listed) {
     const std::vector<cl::Platform> platforms = list_platforms();
     const auto p = static_cast<std::size_t>(listed.platform_index);
     const auto d = static_cast<std::size_t>(listed.device_index);
-    if (p < platforms.size() && library_of(platforms[p]) == listed.library) {
+    // The listing may have come through JSON.
+    const auto alike = [](const std::string& now, const std::string& then) {
+        return valid_utf8(now) == valid_utf8(then);
+    };
+    if (p < platforms.size() && alike(library_of(platforms[p]), listed.library)) {
         const std::vector<cl::Device> devices = list_devices(platforms[p]);
-        if (d < devices.size() && devices[d].getInfo<CL_DEVICE_NAME>() == listed.name) {
+        if (d < devices.size() && alike(devices[d].getInfo<CL_DEVICE_NAME>(), listed.name)) {
             return devices[d];
         }
     }

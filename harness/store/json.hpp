@@ -16,8 +16,8 @@
 #include <utility>
 #include <vector>
 
+#include "model/clean_text.hpp"
 #include "model/names.hpp"
-#include "store/clean_text.hpp"
 
 namespace tickproof::json {
 
@@ -228,7 +228,7 @@ struct Codec<std::map<std::string, T>> {
     static Json::Value encode(const std::map<std::string, T>& entries) {
         FieldWriter writer;
         for (const auto& [name, value] : entries) {
-            writer(name.c_str(), value);
+            writer.object[valid_utf8(name)] = json::encode(value);
         }
         return std::move(writer.object);
     }

@@ -3,9 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <fstream>
-#include <sstream>
 
+#include "model/clean_text.hpp"
 #include "model/error.hpp"
 #include "model/units.hpp"
 #include "store/json.hpp"
@@ -72,11 +73,14 @@ std::string_view damage_of(const TraceRecord& record, bool first) {
                : "";
 }
 
-void add_text(TracedProcess& process, const TraceRecord& record) {
-    process.texts.resize(std::max<std::size_t>(process.texts.size(), record.subject + 1));
-    std::string& text = process.texts[record.subject];
+// A piece may end inside a character, so the bytes are kept apart. The text is what JSON gives back for them.
+void add_text(TracedProcess& process, std::vector<std::string>& bytes, const TraceRecord& record) {
+    bytes.resize(std::max<std::size_t>(bytes.size(), record.subject + 1));
+    process.texts.resize(bytes.size());
+    std::string& text = bytes[record.subject];
     if (text.size() < trace_text_limit_bytes) {
         text.append(reinterpret_cast<const char*>(&record) + trace_text_offset, record.size);
+        process.texts[record.subject] = valid_utf8(text);
     }
 }
 
@@ -86,6 +90,7 @@ void visit_file(const std::filesystem::path& path, const TraceFolder::Visitor& v
         throw Error("read " + path.string(), last_error(), damaged_trace);
     }
     TracedProcess process;
+    std::vector<std::string> text_bytes;
     TraceRecord record;
     for (std::size_t number = 1; file.read(reinterpret_cast<char*>(&record), sizeof record).gcount() > 0;
          ++number) {
@@ -99,7 +104,7 @@ void visit_file(const std::filesystem::path& path, const TraceFolder::Visitor& v
         }
         process.id = number == 1 ? record.thread : process.id;
         if (record.kind == TraceKind::text) {
-            add_text(process, record);
+            add_text(process, text_bytes, record);
         } else {
             visitor(process, record);
         }
@@ -109,11 +114,14 @@ void visit_file(const std::filesystem::path& path, const TraceFolder::Visitor& v
 }  // namespace
 
 TracedDevice TracedDevice::from_text(const std::string& text) {
-    TracedDevice device;
-    std::istringstream lines(text);
-    std::getline(lines, device.name);
-    std::getline(lines, device.platform);
-    std::getline(lines, device.place, '\0');
+    // From the end, since a name may hold line ends of its own.
+    TracedDevice device{.name = text};
+    for (std::string* field : {&device.place, &device.platform}) {
+        if (const std::size_t end = device.name.rfind('\n'); end != std::string::npos) {
+            *field = device.name.substr(end + 1);
+            device.name.resize(end);
+        }
+    }
     return device;
 }
 
@@ -139,7 +147,10 @@ std::vector<std::filesystem::path> TraceFolder::record_files() const {
             files.push_back(entry.path());
         }
     }
-    std::ranges::sort(files);
+    // A name begins with the time. Perfetto drops what lies before the first process's start.
+    std::ranges::sort(files, {}, [](const std::filesystem::path& file) {
+        return std::pair(std::strtoull(file.filename().c_str(), nullptr, 10), file);
+    });
     return files;
 }
 

@@ -1,3 +1,4 @@
+import itertools
 import json
 import shutil
 import subprocess
@@ -40,6 +41,14 @@ def spans(run, category):
     return [event for event in events if event.get("cat") == category]
 
 
+def assert_no_overlaps(run):
+    """Perfetto needs times from zero up, and no span that begins inside another on its track."""
+    events = json.loads((run.folder / "timeline.json").read_text())["traceEvents"]
+    placed = sorted((e["pid"], e["tid"], e["ts"], e["dur"]) for e in events if e["ph"] == "X")
+    for (*track, start_us, length_us), (*next_track, next_us, _) in itertools.pairwise(placed):
+        assert start_us >= 0 and (track != next_track or round(start_us + length_us, 3) <= next_us)
+
+
 def test_a_naive_program_keeps_its_results_and_gets_every_diagnosis(out):
     run = trace(out, *SCRIPT, "naive", "impatient", calibrated=True)
     run.expect(PASS)
@@ -57,6 +66,12 @@ def test_a_naive_program_keeps_its_results_and_gets_every_diagnosis(out):
     assert len(spans(run, "kernel")) == 305
 
 
+def test_writes_that_do_not_block_are_compared_and_have_a_host_time(out):
+    run = trace(out, *SCRIPT, "send_and_wait")
+    assert run.findings["habits/resend"]["count"] == 4
+    assert run.findings["trace/write"]["host_ns"] > 0
+
+
 def test_inputs_made_again_on_each_of_three_passes_are_resent(out):
     run = trace(out, *SCRIPT, "remake")
     assert habits(run) == {"habits/resend"}
@@ -68,6 +83,7 @@ def test_threads_and_children_are_all_seen_and_a_sound_program_has_no_habit(out)
     run.expect(PASS)
     assert launches(run) == {4096: 300, 2: 4500}
     assert len({span["pid"] for span in spans(run, "kernel")}) == 2
+    assert_no_overlaps(run)
     assert habits(run) == set()
     assert run.findings["timers/profiling_cost"]["verdict"] == "not_measured"
 

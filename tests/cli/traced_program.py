@@ -57,6 +57,11 @@ def sound():
         print_sum()
 
 
+def send_and_wait():
+    for _ in range(PASSES):
+        cl.enqueue_copy(queue, source, numbers, is_blocking=False).wait()
+
+
 def upload(data):
     return cl.Buffer(context, cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR, hostbuf=data)
 

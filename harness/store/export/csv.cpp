@@ -3,7 +3,7 @@
 #include <cmath>
 #include <set>
 
-#include "store/clean_text.hpp"
+#include "model/clean_text.hpp"
 #include "store/export/exports.hpp"
 #include "store/export/standing.hpp"
 
@@ -59,6 +59,7 @@ CsvRow finding_row(const Finding& finding, Standing standing) {
 CsvRow change_row(const Change& change) {
     return {{"kind", "change"},
             {"id", text_cell(change.id)},
+            {"subject", text_cell(change.subject)},
             {"status", word_cell(standing_of(change))},
             {"outcome", word_cell(change.outcome)},
             {"fault", change.fault ? word_cell(*change.fault) : ""},

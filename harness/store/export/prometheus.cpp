@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "store/clean_text.hpp"
+#include "model/clean_text.hpp"
 #include "store/export/exports.hpp"
 #include "store/export/standing.hpp"
 
