@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from support.build import POCL_ICD, environment
+from support.build import POCL_ICD, environment, loading_layers
 from support.program import FAIL, PASS, PATIENCE_S, PROGRAM, WRONG_CALL, Run, tickproof
 
-SCRIPT = [sys.executable, str(Path(__file__).with_name("traced_program.py"))]
+SCRIPT = loading_layers(sys.executable, "-u", Path(__file__).with_name("traced_program.py"))
 RECORDED = Path(__file__).parents[1] / "store/recorded/trace-1"
 RUSTICL = {"OCL_ICD_VENDORS": "/etc/OpenCL/vendors/rusticl.icd", "RUSTICL_ENABLE": "llvmpipe"}
 NAIVE_OUTPUT = f"{4096 * 4095}\n" * 5
@@ -92,7 +92,7 @@ def test_the_program_sees_no_difference_and_a_kill_loses_nothing(out):
     settings = dict(input="typed", capture_output=True, text=True, env=environment())
     alone = subprocess.run([*SCRIPT, "introspect"], **settings).stdout
     assert alone == "properties 0\nerror -7\nerror -52\ninput typed\n"
-    run = trace(out, sys.executable, "-u", SCRIPT[1], "introspect", "wait_indirectly", "die")
+    run = trace(out, *SCRIPT, "introspect", "wait_indirectly", "die")
     run.expect(WRONG_CALL)
     assert alone in run.process.stderr
     assert run.findings["trace/exit"]["signal"] == 9

@@ -10,11 +10,14 @@ from pathlib import Path
 
 import pytest
 from support.benchmark import benchmark_rows
-from support.build import BUILD, POCL_ICD
+from support.build import BUILD, POCL_ICD, not_sanitized
 from support.program import INCONCLUSIVE, PATIENCE_S, tickproof
 
 SOURCE = Path(__file__).resolve().parents[2]
 NOBODY = 65534
+builds_the_example = not_sanitized(
+    "the installed library needs their runtime, which the example does not link"
+)
 
 
 def output(*command, **settings):
@@ -57,6 +60,7 @@ def example(moved, scratch):
     return scratch / "example/saxpy_benchmark"
 
 
+@not_sanitized("programs hold the paths of their sources")
 def test_nothing_installed_points_to_the_source_or_the_build(moved):
     for path in moved.rglob("*"):
         assert not path.is_symlink(), path
@@ -89,6 +93,7 @@ def test_a_moved_prefix_finds_its_layer(moved, tmp_path):
     assert json.loads((tmp_path / "findings.json").read_text())["result"] == "pass"
 
 
+@builds_the_example
 def test_the_example_builds_against_a_moved_prefix_and_times_its_kernel(example, moved):
     assert f"{moved}/" in output("ldd", example)
     rows = benchmark_rows(example, "saxpy", "--benchmark_min_time=0.01")
@@ -98,6 +103,7 @@ def test_the_example_builds_against_a_moved_prefix_and_times_its_kernel(example,
         assert row["corrected_ns"] == pytest.approx(row["raw_ns"] - row["bias_ns"])
 
 
+@builds_the_example
 @pytest.mark.parametrize(
     "settings, words",
     [

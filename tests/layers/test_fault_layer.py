@@ -6,7 +6,7 @@ import subprocess
 from dataclasses import dataclass
 
 import pytest
-from support.build import BUILD, FAULT_LAYER, environment
+from support.build import BUILD, FAULT_LAYER, environment, not_sanitized
 
 UNWRITTEN = 7  # what the probe puts in a stamp before it asks
 SECOND = 10**9
@@ -298,6 +298,7 @@ def test_print_writes_to_both_streams():
     assert done.stdout.count("talkative") == done.stderr.count("talkative") == 2
 
 
+@not_sanitized("freed memory is held back")
 def test_threads_share_the_counts_and_memory_stays_bounded():
     few, many = lines("missing:every=10", *["threads"] * 10)[::9]
     assert few["zeros"] == many["zeros"] == 4 * 5000 // 10

@@ -3,9 +3,24 @@
 import os
 from pathlib import Path
 
+import pytest
+
 BUILD = Path(os.environ.get("TICKPROOF_BUILD", Path(__file__).parents[2] / "build")).resolve()
 FAULT_LAYER = BUILD / "libtickproof_fault_layer.so"
 POCL_ICD = Path("/etc/OpenCL/vendors/pocl.icd")
+# Set by scripts/sanitize: what a program from outside the build must preload to load a layer.
+SANITIZER_RUNTIME = os.environ.get("TICKPROOF_SANITIZER_RUNTIME", "")
+
+
+def not_sanitized(reason):
+    return pytest.mark.skipif(bool(SANITIZER_RUNTIME), reason=f"under the sanitizers, {reason}")
+
+
+def loading_layers(*command):
+    """For a program from outside the build, whose leaks are its own."""
+    if not SANITIZER_RUNTIME:
+        return list(command)
+    return ["env", f"LD_PRELOAD={SANITIZER_RUNTIME}", "LSAN_OPTIONS=detect_leaks=0", *command]
 
 
 def environment(fault=None, **overrides):
