@@ -176,8 +176,10 @@ def test_files_as_people_save_them(audit, head, row):
         ("1024,101\n1024,99\n1024,102\n", ["file0:1", "two columns"]),
         ("1,101\n3,99\n5,102\n", ["file0:1", "two columns"]),
         ("Lauf;Zeit (ns)\n1;991\n2;1.012\n3;998\n", ["file0:3", "1.012", "thousands"]),
+        ("name,time,unit\ncopy,oops,ms\ncopy,2.5,ms\ncopy,2.6,ms\n", ["file0:2", "oops"]),
+        ("time_us\n#DIV/0!\n2.5\n2.6\n", ["file0:2", "#DIV/0!"]),
     ],
-    ids=range(16),
+    ids=range(18),
 )
 def test_bad_input_gets_its_line_and_cause(audit, text, words):
     run = audit(text)

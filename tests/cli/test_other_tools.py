@@ -136,6 +136,7 @@ def test_a_gpu_time_beyond_the_hosts_is_a_fault(judge, write):
         ('{"benchmarks": ' + "[" * 100, ["64 deep"]),
         (json.dumps(google(row("a", 1))) * 2, ["second document"]),
         ("# started on Monday\n\n1,,cs,5,x,,\n2,,faults,5,100.00,,\n", [":3", "not a whole count"]),
+        ("1,,cs,n/a,100.00,,\n2,,faults,5,100.00,,\n", [":1", "not a whole count"]),
         ("1,,cs,5,100.00,,\n2,,faults,5\n", [":2", "not a whole count"]),
         ("Performance counter stats for 'a':\n\n  12x4 cycles      # 1 GHz\n", [":3", "not a whole count"]),
     ],
@@ -153,6 +154,7 @@ def test_a_broken_file_gets_its_line_and_cause(judge, write, text, words):
         " Performance counter stats for 'a':\r\n 1.234 cpu/event=1,umask=2/ ( +- 2,50% ) (50,00%)\r\n"
         " <not counted> cycles\r\n 1,5 seconds time elapsed\r\n",
         "\ufeff1234,,cpu/event=1,umask=2/,2,50%,77,50,00,1,M/sec\n<not counted>,,cycles,0,00%,0,100,00,,\n",
+        '"1234";"";"cpu/event=1,umask=2/";"2,50%";77;"50,00";;\r"<not counted>";;"cycles";0;"100,00";;\r',
         "7 results\n1234||cpu/event=1,umask=2/|2.50%|77|50.00||\n||||0.5|more\n"
         "<not counted>||cycles|0|100.00||\n",
         '{"counter-value" : "1234,000000", "event" : "cpu/event=1,umask=2/", "variance" : 2,50, '

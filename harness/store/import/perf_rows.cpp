@@ -117,6 +117,14 @@ bool is_row_of_own_table(std::string_view line, std::string_view header, std::st
            std::ranges::all_of(names, has_perf_letter);
 }
 
+bool resembles_perf_row(std::string_view line, std::string_view separator) {
+    const auto holds = [&](std::string_view share) {
+        return line.find(fmt::format("{0}{1}{0}", separator, share)) != std::string_view::npos;
+    };
+    return (holds("100.00") || holds("100,00")) &&
+           split_perf_line(line, separator).size() >= fields_with_a_metric;
+}
+
 bool starts_with_perf_time(std::string_view line) {
     const std::size_t point = line.find_first_not_of(perf_digits);
     return point != 0 && point != std::string_view::npos && line[point] == '.' &&

@@ -26,12 +26,11 @@ struct PerfLayout {
     std::string separator;
 };
 
-std::string_view take_perf_line(std::string_view& text) {
-    const std::size_t end = std::min(text.find('\n'), text.size());
-    std::string_view line = text.substr(0, end);
-    text.remove_prefix(std::min(end + 1, text.size()));
-    line.remove_suffix(line.ends_with('\r') ? 1 : 0);
-    return without_blanks(line);
+// perf quotes nothing, but a spreadsheet that saved the file again may have.
+std::string without_quotes(std::string_view line) {
+    std::string bare(line);
+    std::erase(bare, '"');
+    return bare;
 }
 
 bool is_interval_heading(std::string_view line) {
@@ -41,7 +40,7 @@ bool is_interval_heading(std::string_view line) {
 
 std::optional<PerfLayout> perf_layout_in(std::string_view text, std::string_view first_line) {
     while (!text.empty()) {
-        const std::string_view line = take_perf_line(text);
+        const std::string_view line = without_blanks(take_line(text));
         if (line.size() > longest_perf_line) {
             continue;
         }
@@ -51,7 +50,7 @@ std::optional<PerfLayout> perf_layout_in(std::string_view text, std::string_view
         if (line.starts_with('{') && line.find(perf_json_key) != std::string_view::npos) {
             return PerfLayout{PerfStyle::json};
         }
-        if (std::optional<std::string> separator = perf_separator(line);
+        if (std::optional<std::string> separator = perf_separator(without_quotes(line));
             separator && !is_row_of_own_table(line, first_line, *separator)) {
             return PerfLayout{PerfStyle::separated, std::move(*separator)};
         }
@@ -65,7 +64,7 @@ std::optional<PerfLayout> perf_layout(std::string_view text) {
     std::string_view rest = text;
     std::string_view first_line;
     while (!rest.empty() && (first_line.empty() || first_line.starts_with('#'))) {
-        first_line = take_perf_line(rest);
+        first_line = without_blanks(take_line(rest));
     }
     first_line = first_line.substr(0, longest_perf_line);
     std::optional<PerfLayout> layout = perf_layout_in(text.substr(0, searched_bytes), first_line);
@@ -136,7 +135,7 @@ public:
                    line.ends_with(" seconds user") || line.ends_with(" seconds sys")) {
             among_counts_ = false;
         } else if (!line.empty() && !line.starts_with('#')) {
-            take_row(line);
+            take_row(layout_.style == PerfStyle::separated ? without_quotes(line) : std::string(line));
         }
     }
 
@@ -200,6 +199,9 @@ private:
                 return line.starts_with("{\"") &&
                        (run_has_counts_ || line.find(perf_json_key) != std::string_view::npos);
             case PerfStyle::separated:
+                if (resembles_perf_row(line, layout_.separator)) {
+                    return true;
+                }
                 return in_intervals_
                            ? starts_with_perf_time(line)
                            : run_has_counts_ && (line.find(layout_.separator) != std::string_view::npos &&
@@ -261,7 +263,7 @@ ImportedFile read_perf_stat(std::string_view text, const std::string& path) {
     }
     PerfReader reader(std::move(*layout), path);
     while (!text.empty()) {
-        reader.take(take_perf_line(text));
+        reader.take(without_blanks(take_line(text)));
     }
     return reader.finish();
 }

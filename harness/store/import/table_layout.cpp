@@ -95,7 +95,8 @@ bool in_numeric_columns(const TableRow& row, const std::vector<TableColumn>& col
 }
 
 bool begins_as_number(const std::string& cell) {
-    return is_number_cell(cell) || (!cell.empty() && cell.front() >= '0' && cell.front() <= '9');
+    return is_number_cell(cell) || is_formula_error(cell) ||
+           (!cell.empty() && cell.front() >= '0' && cell.front() <= '9');
 }
 
 bool is_bare_unit(const std::string& cell) {
@@ -130,6 +131,18 @@ bool could_be_header(const TableRow& row, const std::vector<TableColumn>& column
             (in_numeric_columns(row, columns, word_or_mark) && !in_numeric_columns(row, columns, no_word)));
 }
 
+// Whether a word of the row comes again in the data, as in "copy,oops,ms": a broken row, and no header.
+bool shares_words_with_data(const TableRow& row, const FirstRows& rows) {
+    for (const TableRow& data : rows) {
+        for (std::size_t index = 0; index < std::min(row.cells.size(), data.cells.size()); ++index) {
+            if (!row.cells[index].empty() && row.cells[index] == data.cells[index] && holds_number(data)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 // The last row of words before the first row of numbers. A title such as "Runs;100" looks like data, so a
 // header that names a unit of time counts a little later too.
 const TableRow* header_of(const FirstRows& rows, const std::vector<TableColumn>& columns) {
@@ -144,7 +157,8 @@ const TableRow* header_of(const FirstRows& rows, const std::vector<TableColumn>&
         }
         const bool late_header =
             columns.size() > 1 && names_unit(row) && (header == nullptr || !names_unit(*header));
-        if ((!in_data || late_header) && could_be_header(row, columns)) {
+        if ((!in_data || late_header) && could_be_header(row, columns) &&
+            (header == nullptr || !shares_words_with_data(row, rows))) {
             header = &row;
         }
     }

@@ -49,19 +49,11 @@ private:
     bool ended_ = false;
 };
 
-std::string_view take_table_line(std::string_view& text) {
-    const auto* const end =
-        std::ranges::find_if(text, [](char letter) { return letter == '\n' || letter == '\r'; });
-    const std::string_view line(text.begin(), end);
-    text.remove_prefix(line.size());
-    text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, text.size()));
-    return line;
-}
-
 bool is_blank_or_comment(std::string_view line) {
     line = without_blanks(line);
     // A spreadsheet's "#N/A" is a cell, and so is a column called "#".
-    const bool cell = line.starts_with("#N/A") || line.starts_with("#,") || line.starts_with("#;");
+    const bool cell = line.starts_with("#N/A") || is_formula_error(line) || line.starts_with("#,") ||
+                      line.starts_with("#;");
     return line.empty() || (line.starts_with('#') && !cell) || line.starts_with("//") ||
            line.starts_with("```");
 }
@@ -74,7 +66,7 @@ void each_table_row(std::string_view text, char delimiter, const std::string& pa
     TableRow row;
     std::size_t open_bytes = 0;
     for (std::size_t number = 1; !text.empty(); ++number) {
-        const std::string_view line = take_table_line(text);
+        const std::string_view line = take_line(text);
         if (open_bytes == 0) {
             if (is_blank_or_comment(line)) {
                 continue;
@@ -103,7 +95,7 @@ TableRow comment_above(std::string_view text, char delimiter, std::size_t line) 
     TableRow row;
     std::string_view comment;
     for (std::size_t number = 1; number < line && !text.empty(); ++number) {
-        if (const std::string_view one = without_blanks(take_table_line(text)); one.starts_with('#')) {
+        if (const std::string_view one = without_blanks(take_line(text)); one.starts_with('#')) {
             comment = one.substr(1);
             row.line = number;
         }
@@ -157,6 +149,12 @@ bool marks_failure(std::string_view cell) {
         return lower.starts_with(word) && lower.find_first_of(" :(.!,", word.size()) ==
                                               (lower.size() == word.size() ? std::string::npos : word.size());
     });
+}
+
+bool is_formula_error(std::string_view cell) {
+    static constexpr std::array<std::string_view, 6> errors{"#DIV/0!", "#VALUE!", "#REF!",
+                                                            "#NUM!",   "#NAME?",  "#NULL!"};
+    return std::ranges::any_of(errors, [&](std::string_view error) { return cell.starts_with(error); });
 }
 
 bool is_flag_title(std::string_view title) {

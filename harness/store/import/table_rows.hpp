@@ -43,6 +43,9 @@ ColumnTitle split_title(std::string_view title);
 bool marks_absence(std::string_view cell);
 bool marks_failure(std::string_view cell);
 
+// Whether a cell begins with "#DIV/0!" or the like, which is a broken value and no comment.
+bool is_formula_error(std::string_view cell);
+
 // Whether a column's true values mark rows that are no samples, as under "failed".
 bool is_flag_title(std::string_view title);
 

@@ -59,6 +59,15 @@ std::string_view without_blanks(std::string_view text) {
     return text;
 }
 
+std::string_view take_line(std::string_view& text) {
+    const auto* const end =
+        std::ranges::find_if(text, [](char letter) { return letter == '\n' || letter == '\r'; });
+    const std::string_view line(text.begin(), end);
+    text.remove_prefix(line.size());
+    text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, text.size()));
+    return line;
+}
+
 std::string lower_case(std::string_view text) {
     std::string lower(text);
     for (char& letter : lower) {

@@ -23,6 +23,7 @@ double last_digit_step(std::string_view number, DecimalMark mark);
 // The nanoseconds in "ns", "us", "µs", "msec", "Seconds" and the like. Empty for any other word.
 std::optional<double> time_unit_ns(std::string_view word);
 
+std::string_view take_line(std::string_view& text);      // up to LF, CRLF or CR
 std::string_view without_blanks(std::string_view text);  // at either end
 std::string lower_case(std::string_view text);           // of ASCII letters
 
