@@ -1,34 +1,54 @@
-"""python3 -m tickproof_report FINDINGS_JSON"""
+"""python3 -m tickproof_report FINDINGS_JSON..."""
 
 import argparse
+import gc
 import logging
 import os
 import sys
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
-from .document import ReportError, read_judgement
+from .document import Judgement, ReportError, read_judgement
 
 EXIT_UNUSABLE = 2
 EXIT_INTERRUPTED = 130
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(
-        prog="tickproof_report", description="Write report.html and figures/*.png beside a findings file."
-    )
-    parser.add_argument("findings", type=Path, metavar="FINDINGS_JSON")
-    path = parser.parse_args().findings
-
-    # These three must precede the import of matplotlib. Idle BLAS threads would only slow the start
-    # and make forking unsafe; and without a writable home it warns, then manages by itself.
+@cache
+def report_writer() -> Callable[[Judgement, Path], None]:
+    """Imports matplotlib, which costs as much as ten figures."""
+    # Idle BLAS threads would only slow the start and make forking unsafe; and without a writable home
+    # matplotlib warns, then manages by itself.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     os.environ["MPLBACKEND"] = "agg"
     logging.getLogger("matplotlib").setLevel(logging.ERROR)
-    try:
-        judgement = read_judgement(path)
-        from .folder import write_report
+    # Imports make little garbage, and a search through what they made would copy it into every worker.
+    gc.disable()
+    from .folder import write_report
 
-        write_report(judgement, path.parent)
+    gc.freeze()
+    gc.enable()
+    return write_report
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        prog="tickproof_report", description="Write report.html and figures/*.png beside each findings file."
+    )
+    parser.add_argument("findings", type=Path, nargs="+", metavar="FINDINGS_JSON")
+    parser.add_argument(
+        "--wait", action="store_true", help="get ready, then wait for the end of standard input"
+    )
+    arguments = parser.parse_args()
+
+    try:
+        if arguments.wait:
+            report_writer()
+            sys.stdin.buffer.read()
+        for path in arguments.findings:
+            judgement = read_judgement(path)
+            report_writer()(judgement, path.parent)
     except ReportError as error:
         return refuse(str(error))
     except ModuleNotFoundError as error:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .change import Change, read_change
-from .fields import Fields, as_number
+from .fields import Fields
 from .figure import Figure, read_figure
 
 FORMAT = 1
@@ -15,6 +15,8 @@ GRADES = ("fault", *VERDICTS)  # worst first
 FIXED_FIELDS = frozenset(
     "id verdict fault value unit interval summary remedy subject key headline figures".split()
 )
+
+Detail = str | bool | float | list[float]
 
 
 class ReportError(Exception):
@@ -33,7 +35,7 @@ class Finding:
     remedy: str
     subject: str
     key: bool
-    details: dict[str, str | bool | float]
+    details: dict[str, Detail]
     figures: list[Figure]
 
     @property
@@ -58,6 +60,13 @@ class Judgement:
         return [figure for finding in self.findings for figure in finding.figures]
 
 
+def _detail(finding: Fields, name: str) -> Detail:
+    value = finding.raw[name]
+    if isinstance(value, (str, bool)):
+        return value
+    return finding.numbers(name) if isinstance(value, list) else finding.number(name)
+
+
 def _finding(finding: Fields) -> Finding:
     return Finding(
         id=finding.text("id"),
@@ -71,9 +80,9 @@ def _finding(finding: Fields) -> Finding:
         subject=finding.text("subject"),
         key=finding.flag("key"),
         details={
-            name: value if isinstance(value, (str, bool)) else as_number(value, name)
+            name: _detail(finding, name)
             for name, value in finding.raw.items()
-            if name not in FIXED_FIELDS and not isinstance(value, (list, dict))
+            if name not in FIXED_FIELDS and not isinstance(value, dict)
         },
         figures=[read_figure(figure) for figure in finding.children("figures")],
     )

@@ -2,6 +2,7 @@
 
 import base64
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -11,12 +12,16 @@ from urllib.parse import quote
 import jinja2
 
 from . import comparison
-from .document import GRADES, Finding, Judgement
+from .document import GRADES, Detail, Finding, Judgement
 from .figure import Figure
 from .plots import Picture
-from .units import show, show_interval, show_number
+from .units import show, show_interval, show_number, show_value
 
 DETAIL_DIGITS = 6  # details are often counts, which should stay exact
+DETAIL_UNITS = {"ns": "ns", "bytes": "B", "percent": "%"}  # by the last word of the name
+LIKE_THE_VALUE = ("minimum", "median", "maximum")  # details in the finding's own unit
+MOST_LISTED = 12
+SPACE_BEFORE_UNIT = re.compile(r"(?<=\d) (?=([nµm]?s|[KMG]iB|GB/s|GFLOP/s)\b)")
 
 
 @dataclass
@@ -57,17 +62,30 @@ def _tally(findings: Iterable[Finding]) -> list[tuple[str, int]]:
 
 
 def _show_value(finding: Finding) -> str:
-    return "" if math.isnan(finding.value) else show(finding.value, finding.unit)
+    return "" if math.isnan(finding.value) else show_value(finding.value, finding.unit)
 
 
-def _show_detail(detail: str | bool | float) -> str:
+def _show_detail(detail: Detail, unit: str) -> str:
     if isinstance(detail, str):
         return detail
     if isinstance(detail, bool):
         return "yes" if detail else "no"
-    if math.isnan(detail):
-        return "not measured"
-    return show_number(detail, DETAIL_DIGITS)
+    if isinstance(detail, list):
+        more = f" and {len(detail) - MOST_LISTED:,} more" if len(detail) > MOST_LISTED else ""
+        return "; ".join(_show_detail(item, unit) for item in detail[:MOST_LISTED]) + more
+    return show(detail, unit) if unit or math.isnan(detail) else show_number(detail, DETAIL_DIGITS)
+
+
+def _show_details(finding: Finding) -> list[str]:
+    shown = []
+    for name, detail in finding.details.items():
+        stem, _, last_word = name.rpartition("_")
+        unit = finding.unit if name in LIKE_THE_VALUE else ""
+        if stem and last_word in DETAIL_UNITS:
+            name, unit = stem, DETAIL_UNITS[last_word]
+        if text := _show_detail(detail, unit):
+            shown.append(f"{name.replace('_', ' ')}: {text}")
+    return shown
 
 
 def _relative_link(path: str) -> str:
@@ -88,17 +106,19 @@ def render_page(judgement: Judgement, stems: dict[Figure, str], pictures: dict[F
         tally=_tally,
         value=_show_value,
         interval=lambda finding: show_interval(finding.interval, finding.unit),
-        detail=_show_detail,
+        details=_show_details,
         outcomes=comparison.tally_changes,
         quantity=show,
         ratio=comparison.show_ratio,
         ratio_interval=comparison.show_ratio_interval,
         share=comparison.show_share,
+        units_kept=lambda text: SPACE_BEFORE_UNIT.sub("\N{NO-BREAK SPACE}", text),
         relative_link=_relative_link,
         process_figure=lambda change: comparison.process_figure(change, figures),
         base64=lambda content: base64.b64encode(content).decode("ascii"),
     )
     environment.globals.update(
+        headline=judgement.headline,
         stems=stems,
         pictures=pictures,
         anchors={finding: f"finding-{number}" for number, finding in enumerate(judgement.findings, 1)},

@@ -1,11 +1,13 @@
 """Numbers as text, in the manner of harness/model/units.hpp."""
 
 import math
+import re
 
 DIGITS = 3
 MOST_DIGITS = 15
 PREFIXES = {"ns": (1000, ("ns", "µs", "ms", "s")), "B": (1024, ("B", "KiB", "MiB", "GiB", "TiB"))}
 POSITIONAL_RANGE = (1e-6, 1e15)  # outside it, the zeros are too many to count
+COUNTED = re.compile(r"[A-Za-z-]{3,}s")  # a unit that is a plural noun
 
 
 def show_number(value: float, digits: int = DIGITS) -> str:
@@ -29,8 +31,16 @@ def show(value: float, unit: str, digits: int = DIGITS) -> str:
             value /= step
             power += 1
         unit = names[power]
+    unit = "×" if unit == "ratio" else unit
     separator = "" if unit in ("", "%", "×") else " "
     return f"{show_number(value, digits)}{separator}{unit}"
+
+
+def show_value(value: float, unit: str) -> str:
+    """As show(), but a count is exact, and one of a thing is singular."""
+    if not (value.is_integer() and COUNTED.fullmatch(unit)):
+        return show(value, unit)
+    return show(value, re.sub(r"((?<=ch)|(?<=ss))es$|s$", "", unit) if value == 1 else unit, MOST_DIGITS)
 
 
 def show_interval(interval: tuple[float, float], unit: str) -> str:

@@ -1,6 +1,7 @@
 """The reporter as the C++ program runs it: files out, exit status, one line for an error."""
 
 import json
+import subprocess
 
 import pytest
 from PIL import Image
@@ -32,6 +33,19 @@ def test_a_second_report_replaces_stale_figures_and_keeps_other_files(tmp_path):
         assert image.format == "PNG"
         assert image.convert("RGB").getpixel((0, 0)) == (255, 255, 255)
         assert len(image.getcolors()) > 8
+
+
+def test_it_can_be_started_before_its_files_are_written(tmp_path):
+    files = [tmp_path / name / "findings.json" for name in ("a", "b")]
+    command = [*samples.REPORTER, "--wait", *files]
+    with subprocess.Popen(command, env=samples.ENVIRONMENT, stdin=subprocess.PIPE) as reporter:
+        with pytest.raises(subprocess.TimeoutExpired):
+            reporter.wait(1)
+        for file in files:
+            file.parent.mkdir()
+            file.write_text(json.dumps(with_figures("one")))
+    assert reporter.returncode == 0
+    assert [page.parent.name for page in sorted(tmp_path.glob("*/report.html"))] == ["a", "b"]
 
 
 def test_names_stay_inside_figures_and_apart(tmp_path):

@@ -113,7 +113,7 @@ def test_hostile_text_stays_text(browser, hostile_page):
         "#headline",
         "#notices li",
         ".question",
-        "#lead figcaption b",
+        "article figcaption b",
         "#facts td",
         ".data td",
     ):
@@ -130,6 +130,20 @@ def test_a_run_without_findings_still_says_that_it_is_incomplete(browser, page, 
     assert select(browser, "section") == []
     browser.get(page.as_uri())
     assert select(browser, "#incomplete") == []
+
+
+def test_a_finding_reads_without_repeats_or_raw_fields(browser, tmp_path):
+    words = {"subject": "gain", "summary": "gain is slow.", "remedy": "Run `a <b>`."}
+    details = {"host_ns": 13304, "lines": list(range(20)), "files": []}
+    findings = [
+        samples.finding("s/named", key=True, **words, **details),
+        samples.finding("s/unnamed", key=True, subject="gain", summary="One ` stays."),
+    ]
+    browser.get(samples.write_report(tmp_path, samples.document(findings)).as_uri())
+    named, unnamed = text_of(browser, "article")
+    assert "gain:" not in named and "gain: One ` stays." in unnamed
+    assert text_of(browser, "article .command") == ["a <b>"]
+    assert "host: 13.3 µs" in named and "10; 11 and 8 more" in named and "files" not in named
 
 
 def test_a_tables_links_stay_paths(browser, tmp_path):

@@ -4,34 +4,56 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.colors import to_rgb
+from matplotlib.transforms import Bbox
 
 from reports import samples
 from tickproof_report.fields import Fields
 from tickproof_report.figure import read_figure
 from tickproof_report.plots import draw, lay_out
-from tickproof_report.plots.style import BAND_FILL, TONE_FILLS
+from tickproof_report.plots.artists import Label
+from tickproof_report.plots.heatmap import COLOURS
+from tickproof_report.plots.sheet import WIDTH
+from tickproof_report.plots.style import BAND_FILL, PENS, PIXELS_PER_POINT, POINTS_PER_INCH, TONE_FILLS
+from tickproof_report.plots.text import font_of
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
+
+RULER = RendererAgg(1, 1, POINTS_PER_INCH * PIXELS_PER_POINT)
 
 
 def drawn(description):
     sheet = lay_out(read_figure(Fields(description, "figure")))
-    sheet.canvas.draw()
+    sheet.pixels = np.asarray(sheet.paint())
     return sheet
 
 
-def texts(sheet):
-    return [text.get_text() for text in sheet.figure.texts]
+def painted(sheet, colour):
+    return (sheet.pixels == np.round(255 * np.array(to_rgb(colour)))).all(axis=-1)
+
+
+def extent(label):
+    """In pixels from the top left corner."""
+    font = font_of(label.size, label.bold)
+    width, height, descent = RULER.get_text_width_height_descent(label.text, font, False)
+    x, y = label.x * PIXELS_PER_POINT, label.y * PIXELS_PER_POINT
+    if label.upright:
+        return Bbox.from_bounds(x + descent - height, y - width, height, width)
+    return Bbox.from_bounds(x, y + descent - height, width, height)
 
 
 def extents(sheet):
-    renderer = sheet.canvas.get_renderer()
-    return [(text.get_text(), text.get_window_extent(renderer).padded(-1)) for text in sheet.figure.texts]
+    return [(label.text, extent(label)) for label in sheet.artists if isinstance(label, Label)]
+
+
+def texts(sheet):
+    return [text for text, _ in extents(sheet)]
 
 
 def flaws(sheet):
-    page, boxes = sheet.figure.bbox, [(text, box) for text, box in extents(sheet) if text]
+    page = Bbox.from_bounds(0, 0, WIDTH * PIXELS_PER_POINT, len(sheet.pixels))
+    boxes = [(text, box) for text, box in extents(sheet) if text]
     clipped = [text for text, box in boxes if not (page.contains(*box.p0) and page.contains(*box.p1))]
     return clipped + [(a, b) for (a, first), (b, second) in combinations(boxes, 2) if first.overlaps(second)]
 
@@ -66,12 +88,8 @@ def test_a_date_axis_suits_its_range(days, tick):
 
 
 def test_a_row_without_a_value_is_a_band_as_wide_as_its_interval():
-    def shaded_pixels(sheet):
-        pixels = np.asarray(sheet.canvas.buffer_rgba())[..., :3]
-        return (pixels == np.round(255 * np.array(to_rgb(BAND_FILL.colour)))).all(axis=-1).sum()
-
     narrow, wide = drawn(samples.forest(0.03)), drawn(samples.forest(0.09))
-    assert shaded_pixels(wide) > 2 * shaded_pixels(narrow)
+    assert painted(wide, BAND_FILL.colour).sum() > 2 * painted(narrow, BAND_FILL.colour).sum()
     assert "tolerance" in texts(wide) and "not measured" not in texts(wide)
     assert flaws(wide) == []
 
@@ -117,6 +135,17 @@ def test_values_that_a_log_axis_drops_are_counted():
     assert notes([1, None, 5]) == []
 
 
+def test_a_legend_holds_only_what_is_drawn_and_not_named_by_the_axis():
+    def legend(*series):
+        panel = {"y": {"label": "Power", "unit": "W"}, "series": list(series)}
+        written = texts(drawn(samples.figure("a", "series", x=samples.axis(), panels=[panel])))
+        return [one["name"] for one in series if one["name"] in written]
+
+    power, idle = (samples.series(name, [1, 2], [3, 4]) for name in ("power", "idle"))
+    assert legend(power) == []
+    assert legend(power, idle, samples.series("absent", [], [])) == ["power", "idle"]
+
+
 def test_a_missing_estimate_is_not_drawn_as_zero():
     assert "not measured" in texts(drawn(samples.of_values([3, None])[2]))
 
@@ -124,17 +153,32 @@ def test_a_missing_estimate_is_not_drawn_as_zero():
 def test_a_grade_begins_under_the_tick_of_its_value():
     sheet = drawn(samples.trust_map())
     boxes = dict(reversed(extents(sheet)))
-    pixels = np.asarray(sheet.canvas.buffer_rgba())[::-1, :, :3]
-    lane = pixels[round(boxes["1% from 10 µs"].intervaly.mean())]
-    good = np.flatnonzero((lane == np.round(255 * np.array(to_rgb(TONE_FILLS["good"].colour)))).all(axis=1))
+    lane = round(boxes["1% from 10 µs"].intervaly.mean())
+    good = np.flatnonzero(painted(sheet, TONE_FILLS["good"].colour)[lane])
     assert good[0] == pytest.approx(boxes["10 µs"].intervalx.mean(), abs=2)
     assert good[-1] == pytest.approx(boxes["100 ms"].intervalx.mean(), abs=2)
 
 
 def test_a_point_is_drawn_at_the_ticks_of_its_values():
-    panel = {"y": samples.axis(unit="%"), "series": [samples.series("", [1, 1e3, 1e6], [10, 30, 50])]}
+    points = {**samples.series("", [1, 1e3, 1e6], [10, 30, 20]), "joined": False, "low": [], "high": []}
+    panel = {"y": samples.axis(unit="%"), "series": [points]}
     sheet = drawn(samples.figure("a", "series", x=samples.axis(log=True), panels=[panel]))
-    boxes, (axes,) = dict(extents(sheet)), sheet.figure.axes
-    x, y = axes.transData.transform(axes.lines[0].get_xydata()[1])
-    assert x == pytest.approx(boxes["1 µs"].intervalx.mean(), abs=2)
-    assert y == pytest.approx(boxes["30%"].intervaly.mean(), abs=4)
+    boxes = dict(extents(sheet))
+    ys, xs = np.nonzero(painted(sheet, PENS[0].colour))
+    highest = ys < ys.min() + 20
+    assert xs[highest].mean() == pytest.approx(boxes["1 µs"].intervalx.mean(), abs=2)
+    assert ys[highest].mean() == pytest.approx(boxes["30%"].intervaly.mean(), abs=2)
+
+
+def test_a_cell_is_painted_beside_its_row_and_over_its_column():
+    axes = {name: samples.axis() for name in ("x", "y", "value")}
+    cells = {"rows": ["top", "bottom"], "columns": ["left", "right"], "cells": [[0, 9], [0, 0]]}
+    sheet = drawn(samples.figure("a", "heatmap", **axes, **cells))
+    boxes = dict(extents(sheet))
+    darkest = (sheet.pixels == COLOURS(1.0, bytes=True)[:3]).all(axis=-1)
+    assert [
+        (row, column)
+        for row in cells["rows"]
+        for column in cells["columns"]
+        if darkest[round(boxes[row].intervaly.mean()), round(boxes[column].intervalx.mean()) + 60]
+    ] == [("top", "right")]

@@ -4,7 +4,7 @@ import pytest
 
 from tickproof_report.figure import Axis
 from tickproof_report.plots.scale import Scale
-from tickproof_report.units import show, show_interval
+from tickproof_report.units import show, show_interval, show_value
 
 
 @pytest.mark.parametrize(
@@ -25,6 +25,23 @@ def test_values(value, unit, text):
     assert show(value, unit) == text
 
 
+@pytest.mark.parametrize(
+    "value, unit, text",
+    [
+        (1.0, "devices", "1 device"),
+        (1.0, "processes", "1 process"),
+        (1.0, "launches", "1 launch"),
+        (1.0, "cases", "1 case"),
+        (5777.0, "events", "5,777 events"),
+        (1.0, "ns", "1 ns"),
+        (3231.0, "GB/s", "3,230 GB/s"),
+        (1.5, "ratio", "1.5×"),
+    ],
+)
+def test_a_count_is_exact_and_agrees_with_its_noun(value, unit, text):
+    assert show_value(value, unit) == text
+
+
 def test_a_narrow_interval_keeps_its_ends_apart():
     assert show_interval((1.0001e6, 1.0003e6), "ns") == "1.0001 ms to 1.0003 ms"
     assert show_interval((math.nan, 1), "ns") == ""
@@ -38,6 +55,8 @@ def test_a_narrow_interval_keeps_its_ends_apart():
         ("ns", False, [1e6, 1e6 + 50], "1 ms|1.00001 ms|1.00002 ms|1.00003 ms|1.00004 ms|1.00005 ms"),
         ("B", True, [4096, 1 << 30], "4 KiB|32 KiB|256 KiB|2 MiB|16 MiB|128 MiB|1 GiB"),
         ("B", False, [0, 5 << 20], "0|1 MiB|2 MiB|3 MiB|4 MiB|5 MiB"),
+        ("", False, [1, 2], "1|2"),
+        ("", False, [1, 1.5], "1|1.1|1.2|1.3|1.4|1.5"),
         ("%", True, [-4, 0], "-4%|-3%|-2%|-1%|0"),
     ],
 )

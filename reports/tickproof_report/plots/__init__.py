@@ -2,7 +2,7 @@
 
 import warnings
 
-import matplotlib.style
+import matplotlib
 
 from ..figure import Distribution, Figure, HeatMap, Intervals, SeriesPlot, Timeline
 from .distribution import draw_distribution
@@ -16,7 +16,7 @@ from .timeline import draw_timeline
 __all__ = ["Picture", "draw", "lay_out"]
 
 # Starting from the defaults keeps a user's matplotlibrc out of the report.
-matplotlib.style.use(["default", SETTINGS])
+matplotlib.rcParams.update({**matplotlib.rcParamsDefault, **SETTINGS})
 
 
 def lay_out(figure: Figure) -> Sheet:

@@ -26,18 +26,6 @@ def y_position(scale: Scale, box: Box, value: float) -> float:
     return box.bottom - box.height * float(scale.fractions([value])[0])
 
 
-def data_axes(sheet: Sheet, box: Box, x: Scale, y: Scale | None = None) -> Any:
-    """Without a y scale, y is the sheet's own position in points."""
-    axes = sheet.axes(box)
-    if x.log:
-        axes.set_xscale("log")
-    if y and y.log:
-        axes.set_yscale("log")
-    axes.set_xlim(x.low, x.high)
-    axes.set_ylim((y.low, y.high) if y else (box.bottom, box.top))
-    return axes
-
-
 def _x_ticks(scale: Scale, box: Box) -> list[tuple[float, float, str]]:
     """The most ticks whose labels stay apart: each one's position, its label's middle, and the label."""
     for most in range(MOST_X_TICKS, 1, -1):
@@ -60,7 +48,7 @@ def x_grid(sheet: Sheet, scale: Scale, box: Box, colour: str = GRID) -> None:
 
 def x_labels(sheet: Sheet, scale: Scale, box: Box, middle: float) -> None:
     for _, x, label in _x_ticks(scale, box):
-        sheet.text(x, middle, [label], ha="center")
+        sheet.text(x, middle, [label], align="center")
 
 
 def x_axis(sheet: Sheet, scale: Scale, box: Box) -> None:
@@ -75,7 +63,7 @@ def x_axis(sheet: Sheet, scale: Scale, box: Box) -> None:
 
 def axis_title(sheet: Sheet, title: str, box: Box) -> None:
     lines = wrap(title, box.width, TEXT_SIZE)
-    sheet.paragraph(lines, TEXT_SIZE, box.left + box.width / 2, ha="center", color=MUTED)
+    sheet.paragraph(lines, TEXT_SIZE, box.left + box.width / 2, align="center", colour=MUTED)
 
 
 def shown_marks(scale: Scale, marks: list[Mark]) -> list[Mark]:
@@ -101,8 +89,7 @@ def x_mark_labels(sheet: Sheet, scale: Scale, box: Box, marks: list[Mark]) -> No
     for pole, start, _, top, lines in flags:
         y = sheet.cursor - top * line_height
         sheet.line([pole, pole], [sheet.cursor, y], **MARK_STYLE)
-        backing = {"facecolor": "white", "linewidth": 0, "pad": 0.5}
-        sheet.text(start, y + height_of(lines, SMALL_SIZE) / 2, lines, SMALL_SIZE, bbox=backing)
+        sheet.text(start, y + height_of(lines, SMALL_SIZE) / 2, lines, SMALL_SIZE, backing="white")
 
 
 def x_mark_lines(sheet: Sheet, scale: Scale, box: Box, marks: list[Mark]) -> None:
@@ -135,6 +122,6 @@ class Rows:
         height = max(least_height, height_of(max(label, note, key=len), self._size) + 3)
         row = self.box(sheet.cursor, sheet.cursor + height)
         sheet.text(LEFT + self._indent, row.top + height / 2, label, self._size)
-        sheet.text(self.right + GAP, row.top + height / 2, note, self._size, color=note_colour)
+        sheet.text(self.right + GAP, row.top + height / 2, note, self._size, colour=note_colour)
         sheet.cursor = row.bottom
         return row

@@ -8,6 +8,7 @@ from matplotlib import colormaps
 from ..figure import Axis, HeatMap
 from ..units import PREFIXES, show
 from . import frame
+from .artists import Mosaic
 from .scale import Scale, Values
 from .sheet import LEFT, RIGHT, Box, Sheet
 from .style import GAP, INK, LINE_SPACING, MUTED, SMALL_SIZE, TEXT_SIZE, TONE_FILLS
@@ -36,7 +37,7 @@ def draw_heat_map(sheet: Sheet, plot: HeatMap) -> None:
     row_labels = [wrap(label, LABEL_WIDTH, SMALL_SIZE, most_lines) for label in plot.rows]
     left = LEFT + widest(row_labels, SMALL_SIZE) + GAP
     width = min(RIGHT - GAP - left, LARGEST_CELL[0] * len(plot.columns))
-    sheet.paragraph(wrap(_title(plot.y), RIGHT - LEFT, TEXT_SIZE), TEXT_SIZE, color=MUTED)
+    sheet.paragraph(wrap(_title(plot.y), RIGHT - LEFT, TEXT_SIZE), TEXT_SIZE, colour=MUTED)
     box = Box(left, sheet.cursor + GAP, width, pitch * len(plot.rows))
     gaps = bool(np.isnan(cells).any())
     if gaps:
@@ -45,7 +46,9 @@ def draw_heat_map(sheet: Sheet, plot: HeatMap) -> None:
     _write_numbers(sheet, box, cells, shades, plot.value.unit)
 
     for index in range(0, len(plot.rows), _stride(LINE_HEIGHT + 2, pitch)):
-        sheet.text(left - GAP / 2, box.top + (index + 0.5) * pitch, row_labels[index], SMALL_SIZE, ha="right")
+        sheet.text(
+            left - GAP / 2, box.top + (index + 0.5) * pitch, row_labels[index], SMALL_SIZE, align="right"
+        )
     sheet.cursor = box.bottom + GAP / 2
     _label_columns(sheet, box, plot.columns)
     frame.axis_title(sheet, _title(plot.x), box)
@@ -72,24 +75,21 @@ def _stride(needed: float, pitch: float) -> int:
 
 
 def _paint(sheet: Sheet, box: Box, shades: Values) -> None:
-    rows, columns = shades.shape
-    axes = sheet.axes(box)
-    axes.set(xlim=(0, columns), ylim=(rows, 0))
-    axes.pcolormesh(shades, cmap=COLOURS, vmin=0, vmax=1)
+    sheet.artists.append(Mosaic((box.left, box.top, box.right, box.bottom), COLOURS(shades, bytes=True)))
 
 
 def _write_numbers(sheet: Sheet, box: Box, cells: Values, shades: Values, unit: str) -> None:
     width, height = box.width / cells.shape[1], box.height / cells.shape[0]
     if cells.size > MOST_NUMBERED_CELLS or height < LINE_HEIGHT:
         return
-    unit = unit if unit in (*PREFIXES, "%") else ""
+    unit = unit if unit in (*PREFIXES, "%", "×") else ""
     labels = {place: [show(float(v), unit)] for place, v in np.ndenumerate(cells) if not math.isnan(v)}
     if widest(list(labels.values()), SMALL_SIZE) > width - 2:
         return
     for (row, column), lines in labels.items():
         colour = "white" if shades[row, column] > DARK_FROM else INK
         x, y = box.left + (column + 0.5) * width, box.top + (row + 0.5) * height
-        sheet.text(x, y, lines, SMALL_SIZE, ha="center", color=colour)
+        sheet.text(x, y, lines, SMALL_SIZE, align="center", colour=colour)
 
 
 def _label_columns(sheet: Sheet, box: Box, columns: list[str]) -> None:
@@ -108,7 +108,7 @@ def _label_columns(sheet: Sheet, box: Box, columns: list[str]) -> None:
     for index in range(0, len(columns), stride):
         x = box.left + (index + 0.5) * pitch
         if upright:
-            sheet.text(x, sheet.cursor - 3, labels[index], SMALL_SIZE, ha="center", va="top", rotation=90)
+            sheet.upright_text(x, sheet.cursor, "".join(labels[index]), SMALL_SIZE)
         else:
-            sheet.text(x, sheet.cursor + height / 2, labels[index], SMALL_SIZE, ha="center")
+            sheet.text(x, sheet.cursor + height / 2, labels[index], SMALL_SIZE, align="center")
     sheet.cursor += height + GAP / 2

@@ -42,7 +42,7 @@ def draw_intervals(sheet: Sheet, plot: Intervals) -> None:
         for order, row in enumerate(cluster):
             y = place.top + place.height / 2 + ROW_HEIGHT * (order - (len(cluster) - 1) / 2)
             _draw_row(sheet, place, x, y, row, pens[row.group])
-            sheet.text(RIGHT, y, _value_label(row, plot), ha="right")
+            sheet.text(RIGHT, y, _value_label(row, plot), align="right")
     box = rows.box(top, sheet.cursor)
     frame.x_grid(sheet, x, box)
     frame.x_mark_lines(sheet, x, box, plot.marks)

@@ -31,6 +31,7 @@ class Scale:
         values = self.shown(values)
         values = values[~np.isnan(values)]
         self.empty = not values.size
+        self._counts = not axis.unit and bool((values == values.round()).all())
         ends = (0.0, 1.0) if self.empty else (values.min(), values.max())
         low, high = (float(self._forward(end)) for end in ends)
         if high - low > max(NARROWEST * max(abs(low), abs(high), self.log), 1 / EXTREME):
@@ -117,5 +118,5 @@ class Scale:
         unit = 1.0
         while self.axis.unit == "B" and self.high - self.low >= 2048 * unit:
             unit *= 1024
-        locator = MaxNLocator(max(most - 1, 1), steps=[1, 2, 5, 10])
+        locator = MaxNLocator(max(most - 1, 1), steps=[1, 2, 5, 10], integer=self._counts)
         return self._within(tick * unit for tick in locator.tick_values(self.low / unit, self.high / unit))

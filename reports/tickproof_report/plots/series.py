@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..figure import Mark, Panel, Series, SeriesPlot
+from ..figure import Mark, Panel, SeriesPlot
 from . import frame
 from .scale import Scale, Values
 from .sheet import LEFT, RIGHT, Box, Sheet
@@ -18,7 +18,7 @@ MOST_Y_TICKS = 7
 MARK_COLUMN = 120.0
 SPARSE = 60  # up to this many points, each has a full marker
 MARKERS_ON_DENSE_LINE = 12
-BAND_STEPS = 600  # about one for each point of width; a finer band only takes longer
+FINEST_BAND = 1200  # points of data; past two for each point of width, a finer band only takes longer
 
 
 def draw_series(sheet: Sheet, plot: SeriesPlot) -> None:
@@ -37,13 +37,12 @@ def draw_series(sheet: Sheet, plot: SeriesPlot) -> None:
     for index, (panel, y) in enumerate(zip(plot.panels, scales)):
         pens = [pen(names[series.name]) for series in panel.series]
         pens = [look if s.joined else replace(look, dashes="none") for s, look in zip(panel.series, pens)]
-        entries: list[tuple[str, Pen | Fill]]
-        entries = list(dict.fromkeys((s.name, look) for s, look in zip(panel.series, pens) if s.name))
+        entries = _legend_entries(panel, pens)
         sheet.cursor += GAP if index else 0
         if entries != explained:
             sheet.legend(explained := entries)
-        sheet.paragraph(wrap(y.title, RIGHT - LEFT, TEXT_SIZE), TEXT_SIZE, color=MUTED)
-        sheet.cursor += GAP / 2
+        sheet.paragraph(wrap(y.title, RIGHT - LEFT, TEXT_SIZE), TEXT_SIZE, colour=MUTED)
+        sheet.cursor += GAP
         if index == 0:
             frame.x_mark_labels(sheet, x, Box(left, 0, width, 0), plot.marks)
         marks_height = sum(height_of(_mark_label(mark), SMALL_SIZE) for mark in panel.marks)
@@ -51,16 +50,26 @@ def draw_series(sheet: Sheet, plot: SeriesPlot) -> None:
         _draw_frame(sheet, box, x, y)
         frame.x_mark_lines(sheet, x, box, plot.marks)
         _draw_y_marks(sheet, box, y, panel.marks)
-        axes = frame.data_axes(sheet, box, x, y)
         for series, look in zip(panel.series, pens):
-            _draw_band(axes, series, look, x, y)
-            _draw_points(axes, x.shown(series.x), y.shown(series.y), look)
+            xs = box.left + box.width * x.fractions(x.shown(series.x))
+            parts = np.array([y.shown(series.y), series.low, series.high])
+            ys, low, high = box.bottom - box.height * y.fractions(parts)
+            _draw_band(sheet, xs, low, high, look)
+            _draw_points(sheet, xs, ys, look)
         sheet.cursor = box.bottom + GAP / 2
     frame.x_axis(sheet, x, box)
     hidden = (
         x.count_hidden(s.x) + y.count_hidden(s.y) for p, y in zip(plot.panels, scales) for s in p.series
     )
     frame.note_hidden(sheet, sum(hidden))
+
+
+def _legend_entries(panel: Panel, pens: list[Pen]) -> list[tuple[str, Pen | Fill]]:
+    """Without the series that have no point, and without a lone one that the axis names."""
+    drawn = [(s.name, look) for s, look in zip(panel.series, pens) if not np.isnan(s.y).all()]
+    if len(drawn) == 1 and drawn[0][0].lower() in panel.y.label.lower():
+        return []
+    return list(dict.fromkeys((name, look) for name, look in drawn if name))
 
 
 def _y_scale(panel: Panel) -> Scale:
@@ -77,10 +86,10 @@ def _draw_frame(sheet: Sheet, box: Box, x: Scale, y: Scale) -> None:
     for value, label in y.ticks(MOST_Y_TICKS):
         position = frame.y_position(y, box, value)
         sheet.line([box.left, box.right], [position] * 2, color=GRID, zorder=0.5)
-        sheet.text(box.left - GAP / 2, position, [label], ha="right")
+        sheet.text(box.left - GAP / 2, position, [label], align="right")
     sheet.line([box.left, box.left, box.right], [box.top, box.bottom, box.bottom])
     if y.empty:
-        sheet.text(box.left + box.width / 2, box.top + box.height / 2, ["not measured"], ha="center")
+        sheet.text(box.left + box.width / 2, box.top + box.height / 2, ["not measured"], align="center")
 
 
 def _draw_y_marks(sheet: Sheet, box: Box, y: Scale, marks: list[Mark]) -> None:
@@ -98,22 +107,23 @@ def _draw_y_marks(sheet: Sheet, box: Box, y: Scale, marks: list[Mark]) -> None:
             sheet.text(box.right + 1.3 * GAP, top + height / 2, lines, SMALL_SIZE)
 
 
-def _draw_band(axes: Any, series: Series, look: Pen, x: Scale, y: Scale) -> None:
-    xs, low, high = x.shown(series.x), y.clamped(series.low), y.clamped(series.high)
+def _draw_band(sheet: Sheet, xs: Values, low: Values, high: Values, look: Pen) -> None:
+    joined = look.dashes != "none"
     known = ~np.isnan(xs + low + high)
-    if not known.any():
-        return
-    bars = _isolated(known) if series.joined else known
+    bars = _isolated(known) if joined else known
     if bars.any():
-        axes.vlines(xs[bars], low[bars], high[bars], color=look.colour, linewidth=1, alpha=0.6)
-    if not series.joined:
+        ends = np.column_stack([low, high, np.full(len(xs), np.nan)])[bars]
+        sheet.line(np.repeat(xs[bars], 3), ends.ravel(), color=look.colour, linewidth=1, alpha=0.6)
+    if not (joined and known.any()):
         return
-    if len(xs) > 2 * BAND_STEPS:
-        # The envelope of the points that share a step: it hides nothing.
-        steps = np.floor(np.nan_to_num(x.fractions(xs), nan=-1) * BAND_STEPS)
-        starts = np.flatnonzero(np.diff(steps, prepend=math.inf))
-        xs, low, high = xs[starts], np.fmin.reduceat(low, starts), np.fmax.reduceat(high, starts)
-    axes.fill_between(xs, low, high, color=look.colour, alpha=0.16, linewidth=0)
+    if len(xs) > FINEST_BAND:
+        # The envelope of the data that share a point of width: it hides nothing.
+        starts = np.flatnonzero(np.diff(np.floor(np.nan_to_num(xs)), prepend=math.inf))
+        xs, low, high = xs[starts], np.fmax.reduceat(low, starts), np.fmin.reduceat(high, starts)
+    edges = np.flatnonzero(np.diff(np.pad(~np.isnan(xs + low + high), 1)))
+    for stretch in map(slice, edges[::2], edges[1::2]):
+        below, above = (np.column_stack([xs[stretch], side[stretch]]) for side in (low, high))
+        sheet.polygon(np.concatenate([below, above[::-1]]), look.colour, alpha=0.16)
 
 
 def _isolated(known: Any) -> Any:
@@ -122,16 +132,16 @@ def _isolated(known: Any) -> Any:
     return known & ~padded[:-2] & ~padded[2:]
 
 
-def _draw_points(axes: Any, xs: Values, ys: Values, look: Pen) -> None:
+def _draw_points(sheet: Sheet, xs: Values, ys: Values, look: Pen) -> None:
     style = {"color": look.colour, "marker": look.marker, "markeredgewidth": 0}
     if len(xs) <= SPARSE:
-        axes.plot(xs, ys, linestyle=look.dashes, linewidth=1.4, markersize=5, **style)
+        sheet.line(xs, ys, linestyle=look.dashes, linewidth=1.4, markersize=5, **style)
     elif look.dashes == "none":
-        axes.plot(xs, ys, linestyle="none", markersize=2.8, alpha=0.7, **style)
+        sheet.line(xs, ys, linestyle="none", markersize=2.8, alpha=0.7, **style)
     else:
         # Dashes vanish in a jagged line, so a few markers identify it.
         marked = _isolated(~np.isnan(xs + ys))
         marked[:: len(xs) // MARKERS_ON_DENSE_LINE] = True
-        axes.plot(xs, ys, linewidth=0.8, color=look.colour, solid_joinstyle="bevel")
+        sheet.line(xs, ys, linewidth=0.8, color=look.colour, solid_joinstyle="bevel")
         style.update(markeredgewidth=0.5, markeredgecolor="white")
-        axes.plot(xs[marked], ys[marked], linestyle="none", markersize=5.5, zorder=3, **style)
+        sheet.line(xs[marked], ys[marked], linestyle="none", markersize=5.5, zorder=2.2, **style)

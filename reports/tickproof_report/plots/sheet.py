@@ -1,25 +1,32 @@
-"""A picture of fixed width that is filled from the top down, and ends where its content does."""
+"""A picture of fixed width that is filled from the top down, and ends where its content does.
+
+It is painted straight on matplotlib's renderer. Figures, axes and text artists would add nothing, and
+take about as long again to import and to draw.
+"""
 
 import io
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
+import numpy as np
+from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.lines import Line2D
-from matplotlib.patches import Polygon, Rectangle
+from matplotlib.patches import Polygon
 from matplotlib.transforms import Affine2D
 from PIL import Image
 
-from .style import GAP, INK, LINE_SPACING, MUTED, RULE, SMALL_SIZE, TEXT_SIZE, TITLE_SIZE, Fill, Pen
-from .text import height_of, widest, wrap
+from .artists import TEXT_ORDER, Label
+from .style import GAP, INK, LINE_SPACING, MUTED, PIXELS_PER_POINT, POINTS_PER_INCH, RULE
+from .style import SMALL_SIZE, TEXT_SIZE, TITLE_SIZE, Fill, Pen
+from .text import height_of, widest, width_of, wrap
 
 WIDTH = 720.0
 LEFT = 12.0
 RIGHT = WIDTH - LEFT
-POINTS_PER_INCH = 72
-PIXELS_PER_POINT = 2
 BASELINE = 0.35  # below a line's middle, in font sizes
+ALIGNMENTS = {"left": 0.0, "center": 0.5, "right": 1.0}
+BACKING_MARGIN = 1.5
 SWATCH_WIDTH = 24.0
 NEAR_WHITE = 250
 
@@ -52,20 +59,40 @@ class Sheet:
     """Positions are in points from the top left corner. `cursor` is the top of the free space."""
 
     def __init__(self, title: str) -> None:
-        self.figure: Any = Figure(dpi=POINTS_PER_INCH * PIXELS_PER_POINT)
-        self.canvas: Any = FigureCanvasAgg(self.figure)
+        self.artists: list[Any] = []
         self.cursor = LEFT
         self._to_pixels = Affine2D()  # set by finish(), once the height is known
-        self._boxes: list[tuple[Any, Box]] = []
-        self.paragraph(wrap(title, RIGHT - LEFT, TITLE_SIZE, bold=True), TITLE_SIZE, weight="bold")
+        self.paragraph(wrap(title, RIGHT - LEFT, TITLE_SIZE, bold=True), TITLE_SIZE, bold=True)
         self._plot_top = self._plot_bottom = self.cursor + 2
         self.cursor += GAP
 
-    def text(self, x: float, middle: float, lines: list[str], size: float = TEXT_SIZE, **style: Any) -> None:
-        style.setdefault("color", INK)
+    def text(
+        self,
+        x: float,
+        middle: float,
+        lines: list[str],
+        size: float = TEXT_SIZE,
+        *,
+        align: str = "left",
+        colour: str = INK,
+        bold: bool = False,
+        backing: str = "",
+    ) -> None:
+        """A `backing` colour hides the lines and hatches behind the text."""
         for index, line in enumerate(lines):
-            y = middle + size * (BASELINE + LINE_SPACING * (index - (len(lines) - 1) / 2))
-            self.figure.text(x, y, line, size=size, transform=self._to_pixels, **style)
+            width = width_of(line, size, bold)
+            left = x - ALIGNMENTS[align] * width
+            y = middle + size * LINE_SPACING * (index - (len(lines) - 1) / 2)
+            if backing:
+                box = Box(
+                    left - BACKING_MARGIN, y - size / 2, width + 2 * BACKING_MARGIN, size + BACKING_MARGIN
+                )
+                self.area(box, Fill(backing), TEXT_ORDER)
+            self.artists.append(Label(line, left, y + size * BASELINE, size, colour, bold))
+
+    def upright_text(self, middle: float, top: float, line: str, size: float) -> None:
+        start = top + width_of(line, size)
+        self.artists.append(Label(line, middle + size * BASELINE, start, size, INK, upright=True))
 
     def paragraph(self, lines: list[str], size: float, x: float = LEFT, **style: Any) -> None:
         height = height_of(lines, size)
@@ -74,27 +101,21 @@ class Sheet:
 
     def note(self, text: str) -> None:
         self.cursor += GAP / 2
-        self.paragraph(wrap(text, RIGHT - LEFT, SMALL_SIZE, 8), SMALL_SIZE, color=MUTED)
+        self.paragraph(wrap(text, RIGHT - LEFT, SMALL_SIZE, 8), SMALL_SIZE, colour=MUTED)
 
-    def line(self, x: list[float], y: list[float], **style: Any) -> None:
+    def line(self, x: Any, y: Any, **style: Any) -> None:
         style = {"color": RULE, "linewidth": 0.8, "solid_capstyle": "butt", **style}
-        self.figure.add_artist(Line2D(x, y, transform=self._to_pixels, **style))
+        self.artists.append(Line2D(x, y, transform=self._to_pixels, **style))
 
     def area(self, box: Box, fill: Fill, zorder: float = 1) -> None:
-        style = {"facecolor": fill.colour, "edgecolor": fill.hatch_colour, "hatch": fill.hatch or None}
-        patch = Rectangle((box.left, box.top), box.width, box.height, linewidth=0, zorder=zorder, **style)
-        patch.set_transform(self._to_pixels)
-        self.figure.add_artist(patch)
+        corners = [(box.left, box.top), (box.right, box.top), (box.right, box.bottom), (box.left, box.bottom)]
+        hatching = {"edgecolor": fill.hatch_colour, "hatch": fill.hatch or None}
+        self.polygon(corners, fill.colour, zorder=zorder, **hatching)
 
-    def polygon(self, corners: Any, colour: str) -> None:
-        self.figure.add_artist(Polygon(corners, facecolor=colour, linewidth=0, transform=self._to_pixels))
-
-    def axes(self, box: Box) -> Any:
-        """Bare axes: matplotlib's own ticks cost more than all the rest of a plot."""
-        axes = self.figure.add_axes((0, 0, 1, 1), zorder=2, autoscale_on=False)
-        axes.set_axis_off()
-        self._boxes.append((axes, box))
-        return axes
+    def polygon(self, corners: Any, colour: str, **style: Any) -> None:
+        self.artists.append(
+            Polygon(corners, facecolor=colour, linewidth=0, transform=self._to_pixels, **style)
+        )
 
     def legend(self, entries: list[tuple[str, Pen | Fill]], left: float = LEFT) -> None:
         """In rows above the data, never on it."""
@@ -122,18 +143,19 @@ class Sheet:
         self._plot_bottom = self.cursor + GAP / 2
         self.cursor += GAP / 2
         self.note(caption)
-        height = round(self.cursor + LEFT)
-        self.figure.set_size_inches(WIDTH / POINTS_PER_INCH, height / POINTS_PER_INCH)
-        self._to_pixels.translate(0, -height).scale(PIXELS_PER_POINT, -PIXELS_PER_POINT)
-        for axes, box in self._boxes:
-            axes.set_position(
-                (box.left / WIDTH, 1 - box.bottom / height, box.width / WIDTH, box.height / height)
-            )
+        self.cursor = round(self.cursor + LEFT)
+        self._to_pixels.translate(0, -self.cursor).scale(PIXELS_PER_POINT, -PIXELS_PER_POINT)
+
+    def paint(self) -> Image.Image:
+        size = round(WIDTH * PIXELS_PER_POINT), round(self.cursor * PIXELS_PER_POINT)
+        renderer: Any = RendererAgg(*size, POINTS_PER_INCH * PIXELS_PER_POINT)
+        np.frombuffer(renderer.buffer_rgba(), np.uint8).fill(255)
+        for artist in sorted(self.artists, key=attrgetter("zorder")):
+            artist.draw(renderer)
+        return Image.frombuffer("RGBA", size, renderer.buffer_rgba()).convert("RGB")
 
     def picture(self) -> Picture:
-        self.canvas.draw()
-        pixels = self.canvas.buffer_rgba()
-        image = _with_palette(Image.frombuffer("RGBA", (pixels.shape[1], pixels.shape[0]), pixels))
+        image = _with_palette(self.paint())
         top, bottom = (round(edge * PIXELS_PER_POINT) for edge in (self._plot_top, self._plot_bottom))
         bare = image.crop((0, top, image.width, bottom))
         return Picture(_png(image), _png(bare), bare.width, bare.height)
@@ -141,7 +163,7 @@ class Sheet:
 
 def _with_palette(image: Image.Image) -> Image.Image:
     """A palette makes the file a third of the size, and quicker to compress."""
-    image = image.convert("RGB").quantize(method=Image.Quantize.FASTOCTREE)
+    image = image.quantize(method=Image.Quantize.FASTOCTREE)
     # Averaging leaves the background a shade off white, which shows against the page.
     palette = image.getpalette() or []
     for start in range(0, len(palette), 3):

@@ -8,6 +8,9 @@ MUTED = "#566170"
 RULE = "#aab2bd"
 GRID = "#e4e8ed"
 
+POINTS_PER_INCH = 72
+PIXELS_PER_POINT = 2
+
 TITLE_SIZE = 13.0
 TEXT_SIZE = 10.0
 SMALL_SIZE = 9.0
@@ -15,11 +18,8 @@ LINE_SPACING = 1.3
 GAP = 8.0
 
 SETTINGS: dict[str, Any] = {
-    "text.parse_math": False,
     "text.hinting": "no_hinting",  # so that widths scale with the size, and can be added up
     "font.family": "DejaVu Sans",
-    "axes.edgecolor": RULE,
-    "axes.facecolor": "none",
     "hatch.linewidth": 0.7,
     "agg.path.chunksize": 500,  # a long jagged line is much faster in pieces
     "path.simplify_threshold": 0.4,

@@ -11,8 +11,13 @@ _RULER = TextToPath()
 
 
 @cache
+def font_of(size: float, bold: bool) -> FontProperties:
+    return FontProperties(size=size, weight="bold" if bold else "normal")
+
+
+@cache
 def _advance(character: str, bold: bool) -> float:
-    font = FontProperties(size=1, weight="bold" if bold else "normal")
+    font = font_of(1, bold)
     # Between bars, a character's side bearings and a space's width count too.
     with_it, without = (
         _RULER.get_text_width_height_descent(text, font, False)[0] for text in (f"|{character}|", "||")

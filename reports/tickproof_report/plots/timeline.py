@@ -42,8 +42,7 @@ def draw_timeline(sheet: Sheet, plot: Timeline) -> None:
             group = lane.group
             sheet.cursor += GAP if index else 0
             heading = wrap(group, RIGHT - LEFT, LANE_SIZE, bold=True)
-            backing = {"facecolor": "white", "linewidth": 0, "pad": 2}
-            sheet.paragraph(heading, LANE_SIZE, weight="bold", bbox=backing)
+            sheet.paragraph(heading, LANE_SIZE, bold=True, backing="white")
             sheet.cursor += 2
         _draw_lane(sheet, rows.add(sheet, index, LANE_HEIGHT, INK), x, lane, fills)
     box = rows.box(top, sheet.cursor + GAP / 2)
@@ -82,7 +81,14 @@ def _draw_lane(sheet: Sheet, row: Box, x: Scale, lane: Lane, fills: Fills) -> No
         sheet.area(Box(left, middle - BAR_HEIGHT / 2, max(right - left, THINNEST_BAR), BAR_HEIGHT), fill)
         lines = wrap(span.label, RIGHT, SMALL_SIZE, 1)
         if left >= written_to and width_of("".join(lines), SMALL_SIZE) + GAP <= right - left:
-            backing = {"facecolor": fill.colour, "linewidth": 0, "pad": 1.5}
-            style = {"color": fill.text_colour, "bbox": backing, "ha": "center"}
-            sheet.text((left + right) / 2, middle, lines, SMALL_SIZE, **style)
+            centre = (left + right) / 2
+            sheet.text(
+                centre,
+                middle,
+                lines,
+                SMALL_SIZE,
+                align="center",
+                colour=fill.text_colour,
+                backing=fill.colour,
+            )
             written_to = right - 1
