@@ -10,6 +10,9 @@ add_executable(trace_overhead trace_overhead.cpp)
 target_link_libraries(trace_overhead PRIVATE OpenCL::OpenCL)
 add_dependencies(trace_overhead layers)
 
+add_executable(spin_google spin_google.cpp)
+target_link_libraries(spin_google PRIVATE tickproof_benchmark benchmark::benchmark OpenCL::OpenCL)
+
 add_executable(alone_against_alone alone_against_alone.cpp)
 target_link_libraries(alone_against_alone PRIVATE runner suites workloads)
 

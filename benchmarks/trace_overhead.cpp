@@ -20,6 +20,8 @@
 #include <string>
 #include <vector>
 
+#include "first_device.hpp"
+
 namespace {
 
 namespace fs = std::filesystem;
@@ -33,22 +35,6 @@ void check(cl_int status, const char* call) {
     if (status != CL_SUCCESS) {
         throw std::runtime_error(std::string(call) + " gave " + std::to_string(status));
     }
-}
-
-cl_device_id first_device() {
-    std::array<cl_platform_id, 16> platforms{};
-    cl_uint count = 0;
-    check(clGetPlatformIDs(platforms.size(), platforms.data(), &count), "clGetPlatformIDs");
-    for (const cl_device_type type :
-         {cl_device_type{CL_DEVICE_TYPE_GPU}, cl_device_type{CL_DEVICE_TYPE_ALL}}) {
-        for (cl_uint index = 0; index < count; ++index) {
-            if (cl_device_id device = nullptr;
-                clGetDeviceIDs(platforms.at(index), type, 1, &device, nullptr) == CL_SUCCESS) {
-                return device;
-            }
-        }
-    }
-    throw std::runtime_error("there is no OpenCL device");
 }
 
 // Launches an empty kernel. Its handles last as long as the process.
