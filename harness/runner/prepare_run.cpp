@@ -69,10 +69,11 @@ PreparedRun prepare_side(const DeviceOptions& device, const PlanOptions& plan, E
             manifest.notices.push_back(fmt::format("{} {}", gpu.description, gpu.remedy));
         }
     }
+    Scout scout(inventory, *drivers, manifest.device);
     if (described) {
-        enlist_workload_file(manifest, *described, drivers->environment());
+        enlist_workload_file(manifest, *described, scout);
     }
-    manifest.libraries = identify_libraries(inventory, *drivers, manifest.device);
+    manifest.libraries = scout.identify_libraries();
     return {std::move(manifest), std::move(drivers)};
 }
 

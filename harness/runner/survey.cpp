@@ -12,13 +12,9 @@
 #include "model/hardware.hpp"
 #include "runner/worker_process.hpp"
 #include "store/records.hpp"
-#include "system/libraries.hpp"
 
 namespace tickproof {
 namespace {
-
-// Waking a cold GPU can take many seconds.
-constexpr double survey_deadline_s = 30;
 
 constexpr const char* ask_the_doctor = "`tickproof doctor` shows what is installed and what to do.";
 constexpr const char* use_ocl_icd =
@@ -79,16 +75,6 @@ std::vector<Device> devices_of_request(const Inventory& inventory, const std::st
         throw Error(operation, "it is loaded, but offers no OpenCL device", ask_the_doctor);
     }
     return served;
-}
-
-// The device as the loader lists it when no other driver is loaded.
-Device listed_alone(const Inventory& inventory, Device device) {
-    device.platform_index =
-        static_cast<int>(std::ranges::count_if(inventory.devices, [&](const Device& other) {
-            return other.library == device.library && other.device_index == 0 &&
-                   other.platform_index < device.platform_index;
-        }));
-    return device;
 }
 
 }  // namespace
@@ -185,26 +171,6 @@ Device choose_twin(const Inventory& inventory, const Drivers& drivers, const Dev
     // Like devices with no address can be told apart only by their place in the list.
     const auto in_place = std::ranges::find(twins, twin.device_index, &Device::device_index);
     return in_place == twins.end() ? twins.front() : *in_place;
-}
-
-std::vector<Library> identify_libraries(const Inventory& inventory, const Drivers& drivers,
-                                        const Device& device) {
-    // The other drivers stay out, or an upgrade of one of them would look like a change in this one.
-    const Drivers alone(device.library);
-    Environment environment = alone.environment();
-    environment.insert(drivers.environment().begin(), drivers.environment().end());
-    // A driver that cannot build will fail its trials too, and be reported there.
-    const Reply reply =
-        WorkerProcess(environment).ask({.device = listed_alone(inventory, device)}, survey_deadline_s);
-    const std::vector<std::string> paths = reply.kind == Reply::Kind::answered
-                                               ? from_line<Inventory>(reply.line).libraries
-                                               : inventory.libraries;
-    std::vector<Library> libraries;
-    libraries.reserve(paths.size());
-    for (const std::string& path : paths) {
-        libraries.push_back({path, sha256_of_file(path)});
-    }
-    return libraries;
 }
 
 }  // namespace tickproof

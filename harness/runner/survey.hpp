@@ -27,6 +27,9 @@ private:
     Environment environment_;
 };
 
+// Waking a cold GPU can take many seconds.
+constexpr double survey_deadline_s = 30;
+
 // Asks a worker what the loader offers. Throws Error if the drivers crash or hang on loading.
 Inventory survey(const Drivers& drivers);
 
@@ -42,9 +45,5 @@ Device choose_device(const Inventory& inventory, const Drivers& drivers, const s
 
 // The device of these drivers that is the same hardware as `twin`. Throws Error as choose_device() does.
 Device choose_twin(const Inventory& inventory, const Drivers& drivers, const Device& twin);
-
-// What the device's driver and any layers have mapped once it has built a program, with hashes.
-std::vector<Library> identify_libraries(const Inventory& inventory, const Drivers& drivers,
-                                        const Device& device);
 
 }  // namespace tickproof

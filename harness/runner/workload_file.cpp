@@ -1,19 +1,18 @@
 #include "runner/workload_file.hpp"
 
 #include "model/error.hpp"
-#include "runner/worker_process.hpp"
 #include "store/records.hpp"
 #include "suite/file_suite.hpp"
 
 namespace tickproof {
 namespace {
 
-void rehearse(const Manifest& manifest, Job job, const Environment& environment) {
+void rehearse(const Manifest& manifest, Job job, Scout& scout) {
     // A compiler shows no progress, and a large kernel can keep it busy for minutes.
     constexpr double least_build_deadline_s = 120;
     const double deadline_s = std::max(manifest.plan.deadline_s, least_build_deadline_s);
     job.numbers["rehearsal"] = 1;
-    const Reply reply = WorkerProcess(environment).ask({.job = job, .device = manifest.device}, deadline_s);
+    const Reply reply = scout.try_job(job, deadline_s);
     const std::string operation = "build the kernel of " + job.text("file");
     if (reply.kind != Reply::Kind::answered) {
         throw Error(operation,
@@ -33,8 +32,8 @@ void rehearse(const Manifest& manifest, Job job, const Environment& environment)
 
 }  // namespace
 
-void enlist_workload_file(Manifest& manifest, const Job& described, const Environment& environment) {
-    rehearse(manifest, described, environment);
+void enlist_workload_file(Manifest& manifest, const Job& described, Scout& scout) {
+    rehearse(manifest, described, scout);
     for (const auto& [name, suite] : registered<FileSuite>()) {
         for (Job& job : suite.plan(described, find_profile(manifest.plan.profile))) {
             job.suite = name;

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runner/survey.hpp"
+#include "runner/worker_process.hpp"
+
+namespace tickproof {
+
+// The worker that opens the chosen device before a run. All questions share it, since on a GPU a process
+// takes half a second.
+class Scout {
+public:
+    Scout(const Inventory& inventory, const Drivers& drivers, const Device& device);
+
+    // Runs a job whose trial is not kept.
+    Reply try_job(const Job& job, double deadline_s);
+
+    // What the device's driver and any layers had mapped once it had built a program, with hashes. Ends the
+    // worker.
+    std::vector<Library> identify_libraries();
+
+private:
+    Drivers alone_;
+    Device device_;  // as the worker's loader lists it
+    std::optional<WorkerProcess> worker_;
+    std::vector<std::string> library_paths_;
+};
+
+}  // namespace tickproof
