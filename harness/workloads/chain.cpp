@@ -1,3 +1,5 @@
+#include "workloads/chain.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -5,7 +7,6 @@
 #include <vector>
 
 #include "model/error.hpp"
-#include "workloads/command.hpp"
 #include "workloads/pattern.hpp"
 #include "workloads/registry.hpp"
 
@@ -40,7 +41,8 @@ public:
           stores_(bench.job().number("memory", 1) != 0),
           markers_(bench.job().number("markers") != 0),
           seed_(static_cast<cl_uint>(bench.seed()) | 1U),
-          kernel_(chain_kernel(bench)) {
+          kernel_(chain_kernel(bench)),
+          steps_(timing_.most_samples()) {
         if (timing_.queues() > 1) {
             throw Unsupported("the chain's results are one buffer, which several queues may not share");
         }
@@ -52,7 +54,8 @@ public:
     }
 
     void prepare(std::size_t index, std::int64_t size) override {
-        next_is_marker_ = is_marker(size);
+        next_is_marker_ = markers_ && size == 0;
+        steps_[index] = next_is_marker_ ? std::nullopt : std::optional(size);
         kernel_.setArg(1, static_cast<cl_uint>(index));
         kernel_.setArg(2, static_cast<cl_uint>(size));
     }
@@ -77,10 +80,10 @@ public:
                                            results.data());
         const std::map<std::int64_t, std::uint32_t> answers = host_answers();
         for (std::size_t index = 0; index < samples.size(); ++index) {
-            const std::int64_t steps = size_of(samples[index]);
-            if (is_marker(steps)) {
+            if (!steps_[index]) {
                 continue;
             }
+            const std::int64_t steps = *steps_[index];
             const Result& result = results[index];
             if (result.value != answers.at(steps) + index) {
                 throw WrongAnswer(fmt::format("launch {} of a chain of {} steps gave {:#x}, not {:#x}", index,
@@ -103,14 +106,11 @@ private:
         OwnClock clock;
     };
 
-    bool is_marker(std::int64_t size) const { return markers_ && size == 0; }
-    std::int64_t size_of(const Sample& sample) const { return timing_.arms.at(sample.arm).size; }
-
     // Launches that store nothing leave nothing to check, so the same kernel runs once more and does.
     void repeat_storing(std::span<const Sample> samples) {
         kernel_.setArg<cl_uint>(4, 1);
         for (std::size_t index = 0; index < samples.size(); ++index) {
-            prepare(index, size_of(samples[index]));
+            prepare(index, timing_.arms.at(samples[index].arm).size);
             cl::Event done;
             check(enqueue({.queue = session_.queue()(), .event = &done()}), "clEnqueueNDRangeKernel");
             done.wait();
@@ -119,8 +119,8 @@ private:
 
     std::map<std::int64_t, std::uint32_t> host_answers() const {
         std::map<std::int64_t, std::uint32_t> answers;
-        for (const Arm& arm : timing_.arms) {
-            answers[arm.size] = 0;
+        for (const std::optional<std::int64_t>& steps : steps_) {
+            answers[steps.value_or(0)] = 0;
         }
         std::uint32_t value = seed_;
         std::int64_t taken = 0;
@@ -141,6 +141,7 @@ private:
     bool next_is_marker_ = false;
     cl_uint seed_;
     cl::Kernel kernel_;
+    std::vector<std::optional<std::int64_t>> steps_;  // of each sample that was a chain
     cl::Buffer results_;
 };
 
@@ -150,4 +151,9 @@ const Registration<Workload> chain_workload{
      .run = sample_command<Chain>}};
 
 }  // namespace
+
+std::unique_ptr<Command> make_chain(Bench& bench) {
+    return std::make_unique<Chain>(bench);
+}
+
 }  // namespace tickproof

@@ -26,6 +26,18 @@ double margin_of(const Estimate& estimate) {
     return estimate.interval ? (*estimate.interval)[1] - estimate.value : INFINITY;
 }
 
+// To the margin's first digit, where that is finer than the usual three.
+std::string show_time_to(double ns, double margin_ns) {
+    if (!(margin_ns > 0 && ns >= microsecond && ns > 100 * margin_ns)) {
+        return show_time(ns);
+    }
+    const auto [unit_ns, unit] = ns >= second        ? std::pair(1e9, "s")
+                                 : ns >= millisecond ? std::pair(1e6, "ms")
+                                                     : std::pair(1e3, "µs");
+    const int decimals = -static_cast<int>(std::floor(std::log10(std::max(margin_ns, 1.0) / unit_ns)));
+    return fmt::format("{:.{}f} {}", ns / unit_ns, std::max(0, decimals), unit);
+}
+
 std::string fingerprint(const Job& job) {
     const std::string text = job.text("description") + job.text("source");
     boost::crc_32_type sum;
@@ -78,7 +90,9 @@ std::vector<Caveat> caveats_of(const Readings& readings, const Timings& timings)
 }  // namespace
 
 std::string show_estimate(const Estimate& time_ns) {
-    return show_time(time_ns.value) + (time_ns.interval ? " ± " + show_time(margin_of(time_ns)) : "");
+    const double margin_ns = margin_of(time_ns);
+    return time_ns.interval ? show_time_to(time_ns.value, margin_ns) + " ± " + show_time(margin_ns)
+                            : show_time(time_ns.value);
 }
 
 Findings time_findings(const Readings& readings, const std::string& subject, const Timings& timings) {
@@ -101,9 +115,11 @@ Findings time_findings(const Readings& readings, const std::string& subject, con
     corrected.value = timings.corrected->value;
     corrected.interval = timings.corrected->interval;
     corrected.per_process = timings.corrected->per_process;
+    corrected.details["paired"] = timings.paired;
     corrected.work = fingerprint(*timings.trials.front().job);
-    corrected.summary = fmt::format("{} takes {} (raw {}){}.", subject, show_estimate(*timings.corrected),
-                                    show_time(timings.raw.value), fmt::join(clauses, ""));
+    corrected.summary =
+        fmt::format("{} takes {} (raw {}){}.", subject, show_estimate(*timings.corrected),
+                    show_time_to(timings.raw.value, margin_of(*timings.corrected)), fmt::join(clauses, ""));
     if (raw.verdict == Verdict::trusted &&
         std::abs(timings.raw.value - timings.corrected->value) > widest_trusted_margin * timings.raw.value) {
         raw.verdict = Verdict::limited;
@@ -138,9 +154,9 @@ Finding warmup_finding(const std::string& subject, const Timings& timings) {
     return finding;
 }
 
-Finding counters_finding(const std::string& subject, const Timings& timings) {
+Finding counters_finding(const std::string& subject, const std::vector<Reading>& trials) {
     std::map<std::string, std::vector<double>> per_launch;
-    for (const Reading& reading : timings.trials) {
+    for (const Reading& reading : trials) {
         std::set<std::string> events;
         for (const Count& count : reading.trial->counts) {
             events.insert(count.event);

@@ -4,12 +4,12 @@
 
 namespace tickproof::suites::user {
 
-// "4.2 µs ± 30 ns"
+// "4.20 µs ± 32 ns": with the digits that the interval can tell apart.
 std::string show_estimate(const Estimate& time_ns);
 
 // Each id is the last part alone. `subject` is for sentences: "blur at size 1,024".
 Findings time_findings(const Readings& readings, const std::string& subject, const Timings& timings);
 Finding warmup_finding(const std::string& subject, const Timings& timings);
-Finding counters_finding(const std::string& subject, const Timings& timings);
+Finding counters_finding(const std::string& subject, const std::vector<Reading>& trials);
 
 }  // namespace tickproof::suites::user

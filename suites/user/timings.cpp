@@ -2,11 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "stats/line.hpp"
+#include "suite/stamp_audit.hpp"
 
 namespace tickproof::suites::user {
 namespace {
+
+constexpr int reference_arm = 1;
 
 // The mean of the middle half: as deaf to stalls as a median, but not stuck on the timer's ticks.
 double level(Values values) {
@@ -35,6 +39,24 @@ double chain_intercept(const Reading& chain, Channel channel) {
     return fit_line(work, reading_ns, weights).intercept;
 }
 
+// What the timer adds to the reference launches from this block on, beyond their own clock.
+std::optional<double> paired_bias(const Readings& readings, const Reading& reading, std::size_t first_block) {
+    const auto rate = readings.audit().own_clock_rates.find(reading.trial->process);
+    if (reading.last_arm() < reference_arm || rate == readings.audit().own_clock_rates.end()) {
+        return std::nullopt;
+    }
+    std::vector<double> excess_ns;
+    for (const Sample& sample : std::span(reading.trial->samples) |
+                                    std::views::drop(first_block * reading.job->timing.arms.size())) {
+        const std::optional<double> value = read(sample, readings.best_channel());
+        if (sample.arm == reference_arm && value && sample.own_clock) {
+            const auto ticks = static_cast<double>(elapsed(sample.own_clock->begin, sample.own_clock->end));
+            excess_ns.push_back(*value - ticks / rate->second.middle());
+        }
+    }
+    return excess_ns.empty() ? std::nullopt : std::optional(level(excess_ns));
+}
+
 }  // namespace
 
 Biases learn_biases(const Readings& readings) {
@@ -52,11 +74,12 @@ std::optional<Timings> read_timings(const Readings& readings, const std::string&
     for (const Reading& reading : readings.of(job)) {
         std::vector<double> series;
         for (const Sample& sample : reading.trial->samples) {
-            if (const std::optional<double> value = read(sample, readings.best_channel())) {
+            if (const std::optional<double> value = read(sample, readings.best_channel());
+                value && sample.arm != reference_arm) {
                 series.push_back(*value);
             }
         }
-        if (series.size() > reading.trial->warmup_samples) {
+        if (std::ssize(series) > reading.job->timing.warmup_blocks) {
             timings.trials.push_back(reading);
             timings.series.push_back(std::move(series));
         }
@@ -69,12 +92,19 @@ std::optional<Timings> read_timings(const Readings& readings, const std::string&
     std::vector<double> raw_ns;
     std::vector<double> corrected_ns;
     for (std::size_t index = 0; index < timings.trials.size(); ++index) {
-        const Trial& trial = *timings.trials[index].trial;
+        const Reading& reading = timings.trials[index];
         const Values series = timings.series[index];
-        raw_ns.push_back(level(series.subspan(std::clamp(discard, trial.warmup_samples, series.size() - 1))));
+        const std::size_t first =
+            std::clamp<std::size_t>(discard, reading.job->timing.warmup_blocks, series.size() - 1);
+        raw_ns.push_back(level(series.subspan(first)));
+        std::optional<double> bias_ns = paired_bias(readings, reading, first);
+        if (const auto apart = biases.find(reading.trial->process); !bias_ns && apart != biases.end()) {
+            bias_ns = apart->second;
+            timings.paired = false;
+        }
         // Subtracting in each process puts the correction's own scatter into the interval.
-        if (const auto bias = biases.find(trial.process); bias != biases.end()) {
-            corrected_ns.push_back(raw_ns.back() - bias->second);
+        if (bias_ns) {
+            corrected_ns.push_back(raw_ns.back() - *bias_ns);
         }
     }
     timings.raw = estimate(raw_ns);

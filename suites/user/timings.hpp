@@ -21,6 +21,7 @@ struct Timings {
     std::optional<SeriesShape> shape;
     Estimate raw;
     std::optional<Estimate> corrected;  // empty when no process has both a trial and a bias
+    bool paired = true;  // every process took its bias from reference launches among the timed ones
 };
 
 // Empty when the job has no usable trial.

@@ -14,7 +14,6 @@ std::string case_name(int size, const char* cache) {
 Jobs plan(const Job& described, const Profile& profile) {
     // Starting a process costs more than its trials, and five give an interval of 1.24 standard deviations.
     const int processes = profile.effort == 1 ? 5 : profile.processes;
-    const std::int64_t budget_ns = 15 * millisecond * profile.effort;
     // Microseconds on any device, so no process is spent on calibration.
     Jobs jobs{{.name = bias_job,
                .workload = "chain",
@@ -23,23 +22,34 @@ Jobs plan(const Job& described, const Profile& profile) {
                .lists = described.lists,
                .timing = {.arms = {{.size = 256}, {.size = 1024}, {.size = 4096}},
                           .warmup_blocks = 5,
-                          .blocks = 100 * profile.effort},
+                          .blocks = 50 * profile.effort},
                .processes = processes}};
     for (const int size : described.lists.at("sizes")) {
         Job job = described;
         job.processes = processes;
-        job.name = case_name(size, "warm");
+        // Alone, or the counts would include the reference's launches.
+        job.name = case_name(size, "counted");
         job.timing = {.arms = {{.size = size}},
+                      .warmup_blocks = 1,
                       .blocks = 200 * profile.effort,
-                      .min_blocks = 2 * fewest_runs_to_classify,
-                      .budget_ns = budget_ns};
+                      .budget_ns = 2 * millisecond * profile.effort};
+        jobs.push_back(job);
+
+        job.name = case_name(size, "warm");
+        job.numbers = {{"own_clock", 1}, {"uncounted", 1}};
+        job.timing = {.arms = {{.size = size}, {.size = -1}},
+                      .blocks = 400 * profile.effort,
+                      .min_blocks = 3 * fewest_runs_to_classify / 2,
+                      .budget_ns = 20 * millisecond * profile.effort};
         jobs.push_back(job);
 
         job.name = case_name(size, "cold");
         job.numbers = {{"cold", 1}, {"uncounted", 1}};  // the flush would swamp any count
-        job.timing.warmup_blocks = 1;
-        job.timing.blocks = 20 * profile.effort;
-        job.timing.min_blocks = 4;
+        job.timing = {.arms = {{.size = size}},
+                      .warmup_blocks = 1,
+                      .blocks = 20 * profile.effort,
+                      .min_blocks = 4,
+                      .budget_ns = 8 * millisecond * profile.effort};
         jobs.push_back(job);
     }
     return jobs;
@@ -55,7 +65,7 @@ Finding bias_finding(const Readings& readings, const Biases& biases) {
     }
     Finding finding = estimated("bias", estimate(values), "ns");
     finding.summary =
-        fmt::format("{} time adds {} to a launch; each process subtracts its own figure.",
+        fmt::format("{} time adds {} to a short launch; each process subtracts its own figure.",
                     readings.events_trusted() ? "Event" : "Host", show_estimate(estimate(values)));
     return finding;
 }
@@ -77,10 +87,10 @@ public:
         const std::string subject =
             fmt::format("{} at size {}, {},", kernel_, fmt::group_digits(size), cache);
         Findings found = time_findings(readings_, subject, *timings);
-        found.front().key = true;
+        found.front().key = warm || size == timings->trials.front().job->lists.at("sizes").back();
         if (warm) {
             found.push_back(warmup_finding(subject, *timings));
-            found.push_back(counters_finding(subject, *timings));
+            found.push_back(counters_finding(subject, readings_.of(case_name(size, "counted"))));
             add_launches(size, *timings);
         } else {
             found.front().details["flush_bytes"] = minimum(timings->trials.front().series("flush_bytes"));
@@ -148,7 +158,6 @@ Findings judge(const Readings& readings) {
         return {not_measured("time", "The run has no usable trial of the kernel.")};
     }
     Sweep sweep(readings, all.front().job->text("kernel"));
-    // The terminal has room for only the first few.
     for (const char* cache : {"warm", "cold"}) {
         for (const int size : all.front().job->lists.at("sizes")) {
             sweep.add_case(size, cache);

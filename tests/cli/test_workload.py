@@ -63,9 +63,11 @@ def test_the_example_is_timed_verified_and_judged_again_alike(out):
         assert "per_launch/page-faults" in found[f"user/{size}/warm/counters"]
         for cache in ("warm", "cold"):
             raw, corrected = (found[f"user/{size}/{cache}/{kind}"] for kind in ("raw", "corrected"))
-            assert corrected["value"] == pytest.approx(
-                raw["value"] - found["user/bias"]["value"], abs=1, rel=1e-4
-            )
+            if corrected["paired"]:
+                assert cache == "warm" and corrected["value"] < raw["value"]
+            else:
+                unbiased = raw["value"] - found["user/bias"]["value"]
+                assert corrected["value"] == pytest.approx(unbiased, abs=1, rel=1e-4)
             assert corrected["interval"][0] < corrected["value"] < corrected["interval"][1]
             assert not {"unverified", "in_place", "host_time", "incomplete"} & set(corrected)
     assert found["user/16384/cold/corrected"]["flush_bytes"] >= 64 << 20

@@ -15,6 +15,7 @@ struct Scene {
     double bias_step_ns = 0;   // from each process to the next
     double chain_step_ns = 0;  // the same, but seen by the chain alone
     bool with_chain = true;
+    double warm_extra_ns = 0;  // more bias while the kernel is timed than while the chain runs alone
 };
 
 std::map<std::string, Finding> judge_scene(const Scene& scene) {
@@ -30,7 +31,12 @@ std::map<std::string, Finding> judge_scene(const Scene& scene) {
             job.suite = "user";
             Trial trial = worker.run(job, index++);
             trial.labels["verified"] = "yes";
-            if (job.workload == "chain") {
+            if (job.name.ends_with("/warm")) {
+                for (Sample& sample : trial.samples) {
+                    *(*sample.stamps)[Stamp::end] += std::llround(scene.warm_extra_ns);
+                    sample.host_end_ns += std::llround(scene.warm_extra_ns);
+                }
+            } else if (job.workload == "chain") {
                 for (Sample& sample : trial.samples) {
                     *(*sample.stamps)[Stamp::end] -= std::llround(scene.chain_step_ns * process);
                 }
@@ -62,8 +68,17 @@ TEST(UserKernel, EachProcessRemovesItsOwnBias) {
     }
 }
 
+TEST(UserKernel, ReferenceLaunchesFollowABiasThatDrifts) {
+    for (const bool own_clock : {true, false}) {
+        const auto found = judge_scene({.device = {.own_clock = own_clock}, .warm_extra_ns = 800});
+        const Finding& corrected = found.at("2500000/warm/corrected");
+        EXPECT_NEAR(corrected.value.value(), own_clock ? 10'000 : 10'800, 30);
+        EXPECT_EQ(corrected.details.at("paired"), Detail(own_clock));
+    }
+}
+
 TEST(UserKernel, AnUnsteadyBiasWidensTheInterval) {
-    const auto found = judge_scene({.chain_step_ns = 400});
+    const auto found = judge_scene({.device = {.own_clock = false}, .chain_step_ns = 400});
     const Finding& corrected = found.at("2500000/warm/corrected");
     EXPECT_GT(width_of(corrected), 10 * width_of(found.at("2500000/warm/raw")));
     EXPECT_TRUE(corrected.details.contains("noisy"));
@@ -77,7 +92,7 @@ TEST(UserKernel, AKernelShorterThanTheBiasIsTooShort) {
 }
 
 TEST(UserKernel, WithoutABiasNothingIsCorrected) {
-    const auto found = judge_scene({.with_chain = false});
+    const auto found = judge_scene({.device = {.own_clock = false}, .with_chain = false});
     EXPECT_EQ(found.at("2500000/warm/corrected").verdict, Verdict::not_measured);
     EXPECT_EQ(found.at("2500000/warm/raw").verdict, Verdict::limited);
 }

@@ -59,7 +59,7 @@ private:
         double credited_ns = 0;
         for (Sample& sample : batch) {
             const Arm& arm = job.timing.arms[sample.arm];
-            const double work_ns = unit_ns * static_cast<double>(arm.size);
+            const double work_ns = unit_ns * static_cast<double>(std::abs(arm.size));
             const double start_ns = busy_until_ns + jitter_ns();
             busy_until_ns = start_ns + device_.bias_ns + work_ns + 10 * normal(random_);
             const double owed_ns = &sample == batch.data() && batch.size() > 1 ? device_.credit * work_ns : 0;

@@ -6,11 +6,12 @@
 #include "workloads/user/cache_flush.hpp"
 #include "workloads/user/contents.hpp"
 #include "workloads/user/program.hpp"
+#include "workloads/user/with_reference.hpp"
 
 namespace tickproof::user {
 namespace {
 
-// The kernel of a workload file, at the size of the job's one arm. Numbers: `cold` 1 empties the caches
+// The kernel of a workload file, at the size of the job's first arm. Numbers: `cold` 1 empties the caches
 // before each launch. Labels: `verified` and `in_place`, where they hold.
 class UserKernel : public Command {
 public:
@@ -153,13 +154,8 @@ private:
     CacheFlush* flush_ = nullptr;
 };
 
-// With the number `rehearsal` it only tries the file at every size, and labels the trial with the `mistake`
-// and its `remedy`.
-void run_user_kernel(Bench& bench) {
-    if (bench.job().number("rehearsal") == 0) {
-        sample_command<UserKernel>(bench);
-        return;
-    }
+// Tries the file at every size, and labels the trial with any `mistake` and its `remedy`.
+void rehearse(Bench& bench) {
     try {
         for (const int size : bench.job().lists.at("sizes")) {
             const Description description = describe(bench.job(), size);
@@ -167,6 +163,18 @@ void run_user_kernel(Bench& bench) {
         }
     } catch (const Error& mistake) {
         bench.trial().labels = {{"mistake", mistake.what()}, {"remedy", mistake.remedy()}};
+    }
+}
+
+void run_user_kernel(Bench& bench) {
+    if (bench.job().number("rehearsal") != 0) {
+        rehearse(bench);
+    } else if (bench.job().timing.arms.size() == 1) {
+        sample_command<UserKernel>(bench);
+    } else {
+        UserKernel kernel(bench);
+        WithReference paired(bench, kernel);
+        bench.sample(paired);
     }
 }
 

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "workloads/bench.hpp"
+#include "workloads/command.hpp"
+
+namespace tickproof {
+
+// The dependent chain, whose size is its number of steps. It may take only some of a trial's samples.
+std::unique_ptr<Command> make_chain(Bench& bench);
+
+}  // namespace tickproof
