@@ -56,12 +56,18 @@
         const vector sum = x0 + x1 + x2 + x3 + x4 + x5 + x6 + x7;                                         \
         sums[get_global_id(0)] = (uint)LANE_SUM_##width(sum);                                             \
     }
+// The widest take half the time to compile, and only a CPU has registers for them.
+#ifdef CPU_DEVICE
+#define WIDEST_RATE_KERNEL(scalar) RATE_KERNEL(scalar, scalar##16, 16)
+#else
+#define WIDEST_RATE_KERNEL(scalar)
+#endif
 #define RATE_KERNELS(scalar)          \
     RATE_KERNEL(scalar, scalar, 1)    \
     RATE_KERNEL(scalar, scalar##2, 2) \
     RATE_KERNEL(scalar, scalar##4, 4) \
     RATE_KERNEL(scalar, scalar##8, 8) \
-    RATE_KERNEL(scalar, scalar##16, 16)
+    WIDEST_RATE_KERNEL(scalar)
 
 // clang-format off
 READ_KERNEL(uint, 1)

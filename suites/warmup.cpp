@@ -33,7 +33,8 @@ Jobs plan(const Planning& planning) {
     }
     const Profile& profile = planning.profile;
     const int few_processes = std::max(3, profile.processes / 2);
-    Job cold = startup_job("cold", few_processes);
+    // With no cache a GPU's driver compiles its own kernels too, which takes seconds.
+    Job cold = startup_job("cold", std::max(2, profile.processes / 3));
     Job cached = startup_job("cached", std::max(5, profile.processes - 1));
     cold.own_process = cold.cold_caches = cached.own_process = true;
     const auto pace = read_pace(planning.readings);

@@ -57,11 +57,10 @@ private:
     static constexpr cl_uint factor = 320;  // in 256ths
 
     static std::uint32_t brightened(std::uint32_t pixel) {
-        std::uint32_t result = 0;
-        for (const unsigned shift : {0, 8, 16, 24}) {
-            result |= std::min(((pixel >> shift) & 255U) * factor / 256, 255U) << shift;
-        }
-        return result;
+        const auto channel = [pixel](unsigned shift) {
+            return std::min(((pixel >> shift) & 255U) * factor / 256, 255U) << shift;
+        };
+        return channel(0) | channel(8) | channel(16) | channel(24);
     }
 
     Session& session_;

@@ -39,8 +39,14 @@ std::vector<Region> windows_to_check(Region region) {
 }
 
 void compare_window(const char* window_start, Region window, const Reference& reference) {
-    for (std::size_t at = 0; at < window.bytes; at += word_bytes) {
-        const std::uint32_t expected = reference((window.offset + at) / word_bytes);
+    constexpr std::size_t block_bytes = Reference::block_words * word_bytes;
+    std::size_t at = 0;
+    while (at + block_bytes <= window.bytes &&
+           reference.block_agrees(window_start + at, (window.offset + at) / word_bytes)) {
+        at += block_bytes;
+    }
+    for (; at < window.bytes; at += word_bytes) {
+        const std::uint32_t expected = reference.word_at((window.offset + at) / word_bytes);
         std::uint32_t found = expected;
         if (window.bytes - at >= word_bytes) {
             std::memcpy(&found, window_start + at, word_bytes);

@@ -2,8 +2,10 @@
 
 // Seeded inputs, poisoned outputs and their verification.
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <functional>
 #include <map>
 #include <span>
@@ -53,7 +55,25 @@ private:
 };
 
 // The right word at an index of the whole buffer.
-using Reference = std::function<std::uint32_t(std::size_t)>;
+struct Reference {
+    static constexpr std::size_t block_words = 1024;
+
+    template <std::invocable<std::size_t> WordAt>
+    Reference(WordAt word)
+        : word_at(word), block_agrees([word](const char* block, std::size_t first) {
+              std::uint32_t differences = 0;
+              for (std::size_t index = 0; index < block_words; ++index) {
+                  std::uint32_t found = 0;
+                  std::memcpy(&found, block + index * sizeof found, sizeof found);
+                  differences |= found ^ static_cast<std::uint32_t>(word(first + index));
+              }
+              return differences == 0;
+          }) {}
+
+    std::function<std::uint32_t(std::size_t)> word_at;
+    // A loop that the compiler can vectorise. A call for each word would take a tenth of a run.
+    std::function<bool(const char*, std::size_t)> block_agrees;
+};
 
 // Both throw WrongAnswer. A region of over 4 MiB is checked at both ends and at 62 places between.
 void verify_memory(const void* buffer, Region region, const Reference& reference);

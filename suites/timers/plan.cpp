@@ -33,7 +33,7 @@ Jobs kernel_jobs(const Pace& pace, const Profile& profile) {
     const std::int64_t longest = std::llround(100 * millisecond / pace.step_ns);
 
     // An empty kernel leads each block of long ones, and takes the cost of a first launch in their place.
-    Job long_job = ladder_job("kernel/long", {0, longest / 5, longest}, 2, profile);
+    Job long_job = ladder_job("kernel/long", {0, longest / 5, longest}, 1, profile);
     long_job.timing.warmup_blocks = 0;
     long_job.timing.shuffled = false;
     Jobs jobs{ladder_job("kernel/short", brief, 80, profile), ladder_job("kernel/medium", medium, 9, profile),

@@ -7,6 +7,7 @@
 #include "stats/random.hpp"
 #include "workloads/command.hpp"
 #include "workloads/linear_algebra.hpp"
+#include "workloads/peaks/variants.hpp"
 #include "workloads/registry.hpp"
 
 namespace tickproof {
@@ -43,7 +44,7 @@ protected:
 
     template <typename... Arguments>
     void write_with(const char* name, std::size_t items, const Arguments&... arguments) {
-        cl::Kernel writer = session.kernel("peaks", name);
+        cl::Kernel writer = peaks_kernel(session, name);
         set_arguments(writer, arguments...);
         cl::Event done;
         session.queue().enqueueNDRangeKernel(writer, cl::NullRange, items, group_size(session, writer),

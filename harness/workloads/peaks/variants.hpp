@@ -9,6 +9,11 @@
 
 namespace tickproof {
 
+inline cl::Kernel peaks_kernel(Session& session, const std::string& name) {
+    const bool cpu = (session.device().getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU) != 0;
+    return session.kernel("peaks", name, cpu ? "-DCPU_DEVICE" : "");
+}
+
 // A command whose arms are variants of a kernel: an arm's size is an index into each of the job's lists.
 // Every variant writes its own buffer of sums.
 class VariantCommand : public Command {
@@ -45,7 +50,7 @@ protected:
         const std::size_t index = variants.size();
         Variant& variant = variants.emplace_back(
             Variant{.width = setting("width", index), .group = setting("group", index)});
-        variant.kernel = session.kernel("peaks", kernel_prefix + std::to_string(variant.width));
+        variant.kernel = peaks_kernel(session, kernel_prefix + std::to_string(variant.width));
         while (variant.group > variant.kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(session.device())) {
             variant.group /= 2;
         }
