@@ -1,6 +1,8 @@
 """`run --workload` on PoCL: the shipped example, wrong kernels and wrong files."""
 
+import itertools
 import json
+import statistics
 import struct
 from pathlib import Path
 
@@ -53,6 +55,17 @@ def run_edited(tmp_path, out):
     return run
 
 
+def own_clocks(run, job):
+    """How long each chain of the job lasted, in the ticks of the device's clock."""
+    index = [each["name"] for each in run.manifest["jobs"]].index(job)
+    for samples in (trial["samples"] for trial in run.trials if trial["job"] == index):
+        begins, ends = (
+            itertools.accumulate(step for step in samples[column] if step is not None)
+            for column in ("own_begin", "own_end")
+        )
+        yield from (end - begin for begin, end in zip(begins, ends))
+
+
 def test_the_example_is_timed_verified_and_judged_again_alike(out):
     run = run_file(EXAMPLE, out, "-e", "page-faults")
     run.expect(PASS)
@@ -70,6 +83,8 @@ def test_the_example_is_timed_verified_and_judged_again_alike(out):
                 assert corrected["value"] == pytest.approx(unbiased, abs=1, rel=1e-4)
             assert corrected["interval"][0] < corrected["value"] < corrected["interval"][1]
             assert not {"unverified", "in_place", "host_time", "incomplete"} & set(corrected)
+    # The reference starts as the shortest chain, and grows to the length of the kernel.
+    assert statistics.median(own_clocks(run, "1048576/warm")) > 20 * min(own_clocks(run, "bias"))
     assert found["user/16384/cold/corrected"]["flush_bytes"] >= 64 << 20
     before = run.document
     assert json.loads(tickproof("report", out, "--no-report", "--json").stdout) == before
