@@ -8,6 +8,7 @@
 #include "runner/worker.hpp"
 #include "suite/stamp_audit.hpp"
 #include "system/topology.hpp"
+#include "target.hpp"
 
 namespace {
 
@@ -15,6 +16,7 @@ using namespace tickproof;
 namespace smt = suites::smt;
 
 constexpr int comparisons = 100;
+constexpr int most_false_alarms = 10;
 
 Jobs plan_comparisons(const Planning& planning) {
     const Jobs conditions = smt::condition_jobs(planning, smt::lay_out(planning.readings.topology()));
@@ -28,7 +30,7 @@ Jobs plan_comparisons(const Planning& planning) {
     return jobs;
 }
 
-void count_false_alarms() {
+int count_false_alarms() {
     const Registration<Suite> registration{{.name = "alone", .plan = plan_comparisons}};
     const Drivers drivers("");
     const Device device = choose_device(survey(drivers), drivers, "");
@@ -39,6 +41,7 @@ void count_false_alarms() {
                             drivers.environment(), folder.path());
     const StampAudit audit = audit_stamps(run);
     const Readings readings(run, "alone", audit);
+    Targets targets;
     for (const smt::Quantity& quantity : smt::quantities) {
         int shown = 0;
         for (int pair = 0; pair < comparisons; ++pair) {
@@ -47,8 +50,10 @@ void count_false_alarms() {
                                    readings.of(std::to_string(2 * pair + 1)), quantity.measure);
             shown += judge_effect(ratios, quantity.tolerance).value().shown() ? 1 : 0;
         }
-        fmt::print("{}: {} of {} comparisons show an effect\n", quantity.label, shown, comparisons);
+        targets.at_most(fmt::format("{}, effects in {} comparisons", quantity.label, comparisons), shown,
+                        most_false_alarms);
     }
+    return targets.exit_code();
 }
 
 }  // namespace
@@ -58,7 +63,7 @@ int main(int argc, char** argv) {
         if (argc == 2 && std::string_view(argv[1]) == worker_argument) {
             serve_as_worker();
         }
-        count_false_alarms();
+        return count_false_alarms();
     } catch (const std::exception& failure) {
         std::fputs(failure.what(), stderr);
         return 2;

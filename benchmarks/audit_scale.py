@@ -1,13 +1,11 @@
-"""Times `tickproof audit` on 100,000 and on a million samples. Exits with 1 when it misses a target."""
+"""Times `tickproof audit` on 100,000 and on a million samples."""
 
-import argparse
 import json
 import random
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
+
+from common import at_most, exit_with, program, run
 
 SIZES = (100_000, 1_000_000)
 LONGEST_S = 5.0
@@ -25,18 +23,13 @@ def timings_us(count: int) -> list[float]:
     return [round(value, 3) for value in values]
 
 
-def seconds_to_audit(program: Path, file: Path, options: list[str]) -> float:
+def seconds_to_audit(file: Path, options: list[str]) -> float:
     with tempfile.TemporaryDirectory() as out:
-        start = time.perf_counter()
-        subprocess.run([program, "audit", file, "--out", out, *options], check=True, capture_output=True)
-        return time.perf_counter() - start
+        return run([program(), "audit", file, "--out", out, *options]).seconds
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("program", type=Path, help="the tickproof program")
-    program = parser.parse_args().program
-    met = True
+def main() -> list[bool]:
+    results = []
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         for size in SIZES:
@@ -46,13 +39,13 @@ def main() -> int:
             (folder / f"{size}.json").write_text(json.dumps(values))
         for kind in ("csv", "json"):
             for label, options in MODES.items():
-                small, large = (
-                    seconds_to_audit(program, folder / f"{size}.{kind}", options) for size in SIZES
-                )
-                print(f"{kind:5}{label:12}{small:6.2f} s {large:6.2f} s {large / small:5.1f} times")
-                met = met and large < LONGEST_S and large / small <= STEEPEST_GROWTH
-    return 0 if met else 1
+                small, large = (seconds_to_audit(folder / f"{size}.{kind}", options) for size in SIZES)
+                results += [
+                    at_most(f"{kind}, {label}, a million samples", large, LONGEST_S, " s"),
+                    at_most(f"  over the {small:.2f} s of a tenth", large / small, STEEPEST_GROWTH, " times"),
+                ]
+    return results
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    exit_with(main)

@@ -16,6 +16,7 @@
 #include "runner/timing_loop.hpp"
 #include "stats/estimate.hpp"
 #include "stats/random.hpp"
+#include "target.hpp"
 #include "workloads/pattern.hpp"
 
 namespace tickproof {
@@ -158,11 +159,9 @@ int compare_loops(int processes) {
                    median(times_ns.at(loop)) / 1000, ratio.value, ratio.interval->front(),
                    ratio.interval->back());
     }
-    const double ratio = estimate_positive(ratios[harness]).value;
-    const bool met = ratio <= target_ratio;
-    fmt::print("harness over bare loop: {:.3f}; target at most {}: {}\n", ratio, target_ratio,
-               met ? "met" : "missed");
-    return met ? 0 : 1;
+    Targets targets;
+    targets.at_most("harness over bare loop", estimate_positive(ratios[harness]).value, target_ratio);
+    return targets.exit_code();
 }
 
 }  // namespace

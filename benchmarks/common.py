@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import traceback
 from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -92,4 +93,6 @@ def exit_with(benchmark: Callable[[], Sequence[bool]]) -> NoReturn:
         sys.exit(Outcome.NOT_RUN)
     except (Failed, OSError) as failure:
         print(failure, file=sys.stderr)
-        sys.exit(Outcome.FAILED)
+    except Exception:
+        traceback.print_exc()  # Python's own exit code would read as a missed target
+    sys.exit(Outcome.FAILED)

@@ -6,13 +6,18 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 #include "lab/sides.hpp"
 #include "run_noise.hpp"
+#include "target.hpp"
 #include "verdict/comparison.hpp"
 
 namespace tickproof {
 namespace {
+
+constexpr double most_false_alarms_percent = 0.2;
+constexpr double least_decided_percent = 90;
 
 class Tally {
 public:
@@ -36,13 +41,25 @@ public:
         }
     }
 
+    double percent(Result result) const {
+        return 100.0 * results_.at(static_cast<std::size_t>(result)) /
+               std::reduce(results_.begin(), results_.end());
+    }
+
 private:
     std::string title_;
     std::array<int, 3> results_{};
     std::map<std::string, int> reasons_;
 };
 
-void compare_among(const Side& runs, const Policy& policy) {
+// A CPU device is too noisy to show that its speed is the same.
+void expect_passes(const Tally& tally, const Side& runs, Targets& targets) {
+    if (runs.front().manifest.device.kind == DeviceKind::gpu) {
+        targets.at_least("  passes", tally.percent(Result::pass), least_decided_percent, "%");
+    }
+}
+
+void compare_among(const Side& runs, const Policy& policy, Targets& targets) {
     Tally pairs("One against one, both ways round");
     Tally rest("All the others against one");
     for (std::size_t one = 0; one < runs.size(); ++one) {
@@ -54,10 +71,12 @@ void compare_among(const Side& runs, const Policy& policy) {
         rest.add(compare(others, {runs[one]}, policy));
     }
     pairs.print();
+    targets.at_most("  false alarms", pairs.percent(Result::fail), 0, "%");
     rest.print();
+    expect_passes(rest, runs, targets);
 }
 
-void compare_simulated(const Side& runs, const Policy& policy) {
+void compare_simulated(const Side& runs, const Policy& policy, Targets& targets) {
     constexpr int comparisons = 10'000;
     const RunNoise noise(runs);
     Random random(1);
@@ -69,10 +88,12 @@ void compare_simulated(const Side& runs, const Policy& policy) {
             tally.add(compare(baseline, {noise.draw(random)}, policy));
         }
         tally.print();
+        targets.at_most("  false alarms", tally.percent(Result::fail), most_false_alarms_percent, "%");
+        expect_passes(tally, runs, targets);
     }
 }
 
-void compare_planted(const Side& unchanged, const Side& changed, const Policy& policy) {
+void compare_planted(const Side& unchanged, const Side& changed, const Policy& policy, Targets& targets) {
     Tally pairs("Each unchanged run against each changed one");
     Tally all("All unchanged runs against each changed one");
     for (const JudgedRun& candidate : changed) {
@@ -83,6 +104,7 @@ void compare_planted(const Side& unchanged, const Side& changed, const Policy& p
     }
     pairs.print();
     all.print();
+    targets.at_least("  caught", all.percent(Result::fail), least_decided_percent, "%");
 }
 
 }  // namespace
@@ -108,12 +130,14 @@ int main(int argc, char** argv) try {
     if (unchanged.size() < (changed.empty() ? 3 : 1)) {
         throw std::runtime_error("name at least three unchanged runs");
     }
+    Targets targets;
     if (changed.empty()) {
-        compare_among(unchanged, policy);
-        compare_simulated(unchanged, policy);
+        compare_among(unchanged, policy, targets);
+        compare_simulated(unchanged, policy, targets);
     } else {
-        compare_planted(unchanged, changed, policy);
+        compare_planted(unchanged, changed, policy, targets);
     }
+    return targets.exit_code();
 } catch (const std::exception& failure) {
     fmt::print(stderr, "{}\n", failure.what());
     return 2;

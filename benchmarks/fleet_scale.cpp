@@ -14,6 +14,7 @@
 #include "stats/random.hpp"
 #include "store/lab/layout.hpp"
 #include "system/utc.hpp"
+#include "target.hpp"
 #include "verdict/comparison.hpp"
 
 namespace tickproof {
@@ -23,6 +24,7 @@ namespace fs = std::filesystem;
 
 constexpr std::time_t day_s = 86'400;
 constexpr double limit_s = 30;
+constexpr double limit_mib = 1024;
 
 std::string host_of(int machine) {
     return fmt::format("gpu{:03}", machine);
@@ -154,17 +156,19 @@ int time_a_night(const std::vector<std::string>& arguments) {
                                 [&] { night = nightly::run_machine(setting, host_of(1), ""); });
     total_s += seconds_of("drawing its report, verdict and history, and the fleet's pages",
                           [&] { nightly::write_pages(setting, night, {}, true); });
-    const bool drawn = exists(store.root() / "index.html") &&
-                       exists(store.history_folder(night.devices.at(0).seat.key) / "report.html");
+    if (!exists(store.root() / "index.html") ||
+        !exists(store.history_folder(night.devices.at(0).seat.key) / "report.html")) {
+        throw std::runtime_error("the pages were not drawn");
+    }
 
     const std::int64_t own = peak_bytes(RUSAGE_SELF);
     const std::int64_t child = peak_bytes(RUSAGE_CHILDREN);
-    const bool within = drawn && total_s < limit_s && own + child < gibibyte;
-    fmt::print(
-        "{} machines, {} nights: {:.1f} s; {} MiB here and {} MiB in the largest child. {} 30 s and 1 GiB.\n",
-        machines, nights, total_s, own / mebibyte, child / mebibyte,
-        within ? "Done within" : "NOT done within");
-    return within ? 0 : 1;
+    Targets targets;
+    targets.at_most(fmt::format("a night among {} machines of {} nights", machines, nights), total_s, limit_s,
+                    " s");
+    targets.at_most("memory, with that of the largest child", static_cast<double>(own + child) / mebibyte,
+                    limit_mib, " MiB");
+    return targets.exit_code();
 }
 
 }  // namespace

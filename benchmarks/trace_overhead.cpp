@@ -21,6 +21,7 @@
 #include <vector>
 
 #include "first_device.hpp"
+#include "target.hpp"
 
 namespace {
 
@@ -146,7 +147,8 @@ Reading run_child(Arm arm) {
     return reading;
 }
 
-void compare_arms(int rounds) {
+int compare_arms(int rounds) {
+    constexpr double most_added_us = 1;
     std::vector<std::array<Reading, 3>> readings(rounds);
     for (int round = 0; round < rounds; ++round) {
         for (int turn = 0; turn < 3; ++turn) {
@@ -156,6 +158,7 @@ void compare_arms(int rounds) {
     }
     std::printf("%s: microseconds a launch, medians of %d processes each\n", readings[0][plain].device.data(),
                 rounds);
+    Targets targets;
     for (const std::size_t mode : {0, 1}) {
         std::array<std::vector<double>, 3> arms_us;
         std::vector<double> added_us;
@@ -165,12 +168,12 @@ void compare_arms(int rounds) {
             }
             added_us.push_back(arms_us[traced].back() - arms_us[profiling].back());
         }
-        std::printf(
-            "%-8s plain %.2f, profiling %.2f, traced %.2f; tracing adds %.2f (rounds: %.2f to %.2f)\n",
-            mode == 0 ? "serial" : "batched", median(arms_us[plain]), median(arms_us[profiling]),
-            median(arms_us[traced]), median(added_us), std::ranges::min(added_us),
-            std::ranges::max(added_us));
+        std::printf("%-8s plain %.2f, profiling %.2f, traced %.2f; rounds add %.2f to %.2f\n",
+                    mode == 0 ? "serial" : "batched", median(arms_us[plain]), median(arms_us[profiling]),
+                    median(arms_us[traced]), std::ranges::min(added_us), std::ranges::max(added_us));
+        targets.at_most("  tracing adds", median(added_us), most_added_us, " us");
     }
+    return targets.exit_code();
 }
 
 }  // namespace
@@ -183,7 +186,7 @@ int main(int argc, char** argv) {
         } else if (mode == "launch" && argc == 3) {
             only_launch(std::stoi(argv[2]));
         } else {
-            compare_arms(std::max(1, std::stoi(mode)));
+            return compare_arms(std::max(1, std::stoi(mode)));
         }
         return 0;
     } catch (const std::exception& failure) {
