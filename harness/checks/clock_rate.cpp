@@ -40,6 +40,53 @@ std::vector<Bracketed> anchors(std::span<const Bracketed> readings, std::int64_t
     return tightest;
 }
 
+// The tightest bracket in each of so many equal shares of the readings.
+std::vector<Bracketed> anchors_by_count(std::span<const Bracketed> readings, std::size_t shares) {
+    shares = std::min(shares, readings.size());
+    std::vector<Bracketed> tightest(shares);
+    for (std::size_t share = 0; share < shares; ++share) {
+        const std::size_t first = share * readings.size() / shares;
+        const std::size_t end = (share + 1) * readings.size() / shares;
+        tightest[share] = std::ranges::min(readings.subspan(first, end - first), {}, &Bracketed::host_ns);
+    }
+    return tightest;
+}
+
+// With fewer, one jump would be the median.
+constexpr std::size_t least_stretches = 5;
+
+// The median bounds over the stretches between successive points.
+std::optional<RateBounds> median_rate(const std::vector<Bracketed>& points, double slack) {
+    std::vector<double> lows;
+    std::vector<double> highs;
+    for (std::size_t next = 1; next < points.size(); ++next) {
+        if (const auto bounds = bound_rate(points[next - 1], points[next], slack)) {
+            lows.push_back(bounds->low);
+            highs.push_back(bounds->high);
+        }
+    }
+    if (lows.size() < least_stretches) {
+        return std::nullopt;
+    }
+    // One rate lies within most stretches' bounds. Frequent jumps move the median too, but unevenly.
+    if (quantile(lows, 0.75) - quantile(highs, 0.25) > 2 * rate_tolerance * std::abs(median(highs))) {
+        return std::nullopt;
+    }
+    return RateBounds{median(lows), median(highs)};
+}
+
+bool explains_every_reading(RateBounds rate, std::span<const Bracketed> readings, double slack) {
+    const RateBounds allowed{rate.low * (1 - rate_tolerance), rate.high * (1 + rate_tolerance)};
+    for (std::size_t index = 0; index < readings.size(); ++index) {
+        const Bracketed& reading = readings[index];
+        if (elapsed(reading.begin, reading.end) < 0 || jump_between(reading, reading, allowed, slack) != 0 ||
+            (index > 0 && jump_between(readings[index - 1], reading, allowed, slack) != 0)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 }  // namespace
 
 std::optional<RateBounds> overall_rate(std::span<const Bracketed> readings, double slack) {
@@ -63,26 +110,14 @@ std::optional<RateBounds> overall_rate(std::span<const Bracketed> readings, doub
 std::optional<RateBounds> typical_rate(std::span<const Bracketed> readings, double slack) {
     // Hundreds of brackets long, yet shorter than any counter takes to wrap.
     constexpr std::int64_t stretch_ns = 20 * millisecond;
-    // With fewer, one jump would be the median.
-    constexpr std::size_t least_stretches = 5;
-
-    const std::vector<Bracketed> points = anchors(readings, stretch_ns);
-    std::vector<double> lows;
-    std::vector<double> highs;
-    for (std::size_t next = 1; next < points.size(); ++next) {
-        if (const auto bounds = bound_rate(points[next - 1], points[next], slack)) {
-            lows.push_back(bounds->low);
-            highs.push_back(bounds->high);
-        }
+    if (const std::vector<Bracketed> points = anchors(readings, stretch_ns);
+        points.size() > least_stretches) {
+        return median_rate(points, slack);
     }
-    if (lows.size() < least_stretches) {
-        return std::nullopt;
-    }
-    // One rate lies within most stretches' bounds. Frequent jumps move the median too, but unevenly.
-    if (quantile(lows, 0.75) - quantile(highs, 0.25) > 2 * rate_tolerance * std::abs(median(highs))) {
-        return std::nullopt;
-    }
-    return RateBounds{median(lows), median(highs)};
+    // A brief process has only shorter stretches, whose wide bounds could pass jumps off as a rate.
+    const std::optional<RateBounds> rate =
+        median_rate(anchors_by_count(readings, least_stretches + 1), slack);
+    return rate && explains_every_reading(*rate, readings, slack) ? rate : std::nullopt;
 }
 
 double jump_between(const Bracketed& earlier, const Bracketed& later, RateBounds rate, double slack) {
@@ -102,15 +137,7 @@ std::optional<RateBounds> steady_rate(std::span<const Bracketed> readings, doubl
     if (!rate || rate->low <= 0 || rate->high > rate->low * (1 + 2 * rate_tolerance)) {
         return std::nullopt;
     }
-    const RateBounds allowed{rate->low * (1 - rate_tolerance), rate->high * (1 + rate_tolerance)};
-    for (std::size_t index = 0; index < readings.size(); ++index) {
-        const Bracketed& reading = readings[index];
-        if (elapsed(reading.begin, reading.end) < 0 || jump_between(reading, reading, allowed, slack) != 0 ||
-            (index > 0 && jump_between(readings[index - 1], reading, allowed, slack) != 0)) {
-            return std::nullopt;
-        }
-    }
-    return rate;
+    return explains_every_reading(*rate, readings, slack) ? rate : std::nullopt;
 }
 
 }  // namespace tickproof

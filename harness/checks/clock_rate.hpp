@@ -35,7 +35,8 @@ struct RateBounds {
 // From the tightest brackets near the two ends. Empty when those overlap.
 std::optional<RateBounds> overall_rate(std::span<const Bracketed> readings, double slack);
 
-// The median bounds over short stretches, which a few jumps do not move.
+// The median bounds over short stretches, which a few jumps do not move. Readings too brief for that give
+// a rate only if it explains every one of them.
 std::optional<RateBounds> typical_rate(std::span<const Bracketed> readings, double slack);
 
 // How far the clock moved between two readings beyond what the brackets allow: negative when it fell behind.

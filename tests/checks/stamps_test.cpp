@@ -129,6 +129,30 @@ TEST(StampFaults, AWrongRateIsScale) {
     }
 }
 
+// About 20 ms of commands, which is too brief for the usual stretches.
+EventStream brief_stream(const SimulatedClock& clock, std::uint64_t seed) {
+    EventStream events = stream_on(clock, seed);
+    events.resize(60);
+    return events;
+}
+
+TEST(StampFaults, ABriefProcessTellsAWrongRateFromJumps) {
+    for (std::uint64_t seed = 1; seed <= 20; ++seed) {
+        EXPECT_TRUE(verdict_on(brief_stream({.rate = 1.0009}, seed)).violations.empty());
+        for (const double rate : {0.9, 1.1, 1 / 41.67, 1000.0}) {
+            expect_only(Fault::scale, brief_stream({.rate = rate}, seed));
+        }
+        for (const std::size_t every : {30, 10}) {
+            EventStream events = brief_stream({}, seed);
+            for (std::size_t first = every / 2; first < events.size(); first += every) {
+                restamp(std::span(events).subspan(first),
+                        [](std::uint64_t value) { return value + 10'000'000; });
+            }
+            expect_only(Fault::timebase, events);
+        }
+    }
+}
+
 TEST(StampFaults, ANarrowCounterWrapsWithOrWithoutAnOrigin) {
     for (const std::uint64_t origin : {std::uint64_t{0}, SimulatedClock{}.origin}) {
         EventStream events = stream_on({.origin = (1ULL << 32) - 100'000'000});
