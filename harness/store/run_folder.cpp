@@ -5,8 +5,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <variant>
 
 #include "model/error.hpp"
+#include "model/parallel.hpp"
 #include "model/units.hpp"
 #include "store/records.hpp"
 
@@ -24,6 +26,9 @@ constexpr const char* damaged_run = "Copy the run again from where it was made, 
 constexpr std::uintmax_t manifest_limit_bytes = 64 * mebibyte;
 constexpr std::uintmax_t trials_limit_bytes = 2 * gibibyte;
 constexpr std::size_t trial_limit_bytes = 64 * mebibyte;
+
+// Enough to keep the cores busy, and few enough that a damaged file is refused quickly.
+constexpr std::size_t lines_parsed_together = 512;
 
 fs::path unused_run_path() {
     const std::string stem = fmt::format("runs/{:%Y%m%d-%H%M%S}", fmt::localtime(std::time(nullptr)));
@@ -50,6 +55,32 @@ Trial parse_trial(std::string_view line, const Manifest& manifest) {
         throw std::runtime_error(fmt::format("its samples do not fit job {} of the manifest", trial.job));
     }
     return trial;
+}
+
+struct TrialLine {
+    std::size_t number = 0;
+    std::string_view text;
+    bool cut_short = false;  // a last line without its end, from a write that never finished
+};
+
+// Parsing is most of the cost of judging, so the lines share the cores. The first damaged one is reported.
+void add_trials(Run& run, const std::vector<TrialLine>& lines, const fs::path& path) {
+    std::vector<std::variant<Trial, std::string>> parsed(lines.size());
+    in_parallel(lines.size(), [&](std::size_t index) {
+        try {
+            parsed[index] = parse_trial(lines[index].text, run.manifest);
+        } catch (const std::runtime_error& cause) {
+            parsed[index] = std::string(cause.what());
+        }
+    });
+    for (std::size_t index = 0; index < lines.size(); ++index) {
+        if (Trial* trial = std::get_if<Trial>(&parsed[index])) {
+            run.trials.push_back(std::move(*trial));
+        } else if (!lines[index].cut_short) {
+            throw Error(fmt::format("read {}, line {}", path.string(), lines[index].number),
+                        std::get<std::string>(parsed[index]), damaged_run);
+        }
+    }
 }
 
 Manifest load_manifest(const fs::path& folder) {
@@ -123,22 +154,17 @@ Run load_run(const fs::path& folder) {
     Run run{.manifest = load_manifest(folder)};
     const fs::path path = folder / trials_name;
     const std::string text = read_file(path, trials_limit_bytes);
+    std::vector<TrialLine> lines;
     std::size_t number = 1;
     for (std::size_t begin = 0; begin < text.size(); ++number) {
         const std::size_t end = std::min(text.find('\n', begin), text.size());
         const std::string_view line = std::string_view(text).substr(begin, end - begin);
         begin = end + 1;
-        if (line.find_first_not_of(" \t\r") == std::string_view::npos) {
-            continue;
+        if (line.find_first_not_of(" \t\r") != std::string_view::npos) {
+            lines.push_back({number, line, end == text.size() && line.find('\r') == std::string_view::npos});
         }
-        try {
-            run.trials.push_back(parse_trial(line, run.manifest));
-        } catch (const std::runtime_error& cause) {
-            // A last line without its end is a write that was cut short.
-            if (end < text.size() || line.find('\r') != std::string_view::npos) {
-                throw Error(fmt::format("read {}, line {}", path.string(), number), cause.what(),
-                            damaged_run);
-            }
+        if (lines.size() == lines_parsed_together || begin >= text.size()) {
+            add_trials(run, std::exchange(lines, {}), path);
         }
     }
     if (run.manifest.complete && run.trials.size() > run.manifest.trials) {

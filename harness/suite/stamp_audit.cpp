@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "model/parallel.hpp"
 #include "model/units.hpp"
 #include "stats/tick.hpp"
 #include "suite/readings.hpp"
@@ -29,19 +30,35 @@ std::optional<double> unrefuted_tick(const std::vector<std::int64_t>& steps) {
                                                                                         : tick_ns;
 }
 
+struct TrialSteps {
+    std::optional<double> tick_ns;
+    double smallest_ns = coarsest_tick_ns;
+};
+
+TrialSteps steps_of(const Trial& trial, Stamp stamp) {
+    const std::vector<std::int64_t> steps = stamp_steps(trial.samples, stamp);
+    TrialSteps found{.tick_ns = unrefuted_tick(steps)};
+    for (const std::int64_t step : steps) {
+        if (step > 0) {
+            found.smallest_ns = std::min(found.smallest_ns, static_cast<double>(step));
+        }
+    }
+    return found;
+}
+
 void measure_ticks(const Run& run, Stamp stamp, StampAudit& audit) {
+    std::vector<TrialSteps> steps(run.trials.size());
+    in_parallel(steps.size(), [&](std::size_t trial) { steps[trial] = steps_of(run.trials[trial], stamp); });
+
     std::optional<double> coarsest;
     double smallest_step_ns = coarsest_tick_ns;
-    for (const Trial& trial : run.trials) {
-        const std::vector<std::int64_t> steps = stamp_steps(trial.samples, stamp);
-        if (const std::optional<double> tick_ns = unrefuted_tick(steps)) {
+    for (std::size_t trial = 0; trial < steps.size(); ++trial) {
+        if (const std::optional<double> tick_ns = steps[trial].tick_ns) {
             coarsest = std::max(coarsest.value_or(0), *tick_ns);
-            audit.trial_ticks[stamp].push_back({static_cast<double>(trial.context_age_ns), *tick_ns});
+            audit.trial_ticks[stamp].push_back(
+                {static_cast<double>(run.trials[trial].context_age_ns), *tick_ns});
         }
-        for (const std::int64_t step : steps) {
-            smallest_step_ns =
-                step > 0 ? std::min(smallest_step_ns, static_cast<double>(step)) : smallest_step_ns;
-        }
+        smallest_step_ns = std::min(smallest_step_ns, steps[trial].smallest_ns);
     }
     // The extra nanosecond is for ticks that are not whole, whose stamps are rounded.
     audit.ticks.ns.at(static_cast<std::size_t>(stamp)) =
