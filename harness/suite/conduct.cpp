@@ -12,15 +12,35 @@ namespace {
 
 constexpr const char* tell_the_vendor = "Do not roll this driver out; send the run folder to its vendor.";
 
+Finding unstamped_markers_finding(const StampAudit::Tally& tally) {
+    return {.id = "markers/missing",
+            .verdict = Verdict::untrusted,
+            .fault = Fault::missing,
+            .value = static_cast<double>(tally.events),
+            .unit = "events",
+            .summary =
+                fmt::format("{} had {}; {}.", show_count(static_cast<std::int64_t>(tally.events), "marker"),
+                            describe_fault(Fault::missing), tally.example),
+            .remedy =
+                "Time a command by its own event, not by markers, and send the run folder to the driver's "
+                "vendor."};
+}
+
 Findings stamp_findings(const StampAudit::SuiteEvents& events) {
-    const std::string checked = show_count(static_cast<std::int64_t>(events.checked), "event");
-    if (events.faults.empty()) {
-        return {{.id = "stamps",
-                 .value = static_cast<double>(events.checked),
-                 .unit = "events",
-                 .summary = fmt::format("No timer fault in {}.", checked)}};
-    }
+    const std::size_t markers = events.unstamped_markers.events;
     Findings findings;
+    if (markers > 0) {
+        findings.push_back(unstamped_markers_finding(events.unstamped_markers));
+    }
+    const std::size_t count = events.checked - markers;
+    const std::string checked =
+        show_count(static_cast<std::int64_t>(count), markers > 0 ? "other event" : "event");
+    if (events.faults.empty()) {
+        findings.push_back({.id = "stamps",
+                            .value = static_cast<double>(count),
+                            .unit = "events",
+                            .summary = fmt::format("No timer fault in {}.", checked)});
+    }
     for (const auto& [fault, tally] : events.faults) {
         findings.push_back(
             {.id = fmt::format("stamps/{}", name_of(fault)),
@@ -32,9 +52,8 @@ Findings stamp_findings(const StampAudit::SuiteEvents& events) {
                  fmt::format("The event timer is untrusted: {} in {} of {}; {}.", describe_fault(fault),
                              fmt::group_digits(tally.events), checked, tally.example),
              .remedy = "Time with the host clock, and send the run folder to the driver's vendor.",
-             .details = {
-                 {"cases", fmt::format("{}", fmt::join(tally.jobs, ", "))},
-                 {"share", static_cast<double>(tally.events) / static_cast<double>(events.checked)}}});
+             .details = {{"cases", fmt::format("{}", fmt::join(tally.jobs, ", "))},
+                         {"share", static_cast<double>(tally.events) / static_cast<double>(count)}}});
     }
     return findings;
 }

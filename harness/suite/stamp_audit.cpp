@@ -127,6 +127,31 @@ ObservedEvent observe(const StampAudit& audit, const Job& job, const Trial& tria
     return event;
 }
 
+struct Origin {
+    const Job* job;
+    int arm;
+
+    bool is_marker() const { return job->number("markers") != 0 && job->timing.arms.at(arm).size == 0; }
+};
+using Origins = std::vector<std::vector<Origin>>;  // of each event of each stream
+
+void tally_violations(const std::vector<Violation>& violations, const Origins& origins, StampAudit& audit) {
+    const bool only_markers_lack_stamps = std::ranges::all_of(violations, [&](const Violation& violation) {
+        return violation.fault != Fault::missing || origins[violation.stream][violation.event].is_marker();
+    });
+    for (const Violation& violation : violations) {
+        const Job& job = *origins[violation.stream][violation.event].job;
+        StampAudit::SuiteEvents& events = audit.suites[job.suite];
+        StampAudit::Tally& tally = violation.fault == Fault::missing && only_markers_lack_stamps
+                                       ? events.unstamped_markers
+                                       : events.faults[violation.fault];
+        if (tally.events++ == 0) {
+            tally.example = fmt::format("in {}, {}", job.name, violation.evidence);
+        }
+        tally.jobs.insert(job.name);
+    }
+}
+
 }  // namespace
 
 bool StampAudit::trusted() const {
@@ -166,19 +191,19 @@ StampAudit audit_stamps(const Run& run) {
     }
 
     std::vector<EventStream> streams;
-    std::vector<std::vector<const Job*>> jobs_of_events;
+    Origins origins;
     for (const auto& [process, trials] : processes) {
         if (const std::optional<RateBounds> rate = own_clock_rate(trials)) {
             audit.own_clock_rates[process] = *rate;
         }
         streams.emplace_back();
-        jobs_of_events.emplace_back();
+        origins.emplace_back();
         for (const Trial* trial : trials) {
             const Job& job = run.manifest.jobs.at(trial->job);
             for (const Sample& sample : trial->samples) {
                 if (sample.stamps) {
                     streams.back().push_back(observe(audit, job, *trial, sample));
-                    jobs_of_events.back().push_back(&job);
+                    origins.back().push_back({&job, sample.arm});
                     ++audit.suites[job.suite].checked;
                 }
             }
@@ -186,14 +211,7 @@ StampAudit audit_stamps(const Run& run) {
     }
 
     StampVerdict verdict = find_stamp_faults(streams, audit.ticks);
-    for (const Violation& violation : verdict.violations) {
-        const Job& job = *jobs_of_events[violation.stream][violation.event];
-        StampAudit::Tally& tally = audit.suites[job.suite].faults[violation.fault];
-        if (tally.events++ == 0) {
-            tally.example = fmt::format("in {}, {}", job.name, violation.evidence);
-        }
-        tally.jobs.insert(job.name);
-    }
+    tally_violations(verdict.violations, origins, audit);
     audit.rates = std::move(verdict.rates);
     return audit;
 }

@@ -1,20 +1,38 @@
 #include "timers.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
 namespace tickproof::suites::timers {
 namespace {
 
+// Stands in for a finding that rests on the stamps of markers, if those cannot be trusted.
+std::optional<Finding> untrusted_marker_finding(const Readings& readings, const char* id) {
+    Finding finding = untrusted_event_finding(id);
+    if (!readings.events_trusted()) {
+        return finding;
+    }
+    if (std::ranges::all_of(readings.audit().suites,
+                            [](const auto& suite) { return suite.second.unstamped_markers.events == 0; })) {
+        return std::nullopt;
+    }
+    finding.summary = "The stamps of markers are untrusted: some were missing in this run.";
+    finding.remedy = "Time a command by its own event.";
+    return finding;
+}
+
 // A marker does no work, so all that is read for it is bias.
 Findings marker_findings(const Readings& readings, Channel channel) {
     const std::string timer = channel == Channel::event ? "event" : "host";
+    if (channel == Channel::event && !readings.of("marker/alone").empty()) {
+        if (std::optional<Finding> untrusted = untrusted_marker_finding(readings, "event/marker/bias")) {
+            return {*untrusted};
+        }
+    }
     const std::vector<double> medians = readings.medians("marker/alone", channel);
     if (medians.empty()) {
         return {not_measured(timer + "/marker/bias", readings.why_missing("marker/alone"))};
-    }
-    if (channel == Channel::event && !readings.events_trusted()) {
-        return {untrusted_event_finding("event/marker/bias")};
     }
     Finding bias = estimated(timer + "/marker/bias", estimate(medians), "ns");
     bias.summary =
@@ -44,8 +62,8 @@ Finding marker_pair_finding(const Readings& readings) {
     if (excesses.empty()) {
         return not_measured("event/marker/around", readings.why_missing("marker/around"));
     }
-    if (!readings.events_trusted()) {
-        return untrusted_event_finding("event/marker/around");
+    if (std::optional<Finding> untrusted = untrusted_marker_finding(readings, "event/marker/around")) {
+        return *untrusted;
     }
     Finding finding = estimated("event/marker/around", estimate(excesses), "ns");
     finding.verdict = Verdict::limited;

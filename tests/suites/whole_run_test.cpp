@@ -52,6 +52,34 @@ TEST(Timers, AnEventThatCoversHalfATransferIsNeverReadWithinTenPercent) {
     EXPECT_TRUE(finding_in(judgement, "timers/event/fill/floor").value);
 }
 
+Judgement judge_without_queued_stamps(const std::string& job_prefix, std::int64_t largest_size) {
+    tickproof::Run run = simulate_run({"timers"});
+    for (Trial& trial : run.trials) {
+        const Job& job = run.manifest.jobs[trial.job];
+        for (Sample& sample : trial.samples) {
+            if (job.name.starts_with(job_prefix) && job.timing.arms[sample.arm].size <= largest_size) {
+                (*sample.stamps)[Stamp::queued] = 0;
+            }
+        }
+    }
+    return judge_run(run);
+}
+
+TEST(Timers, MarkersThatLackAStampFailTheRunAndSpareOtherCommands) {
+    const Judgement judgement = judge_without_queued_stamps("marker/", 0);
+    EXPECT_EQ(judgement.result, Result::fail);
+    EXPECT_EQ(finding_in(judgement, "timers/markers/missing").fault, Fault::missing);
+    EXPECT_EQ(finding_in(judgement, "timers/event/marker/bias").verdict, Verdict::untrusted);
+    EXPECT_EQ(finding_in(judgement, "timers/event/marker/around").verdict, Verdict::untrusted);
+    EXPECT_NEAR(finding_in(judgement, "timers/event/bias").value.value(), SimulatedDevice{}.bias_ns, 50);
+}
+
+TEST(Timers, AKernelBetweenMarkersThatLacksAStampSpoilsTheTimer) {
+    const Judgement judgement = judge_without_queued_stamps("marker/around", INT64_MAX);
+    EXPECT_EQ(finding_in(judgement, "timers/stamps/missing").fault, Fault::missing);
+    EXPECT_EQ(finding_in(judgement, "timers/event/bias").verdict, Verdict::untrusted);
+}
+
 TEST(Timers, AFastClockFailsTheRunAndLeavesHostTime) {
     const Judgement judgement = judge_run(simulate_run({"timers"}, {.clock = {.rate = 1.02}}));
     EXPECT_EQ(judgement.result, Result::fail);
