@@ -1,18 +1,19 @@
-// Evaluates one built-in on one set of operands in each work-item. The host defines BUILT_INS as a list of
-// these cases. Operands come from memory, so that the compiler can fold nothing, and every value sits at the
-// start of an 8-byte slot.
-#define BUILT_IN(number, Operand, Result, expression)             \
-    case number: {                                                \
-        const Operand x = *(global const Operand*)(operands);     \
-        const Operand y = *(global const Operand*)(operands + 1); \
-        const Operand z = *(global const Operand*)(operands + 2); \
-        *(global Result*)(results + item) = (Result)(expression); \
-        break;                                                    \
+// Each work-item evaluates every built-in on one set of operands. The host defines BUILT_INS as a list of
+// these blocks. Operands come from memory, so that the compiler can fold nothing, and every value is in the
+// low bits of a ulong. No branch chooses the built-in: a driver that miscompiled one would fail built-ins
+// that are right.
+#define BUILT_IN(number, Operand, OperandBits, Result, ResultBits, expression) \
+    {                                                                          \
+        const uint at = number * cases + item;                                 \
+        const Operand x = as_##Operand((OperandBits)operands[3 * at]);         \
+        const Operand y = as_##Operand((OperandBits)operands[3 * at + 1]);     \
+        const Operand z = as_##Operand((OperandBits)operands[3 * at + 2]);     \
+        results[at] = as_##ResultBits((Result)(expression));                   \
     }
 
-kernel void evaluate(global const ulong* all_operands, global ulong* results, uint cases_each) {
+kernel void evaluate(global const ulong* operands, global ulong* results, uint cases) {
     const uint item = get_global_id(0);
-    global const ulong* operands = all_operands + 3 * item;
-    // Items that only fill the last work-group match no case.
-    switch (item / cases_each) { BUILT_INS }
+    if (item < cases) {
+        BUILT_INS
+    }
 }

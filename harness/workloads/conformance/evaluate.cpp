@@ -10,6 +10,14 @@
 namespace tickproof::conformance {
 namespace {
 
+// The unsigned type of the same size.
+std::string bits_type(const std::string& type) {
+    if (type == "float" || type == "double") {
+        return type == "float" ? "uint" : "ulong";
+    }
+    return type.starts_with('u') ? type : "u" + type;
+}
+
 std::string program_text(const std::vector<Expression>& expressions) {
     std::string text;
     if (expressions.front().operand_type == "double") {
@@ -18,8 +26,9 @@ std::string program_text(const std::vector<Expression>& expressions) {
     text += "#define BUILT_INS";
     for (std::size_t number = 0; number < expressions.size(); ++number) {
         const Expression& expression = expressions[number];
-        text += fmt::format(" \\\n BUILT_IN({}, {}, {}, {})", number, expression.operand_type,
-                            expression.result_type, expression.text);
+        text += fmt::format(" \\\n BUILT_IN({}, {}, {}, {}, {}, {})", number, expression.operand_type,
+                            bits_type(expression.operand_type), expression.result_type,
+                            bits_type(expression.result_type), expression.text);
     }
     return text + "\n" + kernel_source("built_ins");
 }
@@ -43,12 +52,13 @@ std::vector<std::uint64_t> evaluate(Bench& bench, const std::vector<Expression>&
     const cl::Buffer output = poisoned_buffer(session, result_bytes);
     kernel.setArg(0, input);
     kernel.setArg(1, output);
-    kernel.setArg(2, static_cast<cl_uint>(operands.size() / expressions.size()));
+    const std::size_t cases = operands.size() / expressions.size();
+    kernel.setArg(2, static_cast<cl_uint>(cases));
 
     const std::size_t group = group_size(session, kernel);
     const cl::CommandQueue& queue = session.queue();
     queue.enqueueWriteBuffer(input, CL_TRUE, 0, operand_bytes, operands.data());
-    queue.enqueueNDRangeKernel(kernel, cl::NullRange, round_up(results.size(), group), group);
+    queue.enqueueNDRangeKernel(kernel, cl::NullRange, round_up(cases, group), group);
     queue.enqueueReadBuffer(output, CL_TRUE, 0, result_bytes, results.data());
     bench.progress();
     return results;
