@@ -77,3 +77,14 @@ target_compile_options(fuzz_readers PRIVATE -O0)
 target_compile_definitions(fuzz_readers PRIVATE FUZZ_SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds"
   EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
 add_test(NAME fuzz COMMAND fuzz_readers)
+
+# Each shows one fault of a real driver, and links nothing of tickproof.
+file(GLOB driver_faults CONFIGURE_DEPENDS driver_faults/*.cpp)
+add_custom_target(driver_faults)
+foreach(source ${driver_faults})
+  cmake_path(GET source STEM fault)
+  add_executable(fault_${fault} ${source})
+  target_link_libraries(fault_${fault} PRIVATE OpenCL::OpenCL)
+  target_compile_options(fault_${fault} PRIVATE -O0)
+  add_dependencies(driver_faults fault_${fault})
+endforeach()
