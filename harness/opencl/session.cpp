@@ -52,6 +52,12 @@ const cl::CommandQueue& Session::queue(bool profiling, int index) {
     return queues_.try_emplace({profiling, index}, context_, device_, properties).first->second;
 }
 
+void Session::drain() const noexcept {
+    for (const auto& [key, queue] : queues_) {
+        clFinish(queue());
+    }
+}
+
 cl::Kernel Session::kernel(const std::string& file, const std::string& name, const std::string& options) {
     auto found = programs_.find({file, options});
     if (found == programs_.end()) {

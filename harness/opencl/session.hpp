@@ -39,6 +39,9 @@ public:
     // In-order queues, made on first use. The default one, without profiling, also serves untimed work.
     const cl::CommandQueue& queue(bool profiling = false, int index = 0);
 
+    // Waits for every queue, whatever has failed.
+    void drain() const noexcept;
+
     // A kernel of kernels/FILE.cl, whose program is built once for each set of options.
     cl::Kernel kernel(const std::string& file, const std::string& name, const std::string& options = {});
 

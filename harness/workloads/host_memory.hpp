@@ -14,7 +14,8 @@ namespace tickproof {
 // reach without a staging copy. Its contents start undefined.
 class HostMemory {
 public:
-    HostMemory(Session& session, std::size_t words, bool pinned) : queue_(session.queue()) {
+    HostMemory(Session& session, std::size_t words, bool pinned)
+        : session_(session), queue_(session.queue()) {
         if (!pinned) {
             pageable_.resize(words);
             words_ = pageable_;
@@ -31,8 +32,10 @@ public:
     HostMemory(const HostMemory&) = delete;
     HostMemory& operator=(const HostMemory&) = delete;
 
-    // Waits, so that the unmapping does not run into the next trial.
+    // After a failed call, transfers may still be using the memory. The second wait keeps the unmapping out
+    // of the next trial.
     ~HostMemory() {
+        session_.drain();
         if (is_pinned()) {
             clEnqueueUnmapMemObject(queue_(), pinned_(), words_.data(), 0, nullptr, nullptr);
             clFinish(queue_());
@@ -44,6 +47,7 @@ public:
     void* at(std::size_t byte) const { return std::as_writable_bytes(words_).subspan(byte).data(); }
 
 private:
+    const Session& session_;
     cl::CommandQueue queue_;
     std::vector<cl_uint> pageable_;
     cl::Buffer pinned_;

@@ -2,12 +2,33 @@
 
 // The launch shapes that kernels/product.cl and kernels/sparse.cl require.
 
+#include <fmt/format.h>
+
+#include "model/error.hpp"
 #include "workloads/pattern.hpp"
 
 namespace tickproof {
 
 constexpr std::size_t product_tile = 128;
 constexpr std::size_t linear_algebra_group = 256;
+
+// Builds one of those kernels. Throws Unsupported if the device is too small for it.
+inline cl::Kernel linear_algebra_kernel(Session& session, const char* file, const char* name) {
+    const cl::Device& device = session.device();
+    const auto require = [name](bool met, const char* lack) {
+        if (!met) {
+            throw Unsupported(fmt::format("the device has {} for the kernel {}", lack, name));
+        }
+    };
+    // Asked first, since a compiler may refuse a required size that is beyond the device.
+    require(device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>() >= linear_algebra_group, "too small work-groups");
+    cl::Kernel kernel = session.kernel(file, name);
+    require(largest_group(session, kernel) >= linear_algebra_group, "too small work-groups");
+    require(kernel.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(device) <=
+                device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>(),
+            "too little local memory");
+    return kernel;
+}
 
 struct LaunchShape {
     cl::NDRange global;

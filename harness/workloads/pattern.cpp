@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <vector>
 
@@ -85,8 +86,13 @@ cl::Buffer poisoned_buffer(Session& session, std::size_t bytes) {
     return buffer;
 }
 
+std::size_t largest_group(const Session& session, const cl::Kernel& kernel) {
+    return std::bit_floor(std::min(kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(session.device()),
+                                   session.device().getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>().front()));
+}
+
 std::size_t group_size(const Session& session, const cl::Kernel& kernel) {
-    return std::min<std::size_t>(256, kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(session.device()));
+    return std::min<std::size_t>(256, largest_group(session, kernel));
 }
 
 Regions::Regions(const Timing& timing, std::size_t bytes_per_unit) {

@@ -30,7 +30,11 @@ constexpr std::uint32_t poison_word = 0xDEADBEEE;
 cl::Buffer patterned_buffer(Session& session, std::size_t bytes, std::uint32_t seed);
 cl::Buffer poisoned_buffer(Session& session, std::size_t bytes);
 
-// A work-group size that the kernel can use, and a global size rounded up to it.
+// The largest power of two that the kernel can have as a one-dimensional work-group. A driver's own limit
+// need not be one, and then would not divide the global sizes.
+std::size_t largest_group(const Session& session, const cl::Kernel& kernel);
+
+// The usual work-group size, which is at most that, and a global size rounded up to it.
 std::size_t group_size(const Session& session, const cl::Kernel& kernel);
 constexpr std::size_t round_up(std::size_t value, std::size_t step) {
     return (value + step - 1) / step * step;

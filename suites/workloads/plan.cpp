@@ -24,7 +24,7 @@ Program gain(std::string name, std::string title) {
             .size_phrase = "{0} × {0} pixels",
             .forms = {{"copied", "allocated and copied on every pass"}, {"resident", "resident"}},
             .smallest = 64,
-            .largest = 4096,  // every device with images allows 8,192
+            .largest = 4096,
             .growth = 2,
             .bytes = [](std::int64_t side) { return 12 * side * side; }};
 }

@@ -3,6 +3,7 @@
 import json
 
 from support.program import FAIL, INCONCLUSIVE, PASS, run
+from support.worker import job, work
 
 
 def assert_went_on_after(broken, status):
@@ -26,6 +27,13 @@ def test_a_failed_call_leaves_no_verdict(out):
     broken.expect(INCONCLUSIVE)
     assert "CL_OUT_OF_RESOURCES" in broken.findings["timers/trials/error"]["summary"]
     assert_went_on_after(broken, "error")
+
+
+def test_a_failed_call_behind_a_running_transfer_is_no_crash(tmp_path):
+    order = job("transfer", 64 << 20, texts={"command": "duplex"})
+    order["timing"] |= {"mode": "queues", "depth": 2, "blocks": 2}
+    _, trial, _ = work(order, tmp_path, fault="error:command=write")
+    assert trial["status"] == "error" and "CL_OUT_OF_RESOURCES" in trial["message"]
 
 
 def test_one_wrong_byte_voids_the_timings(out):

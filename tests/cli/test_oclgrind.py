@@ -1,38 +1,8 @@
 """The kernels under Oclgrind. A whole suite would take it hours, so a worker is given small jobs."""
 
-import json
-import os
-import socket
-import subprocess
-
 import pytest
 
-from support.build import environment
-from support.program import PATIENCE_S, PROGRAM
-
-# Gives the worker its socket and its heartbeat under the numbers that it expects.
-START = 'exec oclgrind --data-races "$0" --worker 3<&"$1" 4<&"$2"'
-
-
-def job(workload, *sizes, **settings):
-    timing = {
-        "mode": "serial",
-        "depth": 1,
-        "shuffled": False,
-        "warmup_blocks": 0,
-        "blocks": 1,
-        "min_blocks": 1,
-    }
-    timing["arms"] = [{"size": size, "profiling": True} for size in sizes]
-    return {
-        "suite": "",
-        "name": "",
-        "round": 1,
-        "processes": 1,
-        "workload": workload,
-        "timing": timing,
-    } | settings
-
+from support.worker import job, work
 
 WIDTHS = [1, 2, 4, 8, 16]
 READS = {
@@ -60,31 +30,30 @@ JOBS = [
 ]
 
 
-def ask(link, order=None, device=None):
-    print(
-        json.dumps({"job": order, "device": device, "seed": 1, "requested_library": ""}),
-        file=link,
-        flush=True,
-    )
-    return json.loads(link.readline())
+def trial_of(order, tmp_path, *options):
+    """Oclgrind must have found no race and no bad access."""
+    device, trial, printed = work(order, tmp_path, ["oclgrind", "--data-races", *options])
+    assert "Oclgrind" in device["name"]
+    assert printed == ""
+    return trial
 
 
 @pytest.mark.parametrize("order", JOBS, ids=lambda order: order["workload"])
 def test_the_kernel_is_right_has_no_race_and_stays_in_bounds(order, tmp_path):
-    ours, theirs = socket.socketpair()
-    with theirs, open(tmp_path / "heartbeat", "w+b") as heartbeat, open(tmp_path / "log", "w") as log:
-        os.ftruncate(heartbeat.fileno(), 8)
-        shared = [theirs.fileno(), heartbeat.fileno()]
-        command = ["bash", "-c", START, PROGRAM, *map(str, shared)]
-        worker = subprocess.Popen(command, pass_fds=shared, env=environment(), stdout=log, stderr=log)
-    try:
-        ours.settimeout(PATIENCE_S)
-        with ours, ours.makefile("rw") as link:
-            device = ask(link)["devices"][0]
-            trial = ask(link, order, device)
-    finally:
-        worker.kill()
-        worker.wait()
-    assert "Oclgrind" in device["name"]
+    trial = trial_of(order, tmp_path)
     assert (trial["status"], trial.get("message")) == ("ok", None)
-    assert (tmp_path / "log").read_text() == ""
+
+
+@pytest.mark.parametrize(
+    "order, limit, status",
+    [
+        (job("stream_windows", 4096, numbers={"launches": 1}), "--max-wgsize 48", "ok"),
+        (job("csr_rate", 512), "--max-wgsize 48", "unsupported"),
+        (job("cooperation", 0, numbers={"groups": 1}), "--local-mem-size 1024", "ok"),
+        (job("product_rate", 128), "--local-mem-size 1024", "unsupported"),
+    ],
+    ids=lambda value: value["workload"] if isinstance(value, dict) else value,
+)
+def test_a_small_device_causes_no_error(order, limit, status, tmp_path):
+    trial = trial_of(order, tmp_path, *limit.split())
+    assert trial["status"] == status, trial.get("message")

@@ -54,6 +54,12 @@ struct Contest {
     std::size_t first_row = 0;  // of the values that the atomics returned
 };
 
+// Half of the local memory leaves room for the cells and for what the driver keeps there.
+std::size_t store_words_of(const cl::Device& device) {
+    constexpr cl_ulong most_store_bytes = 16384;
+    return std::min(device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>() / 2, most_store_bytes) / sizeof(Word);
+}
+
 // Numbers: `groups`.
 class Cooperation {
 public:
@@ -61,15 +67,10 @@ public:
         : bench_(bench),
           seed_(static_cast<Word>(bench.seed())),
           kernel_(bench.session().kernel("cooperation", "cooperate")),
-          members_(group_size(bench.session(), kernel_)),
+          store_words_(store_words_of(bench.session().device())),
+          members_(std::min(group_size(bench.session(), kernel_), store_words_)),
           groups_(std::max<std::int64_t>(bench.job().number("groups"), 1)),
-          items_(members_ * groups_) {
-        // Half leaves room for the cells and for what the driver keeps there.
-        constexpr cl_ulong most_store_bytes = 16384;
-        const cl_ulong local_bytes = bench.session().device().getInfo<CL_DEVICE_LOCAL_MEM_SIZE>();
-        store_words_ =
-            std::max<std::size_t>(std::min(local_bytes / 2, most_store_bytes) / sizeof(Word), members_);
-    }
+          items_(members_ * groups_) {}
 
     void run() {
         launch();
@@ -202,10 +203,10 @@ private:
     Bench& bench_;
     Word seed_;
     cl::Kernel kernel_;
+    std::size_t store_words_;
     std::size_t members_;
     std::size_t groups_;
     std::size_t items_;
-    std::size_t store_words_ = 0;
     Words cells_;
     Words returned_;
     Words sums_;

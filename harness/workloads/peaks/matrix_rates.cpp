@@ -29,12 +29,8 @@ protected:
         : session(bench.session()),
           size(static_cast<std::size_t>(bench.job().timing.arms.at(0).size)),
           seed(static_cast<cl_uint>(bench.seed())),
-          kernel(session.kernel(file, name)),
-          shape_(shape(size)) {
-        if (group_size(session, kernel) < linear_algebra_group) {
-            throw Unsupported("the device cannot run this kernel in work-groups of 256");
-        }
-    }
+          kernel(linear_algebra_kernel(session, file, name)),
+          shape_(shape(size)) {}
 
     template <typename... Arguments>
     static void set_arguments(cl::Kernel& target, const Arguments&... arguments) {

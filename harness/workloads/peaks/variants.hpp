@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -51,9 +52,7 @@ protected:
         Variant& variant = variants.emplace_back(
             Variant{.width = setting("width", index), .group = setting("group", index)});
         variant.kernel = peaks_kernel(session, kernel_prefix + std::to_string(variant.width));
-        while (variant.group > variant.kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(session.device())) {
-            variant.group /= 2;
-        }
+        variant.group = std::min(variant.group, largest_group(session, variant.kernel));
         bench_.record("group", static_cast<std::int64_t>(variant.group));
         return variant;
     }

@@ -38,7 +38,7 @@ CsrMatrix grid_matrix(std::size_t rows, std::uint64_t seed) {
 class CsrLayout {
 public:
     CsrLayout(Session& session, const CsrMatrix& matrix) : matrix_(matrix) {
-        kernel_for_group(session, "sparse", "csr_product", linear_algebra_group);
+        linear_algebra_kernel(session, "sparse", "csr_product");
     }
 
     void prepare(Ledger& ledger) {

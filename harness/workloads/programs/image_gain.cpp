@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "model/error.hpp"
 #include "workloads/programs/host_versions.hpp"
 #include "workloads/programs/program.hpp"
@@ -122,10 +124,13 @@ private:
 };
 
 void sweep_images(Bench& bench) {
-    if (bench.session().device().getInfo<CL_DEVICE_IMAGE_SUPPORT>() == CL_FALSE) {
+    const cl::Device& device = bench.session().device();
+    if (device.getInfo<CL_DEVICE_IMAGE_SUPPORT>() == CL_FALSE) {
         throw Unsupported("the device has no images");
     }
-    sweep<ImageGain>(bench);
+    const std::size_t largest_side = std::min(device.getInfo<CL_DEVICE_IMAGE2D_MAX_WIDTH>(),
+                                              device.getInfo<CL_DEVICE_IMAGE2D_MAX_HEIGHT>());
+    sweep_sizes(bench, make_program<ImageGain>, static_cast<std::int64_t>(largest_side));
 }
 
 const Registration<Workload> buffer_gain_program{

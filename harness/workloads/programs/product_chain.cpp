@@ -15,7 +15,7 @@ public:
         : session_(bench.session()),
           side_(static_cast<cl_uint>(size)),
           source_(kernel_source("product")),
-          binaries_(kernel_for_group(session_, "product", "product", linear_algebra_group)
+          binaries_(linear_algebra_kernel(session_, "product", "product")
                         .getInfo<CL_KERNEL_PROGRAM>()
                         .getInfo<CL_PROGRAM_BINARIES>()),
           start_(seeded_floats(size * size, bench.seed(), -1, 1)),

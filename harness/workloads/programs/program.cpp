@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <limits>
 
@@ -90,11 +89,11 @@ private:
 
 }  // namespace
 
-void sweep_sizes(Bench& bench, MakeProgram make) {
+void sweep_sizes(Bench& bench, MakeProgram make, std::int64_t largest_size) {
     const Timing& timing = bench.job().timing;
     Random random(bench.seed());
     bench.trial().context_age_ns = bench.session().age_ns();
-    for (int arm = 0; arm < std::ssize(timing.arms); ++arm) {
+    for (int arm = 0; arm < std::ssize(timing.arms) && timing.arms[arm].size <= largest_size; ++arm) {
         if (SizeRuns(bench, arm, make).run(random) > timing.budget_ns && arm + 1 >= timing.min_blocks) {
             break;
         }
@@ -106,15 +105,7 @@ std::size_t common_group(Session& session, const char* file, std::initializer_li
     for (const char* name : kernels) {
         group = std::min(group, group_size(session, session.kernel(file, name)));
     }
-    return std::bit_floor(group);
-}
-
-cl::Kernel kernel_for_group(Session& session, const char* file, const char* name, std::size_t group) {
-    cl::Kernel kernel = session.kernel(file, name);
-    if (kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(session.device()) < group) {
-        throw Unsupported(fmt::format("the device cannot run {} in work-groups of {}", name, group));
-    }
-    return kernel;
+    return group;
 }
 
 std::vector<std::uint32_t> seeded_words(std::size_t count, std::uint64_t seed) {

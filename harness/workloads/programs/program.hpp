@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -34,20 +35,21 @@ using MakeProgram = std::unique_ptr<Program> (*)(Bench&, std::size_t size);
 
 // Runs the host version and every form at the size of each arm in turn. It stops after the first size at
 // which one run of each, builds apart, exceeds Timing::budget_ns, but not before Timing::min_blocks sizes.
-void sweep_sizes(Bench& bench, MakeProgram make);
+// Sizes above `largest_size` are left out.
+void sweep_sizes(Bench& bench, MakeProgram make, std::int64_t largest_size);
+
+template <typename ProgramType>
+std::unique_ptr<Program> make_program(Bench& bench, std::size_t size) {
+    return std::make_unique<ProgramType>(bench, size);
+}
 
 template <typename ProgramType>
 void sweep(Bench& bench) {
-    sweep_sizes(bench, [](Bench& own, std::size_t size) -> std::unique_ptr<Program> {
-        return std::make_unique<ProgramType>(own, size);
-    });
+    sweep_sizes(bench, make_program<ProgramType>, std::numeric_limits<std::int64_t>::max());
 }
 
 // A power of two that every one of the file's named kernels can use as its work-group size.
 std::size_t common_group(Session& session, const char* file, std::initializer_list<const char*> kernels);
-
-// Builds the kernel. Throws Unsupported if it cannot run in work-groups of this size.
-cl::Kernel kernel_for_group(Session& session, const char* file, const char* name, std::size_t group);
 
 std::vector<std::uint32_t> seeded_words(std::size_t count, std::uint64_t seed);
 std::vector<float> seeded_floats(std::size_t count, std::uint64_t seed, float low, float high);
