@@ -11,9 +11,8 @@
         results[at] = as_##ResultBits((Result)(expression));                   \
     }
 
-kernel void evaluate(global const ulong* operands, global ulong* results, uint cases) {
+kernel void evaluate(global const ulong* operands, global ulong* results) {
     const uint item = get_global_id(0);
-    if (item < cases) {
-        BUILT_INS
-    }
+    const uint cases = get_global_size(0);
+    BUILT_INS
 }

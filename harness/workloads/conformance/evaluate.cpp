@@ -52,13 +52,10 @@ std::vector<std::uint64_t> evaluate(Bench& bench, const std::vector<Expression>&
     const cl::Buffer output = poisoned_buffer(session, result_bytes);
     kernel.setArg(0, input);
     kernel.setArg(1, output);
-    const std::size_t cases = operands.size() / expressions.size();
-    kernel.setArg(2, static_cast<cl_uint>(cases));
 
-    const std::size_t group = group_size(session, kernel);
     const cl::CommandQueue& queue = session.queue();
     queue.enqueueWriteBuffer(input, CL_TRUE, 0, operand_bytes, operands.data());
-    queue.enqueueNDRangeKernel(kernel, cl::NullRange, round_up(cases, group), group);
+    queue.enqueueNDRangeKernel(kernel, cl::NullRange, operands.size() / expressions.size());
     queue.enqueueReadBuffer(output, CL_TRUE, 0, result_bytes, results.data());
     bench.progress();
     return results;
