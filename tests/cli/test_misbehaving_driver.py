@@ -29,10 +29,10 @@ def test_a_failed_call_leaves_no_verdict(out):
     assert_went_on_after(broken, "error")
 
 
-def test_a_failed_call_behind_a_running_transfer_is_no_crash(tmp_path):
-    order = job("transfer", 64 << 20, texts={"command": "duplex"})
-    order["timing"] |= {"mode": "queues", "depth": 2, "blocks": 2}
-    _, trial, _ = work(order, tmp_path, fault="error:command=write")
+def test_a_failed_call_behind_running_transfers_is_no_crash(tmp_path):
+    order = job("transfer", 64 << 20, texts={"command": "read"})
+    order["timing"] |= {"mode": "batched", "depth": 8, "blocks": 8}
+    _, trial, _ = work(order, tmp_path, fault="error:command=read,after=7")
     assert trial["status"] == "error" and "CL_OUT_OF_RESOURCES" in trial["message"]
 
 
