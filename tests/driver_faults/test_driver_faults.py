@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support.build import BUILD, POCL_ICD, environment
+from support.build import BUILD, POCL_ICD, environment, not_sanitized
 from support.program import PATIENCE_S
 
 FAULTS = sorted(source.stem for source in Path(__file__).parent.glob("*.cpp"))
@@ -22,6 +22,7 @@ def test_a_healthy_driver_does_not_have_the_fault(name):
     assert exit_code(name) == 0
 
 
+@not_sanitized("whatever rusticl leaks would be reported")
 @pytest.mark.parametrize("name", ["constant_stamps", "deep_branches", "long_loop", "mad_sat_long"])
 def test_rusticl_has_the_fault(name):
     assert exit_code(name, **RUSTICL) == 1
