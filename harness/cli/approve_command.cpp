@@ -30,11 +30,14 @@ std::vector<std::string> approval_lines(const DeviceKey& key, const Baseline& ba
 void refresh_histories(const LabStore& store, const Proposals& proposals, const Config& config, bool draw) {
     try {
         const Policy policy = read_policy(config.policy, config.tolerance_percent);
+        std::vector<std::filesystem::path> histories;
+        histories.reserve(proposals.devices.size());
         for (const Proposal& proposal : proposals.devices) {
             write_history(store, proposal.key, policy);
-            if (draw) {
-                draw_report(store.history_folder(proposal.key) / "findings.json");
-            }
+            histories.push_back(store.history_folder(proposal.key) / "findings.json");
+        }
+        if (draw && !histories.empty()) {
+            ReportDrawing(std::move(histories)).finish();
         }
     } catch (const Error& error) {
         print_error(error.what(), error.remedy());

@@ -75,7 +75,7 @@ int nightly_command(const NightlyOptions& options, const DeviceOptions& device, 
     if (!out.empty()) {
         nightly::try_to_write(setting.log, [&] {
             verdict = nightly::copy_verdict(store, night, out);
-            write_findings(verdict, out, output);
+            Publisher(out, output).write(verdict);
         });
     }
     if (output.json) {

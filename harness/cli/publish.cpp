@@ -6,19 +6,24 @@
 #include "model/error.hpp"
 #include "store/findings_file.hpp"
 #include "system/files.hpp"
-#include "system/report_package.hpp"
 
 namespace tickproof {
 
-std::filesystem::path write_findings(const Judgement& judgement, const std::filesystem::path& folder,
-                                     const OutputOptions& options) {
-    std::filesystem::path findings = folder / "findings.json";
+Publisher::Publisher(std::filesystem::path folder, OutputOptions options)
+    : folder_(std::move(folder)), options_(std::move(options)) {
+    if (!options_.no_report) {
+        drawing_.emplace(std::vector{folder_ / "findings.json"});
+    }
+}
+
+std::filesystem::path Publisher::write(const Judgement& judgement) {
+    std::filesystem::path findings = folder_ / "findings.json";
     replace_file(findings, findings_text(judgement));
-    if (!options.no_report) {
+    if (drawing_) {
         // The verdict needs no Python, so it stands, and keeps its exit code, when the drawing fails.
         try {
-            draw_report(findings);
-            return folder / "report.html";
+            drawing_->finish();
+            return folder_ / "report.html";
         } catch (const Error& error) {
             print_error(error.what(), error.remedy());
         }
@@ -35,15 +40,19 @@ int exit_code_of(Result result) {
     return exit_codes.at(static_cast<std::size_t>(result));
 }
 
-int publish(const Judgement& judgement, const std::filesystem::path& folder, const OutputOptions& options) {
-    const std::filesystem::path written = write_findings(judgement, folder, options);
-    if (options.json) {
+int Publisher::publish(const Judgement& judgement) {
+    const std::filesystem::path written = write(judgement);
+    if (options_.json) {
         fmt::print("{}", findings_text(judgement));
     } else {
         print_summary(judgement);
         print_location(written);
     }
     return exit_code_of(judgement.result);
+}
+
+int publish(const Judgement& judgement, const std::filesystem::path& folder, const OutputOptions& options) {
+    return Publisher(folder, options).publish(judgement);
 }
 
 }  // namespace tickproof

@@ -1,23 +1,38 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 
 #include "cli/commands.hpp"
 #include "model/finding.hpp"
+#include "system/report_package.hpp"
 
 namespace tickproof {
 
-// Writes the findings and the report into the folder. Returns the report's path, or else that of the
-// findings.
-std::filesystem::path write_findings(const Judgement& judgement, const std::filesystem::path& folder,
-                                     const OutputOptions& options);
+// Made before a long judging, it gets the drawing ready meanwhile.
+class Publisher {
+public:
+    Publisher(std::filesystem::path folder, OutputOptions options);
+
+    // Writes the findings and the report into the folder. Returns the report's path, or else that of the
+    // findings.
+    std::filesystem::path write(const Judgement& judgement);
+
+    // Writes them, prints the outcome, and returns the exit code.
+    int publish(const Judgement& judgement);
+
+private:
+    std::filesystem::path folder_;
+    OutputOptions options_;
+    std::optional<ReportDrawing> drawing_;
+};
 
 // Tells the reader where the report, or the findings file, is.
 void print_location(const std::filesystem::path& file);
 
 int exit_code_of(Result result);
 
-// Writes the findings and the report into the folder, prints the outcome, and returns the exit code.
+// For a judgement that is at hand.
 int publish(const Judgement& judgement, const std::filesystem::path& folder, const OutputOptions& options);
 
 }  // namespace tickproof

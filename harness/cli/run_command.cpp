@@ -15,7 +15,9 @@ int run_command(const DeviceOptions& device, const PlanOptions& plan, const Outp
     const std::filesystem::path folder = claim_folder(output.out);
     fmt::print(stderr, "Measuring {}. {}\n", printable(prepared.manifest.device.name),
                printable(device_notice(prepared.manifest.device)));
-    return publish(judge_run(measure(prepared.manifest, prepared.environment(), folder)), folder, output);
+    const Run run = measure(prepared.manifest, prepared.environment(), folder);
+    Publisher publisher(folder, output);
+    return publisher.publish(judge_run(run));
 }
 
 }  // namespace tickproof
