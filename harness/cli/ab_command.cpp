@@ -10,6 +10,7 @@
 #include "store/run_folder.hpp"
 #include "suite/judge.hpp"
 #include "suite/run_facts.hpp"
+#include "verdict/rollout.hpp"
 
 namespace tickproof {
 
@@ -32,7 +33,7 @@ int ab_command(const DriverPair& drivers, const PlanOptions& plan, const PolicyO
         return Side{std::move(judged)};
     };
     const ComparedRuns runs{.baseline = side_of(0), .candidate = side_of(1), .design = Design::interleaved};
-    return publish(compare_with_evidence(runs, policy, folder), folder, output);
+    return publish(with_rollout_advice(compare_with_evidence(runs, policy, folder)), folder, output);
 }
 
 }  // namespace tickproof

@@ -3,6 +3,7 @@
 #include "lab/evidence.hpp"
 #include "store/policy_file.hpp"
 #include "store/run_folder.hpp"
+#include "verdict/rollout.hpp"
 
 namespace tickproof {
 
@@ -11,7 +12,7 @@ int compare_command(const CompareOptions& sides, const PolicyOptions& policy_opt
     const Policy policy = read_policy(policy_options.file, policy_options.tolerance_percent);
     const ComparedRuns runs = load_sides(sides.baseline, sides.candidate);
     const std::filesystem::path folder = claim_folder(output.out);
-    return publish(compare_with_evidence(runs, policy, folder), folder, output);
+    return publish(with_rollout_advice(compare_with_evidence(runs, policy, folder)), folder, output);
 }
 
 }  // namespace tickproof

@@ -82,7 +82,7 @@ void add_metrics(Lines& lines, const Changes& changes, std::size_t room, const S
     table.rows.resize(shown);
     std::ranges::move(fitted_table(table, screen), std::back_inserter(lines));
     if (shown < all) {
-        lines.push_back(fmt::format("  and {} more that gate or changed", all - shown));
+        lines.push_back(fmt::format("  and {} more in the report", all - shown));
     }
 }
 
@@ -151,7 +151,9 @@ Lines remark_lines(const Judgement& judgement, const Screen& screen) {
         // On one line, so that it can be pasted.
         lines.push_back(labelled("reproduce") + printable(failure->reproduce));
     } else if (failure == changes.end() && undecided != changes.end()) {
-        add("to decide", undecided->remedy);
+        // The others may need more.
+        const bool alone = std::ranges::count_if(changes, &Change::blocks_a_pass) == 1;
+        add("to decide", (alone ? "" : undecided->id + ": ") + undecided->remedy);
     }
     return lines;
 }

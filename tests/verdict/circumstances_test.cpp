@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "verdict/rollout.hpp"
+
 namespace tickproof::circumstances_test {
 
 using Texts = std::vector<std::string>;
@@ -203,6 +205,22 @@ TEST(Circumstances, UnknownIsNeitherADifferenceNorAnUnchangedDriver) {
         EXPECT_EQ(finding_in(found, "sides/driver").verdict, Verdict::not_measured);
         EXPECT_EQ(finding_in(found, "sides/machine").verdict, Verdict::not_measured);
     }
+}
+
+TEST(Rollout, IsAdvisedOnlyForANewDriverOnTheSameHardware) {
+    const auto headline = [](const JudgedRun& candidate, Result result) {
+        return with_rollout_advice(
+                   {.result = result, .headline = "Why.", .findings = against_gpu_run(candidate).findings})
+            .headline;
+    };
+    EXPECT_TRUE(headline(upgraded_run(), Result::pass).starts_with("Nothing measured stands against"));
+    EXPECT_EQ(headline(upgraded_run(), Result::fail), "Do not roll out the new driver yet. Why.");
+    EXPECT_TRUE(
+        headline(upgraded_run(), Result::inconclusive).starts_with("The new driver is not yet shown"));
+    EXPECT_EQ(headline(gpu_run(), Result::pass), "Why.");
+    JudgedRun other_card = upgraded_run();
+    other_card.manifest.device.uuid = "bbbb";
+    EXPECT_EQ(headline(other_card, Result::fail), "Why.");
 }
 
 }  // namespace tickproof::circumstances_test
