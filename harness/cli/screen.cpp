@@ -26,7 +26,7 @@ void add_wrapped(Lines& lines, const std::string& label, const std::string& text
     std::istringstream words(printable(text));
     std::string line = label;
     for (std::string word; words >> word;) {
-        if (line.size() > label.size() && line.size() + word.size() >= columns) {
+        if (line.size() > label.size() && characters_in(line) + characters_in(word) >= columns) {
             lines.push_back(std::exchange(line, std::string(label.size(), ' ')));
         }
         line += (line.size() > label.size() ? " " : "") + word;

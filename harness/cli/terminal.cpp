@@ -31,6 +31,36 @@ std::vector<const Finding*> worth_printing(const Findings& findings) {
     return chosen;
 }
 
+// A table of verdicts is left to the findings that follow, which say the same.
+const Figure* short_lead_table(const Findings& findings) {
+    constexpr std::size_t most_rows = 6;
+    for (const Finding& finding : findings) {
+        for (const Figure& figure : finding.figures) {
+            const Table* table = std::get_if<Table>(&figure.body);
+            if (figure.lead && table != nullptr && table->tones.empty() && table->rows.size() <= most_rows) {
+                return &figure;
+            }
+        }
+    }
+    return nullptr;
+}
+
+// The digest, or else the table that the page opens with: on a narrow screen, its title alone.
+void add_overview(Lines& lines, const Judgement& judgement, const Screen& screen) {
+    if (!judgement.digest.rows.empty()) {
+        add_table(lines, judgement.digest);
+    } else if (const Figure* figure = short_lead_table(judgement.findings)) {
+        add_wrapped(lines, "  ", figure->title, screen.columns);
+        Lines rows;
+        add_table(rows, std::get<Table>(figure->body));
+        if (std::ranges::all_of(
+                rows, [&](const std::string& row) { return characters_in(row) <= screen.columns; })) {
+            lines.insert(lines.end(), rows.begin(), rows.end());
+        }
+        lines.emplace_back();
+    }
+}
+
 }  // namespace
 
 void print_error(std::string_view message, std::string_view remedy) {
@@ -47,16 +77,15 @@ void print_summary(const Judgement& judgement) {
         return;
     }
     Lines lines = opening_lines(judgement, screen);
-    if (!judgement.digest.rows.empty()) {
-        add_table(lines, judgement.digest);
-    }
+    add_overview(lines, judgement, screen);
     for (const Finding* finding : worth_printing(judgement.findings)) {
         Lines entry;
         const std::string label =
             fmt::format("  {:<13}", finding->fault ? name_of(*finding->fault) : name_of(finding->verdict));
         const bool named = finding->summary.find(finding->subject) != std::string::npos;
+        const bool told = finding->fault && judgement.headline.ends_with(finding->summary);
         add_wrapped(entry, label,
-                    (named ? "" : finding->subject + ": ") + finding->summary +
+                    (told ? "" : (named ? "" : finding->subject + ": ") + finding->summary) +
                         (finding->fault ? " " + finding->remedy : ""),
                     screen.columns);
         if (finding->fault || lines.size() + entry.size() + closing_rows <= screen.rows) {

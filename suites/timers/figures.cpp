@@ -55,11 +55,15 @@ std::string trust_title(const std::vector<Accuracy>& all, Correction correction)
         }
         const auto shortest =
             shortest_within(correction == Correction::none ? accuracy.raw : accuracy.corrected, 0.01);
-        clauses.push_back(shortest
-                              ? fmt::format("from {} by {} time", show_time(shortest->value), accuracy.timer)
-                              : fmt::format("at no measured length by {} time", accuracy.timer));
+        const std::string reach =
+            shortest ? "is within 1% from " + show_time(shortest->value) : "does not come within 1%";
+        const bool unread = accuracy.ladders.empty();
+        clauses.push_back(fmt::format("{} time {}", accuracy.timer,
+                                      accuracy.untrusted ? "is faulty"
+                                      : unread           ? "was not measured"
+                                                         : reach));
     }
-    return fmt::format("kernels are read within 1% {}", fmt::join(clauses, ", and "));
+    return fmt::format("for kernels, {}", fmt::join(clauses, "; "));
 }
 
 Figure trust_map(const std::vector<Accuracy>& all, Correction correction) {
@@ -134,7 +138,8 @@ Figure bias_figure(const std::vector<Accuracy>& all) {
                          : fmt::format("Every reading carries a fixed bias, of up to {}",
                                        show_time(largest->value)),
             .caption =
-                "What a timer reads beyond the work itself, with 95% intervals. The two rows for kernels are "
+                "What a timer reads beyond the work itself, with 95% intervals. Where kernels have two rows, "
+                "those are "
                 "independent methods, and should agree.",
             .body = plot};
 }
@@ -147,9 +152,8 @@ std::vector<Figure> accuracy_figures(const std::vector<Accuracy>& all) {
     }
     std::vector<Figure> figures{trust_map(all, Correction::none), trust_map(all, Correction::subtract_bias),
                                 bias_figure(all)};
-    if (std::ranges::any_of(all, [](const Accuracy& accuracy) {
-            return accuracy.command == "kernel" && !accuracy.raw.empty();
-        })) {
+    if (std::optional<Figure> table = error_table(all)) {
+        figures.insert(figures.begin(), std::move(*table));
         figures.push_back(error_figure(all));
     }
     return figures;

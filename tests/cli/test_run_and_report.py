@@ -43,6 +43,7 @@ def test_a_healthy_driver_passes_on_one_screen(healthy):
     lines = healthy.process.stdout.splitlines()
     assert len(lines) <= 24
     assert "CPU device" in " ".join(lines[:3])
+    assert any("Typical error at" in line and "20 µs" in line for line in lines)
     assert str(healthy.folder / "findings.json") in lines[-1]
 
 

@@ -35,6 +35,21 @@ TEST(Timers, FindThePlantedBiasTickAndFloorByEitherMethod) {
     }
 }
 
+TEST(Timers, OpenWithTheErrorToExpectOfAShortKernel) {
+    const auto opening = [](const SimulatedDevice& device) {
+        return judge_run(simulate_run({"timers"}, device)).findings.front().figures.at(0);
+    };
+    const Figure biased = opening({.bias_ns = 4000});
+    EXPECT_TRUE(biased.lead);
+    EXPECT_NE(biased.title.find("By event time: no, unless its bias is subtracted."), std::string::npos);
+    const auto& table = std::get<Table>(biased.body);
+    EXPECT_EQ(table.columns.at(3), "20 µs");
+    EXPECT_EQ(table.rows.at(0).at(3), "20%");
+    EXPECT_NE(opening({.bias_ns = 300}).title.find("By event time: yes."), std::string::npos);
+    EXPECT_NE(opening({.clock = {.rate = 1.02}}).title.find("By event time: no, it is faulty."),
+              std::string::npos);
+}
+
 TEST(Timers, AnEventThatCoversHalfATransferIsNeverReadWithinTenPercent) {
     tickproof::Run run = simulate_run({"timers"});
     for (Trial& trial : run.trials) {
