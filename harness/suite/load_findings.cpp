@@ -91,7 +91,8 @@ Figure load_figure(const std::vector<Stretch>& stretches, const std::string& tit
             .title = title,
             .caption =
                 "What else ran on the CPUs that tickproof may use. Above a dashed line, timings may be "
-                "another program's doing.",
+                "another program's doing. The run counts as busy when over " +
+                show_percent(busy_share_of_run) + " of it lies there.",
             .body = SeriesPlot{.x = {"Time into the run", "s"},
                                .panels = {{.y = {"CPUs used by other programs"},
                                            .series = {foreign},

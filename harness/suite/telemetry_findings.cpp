@@ -154,6 +154,13 @@ Finding throttle_finding(const Run& run) {
     return finding;
 }
 
+std::string telemetry_title(const Finding& throttled) {
+    if (!throttled.value) {
+        return "The driver reports the GPU's state, but not whether it was throttled";
+    }
+    return *throttled.value > 0 ? "The GPU was throttled during the run" : "The GPU reported no throttling";
+}
+
 }  // namespace
 
 std::optional<unsigned> throttles_during(const Trial& trial, const Sample& sample) {
@@ -183,8 +190,7 @@ Findings judge_telemetry(const Run& run) {
     if (plot.panels.size() > 1) {
         findings.front().figures = {
             {.name = "telemetry",
-             .title = findings.front().value > 0 ? "The GPU was throttled during the run"
-                                                 : "Timings over the run, with the GPU's state beneath",
+             .title = telemetry_title(findings.front()),
              .caption = "Each point is one trial against the same case in other processes. Points that "
                         "rise where the clock falls are the card's doing.",
              .body = std::move(plot)}};

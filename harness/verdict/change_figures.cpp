@@ -19,7 +19,7 @@ std::string forest_title(const Changes& metrics) {
     const auto with = [&](Outcome outcome) { return std::ranges::count(metrics, outcome, &Change::outcome); };
     const std::string all = show_count(std::ssize(metrics), "compared metric");
     std::string title = with(Outcome::worse) == 0
-                            ? fmt::format("None of {} is shown to be worse", all)
+                            ? fmt::format("Of {}, none is shown to be worse", all)
                             : fmt::format("{} of {} got worse", with(Outcome::worse), all);
     if (with(Outcome::better) > 0) {
         title += fmt::format("; {} got better", with(Outcome::better));

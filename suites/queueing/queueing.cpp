@@ -75,7 +75,7 @@ Findings total_findings(const Readings& readings, const std::map<Mode, bool>& be
         return !row.interval || !best.interval || (*row.interval)[0] <= (*best.interval)[1];
     });
     const std::string fastest = fmt::format(
-        "The best total is {} ({}{})", best.label, show_time(best.value),
+        "Kernels finish soonest {} ({}{})", best.label, show_time(best.value),
         ties > 1 ? fmt::format(", with {} within noise", show_count(ties - 1, "other mode")) : "");
     const bool all_believable =
         std::ranges::count_if(believable, [](const auto& mode) { return mode.second; }) == std::ssize(modes);

@@ -148,7 +148,7 @@ private:
                 .key = true,
                 .figures = {
                     {.name = "smt-immunity",
-                     .title = "Which timer is immune to what",
+                     .title = fmt::format("Event time {}", of_events),
                      .caption =
                          "Each cell is the ratio to running pinned and alone, with its 95% interval. Immune "
                          "means that the whole interval is within 3%, or 25% for the spread.",

@@ -128,8 +128,11 @@ Figure pairs_table(const std::map<CpuPair, PairRecord>& records, const std::set<
                               fmt::format("{} of {}", record.processes_held, record.processes),
                               record.confirmed() ? "confirmed" : "not confirmed"});
     }
+    const auto confirmed =
+        std::ranges::count_if(records, [](const auto& entry) { return entry.second.confirmed(); });
     return {.name = "smt-pairs",
-            .title = "How often each suspected pair held when it was tried again",
+            .title = fmt::format("Of {}, {} held when tried again",
+                                 show_count(std::ssize(records), "suspected pair"), confirmed),
             .caption = "A pair is confirmed when it slows both ways in three quarters of the processes.",
             .body = table};
 }
