@@ -44,11 +44,8 @@ include(cmake/embed_kernels.cmake)
 add_subdirectory(harness)
 tickproof_part(suites OBJECT DIRECTORY ${PROJECT_SOURCE_DIR}/suites USES suite)
 
-file(GLOB cli_sources CONFIGURE_DEPENDS harness/cli/*.cpp)
-add_executable(tickproof ${cli_sources})
-target_link_libraries(tickproof PRIVATE audit lab trace runner store verdict suites workloads CLI11::CLI11)
+tickproof_program(tickproof)
 # In the build folder, the program looks for its layers and its report package beside itself.
-add_dependencies(tickproof layers)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/reports ${PROJECT_BINARY_DIR}/reports SYMBOLIC)
 
 include(cmake/install.cmake)

@@ -11,6 +11,13 @@ function(tickproof_part name kind)
   target_link_libraries(${name} PUBLIC ${PART_USES})
 endfunction()
 
+# The whole program from the parts' objects, with the suites of any further sources.
+function(tickproof_program name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE cli suites workloads)
+  add_dependencies(${name} layers)
+endfunction()
+
 # Only these sources are compiled with toml++'s flags, which also keeps its header out of unity batches.
 function(tickproof_reads_toml)
   set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS "${tomlplusplus_CFLAGS}")

@@ -1,7 +1,6 @@
 #pragma once
 
-// Each command's options and entry point. main.cpp alone includes the option parser, which is slow to
-// compile.
+// Each command's options and entry point. The files in parser/ fill the options.
 
 #include <cstdint>
 #include <optional>

@@ -1,0 +1,45 @@
+#include "cli/parser/program.hpp"
+
+namespace tickproof {
+
+void add_device_options(CLI::App& command, DeviceOptions& options) {
+    command.add_option(
+        "--device", options.device,
+        "Part of a device's name, platform, PCI address or UUID; or gpu, cpu or PLATFORM:DEVICE. "
+        "The default is the first GPU");
+    command.add_option("--icd", options.icd, "Use only this driver: an .icd file or a library")
+        ->type_name("FILE");
+}
+
+void add_plan_options(CLI::App& command, PlanOptions& options) {
+    command.add_option("--profile", options.profile, "quick (the default), nightly or soak")
+        ->type_name("NAME");
+    command.add_option("--suite", options.suites, "Run only this suite; repeatable")
+        ->type_name("NAME")
+        ->delimiter(',');
+    command
+        .add_option("--workload", options.workload, "Time your own kernel, as this TOML file describes it")
+        ->type_name("FILE");
+    command.add_option("-e,--event", options.events, "Also count these events; repeatable")
+        ->type_name("EVENT,...")
+        ->allow_extra_args(false);
+    command.add_option("--deadline", options.deadline_s, "How long a worker may make no progress")
+        ->type_name("SECONDS");
+    command.add_option("--seed", options.seed, "Fixes the order of trials and the inputs")->type_name("N");
+}
+
+void add_output_options(CLI::App& command, OutputOptions& options) {
+    command.add_option("--out", options.out, "A new or empty folder for the results")->type_name("DIR");
+    command.add_flag("--no-report", options.no_report, "Skip the HTML and the PNG figures");
+    command.add_flag("--json", options.json, "Print the findings document, and nothing else");
+}
+
+void add_policy_options(CLI::App& command, PolicyOptions& options) {
+    command
+        .add_option("--tolerance", options.tolerance_percent,
+                    "The smallest change that counts; the default is 3")
+        ->type_name("PERCENT");
+    command.add_option("--policy", options.file, "A TOML file of tolerances and waivers")->type_name("FILE");
+}
+
+}  // namespace tickproof
