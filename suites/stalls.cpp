@@ -6,6 +6,7 @@
 
 #include "checks/recurrence.hpp"
 #include "suite/launch_trace.hpp"
+#include "suite/paced.hpp"
 #include "suite/series.hpp"
 #include "suite/suite.hpp"
 
@@ -34,17 +35,10 @@ std::string job_name(const Setting& setting, std::size_t length) {
     return setting.name + "/" + lengths.at(length);
 }
 
-Jobs plan(const Planning& planning) {
-    if (planning.round == 0) {
-        return {pace_job()};
-    }
-    const auto pace = read_pace(planning.readings);
-    if (planning.round > 1 || !pace) {
-        return {};
-    }
+Jobs plan(const Planning& planning, const Pace& pace) {
     const int scale = std::min(planning.profile.effort, 6);
     const int launches = quick_launches * scale;
-    const std::array steps{pace->steps_for(pace->launch_ns / 4), pace->steps_for(4 * pace->launch_ns)};
+    const std::array steps{pace.steps_for(pace.launch_ns / 4), pace.steps_for(4 * pace.launch_ns)};
     Jobs jobs;
     for (const Setting& setting : settings) {
         if (setting.mode != Mode::serial && !planning.readings.events_trusted()) {
@@ -287,7 +281,7 @@ Findings judge(const Readings& readings) {
 const Registration<Suite> suite{{.name = "stalls",
                                  .question = "Does a slow launch come back at regular intervals?",
                                  .position = 40,
-                                 .plan = plan,
+                                 .plan = paced<plan>,
                                  .judge = judge,
                                  .metrics = {{.id = "time_lost",
                                               .label = "the share of time lost to slow launches",

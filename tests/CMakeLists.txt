@@ -34,6 +34,8 @@ target_link_libraries(cli_test PRIVATE model GTest::gtest_main)
 target_compile_options(cli_test PRIVATE -O0)
 add_test(NAME cli COMMAND cli_test --gtest_brief=1)
 
+tickproof_program(with_example_suite ${PROJECT_SOURCE_DIR}/examples/suite/linearity.cpp)
+
 add_executable(layer_probe layers/probe.cpp)
 target_include_directories(layer_probe PRIVATE ${PROJECT_SOURCE_DIR}/harness)
 target_link_libraries(layer_probe PRIVATE OpenCL::OpenCL Threads::Threads)

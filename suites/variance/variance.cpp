@@ -7,6 +7,7 @@
 #include "fixed_work.hpp"
 #include "stats/serial.hpp"
 #include "stats/spread.hpp"
+#include "suite/paced.hpp"
 #include "suite/series.hpp"
 #include "suite/suite.hpp"
 
@@ -27,14 +28,7 @@ struct Work {
 const std::array<Work, 3> works{
     {{"compute", "a compute kernel"}, {"memory", "an image kernel"}, {"transfer", "a write to the device"}}};
 
-Jobs plan(const Planning& planning) {
-    if (planning.round == 0) {
-        return {pace_job()};
-    }
-    const auto pace = read_pace(planning.readings);
-    if (planning.round > 1 || !pace) {
-        return {};
-    }
+Jobs plan(const Planning& planning, const Pace& pace) {
     const auto job = [&](const Work& work, std::string workload, std::int64_t size, std::int64_t budget_ns) {
         return Job{.name = work.job,
                    .workload = std::move(workload),
@@ -45,7 +39,7 @@ Jobs plan(const Planning& planning) {
                               .budget_ns = budget_ns * planning.profile.effort},
                    .processes = planning.profile.processes};
     };
-    Jobs jobs{job(works[0], "chain", pace->steps_for(kernel_ns), 200 * millisecond),
+    Jobs jobs{job(works[0], "chain", pace.steps_for(kernel_ns), 200 * millisecond),
               job(works[1], "gain", mebibyte / 4, 40 * millisecond),
               job(works[2], "transfer", mebibyte, 40 * millisecond)};
     jobs.back().texts["command"] = "write";
@@ -270,7 +264,7 @@ const std::vector<MetricRule> metrics{
 const Registration<Suite> suite{{.name = "variance",
                                  .question = "How much do timings vary, and how many does ±1% take?",
                                  .position = 60,
-                                 .plan = plan,
+                                 .plan = paced<plan>,
                                  .judge = judge,
                                  .metrics = metrics}};
 
