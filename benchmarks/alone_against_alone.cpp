@@ -46,8 +46,8 @@ int count_false_alarms() {
         int shown = 0;
         for (int pair = 0; pair < comparisons; ++pair) {
             const std::vector<double> ratios =
-                smt::paired_ratios(readings.of(std::to_string(2 * pair)),
-                                   readings.of(std::to_string(2 * pair + 1)), quantity.measure);
+                smt::ratios_by_process(readings.of(std::to_string(2 * pair)),
+                                       readings.of(std::to_string(2 * pair + 1)), quantity.measure);
             shown += judge_effect(ratios, quantity.tolerance).value().shown() ? 1 : 0;
         }
         targets.at_most(fmt::format("{}, effects in {} comparisons", quantity.label, comparisons), shown,

@@ -4,12 +4,12 @@
 #include "cli/publish.hpp"
 #include "cli/terminal.hpp"
 #include "lab/evidence.hpp"
+#include "model/device_notice.hpp"
 #include "runner/measure.hpp"
 #include "store/findings_file.hpp"
 #include "store/policy_file.hpp"
 #include "store/run_folder.hpp"
 #include "suite/judge.hpp"
-#include "suite/run_facts.hpp"
 #include "verdict/rollout.hpp"
 
 namespace tickproof {

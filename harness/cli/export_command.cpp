@@ -3,6 +3,7 @@
 
 #include "cli/commands.hpp"
 #include "model/error.hpp"
+#include "model/lookups.hpp"
 #include "store/export/export_target.hpp"
 #include "store/export/exports.hpp"
 #include "store/findings_file.hpp"
@@ -15,8 +16,7 @@ namespace {
 
 LabelledJudgement label_run(const Run& run) {
     LabelledJudgement labelled{.judgement = judge_run(run), .started = parse_utc(run.manifest.started)};
-    const auto host = run.manifest.machine.find("hostname");
-    labelled.labels = {{"host", host == run.manifest.machine.end() ? "" : host->second},
+    labelled.labels = {{"host", machine_fact(run.manifest, "hostname")},
                        {"device", labelled.judgement.title},
                        {"pci", run.manifest.device.pci_address}};
     return labelled;

@@ -11,6 +11,7 @@
 #include "store/lab/lab_store.hpp"
 #include "store/policy_file.hpp"
 #include "store/run_folder.hpp"
+#include "system/data_folder.hpp"
 
 namespace tickproof {
 namespace {
@@ -30,7 +31,7 @@ Config fleet_config(const FleetOptions& options) {
 // Each value is joined to its flag, so that none can be read as a flag.
 std::vector<std::string> nightly_words(const Config& config, const DeviceOptions& device,
                                        const PlanOptions& plan, const PolicyOptions& policy) {
-    std::vector<std::string> words{std::filesystem::read_symlink("/proc/self/exe"), "nightly"};
+    std::vector<std::string> words{own_program(), "nightly"};
     const auto add = [&](const char* flag, const std::string& value) {
         if (!value.empty()) {
             words.push_back(fmt::format("--{}={}", flag, value));

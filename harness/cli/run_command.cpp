@@ -3,10 +3,10 @@
 #include "cli/commands.hpp"
 #include "cli/publish.hpp"
 #include "cli/terminal.hpp"
+#include "model/device_notice.hpp"
 #include "runner/measure.hpp"
 #include "store/run_folder.hpp"
 #include "suite/judge.hpp"
-#include "suite/run_facts.hpp"
 
 namespace tickproof {
 

@@ -13,6 +13,7 @@
 #include "store/lab/approval_files.hpp"
 #include "store/lab/imported_runs.hpp"
 #include "store/lab/layout.hpp"
+#include "system/files.hpp"
 
 namespace tickproof {
 namespace {
@@ -23,7 +24,7 @@ using NightPlace = std::pair<DeviceKey, std::string>;
 
 // The night that holds this path, which may also be relative to the store. Throws Error for its other parts.
 std::optional<NightPlace> night_holding(const LabStore& store, const std::string& named) {
-    const bool within = !layout::present(named) && layout::present(store.root() / named);
+    const bool within = !present(named) && present(store.root() / named);
     std::error_code failure;
     const fs::path path = fs::canonical(within ? store.root() / named : fs::path(named), failure);
     const fs::path relative = path.lexically_relative(store.root() / layout::hosts);
@@ -86,7 +87,7 @@ Proposals propose_runs(const LabStore& store, const std::vector<std::string>& pa
             continue;
         }
         const fs::path run_of_night = fs::path(path) / "run";  // in another store
-        const bool is_night = layout::present(fs::path(path) / layout::night_file);
+        const bool is_night = present(fs::path(path) / layout::night_file);
         for (JudgedRun& run : load_judged_runs(is_night ? run_of_night : fs::path(path), proposals.notices)) {
             check_importable(outside.emplace_back(std::move(run)));
         }

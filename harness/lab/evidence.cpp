@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "lab/reproduce.hpp"
+#include "model/lookups.hpp"
 #include "store/run_folder.hpp"
 #include "verdict/file_comparison.hpp"
 
@@ -54,7 +55,7 @@ void write_part_of_run(const Run& run, const Bundle& bundle, const fs::path& fol
 void add_values(Bundle& bundle, const Metrics& metrics, const std::string& role, int run_number) {
     for (const Metric& metric : metrics) {
         const std::string& id = metric.rule.id;
-        if (!bundle.covers(id.substr(0, id.find('/')))) {
+        if (!bundle.covers(section_of(id))) {
             continue;
         }
         int process = 0;

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "model/lookups.hpp"
 #include "runner/driver_variables.hpp"
 #include "suite/suite.hpp"
+#include "system/data_folder.hpp"
 #include "system/shell.hpp"
 
 namespace tickproof {
@@ -15,10 +17,6 @@ using Words = std::vector<std::string>;
 
 void add_words(Words& words, const Words& more) {
     words.insert(words.end(), more.begin(), more.end());
-}
-
-std::string own_program() {
-    return std::filesystem::read_symlink("/proc/self/exe");
 }
 
 std::string full_path(const std::string& path) {
@@ -124,7 +122,7 @@ std::string run_and_compare_line(const Change& change, const ComparedRuns& runs,
 }  // namespace
 
 std::string suite_behind(const Change& change) {
-    const std::string section = change.id.substr(0, change.id.find('/'));
+    const std::string section = section_of(change.id);
     return registered<Suite>().contains(section) ? section : "";
 }
 

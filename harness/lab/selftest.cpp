@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "lab/selftest_findings.hpp"
+#include "model/phrases.hpp"
 #include "runner/measure.hpp"
 #include "runner/worker_process.hpp"
 #include "store/findings_file.hpp"
@@ -84,7 +85,7 @@ Judgement run(const PreparedRun& prepared, std::span<const Plant> plants,
     }
 
     Judgement judgement = judge_attempts(attempts, planter.controls(), unplantable);
-    judgement.title = fmt::format("Self-test on {} ({})", manifest.device.name, manifest.device.platform);
+    judgement.title = "Self-test on " + title_of(manifest.device);
     Run whole{.manifest = manifest};
     whole.manifest.complete = true;
     judgement.notices = run_notices(whole);

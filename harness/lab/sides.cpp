@@ -5,11 +5,13 @@
 #include <algorithm>
 #include <set>
 
+#include "lab/earlier_nights.hpp"
 #include "lab/file_sides.hpp"
 #include "model/error.hpp"
 #include "runner/measure.hpp"
 #include "store/run_folder.hpp"
 #include "suite/judge.hpp"
+#include "system/files.hpp"
 #include "verdict/file_comparison.hpp"
 
 namespace tickproof {
@@ -18,11 +20,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* name_a_run = "Name a folder that `tickproof run` wrote, or a folder of such folders.";
-
-bool present(const fs::path& path) {
-    std::error_code unreadable;
-    return fs::exists(path, unreadable);
-}
 
 // Either file is enough: a run that has lost the other is damaged, and must not be passed over.
 bool holds_run(const fs::path& folder) {
@@ -201,6 +198,9 @@ ComparedRuns load_sides(const std::vector<std::string>& baseline, const std::vec
     } else if (runs.design == Design::apart && runs.baseline.size() == 1 && runs.candidate.size() == 1 &&
                were_interleaved(runs.baseline.front().manifest, runs.candidate.front().manifest)) {
         runs.design = Design::interleaved;
+    }
+    if (runs.design == Design::apart) {
+        runs.earlier = earlier_nights(runs.baseline, runs.candidate, runs.notices);
     }
     return runs;
 }

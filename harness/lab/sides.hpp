@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -22,7 +21,7 @@ struct ComparedRuns {
     Side candidate;
     Design design = Design::apart;
     std::vector<std::string> notices;
-    std::span<const Night> earlier;  // the device's nights before the candidate, for compare_night()
+    Nights earlier;  // the device's nights before the candidate, where the baseline is in a store
 };
 
 // Loads both sides, which may also be files of Google Benchmark or nvbench, or folders of those.

@@ -82,7 +82,7 @@ void publish_edition(const Edition& edition, const std::filesystem::path& folder
     for (const char* name : fleet_page_names) {
         if (edition.pages.drawn) {
             replace_file(folder / name, edition.html);
-        } else if (layout::present(folder / name) &&
+        } else if (present(folder / name) &&
                    !gives_same_answer(folder / "findings.json", edition.pages.judgement)) {
             layout::discard(folder / name);  // no page is better than yesterday's pass
         }
@@ -148,7 +148,7 @@ void write_history(const LabStore& store, const DeviceKey& key, const Policy& po
     const std::filesystem::path folder = store.history_folder(key);
     Judgement history = judge_history(nights, baseline, policy, [&](const Night& night) {
         const std::filesystem::path page = store.verdict_folder(key, night.id) / "report.html";
-        return layout::present(page) ? page.lexically_relative(folder).string() : "";
+        return present(page) ? page.lexically_relative(folder).string() : "";
     });
     history.title += " on " + key.host;
     history.notices.insert(history.notices.end(), problems.begin(), problems.end());

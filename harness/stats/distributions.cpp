@@ -16,10 +16,6 @@ using Student = boost::math::students_t_distribution<double, Quiet>;
 
 }  // namespace
 
-double normal_cdf(double z) {
-    return cdf(Normal(), z);
-}
-
 double normal_quantile(double share) {
     return boost::math::quantile(Normal(), share);
 }

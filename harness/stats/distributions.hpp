@@ -3,7 +3,6 @@
 namespace tickproof {
 
 // Arguments outside a distribution's domain give NaN.
-double normal_cdf(double z);
 double normal_quantile(double share);
 double student_cdf(double t, double degrees_of_freedom);
 double student_quantile(double share, double degrees_of_freedom);

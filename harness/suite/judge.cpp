@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/phrases.hpp"
 #include "suite/command_judge.hpp"
 #include "suite/conclude.hpp"
 #include "suite/conduct.hpp"
@@ -70,7 +71,7 @@ Judgement judge_run(const Run& run) {
     if (!manifest.plan.commands.empty()) {
         return judge_commands(run);
     }
-    Judgement judgement{.title = fmt::format("{} ({})", manifest.device.name, manifest.device.platform),
+    Judgement judgement{.title = title_of(manifest.device),
                         .notices = run_notices(run),
                         .complete = manifest.complete,
                         .facts = run_facts(run)};

@@ -4,8 +4,12 @@
 
 namespace tickproof {
 
+std::filesystem::path own_program() {
+    return std::filesystem::read_symlink("/proc/self/exe");
+}
+
 std::filesystem::path data_folder() {
-    const std::filesystem::path beside = std::filesystem::read_symlink("/proc/self/exe").parent_path();
+    const std::filesystem::path beside = own_program().parent_path();
     const bool built_here = std::filesystem::exists(beside / "reports/tickproof_report");
     const std::filesystem::path installed = (beside / TICKPROOF_DATA_FROM_PROGRAM).lexically_normal();
     return built_here || !std::filesystem::exists(installed) ? beside : installed;

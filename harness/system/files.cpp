@@ -37,6 +37,11 @@ bool write_all(int descriptor, std::string_view bytes) {
     return true;
 }
 
+bool present(const fs::path& path) {
+    std::error_code forbidden;
+    return fs::exists(path, forbidden);
+}
+
 std::string read_file(const fs::path& path, std::uintmax_t limit_bytes) {
     const std::string operation = "read " + path.string();
     std::error_code failure;

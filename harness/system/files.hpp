@@ -31,6 +31,9 @@ std::string last_error();
 // False, with errno set, when not all of it could be written.
 bool write_all(int descriptor, std::string_view bytes);
 
+// False too for a path that may not be looked at.
+bool present(const std::filesystem::path& path);
+
 // Throws Error for a file that is unreadable, not a plain file, or larger than the limit.
 std::string read_file(const std::filesystem::path& path, std::uintmax_t limit_bytes);
 

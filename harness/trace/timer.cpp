@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "model/device_notice.hpp"
+#include "model/lookups.hpp"
 #include "model/units.hpp"
 #include "store/run_folder.hpp"
 #include "suite/judge.hpp"
@@ -42,11 +43,6 @@ ObservedEvent observed(const TraceRecord& record) {
         }
     }
     return event;
-}
-
-const Finding* with_id(const Findings& findings, const std::string& id) {
-    const auto found = std::ranges::find(findings, id, &Finding::id);
-    return found == findings.end() ? nullptr : &*found;
 }
 
 }  // namespace
@@ -97,9 +93,9 @@ bool Timer::untrusted() const {
 }
 
 std::optional<double> Timer::error_ns(TraceKind kind) const {
-    const Finding* bias =
-        with_id(calibration, kind == TraceKind::kernel ? "timers/event/bias"
-                                                       : fmt::format("timers/event/{}/bias", name_of(kind)));
+    const Finding* bias = find_finding(calibration, kind == TraceKind::kernel
+                                                        ? "timers/event/bias"
+                                                        : fmt::format("timers/event/{}/bias", name_of(kind)));
     if (bias == nullptr || !bias->value || !ticks) {
         return std::nullopt;
     }
@@ -132,7 +128,7 @@ Findings Timer::findings() const {
                                                                 show_count(checked, "event"))});
     }
     for (const char* id : {"timers/profiling_cost", "timers/event/bias", "timers/event/tick"}) {
-        const Finding* measured = with_id(calibration, id);
+        const Finding* measured = find_finding(calibration, id);
         Finding& finding = findings.emplace_back(
             measured != nullptr
                 ? *measured

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "model/device_notice.hpp"
 #include "model/units.hpp"
+#include "verdict/change_words.hpp"
 #include "verdict/driver_identity.hpp"
 #include "verdict/hardware_identity.hpp"
 
@@ -44,12 +44,10 @@ Finding blame_finding(const Circumstances& circumstances, bool driver_known) {
     const std::vector<std::string>& causes = circumstances.causes;
     const bool blamed = causes.size() == 1 && driver_known;
     const bool withheld = !blamed && !causes.empty();
-    std::string summary = circumstances.blame + ".";
-    summary.front() = static_cast<char>(std::toupper(summary.front()));
     return {.id = "sides/blame",
             .verdict = withheld ? Verdict::limited : Verdict::trusted,
             .value = static_cast<double>(causes.size()),
-            .summary = summary,
+            .summary = as_sentence(circumstances.blame),
             .remedy = withheld ? "To find the cause of a change, alter one of these at a time." : "",
             .details = {{"blamed", blamed},
                         {"withheld", withheld},

@@ -14,6 +14,11 @@ enum class Design {
     files,        // apart, and each run is another tool's file of one process: see compare_files()
 };
 
+// A failure that rests on statistics, where a new fault rests on proof.
+inline bool is_slowdown(const Change& change) {
+    return change.fails() && !change.fault;
+}
+
 // Each side has a run or more. `earlier` is as for compare_night().
 Judgement compare(const Side& baseline, const Side& candidate, const Policy& policy,
                   Design design = Design::apart, std::span<const Night> earlier = {});

@@ -8,7 +8,6 @@
 
 #include "model/units.hpp"
 #include "verdict/change_words.hpp"
-#include "verdict/fault_changes.hpp"
 
 namespace tickproof {
 namespace {

@@ -6,6 +6,8 @@
 #include <array>
 #include <cmath>
 
+#include "model/lookups.hpp"
+
 namespace tickproof {
 namespace {
 
@@ -36,8 +38,8 @@ constexpr std::array<HostSetting, 14> host_settings{{
 constexpr double steady_clock_share = 0.015;
 
 std::optional<double> finding_value(const JudgedRun& run, std::string_view id) {
-    const auto found = std::ranges::find(run.judgement.findings, id, &Finding::id);
-    return found == run.judgement.findings.end() ? std::nullopt : found->value;
+    const Finding* found = find_finding(run.judgement.findings, id);
+    return found == nullptr ? std::nullopt : found->value;
 }
 
 Trait flag_trait(const char* id, const char* raised, const char* lowered) {
@@ -90,7 +92,7 @@ Contrasts other_host_contrasts(const Side& baseline, const Side& candidate, bool
         contrasts.push_back(contrast(is_module ? "Kernel module " + key.substr(module_prefix.size()) : key,
                                      is_module ? module_cause : "", baseline, candidate,
                                      [&](const JudgedRun& run) {
-                                         const std::string value = machine_fact(run, key);
+                                         const std::string value = machine_fact(run.manifest, key);
                                          // A run that hashed its driver has looked for modules too.
                                          const bool looked = is_module && !run.manifest.libraries.empty();
                                          return value.empty() && looked ? "not loaded" : value;
@@ -118,13 +120,8 @@ std::string show_values(const std::set<std::string>& values) {
     return fmt::format("{}", fmt::join(values, "; "));
 }
 
-std::string machine_fact(const JudgedRun& run, const std::string& key) {
-    const auto found = run.manifest.machine.find(key);
-    return found == run.manifest.machine.end() ? "" : found->second;
-}
-
 std::string vbios_of(const JudgedRun& run) {
-    return machine_fact(run, "vbios_" + run.manifest.device.pci_address);
+    return machine_fact(run.manifest, "vbios_" + run.manifest.device.pci_address);
 }
 
 Contrasts setting_contrasts(const Side& baseline, const Side& candidate, bool driver_changed) {
@@ -134,7 +131,7 @@ Contrasts setting_contrasts(const Side& baseline, const Side& candidate, bool dr
     };
     for (const HostSetting& setting : host_settings) {
         add(setting.what, setting.cause,
-            [&](const JudgedRun& run) { return machine_fact(run, setting.key); });
+            [&](const JudgedRun& run) { return machine_fact(run.manifest, setting.key); });
     }
     std::ranges::move(other_host_contrasts(baseline, candidate, driver_changed),
                       std::back_inserter(contrasts));

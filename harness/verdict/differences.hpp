@@ -31,9 +31,6 @@ Contrast contrast(std::string what, std::string cause, const Side& baseline, con
 // A side's values as one text.
 std::string show_values(const std::set<std::string>& values);
 
-// A fact about the host by its key, or nothing.
-std::string machine_fact(const JudgedRun& run, const std::string& key);
-
 // The version of the measured card's firmware, or nothing.
 std::string vbios_of(const JudgedRun& run);
 

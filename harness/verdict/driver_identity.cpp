@@ -6,6 +6,8 @@
 #include <map>
 #include <sstream>
 
+#include "model/lookups.hpp"
+
 namespace tickproof {
 namespace {
 
@@ -20,7 +22,7 @@ std::string library_stem(const std::string& path) {
 
 std::set<std::string> layer_stems(const JudgedRun& run) {
     std::set<std::string> stems;
-    std::istringstream layers(machine_fact(run, "layers"));
+    std::istringstream layers(machine_fact(run.manifest, "layers"));
     for (std::string layer; std::getline(layers, layer, ':');) {
         stems.insert(library_stem(layer));
     }
@@ -52,14 +54,18 @@ std::map<std::string, Contrast> loaded_libraries(const Side& baseline, const Sid
     return by_stem;
 }
 
-// These are no cause: a driver loads its compiler only when its cache lacks the program.
-Contrast one_sided_libraries(const std::map<std::string, Contrast>& libraries) {
+// These are no cause: a driver loads its compiler only when its cache lacks the program. So under one driver,
+// they are not even a difference unless each side has some, as when one library took another's place.
+Contrast one_sided_libraries(const std::map<std::string, Contrast>& libraries, bool driver_changed) {
     std::vector<std::string> old_only;
     std::vector<std::string> new_only;
     for (const auto& [stem, library] : libraries) {
         if (!library.known()) {
             (library.baseline.empty() ? new_only : old_only).push_back(stem);
         }
+    }
+    if (!driver_changed && (old_only.empty() || new_only.empty())) {
+        return {};
     }
     const auto listed = [](const std::vector<std::string>& stems) {
         return stems.empty() ? "none" : fmt::format("{}", fmt::join(stems, ", "));
@@ -123,7 +129,7 @@ DriverIdentity compare_drivers(const Side& baseline, const Side& candidate) {
                 changed_libraries.push_back(stem);
             }
         }
-        driver.contrasts.push_back(one_sided_libraries(libraries));
+        driver.contrasts.push_back(one_sided_libraries(libraries, changed));
     }
     driver.finding = {.id = "sides/driver",
                       .summary = changed ? change_summary(hash, version)

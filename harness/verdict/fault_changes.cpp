@@ -6,6 +6,8 @@
 #include <map>
 #include <set>
 
+#include "model/lookups.hpp"
+
 namespace tickproof {
 namespace {
 
@@ -62,7 +64,7 @@ struct Faults {
 };
 
 bool planned(const JudgedRun& run, const std::string& id) {
-    return std::ranges::count(run.manifest.plan.suites, id.substr(0, id.find('/'))) > 0;
+    return std::ranges::count(run.manifest.plan.suites, section_of(id)) > 0;
 }
 
 // Every suite's events are checked for every timer fault.
@@ -78,7 +80,7 @@ bool would_have_shown(const Side& side, const Finding& fault) {
 
 // Whether some whole run had the finding's suite, and did not leave that finding, or a wider one, unmeasured.
 bool checked_for(const Side& side, const std::string& id) {
-    const std::string suite = id.substr(0, id.find('/'));
+    const std::string suite = section_of(id);
     return std::ranges::any_of(side, [&](const JudgedRun& run) {
         const auto unmeasured = [&](const Finding& finding) {
             return finding.verdict == Verdict::not_measured &&

@@ -7,9 +7,8 @@
 #include <map>
 #include <set>
 
+#include "model/lookups.hpp"
 #include "model/units.hpp"
-#include "verdict/differences.hpp"
-#include "verdict/file_noise.hpp"
 
 namespace tickproof {
 namespace {
@@ -176,7 +175,7 @@ JudgedRun run_of_file(const ImportedFile& file) {
 }
 
 std::string tool_behind(const JudgedRun& run) {
-    return machine_fact(run, tool_key);
+    return machine_fact(run.manifest, tool_key);
 }
 
 Judgement compare_files(Side baseline, Side candidate, const Policy& policy) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/hardware.hpp"
+#include "model/lookups.hpp"
 
 namespace tickproof {
 namespace {
@@ -14,8 +15,8 @@ bool both_say(const std::string& one, const std::string& other) {
 }
 
 bool fact_differs(const JudgedRun& one, const JudgedRun& other, const std::string& key) {
-    const std::string first = machine_fact(one, key);
-    const std::string next = machine_fact(other, key);
+    const std::string first = machine_fact(one.manifest, key);
+    const std::string next = machine_fact(other.manifest, key);
     return both_say(first, next) && first != next;
 }
 
@@ -72,8 +73,9 @@ HardwareIdentity compare_hardware(const Side& baseline, const Side& candidate) {
                               .same_device = !anywhere(other_device),
                               .contrasts = device_contrasts(baseline, candidate)};
     const bool same = hardware.same_machine && hardware.same_device;
-    const Contrast hosts = contrast("", "", baseline, candidate,
-                                    [](const JudgedRun& run) { return machine_fact(run, "hostname"); });
+    const Contrast hosts = contrast("", "", baseline, candidate, [](const JudgedRun& run) {
+        return machine_fact(run.manifest, "hostname");
+    });
     if (same && !hosts.known()) {
         hardware.finding =
             not_measured("sides/machine",

@@ -8,7 +8,6 @@
 #include "model/units.hpp"
 #include "stats/change_points.hpp"
 #include "verdict/change_words.hpp"
-#include "verdict/differences.hpp"
 #include "verdict/history_figures.hpp"
 
 namespace tickproof {

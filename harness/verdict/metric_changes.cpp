@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/units.hpp"
 #include "stats/distributions.hpp"
 #include "verdict/change_words.hpp"
 #include "verdict/file_noise.hpp"

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "model/lookups.hpp"
 #include "verdict/driver_identity.hpp"
 
 namespace tickproof {
@@ -20,7 +21,7 @@ std::vector<SetupPart> setup_of(const JudgedRun& run) {
     const Device& device = run.manifest.device;
     const std::string hash = driver_hash(run);
     const auto fact = [&](const char* what, const std::string& key) {
-        return SetupPart{what, machine_fact(run, key), machine_fact(run, key)};
+        return SetupPart{what, machine_fact(run.manifest, key), machine_fact(run.manifest, key)};
     };
     return {{"driver", hash, fmt::format("{} ({})", device.driver_version, hash.substr(0, hash_digits))},
             fact("kernel", "kernel"),

@@ -11,7 +11,7 @@ namespace {
 std::optional<Effect> effect_of(const Readings& readings, const Condition& condition,
                                 const Quantity& quantity) {
     return judge_effect(
-        paired_ratios(readings.of(condition.job()), readings.of(condition.baseline()), quantity.measure),
+        ratios_by_process(readings.of(condition.job()), readings.of(condition.baseline()), quantity.measure),
         quantity.tolerance);
 }
 
@@ -175,8 +175,8 @@ private:
 
 }  // namespace
 
-std::vector<double> paired_ratios(const std::vector<Reading>& with, const std::vector<Reading>& without,
-                                  const std::function<double(const Reading&)>& measure) {
+std::vector<double> ratios_by_process(const std::vector<Reading>& with, const std::vector<Reading>& without,
+                                      const std::function<double(const Reading&)>& measure) {
     std::vector<double> ratios;
     for (const Reading& reading : with) {
         const auto base = std::ranges::find(without, reading.trial->process,

@@ -157,8 +157,8 @@ Finding distance_finding(const Readings& readings, const std::string& block, con
     };
     const std::string id = memory ? "remote_memory" : "far_" + block;
     const auto effect =
-        judge_effect(paired_ratios(readings.of(block + (memory ? "/remote" : "/far")),
-                                   readings.of(block + (memory ? "/local" : "/near")), time_of),
+        judge_effect(ratios_by_process(readings.of(block + (memory ? "/remote" : "/far")),
+                                       readings.of(block + (memory ? "/local" : "/near")), time_of),
                      effect_tolerance);
     if (!effect) {
         const Layout layout = lay_out(readings.topology());

@@ -71,8 +71,8 @@ Findings condition_findings(const Readings& readings);
 std::optional<Effect> unpinned_effect(const Readings& readings);
 
 // One ratio for each process that ran both jobs.
-std::vector<double> paired_ratios(const std::vector<Reading>& with, const std::vector<Reading>& without,
-                                  const std::function<double(const Reading&)>& measure);
+std::vector<double> ratios_by_process(const std::vector<Reading>& with, const std::vector<Reading>& without,
+                                      const std::function<double(const Reading&)>& measure);
 
 // A finding with the effect's ratio, interval and influence. Only an immune quantity is trusted.
 Finding effect_finding(std::string id, const Effect& effect);

@@ -83,6 +83,20 @@ TEST_F(StorePagesTest, OnlyANightOfTheRoundAnswersIt) {
     EXPECT_EQ(rewrite().result, Result::inconclusive);
 }
 
+TEST_F(StorePagesTest, RetiringAMachineReleasesItFromAnEarlierRoundOnly) {
+    add_night("node1", Result::pass);
+    add_night("node2", Result::pass);
+    FleetRound round = begin_round(store);
+    round.nodes["node2"] = {store.night_ids({"node2", "gpu"}), "It was down."};
+    save_round(store, round);
+    EXPECT_EQ(rewrite().result, Result::inconclusive);
+    store.approve({"node2", "gpu"}, {}, "someone");
+    EXPECT_EQ(rewrite().result, Result::pass);
+    round.started = std::time(nullptr) + 1;
+    save_round(store, round);
+    EXPECT_EQ(rewrite().headline, "Of 2 machines, node2 did not report; 1 passed.");
+}
+
 TEST_F(StorePagesTest, APageThatIsNotDrawnAgainStaysOnlyWhileItsAnswerHolds) {
     add_night("node1", Result::pass);
     rewrite();

@@ -47,7 +47,7 @@ int main() {
     print("weighted_line", {weighted.slope, weighted.intercept});
     print_estimate("estimate", estimate(values));
     print_estimate("estimate_positive_90", estimate_positive(values, 0.9));
-    print("normal", {normal_cdf(z), normal_quantile(1 / count)});
+    print("normal", {normal_quantile(1 / count)});
     print("student", {student_cdf(z, count), student_quantile(0.999, count)});
     print("binomial_tail", {binomial_tail(0, count, 0.01), binomial_tail(3, count, 0.01)});
 }

@@ -39,7 +39,7 @@ def reference(values):
         "weighted_line": np.polyfit(places, centred, 1, w=np.sqrt(places)) + [0, values.mean()],
         "estimate": student_interval(values, 0.95),
         "estimate_positive_90": np.exp(student_interval(np.log(values), 0.9)),
-        "normal": [stats.norm.cdf(z), stats.norm.ppf(1 / count)],
+        "normal": [stats.norm.ppf(1 / count)],
         "student": [stats.t.cdf(z, count), stats.t.ppf(0.999, count)],
         "binomial_tail": stats.binom.sf([-1, 2], count, 0.01),
     }

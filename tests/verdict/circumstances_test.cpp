@@ -108,7 +108,16 @@ TEST(Circumstances, OtherLibrariesAreListedButAreNotTheDriver) {
     JudgedRun run = gpu_run();
     run.manifest.libraries.push_back({"/lib/libother.so.1", "o1"});
     EXPECT_EQ(against_gpu_run(run).causes, Texts{});
-    EXPECT_EQ(row(against_gpu_run(run), "Libraries on one side only"), (Texts{"none", "libother"}));
+    EXPECT_EQ(finding_in(against_gpu_run(run), "sides/differences").value, 0) << "as after a cold cache";
+
+    JudgedRun replaced = run;
+    replaced.manifest.libraries.erase(replaced.manifest.libraries.begin() + 1);
+    EXPECT_EQ(row(against_gpu_run(replaced), "Libraries on one side only"),
+              (Texts{"libcompiler", "libother"}));
+
+    JudgedRun upgraded = run;
+    upgraded.manifest.libraries[0].sha256 = "d2";
+    EXPECT_EQ(row(against_gpu_run(upgraded), "Libraries on one side only"), (Texts{"none", "libother"}));
 
     run.manifest.libraries[1].sha256 = "c2";
     const Circumstances found = against_gpu_run(run);

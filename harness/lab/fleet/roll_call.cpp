@@ -9,7 +9,7 @@
 #include "model/error.hpp"
 #include "model/units.hpp"
 #include "store/lab/fleet_round.hpp"
-#include "store/lab/layout.hpp"
+#include "system/files.hpp"
 #include "system/host_list.hpp"
 #include "system/utc.hpp"
 
@@ -38,6 +38,33 @@ std::vector<FleetRound> rounds_in_force(const LabStore& store, const std::string
             fmt::format("It is unknown which machines the last fleet run expected: {}.", error.what()));
     }
     return rounds;
+}
+
+bool retired_since(const LabStore& store, const DeviceState& state, std::time_t when) {
+    try {
+        return state.retired && parse_utc(store.approvals(state.key).back().when) >= when;
+    } catch (const Error&) {
+        return false;  // an older approval is damaged, and the machine stays expected
+    }
+}
+
+// Those that are named, and those that a round submitted and nobody has retired since.
+std::set<std::string> expected_hosts(const LabStore& store, const FleetExpectation& expectation,
+                                     const std::vector<FleetRound>& rounds,
+                                     const std::vector<DeviceState>& states) {
+    const std::vector<std::string> named = expand_host_lists(expectation.nodes);
+    std::set<std::string> hosts(named.begin(), named.end());
+    for (FleetRound round : rounds) {
+        for (const DeviceState& state : states) {
+            if (retired_since(store, state, round.started)) {
+                round.nodes.erase(state.key.host);
+            }
+        }
+        for (const auto& [name, node] : round.nodes) {
+            hosts.insert(name);
+        }
+    }
+    return hosts;
 }
 
 std::time_t start_of_latest(const DeviceState& state) {
@@ -84,7 +111,7 @@ std::string silence_by_age(const DeviceState& state, double max_age_hours, std::
 }
 
 std::string link_from(const std::filesystem::path& page_folder, const std::filesystem::path& file) {
-    return layout::present(file) ? file.lexically_relative(page_folder).string() : "";
+    return present(file) ? file.lexically_relative(page_folder).string() : "";
 }
 
 void add_page_links(FleetMember& member, const LabStore& store, const std::filesystem::path& page_folder) {
@@ -105,14 +132,9 @@ RollCall call_roll(const LabStore& store, const FleetExpectation& expectation, s
                    const std::filesystem::path& page_folder) {
     RollCall roll;
     const std::vector<FleetRound> rounds = rounds_in_force(store, expectation.round, roll.problems);
-    const std::vector<std::string> named = expand_host_lists(expectation.nodes);
-    std::set<std::string> unseen(named.begin(), named.end());
-    for (const FleetRound& round : rounds) {
-        for (const auto& [name, node] : round.nodes) {
-            unseen.insert(name);
-        }
-    }
-    for (DeviceState& state : store.states()) {
+    std::vector<DeviceState> states = store.states();
+    std::set<std::string> unseen = expected_hosts(store, expectation, rounds, states);
+    for (DeviceState& state : states) {
         if (!state.retired) {
             unseen.erase(state.key.host);
             roll.members.push_back({.state = std::move(state)});

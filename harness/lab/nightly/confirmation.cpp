@@ -6,15 +6,13 @@
 #include <set>
 
 #include "lab/nightly/night_verdicts.hpp"
+#include "model/lookups.hpp"
+#include "model/phrases.hpp"
 #include "verdict/change_words.hpp"
 #include "verdict/comparison.hpp"
 
 namespace tickproof::nightly {
 namespace {
-
-bool is_suspicion(const Change& change) {
-    return change.fails() && !change.fault;
-}
 
 // The clauses of the first run's suspicions, by what came of them.
 struct Settled {
@@ -78,8 +76,8 @@ Finding rerun_finding(const Settled& settled) {
 std::vector<std::string> suspected_suites(const Judgement& comparison) {
     std::set<std::string> suites;
     for (const Change& change : comparison.changes) {
-        if (is_suspicion(change)) {
-            suites.insert(change.id.substr(0, change.id.find('/')));
+        if (is_slowdown(change)) {
+            suites.insert(section_of(change.id));
         }
     }
     return {suites.begin(), suites.end()};
@@ -89,7 +87,7 @@ Judgement settle_suspicions(Judgement comparison, const Judgement& again, const 
                             const JudgedRun& run) {
     Settled settled;
     for (Change& change : comparison.changes) {
-        if (is_suspicion(change)) {
+        if (is_slowdown(change)) {
             settle(change, again.changes, settled);
         }
     }

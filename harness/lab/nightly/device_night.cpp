@@ -8,6 +8,7 @@
 #include "lab/nightly/confirmation.hpp"
 #include "lab/nightly/night_verdicts.hpp"
 #include "model/device_notice.hpp"
+#include "model/phrases.hpp"
 #include "runner/worker_process.hpp"
 #include "store/findings_file.hpp"
 #include "system/machine.hpp"
@@ -230,10 +231,6 @@ bool try_to_write(const Log& log, const std::function<void()>& write) {
         log(failure.what());
     }
     return false;
-}
-
-std::string title_of(const Device& device) {
-    return fmt::format("{} ({})", device.name, device.platform);
 }
 
 std::string in_full(const Error& error) {

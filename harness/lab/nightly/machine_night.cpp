@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "lab/nightly/night_verdicts.hpp"
+#include "model/phrases.hpp"
 #include "runner/worker_process.hpp"
 #include "store/lab/device_lock.hpp"
 

@@ -3,7 +3,6 @@
 #include "lab/store_pages.hpp"
 #include "store/export/export_target.hpp"
 #include "store/export/exports.hpp"
-#include "store/findings_file.hpp"
 #include "system/report_package.hpp"
 
 namespace tickproof::nightly {

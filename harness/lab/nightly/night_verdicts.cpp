@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "model/phrases.hpp"
 #include "verdict/change_words.hpp"
 
 namespace tickproof::nightly {
@@ -158,14 +159,6 @@ void show_lost_counters(Judgement& verdict, const Side& baseline, const JudgedRu
     if (!names.empty()) {
         verdict.headline += fmt::format(" Counters missing tonight: {}.", name_a_few(names));
     }
-}
-
-std::string name_a_few(const std::vector<std::string>& names) {
-    constexpr std::ptrdiff_t most = 3;
-    const std::ptrdiff_t shown = std::min(std::ssize(names), most);
-    return fmt::format(
-        "{}{}", fmt::join(names.begin(), names.begin() + shown, ", "),
-        shown < std::ssize(names) ? fmt::format(" and {} more", std::ssize(names) - shown) : "");
 }
 
 Judgement machine_verdict(const std::string& host, std::vector<SubjectVerdict> devices) {

@@ -30,9 +30,6 @@ void add_night_finding(Judgement& verdict, Finding finding);
 // those and the other lost counters in the headline.
 void show_lost_counters(Judgement& verdict, const Side& baseline, const JudgedRun& run);
 
-// "a, b, c and 4 more"
-std::string name_a_few(const std::vector<std::string>& names);
-
 struct SubjectVerdict {
     std::string subject;
     Judgement verdict;

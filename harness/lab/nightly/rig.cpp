@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "model/device_notice.hpp"
 #include "model/hardware.hpp"
 #include "runner/measure.hpp"
 #include "suite/file_suite.hpp"

@@ -6,6 +6,7 @@
 
 #include "store/lab/layout.hpp"
 #include "store/lab/store_records.hpp"
+#include "system/files.hpp"
 #include "system/utc.hpp"
 
 namespace tickproof {
@@ -37,7 +38,7 @@ void save_round(const LabStore& store, const FleetRound& round) {
 std::string last_round_id(const LabStore& store) {
     const std::vector<std::string> ids = layout::names_in(store.root() / rounds_folder);
     for (const std::string& id : std::views::reverse(ids)) {
-        if (layout::present(round_file(store, id))) {
+        if (present(round_file(store, id))) {
             return id;
         }
     }

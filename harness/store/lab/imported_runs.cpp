@@ -56,7 +56,7 @@ std::pair<DeviceKey, Night> import_run(const LabStore& store, const JudgedRun& r
         copy_content(source / name, writer.run_folder());
     }
     replace_file(writer.run_folder() / "findings.json", findings_text(run.judgement));
-    if (layout::present(source / "report.html")) {
+    if (present(source / "report.html")) {
         copy_content(source / "report.html", writer.run_folder());
     }
     return {key, writer.commit({.kind = NightKind::imported,

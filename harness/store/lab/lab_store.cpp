@@ -9,6 +9,7 @@
 #include "store/lab/approval_files.hpp"
 #include "store/lab/layout.hpp"
 #include "store/lab/store_records.hpp"
+#include "system/files.hpp"
 
 namespace tickproof {
 namespace {
@@ -98,8 +99,8 @@ LabStore LabStore::open(const fs::path& root) {
     if (!fs::exists(file, failure) && !failure) {
         throw Error(
             "open the store " + root.string(),
-            layout::present(root) ? fmt::format("it is not a store: it has no {}", layout::store_file)
-                                  : "no such folder",
+            present(root) ? fmt::format("it is not a store: it has no {}", layout::store_file)
+                          : "no such folder",
             "Name a folder that `tickproof nightly` has written to. It starts a store in a new or empty "
             "folder.");
     }
@@ -109,7 +110,7 @@ LabStore LabStore::open(const fs::path& root) {
 
 LabStore LabStore::open_or_create(const fs::path& root) {
     const fs::path file = store_root(root) / layout::store_file;
-    if (!layout::present(file) && may_become_store(file.parent_path())) {
+    if (!present(file) && may_become_store(file.parent_path())) {
         layout::write_record(file, store_file_text());
     }
     return open(root);
@@ -156,8 +157,7 @@ std::vector<std::string> LabStore::night_ids(const DeviceKey& key) const {
     std::ranges::move(layout::names_in(folder / layout::unfinished), std::back_inserter(begun));
     std::erase_if(ids, [&](const std::string& id) {
         return std::isdigit(static_cast<unsigned char>(id.front())) == 0 ||
-               (std::ranges::count(begun, id) > 0 &&
-                !layout::present(night_folder(key, id) / layout::night_file));
+               (std::ranges::count(begun, id) > 0 && !present(night_folder(key, id) / layout::night_file));
     });
     return ids;
 }
@@ -169,10 +169,10 @@ Night LabStore::night(const DeviceKey& key, const std::string& id) const {
     const fs::path folder = night_folder(key, id);
     std::error_code failure;
     if (!fs::exists(folder / layout::night_file, failure) && !failure) {
-        throw Error("read " + folder.string(),
-                    layout::present(folder) ? "it has no night.json, so it is unfinished or half copied"
-                                            : "no such night",
-                    copy_again);
+        throw Error(
+            "read " + folder.string(),
+            present(folder) ? "it has no night.json, so it is unfinished or half copied" : "no such night",
+            copy_again);
     }
     auto [night, raw_bytes] = read_night(folder / layout::night_file);
     const fs::path run = run_folder(key, id);
@@ -180,7 +180,7 @@ Night LabStore::night(const DeviceKey& key, const std::string& id) const {
         return !sizes.contains(name) || fs::file_size(run / name, failure) == sizes.at(name);
     });
     // Read second, because pruning makes its mark first.
-    night.pruned = layout::present(folder / layout::pruned_mark);
+    night.pruned = present(folder / layout::pruned_mark);
     if (!intact && !night.pruned) {
         throw Error("read " + folder.string(), "its raw readings are half copied or damaged", copy_again);
     }

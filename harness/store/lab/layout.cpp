@@ -66,11 +66,6 @@ std::vector<std::string> names_in(const fs::path& folder) {
     return names;
 }
 
-bool present(const fs::path& path) {
-    std::error_code unreadable;
-    return fs::exists(path, unreadable);
-}
-
 void flush(const fs::path& file_or_folder) {
     const Descriptor file(open(file_or_folder.c_str(), O_RDONLY | O_CLOEXEC));
     // Some network file systems have no fsync for folders.

@@ -38,8 +38,6 @@ std::string stamp_of(const std::string& when);
 // unreadable one.
 std::vector<std::string> names_in(const std::filesystem::path& folder);
 
-bool present(const std::filesystem::path& path);
-
 // These outlast a power cut once they return. They throw Error.
 void make_folders(const std::filesystem::path& folder);
 void write_record(const std::filesystem::path& path, std::string_view content);

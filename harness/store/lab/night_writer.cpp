@@ -66,7 +66,7 @@ NightWriter::NightWriter(LabStore store, DeviceKey key, std::string when, NightK
 bool NightWriter::claim() {
     const fs::path folder = store_.night_folder(key_, id_);
     const fs::path mark = unfinished_mark(store_, key_, id_);
-    if (layout::present(folder)) {
+    if (present(folder)) {
         return false;
     }
     if (!Descriptor(::open(mark.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)).valid()) {
@@ -75,7 +75,7 @@ bool NightWriter::claim() {
         }
         throw Error("write " + mark.string(), last_error(), layout::store_remedy);
     }
-    if (layout::present(folder)) {  // another writer has begun and ended since the first look
+    if (present(folder)) {  // another writer has begun and ended since the first look
         layout::discard(mark);
         return false;
     }

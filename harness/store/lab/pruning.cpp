@@ -77,8 +77,7 @@ void prune_night(const LabStore& store, const DeviceKey& key, const std::string&
 
     // An empty file needs no space.
     const fs::path mark = store.night_folder(key, id) / layout::pruned_mark;
-    if (!layout::present(mark) &&
-        !Descriptor(open(mark.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666)).valid()) {
+    if (!present(mark) && !Descriptor(open(mark.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666)).valid()) {
         throw Error("write " + mark.string(), last_error(), layout::store_remedy);
     }
     layout::flush(mark.parent_path());

@@ -3,12 +3,10 @@
 #include <algorithm>
 #include <map>
 
+#include "verdict/comparison.hpp"
+
 namespace tickproof::fleet {
 namespace {
-
-bool is_slowdown(const Change& change) {
-    return change.fails() && !change.fault;
-}
 
 // A regression that states no strength is the weakest that a comparison raises.
 double strength_of(const Change& change) {

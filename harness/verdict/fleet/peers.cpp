@@ -7,12 +7,12 @@
 #include <map>
 #include <set>
 
+#include "model/lookups.hpp"
 #include "model/quantity.hpp"
 #include "model/units.hpp"
 #include "stats/distributions.hpp"
 #include "stats/summary.hpp"
 #include "verdict/change_words.hpp"
-#include "verdict/differences.hpp"
 #include "verdict/fault_changes.hpp"
 #include "verdict/metric_changes.hpp"
 
@@ -51,9 +51,9 @@ std::vector<PeerGroup> peer_groups(std::span<const FleetMember> members) {
             }
             std::vector<double> logs(metric.values.size());
             std::ranges::transform(metric.values, logs.begin(), [](double value) { return std::log(value); });
-            groups[{member.model(), machine_fact(run, "cpu"), metric.rule.id, metric.work}].push_back(
-                {&member, &metric, mean(logs),
-                 standard_deviation(logs) / std::sqrt(static_cast<double>(logs.size()))});
+            groups[{member.model(), machine_fact(run.manifest, "cpu"), metric.rule.id, metric.work}]
+                .push_back({&member, &metric, mean(logs),
+                            standard_deviation(logs) / std::sqrt(static_cast<double>(logs.size()))});
         }
     }
     std::vector<PeerGroup> large;
