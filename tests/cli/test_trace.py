@@ -142,6 +142,13 @@ def test_a_trace_of_the_first_format_is_judged_again(out):
     assert launches(run) == {4096: 5}
 
 
+def test_a_trace_of_a_newer_format_is_refused(out):
+    manifest = shutil.copytree(RECORDED, out) / "trace.json"
+    manifest.write_text(manifest.read_text().replace('"format": 1', '"format": 99'))
+    done = tickproof("report", out)
+    assert done.returncode == WRONG_CALL and "format 99, from a newer tickproof" in done.stderr
+
+
 @pytest.mark.parametrize(
     "damage, cause",
     [
