@@ -38,7 +38,7 @@ struct Change {
     std::string remedy;     // for an inconclusive change, what would decide it
     std::string waiver;     // why the policy lets it through, and until when
     std::string reproduce;  // one shell command
-    std::string readings;   // the file of raw readings for the vendor, relative to the comparison's folder
+    std::string readings;   // the folder of raw readings for the vendor, relative to the comparison's own
 
     bool regressed() const { return outcome == Outcome::worse || (fault && outcome == Outcome::appeared); }
     bool undecided() const {

@@ -10,7 +10,7 @@
 
 namespace tickproof {
 
-// The units "ns" and "B" are drawn with the prefix that suits each tick; any other is shown as it is.
+// Ticks in "ns" and "B" get a prefix, and "date" (days since 1970) gives dates; other units stay as they are.
 struct Axis {
     std::string label;
     std::string unit;
