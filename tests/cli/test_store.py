@@ -1,4 +1,4 @@
-"""approve and prune, on a recorded store and a recorded run."""
+"""approve, prune and compare, on a recorded store and a recorded run."""
 
 import json
 import shutil
@@ -44,6 +44,14 @@ def test_a_store_of_format_1_opens_in_every_later_release(store):
     assert "node1" in page and "left out" not in page
     for night in nights(store, "node1"):
         assert tickproof("export", night / "run", "--format", "csv").returncode == PASS
+
+
+def test_compare_reads_the_history_of_a_baseline_in_a_store(store, tmp_path):
+    first, second, _ = nights(store, "node1")
+    (second / "night.json").write_text("{")
+    sides = ["--baseline", first / "run", "--candidate", RECORDED / "format-1"]
+    done = tickproof("compare", *sides, "--json", "--no-report", "--out", tmp_path / "out")
+    assert any(second.name in notice for notice in json.loads(done.stdout)["notices"])
 
 
 def test_latest_lists_the_faults_that_it_accepts_and_keeps_earlier_approvals(store):
