@@ -24,7 +24,10 @@ std::string metric_of(const std::string& event) {
     if (gpu_aliases().contains(name)) {
         return gpu_aliases().at(name);
     }
-    return name.find('.') == std::string::npos ? name + ".sum" : name;
+    // CUPTI wants the capitals of a prefix, as in "LTS.TriageCompute.lts__t_sectors".
+    const std::size_t base = name.rfind('.', name.find("__")) + 1;
+    return event.substr(0, base) + name.substr(base) +
+           (name.find('.', base) == std::string::npos ? ".sum" : "");
 }
 
 // Counts add up over the intervals. Rates, ratios and percentages are averaged.
@@ -36,8 +39,14 @@ bool adds_up(const std::string& metric) {
 class GpuCounters : public Instrument {
 public:
     GpuCounters(const std::vector<std::string>& events, const OpenSampler& open) : events_(events) {
-        std::ranges::transform(events, std::back_inserter(metrics_), metric_of);
-        guarded([&] { sampler_ = open(metrics_); });
+        std::ranges::transform(events, std::back_inserter(sampled_), metric_of);
+        while (!sampler_ && !refusal_ && !sampled_.empty()) {
+            guarded([&] { sampler_ = open(sampled_); });
+            if (refusal_ && std::erase(sampled_, refusal_->metric) > 0) {
+                unknown_.emplace(refusal_->metric, *refusal_);
+                refusal_.reset();
+            }
+        }
     }
 
     void start() override {
@@ -51,22 +60,24 @@ public:
     void stop(Trial& trial) override {
         const std::int64_t window_ns = host_now_ns() - begin_ns_;
         std::vector<std::vector<double>> intervals;
-        if (!refusal_) {
+        if (sampler_ && !refusal_) {
             guarded([&] { intervals = sampler_->stop(); });
         }
         if (!refusal_ && intervals.empty()) {
             refusal_.emplace(Obstacle::hardware, "the sampler recorded nothing",
                              "Stop other profilers on the card.");
         }
-        for (std::size_t index = 0; index < events_.size(); ++index) {
-            Count& count = trial.counts.emplace_back(Count{.event = events_[index], .reader = Reader::cupti});
-            if (refusal_) {
-                count.reason = std::string("tickproof ") + refusal_->what() + ".";
-                count.remedy = refusal_->remedy();
-                count.obstacle = refusal_->obstacle;
+        std::size_t index = 0;
+        for (const std::string& event : events_) {
+            Count& count = trial.counts.emplace_back(Count{.event = event, .reader = Reader::cupti});
+            const auto unknown = unknown_.find(metric_of(event));
+            if (const auto refusal = unknown != unknown_.end() ? std::optional(unknown->second) : refusal_) {
+                count.reason = std::string("tickproof ") + refusal->what() + ".";
+                count.remedy = refusal->remedy();
+                count.obstacle = refusal->obstacle;
             } else {
                 count.enabled_ns = count.running_ns = window_ns;
-                fill(count, index, intervals);
+                fill(count, index++, intervals);
             }
         }
     }
@@ -82,7 +93,7 @@ private:
     }
 
     void fill(Count& count, std::size_t index, const std::vector<std::vector<double>>& intervals) const {
-        const std::string& metric = metrics_[index];
+        const std::string& metric = sampled_[index];
         double sum = 0;
         double defined = 0;  // a ratio has no value in an interval without work
         for (const std::vector<double>& values : intervals) {
@@ -102,7 +113,8 @@ private:
     }
 
     std::vector<std::string> events_;
-    std::vector<std::string> metrics_;
+    std::vector<std::string> sampled_;  // the events' metrics, but for the unknown ones
+    std::map<std::string, GpuCountersRefused> unknown_;
     std::unique_ptr<PmSampler> sampler_;
     std::optional<GpuCountersRefused> refusal_;
     std::int64_t begin_ns_ = 0;

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 
 namespace tickproof {
@@ -45,6 +46,33 @@ TEST(GpuCounters, AddsCountsAndAveragesRatios) {
     EXPECT_EQ(counts.at(0).unit, "B");
     EXPECT_EQ(counts.at(1).raw, 3);
     EXPECT_DOUBLE_EQ(static_cast<double>(counts.at(2).raw.value()) * counts.at(2).scale, 62.75);
+}
+
+TEST(GpuCounters, APrefixKeepsItsCapitalsAndIsNoSuffix) {
+    std::vector<std::string> asked;
+    count_with_sampler({"LTS.TriageCompute.lts__t_sectors", "SM__Cycles_Active.AVG"}, replaying({}, &asked));
+    EXPECT_EQ(asked,
+              (std::vector<std::string>{"LTS.TriageCompute.lts__t_sectors.sum", "sm__cycles_active.avg"}));
+}
+
+std::unique_ptr<PmSampler> without_typos(const std::vector<std::string>& metrics) {
+    const auto typo =
+        std::ranges::find_if(metrics, [](const auto& name) { return name.starts_with("typo"); });
+    if (typo != metrics.end()) {
+        throw GpuCountersRefused(Obstacle::hardware, "no " + *typo, "Spell it.", *typo);
+    }
+    return replaying({{10, 20}})(metrics);
+}
+
+TEST(GpuCounters, AnUnknownMetricCostsOnlyItself) {
+    const auto counts =
+        one_window(count_with_sampler({"typo__a", "gpu-cycles", "typo__b", "gpu-dram-read"}, without_typos));
+    EXPECT_FALSE(counts.at(0).raw || counts.at(2).raw);
+    EXPECT_TRUE(counts.at(0).reason.ends_with("no typo__a.sum."));
+    EXPECT_TRUE(counts.at(2).reason.ends_with("no typo__b.sum."));
+    EXPECT_EQ(counts.at(1).raw, 10);
+    EXPECT_EQ(counts.at(3).raw, 20);
+    EXPECT_EQ(one_window(count_with_sampler({"typo__a"}, without_typos)).at(0).remedy, "Spell it.");
 }
 
 TEST(GpuCounters, ASamplerThatRecordedNothingIsNotZero) {

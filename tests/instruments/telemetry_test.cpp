@@ -60,6 +60,13 @@ TEST(SysfsTelemetry, ReadsAmdgpu) {
         << "an unknown layout is not guessed";
 }
 
+TEST(SysfsTelemetry, TakesTheJunctionOfACardWithoutAnEdgeSensor) {
+    const FakeRoot root;
+    root.write(slot_folder + "hwmon/hwmon4/freq1_input", "1700000000");
+    root.write(slot_folder + "hwmon/hwmon4/temp2_input", "80000");
+    EXPECT_EQ(open_sysfs_telemetry(root.path(), card_in_slot)().temperature_mc, 80'000);
+}
+
 TEST(SysfsTelemetry, ReadsI915) {
     const FakeRoot root;
     const std::string gt = slot_folder + "drm/card1/gt/gt0/";

@@ -26,6 +26,7 @@ std::unique_ptr<PmSampler> open_pm_sampler(const std::vector<std::string>& /*met
 #include <chrono>
 #include <span>
 #include <thread>
+#include <utility>
 
 #include "model/units.hpp"
 #include "system/host_time.hpp"
@@ -87,6 +88,7 @@ public:
         }
         try {
             TICKPROOF_CUPTI(cuptiProfilerInitialize, CUpti_Profiler_Initialize_Params);
+            ask_what_the_chip_offers();
             open_host();
             config_ = config_image();
             enable();
@@ -137,6 +139,10 @@ private:
                 Obstacle::permission, cause,
                 "Run as root, or have the nvidia module loaded with NVreg_RestrictProfilingToAdminUsers=0.");
         }
+        if (result == CUPTI_ERROR_OUT_OF_MEMORY) {
+            throw GpuCountersRefused(Obstacle::hardware, cause,
+                                     "Count over a shorter run, with 256 MiB of memory free.");
+        }
         throw GpuCountersRefused(
             Obstacle::hardware, cause,
             "PM sampling needs an Ampere GA10x or later card, metrics that fit one pass, and no other "
@@ -148,8 +154,8 @@ private:
         std::this_thread::sleep_for(std::chrono::nanoseconds(2 * interval_ns));
     }
 
-    void open_host() {
-        const char* chip =
+    void ask_what_the_chip_offers() {
+        chip_ =
             TICKPROOF_CUPTI(cuptiDeviceGetChipName, CUpti_Device_GetChipName_Params, .deviceIndex = index_)
                 .pChipName;
         auto query = TICKPROOF_CUPTI(cuptiPmSamplingGetCounterAvailability,
@@ -157,8 +163,19 @@ private:
         availability_.resize(query.counterAvailabilityImageSize);
         query.pCounterAvailabilityImage = availability_.data();
         call("cuptiPmSamplingGetCounterAvailability", query);
+    }
+
+    void close_host() {
+        if (host_ != nullptr) {
+            TICKPROOF_CUPTI(cuptiProfilerHostDeinitialize, CUpti_Profiler_Host_Deinitialize_Params,
+                            .pHostObject = std::exchange(host_, nullptr));
+        }
+    }
+
+    void open_host() {
+        close_host();
         host_ = TICKPROOF_CUPTI(cuptiProfilerHostInitialize, CUpti_Profiler_Host_Initialize_Params,
-                                .profilerType = CUPTI_PROFILER_TYPE_PM_SAMPLING, .pChipName = chip,
+                                .profilerType = CUPTI_PROFILER_TYPE_PM_SAMPLING, .pChipName = chip_.c_str(),
                                 .pCounterAvailabilityImage = availability_.data())
                     .pHostObject;
     }
@@ -168,20 +185,30 @@ private:
                         .pHostObject = host_, .ppMetricNames = names.data(), .numMetrics = names.size());
     }
 
+    std::vector<std::string> known_metrics() const {
+        std::vector<std::string> names;
+        for (const auto& [type, suffix] :
+             {std::pair{CUPTI_METRIC_TYPE_COUNTER, ".sum"}, {CUPTI_METRIC_TYPE_RATIO, ".pct"}}) {
+            const auto known =
+                TICKPROOF_CUPTI(cuptiProfilerHostGetBaseMetrics, CUpti_Profiler_Host_GetBaseMetrics_Params,
+                                .pHostObject = host_, .metricType = type);
+            for (const char* base : std::span(known.ppMetricNames, known.numMetrics)) {
+                names.push_back(std::string(base) + suffix);
+            }
+        }
+        return names;
+    }
+
+    // A host that has refused one metric refuses all, so each is put to a new one.
     void require_known(const char*& name) {
+        open_host();
         try {
             add_metrics({&name, 1});
         } catch (const GpuCountersRefused&) {
-            const auto known =
-                TICKPROOF_CUPTI(cuptiProfilerHostGetBaseMetrics, CUpti_Profiler_Host_GetBaseMetrics_Params,
-                                .pHostObject = host_, .metricType = CUPTI_METRIC_TYPE_COUNTER);
-            std::vector<std::string> sums;
-            for (const char* base : std::span(known.ppMetricNames, known.numMetrics)) {
-                sums.push_back(fmt::format("{}.sum", base));
-            }
             throw GpuCountersRefused(
                 Obstacle::hardware, fmt::format("this card cannot sample a metric named {}", name),
-                fmt::format("The nearest are {}.", fmt::join(nearest_names(name, sums), ", ")));
+                fmt::format("The nearest are {}.", fmt::join(nearest_names(name, known_metrics()), ", ")),
+                name);
         }
     }
 
@@ -256,10 +283,7 @@ private:
                 TICKPROOF_CUPTI(cuptiPmSamplingDisable, CUpti_PmSampling_Disable_Params,
                                 .pPmSamplingObject = sampler_);
             }
-            if (host_ != nullptr) {
-                TICKPROOF_CUPTI(cuptiProfilerHostDeinitialize, CUpti_Profiler_Host_Deinitialize_Params,
-                                .pHostObject = host_);
-            }
+            close_host();
         } catch (const std::exception&) {
             // The driver frees the sampler with the process.
         }
@@ -269,6 +293,7 @@ private:
     std::vector<const char*> names_;
     std::size_t index_;
     SharedLibrary cupti_;
+    std::string chip_;
     std::vector<std::uint8_t> availability_;
     std::vector<std::uint8_t> config_;  // CUPTI keeps a pointer to it, and reads it again when it decodes
     std::vector<std::uint8_t> image_;

@@ -15,10 +15,11 @@ namespace tickproof {
 // Why the card's counters cannot be had.
 class GpuCountersRefused : public Error {
 public:
-    GpuCountersRefused(Obstacle kind, const std::string& cause, std::string remedy)
-        : Error("count on the GPU", cause, std::move(remedy)), obstacle(kind) {}
+    GpuCountersRefused(Obstacle kind, const std::string& cause, std::string remedy, std::string only = {})
+        : Error("count on the GPU", cause, std::move(remedy)), obstacle(kind), metric(std::move(only)) {}
 
     Obstacle obstacle;
+    std::string metric;  // set when this one alone is refused
 };
 
 // A card's PM sampler, set up for one list of metrics. All of it throws GpuCountersRefused.

@@ -35,7 +35,7 @@ CardFiles card_files(const path& pci, const path& hwmon, const path& card) {
         .clock_mhz = {card / "gt/gt0/rps_act_freq_mhz", card / "gt_act_freq_mhz"},
         .power_uw = {hwmon / "power1_input", hwmon / "power1_average"},
         .energy_uj = {hwmon / "energy1_input"},
-        .temperature_mc = {hwmon / "temp1_input"},
+        .temperature_mc = {hwmon / "temp1_input", hwmon / "temp2_input"},  // an MI300 has only the second
         .amdgpu_metrics = pci / "gpu_metrics",
         .throttle_status = reason("status"),
         .power_throttles = {reason("pl1"), reason("pl2"), reason("pl4"), reason("vr_tdc")},
