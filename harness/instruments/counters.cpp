@@ -209,7 +209,7 @@ std::unique_ptr<Instrument> open_counters(const Events& events, const CounterTar
         nest->add(open_gpu_counters(on_gpu, target.device));
     }
     if (const Events by_papi = read_by(Reader::papi, events); !by_papi.empty()) {
-        nest->add(open_papi_counters(by_papi, target.command));
+        nest->add(open_papi_counters(by_papi, target.command, host.root));
     }
     if (const Events by_perf = read_by(Reader::perf, events); !by_perf.empty()) {
         nest->add(std::make_shared<PerfCounters>(by_perf, target.command, host));

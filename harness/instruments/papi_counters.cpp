@@ -9,7 +9,7 @@
 #include <list>
 
 #include "instruments/perf/libpfm.hpp"
-#include "instruments/perf/perf_counters.hpp"
+#include "instruments/perf/pmus.hpp"
 #include "instruments/refusal.hpp"
 #include "system/affinity.hpp"
 #include "system/host_time.hpp"
@@ -101,6 +101,14 @@ void require_core_component() {
                   "Use the event's perf name, or a PAPI and libpfm4 that know this CPU.");
 }
 
+// PAPI does not tell how long a counter ran, so time on another kind of core would pass for a low count.
+void require_one_kind_of_core(const std::filesystem::path& root) {
+    if (pmus_called(read_pmus(root), "cpu").size() > 1) {
+        throw Refusal(Obstacle::library, "PAPI may count on only one of this CPU's kinds of core.",
+                      "Use the event's perf name, which counts on all.");
+    }
+}
+
 // PAPI's events on one thread, and on those that it starts.
 class PapiEventSet {
 public:
@@ -158,13 +166,15 @@ private:
 
 class PapiCounters final : public Instrument {
 public:
-    PapiCounters(const std::vector<std::string>& events, std::optional<pid_t> command) {
+    PapiCounters(const std::vector<std::string>& events, std::optional<pid_t> command,
+                 const std::filesystem::path& root) {
         for (const std::string& event : events) {
             // PAPI counts user space unless a native name says otherwise.
             const Scope scope = boost::icontains(event, ":k=1") ? Scope::all : Scope::user;
             blanks_.push_back({.event = event, .scope = scope, .reader = Reader::papi});
         }
         try {
+            require_one_kind_of_core(root);
             require_core_component();
             for (const pid_t thread : command ? std::vector{*command} : own_threads("/")) {
                 open_set(thread);
@@ -265,8 +275,9 @@ std::vector<std::string> papi_presets() {
 }
 
 std::unique_ptr<Instrument> open_papi_counters(const std::vector<std::string>& events,
-                                               std::optional<pid_t> command) {
-    return std::make_unique<PapiCounters>(events, command);
+                                               std::optional<pid_t> command,
+                                               const std::filesystem::path& root) {
+    return std::make_unique<PapiCounters>(events, command, root);
 }
 
 }  // namespace tickproof

@@ -4,6 +4,7 @@
 
 #include <sys/types.h>
 
+#include <filesystem>
 #include <memory>
 #include <optional>
 #include <string>
@@ -22,8 +23,9 @@ std::optional<std::string> papi_native_name(const std::string& event);
 // Every preset that PAPI defines, on any CPU. Empty without the library.
 std::vector<std::string> papi_presets();
 
-// `command` is as in CounterTarget.
+// `command` is as in CounterTarget, and `root` as in CounterHost.
 std::unique_ptr<Instrument> open_papi_counters(const std::vector<std::string>& events,
-                                               std::optional<pid_t> command);
+                                               std::optional<pid_t> command,
+                                               const std::filesystem::path& root);
 
 }  // namespace tickproof

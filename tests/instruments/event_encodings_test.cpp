@@ -80,8 +80,10 @@ TEST(Encodings, UncoreEventsOpenOnceForEachBoxAndSocket) {
 }
 
 TEST(Encodings, MemoryTrafficIsSummedInBytesForEachSocket) {
-    for (const auto& [cpu, boxes_a_socket] :
-         {std::pair{FakeCpu::cascade_lake, 6}, {FakeCpu::ice_lake, 8}, {FakeCpu::zen4, 2}}) {
+    for (const auto& [cpu, boxes_a_socket] : {std::pair{FakeCpu::cascade_lake, 6},
+                                              {FakeCpu::ice_lake, 8},
+                                              {FakeCpu::granite_rapids, 2 * 2},
+                                              {FakeCpu::zen4, 2}}) {
         FakeMachine machine(cpu);
         const CountTotal total =
             total_of(count_on(machine, {"memory-read"}, more_on_the_second_socket), "memory-read");
@@ -172,6 +174,34 @@ TEST(Encodings, AHybridCpuCountsOnEachKindOfCoreAndSumsUnscaled) {
     EXPECT_EQ(total_of(counts, "instructions").value, 1000);
     EXPECT_EQ(total_of(counts, "instructions").running_share, 1);
     EXPECT_EQ(total_of(count_on(machine, {"memory-read"}), "memory-read").value, 2 * 64'000);
+}
+
+TEST(Encodings, BigAndLittleArmCoresAreAHybridCpuToo) {
+    FakeMachine machine(FakeCpu::big_little);
+    machine.perf.running_share = [](const FakePerf::Counter&) { return 0.5; };
+    const auto counts = count_on(machine, {"instructions"});
+    EXPECT_EQ(counts.size(), 2U);
+    EXPECT_EQ(total_of(counts, "instructions").value, 1000);
+    EXPECT_EQ(total_of(counts, "instructions").running_share, 1);
+}
+
+TEST(Encodings, AnArmCoreThatLacksAnEventStillHasAPmu) {
+    FakeMachine machine(FakeCpu::arm);
+    EXPECT_EQ(count_on(machine, {"cpu/event=8/"}).at(0).raw, 1000);
+    machine.perf.open_error = ENOENT;
+    EXPECT_THAT(count_on(machine, {"ref-cycles"}).at(0).reason, HasSubstr("no such event"));
+}
+
+TEST(Encodings, AListedEventMayLeaveAFieldToTheUser) {
+    FakeMachine machine(FakeCpu::arm);
+    count_on(machine, {"arm_cmn/flits,port=3/"});
+    EXPECT_THAT(opened_on(machine), ElementsAre(Opened{machine.type_of("arm_cmn_0"), 0x302, 0}));
+    EXPECT_THAT(count_on(machine, {"arm_cmn/flits/"}).at(0).reason, HasSubstr("flits,port=N"));
+}
+
+TEST(Encodings, PapiIsNotAskedOnAHybridCpu) {
+    FakeMachine machine(FakeCpu::hybrid);
+    EXPECT_THAT(count_on(machine, {"PAPI_TOT_INS"}).at(0).reason, HasSubstr("kinds of core"));
 }
 
 TEST(Encodings, WorkOnEfficiencyCoresIsNeverZero) {

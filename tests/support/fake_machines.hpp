@@ -18,7 +18,18 @@
 namespace tickproof {
 
 // The Intel servers and Zen 4 have two sockets; `guest` has no hardware PMU.
-enum class FakeCpu { guest, skylake, cascade_lake, ice_lake, sapphire_rapids, zen4, hybrid };
+enum class FakeCpu {
+    guest,
+    skylake,
+    cascade_lake,
+    ice_lake,
+    sapphire_rapids,
+    granite_rapids,
+    zen4,
+    hybrid,
+    arm,
+    big_little
+};
 
 class FakeMachine {
 public:
@@ -46,6 +57,19 @@ public:
                 break;
             case FakeCpu::sapphire_rapids:
                 add_intel_server(0x8f, 8, "sapphire_rapids", 8, "config:8-15,32-55");
+                break;
+            case FakeCpu::granite_rapids:
+                add_granite_rapids();
+                break;
+            case FakeCpu::arm:
+                add_pmu("armv8_pmuv3_0", 6, {{"cpus", "0-7"}});
+                add_pmu(
+                    "arm_cmn_0", 4,
+                    {{"cpumask", "0"}, {"format/port", "config:8-15"}, {"events/flits", "event=0x2,port=?"}});
+                break;
+            case FakeCpu::big_little:
+                add_pmu("armv8_cortex_a55", 6, {{"cpus", "0-3"}});
+                add_pmu("armv8_cortex_a76", 6, {{"cpus", "4-7"}});
                 break;
             case FakeCpu::zen4:
                 add_zen4();
@@ -140,6 +164,13 @@ private:
         add_boxes("uncore_cha", 3, {{"cpumask", "0,24"}, {"format/umask", mesh_umask}});
     }
 
+    void add_granite_rapids() {
+        add_boxes("uncore_imc", 2,
+                  with_traffic_events({{"cpumask", "0,24"}, {"format/umask", "config:8-15"}},
+                                      {{"cas_count_read_sch0", "event=0x05,umask=0xcf"},
+                                       {"cas_count_read_sch1", "event=0x06,umask=0xcf"}}));
+    }
+
     void add_zen4() {
         describe_cpu("AuthenticAMD", 0x19, 0x11, 1);
         add_pmu("cpu", 6, {{"format/event", "config:0-7,32-35"}, {"format/umask", "config:8-15"}});
@@ -160,6 +191,8 @@ private:
         describe_cpu("GenuineIntel", 6, 0x97, 2);
         add_pmu("cpu_core", 8, intel_core("alderlake_hybrid"));
         add_pmu("cpu_atom", 6, intel_core("alderlake_hybrid"));
+        root.write("sys/bus/event_source/devices/cpu_core/cpus", "0-15");
+        root.write("sys/bus/event_source/devices/cpu_atom/cpus", "16-23");
         add_power("0");
         add_boxes("uncore_imc", 2, {{"cpumask", "0"}});
         add_boxes("uncore_imc_free_running", 2,

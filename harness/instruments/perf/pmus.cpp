@@ -82,10 +82,17 @@ void apply_term(const Pmu& pmu, const std::string& term, Encoding& encoding) {
     set_field(pmu, term.substr(0, equals), *value, encoding);
 }
 
-void apply_listed_event(const Pmu& pmu, const std::string& event, Encoding& encoding) {
+// A listed event may leave a field to the user, as in "event=0x2,node=?".
+void apply_listed_event(const Pmu& pmu, const std::string& event, const std::string& typed,
+                        Encoding& encoding) {
     const std::filesystem::path folder = pmu.folder / "events";
     for (const std::string& term : comma_separated(sysfs::text(folder / event).value_or(""))) {
-        apply_term(pmu, term, encoding);
+        const std::string field = term.substr(0, term.size() - 1);
+        if (!term.ends_with("=?")) {
+            apply_term(pmu, term, encoding);
+        } else if (!boost::contains("," + typed, "," + field)) {
+            throw UnknownEvent(fmt::format("it needs a value, as in {}/{},{}N/", pmu.name, event, field));
+        }
     }
     const std::string scale = sysfs::text(folder / (event + ".scale")).value_or("1");
     std::from_chars(scale.data(), scale.data() + scale.size(), encoding.scale);
@@ -95,9 +102,7 @@ void apply_listed_event(const Pmu& pmu, const std::string& event, Encoding& enco
 Encodings places_of(const std::filesystem::path& folder, std::uint32_t type,
                     const std::filesystem::path& root) {
     const std::string name = folder.filename();
-    const bool one_core_type = name.starts_with("cpu_");
-    const Encoding task{
-        .type = type, .has_scopes = name != "msr", .pmu = name, .one_core_type = one_core_type};
+    const Encoding task{.type = type, .has_scopes = name != "msr", .pmu = name};
     Encodings places;
     // The kernel redirects any other CPU to one of these, so opening on all would multiply the count.
     for (const int cpu : listed_numbers(sysfs::text(folder / "cpumask").value_or(""))) {
@@ -113,6 +118,11 @@ Encodings places_of(const std::filesystem::path& folder, std::uint32_t type,
 }
 
 }  // namespace
+
+// Those of Arm and of hybrid CPUs go by many names, and list the CPUs that they serve.
+bool Pmu::is_core() const {
+    return name == "cpu" || sysfs::present(folder / "cpus");
+}
 
 std::string Pmu::family() const {
     const std::size_t last = name.find_last_not_of("0123456789");
@@ -141,7 +151,11 @@ Encodings Pmu::encode(const std::string& terms) const {
     Encodings encodings = places;
     for (Encoding& encoding : encodings) {
         for (const std::string& term : list) {
-            (has_event(term) ? apply_listed_event : apply_term)(*this, term, encoding);
+            if (has_event(term)) {
+                apply_listed_event(*this, term, terms, encoding);
+            } else {
+                apply_term(*this, term, encoding);
+            }
         }
     }
     return encodings;
@@ -154,6 +168,10 @@ Pmus read_pmus(const std::filesystem::path& root) {
             pmus.push_back(
                 {folder.filename(), folder, places_of(folder, static_cast<std::uint32_t>(*type), root)});
         }
+    }
+    const bool hybrid = std::ranges::count_if(pmus, &Pmu::is_core) > 1;
+    for (Pmu& pmu : pmus) {
+        pmu.places.front().one_core_type = hybrid && pmu.is_core();
     }
     return pmus;
 }

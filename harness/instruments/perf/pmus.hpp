@@ -16,7 +16,7 @@ struct Pmu {
     Encodings places;  // without a config: one for tasks, or one for each CPU of its cpumask
 
     std::uint32_t type() const { return places.front().type; }
-    bool is_core() const { return name == "cpu" || places.front().one_core_type; }
+    bool is_core() const;
 
     // The name without the number of the box: "uncore_imc" for "uncore_imc_2".
     std::string family() const;

@@ -44,7 +44,17 @@ Encodings listed_on(const Pmus& pmus, const std::string& family, const std::stri
 
 Encodings memory_traffic(const Pmus& pmus, const Root& root, bool writes) {
     const char* const direction = writes ? "write" : "read";
-    // Intel's servers, older clients and newer clients. Only one may be taken: some CPUs list two of them.
+    // From Granite Rapids on, each half of a channel has its own event.
+    Encodings halves;
+    for (const int half : {0, 1}) {
+        std::ranges::move(listed_on(pmus, "uncore_imc", fmt::format("cas_count_{}_sch{}", direction, half)),
+                          std::back_inserter(halves));
+    }
+    if (!halves.empty()) {
+        return in_unit(halves, mebibyte, "B");
+    }
+    // Intel's earlier servers, older clients and newer clients. Some CPUs list two, and only one may be
+    // taken.
     for (const auto& [family, event] :
          {std::pair{"uncore_imc", fmt::format("cas_count_{}", direction)},
           std::pair{"uncore_imc", fmt::format("data_{}s", direction)},

@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include "instruments/perf/pmus.hpp"
 #include "system/shell.hpp"
 #include "system/sysfs.hpp"
 
@@ -50,7 +51,7 @@ Refusal explain_open_error(int error, const Encoding& encoding, const std::strin
         case ENOENT:
         case ENODEV:
         case EOPNOTSUPP:
-            if (!sysfs::present(root / "sys/bus/event_source/devices" / encoding.pmu)) {
+            if (pmus_called(read_pmus(root), encoding.pmu).empty()) {
                 return missing_core_pmu();
             }
             return {Obstacle::hardware, "This CPU's PMU has no such event.",
