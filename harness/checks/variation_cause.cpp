@@ -1,5 +1,6 @@
 #include "checks/variation_cause.hpp"
 
+#include <boost/algorithm/string/case_conv.hpp>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -29,7 +30,7 @@ struct Companion {
     bool only_adds;  // more of it cannot lower a count
 };
 
-constexpr std::array<Companion, 8> companions{{
+constexpr std::array<Companion, 13> companions{{
     {Cause::background, &Repetition::background, "the count in an idle window", true},
     {Cause::multiplexing, &Repetition::running_share, "the share of time that the counter ran", false},
     {Cause::migration, &Repetition::migrations, "the number of moves between CPUs", false},
@@ -38,6 +39,11 @@ constexpr std::array<Companion, 8> companions{{
     {Cause::placement, &Repetition::huge_page_share, "the share of huge pages", false},
     {Cause::interrupts, &Repetition::interrupts, "the number of interrupts", true},
     {Cause::context_switches, &Repetition::context_switches, "the number of context switches", true},
+    {Cause::work, &Repetition::peak_bytes, "the memory in use", true},
+    {Cause::work, &Repetition::instructions, "the number of instructions", true},
+    {Cause::contention, &Repetition::cpu_wait_ns, "the time spent waiting for one", true},
+    {Cause::contention, &Repetition::preemptions, "the number of preemptions", true},
+    {Cause::blocking, &Repetition::sleeps, "the number of sleeps", true},
 }};
 
 // An experiment outranks a correlation, which outranks a mechanism that is merely seen at work.
@@ -162,7 +168,7 @@ struct CauseWords {
 };
 
 // In the order of Cause.
-constexpr std::array<CauseWords, 7> cause_words{{
+constexpr std::array<CauseWords, 10> cause_words{{
     {"background activity", "Count on an idle machine, or count enough work to dwarf the background."},
     {"multiplexing", "Count fewer events at once, or stop what else holds the PMU."},
     {"migration", "Pin the program with taskset, or numactl --cpunodebind."},
@@ -171,6 +177,12 @@ constexpr std::array<CauseWords, 7> cause_words{{
     {"page placement", "Bind memory with numactl --membind, and choose huge pages or none with madvise."},
     {"interrupts", "Run on a CPU that serves no device interrupts, or count user scope only."},
     {"context switches", "Give the program CPUs of its own."},
+    {"work that differs from run to run",
+     "Fix the input and any random seed. `stat --versus 'setarch -R COMMAND'` shows whether random addresses "
+     "are behind it."},
+    {"competition for CPUs", "Stop other programs, or use no more threads than there are CPUs."},
+    {"waits for locks, threads or I/O",
+     "Expect it to vary with timing, and compare medians of several runs."},
 }};
 
 const CauseWords& words_for(Cause cause) {
@@ -178,6 +190,21 @@ const CauseWords& words_for(Cause cause) {
 }
 
 }  // namespace
+
+Repetition with_evidence_for(const std::string& event, Repetition repetition) {
+    const std::string name = boost::to_lower_copy(event.substr(0, event.find(':')));
+    if (name == "context-switches" || name == "cs") {
+        repetition.context_switches.reset();
+        return repetition;
+    }
+    if (name == "cpu-migrations" || name == "migrations") {
+        repetition.migrations.reset();
+    } else if (name == "instructions") {
+        repetition.instructions.reset();
+    }
+    repetition.preemptions = repetition.sleeps = std::nullopt;
+    return repetition;
+}
 
 Variation explain_variation(std::span<const Repetition> repetitions, std::span<const Control> controls) {
     std::vector<double> values;
@@ -214,6 +241,12 @@ Variation explain_variation(std::span<const Repetition> repetitions, std::span<c
     return variation;
 }
 
+std::string cause_clause(const Variation& variation) {
+    return variation.cause
+               ? fmt::format("the evidence points to {}", words_for(*variation.cause).name)
+               : fmt::format("the evidence supports no cause ({} tested)", variation.tested.size());
+}
+
 Finding variation_finding(std::string id, const std::string& counter, const Variation& variation) {
     if (variation.repetitions < fewest_repetitions) {
         return not_measured(std::move(id),
@@ -238,12 +271,11 @@ Finding variation_finding(std::string id, const std::string& counter, const Vari
     if (!variation.varies) {
         finding.summary = fmt::format("{} is steady: it varies by {}.", counter, spread);
     } else if (variation.cause) {
-        finding.summary = fmt::format("{} varies by {}, and the evidence points to {}: {}.", counter, spread,
-                                      words_for(*variation.cause).name, variation.evidence);
+        finding.summary = fmt::format("{} varies by {}, and {}: {}.", counter, spread,
+                                      cause_clause(variation), variation.evidence);
         finding.remedy = words_for(*variation.cause).remedy;
     } else {
-        finding.summary = fmt::format("{} varies by {}, and the evidence supports no cause ({} tested).",
-                                      counter, spread, tested.size());
+        finding.summary = fmt::format("{} varies by {}, and {}.", counter, spread, cause_clause(variation));
         finding.remedy = "Repeat more often to expose a weak cause, and compare medians of several runs.";
     }
     return finding;

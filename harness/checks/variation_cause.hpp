@@ -12,10 +12,21 @@
 
 namespace tickproof {
 
-enum class Cause { background, multiplexing, migration, cache, placement, interrupts, context_switches };
-constexpr std::array<std::string_view, 7> spellings(Cause /*tag*/) {
-    return {"background", "multiplexing", "migration",       "cache",
-            "placement",  "interrupts",   "context_switches"};
+enum class Cause {
+    background,
+    multiplexing,
+    migration,
+    cache,
+    placement,
+    interrupts,
+    context_switches,
+    work,
+    contention,
+    blocking
+};
+constexpr std::array<std::string_view, 10> spellings(Cause /*tag*/) {
+    return {"background", "multiplexing",     "migration", "cache",      "placement",
+            "interrupts", "context_switches", "work",      "contention", "blocking"};
 }
 
 // One of several identical runs, in the order they ran. A cause is tested when every run has its evidence.
@@ -31,7 +42,15 @@ struct Repetition {
     std::optional<double> huge_page_share;
     std::optional<double> interrupts;
     std::optional<double> context_switches;
+    std::optional<double> peak_bytes;
+    std::optional<double> instructions;
+    std::optional<double> cpu_wait_ns;
+    std::optional<double> preemptions;
+    std::optional<double> sleeps;
 };
+
+// Nothing explains itself, and preemptions and sleeps explain only a count of context switches.
+Repetition with_evidence_for(const std::string& event, Repetition repetition);
 
 // The same work with one cause taken away: pinned to a CPU, or too large for the cache.
 struct Control {
@@ -51,6 +70,9 @@ struct Variation {
 
 // Evidence that has nothing to do with the count names a cause in under 1% of calls.
 Variation explain_variation(std::span<const Repetition> repetitions, std::span<const Control> controls = {});
+
+// A clause: "the evidence points to migration", or that it points to none.
+std::string cause_clause(const Variation& variation);
 
 // Its value is the spread, in percent. Details: cause ("none" if so), tested, median, repetitions.
 Finding variation_finding(std::string id, const std::string& counter, const Variation& variation);

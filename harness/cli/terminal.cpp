@@ -86,7 +86,7 @@ void print_summary(const Judgement& judgement) {
         const bool told = finding->fault && judgement.headline.ends_with(finding->summary);
         add_wrapped(entry, label,
                     (told ? "" : (named ? "" : finding->subject + ": ") + finding->summary) +
-                        (finding->fault ? " " + finding->remedy : ""),
+                        (finding->fault || finding->details.contains("cause") ? " " + finding->remedy : ""),
                     screen.columns);
         if (finding->fault || lines.size() + entry.size() + closing_rows <= screen.rows) {
             lines.insert(lines.end(), entry.begin(), entry.end());

@@ -94,7 +94,12 @@ std::optional<Trial> count_one_run(const Spawn& spawn, const std::string& line, 
     }
     trial.series[command_trial::user_ns] = {ended->user_ns};
     trial.series[command_trial::system_ns] = {ended->system_ns};
-    trial.series[command_trial::context_switches] = {ended->context_switches};
+    trial.series[command_trial::sleeps] = {ended->sleeps};
+    trial.series[command_trial::preemptions] = {ended->preemptions};
+    trial.series[command_trial::peak_bytes] = {ended->peak_bytes};
+    if (ended->cpu_wait_ns) {
+        trial.series[command_trial::cpu_wait_ns] = {*ended->cpu_wait_ns};
+    }
     trial.series[command_trial::left_running] = {std::ssize(descendants.running())};
     add_idle_window(*counters, trial);
     return trial;

@@ -83,6 +83,11 @@ Finding quantity_finding(std::string id, const std::string& whose, const Quantit
         finding.summary =
             fmt::format("{}{} is {}, from too few runs to show a spread.", whose, quantity.label, centre);
     }
+    if (variation.varies && !variation.cause) {
+        finding.remedy =
+            "Raise -r to expose a weak cause, or take a suspect away: `--versus 'setarch -R COMMAND'` for "
+            "random addresses, `--versus 'taskset -c 0 COMMAND'` for threads.";
+    }
     const std::vector<double> values = quantity.values();
     finding.value = variation.centre;
     finding.unit = quantity.unit;

@@ -175,14 +175,29 @@ bool left_processes_running(const Trial& trial) {
     return left != trial.series.end() && !left->second.empty() && left->second.front() > 0;
 }
 
-std::string stat_headline(const StatRow& wall) {
-    if (wall.ratio && wall.ratio->value) {
-        const bool shown = std::get<bool>(wall.ratio->details.at("differs"));
-        return fmt::format("B takes {} times as long as A{}.", show_ratio(*wall.ratio),
-                           shown ? "" : ", which shows no difference");
+// What the answer is about: the first named event that varies, else the first named, else the wall time.
+StatRow& lead_row(std::vector<StatRow>& rows) {
+    return *std::ranges::max_element(rows, {}, [](const StatRow& row) {
+        const bool named = row.a.quantity.named && !row.a.quantity.runs.empty();
+        return std::pair(named, named && row.a.variation.varies);
+    });
+}
+
+std::string stat_headline(const StatRow& lead) {
+    const bool named = lead.a.quantity.named;
+    if (lead.ratio && lead.ratio->value) {
+        const bool shown = std::get<bool>(lead.ratio->details.at("differs"));
+        const std::string doubt = shown ? "" : ", which shows no difference";
+        return named ? fmt::format("B's {} is {} times A's{}: {} against {}.", lead.a.quantity.label,
+                                   show_ratio(*lead.ratio), doubt, median_cell(*lead.b), median_cell(lead.a))
+                     : fmt::format("B takes {} times as long as A{}.", show_ratio(*lead.ratio), doubt);
     }
-    return fmt::format("The command takes {} over {}.", median_cell(wall.a),
-                       show_count(std::ssize(wall.a.quantity.runs), "run"));
+    const Variation& variation = lead.a.variation;
+    const bool has_spread = lead.a.finding.details.contains("spread_percent");
+    const std::string why = variation.varies ? "; " + cause_clause(variation) : ", which is steady";
+    return fmt::format("{}{} {} over {}{}.", named && lead.b ? "A's " : "",
+                       named ? lead.a.quantity.label + " is" : "The command takes", median_cell(lead.a),
+                       show_count(std::ssize(lead.a.quantity.runs), "run"), has_spread ? why : "");
 }
 
 std::vector<std::pair<std::string, Facts>> stat_facts(const Run& run) {
@@ -198,18 +213,18 @@ std::vector<std::pair<std::string, Facts>> stat_facts(const Run& run) {
 }
 
 void add_figures(std::vector<StatRow>& rows, const Table& digest) {
-    StatRow& wall = rows.front();
-    if (wall.a.quantity.runs.empty()) {
+    StatRow& lead = lead_row(rows);
+    if (lead.a.quantity.runs.empty()) {
         return;
     }
-    wall.a.finding.figures.push_back(
+    lead.a.finding.figures.push_back(
         {.name = "stat-table",
-         .title = stat_headline(wall),
+         .title = stat_headline(lead),
          .caption = "The median of the runs, and their standard deviation as a share of the mean.",
          .body = digest,
          .lead = true});
-    if (wall.ratio && wall.ratio->value) {
-        wall.ratio->figures.push_back(ratios_figure(rows, wall.ratio->summary));
+    if (lead.ratio && lead.ratio->value) {
+        lead.ratio->figures.push_back(ratios_figure(rows, lead.ratio->summary));
     }
     for (std::size_t index = 0; index < rows.size(); ++index) {
         StatRow& row = rows[index];
@@ -221,6 +236,12 @@ void add_figures(std::vector<StatRow>& rows, const Table& digest) {
                 runs_figure(row.a.quantity, row.b ? &row.b->quantity : nullptr, index, title));
         }
     }
+}
+
+// The table names a cause; a key finding gives its evidence and the remedy.
+bool needs_explaining(const Examined& side, const Run& run) {
+    return run.manifest.plan.events.empty() ? side.variation.cause.has_value()
+                                            : side.quantity.named && side.variation.varies;
 }
 
 }  // namespace
@@ -243,15 +264,14 @@ Judgement judge_commands(const Run& run) {
     }
     const std::vector<std::string> doubts = stat_doubts(run, rows, judgement.notices);
     judgement.result = doubts.empty() ? Result::pass : Result::inconclusive;
-    judgement.headline = doubts.empty() ? stat_headline(rows.front())
+    judgement.headline = doubts.empty() ? stat_headline(lead_row(rows))
                                         : fmt::format("No verdict: {}.", fmt::join(doubts, "; "));
     add_figures(rows, judgement.digest);
     for (StatRow& row : rows) {
-        // The table names a cause; these give its evidence.
-        row.a.finding.key = row.a.variation.cause.has_value();
+        row.a.finding.key = needs_explaining(row.a, run);
         judgement.findings.push_back(std::move(row.a.finding));
         if (row.b && row.ratio) {
-            row.b->finding.key = row.b->variation.cause.has_value();
+            row.b->finding.key = needs_explaining(*row.b, run);
             append(judgement.findings, {row.b->finding, *row.ratio});
         }
     }

@@ -13,7 +13,6 @@
 namespace tickproof {
 namespace {
 
-constexpr double small_pages_in_a_huge_one = 512;
 constexpr const char* no_finished_run = "No run of the command finished.";
 
 using CommandTrials = std::vector<const Trial*>;
@@ -34,23 +33,28 @@ double wall_ns_of(const Trial& trial) {
     return static_cast<double>(trial.end_ns) - static_cast<double>(trial.begin_ns);
 }
 
+double cpu_ns_of(const Trial& trial) {
+    return stored_value(trial, command_trial::user_ns).value_or(0) +
+           stored_value(trial, command_trial::system_ns).value_or(0);
+}
+
 // A longer run collects more interrupts and switches whatever made it longer, so they are given as rates.
 Repetition beside_its_evidence(double value, const Trial& trial) {
     const auto stored = [&](const char* name) { return stored_value(trial, name); };
-    const double cpu_ns =
-        stored(command_trial::user_ns).value_or(0) + stored(command_trial::system_ns).value_or(0);
-    Repetition repetition{.value = value,
-                          .migrations = total_of(trial.counts, "cpu-migrations").value,
-                          .interrupts = quotient(stored(command_trial::interrupts), wall_ns_of(trial)),
-                          .context_switches = quotient(stored(command_trial::context_switches), cpu_ns)};
+    const double switches =
+        stored(command_trial::sleeps).value_or(0) + stored(command_trial::preemptions).value_or(0);
+    Repetition repetition{
+        .value = value,
+        .migrations = total_of(trial.counts, "cpu-migrations").value,
+        .huge_page_share = quotient(stored(command_trial::huge_pages), stored(command_trial::peak_bytes)),
+        .interrupts = quotient(stored(command_trial::interrupts), wall_ns_of(trial)),
+        .context_switches = quotient(switches, cpu_ns_of(trial)),
+        .peak_bytes = stored(command_trial::peak_bytes),
+        .instructions = total_of(trial.counts, "instructions").value};
     const auto local = stored(command_trial::local_pages);
     const auto remote = stored(command_trial::remote_pages);
     if (local && remote) {
         repetition.remote_page_share = quotient(remote, *local + *remote);
-        if (const auto huge = stored(command_trial::huge_pages)) {
-            const double covered = *huge * small_pages_in_a_huge_one;
-            repetition.huge_page_share = quotient(covered, covered + *local + *remote);
-        }
     }
     return repetition;
 }
@@ -67,6 +71,9 @@ Quantity read_time(const std::string& kind, const char* stored_as, const Command
             break;
         }
         time.runs.push_back(beside_its_evidence(*value, *trial));
+        if (stored_as == nullptr) {
+            time.runs.back().cpu_wait_ns = stored_value(*trial, command_trial::cpu_wait_ns);
+        }
     }
     return time;
 }
@@ -81,14 +88,40 @@ Repetition counted_repetition(const std::string& event, const CountTotal& total,
                                         stored_value(trial, command_trial::idle_ns))) {
         repetition.background = *idle_rate * wall_ns_of(trial);
     }
-    // Nothing explains itself.
-    const std::string name = event.substr(0, event.find(':'));
-    if (name == "cpu-migrations" || name == "migrations") {
-        repetition.migrations.reset();
-    } else if (name == "context-switches" || name == "cs") {
-        repetition.context_switches.reset();
+    repetition.preemptions = stored_value(trial, command_trial::preemptions);
+    repetition.sleeps = stored_value(trial, command_trial::sleeps);
+    return with_evidence_for(event, repetition);
+}
+
+// The kernel takes its counters off a program that gains privileges, and they then read what they had.
+bool counters_were_taken_off(const Trial& trial) {
+    // Counting starts in the middle of the exec, so a short command has a good part uncounted anyway.
+    constexpr double longest_exec_ns = 50 * millisecond;
+    constexpr double least_share_of_a_short_command = 0.02;
+    double followed_ns = 0;
+    for (const Count& count : trial.counts) {
+        if (count.reader == Reader::perf && !count.socket) {
+            followed_ns = std::max(followed_ns, static_cast<double>(count.enabled_ns));
+        }
     }
-    return repetition;
+    const double cpu_ns = cpu_ns_of(trial);
+    return followed_ns > 0 &&
+           followed_ns < std::max(least_share_of_a_short_command * cpu_ns, cpu_ns / 2 - longest_exec_ns);
+}
+
+// A running machine always uses energy, but a virtual one may list the counter all the same.
+bool is_dead_energy_counter(const Quantity& counter) {
+    return counter.unit.starts_with('J') && std::ranges::all_of(counter.runs, [](const Repetition& run) {
+               return run.value == 0 && run.background.value_or(0) == 0;
+           });
+}
+
+Quantity voided(Quantity counter, std::optional<Obstacle> obstacle, std::string reason, std::string remedy) {
+    counter.runs.clear();
+    counter.obstacle = obstacle;
+    counter.reason = std::move(reason);
+    counter.remedy = std::move(remedy);
+    return counter;
 }
 
 Quantity read_event(const std::string& event, const CommandTrials& trials) {
@@ -102,13 +135,20 @@ Quantity read_event(const std::string& event, const CommandTrials& trials) {
         }
         const CountTotal total = total_of(trial->counts, event, command_trial::run_window);
         if (!total.value) {
-            counter.runs.clear();
-            counter.reason = total.reason;
-            counter.remedy = total.remedy;
-            break;
+            return voided(counter, counter.obstacle, total.reason, total.remedy);
+        }
+        if (total.by_socket.empty() && counters_were_taken_off(*trial)) {
+            return voided(
+                counter, Obstacle::permission,
+                "The kernel stopped counting early, as it does when a setuid program such as sudo starts.",
+                "Run tickproof itself as root, and the program without sudo.");
         }
         counter.unit = total.unit;
         counter.runs.push_back(counted_repetition(event, total, *trial));
+    }
+    if (is_dead_energy_counter(counter)) {
+        return voided(counter, Obstacle::hardware,
+                      "It never moved, so the hardware does not really count it.", "Use bare metal.");
     }
     return counter;
 }

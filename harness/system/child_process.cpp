@@ -12,6 +12,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <fstream>
 #include <sstream>
 #include <thread>
 
@@ -109,6 +110,13 @@ std::int64_t nanoseconds_of(const timeval& time) {
     return time.tv_sec * second + time.tv_usec * microsecond;
 }
 
+std::optional<std::int64_t> cpu_wait_ns_of(pid_t process) {
+    std::int64_t run_ns = 0;
+    std::int64_t wait_ns = 0;
+    std::ifstream file(fmt::format("/proc/{}/schedstat", process));
+    return file >> run_ns >> wait_ns ? std::optional(wait_ns) : std::nullopt;
+}
+
 }  // namespace
 
 std::string Ending::describe() const {
@@ -158,13 +166,12 @@ HeldChild::~HeldChild() {
 }
 
 std::optional<TimedEnding> HeldChild::run() {
+    const std::optional<std::int64_t> earlier_wait_ns = cpu_wait_ns_of(id_);
     TimedEnding timed{.begin_ns = host_now_ns()};
     send(gate_.get(), "", 1, MSG_NOSIGNAL);
-    int status = 0;
-    rusage usage{};
-    while (!reaped_ && !interrupted()) {
-        reaped_ = wait4(id_, &status, 0, &usage) == id_;
-        if (!reaped_ && errno != EINTR) {
+    // It is reaped later, because its files in /proc go with it.
+    for (siginfo_t unused{}; !interrupted() && waitid(P_PID, id_, &unused, WEXITED | WNOWAIT) != 0;) {
+        if (errno != EINTR) {
             throw Error("wait for " + name_, last_error());
         }
     }
@@ -172,6 +179,12 @@ std::optional<TimedEnding> HeldChild::run() {
     if (interrupted()) {
         return std::nullopt;
     }
+    if (const std::optional<std::int64_t> wait_ns = cpu_wait_ns_of(id_); wait_ns && earlier_wait_ns) {
+        timed.cpu_wait_ns = *wait_ns - *earlier_wait_ns;
+    }
+    int status = 0;
+    rusage usage{};
+    reaped_ = wait4(id_, &status, 0, &usage) == id_;
     if (int cause = 0; recv(gate_.get(), &cause, sizeof cause, MSG_DONTWAIT) == sizeof cause) {
         throw Error("start " + name_, std::strerror(cause),
                     "Check that it is an executable file, and that its interpreter exists.");
@@ -179,7 +192,9 @@ std::optional<TimedEnding> HeldChild::run() {
     timed.ending = ending_of(status);
     timed.user_ns = nanoseconds_of(usage.ru_utime);
     timed.system_ns = nanoseconds_of(usage.ru_stime);
-    timed.context_switches = usage.ru_nvcsw + usage.ru_nivcsw;
+    timed.sleeps = usage.ru_nvcsw;
+    timed.preemptions = usage.ru_nivcsw;
+    timed.peak_bytes = usage.ru_maxrss * kibibyte;
     return timed;
 }
 

@@ -54,7 +54,10 @@ struct TimedEnding {
     std::int64_t end_ns = 0;
     std::int64_t user_ns = 0;  // with the descendants that it waited for
     std::int64_t system_ns = 0;
-    std::int64_t context_switches = 0;
+    std::int64_t sleeps = 0;  // voluntary context switches
+    std::int64_t preemptions = 0;
+    std::int64_t peak_bytes = 0;              // resident, in its largest process
+    std::optional<std::int64_t> cpu_wait_ns;  // in which its first thread could have run, but had no CPU
 };
 
 // A child that waits before its exec, so that counters can be put on it. It stays in this process's group,

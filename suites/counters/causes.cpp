@@ -73,6 +73,7 @@ std::vector<Repetition> repetitions_of(const Readings& readings, const Suspect& 
             .interrupts = window.interrupts,
             .context_switches = window.switches,
         });
+        repetition = with_evidence_for(suspect.event, repetition);
         if (total.by_socket.size() > 1 && *total.value > 0) {
             repetition.socket_share = total.by_socket.begin()->second / *total.value;
         }
@@ -144,7 +145,10 @@ Figure draw_repetitions(const Readings& readings, const Suspect& suspect, const 
 Finding judge_suspect(const Readings& readings, const Suspect& suspect) {
     const std::string id = "variation/" + (suspect.answer != nullptr ? suspect.answer->id : suspect.event);
     if (const Probe probe = probe_of(readings, suspect.event); !probe.opened) {
-        return not_measured(id, probe.reason, probe.remedy);
+        Finding absent = not_measured(id, fmt::format("{} was not counted. {}", suspect.event, probe.reason),
+                                      probe.remedy);
+        absent.key = true;
+        return absent;
     }
     const std::vector<Repetition> usual = repetitions_of(readings, suspect, "free");
     const Variation variation = explain_variation(usual, controls_of(readings, suspect, usual));
@@ -156,7 +160,11 @@ Finding judge_suspect(const Readings& readings, const Suspect& suspect) {
                         suspect.event, usual.size());
         finding.remedy = "Count a program that causes this event, with tickproof stat.";
     }
-    finding.key = suspect.answer == nullptr;
+    finding.key = std::ranges::count(readings.named_events(), suspect.event) > 0;
+    if (finding.key && variation.varies) {
+        finding.headline = fmt::format("{} varies by {}, and {}", suspect.event,
+                                       show_percent(variation.spread), cause_clause(variation));
+    }
     if (variation.varies) {
         finding.figures.push_back(draw_repetitions(readings, suspect, variation));
     }

@@ -17,6 +17,10 @@ Finding explain_grade(const Readings& readings, const KnownAnswer& answer, const
     }
     Finding finding = grade_finding(socket ? fmt::format("{}/socket{}", answer.id, *socket) : answer.id,
                                     words, graded.count);
+    finding.key = !socket && std::ranges::count(readings.named_events(), answer.event) > 0;
+    if (finding.key && finding.value) {
+        finding.headline = fmt::format("{} is {} on known work", answer.event, name_of(graded.count.grade));
+    }
     finding.details["event"] = answer.event;
     if (probe.obstacle) {
         finding.details["obstacle"] = std::string(name_of(*probe.obstacle));

@@ -113,6 +113,16 @@ TEST(VariationCause, AnExperimentOutranksACorrelation) {
     EXPECT_EQ(explain_variation(runs, controls).cause, Cause::migration);
 }
 
+TEST(VariationCause, NoCountIsItsOwnEvidence) {
+    const Repetition run{.migrations = 1, .context_switches = 1, .instructions = 1, .sleeps = 1};
+    EXPECT_FALSE(with_evidence_for("CS", run).context_switches);
+    EXPECT_TRUE(with_evidence_for("CS", run).sleeps);
+    EXPECT_FALSE(with_evidence_for("migrations", run).migrations);
+    EXPECT_FALSE(with_evidence_for("instructions:u", run).instructions);
+    const Repetition other = with_evidence_for("cycles", run);
+    EXPECT_TRUE(other.migrations && other.context_switches && other.instructions && !other.sleeps);
+}
+
 TEST(VariationCause, TellsSteadyFromUnexplainedFromTooFew) {
     const auto finding_of = [](const std::vector<Repetition>& runs) {
         return variation_finding("id", "cycles", explain_variation(runs));

@@ -88,6 +88,18 @@ def test_every_run_reads_a_redirected_file_from_its_start():
         assert stat("-r", "3", "-e", "faults", "--", "cat", stdin=source).stdout.startswith("line\n" * 3)
 
 
+def test_the_command_keeps_the_limit_on_open_files():
+    line = stat_line("-r", "1", "--", "sh", "-c", "ulimit -Sn")
+    assert run(["prlimit", "--nofile=1000:", *line]).stdout.startswith("1000\n")
+
+
+def test_a_run_stores_the_memory_and_the_waits_of_the_command():
+    stat("-r", "1", "-e", "faults", "--", *TOUCH_PAGES)
+    series = trials()[0]["series"]
+    assert series["peak_bytes"][0] == pytest.approx(PAGES * os.sysconf("SC_PAGESIZE"), rel=0.1)
+    assert ("cpu_wait_ns" in series) == Path("/proc/self/schedstat").exists()
+
+
 def test_versus_alternates_in_shuffled_blocks_and_gives_a_ratio():
     stat("-r", "6", "--seed", "1", "-e", "faults", "--versus", "sleep 0.15", "--", "true")
     jobs = [trial["job"] for trial in trials()]

@@ -141,10 +141,18 @@ TEST_F(CountersSuite, ExplainsANamedEventByExperiment) {
     EXPECT_EQ(vary([&](const Occasion&) { return 1 + uniform(pmu.random); }), "none");
     EXPECT_EQ(found.at(id).verdict, Verdict::limited);
     EXPECT_EQ(vary([](const Occasion& at) { return 1 + at.migrations; }), "migration");
+    EXPECT_THAT(found.at(id).headline, HasSubstr("points to migration"));
     EXPECT_EQ(vary([&](const Occasion& at) { return at.size > 32 * mebibyte ? 1 : uniform(pmu.random); }),
               "cache");
     vary([](const Occasion&) { return 0; });
     EXPECT_THAT(found.at(id).summary, HasSubstr("says nothing"));
+}
+
+TEST_F(CountersSuite, ANamedEventWithAKnownAnswerLeadsWithItsGrade) {
+    pmu.named_events = {"page-faults"};
+    judge_with("", [](Count&, const Occasion&) {});
+    EXPECT_EQ(found.at("page-faults").headline, "page-faults is exact on known work");
+    EXPECT_FALSE(found.at("task-clock").key);
 }
 
 TEST_F(CountersSuite, NoTrialsGiveNoGrades) {
