@@ -59,6 +59,14 @@ void add_counting_limits(Finding& finding, const Quantity& quantity, double cent
     }
 }
 
+std::string remedy_without_a_cause(const Quantity& quantity) {
+    if (quantity.id == "time/user" || quantity.id == "time/system") {
+        return "Read task-clock instead: most kernels tell user from system time by sampling at their tick.";
+    }
+    return "Raise -r to expose a weak cause, or take a suspect away: `--versus 'setarch -R COMMAND'` for "
+           "random addresses, `--versus 'taskset -c 0 COMMAND'` for threads.";
+}
+
 Series series_by_block(std::string name, std::vector<double> values) {
     Series series{.name = std::move(name), .y = std::move(values)};
     series.x.resize(series.y.size());
@@ -84,9 +92,7 @@ Finding quantity_finding(std::string id, const std::string& whose, const Quantit
             fmt::format("{}{} is {}, from too few runs to show a spread.", whose, quantity.label, centre);
     }
     if (variation.varies && !variation.cause) {
-        finding.remedy =
-            "Raise -r to expose a weak cause, or take a suspect away: `--versus 'setarch -R COMMAND'` for "
-            "random addresses, `--versus 'taskset -c 0 COMMAND'` for threads.";
+        finding.remedy = remedy_without_a_cause(quantity);
     }
     const std::vector<double> values = quantity.values();
     finding.value = variation.centre;

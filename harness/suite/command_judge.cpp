@@ -234,6 +234,7 @@ void add_figures(std::vector<StatRow>& rows, const Table& digest) {
                                           : fmt::format("{} is {}", row.a.quantity.label, median_cell(row.a));
             row.a.finding.figures.push_back(
                 runs_figure(row.a.quantity, row.b ? &row.b->quantity : nullptr, index, title));
+            row.a.finding.figures.back().lead = &row == &lead && row.a.quantity.named;
         }
     }
 }
