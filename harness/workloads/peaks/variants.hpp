@@ -45,8 +45,8 @@ protected:
         return static_cast<std::size_t>(job.lists.at(list).at(variant));
     }
 
-    // Takes the next variant's `width` and `group`. A group that the kernel cannot have is halved until it
-    // can, and the series `group` says what was used.
+    // Takes the next variant's `width` and `group`. A group that the kernel cannot have is lowered to one
+    // that it can, and the series `group` says what was used.
     Variant& add_variant(const std::string& kernel_prefix) {
         const std::size_t index = variants.size();
         Variant& variant = variants.emplace_back(
