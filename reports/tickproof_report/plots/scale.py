@@ -96,7 +96,8 @@ class Scale:
         else:
             unit, spelling = ("D", "%Y-%m-%d") if span < 90 else ("M", "%Y-%m")
         low, high = (np.datetime64(round(end * SECONDS_A_DAY), "s") for end in (self.low, self.high))
-        moments = np.arange(low.astype(f"M8[{unit}]") + 1, high.astype(f"M8[{unit}]") + 1)
+        step = np.timedelta64(1, unit)
+        moments = np.arange(low.astype(f"M8[{unit}]") + step, high.astype(f"M8[{unit}]") + step, step)
         moments = moments[:: math.ceil(len(moments) / most) or 1].astype("M8[s]")
         return [
             (int(moment.astype(int)) / SECONDS_A_DAY, f"{moment.item():{spelling}}") for moment in moments

@@ -30,6 +30,8 @@ BACKING_MARGIN = 1.5
 SWATCH_WIDTH = 24.0
 NEAR_WHITE = 250
 
+Image.preinit()  # or each worker would import the file formats for itself
+
 
 @dataclass
 class Picture:

@@ -18,6 +18,7 @@ LINE_SPACING = 1.3
 GAP = 8.0
 
 SETTINGS: dict[str, Any] = {
+    "backend": "agg",  # the default would have pyplot look for one
     "text.hinting": "no_hinting",  # so that widths scale with the size, and can be added up
     "font.family": "DejaVu Sans",
     "hatch.linewidth": 0.7,
