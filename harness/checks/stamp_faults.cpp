@@ -7,6 +7,7 @@
 #include <map>
 
 #include "checks/stamp_rules.hpp"
+#include "model/parallel.hpp"
 #include "model/units.hpp"
 #include "stats/summary.hpp"
 
@@ -16,8 +17,10 @@ namespace {
 // One stream under examination. An event that broke a rule is no witness against the others.
 class StreamCheck {
 public:
-    StreamCheck(const EventStream& events, const Ticks& ticks)
-        : events_(events), ticks_(ticks), found_(events.size()) {
+    StreamCheck(const EventStream& events, const Ticks& ticks) : events_(events), ticks_(ticks) {}
+
+    void check_stamps() {
+        found_.resize(events_.size());
         each_sound([this](std::size_t index) { check_presence(index); });
         check_repeats();
         each_sound([this](std::size_t index) { check_order(index); });
@@ -216,6 +219,7 @@ StampVerdict find_stamp_faults(std::span<const EventStream> streams, const Ticks
     for (const EventStream& events : streams) {
         checks.emplace_back(events, ticks);
     }
+    in_parallel(checks.size(), [&](std::size_t stream) { checks[stream].check_stamps(); });
     const bool scaled_durations = durations_are_scaled(checks);
 
     StampVerdict verdict;

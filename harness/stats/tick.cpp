@@ -21,6 +21,7 @@ constexpr double hopeless_score = -30;
 constexpr double rounding_error = 1.2;       // two readings, each rounded to a whole number
 constexpr double slew_share = 1e-4;          // a disciplined clock varies its step by about this much
 constexpr double smallest_inexact_step = 6;  // below it, rounding reaches most whole numbers
+constexpr double most_telling_chance = 0.8;  // a fit that chance gives more often says nothing
 constexpr int most_steps_in_gap = 48;
 
 struct Level {
@@ -115,15 +116,21 @@ TickCandidate try_inexact_step(const std::vector<Level>& nearest_first, const Le
     lattice.add(0, 0);
     lattice.add(steps, static_cast<double>(gap));
     const double error = std::max(rounding_error, slew_share * static_cast<double>(gap));
+    const auto chance_at = [&](double offset) {
+        return 2 * error * (1 + lattice.leverage(lattice.index_of(offset))) / lattice.step();
+    };
     double score = 0;
     for (const Level& level : nearest_first) {
         const auto offset = static_cast<double>(level.value - anchor);
-        const double index = lattice.index_of(offset);
-        const double tolerance = error * (1 + lattice.leverage(index));
-        const double chance = 2 * tolerance / lattice.step();
-        if (chance > 0.8) {
+        const double chance = chance_at(offset);
+        if (chance > most_telling_chance) {
+            if (std::abs(offset) >= static_cast<double>(gap) && chance_at(-offset) > most_telling_chance) {
+                break;  // the rest are further still from the fitted points
+            }
             continue;
         }
+        const double index = lattice.index_of(offset);
+        const double tolerance = error * (1 + lattice.leverage(index));
         const bool fits = std::abs(offset - lattice.at(index)) <= tolerance;
         if (!fits && (level.value == 0 || level.value == commonest.value)) {
             return {};

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <numeric>
 
 #include "model/parallel.hpp"
 #include "model/units.hpp"
@@ -196,7 +197,10 @@ StampAudit audit_stamps(const Run& run) {
         if (const std::optional<RateBounds> rate = own_clock_rate(trials)) {
             audit.own_clock_rates[process] = *rate;
         }
-        streams.emplace_back();
+        // Growing by steps would copy most of a run's memory, and touch it twice.
+        streams.emplace_back().reserve(
+            std::transform_reduce(trials.begin(), trials.end(), std::size_t{0}, std::plus(),
+                                  [](const Trial* trial) { return trial->samples.size(); }));
         origins.emplace_back();
         for (const Trial* trial : trials) {
             const Job& job = run.manifest.jobs.at(trial->job);

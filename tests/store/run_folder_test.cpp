@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include "model/error.hpp"
 #include "store/records.hpp"
 #include "suite/judge.hpp"
@@ -49,6 +51,21 @@ TEST_F(RunFolder, ALastLineTornAnywhereLeavesAnIncompleteRun) {
         EXPECT_EQ(run.trials.size(), 1);
         EXPECT_FALSE(run.manifest.complete);
     }
+}
+
+TEST_F(RunFolder, ALongRunKeepsItsOrderAndNamesItsFirstDamage) {
+    constexpr int count = 1100;
+    std::string lines;
+    for (int process = 0; process < count; ++process) {
+        lines += to_line(Trial{.process = process});
+    }
+    manifest.trials = count;
+    replace_file(scratch.path() / "manifest.json", manifest_text(manifest));
+    replace_file(scratch.path() / "trials.jsonl", lines + "\n");
+    const tickproof::Run run = load_run(scratch.path());
+    ASSERT_EQ(run.trials.size(), count);
+    EXPECT_TRUE(std::ranges::is_sorted(run.trials, {}, &Trial::process));
+    expect_refusal("trials.jsonl", lines + "\n{\n[\n" + line, "line 1102");
 }
 
 TEST_F(RunFolder, DamagedTrialsAreRefused) {
