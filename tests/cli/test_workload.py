@@ -7,6 +7,7 @@ import struct
 from pathlib import Path
 
 import pytest
+from support.build import PLANTED_BAD_ACCESS
 from support.program import FAIL, PASS, WRONG_CALL, Run, tickproof
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "smooth.toml"
@@ -119,7 +120,7 @@ def test_a_wrong_output_is_a_fault_and_has_no_time(run_edited):
 
 
 def test_a_crash_is_not_laid_on_the_driver(run_edited):
-    run = run_edited({'"scale"': '"stray"'})
+    run = run_edited({'"scale"': '"stray"'}, **PLANTED_BAD_ACCESS)
     run.expect(FAIL, ["crash"])
     assert "Your kernel" in run.findings["user/trials/crash"]["remedy"]
 

@@ -10,6 +10,8 @@ FAULT_LAYER = BUILD / "libtickproof_fault_layer.so"
 POCL_ICD = Path("/etc/OpenCL/vendors/pocl.icd")
 # Set by scripts/sanitize: what a program from outside the build must preload to load a layer.
 SANITIZER_RUNTIME = os.environ.get("TICKPROOF_SANITIZER_RUNTIME", "")
+# For a test that plants a bad access, which must end its process as usual and leave no report.
+PLANTED_BAD_ACCESS = {"ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":handle_segv=0"}
 
 
 def not_sanitized(reason):
