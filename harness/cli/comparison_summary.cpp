@@ -6,6 +6,8 @@
 #include <numeric>
 
 #include "cli/terminal.hpp"
+#include "model/lookups.hpp"
+#include "model/phrases.hpp"
 #include "model/quantity.hpp"
 #include "model/units.hpp"
 
@@ -14,7 +16,6 @@ namespace {
 
 // However full the screen, the worst few are shown.
 constexpr std::size_t fewest_metric_rows = 3;
-constexpr std::size_t most_names_in_a_remark = 3;
 
 std::string side_value(std::optional<double> value, const std::string& unit) {
     return value ? show_quantity(*value, unit) : "-";
@@ -86,12 +87,6 @@ void add_metrics(Lines& lines, const Changes& changes, std::size_t room, const S
     }
 }
 
-std::string first_few(const std::vector<std::string>& names) {
-    const std::size_t shown = std::min(names.size(), most_names_in_a_remark);
-    return fmt::format("{}{}", fmt::join(names.begin(), names.begin() + static_cast<long>(shown), ", "),
-                       shown < names.size() ? fmt::format(" and {} more", names.size() - shown) : "");
-}
-
 std::string faults_with(const Changes& changes, Outcome outcome) {
     std::vector<std::string> names;
     for (const Change& change : changes) {
@@ -99,7 +94,7 @@ std::string faults_with(const Changes& changes, Outcome outcome) {
             names.push_back(fmt::format("{} ({})", change.id, name_of(*change.fault)));
         }
     }
-    return first_few(names);
+    return name_a_few(names);
 }
 
 std::string waived_changes(const Changes& changes) {
@@ -109,12 +104,12 @@ std::string waived_changes(const Changes& changes) {
             names.push_back(fmt::format("{}: {}", change.id, change.waiver));
         }
     }
-    return first_few(names);
+    return name_a_few(names);
 }
 
 std::string side_differences(const Findings& findings) {
-    const auto found = std::ranges::find(findings, "sides/differences", &Finding::id);
-    if (found == findings.end() || found->figures.empty()) {
+    const Finding* found = find_finding(findings, "sides/differences");
+    if (found == nullptr || found->figures.empty()) {
         return {};
     }
     // Paths and lists would fill the screen.
@@ -124,7 +119,7 @@ std::string side_differences(const Findings& findings) {
         const std::string values = fmt::format(" ({} to {})", row.at(1), row.at(2));
         names.push_back(row.at(0) + (values.size() <= longest_values && names.empty() ? values : ""));
     }
-    return first_few(names);
+    return name_a_few(names);
 }
 
 Lines remark_lines(const Judgement& judgement, const Screen& screen) {
@@ -143,7 +138,7 @@ Lines remark_lines(const Judgement& judgement, const Screen& screen) {
     add("waived", waived_changes(changes));
     add("differences", side_differences(judgement.findings));
     for (const Finding& finding : judgement.findings) {
-        add(finding.id.substr(0, finding.id.find('/')), finding.key && !finding.fault ? finding.summary : "");
+        add(section_of(finding.id), finding.key && !finding.fault ? finding.summary : "");
     }
     const auto failure = std::ranges::find_if(changes, &Change::fails);
     const auto undecided = std::ranges::find_if(changes, &Change::blocks_a_pass);

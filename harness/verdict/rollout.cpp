@@ -1,14 +1,13 @@
 #include "verdict/rollout.hpp"
 
-#include <algorithm>
+#include "model/lookups.hpp"
 
 namespace tickproof {
 namespace {
 
 bool side_fact_holds(const Findings& findings, const std::string& id, const std::string& fact) {
-    const auto found = std::ranges::find(findings, id, &Finding::id);
-    return found != findings.end() && found->details.contains(fact) &&
-           found->details.at(fact) == Detail(true);
+    const Finding* found = find_finding(findings, id);
+    return found != nullptr && found->details.contains(fact) && found->details.at(fact) == Detail(true);
 }
 
 }  // namespace

@@ -5,17 +5,13 @@
 #include <ranges>
 
 #include "stats/line.hpp"
+#include "stats/middle_half.hpp"
 #include "suite/stamp_audit.hpp"
 
 namespace tickproof::suites::user {
 namespace {
 
 constexpr int reference_arm = 1;
-
-// The mean of the middle half: as deaf to stalls as a median, but not stuck on the timer's ticks.
-double level(Values values) {
-    return trimmed_mean(values, 0.25);
-}
 
 // The intercept of the chain's readings over its own clock, or where it has none, over its steps. The own
 // clock's rate does not matter to an intercept.
@@ -32,8 +28,8 @@ double chain_intercept(const Reading& chain, Channel channel) {
     std::vector<double> reading_ns;
     std::vector<double> weights;
     for (const auto& [arm, values] : work_of_arm) {
-        work.push_back(level(values));
-        reading_ns.push_back(level(chain.values(channel, arm)));
+        work.push_back(middle_half(values));
+        reading_ns.push_back(middle_half(chain.values(channel, arm)));
         weights.push_back(1 / std::pow(std::max(reading_ns.back(), 1.0), 2));
     }
     return fit_line(work, reading_ns, weights).intercept;
@@ -54,7 +50,7 @@ std::optional<double> paired_bias(const Readings& readings, const Reading& readi
             excess_ns.push_back(*value - ticks / rate->second.middle());
         }
     }
-    return excess_ns.empty() ? std::nullopt : std::optional(level(excess_ns));
+    return excess_ns.empty() ? std::nullopt : std::optional(middle_half(excess_ns));
 }
 
 }  // namespace
@@ -96,7 +92,7 @@ std::optional<Timings> read_timings(const Readings& readings, const std::string&
         const Values series = timings.series[index];
         const std::size_t first =
             std::clamp<std::size_t>(discard, reading.job->timing.warmup_blocks, series.size() - 1);
-        raw_ns.push_back(level(series.subspan(first)));
+        raw_ns.push_back(middle_half(series.subspan(first)));
         std::optional<double> bias_ns = paired_bias(readings, reading, first);
         if (const auto apart = biases.find(reading.trial->process); !bias_ns && apart != biases.end()) {
             bias_ns = apart->second;

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "stats/middle_half.hpp"
 #include "suite/series.hpp"
 #include "suite/visits.hpp"
 
@@ -13,11 +14,6 @@ constexpr int fixed_visits = 4;
 enum FixedArm : int { whole_chain, no_chain };
 
 constexpr const char* needs_events = "It takes a trusted event timer.";
-
-// As deaf to stalls as a median, but not stuck on the timer's ticks.
-double middle_half(Values values) {
-    return trimmed_mean(values, 0.25);
-}
 
 Finding time_finding(const Readings& readings, Channel channel) {
     const std::string timer = channel == Channel::event ? "event" : "host";
