@@ -28,7 +28,7 @@ Scout::Scout(const Inventory& inventory, const Drivers& drivers, const Device& d
     environment.insert(drivers.environment().begin(), drivers.environment().end());
     const Reply reply = worker_.emplace(environment).ask({.device = device_}, survey_deadline_s);
     if (reply.kind == Reply::Kind::answered) {
-        library_paths_ = from_line<Inventory>(reply.line).libraries;
+        library_paths_ = from_line<Inventory>(reply.answer.json).libraries;
         return;
     }
     // The loader may be one that cannot leave drivers out. A driver that cannot build will fail its trials

@@ -42,7 +42,9 @@ Environment without_build_caches(const std::string& empty_folder) {
 
 Trial trial_from(const Reply& reply, double deadline_s) {
     if (reply.kind == Reply::Kind::answered) {
-        return from_line<Trial>(reply.line);
+        auto trial = from_line<Trial>(reply.answer.json);
+        trial.samples = reply.answer.samples;
+        return trial;
     }
     if (reply.kind == Reply::Kind::silent) {
         return {.status = Status::timeout,

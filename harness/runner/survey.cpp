@@ -97,7 +97,7 @@ Inventory survey(const Drivers& drivers) {
     const Reply reply = WorkerProcess(drivers.environment())
                             .ask({.requested_library = drivers.requested_library()}, survey_deadline_s);
     if (reply.kind == Reply::Kind::answered) {
-        auto inventory = from_line<Inventory>(reply.line);
+        auto inventory = from_line<Inventory>(reply.answer.json);
         inventory.output = reply.output;
         return inventory;
     }

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <utility>
 
 #include "instruments/gpu_clients.hpp"
 #include "instruments/trial_counters.hpp"
@@ -16,7 +17,6 @@
 #include "runner/worker_link.hpp"
 #include "store/records.hpp"
 #include "system/affinity.hpp"
-#include "system/files.hpp"
 #include "system/libraries.hpp"
 #include "system/load_meter.hpp"
 #include "system/placed.hpp"
@@ -126,20 +126,27 @@ Inventory inventory_for(WorkerState& state, const Order& order) {
     return inventory;
 }
 
+Message answer(WorkerState& state, const Order& order) {
+    if (!order.job) {
+        return {.json = to_line(inventory_for(state, order))};
+    }
+    Trial trial = WorkerBench(state, order).run();
+    std::vector<Sample> samples = std::exchange(trial.samples, {});
+    return {.json = to_line(trial), .samples = std::move(samples)};
+}
+
 }  // namespace
 
 void serve_as_worker() {
     // A compiler that the driver starts must not keep the socket open after a crash.
     fcntl(worker_socket, F_SETFD, FD_CLOEXEC);
     WorkerState state;
-    LineReader orders(worker_socket);
+    MessageReader orders(worker_socket);
     while (orders.receive()) {
-        if (const std::optional<std::string> line = orders.take_line()) {
-            const auto order = from_line<Order>(*line);
-            const std::string reply =
-                order.job ? to_line(WorkerBench(state, order).run()) : to_line(inventory_for(state, order));
+        if (const std::optional<Message> order = orders.take()) {
+            const Message reply = answer(state, from_line<Order>(order->json));
             std::fflush(nullptr);  // what the driver printed belongs to this trial
-            write_all(worker_socket, reply);
+            send_message(worker_socket, reply);
         }
     }
     // Drivers crash and hang in their exit handlers, and there is nothing left to measure.

@@ -1,16 +1,41 @@
 #include "runner/worker_link.hpp"
 
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
-#include <utility>
+#include <cstring>
+#include <type_traits>
 
 #include "model/error.hpp"
 #include "system/files.hpp"
 
 namespace tickproof {
+namespace {
+
+static_assert(std::is_trivially_copyable_v<Sample>);
+
+// What a message starts with.
+struct Sizes {
+    std::size_t json;
+    std::size_t samples;
+
+    std::size_t sample_bytes() const { return samples * sizeof(Sample); }
+};
+
+void send_all(int socket, const void* data, std::size_t size) {
+    for (std::size_t done = 0; done < size;) {
+        const ssize_t sent = send(socket, static_cast<const char*>(data) + done, size - done, MSG_NOSIGNAL);
+        if (sent < 0 && errno != EINTR) {
+            return;
+        }
+        done += sent < 0 ? 0 : static_cast<std::size_t>(sent);
+    }
+}
+
+}  // namespace
 
 Heartbeat::Heartbeat(int descriptor)
     : count_(static_cast<decltype(count_)>(
@@ -24,17 +49,36 @@ Heartbeat::~Heartbeat() {
     munmap(count_, sizeof *count_);
 }
 
-bool LineReader::receive() {
+void send_message(int socket, const Message& message) {
+    const Sizes sizes{message.json.size(), message.samples.size()};
+    send_all(socket, &sizes, sizeof sizes);
+    send_all(socket, message.json.data(), sizes.json);
+    send_all(socket, message.samples.data(), sizes.sample_bytes());
+}
+
+bool MessageReader::receive() {
     std::array<char, 1 << 16> chunk;
-    const ssize_t got = ::read(descriptor_, chunk.data(), chunk.size());
+    const ssize_t got = ::read(socket_, chunk.data(), chunk.size());
     if (got > 0) {
         received_.append(chunk.data(), static_cast<std::size_t>(got));
     }
     return got > 0 || (got < 0 && errno == EINTR);
 }
 
-std::optional<std::string> LineReader::take_line() {
-    return received_.ends_with('\n') ? std::optional(std::exchange(received_, {})) : std::nullopt;
+std::optional<Message> MessageReader::take() {
+    Sizes sizes{};
+    if (received_.size() < sizeof sizes) {
+        return std::nullopt;
+    }
+    std::memcpy(&sizes, received_.data(), sizeof sizes);
+    if (received_.size() != sizeof sizes + sizes.json + sizes.sample_bytes()) {
+        return std::nullopt;
+    }
+    Message message{received_.substr(sizeof sizes, sizes.json), std::vector<Sample>(sizes.samples)};
+    received_.copy(reinterpret_cast<char*>(message.samples.data()), sizes.sample_bytes(),
+                   sizeof sizes + sizes.json);
+    received_.clear();
+    return message;
 }
 
 }  // namespace tickproof

@@ -6,6 +6,9 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
+
+#include "model/trial.hpp"
 
 namespace tickproof {
 
@@ -28,19 +31,29 @@ private:
     std::atomic<std::uint64_t>* count_;
 };
 
-// Gathers what arrives on a descriptor into lines.
-class LineReader {
+// An order or its answer. Samples pass as raw bytes, since both ends are one program and JSON for them would
+// take a twentieth of a run.
+struct Message {
+    std::string json;
+    std::vector<Sample> samples;
+};
+
+// A failure shows as the other end's death, so it is not reported here.
+void send_message(int socket, const Message& message);
+
+// Gathers what arrives on a socket into messages.
+class MessageReader {
 public:
-    explicit LineReader(int descriptor) : descriptor_(descriptor) {}
+    explicit MessageReader(int socket) : socket_(socket) {}
 
     // One read, which may block. False once the other end has closed.
     bool receive();
 
-    // Each message is answered before the next is sent, so at most one line is ever waiting.
-    std::optional<std::string> take_line();
+    // Each message is answered before the next is sent, so at most one is ever waiting.
+    std::optional<Message> take();
 
 private:
-    int descriptor_;
+    int socket_;
     std::string received_;
 };
 

@@ -69,8 +69,7 @@ void WorkerProcess::collect_output(std::string& output) {
 }
 
 Reply WorkerProcess::ask(const Order& order, double deadline_s) {
-    const std::string message = to_line(order);
-    send(socket_[0].get(), message.data(), message.size(), MSG_NOSIGNAL);
+    send_message(socket_[0].get(), {.json = to_line(order)});
 
     Reply reply;
     std::uint64_t beats = heartbeat_.beats();
@@ -88,8 +87,8 @@ Reply WorkerProcess::ask(const Order& order, double deadline_s) {
             reply.ending = process_.wait_for(std::chrono::seconds(5)).value_or(Ending{.signal = SIGKILL});
             return reply;
         }
-        if (std::optional<std::string> line = replies_.take_line()) {
-            reply.line = std::move(*line);
+        if (std::optional<Message> answer = replies_.take()) {
+            reply.answer = std::move(*answer);
             return reply;
         }
         // Time that the whole machine spent suspended is not the worker's.

@@ -16,7 +16,7 @@ struct Interrupted {};
 struct Reply {
     enum class Kind { answered, died, silent };
     Kind kind = Kind::answered;
-    std::string line;    // when answered
+    Message answer;      // when answered
     Ending ending;       // when it died
     std::string output;  // the start of what it printed meanwhile
 };
@@ -36,7 +36,7 @@ private:
     std::array<Descriptor, 2> output_;
     Descriptor heartbeat_memory_;
     Heartbeat heartbeat_;
-    LineReader replies_;
+    MessageReader replies_;
     ChildProcess process_;
 };
 

@@ -21,7 +21,7 @@ void rehearse(const Manifest& manifest, Job job, Scout& scout) {
                         : fmt::format("no answer came in {} s", deadline_s),
                     "The source may have tripped the driver's compiler; try another device.");
     }
-    auto trial = from_line<Trial>(reply.line);
+    auto trial = from_line<Trial>(reply.answer.json);
     if (trial.status != Status::ok) {
         throw Error(operation, trial.message);
     }
