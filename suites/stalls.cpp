@@ -38,7 +38,7 @@ std::string job_name(const Setting& setting, std::size_t length) {
 Jobs plan(const Planning& planning, const Pace& pace) {
     const int scale = std::min(planning.profile.effort, 6);
     const int launches = quick_launches * scale;
-    const std::array steps{pace.steps_for(pace.launch_ns / 4), pace.steps_for(4 * pace.launch_ns)};
+    const std::array steps{pace.steps_for(pace.launch_ns / 4), pace.steps_for(3 * pace.launch_ns)};
     Jobs jobs;
     for (const Setting& setting : settings) {
         if (setting.mode != Mode::serial && !planning.readings.events_trusted()) {

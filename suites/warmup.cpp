@@ -34,7 +34,7 @@ Jobs plan(const Planning& planning) {
     const Profile& profile = planning.profile;
     const int few_processes = std::max(3, profile.processes / 2);
     // With no cache a GPU's driver compiles its own kernels too, which takes seconds.
-    Job cold = startup_job("cold", std::max(2, profile.processes / 3));
+    Job cold = startup_job("cold", std::max(1, profile.processes / 4));
     Job cached = startup_job("cached", std::max(5, profile.processes - 1));
     cold.own_process = cold.cold_caches = cached.own_process = true;
     const auto pace = read_pace(planning.readings);
@@ -96,12 +96,15 @@ Finding cost_finding(const Readings& readings, const Cost& cost) {
     if (std::isnan(time.value)) {
         return not_measured(cost.id, readings.why_missing(cost.job));
     }
+    const std::string amount = time.value > 0 ? show_time(time.value) : "no measurable time";
     return {.id = cost.id,
+            .verdict = time.interval ? Verdict::trusted : Verdict::limited,
             .value = time.value,
             .unit = "ns",
             .interval = time.interval,
-            .summary = fmt::format(fmt::runtime(cost.sentence),
-                                   time.value > 0 ? show_time(time.value) : "no measurable time")};
+            .summary = fmt::format(fmt::runtime(cost.sentence), amount) +
+                       (time.interval ? "" : " That is from one process, so it has no interval."),
+            .remedy = time.interval ? "" : "Run with --profile nightly for more processes."};
 }
 
 Timeline::Lane startup_lane(const Readings& readings, const std::string& job, std::string label) {

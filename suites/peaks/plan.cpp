@@ -169,7 +169,7 @@ Jobs fixed_jobs(const Planning& planning) {
     add("csr", "csr_rate", std::min(on_cpu(planning) ? mebibyte / 2 : 16 * mebibyte, room / 32));
     for (const char* command : {"write", "read"}) {
         Job& job =
-            add(command, "transfer", std::min(on_cpu(planning) ? 16 * mebibyte : 256 * mebibyte, room));
+            add(command, "transfer", std::min(on_cpu(planning) ? 16 * mebibyte : 128 * mebibyte, room));
         job.texts = {{"command", command}, {"memory", "pinned"}};
         job.timing.blocks *= 4;
     }

@@ -72,6 +72,14 @@ TEST(Warmup, SplitsTheFirstRunsCost) {
     }
 }
 
+TEST(Warmup, SaysWhenACostRestsOnOneProcess) {
+    const SimulatedSeries series = with_startup_costs();
+    EXPECT_EQ(series.finding("build_cold").verdict, Verdict::limited);
+    EXPECT_FALSE(series.finding("build_cold").interval);
+    EXPECT_EQ(series.finding("build_cached").verdict, Verdict::trusted);
+    EXPECT_TRUE(series.finding("build_cached").interval);
+}
+
 TEST(Warmup, CopesWithAbsentTrials) {
     expect_to_cope_with_absent_trials(with_startup_costs());
 }
