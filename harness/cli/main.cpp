@@ -5,6 +5,7 @@
 #include "model/error.hpp"
 #include "runner/worker.hpp"
 #include "runner/worker_process.hpp"
+#include "system/nearest_names.hpp"
 
 namespace tickproof {
 namespace {
@@ -20,6 +21,17 @@ std::vector<std::string> take_user_command(int& argc, char** argv) {
     return {mark + 1, end};
 }
 
+// The parser would only say that the word was not expected.
+void require_known_command(const CLI::App& app, const std::string& typed) {
+    std::vector<std::string> known;
+    for (const CLI::App* command : app.get_subcommands({})) {
+        known.push_back(command->get_name());
+    }
+    if (!typed.starts_with('-') && std::ranges::count(known, typed) == 0) {
+        throw Error("run \"" + typed + "\"", "there is no such command", did_you_mean(typed, known));
+    }
+}
+
 int dispatch(int argc, char** argv) {
     Program program;
     CLI::App& app = program.app;
@@ -29,9 +41,11 @@ int dispatch(int argc, char** argv) {
     add_device_commands(program);
     add_own_work_commands(program);
     add_rollout_commands(program);
-    if (argc > 1 && std::string_view(argv[1]) == "stat") {
+    const std::string first_word = argc > 1 ? argv[1] : "-";
+    require_known_command(app, first_word);
+    if (first_word == "stat") {
         program.stat.command = take_user_command(argc, argv);
-    } else if (argc > 1 && std::string_view(argv[1]) == "trace") {
+    } else if (first_word == "trace") {
         program.traced = take_user_command(argc, argv);
     }
 

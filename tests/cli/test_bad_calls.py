@@ -16,7 +16,7 @@ def assert_refused(process, *causes):
     "arguments, causes",
     [
         ([], ["Usage"]),
-        (["rnu"], ["rnu"]),
+        (["rnu"], ["rnu", "no such command", "names are: run"]),
         (["run", "--fast"], ["--fast"]),
         (["run", "--suite", "timres"], ["timres", "timers"]),
         (["run", "--profile", "slow"], ["slow", "quick"]),
