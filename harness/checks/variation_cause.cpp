@@ -265,7 +265,7 @@ Finding variation_finding(std::string id, const std::string& counter, const Vari
                     .value = 100 * variation.spread,
                     .unit = "%",
                     .details = {{"cause", std::string(variation.cause ? name_of(*variation.cause) : "none")},
-                                {"tested", fmt::format("{}", fmt::join(tested, ","))},
+                                {"tested", fmt::format("{}", fmt::join(tested, ", "))},
                                 {"median", variation.centre},
                                 {"repetitions", static_cast<double>(variation.repetitions)}}};
     if (!variation.varies) {

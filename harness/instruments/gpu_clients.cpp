@@ -2,9 +2,9 @@
 
 #include "instruments/gpu/nvml.hpp"
 #include "model/units.hpp"
+#include "system/files.hpp"
 #include "system/host_time.hpp"
 #include "system/load_meter.hpp"
-#include "system/sysfs.hpp"
 
 namespace tickproof {
 namespace {
@@ -18,7 +18,7 @@ GpuClients uncached_gpu_clients(const Device& device) {
         // No NVIDIA driver; the card may be a DRM one.
     }
     const bool drm =
-        !device.pci_address.empty() && sysfs::present("/sys/bus/pci/devices/" + device.pci_address + "/drm");
+        !device.pci_address.empty() && present("/sys/bus/pci/devices/" + device.pci_address + "/drm");
     return [drm, address = device.pci_address] {
         return drm ? std::optional(count_drm_clients(address)) : std::nullopt;
     };

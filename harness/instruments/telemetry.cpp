@@ -3,7 +3,9 @@
 #include "system/host_time.hpp"
 
 namespace tickproof {
+namespace {
 
+// From whichever driver knows the card at the device's PCI address or UUID.
 TelemetrySource open_telemetry(const Device& device) {
     if (device.kind == DeviceKind::cpu) {
         return {};
@@ -17,6 +19,8 @@ TelemetrySource open_telemetry(const Device& device) {
         return {};
     }
 }
+
+}  // namespace
 
 void TelemetryLog::begin(const Device& device, Trial& trial, std::size_t most_readings) {
     if (!source_) {

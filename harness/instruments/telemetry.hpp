@@ -16,9 +16,6 @@ namespace tickproof {
 // source.
 using TelemetrySource = std::function<Telemetry()>;
 
-// From whichever driver knows the card at the device's PCI address or UUID.
-TelemetrySource open_telemetry(const Device& device);
-
 TelemetrySource open_nvml_telemetry(const SharedLibrary& nvml, const Device& device);
 
 // amdgpu and i915.

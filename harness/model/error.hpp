@@ -14,6 +14,12 @@ public:
 
     const std::string& remedy() const { return remedy_; }
 
+    // The cause and the remedy as one text, for a log or a notice.
+    std::string in_full() const {
+        const std::string cause = what();
+        return cause + (cause.ends_with('.') ? "" : ".") + (remedy_.empty() ? "" : " ") + remedy_;
+    }
+
 private:
     std::string remedy_;
 };

@@ -127,13 +127,6 @@ void check_call(const cl::CommandQueue& queue, int threads, std::string_view eve
     }
 }
 
-std::string with_remedy(const Error& error) {
-    const std::string_view cause = error.what();
-    return error.remedy().empty()
-               ? std::string(cause)
-               : fmt::format("{}{} {}", cause, cause.ends_with('.') ? "" : ".", error.remedy());
-}
-
 }  // namespace
 
 void detail::run_launches(BenchmarkLoop& loop, cl_command_queue queue, const char* events, double floor_ns) {
@@ -143,7 +136,7 @@ void detail::run_launches(BenchmarkLoop& loop, cl_command_queue queue, const cha
         check_call(held, loop.threads(), events, floor_ns);
         CheckedLaunches(loop, held, events, floor_ns).run();
     } catch (const Error& error) {
-        fail(with_remedy(error));
+        fail(error.in_full());
     } catch (const WrongAnswer& difference) {
         fail(fmt::format("the device gave a wrong answer: {}", difference.what()));
     } catch (const cl::Error& failure) {

@@ -23,6 +23,16 @@ constexpr std::array gauges{Gauge{"clock", "Clock", "MHz", 1, &Telemetry::clock_
                             Gauge{"power", "Power", "W", 1e-3, &Telemetry::power_mw},
                             Gauge{"temperature", "Temperature", "°C", 1e-3, &Telemetry::temperature_mc}};
 
+// The throttle_bits of the readings on either side of the sample; empty when the driver gave none.
+std::optional<unsigned> throttles_during(const Trial& trial, const Sample& sample) {
+    const auto after = std::ranges::lower_bound(trial.telemetry, sample.host_end_ns, {}, &Telemetry::time_ns);
+    if (after == trial.telemetry.end() || !after->throttles) {
+        return std::nullopt;
+    }
+    return *after->throttles |
+           (after == trial.telemetry.begin() ? 0 : std::prev(after)->throttles.value_or(0));
+}
+
 double run_second(const Run& run, std::int64_t time_ns) {
     return static_cast<double>(time_ns - run.trials.front().begin_ns) / second;
 }
@@ -162,15 +172,6 @@ std::string telemetry_title(const Finding& throttled) {
 }
 
 }  // namespace
-
-std::optional<unsigned> throttles_during(const Trial& trial, const Sample& sample) {
-    const auto after = std::ranges::lower_bound(trial.telemetry, sample.host_end_ns, {}, &Telemetry::time_ns);
-    if (after == trial.telemetry.end() || !after->throttles) {
-        return std::nullopt;
-    }
-    return *after->throttles |
-           (after == trial.telemetry.begin() ? 0 : std::prev(after)->throttles.value_or(0));
-}
 
 Findings judge_telemetry(const Run& run) {
     const bool sampled =

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "model/units.hpp"
+#include "system/files.hpp"
 #include "system/sysfs.hpp"
 
 namespace tickproof {
@@ -88,7 +89,7 @@ Fact hypervisor(const std::filesystem::path& root) {
 }
 
 Fact module_version(const std::filesystem::path& folder) {
-    if (!sysfs::present(folder)) {
+    if (!present(folder)) {
         return std::nullopt;
     }
     // A module from the kernel's own tree states no version.

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 
+#include "system/files.hpp"
 #include "system/machine.hpp"
 #include "system/shell.hpp"
 #include "system/sysfs.hpp"
@@ -50,7 +51,7 @@ Checkup check_machine(const std::filesystem::path& root) {
         checkup.push_back({"machine", fmt::format("{}: {}", key, value), advise_on_setting(key, value)});
     }
     for (const auto& file : gpu_device_files(root)) {
-        if (sysfs::present(file) && access(file.c_str(), R_OK | W_OK) != 0) {
+        if (present(file) && access(file.c_str(), R_OK | W_OK) != 0) {
             checkup.push_back({"machine", fmt::format("This user may not open {}.", file.string()),
                                fmt::format("Run `{} -aG \"$(stat -c %G {})\" \"$USER\"` and log in again.",
                                            as_root("usermod"), shell_word(file.string()))});

@@ -70,9 +70,4 @@ std::vector<std::filesystem::path> entries(const std::filesystem::path& folder) 
     return paths;
 }
 
-bool present(const std::filesystem::path& path) {
-    std::error_code forbidden;
-    return std::filesystem::exists(path, forbidden);
-}
-
 }  // namespace tickproof::sysfs

@@ -28,6 +28,4 @@ std::optional<std::string> field(const std::filesystem::path& file, std::string_
 // The paths in a folder, sorted.
 std::vector<std::filesystem::path> entries(const std::filesystem::path& folder);
 
-bool present(const std::filesystem::path& path);
-
 }  // namespace tickproof::sysfs

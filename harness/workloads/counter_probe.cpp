@@ -6,7 +6,7 @@
 
 #include "instruments/counters.hpp"
 #include "system/disturbances.hpp"
-#include "system/sysfs.hpp"
+#include "system/files.hpp"
 #include "workloads/registry.hpp"
 
 namespace tickproof {
@@ -41,8 +41,7 @@ void run_counter_probe(Bench& bench) {
     if (const std::optional<std::int64_t> bytes = last_level_cache_bytes(sched_getcpu())) {
         bench.record("cache_bytes", *bytes);
     }
-    bench.record("memory_side_cache",
-                 sysfs::present("/sys/devices/system/node/node0/memory_side_cache") ? 1 : 0);
+    bench.record("memory_side_cache", present("/sys/devices/system/node/node0/memory_side_cache") ? 1 : 0);
 }
 
 const Registration<Workload> counter_probe_workload{{

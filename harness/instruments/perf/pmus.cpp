@@ -7,6 +7,7 @@
 #include <charconv>
 
 #include "instruments/refusal.hpp"
+#include "system/files.hpp"
 #include "system/sysfs.hpp"
 
 namespace tickproof {
@@ -121,7 +122,7 @@ Encodings places_of(const std::filesystem::path& folder, std::uint32_t type,
 
 // Those of Arm and of hybrid CPUs go by many names, and list the CPUs that they serve.
 bool Pmu::is_core() const {
-    return name == "cpu" || sysfs::present(folder / "cpus");
+    return name == "cpu" || present(folder / "cpus");
 }
 
 std::string Pmu::family() const {

@@ -126,7 +126,7 @@ private:
             verdict.complete = verdict.complete && rerun.judgement.complete;
             store(writer, std::move(verdict));
         } catch (const Error& error) {
-            night_.verdict.notices.push_back("There was no rerun: " + in_full(error));
+            night_.verdict.notices.push_back("There was no rerun: " + error.in_full());
         } catch (const Interrupted&) {
             night_.verdict.complete = false;
             night_.verdict.notices.emplace_back("The night was stopped before the rerun.");
@@ -212,7 +212,7 @@ DeviceNight record_unmeasured(const Setting& setting, const Seat& seat, NightKin
                        .verdict = night.verdict});
         night.nights = {writer.id()};
     } catch (const Error& error) {
-        night.verdict.notices.push_back("The store has no record of this: " + in_full(error));
+        night.verdict.notices.push_back("The store has no record of this: " + error.in_full());
     }
     return night;
 }
@@ -226,15 +226,11 @@ bool try_to_write(const Log& log, const std::function<void()>& write) {
         write();
         return true;
     } catch (const Error& error) {
-        log(in_full(error));
+        log(error.in_full());
     } catch (const std::exception& failure) {
         log(failure.what());
     }
     return false;
-}
-
-std::string in_full(const Error& error) {
-    return fmt::format("{}.{}{}", error.what(), error.remedy().empty() ? "" : " ", error.remedy());
 }
 
 }  // namespace tickproof::nightly

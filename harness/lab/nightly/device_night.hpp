@@ -45,7 +45,4 @@ DeviceNight record_stopped(const Setting& setting, const Seat& seat);
 // For a file that can be made again from what is stored, so that its failure is only logged.
 bool try_to_write(const Log& log, const std::function<void()>& write);
 
-// The cause and the remedy.
-std::string in_full(const Error& error);
-
 }  // namespace tickproof::nightly

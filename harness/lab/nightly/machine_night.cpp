@@ -26,7 +26,7 @@ Judgement absent_verdict(const Seat& seat, const Offer& offer) {
         "`tickproof doctor` shows what the drivers offer. If it was removed on purpose, retire it with "
         "`tickproof approve --retire`.");
     if (offer.failure) {
-        verdict.notices.push_back(in_full(*offer.failure));
+        verdict.notices.push_back(offer.failure->in_full());
     }
     return verdict;
 }

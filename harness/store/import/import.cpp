@@ -37,12 +37,6 @@ ImportedFile import_array(std::string_view text, const std::string& path) {
     }
 }
 
-}  // namespace
-
-ImportedFile import_file(const std::filesystem::path& path, const ColumnRoles& columns) {
-    return import_text(read_file(path, largest_import_bytes), path.string(), columns);
-}
-
 ImportedFile import_text(std::string_view text, const std::string& path, const ColumnRoles& columns) {
     constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
     text.remove_prefix(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
@@ -66,6 +60,12 @@ ImportedFile import_text(std::string_view text, const std::string& path, const C
                                         "For a series, give a flat array of numbers.");
     }
     return read_table(text, path, columns);
+}
+
+}  // namespace
+
+ImportedFile import_file(const std::filesystem::path& path, const ColumnRoles& columns) {
+    return import_text(read_file(path, largest_import_bytes), path.string(), columns);
 }
 
 }  // namespace tickproof
