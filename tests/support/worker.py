@@ -3,6 +3,7 @@
 import json
 import os
 import socket
+import struct
 import subprocess
 
 from support.build import environment
@@ -10,6 +11,7 @@ from support.program import PATIENCE_S, PROGRAM
 
 # Gives the worker its socket and its heartbeat under the numbers that it expects.
 START = 'exec "${@:3}" "$0" --worker 3<&"$1" 4<&"$2"'
+SIZES = struct.Struct("NN")  # a message starts with the length of its JSON and the number of its samples
 
 
 def job(workload, *sizes, **settings):
@@ -33,12 +35,12 @@ def job(workload, *sizes, **settings):
 
 
 def ask(link, order=None, device=None):
-    print(
-        json.dumps({"job": order, "device": device, "seed": 1, "requested_library": ""}),
-        file=link,
-        flush=True,
-    )
-    return json.loads(link.readline())
+    """The answer without its samples, which follow as raw bytes and are left unread."""
+    text = json.dumps({"job": order, "device": device, "seed": 1, "requested_library": ""}).encode()
+    link.write(SIZES.pack(len(text), 0) + text)
+    link.flush()
+    length, _ = SIZES.unpack(link.read(SIZES.size))
+    return json.loads(link.read(length))
 
 
 def work(order, folder, launcher=(), fault=None):
@@ -51,7 +53,7 @@ def work(order, folder, launcher=(), fault=None):
         worker = subprocess.Popen(command, pass_fds=shared, env=environment(fault), stdout=log, stderr=log)
     try:
         ours.settimeout(PATIENCE_S)
-        with ours, ours.makefile("rw") as link:
+        with ours, ours.makefile("rwb") as link:
             device = ask(link)["devices"][0]
             trial = ask(link, order, device)
     finally:
