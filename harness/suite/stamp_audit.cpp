@@ -137,13 +137,11 @@ struct Origin {
 using Origins = std::vector<std::vector<Origin>>;  // of each event of each stream
 
 void tally_violations(const std::vector<Violation>& violations, const Origins& origins, StampAudit& audit) {
-    const bool only_markers_lack_stamps = std::ranges::all_of(violations, [&](const Violation& violation) {
-        return violation.fault != Fault::missing || origins[violation.stream][violation.event].is_marker();
-    });
     for (const Violation& violation : violations) {
-        const Job& job = *origins[violation.stream][violation.event].job;
+        const Origin& origin = origins[violation.stream][violation.event];
+        const Job& job = *origin.job;
         StampAudit::SuiteEvents& events = audit.suites[job.suite];
-        StampAudit::Tally& tally = violation.fault == Fault::missing && only_markers_lack_stamps
+        StampAudit::Tally& tally = violation.fault == Fault::missing && origin.is_marker()
                                        ? events.unstamped_markers
                                        : events.faults[violation.fault];
         if (tally.events++ == 0) {

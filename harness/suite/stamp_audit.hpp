@@ -25,7 +25,7 @@ struct StampAudit {
     struct SuiteEvents {
         std::size_t checked = 0;
         std::map<Fault, Tally> faults;
-        Tally unstamped_markers;  // where no other command lacked stamps: a fault, but of markers alone
+        Tally unstamped_markers;  // a fault, but one that says nothing of other commands
     };
     std::map<std::string, SuiteEvents> suites;
 

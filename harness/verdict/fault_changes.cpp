@@ -92,12 +92,13 @@ bool checked_for(const Side& side, const std::string& id) {
 }
 
 Change fault_change(const Finding& finding, Outcome outcome, const char* opening) {
+    const bool of_a_timer = is_timer_fault(finding) || finding.id.ends_with("/markers/missing");
     return {.id = finding.id,
             .label = finding.id,
             .outcome = outcome,
             .aspect = Aspect::fault,
             .fault = finding.fault,
-            .place = is_timer_fault(finding)            ? Place::timer
+            .place = of_a_timer                         ? Place::timer
                      : finding.fault == Fault::miscount ? Place::counter
                                                         : Place::unknown,
             .summary = opening + finding.summary,

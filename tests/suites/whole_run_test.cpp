@@ -93,6 +93,8 @@ TEST(Timers, AKernelBetweenMarkersThatLacksAStampSpoilsTheTimer) {
     const Judgement judgement = judge_without_queued_stamps("marker/around", INT64_MAX);
     EXPECT_EQ(finding_in(judgement, "timers/stamps/missing").fault, Fault::missing);
     EXPECT_EQ(finding_in(judgement, "timers/event/bias").verdict, Verdict::untrusted);
+    // Under the same id as ever, or a comparison would call it cured.
+    EXPECT_EQ(finding_in(judgement, "timers/markers/missing").fault, Fault::missing);
 }
 
 TEST(Timers, AFastClockFailsTheRunAndLeavesHostTime) {
