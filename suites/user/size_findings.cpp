@@ -15,6 +15,8 @@ namespace {
 // An interval within this is finer than the 3% at which comparisons call a change.
 constexpr double widest_trusted_margin = 0.02;
 constexpr double coarsest_trusted_tick = 0.01;
+// A bias that is learnt apart misses by about this share of itself, and alike in every process.
+constexpr double unpaired_bias_error = 0.1;
 
 struct Caveat {
     std::string name;
@@ -63,11 +65,15 @@ std::vector<Caveat> caveats_of(const Readings& readings, const Timings& timings)
     }
     const double tick_ns = readings.events_trusted() ? readings.audit().ticks.of(Stamp::end) : 0;
     const Estimate time = timings.corrected.value_or(timings.raw);
+    const double bias_ns = timings.raw.value - time.value;
     if (!timings.corrected) {
         caveats.push_back(
             {"uncorrected", "the timer's bias was not learnt", "See why the bias trials failed."});
-    } else if (time.value < timings.raw.value - time.value || tick_ns > coarsest_trusted_tick * time.value) {
+    } else if (time.value < bias_ns || tick_ns > coarsest_trusted_tick * time.value) {
         caveats.push_back({"too_short", "too short for this timer", "Give each launch more work."});
+    } else if (!timings.paired && unpaired_bias_error * bias_ns > widest_trusted_margin * time.value) {
+        caveats.push_back(
+            {"rough_bias", "the bias is large for one that was learnt apart", "Give each launch more work."});
     }
     if (margin_of(time) > widest_trusted_margin * time.value) {
         caveats.push_back({"noisy", "wider than ±" + show_percent(widest_trusted_margin),
@@ -116,7 +122,8 @@ Findings time_findings(const Readings& readings, const std::string& subject, con
     corrected.interval = timings.corrected->interval;
     corrected.per_process = timings.corrected->per_process;
     corrected.details["paired"] = timings.paired;
-    corrected.work = fingerprint(*timings.trials.front().job);
+    // A change of method must not pass for a change in the kernel's time.
+    corrected.work = fingerprint(*timings.trials.front().job) + (timings.paired ? "" : ", bias learnt apart");
     corrected.summary =
         fmt::format("{} takes {} (raw {}){}.", subject, show_estimate(*timings.corrected),
                     show_time_to(timings.raw.value, margin_of(*timings.corrected)), fmt::join(clauses, ""));
@@ -154,7 +161,11 @@ Finding warmup_finding(const std::string& subject, const Timings& timings) {
     return finding;
 }
 
-Finding counters_finding(const std::string& subject, const std::vector<Reading>& trials) {
+Finding counters_finding(const Readings& readings, const std::string& subject, const std::string& job) {
+    const std::vector<Reading> trials = readings.of(job);
+    if (trials.empty()) {
+        return not_measured("counters", readings.why_missing(job));
+    }
     std::map<std::string, std::vector<double>> per_launch;
     for (const Reading& reading : trials) {
         std::set<std::string> events;

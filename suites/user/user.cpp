@@ -64,9 +64,10 @@ Finding bias_finding(const Readings& readings, const Biases& biases) {
         return not_measured("bias", readings.why_missing(bias_job));
     }
     Finding finding = estimated("bias", estimate(values), "ns");
-    finding.summary =
-        fmt::format("{} time adds {} to a short launch; each process subtracts its own figure.",
-                    readings.events_trusted() ? "Event" : "Host", show_estimate(estimate(values)));
+    finding.summary = fmt::format(
+        "{} time adds {} to a short launch. This corrects the times that have no reference launches beside "
+        "them, such as cold ones.",
+        readings.events_trusted() ? "Event" : "Host", show_estimate(estimate(values)));
     return finding;
 }
 
@@ -90,7 +91,7 @@ public:
         found.front().key = warm || size == timings->trials.front().job->lists.at("sizes").back();
         if (warm) {
             found.push_back(warmup_finding(subject, *timings));
-            found.push_back(counters_finding(subject, readings_.of(case_name(size, "counted"))));
+            found.push_back(counters_finding(readings_, subject, case_name(size, "counted")));
             add_launches(size, *timings);
         } else {
             found.front().details["flush_bytes"] = minimum(timings->trials.front().series("flush_bytes"));

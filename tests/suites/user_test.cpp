@@ -64,8 +64,16 @@ TEST(UserKernel, EachProcessRemovesItsOwnBias) {
         EXPECT_NEAR(found.at("2500000/warm/raw").value.value(), 15'000, 30);
         EXPECT_NEAR(corrected.value.value(), 10'000, 30);
         EXPECT_LT(width_of(corrected), width_of(found.at("2500000/warm/raw")) / 10);
-        EXPECT_EQ(corrected.verdict, Verdict::trusted) << corrected.summary;
+        EXPECT_EQ(corrected.verdict, own_clock ? Verdict::trusted : Verdict::limited) << corrected.summary;
+        EXPECT_EQ(corrected.details.contains("rough_bias"), !own_clock);
     }
+}
+
+TEST(UserKernel, ASmallBiasMayBeLearntApart) {
+    const Finding apart =
+        judge_scene({.device = {.bias_ns = 1000, .own_clock = false}}).at("2500000/warm/corrected");
+    EXPECT_EQ(apart.verdict, Verdict::trusted) << apart.summary;
+    EXPECT_NE(apart.work, judge_scene({}).at("2500000/warm/corrected").work);
 }
 
 TEST(UserKernel, ReferenceLaunchesFollowABiasThatDrifts) {
