@@ -23,10 +23,8 @@ Device listed_alone(const Inventory& inventory, Device device) {
 
 // The other drivers stay out, or an upgrade of one of them would look like a change in this one.
 Scout::Scout(const Inventory& inventory, const Drivers& drivers, const Device& device)
-    : alone_(device.library), device_(listed_alone(inventory, device)) {
-    Environment environment = alone_.environment();
-    environment.insert(drivers.environment().begin(), drivers.environment().end());
-    const Reply reply = worker_.emplace(environment).ask({.device = device_}, survey_deadline_s);
+    : alone_(device.library, drivers.environment()), device_(listed_alone(inventory, device)) {
+    const Reply reply = worker_.emplace(alone_.environment()).ask({.device = device_}, survey_deadline_s);
     if (reply.kind == Reply::Kind::answered) {
         library_paths_ = from_line<Inventory>(reply.answer.json).libraries;
         return;

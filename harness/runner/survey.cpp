@@ -81,7 +81,7 @@ std::vector<Device> devices_of_request(const Inventory& inventory, const std::st
 
 Drivers::Drivers(const std::string& icd, Environment variables) : environment_(std::move(variables)) {
     // PoCL offers no device when it has nowhere to keep built kernels, as under a system account.
-    if (!has_writable_cache()) {
+    if (!environment_.contains("XDG_CACHE_HOME") && !has_writable_cache()) {
         environment_["XDG_CACHE_HOME"] = cache_.emplace().path();
     }
     if (icd.empty()) {

@@ -1,0 +1,26 @@
+#include "runner/survey.hpp"
+
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+
+namespace tickproof {
+namespace {
+
+// The scout builds a user's kernel for the workers, so they must share the cache that stands in for the
+// user's.
+TEST(Drivers, KeepTheCacheOfThoseTheyAreMadeFrom) {
+    const char* before = std::getenv("XDG_CACHE_HOME");
+    const std::string own_cache = before == nullptr ? "" : before;
+    setenv("XDG_CACHE_HOME", "nowhere/relative", 1);
+    const Drivers all("");
+    const Drivers one("libdriver.so", all.environment());
+    setenv("XDG_CACHE_HOME", own_cache.c_str(), 1);
+
+    EXPECT_EQ(one.environment().at("XDG_CACHE_HOME"), all.environment().at("XDG_CACHE_HOME"));
+    EXPECT_TRUE(one.environment().contains("OCL_ICD_VENDORS"));
+    EXPECT_FALSE(all.environment().contains("OCL_ICD_VENDORS"));
+}
+
+}  // namespace
+}  // namespace tickproof
