@@ -72,6 +72,12 @@ def test_writes_that_do_not_block_are_compared_and_have_a_host_time(out):
     assert run.findings["trace/write"]["host_ns"] > 0
 
 
+def test_data_that_an_unrecorded_command_produces_is_not_resent(out):
+    run = trace(out, *SCRIPT, "send_what_is_still_being_made")
+    run.expect(PASS)
+    assert not habits(run)
+
+
 def test_inputs_made_again_on_each_of_three_passes_are_resent(out):
     run = trace(out, *SCRIPT, "remake")
     assert habits(run) == {"habits/resend"}

@@ -62,6 +62,17 @@ def send_and_wait():
         cl.enqueue_copy(queue, source, numbers, is_blocking=False).wait()
 
 
+def send_what_is_still_being_made():
+    """Each write is called while its data is all zeros, and sends what an earlier command puts there."""
+    staging = cl.fsvm_empty(context, LENGTH, numpy.int32)
+    for step in range(PASSES):
+        staging[:] = 0
+        gate = cl.UserEvent(context)
+        cl.enqueue_svm_memfill(queue, cl.SVM(staging), numpy.int32(step + 1), wait_for=[gate])
+        threading.Timer(0.05, gate.set_status, [cl.command_execution_status.COMPLETE]).start()
+        cl.enqueue_copy(queue, source, staging)
+
+
 def upload(data):
     return cl.Buffer(context, cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR, hostbuf=data)
 

@@ -122,6 +122,9 @@ struct CommandObserver {
 
 void trace_commands(cl_icd_dispatch& table) {
     observe_enqueues<CommandObserver>(table);
+    // Like markers these go unrecorded, but a later write may be sending what they produce.
+    observe<CommandObserver, CommandType::marker, &cl_icd_dispatch::clEnqueueSVMMemcpy,
+            &cl_icd_dispatch::clEnqueueSVMMemFill, &cl_icd_dispatch::clEnqueueNativeKernel>(table);
 }
 
 }  // namespace tickproof::layers
