@@ -137,6 +137,7 @@ def test_a_gpu_time_beyond_the_hosts_is_a_fault(judge, write):
         (json.dumps(google(row("a", 1))) * 2, ["second document"]),
         ("# started on Monday\n\n1,,cs,5,x,,\n2,,faults,5,100.00,,\n", [":3", "not a whole count"]),
         ("1,,cs,n/a,100.00,,\n2,,faults,5,100.00,,\n", [":1", "not a whole count"]),
+        ("1,,cs,5,#DIV/0!,,\n2,,faults,5,100.00,,\n", [":1", "not a whole count"]),
         ("1,,cs,5,100.00,,\n2,,faults,5\n", [":2", "not a whole count"]),
         ("Performance counter stats for 'a':\n\n  12x4 cycles      # 1 GHz\n", [":3", "not a whole count"]),
     ],

@@ -118,10 +118,12 @@ bool is_row_of_own_table(std::string_view line, std::string_view header, std::st
 }
 
 bool resembles_perf_row(std::string_view line, std::string_view separator) {
-    const auto holds = [&](std::string_view share) {
-        return line.find(fmt::format("{0}{1}{0}", separator, share)) != std::string_view::npos;
+    const auto holds = [&](std::string_view field) {
+        return line.find(fmt::format("{0}{1}{0}", separator, field)) != std::string_view::npos;
     };
-    return (holds("100.00") || holds("100,00")) &&
+    // An event that is a plain count has an empty unit.
+    return (holds("100.00") || holds("100,00") || holds("") || holds("msec") ||
+            starts_with_perf_time(line)) &&
            split_perf_line(line, separator).size() >= fields_with_a_metric;
 }
 

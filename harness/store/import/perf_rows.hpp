@@ -23,7 +23,7 @@ bool is_row_of_own_table(std::string_view line, std::string_view header, std::st
 // perf writes an interval's end with a point and nine decimals, in every locale.
 bool starts_with_perf_time(std::string_view line);
 
-// Whether a line has the fields of a count that ran all the time, though it may be damaged.
+// Whether a line has the fields of a count, though it may be damaged.
 bool resembles_perf_row(std::string_view line, std::string_view separator);
 
 }  // namespace tickproof
