@@ -237,6 +237,14 @@ std::string to_line(const Record& record) {
 
 template <typename Record>
 Record from_line(std::string_view line) {
+    if constexpr (std::is_same_v<Record, Trial>) {
+        std::string rest(line);
+        if (std::optional<std::vector<Sample>> samples = json::lift_samples(rest)) {
+            auto trial = json::decode<Trial>(json::parse(rest));
+            trial.samples = std::move(*samples);
+            return trial;
+        }
+    }
     return json::decode<Record>(json::parse(line));
 }
 

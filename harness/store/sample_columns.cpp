@@ -1,6 +1,9 @@
 #include "store/sample_columns.hpp"
 
+#include <algorithm>
+#include <charconv>
 #include <functional>
+#include <map>
 
 namespace tickproof::json {
 namespace {
@@ -57,6 +60,65 @@ const std::vector<Column>& sample_columns() {
     return columns;
 }
 
+using Differences = std::vector<std::optional<std::int64_t>>;
+using StoredColumns = std::map<std::string, Differences>;
+
+std::vector<Sample> samples_from(StoredColumns stored) {
+    std::vector<Sample> samples(stored["arm"].size());
+    for (const Column& column : sample_columns()) {
+        const auto entries = stored.find(column.name);
+        if (entries == stored.end() && !column.required) {
+            continue;
+        }
+        expect(entries != stored.end() && entries->second.size() == samples.size(), "columns of one length");
+        std::uint64_t value = 0;
+        auto sample = samples.begin();
+        for (const std::optional<std::int64_t>& entry : entries->second) {
+            expect(entry || !column.required, "a number in range");
+            if (entry) {
+                value += static_cast<std::uint64_t>(*entry);
+                column.set(*sample, value);
+            }
+            ++sample;
+        }
+    }
+    return samples;
+}
+
+// Each of these moves `text` past what it reads, and gives false where the text is not as we write it.
+bool pass_over(std::string_view& text, std::string_view expected) {
+    const bool found = text.starts_with(expected);
+    text.remove_prefix(found ? expected.size() : 0);
+    return found;
+}
+
+bool scan_differences(std::string_view& text, Differences& entries) {
+    do {
+        std::optional<std::int64_t>& entry = entries.emplace_back();
+        if (!pass_over(text, "null")) {
+            const auto [end, error] =
+                std::from_chars(text.data(), text.data() + text.size(), entry.emplace());
+            if (error != std::errc()) {
+                return false;
+            }
+            text.remove_prefix(static_cast<std::size_t>(end - text.data()));
+        }
+    } while (pass_over(text, ","));
+    return pass_over(text, "]");
+}
+
+bool scan_columns(std::string_view& text, StoredColumns& stored) {
+    do {
+        const auto column = std::ranges::find_if(sample_columns(), [&](const Column& known) {
+            return pass_over(text, '"' + known.name + "\":[");
+        });
+        if (column == sample_columns().end() || !scan_differences(text, stored[column->name])) {
+            return false;
+        }
+    } while (pass_over(text, ","));
+    return pass_over(text, "},");
+}
+
 }  // namespace
 
 Json::Value Codec<std::vector<Sample>>::encode(const std::vector<Sample>& samples) {
@@ -78,24 +140,29 @@ Json::Value Codec<std::vector<Sample>>::encode(const std::vector<Sample>& sample
 
 std::vector<Sample> Codec<std::vector<Sample>>::decode(const Json::Value& columns) {
     expect(columns.isObject(), "an object");
-    std::vector<Sample> samples(columns["arm"].size());
+    StoredColumns stored;
     for (const Column& column : sample_columns()) {
-        const Json::Value& entries = columns[column.name];
-        if (entries.isNull() && !column.required) {
-            continue;
-        }
-        expect(entries.isArray() && entries.size() == samples.size(), "columns of one length");
-        std::uint64_t value = 0;
-        auto sample = samples.begin();
-        for (const Json::Value& entry : entries) {
-            if (column.required || !entry.isNull()) {
-                value += static_cast<std::uint64_t>(json::decode<std::int64_t>(entry));
-                column.set(*sample, value);
-            }
-            ++sample;
+        if (const Json::Value& entries = columns[column.name]; !entries.isNull()) {
+            stored[column.name] = json::decode<Differences>(entries);
         }
     }
-    return samples;
+    return samples_from(std::move(stored));
+}
+
+std::optional<std::vector<Sample>> lift_samples(std::string& line) {
+    // In a text the quotes would be escaped, and no other key of this name holds an object.
+    constexpr std::string_view opening = R"(,"samples":{)";
+    const std::size_t begin = line.find(opening);
+    if (begin == std::string::npos) {
+        return std::nullopt;
+    }
+    std::string_view rest = std::string_view(line).substr(begin + opening.size());
+    StoredColumns stored;
+    if (!scan_columns(rest, stored)) {
+        return std::nullopt;
+    }
+    std::fill(line.begin() + static_cast<std::ptrdiff_t>(begin) + 1, line.end() - std::ssize(rest), ' ');
+    return samples_from(std::move(stored));
 }
 
 }  // namespace tickproof::json

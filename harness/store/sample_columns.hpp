@@ -13,4 +13,8 @@ struct Codec<std::vector<Sample>> {
     static std::vector<Sample> decode(const Json::Value& columns);
 };
 
+// Takes the samples out of a trial's line and leaves blanks, if they stand there exactly as we write them.
+// jsoncpp keeps an array as a tree, so that its reading them would be most of the cost of judging.
+std::optional<std::vector<Sample>> lift_samples(std::string& line);
+
 }  // namespace tickproof::json

@@ -2,7 +2,10 @@
 
 #include <gtest/gtest.h>
 
+#include <random>
 #include <tuple>
+
+#include "store/sample_columns.hpp"
 
 namespace tickproof {
 namespace {
@@ -143,6 +146,26 @@ TEST(Records, AManifestComesBackExactly) {
 
 TEST(Records, OutputThatIsNotUtf8StillMakesALine) {
     EXPECT_TRUE(from_line<Trial>(to_line(Trial{.output = "bad \xff\xe9"})).output.starts_with("bad "));
+}
+
+TEST(TrialLine, ReadsAlikeAsWrittenAndReformatted) {
+    std::mt19937_64 random(1);
+    for (int round = 0; round < 50; ++round) {
+        Trial trial{.message = R"(,"samples":{"arm":[7]},)", .series = {{"a", {1}}, {"samples", {2}}}};
+        for (std::uint64_t left = 1 + random() % 20; left > 0; --left) {
+            Sample& sample =
+                trial.samples.emplace_back(Sample{.host_end_ns = static_cast<std::int64_t>(random())});
+            if (random() % 2 == 0) {
+                sample.stamps.emplace()[all_stamps.at(random() % all_stamps.size())] = random();
+            }
+        }
+        std::string written = to_line(trial);
+        std::string reformatted = json::print(json::parse(written), json::Layout::pretty);
+        EXPECT_EQ(members(from_line<Trial>(written)), members(trial));
+        EXPECT_EQ(members(from_line<Trial>(reformatted)), members(trial));
+        EXPECT_TRUE(json::lift_samples(written));
+        EXPECT_FALSE(json::lift_samples(reformatted));
+    }
 }
 
 }  // namespace
