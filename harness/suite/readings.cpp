@@ -19,15 +19,11 @@ std::optional<double> between(const Sample& sample, Stamp from, Stamp to) {
 }
 
 template <typename Matches>
-std::vector<Reading> sound_trials(const Run& run, const std::string& suite, Matches matches) {
-    std::vector<Reading> readings;
-    for (const Trial& trial : run.trials) {
-        const Job& job = run.manifest.jobs.at(trial.job);
-        if (trial.status == Status::ok && job.suite == suite && !job.counting_pass && matches(job.name)) {
-            readings.push_back({&job, &trial});
-        }
-    }
-    return readings;
+std::vector<Reading> named(const std::vector<Reading>& readings, Matches matches) {
+    std::vector<Reading> found;
+    std::ranges::copy_if(readings, std::back_inserter(found),
+                         [&](const Reading& reading) { return matches(reading.job->name); });
+    return found;
 }
 
 }  // namespace
@@ -89,10 +85,17 @@ std::vector<double> Reading::series(const std::string& name) const {
 }
 
 Readings::Readings(const Run& run, std::string suite, const StampAudit& audit)
-    : run_(&run), suite_(std::move(suite)), audit_(&audit) {}
+    : run_(&run), suite_(std::move(suite)), audit_(&audit) {
+    for (const Trial& trial : run.trials) {
+        const Job& job = run.manifest.jobs.at(trial.job);
+        if (trial.status == Status::ok && job.suite == suite_ && !job.counting_pass) {
+            sound_.push_back({&job, &trial});
+        }
+    }
+}
 
 std::vector<Reading> Readings::of(std::string_view job) const {
-    return sound_trials(*run_, suite_, [job](const std::string& name) { return name == job; });
+    return named(sound_, [job](const std::string& name) { return name == job; });
 }
 
 bool Readings::planned(std::string_view job) const {
@@ -101,8 +104,7 @@ bool Readings::planned(std::string_view job) const {
 }
 
 std::vector<Reading> Readings::starting(std::string_view prefix) const {
-    return sound_trials(*run_, suite_,
-                        [prefix](const std::string& name) { return name.starts_with(prefix); });
+    return named(sound_, [prefix](const std::string& name) { return name.starts_with(prefix); });
 }
 
 std::vector<double> Readings::per_process(std::string_view job,

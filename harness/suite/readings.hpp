@@ -90,6 +90,7 @@ private:
     const Run* run_;
     std::string suite_;
     const StampAudit* audit_;
+    std::vector<Reading> sound_;
 };
 
 }  // namespace tickproof
