@@ -2,7 +2,6 @@
 
 import base64
 import math
-import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -15,13 +14,12 @@ from . import comparison
 from .document import GRADES, Detail, Finding, Judgement
 from .figure import Figure
 from .plots import Picture
-from .units import show, show_interval, show_number, show_value
+from .units import keep_units, show, show_interval, show_number, show_value
 
 DETAIL_DIGITS = 6  # details are often counts, which should stay exact
 DETAIL_UNITS = {"ns": "ns", "bytes": "B", "percent": "%"}  # by the last word of the name
 LIKE_THE_VALUE = ("minimum", "median", "maximum")  # details in the finding's own unit
 MOST_LISTED = 12
-SPACE_BEFORE_UNIT = re.compile(r"(?<=\d) (?=([nµm]?s|[KMG]iB|GB/s|GFLOP/s)\b)")
 
 
 @dataclass
@@ -112,7 +110,7 @@ def render_page(judgement: Judgement, stems: dict[Figure, str], pictures: dict[F
         ratio=comparison.show_ratio,
         ratio_interval=comparison.show_ratio_interval,
         share=comparison.show_share,
-        units_kept=lambda text: SPACE_BEFORE_UNIT.sub("\N{NO-BREAK SPACE}", text),
+        units_kept=keep_units,
         relative_link=_relative_link,
         process_figure=lambda change: comparison.process_figure(change, figures),
         base64=lambda content: base64.b64encode(content).decode("ascii"),

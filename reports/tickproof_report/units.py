@@ -8,6 +8,12 @@ MOST_DIGITS = 15
 PREFIXES = {"ns": (1000, ("ns", "µs", "ms", "s")), "B": (1024, ("B", "KiB", "MiB", "GiB", "TiB"))}
 POSITIONAL_RANGE = (1e-6, 1e15)  # outside it, the zeros are too many to count
 COUNTED = re.compile(r"[A-Za-z-]{3,}s")  # a unit that is a plural noun
+SPACE_BEFORE_UNIT = re.compile(r"(?<=\d) (?=([nµm]?s|[KMG]iB|GB/s|GFLOP/s)\b)")
+
+
+def keep_units(text: str) -> str:
+    """Lets no line break between a number and its unit."""
+    return SPACE_BEFORE_UNIT.sub("\N{NO-BREAK SPACE}", text)
 
 
 def show_number(value: float, digits: int = DIGITS) -> str:

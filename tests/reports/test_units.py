@@ -4,6 +4,7 @@ import pytest
 
 from tickproof_report.figure import Axis
 from tickproof_report.plots.scale import Scale
+from tickproof_report.plots.text import width_of, wrap
 from tickproof_report.units import show, show_interval, show_value
 
 
@@ -63,3 +64,8 @@ def test_a_narrow_interval_keeps_its_ends_apart():
 def test_ticks(unit, log, ends, labels):
     ticks = Scale(Axis("", unit, log), [ends], padding=0).ticks(7)
     assert "|".join(label for _, label in ticks) == labels
+
+
+def test_a_line_breaks_between_a_number_and_its_unit_only_if_it_must():
+    assert wrap("from 2.25 ms", width_of("from 2.25 m", 10), 10) == ["from", "2.25 ms"]
+    assert wrap("2.25 ms", width_of("2.25 m", 10), 10) == ["2.25", "ms"]

@@ -5,6 +5,7 @@ from functools import cache
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import TextToPath
 
+from ..units import keep_units
 from .style import LINE_SPACING
 
 _RULER = TextToPath()
@@ -48,7 +49,8 @@ def wrap(text: str, width: float, size: float, most_lines: int = 6, bold: bool =
         if fits < len(rest) and len(lines) + 1 == most_lines:
             return [*lines, rest[: max(fits - 2, 1)].rstrip() + "…"]
         if fits < len(rest):
-            fits = rest.rfind(" ", 0, fits + 1) + 1 or rest.rfind("/", 0, fits) + 1 or fits
+            spaces = (words.rfind(" ", 0, fits + 1) + 1 for words in (keep_units(rest), rest))
+            fits = next(filter(None, spaces), 0) or rest.rfind("/", 0, fits) + 1 or fits
         lines.append(rest[:fits].rstrip())
         rest = rest[fits:].lstrip()
     return lines
