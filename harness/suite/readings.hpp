@@ -53,6 +53,7 @@ struct Reading {
 };
 
 // One suite's part of a run. Counting passes, and trials that failed or gave a wrong answer, are left out.
+// It points into the run, so a run that has grown needs new Readings.
 class Readings {
 public:
     Readings(const Run& run, std::string suite, const StampAudit& audit);

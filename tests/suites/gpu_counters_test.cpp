@@ -21,8 +21,7 @@ Findings judge_card(const std::function<void(CardWindow&)>& disturb, DeviceKind 
         .manifest = {
             .device = {.kind = kind, .memory_bytes = 80 * gibibyte, .max_buffer_bytes = 20 * gibibyte}}};
     const StampAudit audit;
-    const Readings readings(run, "", audit);
-    run.manifest.jobs = gpu_jobs({1, find_profile("quick"), readings});
+    run.manifest.jobs = gpu_jobs({1, find_profile("quick"), Readings(run, "", audit)});
     for (const Job& job : run.manifest.jobs) {
         Trial& trial = run.trials.emplace_back();
         const auto windows = static_cast<int>(job.timing.arms.size()) * job.timing.blocks;
@@ -46,7 +45,7 @@ Findings judge_card(const std::function<void(CardWindow&)>& disturb, DeviceKind 
             }
         }
     }
-    return gpu_findings(readings);
+    return gpu_findings(Readings(run, "", audit));
 }
 
 Finding card_finding(const Findings& findings, const std::string& id) {

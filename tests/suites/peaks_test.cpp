@@ -39,9 +39,8 @@ std::map<std::string, Finding> judge_peaks(const SimulatedCard& card) {
                                                .max_buffer_bytes = 20 * gibibyte}}};
     const StampAudit audit =
         card.events_trusted ? StampAudit{.suites = {{"peaks", {.checked = 1}}}} : StampAudit{};
-    const Readings readings(run, "", audit);
     for (const int round : {0, 1}) {
-        for (Job& job : find_suite("peaks").plan({round, find_profile("quick"), readings})) {
+        for (Job& job : find_suite("peaks").plan({round, find_profile("quick"), Readings(run, "", audit)})) {
             job.round = round;
             Trial trial{.job = static_cast<int>(run.manifest.jobs.size())};
             for (int arm = 0; arm < std::ssize(job.timing.arms); ++arm) {
@@ -58,7 +57,7 @@ std::map<std::string, Finding> judge_peaks(const SimulatedCard& card) {
         }
     }
     std::map<std::string, Finding> found;
-    for (const Finding& finding : find_suite("peaks").judge(readings)) {
+    for (const Finding& finding : find_suite("peaks").judge(Readings(run, "", audit))) {
         found[finding.id] = finding;
     }
     return found;

@@ -96,10 +96,9 @@ SmtOutcome run_smt(const SimulatedHost& host, std::uint64_t seed = 1) {
     tickproof::Run run{.manifest = {.machine = {{"hypervisor", host.virtual_machine ? "present" : "none"}},
                                     .topology = host.shown}};
     const StampAudit audit{.suites = {{"smt", {.checked = 1}}}};
-    const Readings readings(run, "", audit);
     Random random(seed);
     for (int round = 0; round < 4; ++round) {
-        for (Job& job : find_suite("smt").plan({round, find_profile("quick"), readings})) {
+        for (Job& job : find_suite("smt").plan({round, find_profile("quick"), Readings(run, "", audit)})) {
             job.round = round;
             for (int process = 0; process < job.processes; ++process) {
                 Trial& trial = run.trials.emplace_back(
@@ -115,7 +114,7 @@ SmtOutcome run_smt(const SimulatedHost& host, std::uint64_t seed = 1) {
             run.manifest.jobs.push_back(job);
         }
     }
-    return {run.manifest.jobs, find_suite("smt").judge(readings)};
+    return {run.manifest.jobs, find_suite("smt").judge(Readings(run, "", audit))};
 }
 
 Detail influence(const char* word) {
