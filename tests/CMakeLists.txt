@@ -63,6 +63,7 @@ target_compile_options(allocations_test PRIVATE -O0)
 target_compile_definitions(allocations_test PRIVATE FAKE_NVML="$<TARGET_FILE:fake_nvml>")
 add_dependencies(allocations_test fake_nvml)
 add_test(NAME allocations COMMAND allocations_test --gtest_brief=1)
+set_tests_properties(allocations PROPERTIES ENVIRONMENT OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd)
 
 add_library(borrowed_pmu MODULE instruments/borrowed_pmu.cpp)
 target_link_libraries(borrowed_pmu PRIVATE ${CMAKE_DL_LIBS})

@@ -6,12 +6,12 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from support.build import BUILD, environment
+from support.build import BUILD, SANITIZER_RUNTIME, environment
 
 PROGRAM = BUILD / "tickproof"
 PASS, FAIL, WRONG_CALL, INCONCLUSIVE = range(4)
 # Only a hang should reach it, however busy the machine.
-PATIENCE_S = 90
+PATIENCE_S = 400 if SANITIZER_RUNTIME else 90  # rusticl runs ten times slower under the sanitizers
 
 
 def tickproof(*arguments, fault=None, cwd=None, **variables):
