@@ -23,7 +23,7 @@ struct IntegerType {
     std::uint64_t low_bits(Wide value) const {
         return static_cast<std::uint64_t>(value & (highest() - lowest()));
     }
-    Wide wrap(Wide value) const { return low_bits(value - lowest()) + lowest(); }
+    Wide wrap(Wide value) const { return low_bits(low_bits(value) - lowest()) + lowest(); }
     Wide saturate(Wide value) const { return std::clamp(value, lowest(), highest()); }
 
     // Unsigned arithmetic wraps, and signed overflow is undefined.
