@@ -1,9 +1,17 @@
 """The kernels under Oclgrind. A whole suite would take it hours, so a worker is given small jobs."""
 
+import os
+
 import pytest
 
 from support.worker import job, work
 
+# Oclgrind deletes an image as if it were a buffer, which AddressSanitizer would lay at our door.
+OCLGRIND = [
+    "env",
+    f"ASAN_OPTIONS={os.environ.get('ASAN_OPTIONS', '')}:new_delete_type_mismatch=0",
+    "oclgrind",
+]
 WIDTHS = [1, 2, 4, 8, 16]
 READS = {
     "width": WIDTHS,
@@ -32,7 +40,7 @@ JOBS = [
 
 def trial_of(order, tmp_path, *options):
     """Oclgrind must have found no race and no bad access."""
-    device, trial, printed = work(order, tmp_path, ["oclgrind", "--data-races", *options])
+    device, trial, printed = work(order, tmp_path, [*OCLGRIND, "--data-races", *options])
     assert "Oclgrind" in device["name"]
     assert printed == ""
     return trial
