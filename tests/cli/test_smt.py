@@ -11,8 +11,9 @@ def test_a_neighbour_on_the_same_cpu_is_seen_by_the_scheduler(tmp_path):
     result = run(tmp_path / "run", "smt")
     result.expect(PASS)
     assert result.findings["smt/same_cpu_compute/host"]["interval"]
-    jobs = result.manifest["jobs"]
-    beside = [t for t in result.trials if jobs[t["job"]]["name"] == "neighbours/same_cpu_compute"]
+    # The case runs again when noise raised a suspicion of a shared core that did not hold.
+    jobs = {job["name"]: index for index, job in enumerate(result.manifest["jobs"])}
+    beside = [trial for trial in result.trials if trial["job"] == jobs["neighbours/same_cpu_compute"]]
     assert [trial["status"] for trial in beside] == ["ok"] * 6
     assert sum(trial["load"]["involuntary_switches"] for trial in beside) > 0
     for trial in beside:
