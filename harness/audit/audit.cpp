@@ -82,7 +82,7 @@ void add_durations(const ImportedFile& file, Findings& on_stamps, Works& works, 
          .remedy = "Write the stamps with more digits, or time more work in each event.",
          .key = true});
     if (all) {
-        judgement.doubts.push_back(file.path + " holds no duration above zero");
+        judgement.doubts.push_back({DoubtKind::no_duration, file.path});
     }
 }
 
@@ -91,9 +91,8 @@ void add_series_doubts(const Findings& on_series, Judgement& judgement) {
         const bool few = finding.id == "warmup/class" && finding.verdict == Verdict::not_measured;
         if (few ||
             (finding.id == "series/values" && finding.verdict == Verdict::untrusted && !finding.fault)) {
-            judgement.doubts.push_back(fmt::format("{} {}",
-                                                   finding.subject.empty() ? "the series" : finding.subject,
-                                                   few ? "has too few samples to judge" : "never varies"));
+            judgement.doubts.push_back({few ? DoubtKind::too_few_samples : DoubtKind::never_varies,
+                                        finding.subject.empty() ? "the series" : finding.subject});
         }
     }
 }
@@ -116,7 +115,7 @@ void add_tables(std::span<const ImportedFile> files, Judgement& judgement) {
             add_durations(file, findings, durations, judgement);
         } else if (file.series.empty()) {
             findings.push_back(not_measured("series/values", "The file holds no sample."));
-            judgement.doubts.push_back(file.path + " holds no sample");
+            judgement.doubts.push_back({DoubtKind::no_sample, file.path});
         }
         if (!file.unused.empty()) {
             findings.push_back(left_out_finding(file));
@@ -175,16 +174,14 @@ void conclude_audit(Judgement& judgement) {
     const auto fault =
         std::ranges::find_if(findings, [](const Finding& finding) { return finding.fault.has_value(); });
     const auto limits = std::ranges::count(findings, Verdict::limited, &Finding::verdict);
-    if (fault != findings.end()) {
-        judgement.result = Result::fail;
+    judgement.decide();
+    if (judgement.result == Result::fail) {
         judgement.headline = (fault->subject.empty() ? "" : fault->subject + ": ") + fault->summary;
-    } else if (!judgement.doubts.empty()) {
-        judgement.result = Result::inconclusive;
+    } else if (judgement.result == Result::inconclusive) {
         const auto more = std::ssize(judgement.doubts) - 1;
-        judgement.headline = fmt::format("No verdict: {}{}.", judgement.doubts.front(),
+        judgement.headline = fmt::format("No verdict: {}{}.", describe(judgement.doubts.front()),
                                          more > 0 ? ", and " + show_count(more, "more doubt") : "");
     } else {
-        judgement.result = Result::pass;
         judgement.headline = limits == 0
                                  ? "No fault was found, and no limit."
                                  : fmt::format("No fault was found; mind {}.", show_count(limits, "limit"));

@@ -16,11 +16,11 @@ namespace {
 void doubt_tool_file(const ImportedFile& file, Judgement& judgement) {
     const auto failure = std::ranges::find(file.unused, true, &UnusedRow::failed);
     if (failure != file.unused.end()) {
-        judgement.doubts.push_back(fmt::format("{} failed in {}", failure->name, file.path));
+        judgement.doubts.push_back({DoubtKind::failed, failure->name, file.path});
     } else if (file.benchmarks.empty() && std::ranges::none_of(file.counts, [](const ImportedCount& count) {
                    return count.value.has_value();
                })) {
-        judgement.doubts.push_back("nothing was measured in " + file.path);
+        judgement.doubts.push_back({DoubtKind::measured_nothing, file.path});
     }
 }
 

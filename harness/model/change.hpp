@@ -39,10 +39,13 @@ struct Change {
     std::string waiver;     // why the policy lets it through, and until when
     std::string reproduce;  // one shell command
     std::string readings;   // the folder of raw readings for the vendor, relative to the comparison's own
+    bool required = false;  // it keeps a comparison from passing, whether or not it gates
+    bool worth_a_rerun = false;  // measuring the candidate again can settle or confirm it
+    bool of_a_case = false;      // as in MetricRule
 
     bool regressed() const { return outcome == Outcome::worse || (fault && outcome == Outcome::appeared); }
     bool undecided() const {
-        return gating && (outcome == Outcome::inconclusive || outcome == Outcome::missing);
+        return required || (gating && (outcome == Outcome::inconclusive || outcome == Outcome::missing));
     }
     bool fails() const { return regressed() && waiver.empty(); }
     bool blocks_a_pass() const { return undecided() && waiver.empty(); }

@@ -1,5 +1,6 @@
 #include "model/finding.hpp"
 
+#include <algorithm>
 #include <iterator>
 #include <utility>
 
@@ -10,6 +11,27 @@ Finding not_measured(std::string id, std::string reason, std::string remedy) {
             .verdict = Verdict::not_measured,
             .summary = std::move(reason),
             .remedy = std::move(remedy)};
+}
+
+Finding no_answer(std::string id, std::string reason, std::string remedy) {
+    Finding finding = not_measured(std::move(id), std::move(reason), std::move(remedy));
+    finding.answerless = true;
+    return finding;
+}
+
+Result decide(std::span<const Finding> findings, std::span<const Change> changes,
+              std::span<const Doubt> doubts) {
+    // In a comparison, a fault's change says whether it is new.
+    const auto fails = [&](const Finding& finding) {
+        return finding.fails() && std::ranges::none_of(changes, [&](const Change& change) {
+                   return change.fault && change.id == finding.id;
+               });
+    };
+    if (std::ranges::any_of(findings, fails) || std::ranges::any_of(changes, &Change::fails)) {
+        return Result::fail;
+    }
+    return doubts.empty() && std::ranges::none_of(changes, &Change::blocks_a_pass) ? Result::pass
+                                                                                   : Result::inconclusive;
 }
 
 void append(Findings& findings, Findings more) {

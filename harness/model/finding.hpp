@@ -4,11 +4,14 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
 
 #include "model/change.hpp"
+#include "model/disturbance.hpp"
+#include "model/doubt.hpp"
 #include "model/fault.hpp"
 #include "model/figure.hpp"
 #include "model/metric.hpp"
@@ -20,6 +23,13 @@ enum class Verdict { trusted, limited, untrusted, not_measured };
 constexpr std::array<std::string_view, 4> spellings(Verdict /*tag*/) {
     return {"trusted", "limited", "untrusted", "not_measured"};
 }
+
+// Whether a finding's answer is itself bad, as a stall period is. One that turns bad counts in a comparison.
+enum class Defect {
+    none,
+    possible,  // noise can give this answer too, so a new one is measured again
+    clear,     // a new one is a regression
+};
 
 using Detail = std::variant<double, std::string, bool, std::vector<std::int64_t>>;
 
@@ -39,11 +49,20 @@ struct Finding {
     std::vector<Figure> figures;
     std::vector<double> per_process;  // the summaries behind the value, for comparisons
     std::string work;                 // what was run, where that can differ between runs
+    Defect defect = Defect::none;
+    bool answerless = false;  // not_measured because its readings hold no answer, not for lack of readings
+    bool known = false;       // its fault was in the baseline too
+    std::string waiver;       // why the policy lets its fault through, and until when
+
+    bool fails() const { return fault && !known && waiver.empty(); }
 };
 
 using Findings = std::vector<Finding>;
 
 Finding not_measured(std::string id, std::string reason, std::string remedy = {});
+
+// For readings that were taken and show nothing, which can differ between runs of one driver.
+Finding no_answer(std::string id, std::string reason, std::string remedy = {});
 
 void append(Findings& findings, Findings more);
 
@@ -52,8 +71,19 @@ constexpr std::array<std::string_view, 3> spellings(Result /*tag*/) {
     return {"pass", "fail", "inconclusive"};
 }
 
+// The one rule behind every exit code.
+Result decide(std::span<const Finding> findings, std::span<const Change> changes,
+              std::span<const Doubt> doubts);
+
 // A titled list of facts, or a suite and its question, as label and text.
 using Facts = std::vector<std::pair<std::string, std::string>>;
+
+// What became of a case in a run, over all its trials.
+enum class CaseStatus {
+    measured,
+    not_offered,  // the driver says that the device cannot do it
+    not_measured,
+};
 
 // What findings.json holds.
 struct Judgement {
@@ -62,13 +92,20 @@ struct Judgement {
     std::string headline;              // the answer in one sentence
     std::vector<std::string> notices;  // what a reader must know first: a CPU device, an incomplete run
     bool complete = true;
-    std::vector<std::string> doubts;  // clauses on why it could not pass even without a fault
-    Facts sections;                   // the first part of an id, and the question that it answers
+    Doubts doubts;
+    Facts sections;  // the first part of an id, and the question that it answers
     std::vector<std::pair<std::string, Facts>> facts;
     Findings findings;
-    Metrics metrics;  // of a run: what comparisons read
-    Changes changes;  // of a comparison, worst first
-    Table digest;     // for the terminal, which prints it whole
+    Metrics metrics;            // of a run: what comparisons read
+    Changes changes;            // of a comparison, worst first
+    Table digest;               // for the terminal, which prints it whole
+    Disturbances disturbances;  // of a run
+
+    // Of a run, and not stored: a comparison judges the raw readings again.
+    Metrics case_metrics;                     // the host times of every case
+    std::map<std::string, CaseStatus> cases;  // by SUITE/cases/NAME
+
+    void decide() { result = tickproof::decide(findings, changes, doubts); }
 };
 
 }  // namespace tickproof

@@ -15,6 +15,7 @@ struct Load {
     std::int64_t own_ns = 0;    // the worker's threads and children
     std::int64_t involuntary_switches = 0;
     std::optional<int> other_gpu_processes;
+    std::int64_t throttled_ns = 0;  // for which a cgroup's CPU quota stopped it
 
     std::int64_t foreign_ns() const { return cpus * wall_ns - idle_ns - steal_ns - own_ns; }
 };

@@ -9,9 +9,9 @@
 namespace tickproof {
 
 // What about the device a metric describes.
-enum class Aspect { level, spread, tail, timer, counter, fault };
-constexpr std::array<std::string_view, 6> spellings(Aspect /*tag*/) {
-    return {"level", "spread", "tail", "timer", "counter", "fault"};
+enum class Aspect { level, spread, tail, timer, counter, fault, mean, finding };
+constexpr std::array<std::string_view, 8> spellings(Aspect /*tag*/) {
+    return {"level", "spread", "tail", "timer", "counter", "fault", "mean", "finding"};
 }
 
 // Where a change arose.
@@ -34,6 +34,7 @@ struct MetricRule {
     bool by_events = false;   // it rests on event stamps, and means nothing when they are untrusted
     std::string host_twin;    // the id of the same work by the host clock, which stands in for it then
     std::string part_of;      // the id of the metric whose changes it helps to place; it is not judged itself
+    bool of_a_case = false;   // no suite declared it: it is the host time of a case, which every case has
 };
 
 // One run's readings of a declared metric.
@@ -42,6 +43,7 @@ struct Metric {
     std::string unit;
     std::string work;            // what was run; metrics whose work differs are not compared
     std::vector<double> values;  // one from each process, in the order they ran; empty when not measured
+    double size = 0;  // how much work it timed, where a calibration chooses that; 0 where it is fixed
 };
 
 using Metrics = std::vector<Metric>;

@@ -56,6 +56,10 @@ void fields(V& v, Finding& finding) {
     v("remedy", finding.remedy);
     v("key", finding.key);
     v.optional("subject", finding.subject);
+    if (finding.fault) {
+        v.added("known", finding.known);
+        v.optional("waiver", finding.waiver);
+    }
     details_and_figures(v, finding);
 }
 
@@ -93,6 +97,7 @@ void fields(V& v, Change& change) {
     v("outcome", change.outcome);
     v("aspect", change.aspect);
     v("gating", change.gating);
+    v.optional("required", change.required);
     v("fault", change.fault);
     v("unit", change.unit);
     v("old", change.old_value);
@@ -112,6 +117,23 @@ void fields(V& v, Change& change) {
         v("fails", change.fails());
         v("blocks_a_pass", change.blocks_a_pass());
     }
+}
+
+template <>
+struct Codec<Doubt> {
+    static Json::Value encode(const Doubt& doubt) { return json::encode(describe(doubt)); }
+    static Doubt decode(const Json::Value& value) {
+        return {DoubtKind::verbatim, json::decode<std::string>(value)};
+    }
+};
+
+template <typename V>
+void fields(V& v, Disturbance& disturbance) {
+    v("kind", disturbance.kind);
+    v.optional("suite", disturbance.suite);
+    v("most_slowdown", disturbance.most_slowdown);
+    v.optional("stalls", disturbance.stalls);
+    v.optional("clock_mhz", disturbance.clock_mhz);
 }
 
 // The pairs of a judgement, with the names that the file gives their halves.
@@ -180,6 +202,7 @@ void fields(V& v, Judgement& judgement) {
     v("complete", judgement.complete);
     v("findings", judgement.findings);
     v.added("doubts", judgement.doubts);
+    v.optional("disturbances", judgement.disturbances);
     v.added("metrics", judgement.metrics);
     v.added("changes", judgement.changes);
     sections_and_facts(v, judgement);

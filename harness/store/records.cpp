@@ -66,6 +66,7 @@ void fields(V& v, Load& load) {
     v("own_ns", load.own_ns);
     v("involuntary_switches", load.involuntary_switches);
     v.optional("other_gpu_processes", load.other_gpu_processes);
+    v.optional("throttled_ns", load.throttled_ns);
 }
 
 template <typename V>

@@ -136,17 +136,16 @@ Figure ratios_figure(const std::vector<StatRow>& rows, const std::string& title)
 }
 
 // Clauses on why the run cannot pass. Adds the reasons and remedies to the notices.
-std::vector<std::string> stat_doubts(const Run& run, const std::vector<StatRow>& rows,
-                                     std::vector<std::string>& notices) {
-    std::vector<std::string> doubts;
+Doubts stat_doubts(const Run& run, const std::vector<StatRow>& rows, std::vector<std::string>& notices) {
+    Doubts doubts;
     if (!run.manifest.complete) {
-        doubts.push_back(fmt::format(
-            "it stopped after {}",
-            show_count(std::ranges::count(run.trials, Status::ok, &Trial::status), "finished run")));
+        doubts.push_back(
+            {DoubtKind::stopped_early,
+             show_count(std::ranges::count(run.trials, Status::ok, &Trial::status), "finished run")});
     }
     for (const Trial& trial : run.trials) {
         if (trial.status != Status::ok) {
-            doubts.push_back(trial.message);
+            doubts.push_back({DoubtKind::verbatim, trial.message});
         }
     }
     std::map<std::string, std::vector<std::string>> events_by_gap;
@@ -162,10 +161,10 @@ std::vector<std::string> stat_doubts(const Run& run, const std::vector<StatRow>&
         notices.push_back(fmt::format("{}: {}", fmt::join(events, ", "), gap));
     }
     if (!absent.empty()) {
-        doubts.push_back(fmt::format("{} could not be measured", fmt::join(absent, ", ")));
+        doubts.push_back({DoubtKind::not_measured, fmt::format("{}", fmt::join(absent, ", "))});
     }
     if (doubts.empty() && rows.front().a.quantity.runs.empty()) {
-        doubts.emplace_back("nothing was measured");
+        doubts.push_back({DoubtKind::nothing_measured});
     }
     return doubts;
 }
@@ -263,10 +262,11 @@ Judgement judge_commands(const Run& run) {
         judgement.notices.emplace_back(
             "The command left processes running; what they did after it ended is not counted.");
     }
-    const std::vector<std::string> doubts = stat_doubts(run, rows, judgement.notices);
-    judgement.result = doubts.empty() ? Result::pass : Result::inconclusive;
-    judgement.headline = doubts.empty() ? stat_headline(lead_row(rows))
-                                        : fmt::format("No verdict: {}.", fmt::join(doubts, "; "));
+    judgement.doubts = stat_doubts(run, rows, judgement.notices);
+    judgement.decide();
+    judgement.headline = judgement.result == Result::pass
+                             ? stat_headline(lead_row(rows))
+                             : fmt::format("No verdict: {}.", fmt::join(describe(judgement.doubts), "; "));
     add_figures(rows, judgement.digest);
     for (StatRow& row : rows) {
         row.a.finding.key = needs_explaining(row.a, run);

@@ -23,12 +23,19 @@ bool measured_something(const Findings& findings) {
 
 std::string fault_headline(const Findings& findings) {
     std::vector<std::string_view> phrases;
+    std::vector<std::string> waived;
     for (const Finding& finding : findings) {
-        if (finding.fault && std::ranges::count(phrases, describe_fault(*finding.fault)) == 0) {
+        if (!finding.waiver.empty()) {
+            waived.push_back(finding.id);
+        } else if (finding.fault && std::ranges::count(phrases, describe_fault(*finding.fault)) == 0) {
             phrases.push_back(describe_fault(*finding.fault));
         }
     }
-    return phrases.empty() ? "" : fmt::format("Found {}", fmt::join(phrases, " and "));
+    if (!phrases.empty()) {
+        return fmt::format("Found {}", fmt::join(phrases, " and "));
+    }
+    return waived.empty() ? "No fault found"
+                          : fmt::format("No fault found but what the policy waives ({})", name_a_few(waived));
 }
 
 void add_section(Judgement& judgement, const std::string& name, const std::string& question,
@@ -46,18 +53,12 @@ void add_section(Judgement& judgement, const std::string& name, const std::strin
 }  // namespace
 
 void conclude(Judgement& judgement) {
-    const std::vector<std::string>& doubts = judgement.doubts;
-    std::vector<std::string> clauses{fault_headline(judgement.findings)};
-    if (!clauses.front().empty()) {
-        judgement.result = Result::fail;
-    } else if (!doubts.empty()) {
-        judgement.result = Result::inconclusive;
-        judgement.headline = fmt::format("No verdict: {}.", fmt::join(doubts, "; "));
+    judgement.decide();
+    if (judgement.result == Result::inconclusive) {
+        judgement.headline = fmt::format("No verdict: {}.", fmt::join(describe(judgement.doubts), "; "));
         return;
-    } else {
-        judgement.result = Result::pass;
-        clauses.front() = "No fault found";
     }
+    std::vector<std::string> clauses{fault_headline(judgement.findings)};
     for (const Finding& finding : judgement.findings) {
         if (!finding.headline.empty()) {
             clauses.push_back(finding.headline);
@@ -75,9 +76,9 @@ Judgement judge_run(const Run& run) {
                         .notices = run_notices(run),
                         .complete = manifest.complete,
                         .facts = run_facts(run)};
-    std::vector<std::string>& doubts = judgement.doubts;
+    Doubts& doubts = judgement.doubts;
     if (!manifest.complete) {
-        doubts.emplace_back("the run is incomplete");
+        doubts.push_back({DoubtKind::incomplete, "the run"});
     }
     const StampAudit audit = audit_stamps(run);
     std::set<std::string> plainly_counted;
@@ -87,7 +88,7 @@ Judgement judge_run(const Run& run) {
         const Readings readings(run, name, audit);
         Findings findings = suite.judge(readings);
         if (manifest.complete && manifest.plan.suites_named && !measured_something(findings)) {
-            doubts.push_back(fmt::format("the suite {} measured nothing", name));
+            doubts.push_back({DoubtKind::measured_nothing, "the suite " + name});
         }
         measured = measured || measured_something(findings);
         std::ranges::move(declared_metrics(suite, findings), std::back_inserter(judgement.metrics));
@@ -103,14 +104,14 @@ Judgement judge_run(const Run& run) {
     add_section(judgement, "counts", "What else did the trials count?",
                 judge_default_counts(run, plainly_counted));
     if (const std::vector<std::string> events = unmeasured_events(run); !events.empty()) {
-        doubts.push_back(fmt::format("{} could not be counted", fmt::join(events, ", ")));
+        doubts.push_back({DoubtKind::not_counted, fmt::format("{}", fmt::join(events, ", "))});
     }
     add_section(judgement, "load", "What else was the machine doing?", judge_load(run));
     if (const auto failed = std::ranges::count(run.trials, Status::error, &Trial::status); failed > 0) {
-        doubts.push_back(show_count(failed, "trial") + " failed");
+        doubts.push_back({DoubtKind::failed, show_count(failed, "trial")});
     }
     if (doubts.empty() && !measured) {
-        doubts.emplace_back("nothing was measured");
+        doubts.push_back({DoubtKind::nothing_measured});
     }
     conclude(judgement);
     return judgement;

@@ -65,20 +65,20 @@ Finding ending_finding(const TraceManifest& manifest) {
     return finding;
 }
 
-std::vector<std::string> doubts_about(const TraceManifest& manifest, const Census& census) {
-    std::vector<std::string> doubts;
+Doubts doubts_about(const TraceManifest& manifest, const Census& census) {
+    Doubts doubts;
     if (!manifest.ending) {
-        doubts.emplace_back("the trace is incomplete");
+        doubts.push_back({DoubtKind::incomplete, "the trace"});
     } else if (!manifest.ending->succeeded()) {
-        doubts.push_back("the program " + manifest.ending->describe());
+        doubts.push_back({DoubtKind::program_ended_badly, manifest.ending->describe()});
     }
     if (census.processes == 0) {
-        doubts.emplace_back("the tracing layer never loaded");
+        doubts.push_back({DoubtKind::layer_not_loaded});
     } else if (census.commands == census.failed + census.unread) {
-        doubts.emplace_back("no kernel or transfer was seen to complete");
+        doubts.push_back({DoubtKind::no_command_completed});
     }
     if (census.cut_short) {
-        doubts.emplace_back("the records stop early, because their file could not grow");
+        doubts.push_back({DoubtKind::records_cut_short});
     }
     return doubts;
 }

@@ -54,7 +54,8 @@ void discount_load(Judgement& judgement, const Side& side, const char* name, Out
     if (!was_busy(side.front())) {
         return;
     }
-    judgement.doubts.push_back(fmt::format("the machine was busy during the {}", name));
+    judgement.doubts.push_back(
+        {DoubtKind::verbatim, fmt::format("the machine was busy during the {}", name)});
     if (design == Design::apart) {
         withdraw(judgement.changes, it_can_feign,
                  fmt::format("Measure the {} again on an idle machine.", name));
@@ -65,13 +66,13 @@ void discount_load(Judgement& judgement, const Side& side, const char* name, Out
 void inherit_doubts(Judgement& judgement, const Side& baseline, const Side& candidate) {
     for (const JudgedRun& run : baseline) {
         if (!run.judgement.complete) {
-            judgement.doubts.push_back(fmt::format("the run {} is incomplete", run.source));
+            judgement.doubts.push_back({DoubtKind::incomplete, "the run " + run.source});
             judgement.complete = false;
         }
     }
     for (const JudgedRun& run : candidate) {
-        for (const std::string& doubt : run.judgement.doubts) {
-            judgement.doubts.push_back(fmt::format("in {}, {}", run.source, doubt));
+        for (const Doubt& doubt : run.judgement.doubts) {
+            judgement.doubts.push_back({doubt.kind, doubt.subject, run.source});
         }
         judgement.complete = judgement.complete && run.judgement.complete;
     }
@@ -82,10 +83,9 @@ void doubt_files(Judgement& judgement, const Side& baseline, const Side& candida
     const std::size_t after = processes_in(candidate);
     if (before == 0 || after == 0) {
         judgement.doubts.push_back(
-            fmt::format("the {} measured no benchmark", after == 0 ? "candidate" : "baseline"));
+            {DoubtKind::measured_nothing, after == 0 ? "the candidate" : "the baseline"});
     } else if (before == 1 && after == 1) {
-        judgement.doubts.push_back("one file a side can show only a gross change, and it takes " +
-                                   files_lacking(1, 1) + " to show a small one");
+        judgement.doubts.push_back({DoubtKind::one_file_a_side, files_lacking(1, 1)});
     }
 }
 
@@ -190,7 +190,7 @@ Judgement compare(const Side& baseline, const Side& candidate, const Policy& pol
     std::ranges::move(metrics.changes, std::back_inserter(changes));
 
     if (!circumstances.same_hardware) {
-        judgement.doubts.emplace_back("the runs are from different machines or devices");
+        judgement.doubts.push_back({DoubtKind::other_hardware});
         for (const Outcome outcome : {Outcome::worse, Outcome::better, Outcome::same}) {
             withdraw(changes, outcome, "Measure both sides on one machine and device.");
         }
@@ -218,7 +218,7 @@ Judgement compare(const Side& baseline, const Side& candidate, const Policy& pol
 
 void conclude_again(Judgement& comparison, const Side& baseline, const Side& candidate) {
     // A failure shows its doubts as notices.
-    for (const std::string& doubt : comparison.doubts) {
+    for (const std::string& doubt : describe(comparison.doubts)) {
         std::erase(comparison.notices, as_sentence(doubt));
     }
     sort_worst_first(comparison.changes);
@@ -226,10 +226,10 @@ void conclude_again(Judgement& comparison, const Side& baseline, const Side& can
     comparison.findings.front().figures = change_figures(
         comparison.changes, runs_to_time(baseline, already_noted), runs_to_time(candidate, already_noted));
     conclude_comparison(comparison, baseline, candidate, compare_circumstances(baseline, candidate).blame);
-    for (std::vector<std::string>* lines : {&comparison.notices, &comparison.doubts}) {
-        std::set<std::string> seen;
-        std::erase_if(*lines, [&](const std::string& line) { return !seen.insert(line).second; });
-    }
+    std::set<std::string> seen;
+    std::erase_if(comparison.notices, [&](const std::string& line) { return !seen.insert(line).second; });
+    std::erase_if(comparison.doubts,
+                  [&](const Doubt& doubt) { return !seen.insert(describe(doubt)).second; });
 }
 
 }  // namespace tickproof

@@ -46,7 +46,7 @@ bool measured_in(const Side& side, const std::string& suite) {
 void doubt_empty_suites(Judgement& judgement, const Side& baseline, const Side& candidate) {
     for (const std::string& suite : suites_of(candidate)) {
         if (measured_in(baseline, suite) && !measured_in(candidate, suite)) {
-            judgement.doubts.push_back(fmt::format("the candidate's suite {} measured nothing", suite));
+            judgement.doubts.push_back({DoubtKind::measured_nothing, "the candidate's suite " + suite});
         }
     }
 }
@@ -90,7 +90,7 @@ std::string failures_of(const Changes& changes) {
     return first_few(clauses, "; ");
 }
 
-void add_undecided(Clauses& doubts, const Changes& changes) {
+void add_undecided(Doubts& doubts, const Changes& changes) {
     for (const auto& [outcome, words] : {std::pair(Outcome::missing, "the candidate lacks"),
                                          std::pair(Outcome::inconclusive, "the data cannot decide on")}) {
         Clauses labels;
@@ -100,7 +100,7 @@ void add_undecided(Clauses& doubts, const Changes& changes) {
             }
         }
         if (!labels.empty()) {
-            doubts.push_back(fmt::format("{} {}", words, first_few(labels, ", ")));
+            doubts.push_back({DoubtKind::verbatim, fmt::format("{} {}", words, first_few(labels, ", "))});
         }
     }
 }
@@ -145,20 +145,20 @@ void conclude_comparison(Judgement& judgement, const Side& baseline, const Side&
                          const std::string& blame) {
     const Changes& changes = judgement.changes;
     if (!note_unshared_suites(judgement, baseline, candidate)) {
-        judgement.doubts.emplace_back("the sides have no suite in common");
+        judgement.doubts.push_back({DoubtKind::verbatim, "the sides have no suite in common"});
     }
     doubt_empty_suites(judgement, baseline, candidate);
     const std::int64_t gating = count_of(changes, std::mem_fn(&Change::gating));
     if (gating > 0 && gating == count_of(changes, [](const Change& change) {
                           return change.gating && change.outcome == Outcome::appeared;
                       })) {
-        judgement.doubts.emplace_back("the baseline has none of the gating metrics");
+        judgement.doubts.push_back({DoubtKind::verbatim, "the baseline has none of the gating metrics"});
     }
     Clauses clauses;
     if (std::ranges::any_of(changes, &Change::fails)) {
         judgement.result = Result::fail;
         judgement.headline = fmt::format("{} {}", as_sentence(failures_of(changes)), as_sentence(blame));
-        for (const std::string& doubt : judgement.doubts) {
+        for (const std::string& doubt : describe(judgement.doubts)) {
             judgement.notices.push_back(as_sentence(doubt));
         }
         return;
@@ -168,8 +168,9 @@ void conclude_comparison(Judgement& judgement, const Side& baseline, const Side&
         add_undecided(judgement.doubts, changes);
     }
     judgement.result = judgement.doubts.empty() ? Result::pass : Result::inconclusive;
-    clauses.push_back(judgement.doubts.empty() ? passing_clause(changes)
-                                               : "No verdict: " + first_few(judgement.doubts, "; "));
+    clauses.push_back(judgement.doubts.empty()
+                          ? passing_clause(changes)
+                          : "No verdict: " + first_few(describe(judgement.doubts), "; "));
     add_asides(clauses, changes);
     judgement.headline = fmt::format("{}.", fmt::join(clauses, "; "));
 }

@@ -145,7 +145,8 @@ Findings candidate_faults(const Side& candidate, const Changes& changes) {
         if (change.fault && faults.by_id.contains(change.id)) {
             Finding& finding = findings.emplace_back(*faults.by_id.at(change.id));
             finding.figures.clear();
-            finding.details["known"] = change.outcome == Outcome::same;
+            finding.known = change.outcome == Outcome::same;
+            finding.waiver = change.waiver;
             finding.details["waived"] = !change.waiver.empty();
         }
     }

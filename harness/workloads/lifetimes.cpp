@@ -1,9 +1,10 @@
-// What it costs to make the API's objects and to let them go.
+// What it costs to make the API's objects, to ask about them and to let them go.
 #include <fmt/format.h>
 
 #include <random>
 #include <string>
 
+#include "opencl/events.hpp"
 #include "workloads/registry.hpp"
 #include "workloads/stepper.hpp"
 
@@ -63,6 +64,53 @@ void time_objects(Bench& bench) {
     time_buffers(bench);
 }
 
+// Programs make these calls in their inner loops. Each is too short for the host clock, so it is timed in
+// bursts.
+void time_cheap_calls(Bench& bench) {
+    Session& session = bench.session();
+    const cl::Device& device = session.device();
+    const cl::CommandQueue& queue = session.queue(true);
+    const cl::Platform platform(device.getInfo<CL_DEVICE_PLATFORM>());
+    cl::Kernel kernel(session.kernel("advance", "advance").getInfo<CL_KERNEL_PROGRAM>(), "advance");
+    const cl::Buffer buffer(session.context(), CL_MEM_READ_WRITE, sizeof(cl_uint));
+    cl::Event event;
+    queue.enqueueFillBuffer(buffer, cl_uint{1}, 0, sizeof(cl_uint), nullptr, &event);
+    wait_for_event(event());
+    const std::map<std::string, std::function<void()>> calls{
+        {"clGetPlatformInfo", [&] { platform.getInfo<CL_PLATFORM_VERSION>(); }},
+        {"clGetDeviceInfo",
+         [&] {
+             device.getInfo<CL_DEVICE_NAME>();
+             device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>();
+             device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>();
+             device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>();
+         }},
+        {"clGetContextInfo", [&] { session.context().getInfo<CL_CONTEXT_NUM_DEVICES>(); }},
+        {"clGetCommandQueueInfo", [&] { queue.getInfo<CL_QUEUE_PROPERTIES>(); }},
+        {"clGetMemObjectInfo", [&] { buffer.getInfo<CL_MEM_SIZE>(); }},
+        {"clGetKernelWorkGroupInfo", [&] { kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device); }},
+        {"clGetEventInfo", [&] { event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>(); }},
+        {"clGetEventProfilingInfo", [&] { read_stamps(event()); }},
+        {"clSetKernelArg", [&] { kernel.setArg(0, buffer); }},
+        {"clRetainMemObject", [&] { const cl::Buffer retained(buffer(), true); }},
+        {"clCreateUserEvent", [&] { cl::UserEvent(session.context()).setStatus(CL_COMPLETE); }},
+        {"clFlush", [&] { queue.flush(); }},
+        {"clFinish", [&] { queue.finish(); }}};
+    const std::int64_t calls_a_burst = bench.job().number("calls");
+    for (const auto& [name, call] : calls) {
+        call();  // the first may set something up
+    }
+    for (std::int64_t burst = 0; burst < bench.job().number("bursts"); ++burst) {
+        for (const auto& entry : calls) {
+            bench.timed(entry.first + "_burst_ns", [&] {
+                for (std::int64_t made = 0; made < calls_a_burst; ++made) {
+                    entry.second();
+                }
+            });
+        }
+    }
+}
+
 // Numbers: `builds`; `warm_up` 1 first makes one that is recorded apart; `unseen` 1 gives each new source.
 void time_builds(Bench& bench) {
     Session& session = bench.session();
@@ -86,6 +134,11 @@ const Registration<Workload> objects_workload{
     {.name = "objects",
      .description = "Creates and releases queues, programs, kernels and buffers.",
      .run = time_objects}};
+
+const Registration<Workload> calls_workload{
+    {.name = "cheap_calls",
+     .description = "Queries objects, sets an argument, and flushes and finishes an empty queue.",
+     .run = time_cheap_calls}};
 
 const Registration<Workload> builds_workload{
     {.name = "builds",

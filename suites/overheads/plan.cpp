@@ -63,6 +63,10 @@ void add_lifetimes(Jobs& jobs, const Profile& profile, const Device& device) {
     };
     jobs.push_back(job("contexts", few_processes(profile)));
     jobs.push_back(job("objects", profile.processes));
+    jobs.push_back({.name = "calls",
+                    .workload = "cheap_calls",
+                    .numbers = {{"calls", 32}, {"bursts", 12 * profile.effort}},
+                    .processes = profile.processes});
 }
 
 // A process with empty caches takes seconds on a GPU, so there the source is new instead: GPU vendors'

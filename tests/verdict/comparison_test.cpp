@@ -91,7 +91,7 @@ TEST(Comparison, WhatWasNotMeasuredCannotPass) {
         [](JudgedRun& run) { metric_in(run, "b/rate").work = "another size"; },
         [](JudgedRun& run) {
             run.judgement.complete = false;
-            run.judgement.doubts = {"the run is incomplete"};
+            run.judgement.doubts = {{DoubtKind::incomplete, "the run"}};
         },
         [](JudgedRun& run) { run.manifest.device.uuid = "bbbb"; },
         [](JudgedRun& run) {

@@ -118,8 +118,8 @@ private:
             NightWriter writer(setting_.store, key());
             measure_into(writer, measure);
             const JudgedRun& rerun = runs_.back();
-            for (const std::string& doubt : rerun.judgement.doubts) {
-                reservations_.doubts.push_back("in the rerun, " + doubt);
+            for (const Doubt& doubt : rerun.judgement.doubts) {
+                reservations_.doubts.push_back({doubt.kind, doubt.subject, "the rerun"});
             }
             Judgement verdict = settled(
                 comparison, compare_night(baseline_, called("the rerun", rerun), setting_.policy, earlier_));
@@ -135,7 +135,7 @@ private:
 
     void store(NightWriter& writer, Judgement verdict) {
         show_lost_counters(verdict, baseline_, runs_.front());
-        for (const std::string& doubt : reservations_.doubts) {
+        for (const Doubt& doubt : reservations_.doubts) {
             add_doubt(verdict, doubt);
         }
         std::ranges::copy(reservations_.notices, std::back_inserter(verdict.notices));

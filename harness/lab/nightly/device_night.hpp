@@ -30,7 +30,7 @@ struct DeviceNight {
 // What is known of the machine before a device is run.
 struct Reservations {
     std::vector<std::string> notices;
-    std::vector<std::string> doubts;  // clauses, each of which stands in the way of a pass
+    Doubts doubts;
 };
 
 // Measures, compares, reruns what is suspected, and stores it all. Throws Error when the store takes nothing,

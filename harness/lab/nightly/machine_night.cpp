@@ -39,7 +39,7 @@ Reservations reservations_for(const Seat& seat, const Offer& offer) {
         reservations.notices.push_back(fmt::format("{} {}", gpu.description, gpu.remedy));
     }
     if (!offer.unserved.empty() && seat.device.kind != DeviceKind::gpu) {
-        reservations.doubts.emplace_back("this machine has a GPU that no OpenCL driver serves");
+        reservations.doubts.push_back({DoubtKind::unserved_gpu});
     }
     return reservations;
 }

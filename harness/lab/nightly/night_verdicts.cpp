@@ -55,7 +55,10 @@ void merge_device(Judgement& machine, SubjectVerdict device) {
     machine.complete = machine.complete && verdict.complete;
     machine.digest.rows.push_back({subject, std::string(name_of(verdict.result)), verdict.headline});
     std::ranges::transform(verdict.notices, std::back_inserter(machine.notices), labelled);
-    std::ranges::transform(verdict.doubts, std::back_inserter(machine.doubts), labelled);
+    for (const Doubt& doubt : verdict.doubts) {
+        machine.doubts.push_back(
+            {doubt.kind, doubt.subject, doubt.where.empty() ? subject : labelled(doubt.where)});
+    }
     for (const auto& section : verdict.sections) {
         if (std::ranges::count(machine.sections, section) == 0) {
             machine.sections.push_back(section);
@@ -79,9 +82,9 @@ void merge_device(Judgement& machine, SubjectVerdict device) {
 Judgement first_night_verdict(const JudgedRun& run, const std::string& approve_command) {
     Judgement verdict = essentials_of(run);
     const bool faulty = run.judgement.result == Result::fail;
-    verdict.result = faulty ? Result::fail : Result::inconclusive;
     verdict.headline = "There is no baseline yet. " + run.judgement.headline;
-    verdict.doubts.emplace_back("there is no baseline yet");
+    verdict.doubts.push_back({DoubtKind::no_baseline});
+    verdict.decide();
     Finding finding =
         not_measured("nightly/baseline", "There is no baseline yet, so nothing was compared.",
                      !verdict.complete
@@ -96,7 +99,7 @@ Judgement first_night_verdict(const JudgedRun& run, const std::string& approve_c
 Judgement uncompared_verdict(const JudgedRun& run, const std::string& cause, const std::string& remedy) {
     Judgement verdict = essentials_of(run);
     verdict.headline = "No verdict: the baseline cannot be read. " + run.judgement.headline;
-    verdict.doubts.emplace_back("the baseline cannot be read");
+    verdict.doubts.push_back({DoubtKind::unreadable_baseline});
     verdict.notices.push_back(fmt::format("{} {}", as_sentence(cause), remedy));
     add_night_finding(verdict, not_measured("nightly/baseline", as_sentence(cause), remedy));
     return verdict;
@@ -117,8 +120,9 @@ Judgement stopped_verdict(const std::string& title) {
                               "No verdict: the night was stopped before anything was measured.", "");
 }
 
-void add_doubt(Judgement& verdict, const std::string& clause) {
-    verdict.doubts.push_back(clause);
+void add_doubt(Judgement& verdict, const Doubt& doubt) {
+    const std::string clause = describe(doubt);
+    verdict.doubts.push_back(doubt);
     if (verdict.result == Result::pass) {
         verdict.result = Result::inconclusive;
         verdict.headline = fmt::format("No verdict: {}. {}", clause, verdict.headline);

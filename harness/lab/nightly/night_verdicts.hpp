@@ -22,7 +22,7 @@ Judgement unmeasured_verdict(const std::string& title, Result result, const std:
 Judgement stopped_verdict(const std::string& title);
 
 // Makes a pass inconclusive, and says why whatever the result.
-void add_doubt(Judgement& verdict, const std::string& clause);
+void add_doubt(Judgement& verdict, const Doubt& doubt);
 
 void add_night_finding(Judgement& verdict, Finding finding);
 
