@@ -37,8 +37,8 @@ TEST(FindingsFile, ReadsAllThatItWrote) {
     const Judgement back = read_back(findings_text(written));
     EXPECT_EQ(findings_text(back), findings_text(written));
 
-    const auto& [id, label, aspect, place, gating, higher, tolerance, least, by_events, twin, whole] =
-        back.metrics.at(0).rule;
+    const auto& [id, label, aspect, place, gating, higher, tolerance, least, by_events, twin, whole,
+                 of_a_case] = back.metrics.at(0).rule;
     EXPECT_EQ(id + label + twin + whole + back.metrics[0].work, "a/ba launcha/ca/d64 items");
     EXPECT_TRUE(aspect == Aspect::tail && place == Place::queue && gating && higher && by_events);
     EXPECT_TRUE(tolerance == 0.1 && least == 500);

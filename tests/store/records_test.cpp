@@ -51,11 +51,12 @@ auto members(const std::vector<Item>& items) {
 auto members(const Trial& trial) {
     const auto& [job, process, status, message, output, begin, end, age, warmup, samples, work, timer, series,
                  labels, counts, telemetry, load] = trial;
-    const auto [cpus, wall, idle, steal, own, switches, others] = load.value_or(Load{});
+    const auto [cpus, wall, idle, steal, own, switches, others, throttled] = load.value_or(Load{});
     return std::tuple(job, process, status, message, output, begin, end, age, warmup, members(samples), work,
                       timer.has_value(), timer.value_or(TimerBracket{}).before,
                       timer.value_or(TimerBracket{}).after, series, labels, members(counts),
-                      members(telemetry), load.has_value(), cpus, wall, idle, steal, own, switches, others);
+                      members(telemetry), load.has_value(), cpus, wall, idle, steal, own, switches, others,
+                      throttled);
 }
 auto members(const Job& job) {
     const auto& [name, workload, numbers, texts, lists, timing, events, block, placement, processes, own,
