@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "cli/parser/program.hpp"
+#include "cli/standard_streams.hpp"
 #include "cli/terminal.hpp"
 #include "model/error.hpp"
 #include "runner/worker.hpp"
@@ -70,7 +71,10 @@ int main(int argc, char** argv) {
         if (argc == 2 && std::string_view(argv[1]) == worker_argument) {
             serve_as_worker();
         }
-        return dispatch(argc, argv);
+        protect_standard_streams();
+        const int exit_code = dispatch(argc, argv);
+        warn_of_lost_output();
+        return exit_code;
     } catch (const Error& error) {
         print_error(error.what(), error.remedy());
     } catch (const Interrupted&) {

@@ -45,7 +45,6 @@ int stat_command(const StatOptions& options, const OutputOptions& output) {
     }
     if (run.trials.front().status == Status::ok) {
         publish(judge_run(run), folder, output);
-        std::fflush(stdout);
     }
     print_error(failure->what(), failure->remedy());
     return exit_wrong_call;
