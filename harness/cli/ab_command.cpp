@@ -6,10 +6,10 @@
 #include "lab/evidence.hpp"
 #include "model/device_notice.hpp"
 #include "runner/measure.hpp"
-#include "store/findings_file.hpp"
 #include "store/policy_file.hpp"
 #include "store/run_folder.hpp"
 #include "suite/judge.hpp"
+#include "system/derived_files.hpp"
 #include "verdict/rollout.hpp"
 
 namespace tickproof {
@@ -26,14 +26,32 @@ int ab_command(const DriverPair& drivers, const PlanOptions& plan, const PolicyO
                printable(device_notice(device)));
 
     const std::array<Run, 2> measured = measure_interleaved(sides, folders);
+    ComparedRuns runs{.design = Design::interleaved};
+    // Both runs lie within the folder for the vendor.
     const auto side_of = [&](std::size_t side) {
         const Run& run = measured.at(side);
-        JudgedRun judged{.source = folders.at(side), .manifest = run.manifest, .judgement = judge_run(run)};
-        replace_file(folders.at(side) / "findings.json", findings_text(judged.judgement));
+        const std::filesystem::path& own = folders.at(side);
+        Redaction redaction(output.include_source);
+        redaction.learn(run.manifest);
+        try_to_write(
+            [&](const std::string& cause) {
+                runs.notices.push_back(
+                    fmt::format("Do not send {}, which may hold private text: {}", own.string(), cause));
+            },
+            [&] { redact_stored_run(run, redaction, own); });
+        JudgedRun judged{.source = own, .manifest = run.manifest, .judgement = judge_run(run)};
+        try_to_write(print_error_line, [&] {
+            Judgement shown = judged.judgement;
+            redaction.apply(shown);
+            write_verdict(shown, own);
+        });
         return Side{std::move(judged)};
     };
-    const ComparedRuns runs{.baseline = side_of(0), .candidate = side_of(1), .design = Design::interleaved};
-    return publish(with_rollout_advice(compare_with_evidence(runs, policy, folder)), folder, output);
+    runs.baseline = side_of(0);
+    runs.candidate = side_of(1);
+    return publish(
+        with_rollout_advice(compare_with_evidence(runs, policy, folder, Redaction(output.include_source))),
+        folder, output);
 }
 
 }  // namespace tickproof

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
 #include "cli/upkeep.hpp"
@@ -23,13 +25,22 @@ std::vector<std::string> approval_lines(const DeviceKey& key, const Baseline& ba
     for (const AcceptedFault& accepted : baseline.faults) {
         lines.push_back(fmt::format("  {} ({}): {}", accepted.id, name_of(accepted.fault), accepted.summary));
     }
+    if (!baseline.slowdowns.empty()) {
+        lines.push_back(fmt::format("It accepts {} from the old baseline:",
+                                    show_count(std::ssize(baseline.slowdowns), "slowdown")));
+    }
+    for (const AcceptedSlowdown& accepted : baseline.slowdowns) {
+        lines.push_back(fmt::format("  {}: {}", accepted.id, accepted.summary));
+    }
+    for (const std::string& objection : baseline.forced) {
+        lines.push_back(fmt::format("Approved with --force, although {}.", objection));
+    }
     return lines;
 }
 
 // The approvals stand if a page fails, and what stops one drawing would stop the rest.
-void refresh_histories(const LabStore& store, const Proposals& proposals, const Config& config, bool draw) {
+void refresh_histories(const LabStore& store, const Proposals& proposals, const Policy& policy, bool draw) {
     try {
-        const Policy policy = read_policy(config.policy, config.tolerance_percent);
         std::vector<std::filesystem::path> histories;
         histories.reserve(proposals.devices.size());
         for (const Proposal& proposal : proposals.devices) {
@@ -52,25 +63,24 @@ int approve_command(const UpkeepOptions& upkeep, const ApproveOptions& options) 
     }
     const Config config = read_config(upkeep.config);
     const std::string root = chosen_store(upkeep.store, config);
-    // Imported runs may start a store in an empty folder, but a mistyped name must not make one.
-    const bool may_start = !options.runs.empty() && std::filesystem::is_directory(root);
-    const LabStore store = may_start ? LabStore::open_or_create(root) : LabStore::open(root);
+    const ApprovalRules rules{read_policy(config.policy, config.tolerance_percent), options.force};
+    const LabStore store = options.runs.empty() ? LabStore::open(root) : LabStore::open_or_plan(root);
+    const bool first_runs = store.hosts().empty();
 
-    const Proposals proposals = options.latest         ? propose_latest(store)
+    const Proposals proposals = options.latest         ? propose_latest(store, options.machines, rules)
                                 : options.runs.empty() ? propose_retirement(store, options.retire)
-                                                       : propose_runs(store, options.runs);
+                                                       : propose_runs(store, options.runs, rules);
+    if (first_runs) {
+        print_lines({fmt::format("Started a store in {}.", store.root().string())});
+    }
     print_lines(proposals.notices);
-    for (const auto& [key, nights] : proposals.devices) {
-        print_lines(approval_lines(key, store.approve(key, nights, this_approver())));
+    for (const auto& [key, nights, slowdowns, forced] : proposals.devices) {
+        print_lines(approval_lines(key, store.approve(key, nights, this_approver(), slowdowns, forced)));
     }
-    refresh_histories(store, proposals, config, !upkeep.no_report);
+    refresh_histories(store, proposals, rules.policy, !upkeep.no_report);
     refresh_store_pages(store, config, !upkeep.no_report);
-    if (!proposals.left_out.empty()) {
-        throw Error(fmt::format("approve {}", show_count(std::ssize(proposals.left_out), "device")),
-                    fmt::format("{}", fmt::join(proposals.left_out, " ")),
-                    "Run `tickproof nightly` there again, or retire what is gone with --retire.");
-    }
-    return 0;
+    std::ranges::for_each(proposals.left_out, print_error_line);
+    return proposals.left_out.empty() ? 0 : exit_wrong_call;
 }
 
 }  // namespace tickproof

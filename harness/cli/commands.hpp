@@ -17,6 +17,7 @@ struct OutputOptions {
     std::string out;
     bool no_report = false;
     bool json = false;
+    bool include_source = false;  // in the folder for a vendor
 };
 
 struct PolicyOptions {
@@ -50,7 +51,9 @@ struct UpkeepOptions {
 struct ApproveOptions {
     std::vector<std::string> runs;
     bool latest = false;
+    std::vector<std::string> machines;  // the words after --latest
     std::vector<std::string> retire;
+    bool force = false;
 };
 
 struct NightlyOptions {

@@ -12,7 +12,9 @@ int compare_command(const CompareOptions& sides, const PolicyOptions& policy_opt
     const Policy policy = read_policy(policy_options.file, policy_options.tolerance_percent);
     const ComparedRuns runs = load_sides(sides.baseline, sides.candidate);
     const std::filesystem::path folder = claim_folder(output.out);
-    return publish(with_rollout_advice(compare_with_evidence(runs, policy, folder)), folder, output);
+    return publish(
+        with_rollout_advice(compare_with_evidence(runs, policy, folder, Redaction(output.include_source))),
+        folder, output);
 }
 
 }  // namespace tickproof

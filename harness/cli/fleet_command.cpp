@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "cli/commands.hpp"
 #include "cli/flags.hpp"
 #include "cli/publish.hpp"
@@ -79,9 +81,7 @@ void print_fleet(const Judgement& judgement) {
 }
 
 int show_pages(const StorePages& pages, const std::filesystem::path& folder, const OutputOptions& output) {
-    if (!pages.drawing_failure.empty()) {
-        print_error(pages.drawing_failure);
-    }
+    std::ranges::for_each(pages.failures, print_error_line);
     if (output.json) {
         fmt::print("{}", findings_text(pages.judgement));
     } else {
@@ -117,9 +117,11 @@ int fleet_run_command(const FleetOptions& options, const DeviceOptions& device, 
     if (output.no_report) {
         command.emplace_back("--no-report");
     }
+    if (output.include_source) {
+        command.emplace_back("--include-source");
+    }
     FleetExpectation expectation = expectation_of(config.fleet);
-    expectation.round = fleet::run_round(config.store, config.fleet, command,
-                                         [](const std::string& line) { print_error(line); });
+    expectation.round = fleet::run_round(config.store, config.fleet, command, print_error_line);
     const StorePages pages = rewrite_store_pages(config.store, expectation, !output.no_report);
     return out.empty() ? show_pages(pages, config.store, output)
                        : show_pages(write_store_pages(config.store, expectation, !output.no_report, out), out,

@@ -8,6 +8,7 @@
 #include "store/findings_file.hpp"
 #include "store/policy_file.hpp"
 #include "store/run_folder.hpp"
+#include "workloads/user/description.hpp"
 
 namespace tickproof {
 namespace {
@@ -17,7 +18,7 @@ void print_night(const LabStore& store, const nightly::MachineNight& night) {
         print_summary(device.verdict);
         if (!device.nights.empty()) {
             const std::filesystem::path folder = store.verdict_folder(device.seat.key, device.nights.back());
-            print_location(folder / (exists(folder / "report.html") ? "report.html" : "findings.json"));
+            print_location(folder / (present(folder / "report.html") ? "report.html" : "findings.json"));
             fmt::print("\n");
         }
     }
@@ -26,8 +27,13 @@ void print_night(const LabStore& store, const nightly::MachineNight& night) {
     }
 }
 
-void log_line(const std::string& line) {
-    print_error(line);
+// A night that cannot build the lab's kernel has no run to learn its source from, and quotes the compiler.
+Redaction redaction_for(const Config& config, const OutputOptions& output) {
+    Redaction redaction(config.include_source || output.include_source);
+    if (!config.plan.workload.empty()) {
+        redaction.learn({.jobs = {user::read_workload_file(config.plan.workload)}});
+    }
+    return redaction;
 }
 
 // What a mistake in the call can keep a night from having.
@@ -49,7 +55,8 @@ NightStart start_night(const Config& config, const std::string& store_flag, cons
         return {config, store_flag, out_flag};
     } catch (const Error& error) {
         // Else last night's pass would stand in them.
-        nightly::write_exports(nightly::refused_night(this_host(), error), this_host(), config, log_line);
+        nightly::write_exports(nightly::refused_night(this_host(), error), this_host(), config,
+                               print_error_line);
         throw;
     }
 }
@@ -62,8 +69,14 @@ int nightly_command(const NightlyOptions& options, const DeviceOptions& device, 
     NightStart start = start_night(config, options.store, output.out);
     const LabStore& store = start.store;
     const std::filesystem::path& out = start.out;
-    const nightly::Setting setting{.rig = start.rig, .store = store, .policy = start.policy, .log = log_line};
     const std::string host = this_host();
+    const nightly::Setting setting{
+        .rig = start.rig,
+        .store = store,
+        .policy = start.policy,
+        .log = print_error_line,
+        .redaction = redaction_for(config, output),
+        .show_progress = [&] { nightly::write_progress(setting, host, config, !output.no_report); }};
 
     const nightly::MachineNight night = nightly::run_machine(setting, host, config.device.device);
     nightly::write_exports(night, host, config, setting.log);
@@ -73,10 +86,8 @@ int nightly_command(const NightlyOptions& options, const DeviceOptions& device, 
     }
     Judgement verdict = night.verdict;
     if (!out.empty()) {
-        nightly::try_to_write(setting.log, [&] {
-            verdict = nightly::copy_verdict(store, night, out);
-            Publisher(out, output).write(verdict);
-        });
+        verdict = nightly::copy_verdict(setting, night, out);
+        Publisher(out, output).write(verdict);
     }
     if (output.json) {
         fmt::print("{}", findings_text(verdict));

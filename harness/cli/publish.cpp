@@ -3,8 +3,9 @@
 #include <fmt/format.h>
 
 #include "cli/terminal.hpp"
-#include "model/error.hpp"
+#include "lab/evidence.hpp"
 #include "store/findings_file.hpp"
+#include "system/derived_files.hpp"
 #include "system/files.hpp"
 
 namespace tickproof {
@@ -16,23 +17,18 @@ Publisher::Publisher(std::filesystem::path folder, OutputOptions options)
     }
 }
 
-std::filesystem::path Publisher::write(const Judgement& judgement) {
-    std::filesystem::path findings = folder_ / "findings.json";
-    replace_file(findings, findings_text(judgement));
-    if (drawing_) {
-        // The verdict needs no Python, so it stands, and keeps its exit code, when the drawing fails.
-        try {
-            drawing_->finish();
-            return folder_ / "report.html";
-        } catch (const Error& error) {
-            print_error(error.what(), error.remedy());
-        }
+std::filesystem::path Publisher::write(Judgement& judgement) {
+    if (!try_to_write(print_error_line, [&] { write_verdict(judgement, folder_); })) {
+        return {};
     }
-    return findings;
+    const bool drawn = drawing_ && try_to_write(print_error_line, [&] { drawing_->finish(); });
+    return folder_ / (drawn ? "report.html" : "findings.json");
 }
 
 void print_location(const std::filesystem::path& file) {
-    fmt::print("{}: {}\n", file.extension() == ".html" ? "Report" : "Findings", printable(file.string()));
+    if (present(file)) {
+        fmt::print("{}: {}\n", file.extension() == ".html" ? "Report" : "Findings", printable(file.string()));
+    }
 }
 
 int exit_code_of(Result result) {
@@ -40,7 +36,7 @@ int exit_code_of(Result result) {
     return exit_codes.at(static_cast<std::size_t>(result));
 }
 
-int Publisher::publish(const Judgement& judgement) {
+int Publisher::publish(Judgement judgement) {
     const std::filesystem::path written = write(judgement);
     if (options_.json) {
         fmt::print("{}", findings_text(judgement));
@@ -51,8 +47,8 @@ int Publisher::publish(const Judgement& judgement) {
     return exit_code_of(judgement.result);
 }
 
-int publish(const Judgement& judgement, const std::filesystem::path& folder, const OutputOptions& options) {
-    return Publisher(folder, options).publish(judgement);
+int publish(Judgement judgement, const std::filesystem::path& folder, const OutputOptions& options) {
+    return Publisher(folder, options).publish(std::move(judgement));
 }
 
 }  // namespace tickproof

@@ -14,12 +14,13 @@ class Publisher {
 public:
     Publisher(std::filesystem::path folder, OutputOptions options);
 
-    // Writes the findings and the report into the folder. Returns the report's path, or else that of the
-    // findings.
-    std::filesystem::path write(const Judgement& judgement);
+    // Writes the findings and the report into the folder, as write_verdict() does. Returns the report's path,
+    // or else that of the findings, or else none. A failure is only printed, so that the verdict keeps its
+    // exit code.
+    std::filesystem::path write(Judgement& judgement);
 
     // Writes them, prints the outcome, and returns the exit code.
-    int publish(const Judgement& judgement);
+    int publish(Judgement judgement);
 
 private:
     std::filesystem::path folder_;
@@ -27,12 +28,12 @@ private:
     std::optional<ReportDrawing> drawing_;
 };
 
-// Tells the reader where the report, or the findings file, is.
+// Tells the reader where the report, or the findings file, is, if it exists.
 void print_location(const std::filesystem::path& file);
 
 int exit_code_of(Result result);
 
 // For a judgement that is at hand.
-int publish(const Judgement& judgement, const std::filesystem::path& folder, const OutputOptions& options);
+int publish(Judgement judgement, const std::filesystem::path& folder, const OutputOptions& options);
 
 }  // namespace tickproof

@@ -10,6 +10,11 @@ namespace tickproof {
 
 void print_error(std::string_view message, std::string_view remedy = {});
 
+// The same, in the form that a log takes.
+inline void print_error_line(const std::string& line) {
+    print_error(line);
+}
+
 // The verdict, with a run's faults and key findings or a comparison's changes, in one screen.
 void print_summary(const Judgement& judgement);
 

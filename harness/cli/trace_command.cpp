@@ -7,6 +7,7 @@
 #include "cli/terminal.hpp"
 #include "model/error.hpp"
 #include "store/run_folder.hpp"
+#include "system/derived_files.hpp"
 #include "trace/judge.hpp"
 #include "trace/recording.hpp"
 
@@ -16,12 +17,12 @@ namespace {
 int publish_judged(const trace::JudgedTrace& judged, const TraceFolder& trace,
                    const std::filesystem::path& folder, const OutputOptions& output) {
     const std::filesystem::path timeline = folder / "timeline.json";
-    write_timeline(trace, judged.untrusted_devices, timeline);
+    const bool written =
+        try_to_write(print_error_line, [&] { write_timeline(trace, judged.untrusted_devices, timeline); });
     const int exit_code = publish(judged.judgement, folder, output);
-    if (!output.json) {
+    if (written && !output.json) {
         fmt::print("Timeline: {}\n", printable(timeline.string()));
     }
-    std::fflush(stdout);
     return exit_code;
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "cli/terminal.hpp"
 #include "lab/store_pages.hpp"
 #include "model/error.hpp"
@@ -11,9 +13,7 @@ namespace tickproof {
 void refresh_store_pages(const LabStore& store, const Config& config, bool draw) {
     try {
         const StorePages pages = rewrite_store_pages(store.root(), expectation_of(config.fleet), draw);
-        if (!pages.drawing_failure.empty()) {
-            print_error(pages.drawing_failure);
-        }
+        std::ranges::for_each(pages.failures, print_error_line);
     } catch (const Error& error) {
         print_error(error.what(), error.remedy());
     }

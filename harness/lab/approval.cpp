@@ -7,13 +7,18 @@
 #include <algorithm>
 #include <map>
 #include <ranges>
+#include <set>
 
+#include "lab/approval_checks.hpp"
 #include "lab/sides.hpp"
 #include "model/error.hpp"
 #include "store/lab/approval_files.hpp"
 #include "store/lab/imported_runs.hpp"
 #include "store/lab/layout.hpp"
+#include "store/lab/store_records.hpp"
 #include "system/files.hpp"
+#include "system/host_list.hpp"
+#include "system/shell.hpp"
 
 namespace tickproof {
 namespace {
@@ -43,104 +48,189 @@ std::optional<NightPlace> night_holding(const LabStore& store, const std::string
                 "Name a folder hosts/HOST/DEVICE/nights/ID, or use --latest.");
 }
 
-// A confirming rerun may have only the suites under suspicion, and a baseline of those would guard no other.
-std::optional<Night> latest_whole_night(const LabStore& store, const DeviceKey& key) {
+// Another store's night keeps its id and its part in a confirmation until it is imported.
+Night night_from_outside(JudgedRun run) {
+    check_importable(run);
+    Night night{.id = run.source, .kind = NightKind::imported};
+    const fs::path folder = fs::canonical(run.source).parent_path();
+    if (present(folder / layout::night_file)) {
+        night.id = folder.filename();
+        night.confirms = read_night(folder / layout::night_file).night.confirms;
+    }
+    night.summary = std::move(run);
+    return night;
+}
+
+// Throws Error for an objection, unless the rules override it.
+Proposal check_proposal(const LabStore& store, const DeviceKey& key, Nights nights,
+                        const ApprovalRules& rules, std::vector<std::string>& notices) {
+    const DeviceState state = store.state(key);
+    std::vector<std::string> damaged;
+    Nights earlier = store.nights(key, damaged);
+    Side baseline;
+    for (const Night& night : earlier) {
+        if (state.baseline && std::ranges::count(state.baseline->nights, night.id) > 0) {
+            baseline.push_back(night.summary);
+        }
+    }
+    if (state.expected() && baseline.empty()) {
+        notices.push_back(fmt::format(
+            "The old baseline of {} cannot be read, so the new one was not compared with it.", key.name()));
+    }
+    const std::vector<std::string> objections = objections_to(nights, baseline);
+    if (!objections.empty() && !rules.force) {
+        throw Error("approve a baseline for " + key.name(), fmt::format("{}", fmt::join(objections, "; ")),
+                    "Approve a whole night from an idle machine, or add --force to accept this one.");
+    }
+    std::erase_if(earlier, [&](const Night& night) {
+        return std::ranges::any_of(nights, [&](const Night& chosen) {
+            return night.summary.manifest.started >= chosen.summary.manifest.started;
+        });
+    });
+    std::vector<AcceptedSlowdown> slowdowns = slowdowns_of(nights, baseline, rules.policy, earlier);
+    return {key, std::move(nights), std::move(slowdowns), objections};
+}
+
+struct LatestNight {
+    Night first_run;      // a rerun may have only the suites under suspicion, and would guard no other
+    bool failed = false;  // in the end, after any reruns
+};
+
+std::optional<LatestNight> latest_whole_night(const LabStore& store, const DeviceKey& key) {
     const std::vector<std::string> ids = store.night_ids(key);
+    std::map<std::string, Result> last_reruns;  // by the night that they confirm
     for (const std::string& id : std::views::reverse(ids)) {
         Night night = store.night(key, id);
+        last_reruns.try_emplace(night.confirms.empty() ? id : night.confirms, night.verdict.result);
         if (night.kind == NightKind::measured && night.whole() && night.confirms.empty()) {
-            return night;
+            return LatestNight{std::move(night), last_reruns.at(id) == Result::fail};
         }
     }
     return std::nullopt;
 }
 
-void propose_latest_of(const LabStore& store, const DeviceState& state, Proposals& proposals) {
-    std::optional<Night> night = latest_whole_night(store, state.key);
-    if (!night) {
-        proposals.left_out.push_back(state.key.name() + " has no whole night.");
-        return;
+void propose_latest_of(const LabStore& store, const DeviceState& state, bool named,
+                       const ApprovalRules& rules, Proposals& proposals) {
+    const std::string name = state.key.name();
+    std::optional<LatestNight> latest = latest_whole_night(store, state.key);
+    if (!latest) {
+        throw Error("approve " + name, "it has no whole night",
+                    "Run `tickproof nightly` there again, or retire it with --retire.");
     }
-    if (state.latest && state.latest->id != night->id && state.latest->confirms != night->id) {
-        proposals.notices.push_back(fmt::format("The newest night of {} is not whole, so that of {} counts.",
-                                                state.key.name(), night->when));
-    }
-    if (state.baseline && std::ranges::count(state.baseline->nights, night->id) > 0) {
+    Night& night = latest->first_run;
+    if (state.latest && state.latest->id != night.id && state.latest->confirms != night.id) {
         proposals.notices.push_back(
-            fmt::format("The baseline of {} has its latest whole night already.", state.key.name()));
+            fmt::format("The newest night of {} is not whole, so that of {} counts.", name, night.when));
+    }
+    if (state.baseline && std::ranges::count(state.baseline->nights, night.id) > 0) {
+        proposals.notices.push_back(
+            fmt::format("The baseline of {} has its latest whole night already.", name));
         return;
     }
-    check_approvable(*night);
-    proposals.devices.push_back({state.key, {std::move(*night)}});
+    check_approvable(night);
+    if (latest->failed && !named && state.key.host != this_host()) {
+        throw Error(
+            "approve " + name, "its latest night failed, and it is another machine's",
+            fmt::format("To accept that failure, name the machine: --latest {}", shell_word(state.key.host)));
+    }
+    proposals.devices.push_back(
+        check_proposal(store, state.key, {std::move(night)}, rules, proposals.notices));
+}
+
+std::vector<DeviceState> named_devices(const LabStore& store, const std::vector<std::string>& names,
+                                       const std::string& operation) {
+    std::vector<DeviceState> states = store.states();
+    std::set<DeviceKey> chosen;
+    const auto choose = [&](const std::string& name) {
+        bool known = false;
+        for (const DeviceState& state : states) {
+            if (state.key.host == name || state.key.name() == name) {
+                chosen.insert(state.key);
+                known = true;
+            }
+        }
+        return known;
+    };
+    for (const std::string& typed : names) {
+        // A machine's own name may hold what a list cannot.
+        for (const std::string& name : choose(typed) ? std::vector{typed} : expand_host_lists({typed})) {
+            if (!choose(name)) {
+                throw Error(fmt::format("{} {}", operation, name), "the store has no such machine or device",
+                            fmt::format("Name a HOST or a HOST/DEVICE among the folders of {}.",
+                                        (store.root() / layout::hosts).string()));
+            }
+        }
+    }
+    std::erase_if(states, [&](const DeviceState& state) { return !chosen.contains(state.key); });
+    return states;
 }
 
 }  // namespace
 
-Proposals propose_runs(const LabStore& store, const std::vector<std::string>& paths) {
+Proposals propose_runs(const LabStore& store, const std::vector<std::string>& paths,
+                       const ApprovalRules& rules) {
     Proposals proposals;
-    std::map<DeviceKey, std::map<std::string, Night>> chosen;
-    std::vector<JudgedRun> outside;
+    std::map<DeviceKey, std::map<std::string, Night>> chosen;  // by source, so that each counts once
+    std::set<std::string> outside;
     for (const std::string& path : paths) {
         if (const auto place = night_holding(store, path)) {
-            const auto& [key, id] = *place;
-            check_approvable(chosen[key][id] = store.night(key, id));
+            const Night night = store.night(place->first, place->second);
+            check_approvable(night);
+            chosen[place->first][night.summary.source] = night;
             continue;
         }
         const fs::path run_of_night = fs::path(path) / "run";  // in another store
         const bool is_night = present(fs::path(path) / layout::night_file);
-        for (JudgedRun& run : load_judged_runs(is_night ? run_of_night : fs::path(path), proposals.notices)) {
-            check_importable(outside.emplace_back(std::move(run)));
+        for (const JudgedRun& run :
+             load_judged_runs(is_night ? run_of_night : fs::path(path), proposals.notices)) {
+            chosen[key_of_run(store, run)][run.source] = night_from_outside(run);
+            outside.insert(run.source);
         }
     }
-    for (const JudgedRun& run : outside) {
-        const auto [key, night] = import_run(store, run);
-        proposals.notices.push_back(
-            fmt::format("{} is in the store as {} of {}.", run.source, night.id, key.name()));
-        chosen[key][night.id] = night;
+    for (const auto& [key, by_source] : chosen) {
+        const auto nights = std::views::values(by_source);
+        proposals.devices.push_back(
+            check_proposal(store, key, {nights.begin(), nights.end()}, rules, proposals.notices));
     }
-    for (auto& [key, nights] : chosen) {
-        Proposal& proposal = proposals.devices.emplace_back(Proposal{key});
-        std::ranges::move(std::views::values(nights), std::back_inserter(proposal.nights));
+    store.create();
+    for (Proposal& proposal : proposals.devices) {
+        for (Night& night : proposal.nights) {
+            if (const std::string source = night.summary.source; outside.contains(source)) {
+                night = import_run(store, proposal.key, night.summary);
+                proposals.notices.push_back(
+                    fmt::format("{} is in the store as {} of {}.", source, night.id, proposal.key.name()));
+            }
+        }
     }
     return proposals;
 }
 
-Proposals propose_latest(const LabStore& store) {
+Proposals propose_latest(const LabStore& store, const std::vector<std::string>& names,
+                         const ApprovalRules& rules) {
     Proposals proposals;
-    const std::vector<DeviceState> states = store.states();
+    const std::vector<DeviceState> states =
+        names.empty() ? store.states() : named_devices(store, names, "approve");
     if (std::ranges::all_of(states, &DeviceState::retired)) {
-        throw Error("approve the latest nights", store.root().string() + " has no device that is in use",
+        throw Error("approve the latest nights",
+                    names.empty() ? store.root().string() + " has no device that is in use"
+                                  : "all that was named is retired",
                     "Run `tickproof nightly` first.");
     }
     for (const DeviceState& state : states) {
         try {
             if (!state.retired) {
-                propose_latest_of(store, state, proposals);
+                propose_latest_of(store, state, !names.empty(), rules, proposals);
             }
         } catch (const Error& error) {
-            proposals.left_out.push_back(fmt::format("{}: {}.", state.key.name(), error.what()));
+            proposals.left_out.push_back(error.in_full());
         }
     }
     return proposals;
 }
 
 Proposals propose_retirement(const LabStore& store, const std::vector<std::string>& names) {
-    const std::vector<DeviceState> states = store.states();
-    const auto answers_to = [](const DeviceState& state, const std::string& name) {
-        return state.key.host == name || state.key.name() == name;
-    };
-    for (const std::string& name : names) {
-        if (std::ranges::none_of(states, [&](const DeviceState& state) { return answers_to(state, name); })) {
-            throw Error("retire " + name, "the store has no such machine or device",
-                        fmt::format("Name a HOST or a HOST/DEVICE among the folders of {}.",
-                                    (store.root() / layout::hosts).string()));
-        }
-    }
     Proposals proposals;
-    for (const DeviceState& state : states) {
-        if (std::ranges::none_of(names, [&](const std::string& name) { return answers_to(state, name); })) {
-            continue;
-        }
+    for (const DeviceState& state : named_devices(store, names, "retire")) {
         if (state.retired) {
             proposals.notices.push_back(state.key.name() + " is retired already.");
         } else {

@@ -78,6 +78,15 @@ public:
         return number;
     }
 
+    bool flag(const std::string& key) const {
+        const std::optional<Field> field = find(key);
+        if (field && !field->node->is_boolean()) {
+            throw field->place().mistake(fmt::format("`{}` is neither true nor false", key),
+                                         "Write one of those, without quotes.");
+        }
+        return field && field->node->value_or(false);
+    }
+
     static std::string checked_word(const Field& field, const std::vector<std::string>& known) {
         std::string text = field.text();
         if (text.empty() || text.find('\0') != std::string::npos) {
@@ -140,7 +149,7 @@ Config read_config(const std::string& file) {
     const TomlFile text(read_file(file, config_limit_bytes), file, "docs/nightly.md");
     const ConfigTable top(text.top(),
                           {"store", "device", "icd", "profile", "suites", "events", "workload", "deadline",
-                           "tolerance", "policy", "junit", "prometheus", "fleet"},
+                           "tolerance", "policy", "junit", "prometheus", "include_source", "fleet"},
                           "the configuration");
     Config config{.file = std::filesystem::absolute(file),
                   .store = top.path("store"),
@@ -148,6 +157,7 @@ Config read_config(const std::string& file) {
                   .policy = top.path("policy"),
                   .junit = top.path("junit"),
                   .prometheus = top.path("prometheus"),
+                  .include_source = top.flag("include_source"),
                   .fleet = read_fleet_keys(top)};
     read_plan_keys(top, config.plan);
     if (const std::optional<Field> tolerance = top.find("tolerance")) {

@@ -27,6 +27,7 @@ struct Config {
     std::string policy;
     std::string junit;       // where `nightly` also writes this machine's verdict
     std::string prometheus;  // likewise
+    bool include_source = false;
     FleetConfig fleet;
 };
 

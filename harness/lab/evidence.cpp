@@ -8,8 +8,13 @@
 #include <sstream>
 
 #include "lab/reproduce.hpp"
+#include "model/error.hpp"
 #include "model/lookups.hpp"
+#include "store/findings_file.hpp"
+#include "store/records.hpp"
 #include "store/run_folder.hpp"
+#include "system/derived_files.hpp"
+#include "system/home_paths.hpp"
 #include "verdict/file_comparison.hpp"
 
 namespace tickproof {
@@ -68,10 +73,12 @@ void add_values(Bundle& bundle, const Metrics& metrics, const std::string& role,
 }
 
 // Each run is read again here, so that only one is ever in memory.
-void write_side(const Side& side, const std::string& role, std::map<fs::path, Bundle>& bundles) {
+void write_side(const Side& side, const std::string& role, const Redaction& redaction,
+                std::map<fs::path, Bundle>& bundles) {
     int number = 0;
     for (const JudgedRun& judged_run : side) {
-        const Run run = load_run(judged_run.source);
+        Run run = load_run(judged_run.source);
+        redaction.apply(run);
         ++number;
         for (auto& [folder, bundle] : bundles) {
             if (bundle.suite.empty() || std::ranges::count(run.manifest.plan.suites, bundle.suite) > 0) {
@@ -82,38 +89,106 @@ void write_side(const Side& side, const std::string& role, std::map<fs::path, Bu
     }
 }
 
+std::string trials_text(const Run& run) {
+    std::string text;
+    for (const Trial& trial : run.trials) {
+        text += to_line(trial);
+    }
+    return text;
+}
+
 }  // namespace
 
-void attach_evidence(Changes& changes, const ComparedRuns& runs, const Policy& policy,
-                     const fs::path& folder) {
-    std::map<fs::path, Bundle> bundles;
-    for (Change& change : changes) {
+void describe_evidence(Judgement& verdict, const ComparedRuns& runs, const Policy& policy,
+                       Redaction& redaction) {
+    // Another tool's files are their own evidence, and do not say how to run them again.
+    if (runs.design == Design::files) {
+        return;
+    }
+    for (const Side* side : {&runs.baseline, &runs.candidate}) {
+        for (const JudgedRun& run : *side) {
+            redaction.learn(run.manifest);
+        }
+    }
+    for (Change& change : verdict.changes) {
         if (change.regressed()) {
             const std::string suite = suite_behind(change);
             change.reproduce = reproduce_command(change, runs, policy);
             change.readings = "evidence/" + (suite.empty() ? "all" : suite);
-            bundles[folder / change.readings].suite = suite;
+        }
+    }
+    verdict.sections.emplace_back("evidence", "What does this folder hold?");
+    verdict.findings.push_back(redaction.contents());
+}
+
+void write_evidence(Judgement& verdict, const ComparedRuns& runs, const Redaction& redaction,
+                    const fs::path& folder) {
+    std::map<fs::path, Bundle> bundles;
+    for (const Change& change : verdict.changes) {
+        if (!change.readings.empty()) {
+            bundles[folder / change.readings].suite = suite_behind(change);
         }
     }
     if (bundles.empty()) {
         return;
     }
-    write_side(runs.baseline, "baseline", bundles);
-    write_side(runs.candidate, "candidate", bundles);
-    for (const auto& [path, bundle] : bundles) {
-        replace_file(path / "values.csv", "id,side,run,process,value,unit\n" + bundle.values.str());
+    try_to_write([&](const std::string& cause) { withdraw_evidence(verdict, folder, cause); },
+                 [&] {
+                     write_side(runs.baseline, "baseline", redaction, bundles);
+                     write_side(runs.candidate, "candidate", redaction, bundles);
+                     for (const auto& [path, bundle] : bundles) {
+                         replace_file(path / "values.csv",
+                                      "id,side,run,process,value,unit\n" + bundle.values.str());
+                     }
+                 });
+}
+
+void withdraw_evidence(Judgement& verdict, const fs::path& folder, const std::string& cause) {
+    for (Change& change : verdict.changes) {
+        if (!change.readings.empty()) {
+            std::error_code forbidden;
+            fs::remove_all(folder / *fs::path(change.readings).begin(), forbidden);
+            change.readings.clear();
+        }
+    }
+    verdict.notices.push_back("The verdict stands, but has no copy of its readings: " + without_home(cause));
+}
+
+void write_verdict(Judgement& verdict, const fs::path& folder) {
+    try {
+        replace_file(folder / "findings.json", findings_text(verdict));
+    } catch (const Error& error) {
+        if (std::ranges::all_of(verdict.changes, &std::string::empty, &Change::readings)) {
+            throw;
+        }
+        withdraw_evidence(verdict, folder, error.in_full());
+        replace_file(folder / "findings.json", findings_text(verdict));
     }
 }
 
-Judgement compare_with_evidence(const ComparedRuns& runs, const Policy& policy, const fs::path& folder) {
-    // Another tool's files are their own evidence, and do not say how to run them again.
-    const bool files = runs.design == Design::files;
-    Judgement judgement = files ? compare_files(runs.baseline, runs.candidate, policy)
-                                : compare(runs.baseline, runs.candidate, policy, runs.design, runs.earlier);
-    judgement.notices.insert(judgement.notices.end(), runs.notices.begin(), runs.notices.end());
-    if (!files) {
-        attach_evidence(judgement.changes, runs, policy, folder);
+void redact_stored_run(Run run, const Redaction& redaction, const fs::path& folder) {
+    const std::string trials = trials_text(run);
+    redaction.apply(run);
+    replace_file(folder / "manifest.json", manifest_text(run.manifest));
+    if (const std::string redacted = trials_text(run); redacted != trials) {
+        replace_file(folder / "trials.jsonl", redacted);
     }
+}
+
+void attach_evidence(Judgement& verdict, const ComparedRuns& runs, const Policy& policy,
+                     const fs::path& folder, Redaction redaction) {
+    describe_evidence(verdict, runs, policy, redaction);
+    write_evidence(verdict, runs, redaction, folder);
+    redaction.apply(verdict);
+}
+
+Judgement compare_with_evidence(const ComparedRuns& runs, const Policy& policy, const fs::path& folder,
+                                Redaction redaction) {
+    Judgement judgement = runs.design == Design::files
+                              ? compare_files(runs.baseline, runs.candidate, policy)
+                              : compare(runs.baseline, runs.candidate, policy, runs.design, runs.earlier);
+    judgement.notices.insert(judgement.notices.end(), runs.notices.begin(), runs.notices.end());
+    attach_evidence(judgement, runs, policy, folder, std::move(redaction));
     return judgement;
 }
 

@@ -8,7 +8,7 @@
 #include "runner/driver_variables.hpp"
 #include "suite/suite.hpp"
 #include "system/data_folder.hpp"
-#include "system/shell.hpp"
+#include "system/home_paths.hpp"
 
 namespace tickproof {
 namespace {
@@ -20,7 +20,9 @@ void add_words(Words& words, const Words& more) {
 }
 
 std::string full_path(const std::string& path) {
-    return std::filesystem::canonical(path);
+    std::error_code gone;
+    const std::filesystem::path full = std::filesystem::canonical(path, gone);
+    return gone ? path : full.string();
 }
 
 // A machine may have several like cards, but only one CPU device that matters.
@@ -67,7 +69,7 @@ Words policy_words(const Policy& policy) {
 // `command` is the verb, with the options that name the drivers.
 Words measuring_words(const Words& command, const Manifest& manifest, const Change& change) {
     Words words;
-    for (const auto& [name, value] : recorded_driver_variables(manifest.machine)) {
+    for (const auto& [name, value] : known_driver_settings(manifest.machine)) {
         words.push_back(fmt::format("{}={}", name, value));
     }
     if (!words.empty()) {
@@ -81,7 +83,8 @@ Words measuring_words(const Words& command, const Manifest& manifest, const Chan
 }
 
 std::string run_line(const Manifest& manifest, const Change& change) {
-    return shell_line(measuring_words({"run", "--icd", manifest.device.library}, manifest, change));
+    return shell_line_without_home(
+        measuring_words({"run", "--icd", manifest.device.library}, manifest, change));
 }
 
 std::string ab_line(const Change& change, const ComparedRuns& runs, const Policy& policy) {
@@ -90,7 +93,7 @@ std::string ab_line(const Change& change, const ComparedRuns& runs, const Policy
                                    runs.candidate.front().manifest.device.library},
                                   baseline, change);
     add_words(words, policy_words(policy));
-    return shell_line(words);
+    return shell_line_without_home(words);
 }
 
 // A rare fault may be in only one of the runs.
@@ -116,7 +119,7 @@ std::string run_and_compare_line(const Change& change, const ComparedRuns& runs,
         words.push_back(full_path(run.source));
     }
     add_words(words, policy_words(policy));
-    return line + shell_line(words) + " --candidate \"$again\"";
+    return line + shell_line_without_home(words) + " --candidate \"$again\"";
 }
 
 }  // namespace

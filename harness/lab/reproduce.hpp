@@ -10,7 +10,8 @@ namespace tickproof {
 std::string suite_behind(const Change& change);
 
 // One shell command that measures that suite again as the candidate was measured, and exits 1 while the
-// change is there. It works from any folder of that machine, as often as it is run.
+// change is there. It works from any folder of that machine, as often as it is run. It may go to a
+// vendor, so it sets only known driver settings, and has "$HOME" for a home folder.
 std::string reproduce_command(const Change& change, const ComparedRuns& runs, const Policy& policy);
 
 }  // namespace tickproof

@@ -10,6 +10,7 @@
 #include "store/export/exports.hpp"
 #include "store/findings_file.hpp"
 #include "store/lab/layout.hpp"
+#include "system/derived_files.hpp"
 #include "system/files.hpp"
 #include "system/report_package.hpp"
 #include "system/utc.hpp"
@@ -66,7 +67,7 @@ void draw_edition(Edition& edition) {
         edition.html = read_file(draft.path() / "report.html", page_limit_bytes);
         edition.pages.drawn = true;
     } catch (const Error& error) {
-        edition.pages.drawing_failure = fmt::format("{}\n{}", error.what(), error.remedy());
+        edition.pages.failures.push_back(error.in_full());
     }
 }
 
@@ -78,18 +79,28 @@ bool gives_same_answer(const std::filesystem::path& findings, const Judgement& j
     }
 }
 
-void publish_edition(const Edition& edition, const std::filesystem::path& folder) {
+// The small files come first, because alerts read them and room may be short.
+void publish_edition(Edition& edition, const std::filesystem::path& folder) {
+    const Log note = [&](const std::string& failure) { edition.pages.failures.push_back(failure); };
+    const auto write = [&](const char* name, const std::string& text) {
+        return try_to_write(note, [&] { replace_or_remove(folder / name, text); });
+    };
+    const bool stale =
+        !edition.pages.drawn && !gives_same_answer(folder / "findings.json", edition.pages.judgement);
     for (const char* name : fleet_page_names) {
-        if (edition.pages.drawn) {
-            replace_file(folder / name, edition.html);
-        } else if (present(folder / name) &&
-                   !gives_same_answer(folder / "findings.json", edition.pages.judgement)) {
-            layout::discard(folder / name);  // no page is better than yesterday's pass
+        if (stale && present(folder / name)) {
+            try_to_write(note,
+                         [&] { layout::discard(folder / name); });  // no page is better than yesterday's pass
         }
     }
-    replace_file(folder / "findings.json", edition.findings);
-    replace_file(folder / "junit.xml", junit_text(edition.exported));
-    replace_file(folder / "tickproof.prom", prometheus_text(edition.exported));
+    write("tickproof.prom", prometheus_text(edition.exported));
+    write("junit.xml", junit_text(edition.exported));
+    write("findings.json", edition.findings);
+    if (edition.pages.drawn) {
+        for (const char* name : fleet_page_names) {
+            edition.pages.drawn = write(name, edition.html) && edition.pages.drawn;
+        }
+    }
 }
 
 }  // namespace
@@ -153,7 +164,7 @@ void write_history(const LabStore& store, const DeviceKey& key, const Policy& po
     history.title += " on " + key.host;
     history.notices.insert(history.notices.end(), problems.begin(), problems.end());
     layout::make_folders(folder);
-    replace_file(folder / "findings.json", findings_text(history));
+    replace_or_remove(folder / "findings.json", findings_text(history));
 }
 
 }  // namespace tickproof

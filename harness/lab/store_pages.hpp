@@ -24,12 +24,13 @@ FleetExpectation expectation_of(const FleetConfig& config);
 struct StorePages {
     Judgement judgement;
     bool drawn = false;
-    std::string drawing_failure;  // with its remedy; the other files are written all the same
+    std::vector<std::string>
+        failures;  // to draw or write a file, with remedies; the others are still written
 };
 
 // Judges the fleet from each device's latest night, and rewrites findings.json, junit.xml, tickproof.prom
 // and, if asked, index.html (and report.html, its copy) at the top of the store. Many machines may call it at
-// once. Throws Error.
+// once. Throws Error when the store cannot be read.
 StorePages rewrite_store_pages(const std::filesystem::path& store, const FleetExpectation& expectation,
                                bool draw);
 

@@ -33,7 +33,7 @@ constexpr std::array<std::string_view, 4> spellings(NightKind /*tag*/) {
 
 // What is kept for ever of one run of one device.
 struct Night {
-    std::string id;    // its folder's name; a device's ids sort by time
+    std::string id;    // its folder's name; a device's ids sort in the order in which its nights began
     std::string when;  // UTC, spelt as Manifest::started is
     NightKind kind = NightKind::measured;
     std::string confirms;  // for a confirming rerun, the id of the night that raised the suspicion
@@ -60,6 +60,11 @@ struct AcceptedFault {
     std::string summary;
 };
 
+struct AcceptedSlowdown {
+    std::string id;
+    std::string summary;
+};
+
 // One approval. A device's newest is in force.
 struct Baseline {
     std::string id;
@@ -67,7 +72,9 @@ struct Baseline {
     std::string approver;             // USER@HOST
     std::vector<std::string> nights;  // their ids, oldest first; none when it retires the device
     std::vector<AcceptedFault> faults;
-    std::string latest_night;  // the id of the device's newest night at the time
+    std::string latest_night;                 // the id of the device's newest night at the time
+    std::vector<AcceptedSlowdown> slowdowns;  // against the baseline before
+    std::vector<std::string> forced;          // the objections that --force overrode
 
     bool retires() const { return nights.empty(); }
 };
@@ -80,6 +87,11 @@ struct DeviceState {
     std::optional<Baseline> baseline;   // never one that retires
     bool retired = false;               // removed on purpose, and not measured since
     std::vector<std::string> problems;  // sentences on damaged records that may be newer than these
+    bool approval_damaged = false;      // so its baseline is unknown
+    bool unfinished = false;            // a night has begun since `latest`, and has not ended
+
+    // Whether a night fails when the device is absent.
+    bool expected() const { return baseline || approval_damaged; }
 };
 
 }  // namespace tickproof

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string_view>
+
 #include "model/run.hpp"
 #include "system/child_process.hpp"
 
@@ -10,6 +12,11 @@ namespace tickproof {
 // Those of this process, and of `overrides`, which outrank them.
 void record_driver_variables(Machine& machine, const Environment& overrides);
 
-Environment recorded_driver_variables(const Machine& machine);
+// Those that are known to be a driver's settings, and so may be shown to its vendor.
+Environment known_driver_settings(const Machine& machine);
+
+// Whether this fact of the machine is any other variable. Its prefix is a driver's, but it may be the lab's
+// own.
+bool is_private_variable(std::string_view key);
 
 }  // namespace tickproof

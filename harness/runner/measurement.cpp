@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "model/error.hpp"
 #include "stats/random.hpp"
 #include "suite/stamp_audit.hpp"
 #include "system/host_time.hpp"
@@ -25,8 +26,10 @@ Measurement::Measurement(Manifest manifest, const Environment& environment,
       writer_(folder),
       supervisor_(run_.manifest, environment,
                   [this](Trial trial) {
-                      writer_.append(trial);
                       run_.trials.push_back(std::move(trial));
+                      if (!write_failed_) {
+                          store([&] { writer_.append(run_.trials.back()); });
+                      }
                   }),
       begin_ns_(host_now_ns()) {}
 
@@ -57,7 +60,24 @@ void Measurement::add_notice(std::string notice) {
     run_.manifest.notices.push_back(std::move(notice));
 }
 
+void Measurement::store(const std::function<void()>& write) {
+    try {
+        write();
+    } catch (const Error& error) {
+        if (run_.trials.empty()) {
+            throw;
+        }
+        if (!std::exchange(write_failed_, true)) {
+            add_notice("The run was cut short: " + error.in_full());
+        }
+        run_.manifest.complete = false;
+    }
+}
+
 void Measurement::run_trial(int job) {
+    if (write_failed_) {
+        throw Interrupted{};
+    }
     supervisor_.run(job,
                     trial_seed(run_.manifest.plan.seed, run_.manifest.jobs.at(job), trials_begun_[job]++));
 }
@@ -65,12 +85,12 @@ void Measurement::run_trial(int job) {
 void Measurement::write_manifest() {
     run_.manifest.duration_s = static_cast<double>(host_now_ns() - begin_ns_) / second;
     run_.manifest.trials = run_.trials.size();
-    writer_.write(run_.manifest);
+    store([&] { writer_.write(run_.manifest); });
 }
 
 Run Measurement::finish(bool complete) {
     dismiss_worker();
-    run_.manifest.complete = complete;
+    run_.manifest.complete = complete && !write_failed_;
     write_manifest();
     return std::move(run_);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
 
 #include "runner/supervisor.hpp"
@@ -29,7 +30,7 @@ public:
 
     void add_notice(std::string notice);
 
-    // Runs and stores the job's next trial. Throws Interrupted.
+    // Runs and stores the job's next trial. Throws Interrupted, also once the folder has refused a write.
     void run_trial(int job);
 
     // The next trial gets a new worker.
@@ -40,12 +41,16 @@ public:
     Run finish(bool complete);
 
 private:
+    // A failure ends the run as an interrupt does, so that a fault which it has shown is still reported.
+    void store(const std::function<void()>& write);
+
     Run run_;
     Jobs given_;
     RunWriter writer_;
     Supervisor supervisor_;
     std::int64_t begin_ns_;
     std::map<int, int> trials_begun_;  // by job
+    bool write_failed_ = false;
 };
 
 }  // namespace tickproof

@@ -1,13 +1,12 @@
 #include "size_findings.hpp"
 
-#include <boost/crc.hpp>
-
 #include <algorithm>
 #include <cmath>
 #include <set>
 
 #include "checks/count_totals.hpp"
 #include "suite/stamp_audit.hpp"
+#include "suite/workload_source.hpp"
 
 namespace tickproof::suites::user {
 namespace {
@@ -41,10 +40,7 @@ std::string show_time_to(double ns, double margin_ns) {
 }
 
 std::string fingerprint(const Job& job) {
-    const std::string text = job.text("description") + job.text("source");
-    boost::crc_32_type sum;
-    sum.process_bytes(text.data(), text.size());
-    return fmt::format("{} {:08x}", job.text("kernel"), sum.checksum());
+    return fmt::format("{} {}", job.text("kernel"), source_checksum(job));
 }
 
 std::vector<Caveat> caveats_of(const Readings& readings, const Timings& timings) {

@@ -59,7 +59,10 @@ def test_a_faulty_node_and_a_node_that_is_down(cluster, tmp_path, browser):
     first = tickproof(*run, "--no-report", **cluster.variables)
     assert first.returncode == INCONCLUSIVE, first.stderr
     assert [device["status"] for device in devices(json.loads(first.stdout)).values()] == ["inconclusive"] * 3
-    approval = tickproof("approve", "--store", store, "--latest", "--no-report", SLURMD_NODENAME="node2")
+    # The nodes share one machine, and make each other busy.
+    approval = tickproof(
+        "approve", "--store", store, "--latest", "--force", "--no-report", SLURMD_NODENAME="node2"
+    )
     assert approval.returncode == 0, approval.stderr
 
     # The round is ended by hand once the two live nodes are done, however long a busy machine takes.

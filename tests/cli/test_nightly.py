@@ -61,7 +61,8 @@ def approved(tmp_path_factory):
     code, first = nightly(lab, "--no-report")
     assert (code, "no baseline yet" in first["headline"]) == (INCONCLUSIVE, True)
     remedy = next(finding["remedy"] for finding in first["findings"] if finding["id"] == "nightly/baseline")
-    approval = tickproof(*shlex.split(remedy.partition(": tickproof ")[2]), **HOST)
+    # Forced, since other tests may be keeping the machine busy.
+    approval = tickproof(*shlex.split(remedy.partition(": tickproof ")[2]), "--force", **HOST)
     assert approval.returncode == PASS, approval.stderr
     return lab
 

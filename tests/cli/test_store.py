@@ -56,7 +56,9 @@ def test_compare_reads_the_history_of_a_baseline_in_a_store(store, tmp_path):
 
 def test_latest_lists_the_faults_that_it_accepts_and_keeps_earlier_approvals(store):
     before = approvals(store, "node1")
-    said = call("approve", store, "--latest")
+    assert "--latest node1" in call("approve", store, "--latest", code=WRONG_CALL)
+    assert approvals(store, "node1") == before
+    said = call("approve", store, "--latest", "node1")
     *earlier, newest = approvals(store, "node1")
     assert earlier == before and newest["nights"] == [nights(store, "node1")[-2].name], "not the rerun"
     assert newest["accepted_faults"] and all(fault["id"] in said for fault in newest["accepted_faults"])
@@ -66,7 +68,7 @@ def test_latest_lists_the_faults_that_it_accepts_and_keeps_earlier_approvals(sto
 
 
 def test_approving_rewrites_the_history(store):
-    call("approve", store, "--latest")
+    call("approve", store, "--latest", "node1")
     history = json.loads((store / "hosts/node1/cpu/history/findings.json").read_text())
     assert history["title"].endswith(" on node1")
 
@@ -74,9 +76,9 @@ def test_approving_rewrites_the_history(store):
 def test_outside_runs_are_imported_once_and_together_make_a_baseline(tmp_path):
     store = tmp_path / "store"
     runs = [outside_run(tmp_path / "a"), outside_run(tmp_path / "b", started="2026-12-26T00:00:00Z")]
-    assert "no such folder" in call("approve", store, *runs, code=WRONG_CALL)
-    store.mkdir()
-    call("approve", store, *runs)
+    call("approve", store, *runs, outside_run(tmp_path / "c", complete=False), code=WRONG_CALL)
+    assert not store.exists()
+    assert "Started a store" in call("approve", store, *runs)
     assert len(approvals(store, "*far")[0]["nights"]) == 2
     call("approve", store, runs[0])
     first, _ = nights(store, "*far")
@@ -93,6 +95,16 @@ def test_one_bad_run_stops_every_approval(store, tmp_path, changes, cause):
     runs = [nights(store, "node1")[0], outside_run(tmp_path / "a"), outside_run(tmp_path / "b", **changes)]
     assert cause in call("approve", store, *runs, code=WRONG_CALL)
     assert contents(store) == before
+
+
+def test_a_lone_rerun_is_approved_only_by_force_also_into_another_store(store, tmp_path):
+    rerun = nights(store, "node1")[-1]
+    for target in (store, tmp_path / "new"):
+        before = contents(tmp_path)
+        assert "only a confirming rerun" in call("approve", target, rerun, code=WRONG_CALL)
+        assert contents(tmp_path) == before
+        assert "with --force" in call("approve", target, rerun, "--force")
+    assert "rerun" in approvals(store, "node1")[-1]["forced"][0]
 
 
 def test_a_retired_machine_is_not_approved_again(store):

@@ -31,15 +31,22 @@ TEST_F(ConfigFile, PathsStartFromTheFileAndALibrarysNameStays) {
     EXPECT_EQ(config.fleet.nodes, (std::vector<std::string>{"a[1-2]", "b"}));
     EXPECT_EQ(config.fleet.time_limit_s, 90);
     EXPECT_EQ(read_text("icd = 'new.icd'").device.icd, folder.path() / "new.icd");
+    EXPECT_FALSE(config.include_source);
+    EXPECT_TRUE(read_text("include_source = true").include_source);
 }
 
 TEST_F(ConfigFile, AMistakeGetsItsLineAndCause) {
-    const std::map<std::string, std::string> mistakes{
-        {"\nprofil = 'soak'", "profile"}, {"\nprofile = 'sock'", "soak"},
-        {"\nstore = 3", "not a string"},  {"\nstore = '~/nights'", "shell"},
-        {"\ndevice = ''", "empty"},       {"\ndeadline = nan", "seconds"},
-        {"\ndeadline = true", "seconds"}, {"\ntolerance = -1", "percentage"},
-        {"\nfleet = 1", "not a table"},   {"[fleet]\ntimelimit = 5", "time_limit"}};
+    const std::map<std::string, std::string> mistakes{{"\nprofil = 'soak'", "profile"},
+                                                      {"\nprofile = 'sock'", "soak"},
+                                                      {"\nstore = 3", "not a string"},
+                                                      {"\nstore = '~/nights'", "shell"},
+                                                      {"\ndevice = ''", "empty"},
+                                                      {"\ndeadline = nan", "seconds"},
+                                                      {"\ndeadline = true", "seconds"},
+                                                      {"\ntolerance = -1", "percentage"},
+                                                      {"\nfleet = 1", "not a table"},
+                                                      {"[fleet]\ntimelimit = 5", "time_limit"},
+                                                      {"\ninclude_source = 'no'", "true nor false"}};
     for (const auto& [text, cause] : mistakes) {
         try {
             read_text(text);

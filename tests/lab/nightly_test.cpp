@@ -1,12 +1,15 @@
 // Whole nights on made-up GPUs, with a real store.
 
 #include <gtest/gtest.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <deque>
 
 #include "../verdict/made_runs.hpp"
 #include "lab/nightly/machine_night.hpp"
+#include "store/lab/approval_files.hpp"
 #include "store/lab/device_lock.hpp"
 #include "store/run_folder.hpp"
 
@@ -44,6 +47,7 @@ public:
     Names measured;
     Names last_suites;
     std::size_t stop_after_runs = SIZE_MAX;
+    std::function<void(const std::filesystem::path&)> after_run = [](const std::filesystem::path&) {};
 
     Offer survey() override { return offer; }
     bool stopping() const override { return measured.size() >= stop_after_runs; }
@@ -64,6 +68,7 @@ public:
             run.manifest.complete = run.judgement.complete;
             RunWriter(folder).write(run.manifest);
             measured.push_back(device.name);
+            after_run(folder);
             return run;
         };
     }
@@ -281,6 +286,76 @@ TEST_F(Nightly, ABaselineThatIsLostGivesNoVerdictAndCostsNoRun) {
     remove_all(store.night_folder(key, latest(card(0)).id) / "run");
     EXPECT_TRUE(says(night().verdict.headline, "the baseline cannot be read"));
     EXPECT_EQ(latest(card(0)).kind, NightKind::measured);
+}
+
+TEST_F(Nightly, ADamagedBaselineExcusesOnlyTheFaultsThatItsApprovalAccepted) {
+    const JudgedRun known = with_fault("b/answer", Fault::wrong_answer);
+    rig.scripts["Card 0"] = {known};
+    approve_a_night();
+    const DeviceKey key = store.key_for(host, card(0));
+    remove_all(store.night_folder(key, latest(card(0)).id));
+    rig.scripts["Card 0"] = {known, with_fault("a/answer", Fault::crash, "", known), known};
+    EXPECT_EQ(night().verdict.result, Result::inconclusive);
+    const Judgement verdict = night().verdict;
+    EXPECT_EQ(verdict.result, Result::fail);
+    EXPECT_TRUE(change_in(verdict, "a/answer").fails());
+    EXPECT_FALSE(change_in(verdict, "b/answer").fails());
+
+    replace_file(approval_files(store, key).back(), "{");
+    EXPECT_EQ(night().verdict.result, Result::fail);
+    EXPECT_EQ(night().verdict.result, Result::inconclusive);
+    rig.offer.devices = {processor()};
+    EXPECT_EQ(night().verdict.result, Result::fail) << "the card is absent";
+}
+
+TEST_F(Nightly, AFailureIsStoredThoughItsEvidenceCannotBe) {
+    approve_a_night();
+    rig.scripts["Card 0"] = {with_fault("b/answer", Fault::wrong_answer)};
+    rig.after_run = [](const std::filesystem::path& run) {
+        replace_file(run / "../verdict/evidence", "no folder");
+    };
+    const Judgement verdict = night().verdict;
+    EXPECT_EQ(verdict.result, Result::fail);
+    EXPECT_EQ(change_in(verdict, "b/answer").readings, "");
+    EXPECT_TRUE(says(verdict.notices.back(), "no copy of its readings"));
+    EXPECT_EQ(latest(card(0)).verdict.result, Result::fail);
+}
+
+TEST_F(Nightly, ANightWithNoRoomForItsRecordKeepsItsReadingsAndNeverPasses) {
+    approve_a_night();
+    rig.scripts["Card 0"] = {with_fault("b/answer", Fault::wrong_answer), quiet_run()};
+    rlimit usual{};
+    getrlimit(RLIMIT_FSIZE, &usual);
+    const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+    std::filesystem::path readings;
+    rig.after_run = [&](const std::filesystem::path& run) {
+        readings = run;
+        const rlimit none{0, usual.rlim_max};
+        setrlimit(RLIMIT_FSIZE, &none);
+    };
+    for (const Result expected : {Result::fail, Result::inconclusive}) {
+        const MachineNight tonight = night();
+        setrlimit(RLIMIT_FSIZE, &usual);
+        EXPECT_FALSE(tonight.refusal);
+        EXPECT_EQ(tonight.verdict.result, expected);
+        EXPECT_TRUE(load_run(readings).manifest.complete);
+        EXPECT_TRUE(store.states(host).at(0).unfinished);
+    }
+    std::signal(SIGXFSZ, handler);
+}
+
+TEST_F(Nightly, EveryDeviceIsUnfinishedUntilItsVerdictIsStored) {
+    rig.offer.devices = {card(0), card(1)};
+    approve_a_night();
+    rig.scripts["Card 0"] = {with_fault("b/answer", Fault::wrong_answer)};
+    std::vector<std::ptrdiff_t> unfinished;
+    const auto count = [&] {
+        unfinished.push_back(std::ranges::count(store.states(host), true, &DeviceState::unfinished));
+    };
+    run_machine({.rig = rig, .store = store, .log = [](const std::string&) {}, .show_progress = count}, host,
+                "");
+    count();
+    EXPECT_EQ(unfinished, (std::vector<std::ptrdiff_t>{2, 1, 0})) << "at the start, the failure and the end";
 }
 
 }  // namespace

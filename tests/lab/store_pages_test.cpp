@@ -71,6 +71,50 @@ TEST_F(StorePagesTest, ANightThatAllMissedIsNoPassInTheMorning) {
     EXPECT_EQ(rewrite().result, Result::inconclusive);
 }
 
+TEST_F(StorePagesTest, ANightDatedAheadIsNoPassAndHidesNoLaterNight) {
+    for (const std::time_t ahead_s : {20 * 60, 400 * 24 * 3600}) {
+        add_night("node1", Result::pass, -ahead_s);
+        EXPECT_THAT(rewrite().digest.rows.at(0).at(2), HasSubstr("dated in the future"));
+        add_night("node1", Result::fail);
+        EXPECT_EQ(rewrite().result, Result::fail);
+        EXPECT_THAT(text_of("junit.xml"), HasSubstr("<failure"));
+        EXPECT_THAT(text_of("tickproof.prom"), HasSubstr("{result=\"fail\",scope=\"fleet\"} 1\n"));
+        add_night("node1", Result::pass, -60);
+        EXPECT_EQ(rewrite().result, Result::pass);
+    }
+}
+
+TEST_F(StorePagesTest, AFailureStandsWhateverItsDate) {
+    for (const std::time_t age_s : {-40 * 3600, 40 * 3600}) {
+        add_night("node1", Result::fail, age_s);
+        const Judgement fleet = rewrite();
+        EXPECT_EQ(fleet.result, Result::fail);
+        EXPECT_FALSE(fleet.complete);
+    }
+}
+
+TEST_F(StorePagesTest, ANightThatNeverEndedReplacesAPassButNoFailure) {
+    add_night("node1", Result::pass);
+    const NightWriter killed(store, {"node1", "gpu"});
+    EXPECT_THAT(rewrite().digest.rows.at(0).at(2), HasSubstr("begun and not ended"));
+    add_night("node1", Result::pass);
+    EXPECT_EQ(rewrite().result, Result::pass);
+    const NightWriter first_ever(store, {"node2", "gpu"});
+    EXPECT_EQ(rewrite().headline, "Of 2 machines, node2 did not report; 1 passed.");
+    add_night("node1", Result::fail);
+    const NightWriter killed_again(store, {"node1", "gpu"});
+    EXPECT_EQ(rewrite().result, Result::fail);
+}
+
+TEST_F(StorePagesTest, ARoundDatedAheadGivesWayToTheNext) {
+    save_round(store, {.id = "29990101T000000Z-000000"});
+    for (int count = 0; count < 2; ++count) {
+        const FleetRound round = begin_round(store);
+        EXPECT_GT(round.id, last_round_id(store));
+        save_round(store, round);
+    }
+}
+
 TEST_F(StorePagesTest, OnlyANightOfTheRoundAnswersIt) {
     add_night("node1", Result::pass);
     FleetRound round = begin_round(store);

@@ -13,6 +13,11 @@ void add_upkeep_options(CLI::App& command, UpkeepOptions& options) {
     command.add_flag("--no-report", options.no_report, "Do not draw the fleet page again");
 }
 
+void add_evidence_options(CLI::App& command, OutputOptions& options) {
+    command.add_flag("--include-source", options.include_source,
+                     "Put the source of your own kernel in the evidence for the vendor");
+}
+
 void add_compare(Program& program) {
     CLI::App& command = program.add("compare", "Say whether anything changed between stored runs", [&] {
         return compare_command(program.sides, program.policy, program.output);
@@ -25,6 +30,7 @@ void add_compare(Program& program) {
         ->required();
     add_policy_options(command, program.policy);
     add_output_options(command, program.output);
+    add_evidence_options(command, program.output);
 }
 
 void add_ab(Program& program) {
@@ -43,6 +49,7 @@ void add_ab(Program& program) {
     add_plan_options(command, program.plan);
     add_policy_options(command, program.policy);
     add_output_options(command, program.output);
+    add_evidence_options(command, program.output);
 }
 
 void add_nightly(Program& program) {
@@ -58,6 +65,7 @@ void add_nightly(Program& program) {
     add_plan_options(command, options.plan);
     add_policy_options(command, program.policy);
     add_output_options(command, program.output);
+    add_evidence_options(command, program.output);
     command.get_option("--device")
         ->description("Only the devices that match, as for run. The default is every GPU");
     command.get_option("--profile")->description("quick, nightly (the default) or soak");
@@ -90,19 +98,33 @@ void add_fleet(Program& program) {
     add_device_options(*run, program.device);
     add_plan_options(*run, options.nightly.plan);
     add_policy_options(*run, program.policy);
+    add_evidence_options(*run, program.output);
     run->get_option("--device")->description("As for nightly");
     run->get_option("--profile")->description("As for nightly");
 }
 
 void add_approve(Program& program) {
     ApproveOptions& options = program.approval;
-    CLI::App& command = program.add("approve", "Make runs a device's baseline, accepting their faults",
-                                    [&] { return approve_command(program.upkeep, program.approval); });
+    CLI::App& command = program.add("approve", "Make runs a device's baseline, accepting their faults", [&] {
+        program.approval.latest = program.app.get_subcommand("approve")->count("--latest") > 0;
+        std::erase(program.approval.machines, "");  // the parser's value for an option without one
+        return approve_command(program.upkeep, program.approval);
+    });
     add_upkeep_options(command, program.upkeep);
     CLI::Option* runs =
         command.add_option("RUN", options.runs, "Nights of the store, or runs from outside it");
-    CLI::Option* latest =
-        command.add_flag("--latest", options.latest, "Take each device's latest whole night")->excludes(runs);
+    CLI::Option* latest = command
+                              .add_option("--latest", options.machines,
+                                          "Take each device's latest whole night; with a HOST, or a list "
+                                          "such as gpu[01-20], only theirs")
+                              ->type_name("HOST[/DEVICE]")
+                              ->expected(0, 1)
+                              ->allow_extra_args(false)
+                              ->take_all()
+                              ->excludes(runs);
+    command.add_flag(
+        "--force", options.force,
+        "Also take a night that was busy or throttled, a lone rerun, or one narrower than the baseline");
     command.add_option("--retire", options.retire, "Stop expecting what was removed on purpose; repeatable")
         ->type_name("HOST[/DEVICE]")
         ->excludes(runs, latest);

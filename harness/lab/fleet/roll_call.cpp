@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <set>
 
 #include "model/error.hpp"
@@ -93,8 +92,10 @@ std::string silence_by_age(const DeviceState& state, double max_age_hours, std::
     if (!state.latest) {
         return "It is expected, and the store has no night of it.";
     }
-    const double age_hours = std::difftime(now, start_of_latest(state)) / hour_s;
-    if (std::abs(age_hours) <= max_age_hours) {
+    if (start_of_latest(state) > now + clock_skew_s) {
+        return "Its last night is dated in the future, so a clock is wrong.";
+    }
+    if (std::difftime(now, start_of_latest(state)) / hour_s <= max_age_hours) {
         const double lag_hours = std::difftime(newest, start_of_latest(state)) / hour_s;
         return lag_hours <= std::max(max_age_hours - grace_hours, least_lag_hours)
                    ? ""
@@ -102,9 +103,6 @@ std::string silence_by_age(const DeviceState& state, double max_age_hours, std::
                          "It missed the night that others have run. Its last, {:.0f} hours before theirs, "
                          "had the result {}.",
                          lag_hours, name_of(state.latest->verdict.result));
-    }
-    if (age_hours < 0) {
-        return "Its last night is dated in the future, so a clock is wrong.";
     }
     return fmt::format("Its last night, whose result was {}, is more than {} hours old.",
                        name_of(state.latest->verdict.result), show_number(max_age_hours));
@@ -147,7 +145,9 @@ RollCall call_roll(const LabStore& store, const FleetExpectation& expectation, s
     const std::time_t newest = newest_start(roll.members, now);
     for (FleetMember& member : roll.members) {
         const std::string& host = member.state.key.host;
-        member.silence = silence_by_age(member.state, expectation.max_age_hours, now, newest);
+        member.silence = member.state.unfinished
+                             ? unfinished_night
+                             : silence_by_age(member.state, expectation.max_age_hours, now, newest);
         add_page_links(member, store, page_folder);
         for (const FleetRound& round : rounds) {
             if (round.nodes.contains(host) && !arrived_in(round, member.state)) {

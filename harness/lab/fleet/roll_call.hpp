@@ -8,6 +8,9 @@
 
 namespace tickproof::fleet {
 
+constexpr const char* unfinished_night =
+    "A night has begun and not ended: it is still running, or it hung, was killed or could not be stored.";
+
 struct RollCall {
     std::vector<FleetMember> members;
     std::vector<std::string> problems;  // sentences on why more machines may have been expected

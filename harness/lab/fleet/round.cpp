@@ -10,6 +10,7 @@
 #include "model/error.hpp"
 #include "model/units.hpp"
 #include "store/lab/fleet_round.hpp"
+#include "system/derived_files.hpp"
 #include "system/host_list.hpp"
 #include "system/interrupt.hpp"
 #include "system/shell.hpp"
@@ -160,7 +161,7 @@ std::string run_round(const std::string& store, const FleetConfig& config,
         round.nodes.at(name).fate = job_fate(job, exists(job_output_file(opened, round, name), absent)) +
                                     slurms_reason(job, after, name);
     }
-    save_round(opened, round);
+    try_to_write(tell, [&] { save_round(opened, round); });
     return round.id;
 }
 

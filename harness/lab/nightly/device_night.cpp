@@ -4,14 +4,13 @@
 
 #include <algorithm>
 
-#include "lab/evidence.hpp"
 #include "lab/nightly/confirmation.hpp"
+#include "lab/nightly/night_storing.hpp"
 #include "lab/nightly/night_verdicts.hpp"
 #include "model/device_notice.hpp"
 #include "model/phrases.hpp"
 #include "runner/worker_process.hpp"
 #include "store/findings_file.hpp"
-#include "system/machine.hpp"
 #include "system/shell.hpp"
 #include "verdict/history.hpp"
 
@@ -24,27 +23,6 @@ namespace fs = std::filesystem;
 Side called(const std::string& name, JudgedRun run) {
     run.source = name;
     return {std::move(run)};
-}
-
-Finding links_finding(const LabStore& store, const DeviceKey& key, const std::vector<std::string>& nights) {
-    Table table{.columns = {"page", "what it shows"}};
-    const auto add = [&](const char* name, const fs::path& folder, const char* content) {
-        table.links.push_back(
-            {.row = table.rows.size(),
-             .path = (folder / "report.html").lexically_relative(store.verdict_folder(key, nights.back()))});
-        table.rows.push_back({name, content});
-    };
-    add("Tonight's run", store.run_folder(key, nights.front()), "Every finding, with its evidence");
-    if (nights.size() > 1) {
-        add("The rerun", store.run_folder(key, nights.back()), "The suspected suites, measured again");
-    }
-    add("History", store.history_folder(key), "Each metric over the nights");
-    return {.id = "nightly/stored",
-            .summary = fmt::format("The store keeps this night as {} of {}.", nights.front(), key.name()),
-            .figures = {{.name = "nightly-pages",
-                         .title = "The readings behind this verdict have pages of their own",
-                         .caption = "The links work within the store, or a copy of it.",
-                         .body = std::move(table)}}};
 }
 
 // One device's night, from its first run to its last verdict.
@@ -82,7 +60,7 @@ private:
     Judgement judge_first_run(const NightWriter& writer, const DeviceState& state) {
         const LabStore& lab = setting_.store;
         try {
-            if (!state.problems.empty()) {
+            if (state.approval_damaged) {
                 // A damaged approval may be the one in force, and then an older must not stand in for it.
                 lab.approvals(key());
             }
@@ -97,7 +75,7 @@ private:
             baseline_ = std::move(baseline);
             baseline_id_ = state.baseline->id;
         } catch (const Error& error) {
-            return uncompared_verdict(runs_.front(), error.what(), error.remedy());
+            return uncompared_verdict(runs_.front(), state.baseline, setting_.policy, error);
         }
         earlier_ = lab.nights(key(), reservations_.notices);
         return compare_night(baseline_, called("tonight's run", runs_.front()), setting_.policy, earlier_);
@@ -127,6 +105,8 @@ private:
             store(writer, std::move(verdict));
         } catch (const Error& error) {
             night_.verdict.notices.push_back("There was no rerun: " + error.in_full());
+        } catch (const std::exception& failure) {
+            night_.verdict.notices.push_back(fmt::format("There was no rerun: {}.", failure.what()));
         } catch (const Interrupted&) {
             night_.verdict.complete = false;
             night_.verdict.notices.emplace_back("The night was stopped before the rerun.");
@@ -139,24 +119,8 @@ private:
             add_doubt(verdict, doubt);
         }
         std::ranges::copy(reservations_.notices, std::back_inserter(verdict.notices));
-        try_to_write(setting_.log, [&] {
-            attach_evidence(verdict.changes, {.baseline = baseline_, .candidate = runs_}, setting_.policy,
-                            writer.verdict_folder());
-        });
-        std::vector<std::string> nights = night_.nights;
-        nights.push_back(writer.id());
-        Judgement page = verdict;
-        // A lab's machines are alike, and so would their pages be.
-        page.title = fmt::format("{} on {}, night {}", night_.seat.device.name, key().host, nights.front());
-        add_night_finding(page, links_finding(setting_.store, key(), nights));
-        try_to_write(setting_.log,
-                     [&] { replace_file(writer.verdict_folder() / "findings.json", findings_text(page)); });
-        writer.commit({.confirms = nights.size() > 1 ? nights.front() : "",
-                       .baseline = baseline_id_,
-                       .summary = runs_.back(),
-                       .verdict = verdict});
-        night_.nights = std::move(nights);
         night_.verdict = std::move(verdict);
+        store_night(setting_, writer, {.baseline = baseline_, .candidate = runs_}, baseline_id_, night_);
     }
 
     const Setting& setting_;
@@ -180,7 +144,7 @@ DeviceNight run_device(const Setting& setting, const Seat& seat, Reservations re
     } catch (const Error& error) {
         // The signal that stops a job reaches its workers too, and their death says nothing of the device.
         if (!setting.rig.stopping()) {
-            if (!state.baseline) {
+            if (!state.expected()) {
                 throw;
             }
             const std::string sentence =
@@ -200,37 +164,8 @@ DeviceNight run_device(const Setting& setting, const Seat& seat, Reservations re
     return Watch(setting, seat, std::move(reservations)).run(measure, state);
 }
 
-DeviceNight record_unmeasured(const Setting& setting, const Seat& seat, NightKind kind, Judgement verdict) {
-    DeviceNight night{.seat = seat, .verdict = std::move(verdict)};
-    try {
-        NightWriter writer(setting.store, seat.key, {}, kind);
-        replace_file(writer.verdict_folder() / "findings.json", findings_text(night.verdict));
-        writer.commit({.kind = kind,
-                       .summary = {.manifest = {.version = TICKPROOF_VERSION,
-                                                .machine = describe_machine(),
-                                                .device = seat.device}},
-                       .verdict = night.verdict});
-        night.nights = {writer.id()};
-    } catch (const Error& error) {
-        night.verdict.notices.push_back("The store has no record of this: " + error.in_full());
-    }
-    return night;
-}
-
 DeviceNight record_stopped(const Setting& setting, const Seat& seat) {
     return record_unmeasured(setting, seat, NightKind::could_not_run, stopped_verdict(title_of(seat.device)));
-}
-
-bool try_to_write(const Log& log, const std::function<void()>& write) {
-    try {
-        write();
-        return true;
-    } catch (const Error& error) {
-        log(error.in_full());
-    } catch (const std::exception& failure) {
-        log(failure.what());
-    }
-    return false;
 }
 
 }  // namespace tickproof::nightly

@@ -5,13 +5,12 @@
 
 #include "lab/nightly/rig.hpp"
 #include "lab/nightly/roster.hpp"
+#include "lab/redaction.hpp"
 #include "model/policy.hpp"
 #include "store/lab/lab_store.hpp"
+#include "system/derived_files.hpp"
 
 namespace tickproof::nightly {
-
-// Takes a line for whoever watches: what is being measured, or what could not be written.
-using Log = std::function<void(const std::string&)>;
 
 // What the devices of one night share.
 struct Setting {
@@ -19,6 +18,10 @@ struct Setting {
     const LabStore& store;
     Policy policy;
     Log log;
+    Redaction redaction;  // of each verdict's folder
+
+    // Called once the night has begun, and after each stored failure, since the night may never end.
+    std::function<void()> show_progress = [] {};
 };
 
 struct DeviceNight {
@@ -37,12 +40,6 @@ struct Reservations {
 // or when a device with no baseline cannot be run.
 DeviceNight run_device(const Setting& setting, const Seat& seat, Reservations reservations);
 
-// Stores that the device was not measured. The verdict stands even if the store cannot take it.
-DeviceNight record_unmeasured(const Setting& setting, const Seat& seat, NightKind kind, Judgement verdict);
-
 DeviceNight record_stopped(const Setting& setting, const Seat& seat);
-
-// For a file that can be made again from what is stored, so that its failure is only logged.
-bool try_to_write(const Log& log, const std::function<void()>& write);
 
 }  // namespace tickproof::nightly

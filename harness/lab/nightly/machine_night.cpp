@@ -3,11 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
+#include "lab/nightly/night_storing.hpp"
 #include "lab/nightly/night_verdicts.hpp"
 #include "model/phrases.hpp"
 #include "runner/worker_process.hpp"
 #include "store/lab/device_lock.hpp"
+#include "store/lab/layout.hpp"
 
 namespace tickproof::nightly {
 namespace {
@@ -107,6 +110,38 @@ void run_roster(const Setting& setting, const std::string& host, const std::stri
     }
 }
 
+using StartMarks = std::map<DeviceKey, std::filesystem::path>;
+
+// Before any driver is loaded, since a bad one can hang the machine right then.
+StartMarks mark_start(const Setting& setting, const std::string& host, const std::string& wanted) {
+    StartMarks marks;
+    for (const DeviceState& state : setting.store.states(host)) {
+        if (state.retired || !is_wanted(state.device, wanted)) {
+            continue;
+        }
+        try {
+            const DeviceLock unused_by_others(state.key);
+            layout::make_mark(setting.store.start_mark(state));
+            marks[state.key] = setting.store.start_mark(state);
+        } catch (const Error&) {
+            continue;  // the device's own turn meets the same error, and reports it
+        }
+    }
+    return marks;
+}
+
+// A mark stays where tonight's verdict is not in the store, or last night's would stand for it.
+void clear_start_marks(const StartMarks& marks, const std::vector<DeviceNight>& nights) {
+    for (const auto& [key, mark] : marks) {
+        const auto night =
+            std::ranges::find(nights, key, [](const DeviceNight& one) { return one.seat.key; });
+        if (!nights.empty() && (night == nights.end() || !night->nights.empty())) {
+            std::error_code harmless;
+            std::filesystem::remove(mark, harmless);
+        }
+    }
+}
+
 }  // namespace
 
 MachineNight refused_night(const std::string& host, const Error& error) {
@@ -114,6 +149,8 @@ MachineNight refused_night(const std::string& host, const Error& error) {
 }
 
 MachineNight run_machine(const Setting& setting, const std::string& host, const std::string& wanted) {
+    const StartMarks marks = mark_start(setting, host, wanted);
+    setting.show_progress();
     MachineNight night;
     try {
         run_roster(setting, host, wanted, night);
@@ -129,6 +166,7 @@ MachineNight run_machine(const Setting& setting, const std::string& host, const 
             return night;
         }
     }
+    clear_start_marks(marks, night.devices);
     std::vector<SubjectVerdict> verdicts;
     std::ranges::transform(night.devices, std::back_inserter(verdicts), [](const DeviceNight& device) {
         return SubjectVerdict{device.seat.key.name(), device.verdict};

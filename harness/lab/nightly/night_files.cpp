@@ -1,5 +1,11 @@
 #include "lab/nightly/night_files.hpp"
 
+#include <algorithm>
+#include <map>
+
+#include "lab/evidence.hpp"
+#include "lab/fleet/roll_call.hpp"
+#include "lab/nightly/night_verdicts.hpp"
 #include "lab/store_pages.hpp"
 #include "store/export/export_target.hpp"
 #include "store/export/exports.hpp"
@@ -23,15 +29,61 @@ std::vector<LabelledJudgement> labelled_verdicts(const MachineNight& night, cons
     return verdicts;
 }
 
+void write_store_files(const LabStore& store, const Config& config, bool draw, const Log& log) {
+    try_to_write(log, [&] {
+        std::ranges::for_each(rewrite_store_pages(store.root(), expectation_of(config.fleet), draw).failures,
+                              log);
+    });
+}
+
+void copy_evidence(const LabStore& store, const MachineNight& night, Changes& changes,
+                   const fs::path& folder) {
+    std::map<fs::path, fs::path> sources;  // by where each goes
+    for (const DeviceNight& device : night.devices) {
+        const DeviceKey& key = device.seat.key;
+        const fs::path own = night.devices.size() > 1 ? store.device_folder(key).filename() : fs::path();
+        for (Change& change : changes) {
+            if (!change.readings.empty() && (change.subject.empty() || change.subject == key.name())) {
+                sources[folder / own / change.readings] =
+                    store.verdict_folder(key, device.nights.back()) / change.readings;
+                change.readings = own / change.readings;
+            }
+        }
+    }
+    for (const auto& [target, source] : sources) {
+        create_directories(target);
+        copy(source, target, fs::copy_options::recursive);
+    }
+}
+
 }  // namespace
 
 void write_exports(const MachineNight& night, const std::string& host, const Config& config, const Log& log) {
     const std::vector<LabelledJudgement> verdicts = labelled_verdicts(night, host);
     if (!config.junit.empty()) {
-        try_to_write(log, [&] { replace_file(export_target(config.junit), junit_text(verdicts)); });
+        try_to_write(log, [&] { replace_or_remove(export_target(config.junit), junit_text(verdicts)); });
     }
     if (!config.prometheus.empty()) {
-        try_to_write(log, [&] { replace_file(export_target(config.prometheus), prometheus_text(verdicts)); });
+        try_to_write(log,
+                     [&] { replace_or_remove(export_target(config.prometheus), prometheus_text(verdicts)); });
+    }
+}
+
+void write_progress(const Setting& setting, const std::string& host, const Config& config, bool draw) {
+    MachineNight so_far{.verdict =
+                            unmeasured_verdict(host, Result::inconclusive, fleet::unfinished_night, "")};
+    for (const DeviceState& state : setting.store.states(host)) {
+        const bool failed = state.latest && state.latest->verdict.result == Result::fail;
+        if (!state.retired && is_wanted(state.device, config.device.device) && (failed || state.unfinished)) {
+            so_far.devices.push_back({.seat = {state.key, state.device},
+                                      .verdict = failed ? state.latest->verdict : so_far.verdict});
+        }
+    }
+    // What cannot be written now is told of once, at the night's end.
+    const Log quiet = [](const std::string& /*line*/) {};
+    write_exports(so_far, host, config, quiet);
+    if (!so_far.devices.empty()) {
+        write_store_files(setting.store, config, draw, quiet);
     }
 }
 
@@ -41,7 +93,7 @@ void write_pages(const Setting& setting, const MachineNight& night, const Config
     draw = draw && try_to_write(setting.log, find_report_python);
     const auto draw_in = [&](const fs::path& folder) {
         try_to_write(setting.log, [&] {
-            if (draw && exists(folder / "findings.json")) {
+            if (draw && present(folder / "findings.json")) {
                 draw_report(folder / "findings.json");
             }
         });
@@ -57,30 +109,14 @@ void write_pages(const Setting& setting, const MachineNight& night, const Config
             draw_in(store.history_folder(key));
         }
     }
-    try_to_write(setting.log, [&] {
-        const StorePages pages = rewrite_store_pages(store.root(), expectation_of(config.fleet), draw);
-        if (!pages.drawing_failure.empty()) {
-            setting.log(pages.drawing_failure);
-        }
-    });
+    write_store_files(store, config, draw, setting.log);
 }
 
-Judgement copy_verdict(const LabStore& store, const MachineNight& night, const fs::path& folder) {
+Judgement copy_verdict(const Setting& setting, const MachineNight& night, const fs::path& folder) {
     Judgement verdict = night.verdict;
-    for (const DeviceNight& device : night.devices) {
-        const DeviceKey& key = device.seat.key;
-        const fs::path own = night.devices.size() > 1 ? store.device_folder(key).filename() : fs::path();
-        for (Change& change : verdict.changes) {
-            if (change.readings.empty() || !(change.subject.empty() || change.subject == key.name())) {
-                continue;
-            }
-            const fs::path source = store.verdict_folder(key, device.nights.back()) / change.readings;
-            change.readings = own / change.readings;
-            if (exists(source) && create_directories(folder / change.readings)) {
-                copy(source, folder / change.readings, fs::copy_options::recursive);
-            }
-        }
-    }
+    try_to_write([&](const std::string& cause) { withdraw_evidence(verdict, folder, cause); },
+                 [&] { copy_evidence(setting.store, night, verdict.changes, folder); });
+    setting.redaction.apply(verdict);
     return verdict;
 }
 

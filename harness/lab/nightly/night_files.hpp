@@ -13,7 +13,12 @@ void write_exports(const MachineNight& night, const std::string& host, const Con
 // The reports of tonight's runs and verdicts, each device's history, and the store's own pages.
 void write_pages(const Setting& setting, const MachineNight& night, const Config& config, bool draw);
 
-// The night's verdict, with its evidence copied into `folder` and named from there. Throws.
-Judgement copy_verdict(const LabStore& store, const MachineNight& night, const std::filesystem::path& folder);
+// The exports and the store's own pages while a night is under way, so that one which never ends leaves its
+// failures in them, and no older pass.
+void write_progress(const Setting& setting, const std::string& host, const Config& config, bool draw);
+
+// The night's verdict for a vendor, with its evidence copied into `folder` and named from there.
+Judgement copy_verdict(const Setting& setting, const MachineNight& night,
+                       const std::filesystem::path& folder);
 
 }  // namespace tickproof::nightly

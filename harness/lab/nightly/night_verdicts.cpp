@@ -8,6 +8,7 @@
 
 #include "model/phrases.hpp"
 #include "verdict/change_words.hpp"
+#include "verdict/policy.hpp"
 
 namespace tickproof::nightly {
 namespace {
@@ -96,12 +97,35 @@ Judgement first_night_verdict(const JudgedRun& run, const std::string& approve_c
     return verdict;
 }
 
-Judgement uncompared_verdict(const JudgedRun& run, const std::string& cause, const std::string& remedy) {
+Judgement uncompared_verdict(const JudgedRun& run, const std::optional<Baseline>& approval,
+                             const Policy& policy, const Error& damage) {
     Judgement verdict = essentials_of(run);
-    verdict.headline = "No verdict: the baseline cannot be read. " + run.judgement.headline;
+    for (Finding& finding : verdict.findings) {
+        if (finding.fault) {
+            finding.known =
+                approval && std::ranges::any_of(approval->faults, [&](const AcceptedFault& accepted) {
+                    return accepted.id == finding.id && accepted.fault == finding.fault;
+                });
+            verdict.changes.push_back(
+                {.id = finding.id,
+                 .label = finding.id,
+                 .outcome = finding.known ? Outcome::same : Outcome::appeared,
+                 .aspect = Aspect::fault,
+                 .fault = finding.fault,
+                 .summary =
+                     (finding.known ? "Known fault: " : "Fault that is not approved: ") + finding.summary,
+                 .remedy = finding.known ? "" : finding.remedy});
+        }
+    }
+    apply_waivers(policy, verdict.changes);
     verdict.doubts.push_back({DoubtKind::unreadable_baseline});
-    verdict.notices.push_back(fmt::format("{} {}", as_sentence(cause), remedy));
-    add_night_finding(verdict, not_measured("nightly/baseline", as_sentence(cause), remedy));
+    verdict.decide();
+    verdict.headline =
+        (verdict.result == Result::fail ? "A fault fails the night, though the baseline cannot be read. "
+                                        : "No verdict: the baseline cannot be read. ") +
+        run.judgement.headline;
+    verdict.notices.push_back(fmt::format("{} {}", as_sentence(damage.what()), damage.remedy()));
+    add_night_finding(verdict, not_measured("nightly/baseline", as_sentence(damage.what()), damage.remedy()));
     return verdict;
 }
 

@@ -5,15 +5,19 @@
 #include <string>
 #include <vector>
 
-#include "model/judged_run.hpp"
+#include "model/error.hpp"
+#include "model/night.hpp"
+#include "model/policy.hpp"
 
 namespace tickproof::nightly {
 
 // The run's faults and key findings, failing for a fault and inconclusive otherwise.
 Judgement first_night_verdict(const JudgedRun& run, const std::string& approve_command);
 
-// The same for a run whose baseline cannot be read, so that none of its faults is known to be new.
-Judgement uncompared_verdict(const JudgedRun& run, const std::string& cause, const std::string& remedy);
+// The same for a run whose baseline cannot be read. A fault fails unless the policy waives it, or `approval`,
+// if that can be read, accepted it.
+Judgement uncompared_verdict(const JudgedRun& run, const std::optional<Baseline>& approval,
+                             const Policy& policy, const Error& damage);
 
 // For a device that was not measured. `sentence` says why.
 Judgement unmeasured_verdict(const std::string& title, Result result, const std::string& sentence,

@@ -38,17 +38,18 @@ std::vector<Seat> one_seat_a_card(std::vector<Seat> seats, const std::vector<Dev
 
 }  // namespace
 
+bool is_wanted(const Device& device, const std::string& wanted) {
+    return wanted.empty() || device_matches(device, wanted);
+}
+
 Roster draw_up_roster(const std::vector<Seat>& offered, const std::vector<DeviceState>& known,
                       const std::string& wanted) {
-    const auto asked_for = [&](const Device& device) {
-        return wanted.empty() || device_matches(device, wanted);
-    };
     std::vector<Seat> matching = offered;
-    std::erase_if(matching, [&](const Seat& seat) { return !asked_for(seat.device); });
+    std::erase_if(matching, [&](const Seat& seat) { return !is_wanted(seat.device, wanted); });
 
     Roster roster{.present = one_seat_a_card(matching, known)};
     for (const DeviceState& state : known) {
-        if (state.baseline && asked_for(state.device) &&
+        if (state.expected() && is_wanted(state.device, wanted) &&
             (matching.empty() || std::ranges::count(offered, state.key, &Seat::key) == 0)) {
             roster.absent.push_back({state.key, state.device});
         }

@@ -14,8 +14,11 @@ struct Seat {
 
 struct Roster {
     std::vector<Seat> present;  // to be measured, in this order
-    std::vector<Seat> absent;   // they have a baseline
+    std::vector<Seat> absent;   // they have a baseline, readable or not
 };
+
+// `wanted` is the text of --device.
+bool is_wanted(const Device& device, const std::string& wanted);
 
 // Every GPU that matches `wanted`, or else the first other device, unless a GPU is absent. `known` is what
 // the store holds of this machine.

@@ -74,18 +74,21 @@ std::vector<Baseline> LabStore::approvals(const DeviceKey& key) const {
     return all;
 }
 
-Baseline LabStore::approve(const DeviceKey& key, const Nights& nights, const std::string& approver) const {
+Baseline LabStore::approve(const DeviceKey& key, const Nights& nights, const std::string& approver,
+                           std::vector<AcceptedSlowdown> slowdowns, std::vector<std::string> forced) const {
     std::set<std::string> ids;
     for (const Night& night : nights) {
         check_approvable(night);
         ids.insert(night.id);
     }
-    const std::vector<std::string> stored = night_ids(key);
+    const std::optional<Night> latest = state(key).latest;
     Baseline baseline{.when = utc_text(std::time(nullptr)),
                       .approver = approver,
                       .nights = {ids.begin(), ids.end()},
                       .faults = faults_of(nights),
-                      .latest_night = stored.empty() ? "" : stored.back()};
+                      .latest_night = latest ? latest->id : "",
+                      .slowdowns = std::move(slowdowns),
+                      .forced = std::move(forced)};
     baseline.id = next_approval_id(approval_files(*this, key), baseline.when);
     const fs::path file = device_folder(key) / layout::approvals / (baseline.id + ".json");
     layout::write_record(file, approval_text(baseline));

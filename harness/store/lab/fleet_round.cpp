@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <charconv>
 #include <ranges>
 
 #include "store/lab/layout.hpp"
@@ -27,6 +28,13 @@ FleetRound begin_round(const LabStore& store) {
     FleetRound round{
         .id = fmt::format("{}-{:06}", layout::stamp_of(utc_text(now.tv_sec)), now.tv_nsec / 1000),
         .started = now.tv_sec};
+    // A round dated ahead must not stay in force after this one.
+    if (const std::string last = last_round_id(store); last >= round.id) {
+        const std::size_t plus = std::min(last.find('+'), last.size());
+        int number = 0;
+        std::from_chars(last.data() + std::min(plus + 1, last.size()), last.data() + last.size(), number);
+        round.id = fmt::format("{}+{:06}", last.substr(0, plus), number + 1);
+    }
     layout::make_folders(round_file(store, round.id).parent_path());
     return round;
 }

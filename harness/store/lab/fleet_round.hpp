@@ -16,7 +16,7 @@ struct FleetRound {
         std::vector<std::string> earlier_nights;  // the id of each device's latest, before the job
         std::string fate;                         // a sentence on what became of the job, once that is known
     };
-    std::string id;  // its folder's name; ids sort by time
+    std::string id;  // its folder's name; ids sort in the order in which rounds began
     std::time_t started = 0;
     std::map<std::string, Node> nodes;
 };

@@ -35,18 +35,20 @@ void check_importable(const JudgedRun& run) {
     }
 }
 
-std::pair<DeviceKey, Night> import_run(const LabStore& store, const JudgedRun& run) {
+DeviceKey key_of_run(const LabStore& store, const JudgedRun& run) {
     // This machine may go by its Slurm name in the store.
     const std::string hostname = hostname_in(run.manifest.machine);
-    const DeviceKey key = store.key_for(hostname == hostname_in(describe_machine()) ? this_host() : hostname,
-                                        run.manifest.device);
+    return store.key_for(hostname == hostname_in(describe_machine()) ? this_host() : hostname,
+                         run.manifest.device);
+}
 
+Night import_run(const LabStore& store, const DeviceKey& key, const JudgedRun& run) {
     std::vector<std::string> damaged;
     for (Night& night : store.nights(key, damaged)) {
         const Manifest& stored = night.summary.manifest;
         if (!night.pruned && stored.started == run.manifest.started &&
             stored.plan.seed == run.manifest.plan.seed && stored.duration_s == run.manifest.duration_s) {
-            return {key, std::move(night)};
+            return std::move(night);
         }
     }
 
@@ -59,9 +61,9 @@ std::pair<DeviceKey, Night> import_run(const LabStore& store, const JudgedRun& r
     if (present(source / "report.html")) {
         copy_content(source / "report.html", writer.run_folder());
     }
-    return {key, writer.commit({.kind = NightKind::imported,
-                                .summary = run,
-                                .verdict = {.headline = "This run was imported, to be a baseline."}})};
+    return writer.commit({.kind = NightKind::imported,
+                          .summary = run,
+                          .verdict = {.headline = "This run was imported, to be a baseline."}});
 }
 
 }  // namespace tickproof

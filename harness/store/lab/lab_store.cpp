@@ -75,13 +75,25 @@ void find_latest_night(const LabStore& store, DeviceState& state) {
     }
 }
 
+// A mark from before the latest night is of a run that has been made up for.
+bool has_unfinished_night(const LabStore& store, const DeviceState& state) {
+    const std::vector<std::string> marks =
+        layout::names_in(store.device_folder(state.key) / layout::unfinished);
+    return std::ranges::any_of(marks, [&](const std::string& mark) {
+        return mark == store.start_mark(state).filename() ||
+               (layout::parse_night_name(mark) && (!state.latest || mark > state.latest->id));
+    });
+}
+
 // An older approval never stands in for a damaged one: it may accept a fault that the newer did not.
 void find_baseline(const LabStore& store, DeviceState& state) {
     const std::vector<fs::path> files = approval_files(store, state.key);
     if (files.empty()) {
         return;
     }
+    state.approval_damaged = true;  // until it has been read
     Baseline newest = read_approval(files.back());
+    state.approval_damaged = false;
     if (newest.retires()) {
         state.retired = !state.latest || state.latest->id <= newest.latest_night ||
                         state.latest->kind == NightKind::absent;
@@ -108,12 +120,21 @@ LabStore LabStore::open(const fs::path& root) {
     return store;
 }
 
-LabStore LabStore::open_or_create(const fs::path& root) {
-    const fs::path file = store_root(root) / layout::store_file;
-    if (!present(file) && may_become_store(file.parent_path())) {
-        layout::write_record(file, store_file_text());
+LabStore LabStore::open_or_plan(const fs::path& root) {
+    const fs::path folder = store_root(root);
+    return !present(folder / layout::store_file) && may_become_store(folder) ? LabStore(folder) : open(root);
+}
+
+void LabStore::create() const {
+    if (!present(root_ / layout::store_file)) {
+        layout::write_record(root_ / layout::store_file, store_file_text());
     }
-    return open(root);
+}
+
+LabStore LabStore::open_or_create(const fs::path& root) {
+    LabStore store = open_or_plan(root);
+    store.create();
+    return store;
 }
 
 fs::path LabStore::device_folder(const DeviceKey& key) const {
@@ -134,6 +155,11 @@ fs::path LabStore::run_folder(const DeviceKey& key, const std::string& id) const
 
 fs::path LabStore::verdict_folder(const DeviceKey& key, const std::string& id) const {
     return night_folder(key, id) / "verdict";
+}
+
+fs::path LabStore::start_mark(const DeviceState& state) const {
+    return device_folder(state.key) / layout::unfinished /
+           layout::start_mark(state.latest ? state.latest->id : "");
 }
 
 std::vector<std::string> LabStore::hosts() const {
@@ -205,6 +231,7 @@ DeviceState LabStore::state(const DeviceKey& key) const {
     DeviceState state{.key = key};
     try {
         find_latest_night(*this, state);
+        state.unfinished = has_unfinished_night(*this, state);
         find_baseline(*this, state);
     } catch (const Error& error) {
         state.problems.push_back(sentence_on(key, "A record", error));
@@ -217,7 +244,7 @@ std::vector<DeviceState> LabStore::states(const std::string& host) const {
     try {
         for (const DeviceKey& key : devices(host)) {
             DeviceState one = state(key);
-            if (one.latest || one.baseline || one.retired || !one.problems.empty()) {
+            if (one.latest || one.baseline || one.retired || one.unfinished || !one.problems.empty()) {
                 all.push_back(std::move(one));
             }
         }

@@ -16,6 +16,10 @@ public:
     static LabStore open(const std::filesystem::path& root);
     static LabStore open_or_create(const std::filesystem::path& root);  // also takes a new or empty folder
 
+    // The same, but a new store stays unwritten, and reads as empty, until create().
+    static LabStore open_or_plan(const std::filesystem::path& root);
+    void create() const;
+
     // All of these are absolute, and need not exist.
     const std::filesystem::path& root() const { return root_; }
     std::filesystem::path device_folder(const DeviceKey& key) const;
@@ -31,7 +35,6 @@ public:
     DeviceKey key_for(const std::string& host, const Device& device) const;
 
     // These read only the newest records of a device, and name damage in `problems` instead of throwing.
-    // A device that has no record yet, only an unfinished night, is left out of the lists.
     DeviceState state(const DeviceKey& key) const;
     std::vector<DeviceState> states(const std::string& host) const;
     std::vector<DeviceState> states() const;
@@ -48,9 +51,14 @@ public:
     // Oldest first. Throws Error if one is damaged.
     std::vector<Baseline> approvals(const DeviceKey& key) const;
 
-    // Makes these nights the device's baseline, or with none retires it. Throws Error, and changes nothing,
-    // for a night that is incomplete or pruned.
-    Baseline approve(const DeviceKey& key, const Nights& nights, const std::string& approver) const;
+    // Makes these nights the device's baseline, or with none retires it. The last two arguments go on record.
+    // Throws Error, and changes nothing, for a night that is incomplete or pruned.
+    Baseline approve(const DeviceKey& key, const Nights& nights, const std::string& approver,
+                     std::vector<AcceptedSlowdown> slowdowns = {},
+                     std::vector<std::string> forced = {}) const;
+
+    // The mark which, while it exists, makes the device `unfinished` until it has a later night.
+    std::filesystem::path start_mark(const DeviceState& state) const;
 
 private:
     explicit LabStore(std::filesystem::path root) : root_(std::move(root)) {}
@@ -58,7 +66,8 @@ private:
     std::filesystem::path root_;
 };
 
-// A night in the making, in its final place. Nobody sees it until commit(), and without that it is removed.
+// A night in the making, in its final place. Nobody sees it until commit(), and without a call to that it is
+// removed. Its id sorts after those of the device's earlier nights, whatever the clock says.
 class NightWriter {
 public:
     // `when` is spelt as Manifest::started is; empty means now. Throws Error.
@@ -74,7 +83,8 @@ public:
     std::filesystem::path verdict_folder() const { return store_.verdict_folder(key_, id_); }
 
     // Sets the night's id and time, cuts it down, and returns it as stored. The manifest and the trials must
-    // be final by now; reports may be drawn later. Throws Error.
+    // be final by now; all else is best written later, since it is discarded if the record needs its room.
+    // Throws Error, and then the readings stay as an unfinished night.
     Night commit(Night night);
 
 private:
@@ -84,6 +94,8 @@ private:
     DeviceKey key_;
     std::string when_;
     std::string id_;
+    bool imported_;
+    bool keep_ = false;
 };
 
 // SLURMD_NODENAME when set, else the hostname.

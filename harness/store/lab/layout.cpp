@@ -51,6 +51,24 @@ std::string stamp_of(const std::string& when) {
     return fmt::format("{:%Y%m%dT%H%M%SZ}", fmt::gmtime(*time));
 }
 
+std::string NightName::text() const {
+    return number == 1 ? stamp : fmt::format("{}-{:04}", stamp, number);
+}
+
+std::optional<NightName> parse_night_name(const std::string& name) {
+    NightName parsed{.stamp = name.substr(0, name.find('-'))};
+    if (parsed.stamp.size() < name.size()) {
+        std::from_chars(name.data() + parsed.stamp.size() + 1, name.data() + name.size(), parsed.number);
+    }
+    std::tm unused{};
+    const char* rest = strptime(parsed.stamp.c_str(), "%Y%m%dT%H%M%SZ", &unused);
+    return rest != nullptr && *rest == '\0' && parsed.text() == name ? std::optional(parsed) : std::nullopt;
+}
+
+std::string start_mark(const std::string& latest_id) {
+    return "after-" + latest_id;
+}
+
 std::vector<std::string> names_in(const fs::path& folder) {
     std::vector<std::string> names;
     std::error_code failure;
@@ -91,6 +109,18 @@ void write_record(const fs::path& path, std::string_view content) {
     make_folders(path.parent_path());
     replace_file(path, content);
     flush(path.parent_path());
+}
+
+bool make_mark(const fs::path& path) {
+    make_folders(path.parent_path());
+    if (!Descriptor(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)).valid()) {
+        if (errno == EEXIST) {
+            return false;
+        }
+        throw Error("write " + path.string(), last_error(), store_remedy);
+    }
+    flush(path.parent_path());
+    return true;
 }
 
 std::uintmax_t discard(const fs::path& path) {

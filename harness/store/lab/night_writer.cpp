@@ -1,7 +1,6 @@
-#include <fcntl.h>
 #include <fmt/format.h>
 
-#include <cerrno>
+#include <algorithm>
 
 #include "model/error.hpp"
 #include "store/lab/lab_store.hpp"
@@ -43,20 +42,43 @@ void flush_tree(const fs::path& path) {
     layout::flush(path);
 }
 
+// A clock that was once ahead, or is now behind, must not file tonight before an earlier night.
+layout::NightName next_night_name(const fs::path& device_folder, const std::string& stamp) {
+    layout::NightName next{stamp};
+    for (const char* folder : {layout::unfinished, layout::nights}) {
+        for (const std::string& name : layout::names_in(device_folder / folder)) {
+            if (const std::optional<layout::NightName> earlier = layout::parse_night_name(name)) {
+                next = std::max(next, {earlier->stamp, earlier->number + 1});
+            }
+        }
+    }
+    return next;
+}
+
+void discard_derived_files(const fs::path& run_folder, const fs::path& verdict_folder) {
+    layout::discard(verdict_folder);
+    for (const std::string& name : layout::names_in(run_folder)) {
+        if (std::ranges::count(layout::raw_files, name) == 0) {
+            layout::discard(run_folder / name);
+        }
+    }
+}
+
 }  // namespace
 
 NightWriter::NightWriter(LabStore store, DeviceKey key, std::string when, NightKind kind)
     : store_(std::move(store)),
       key_(std::move(key)),
-      when_(when.empty() ? utc_text(std::time(nullptr)) : std::move(when)) {
-    // Imports are made on other machines than the device's, whose names they must not take.
-    const std::string stem = layout::stamp_of(when_) + (kind == NightKind::imported ? "-imported" : "");
+      when_(when.empty() ? utc_text(std::time(nullptr)) : std::move(when)),
+      imported_(kind == NightKind::imported) {
+    const std::string stamp = layout::stamp_of(when_);
     tidy_unfinished(store_, key_);
-    layout::make_folders(store_.device_folder(key_) / layout::unfinished);
     layout::make_folders(store_.device_folder(key_) / layout::nights);
-    id_ = stem;
-    for (int copy = 2; !claim(); ++copy) {
-        id_ = fmt::format("{}-{:04}", stem, copy);
+    // Imports are made on other machines than the device's, whose names they must not take.
+    layout::NightName name = imported_ ? layout::NightName{stamp + "-imported"}
+                                       : next_night_name(store_.device_folder(key_), stamp);
+    for (id_ = name.text(); !claim(); id_ = name.text()) {
+        ++name.number;
     }
     layout::make_folders(run_folder());
     layout::make_folders(verdict_folder());
@@ -66,27 +88,20 @@ NightWriter::NightWriter(LabStore store, DeviceKey key, std::string when, NightK
 bool NightWriter::claim() {
     const fs::path folder = store_.night_folder(key_, id_);
     const fs::path mark = unfinished_mark(store_, key_, id_);
-    if (present(folder)) {
+    if (present(folder) || !layout::make_mark(mark)) {
         return false;
-    }
-    if (!Descriptor(::open(mark.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)).valid()) {
-        if (errno == EEXIST) {
-            return false;
-        }
-        throw Error("write " + mark.string(), last_error(), layout::store_remedy);
     }
     if (present(folder)) {  // another writer has begun and ended since the first look
         layout::discard(mark);
         return false;
     }
-    layout::flush(mark.parent_path());
     return true;
 }
 
 NightWriter::~NightWriter() {
     const fs::path folder = store_.night_folder(key_, id_);
     std::error_code failure;
-    if (!fs::exists(folder / layout::night_file, failure) && !failure) {
+    if (!keep_ && !fs::exists(folder / layout::night_file, failure) && !failure) {
         fs::remove_all(folder, failure);
         if (!failure) {
             fs::remove(unfinished_mark(store_, key_, id_), failure);
@@ -95,6 +110,7 @@ NightWriter::~NightWriter() {
 }
 
 Night NightWriter::commit(Night night) {
+    keep_ = !imported_;  // an import's readings are still where they came from
     night.when = when_;
     cut_down(night);
     NightRecord record{.night = std::move(night)};
@@ -113,8 +129,16 @@ Night NightWriter::commit(Night night) {
 
     // All else reaches the disk before the record that vouches for it.
     const fs::path folder = store_.night_folder(key_, id_);
-    flush_tree(folder);
-    layout::write_record(folder / layout::night_file, night_text(record));
+    const auto write = [&, text = night_text(record)] {
+        flush_tree(folder);
+        layout::write_record(folder / layout::night_file, text);
+    };
+    try {
+        write();
+    } catch (const Error&) {
+        discard_derived_files(run_folder(), verdict_folder());
+        write();
+    }
     fs::remove(unfinished_mark(store_, key_, id_), failure);
     return store_.night(key_, id_);
 }

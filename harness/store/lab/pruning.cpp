@@ -1,6 +1,5 @@
 #include "store/lab/pruning.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -75,12 +74,8 @@ void prune_night(const LabStore& store, const DeviceKey& key, const std::string&
     }
     store.night(key, id);  // without a sound record, the readings are all that is left of the night
 
-    // An empty file needs no space.
     const fs::path mark = store.night_folder(key, id) / layout::pruned_mark;
-    if (!present(mark) && !Descriptor(open(mark.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666)).valid()) {
-        throw Error("write " + mark.string(), last_error(), layout::store_remedy);
-    }
-    layout::flush(mark.parent_path());
+    layout::make_mark(mark);
     // Approving writes its record and then looks for the mark. This does the reverse.
     if (ever_approved(store.approvals(key), id)) {
         layout::discard(mark);
@@ -92,18 +87,30 @@ void prune_night(const LabStore& store, const DeviceKey& key, const std::string&
     ++pruned.nights;
 }
 
+// A night that follows one dated ahead is named after that, and only its record has its own time.
+bool began_by(const LabStore& store, const DeviceKey& key, const std::string& id,
+              const std::string& last_stamp) {
+    if (id.substr(0, last_stamp.size()) <= last_stamp) {
+        return true;
+    }
+    const std::optional<layout::NightName> name = layout::parse_night_name(id);
+    return name && name->number > 1 && layout::stamp_of(store.night(key, id).when) <= last_stamp;
+}
+
 void prune_device(const LabStore& store, const DeviceKey& key, const std::string& last_stamp,
                   Pruned& pruned) {
     const std::vector<Baseline> approvals = store.approvals(key);
     for (const std::string& id : store.night_ids(key)) {
-        if (id.substr(0, last_stamp.size()) > last_stamp) {
-            break;
-        }
-        if (ever_approved(approvals, id)) {
-            ++pruned.baselines_kept;
-        } else {
-            carry_on(pruned, key.name(), [&] { prune_night(store, key, id, pruned); });
-        }
+        carry_on(pruned, key.name(), [&] {
+            if (!began_by(store, key, id, last_stamp)) {
+                return;
+            }
+            if (ever_approved(approvals, id)) {
+                ++pruned.baselines_kept;
+            } else {
+                prune_night(store, key, id, pruned);
+            }
+        });
     }
 }
 
@@ -116,11 +123,14 @@ void tidy_device(const LabStore& store, const DeviceKey& key, Pruned& pruned) {
             continue;
         }
         const fs::path folder = store.night_folder(key, id);
-        if (!fs::exists(folder / layout::night_file, failure) && !failure) {
+        if (present(folder) && !fs::exists(folder / layout::night_file, failure) && !failure) {
             pruned.freed_bytes += layout::discard(folder);
             ++pruned.unfinished;
         }
-        layout::discard(marks / id);
+        // Without its marks, the night before would count again.
+        if (!store.state(key).unfinished) {
+            layout::discard(marks / id);
+        }
     }
 }
 

@@ -17,12 +17,20 @@ void fields(V& v, AcceptedFault& accepted) {
 }
 
 template <typename V>
+void fields(V& v, AcceptedSlowdown& accepted) {
+    v("id", accepted.id);
+    v("summary", accepted.summary);
+}
+
+template <typename V>
 void fields(V& v, Baseline& baseline) {
     v("when", baseline.when);
     v("approver", baseline.approver);
     v("nights", baseline.nights);
     v("accepted_faults", baseline.faults);
     v("latest_night", baseline.latest_night);
+    v.added("accepted_slowdowns", baseline.slowdowns);
+    v.optional("forced", baseline.forced);
 }
 
 template <typename V>

@@ -35,6 +35,9 @@ void add_caveats(Judgement& own, const FleetMember& member) {
         std::ranges::count(state.baseline->nights, state.latest->id) > 0) {
         own.headline += " That night has since been approved.";
     }
+    if (member.reported() && !member.silence.empty()) {
+        own.headline += " " + member.silence;
+    }
     if (!state.problems.empty()) {
         own.headline = state.problems.front() + " " + own.headline;
         own.result = own.result == Result::pass ? Result::inconclusive : own.result;
@@ -158,7 +161,8 @@ Judgement whole_judgement(std::span<const Entry> entries) {
     }
     Judgement whole{.title = "Fleet of " + show_count(total, "machine"),
                     .headline = "No machine has reported to this store; run `tickproof nightly` on each.",
-                    .complete = !machines.contains(Status::silent),
+                    .complete = std::ranges::all_of(
+                        entries, [](const Entry& entry) { return entry.member->silence.empty(); }),
                     .sections = {{"fleet", "Did every machine report, and did any get worse?"}},
                     .digest = trouble_table(entries)};
     if (!entries.empty()) {

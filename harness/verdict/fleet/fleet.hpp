@@ -11,7 +11,7 @@ namespace tickproof {
 // A device of the fleet, or an expected machine of which the store has nothing, whose key names no device.
 struct FleetMember {
     DeviceState state;
-    std::string silence;  // sentences on why it has no night that counts; empty when it has
+    std::string silence;  // sentences on why it has no current night; empty when it has
 
     // Paths from the page's folder; empty where there is no such file.
     std::string verdict_page;
@@ -19,8 +19,11 @@ struct FleetMember {
     std::string history_page;
     std::string job_output;
 
-    bool reported() const { return silence.empty() && state.latest; }
-    bool measured() const { return reported() && state.latest->has_run(); }
+    // A failure stands until a later night replaces it, however old it is and whatever its date.
+    bool reported() const {
+        return state.latest && (silence.empty() || state.latest->verdict.result == Result::fail);
+    }
+    bool measured() const { return silence.empty() && state.latest && state.latest->has_run(); }
     std::string name() const { return state.key.device.empty() ? state.key.host : state.key.name(); }
     std::string model() const { return state.device.name.empty() ? "Unknown device" : state.device.name; }
 };

@@ -11,7 +11,7 @@ namespace fs = std::filesystem;
 TEST_F(MadeStore, ANightAppearsOnlyWhenCommittedAndKeepsWhatAComparisonReads) {
     NightWriter writer(store, key);
     fill_night(writer);
-    EXPECT_TRUE(store.states().empty());
+    EXPECT_FALSE(store.states().at(0).latest);
     writer.commit(made_night());
 
     const Night night = store.states().at(0).latest.value();
@@ -126,12 +126,12 @@ TEST_F(MadeStore, ARetiredDeviceReturnsWhenItIsMeasuredAgain) {
 
 TEST_F(MadeStore, PruningKeepsSummariesBaselinesYoungNightsAndRunningOnes) {
     constexpr std::time_t fourth_of_january = 1'578'096'000;
+    NightWriter running(store, key, "2019-01-01T00:00:00Z");
+    fill_night(running);
     store.approve(key, {add_on(1)}, "a");
     store.approve(key, {add_on(2)}, "a");
     const fs::path old = add_on(3).summary.source;
     add_on(4);
-    NightWriter running(store, key, "2019-01-01T00:00:00Z");
-    fill_night(running);
 
     const Pruned pruned = prune_store(store, fourth_of_january);
     EXPECT_EQ(pruned.nights, 1);
@@ -159,6 +159,28 @@ TEST_F(MadeStore, WhatAKilledRunLeftGoesAfterSomeDays) {
     add_on(2);
     EXPECT_FALSE(fs::exists(killed.run_folder()));
     EXPECT_EQ(store.night_ids(key).size(), 2);
+}
+
+TEST_F(MadeStore, AKilledNightIsNotForgottenBeforeALaterOneEnds) {
+    add_on(1);
+    const NightWriter killed(store, key);
+    fs::last_write_time(store.device_folder(key) / "unfinished" / killed.id(),
+                        fs::file_time_type::clock::now() - std::chrono::days(4));
+    EXPECT_EQ(prune_store(store, 0).unfinished, 1);
+    EXPECT_TRUE(store.state(key).unfinished);
+    add_night(store, key);
+    EXPECT_FALSE(store.state(key).unfinished);
+    EXPECT_EQ(prune_store(store, 0).unfinished, 0);
+    EXPECT_TRUE(fs::is_empty(store.device_folder(key) / "unfinished"));
+}
+
+TEST_F(MadeStore, ANightAfterOneDatedAheadIsPrunedByItsOwnAge) {
+    const Night ahead = add_night(store, key, "2999-01-01T00:00:00Z");
+    const Night old = add_on(1);
+    EXPECT_EQ(store.night_ids(key), (std::vector{ahead.id, old.id}));
+    add_night(store, key);
+    EXPECT_EQ(prune_store(store, std::time(nullptr) - 3600).nights, 1);
+    EXPECT_TRUE(store.night(key, old.id).pruned);
 }
 
 TEST_F(MadeStore, AGroupCanWriteAllThatItsUmaskAllows) {
