@@ -16,8 +16,8 @@ from support.program import (
     PATIENCE_S,
     PROGRAM,
     Run,
-    finished_trials,
     tickproof,
+    timings_waived,
     tiny_workload,
     wait_until,
 )
@@ -28,24 +28,29 @@ CONFIG = """
 store = "disk/store"
 profile = "quick"
 workload = "tiny.toml"
+policy = "policy.toml"
 junit = "tonight.xml"
 prometheus = "tonight.prom"
 """
 NIGHTLY = ["nightly", "--config", "lab.toml", "--no-report"]
 RUN = ["run", "--workload", "tiny.toml", "--no-report"]
-# In a mount namespace of its own, `disk` becomes a file system with $1 bytes free, and is copied back after.
+# In a mount namespace of its own, `disk` becomes a file system with room for $1 more bytes and $2 more files.
 SMALL_DISK = """
 mv disk before && mkdir disk && mount -t tmpfs tmpfs disk && cp -a before/. disk || exit 99
-mount -o remount,size=$(($(df -B1 --output=used disk | tail -1) + $1)) disk || exit 99
-shift; "$@"; code=$?
+used() { df -B1 --output=$1 disk | tail -1; }
+mount -o remount,size=$(($(used used) + $1)),nr_inodes=$(($(used iused) + $2)) disk || exit 99
+shift 2; "$@"; code=$?
 cp -a disk after; exit $code
 """
+# The evidence takes a dozen more. Unlike the size of readings, this does not depend on the machine's speed.
+FILES_WITHOUT_EVIDENCE = 14
 
 
 @pytest.fixture(scope="module")
 def approved(tmp_path_factory):
     lab = tmp_path_factory.mktemp("approved")
     tiny_workload(lab)
+    timings_waived(lab)
     (lab / "lab.toml").write_text(CONFIG)
     assert tickproof(*NIGHTLY, cwd=lab, **HOST).returncode == INCONCLUSIVE
     # Forced, since other tests may be keeping the machine busy.
@@ -62,24 +67,34 @@ def runs(lab):
     return sorted(lab.glob("disk/store/hosts/*/cpu/nights/*/run"))
 
 
-def launch(lab, words, fault="order", **settings):
+def launch(lab, words, fault="missing", **settings):
     return subprocess.run(
         words, cwd=lab, env=environment(fault, **HOST), text=True, timeout=PATIENCE_S, **settings
     )
 
 
-def on_small_disk(lab, room_in_runs, *arguments):
+def fail_on_small_disk(lab, arguments, free_bytes=2**28, free_files=1000, **settings):
     if subprocess.run(["unshare", "-rm", "true"]).returncode != 0:
         pytest.skip("this machine allows no mount namespace")
-    room = int(room_in_runs * sum(file.stat().st_size for file in runs(lab)[0].iterdir()))
-    done = launch(
-        lab,
-        ["unshare", "-rm", "sh", "-c", SMALL_DISK, "sh", str(room), PROGRAM, *arguments],
-        capture_output=True,
+    words = [
+        "unshare",
+        "-rm",
+        "sh",
+        "-c",
+        SMALL_DISK,
+        "sh",
+        str(free_bytes),
+        str(free_files),
+        PROGRAM,
+        *arguments,
+    ]
+    done = launch(lab, words, capture_output=True, **settings)
+    said = " ".join(done.stdout.split())
+    assert (done.returncode, "FAIL" in said, "No space left" in said) == (FAIL, True, True), (
+        said + done.stderr
     )
     (lab / "disk").rmdir()
     (lab / "after").rename(lab / "disk")
-    return done
 
 
 def junit_outcome(path):
@@ -87,8 +102,7 @@ def junit_outcome(path):
 
 
 def test_a_disk_that_fills_with_the_evidence_keeps_the_failing_night(lab):
-    done = on_small_disk(lab, 2, *NIGHTLY)
-    assert (done.returncode, "FAIL" in done.stdout, "No space left" in done.stdout) == (FAIL, True, True)
+    fail_on_small_disk(lab, NIGHTLY, free_files=FILES_WITHOUT_EVIDENCE)
     tonight = runs(lab)[1]
     assert Run(tonight, None).manifest["complete"] and not (tonight / "../verdict/evidence").exists()
     assert json.loads((tonight / "../night.json").read_text())["verdict"]["result"] == "fail"
@@ -97,17 +111,18 @@ def test_a_disk_that_fills_with_the_evidence_keeps_the_failing_night(lab):
 
 @pytest.mark.parametrize("command", [NIGHTLY, [*RUN, "--out", "disk/out"]], ids=["nightly", "run"])
 def test_a_disk_that_fills_with_the_readings_still_gives_the_fault(lab, command):
-    done = on_small_disk(lab, 0.6, *command)
-    assert (done.returncode, "FAIL" in done.stdout, "No space left" in done.stdout) == (FAIL, True, True)
-    assert sum(bool(finished_trials(path.parent)) for path in lab.glob("disk/**/trials.jsonl")) == 2
+    fail_on_small_disk(lab, command, free_bytes=32 * 1024)
+    assert not Run(runs(lab)[1] if command == NIGHTLY else lab / "disk/out", None).manifest["complete"]
 
 
-def test_ab_keeps_its_exit_code_without_room_for_evidence(lab):
+def test_ab_keeps_its_exit_code_without_room_for_evidence(lab, monkeypatch):
+    monkeypatch.setenv("RUSTICL_ENABLE", "llvmpipe")
     drivers = ["--baseline-icd", POCL_ICD, "--candidate-icd", POCL_ICD.with_name("rusticl.icd")]
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("RUSTICL_ENABLE", "llvmpipe")
-        done = on_small_disk(lab, 2, "ab", *drivers, *RUN[1:], "--out", "disk/out")
-    assert (done.returncode, "FAIL" in done.stdout, "No space left" in done.stdout) == (FAIL, True, True)
+    fail_on_small_disk(
+        lab, ["ab", *drivers, *RUN[1:], "--out", "disk/out"], free_files=FILES_WITHOUT_EVIDENCE, fault=None
+    )
+    assert Run(lab / "disk/out", None).document["result"] == "fail"
+    assert not (lab / "disk/out/evidence").exists()
 
 
 @pytest.fixture(scope="module")

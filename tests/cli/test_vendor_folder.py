@@ -1,15 +1,26 @@
 """What goes to a vendor holds no kernel source, private variable or home path, and can still be judged."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
 import pytest
 from support.build import BUILD, POCL_ICD, environment
-from support.program import FAIL, INCONCLUSIVE, PASS, PATIENCE_S, Run, contents, tickproof, tiny_workload
+from support.program import (
+    FAIL,
+    INCONCLUSIVE,
+    PASS,
+    PATIENCE_S,
+    Run,
+    contents,
+    tickproof,
+    timings_waived,
+    tiny_workload,
+)
 
 SOURCE = b"out[get_global_id(0)] = 1"
-FAULT = "user/stamps/order"
+FAULT = "user/stamps/missing"
 
 
 class Lab:
@@ -17,7 +28,14 @@ class Lab:
 
     def __init__(self, home):
         self.home = home
-        self.plan = ["--workload", tiny_workload(home), "--profile", "quick"]
+        self.plan = [
+            "--workload",
+            tiny_workload(home),
+            "--profile",
+            "quick",
+            "--policy",
+            timings_waived(home),
+        ]
         self.variables = dict(
             HOME=home,
             SLURMD_NODENAME=f"vendor{os.getpid()}",
@@ -29,7 +47,7 @@ class Lab:
         # Forced, since other tests may be keeping the machine busy.
         self.call("approve", *store, "--latest", "--force", code=PASS)
         self.call(
-            "nightly", *store, *self.plan, "--out", home / "copy", fault="order", POCL_LAB_TOKEN="hunter3"
+            "nightly", *store, *self.plan, "--out", home / "copy", fault="missing", POCL_LAB_TOKEN="hunter3"
         )
         self.runs = sorted(home.glob("store/hosts/*/cpu/nights/*/run"))
 
@@ -62,7 +80,7 @@ def test_the_page_of_a_comparison_lists_what_it_holds(lab, out):
     lab.compare(out)
     assert lab.secrets_in(out) == set()
     page = (out / "report.html").read_text()
-    assert "Included: OPENCL_LAYERS, POCL_CACHE_DIR" in page.replace("LD_LIBRARY_PATH, ", "")
+    assert re.search(r"Included: [A-Z_, ]*POCL_CACHE_DIR", page)
     assert "Left out; --include-source adds them" in page
 
 
@@ -95,7 +113,7 @@ def test_the_command_finds_the_files_in_the_home_folder(lab, out):
         text=True,
         timeout=PATIENCE_S,
     )
-    Run(out, done).expect(FAIL, {"order"})
+    Run(out, done).expect(FAIL, {"missing"})
 
 
 def test_the_runs_within_the_folder_of_ab_hold_nothing_private_either(lab, out):

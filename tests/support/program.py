@@ -101,3 +101,10 @@ def tiny_workload(folder):
         '[[argument]]\ntype = "int"\nlength = "size"\n'
     )
     return path
+
+
+def timings_waived(folder):
+    """A policy for tiny_workload under which only a fault can fail, so that a night runs nothing twice."""
+    path = folder / "policy.toml"
+    path.write_text('[[waiver]]\nid = "user/8/*"\nreason = "The test is of faults"\nexpires = 2999-01-01\n')
+    return path

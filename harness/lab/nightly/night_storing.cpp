@@ -67,8 +67,11 @@ void store_night(const Setting& setting, NightWriter& writer, const ComparedRuns
                        .summary = runs.candidate.back()};
     night.nights.push_back(writer.id());
     if (!commit_record(setting, writer, record, verdict)) {
-        withdraw_evidence(verdict, writer.verdict_folder(),
-                          fmt::format("they stay in {} for three days.", writer.run_folder().string()));
+        for (Change& change : verdict.changes) {
+            change.readings.clear();
+        }
+        verdict.notices.push_back(
+            fmt::format("Its readings stay in {} for three days.", writer.run_folder().string()));
         return;
     }
     write_evidence(verdict, runs, redaction, writer.verdict_folder());
