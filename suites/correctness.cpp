@@ -84,6 +84,7 @@ Jobs plan(const Planning& planning) {
     }
     for (Job& job : jobs) {
         job.processes = processes;
+        job.numbers["fixed_inputs"] = 1;  // so that one driver always gives one result
     }
     return jobs;
 }

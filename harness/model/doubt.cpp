@@ -15,6 +15,10 @@ const char* wording_of(DoubtKind kind) {
             return "it stopped after {}";
         case DoubtKind::failed:
             return "{} failed";
+        case DoubtKind::unexplained_timeout:
+            return "a worker stopped in {}, which ran promptly in a new worker";
+        case DoubtKind::resource_limit:
+            return "trials failed under your own limit {}, so raise it and run again";
         case DoubtKind::program_ended_badly:
             return "the program {}";
         case DoubtKind::measured_nothing:

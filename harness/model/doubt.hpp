@@ -12,6 +12,8 @@ enum class DoubtKind {
     incomplete,
     stopped_early,
     failed,
+    unexplained_timeout,
+    resource_limit,
     program_ended_badly,
     measured_nothing,
     nothing_measured,

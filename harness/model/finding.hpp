@@ -53,6 +53,8 @@ struct Finding {
     bool answerless = false;  // not_measured because its readings hold no answer, not for lack of readings
     bool known = false;       // its fault was in the baseline too
     std::string waiver;       // why the policy lets its fault through, and until when
+    FaultReports reports;     // of its fault, one a scope; without any, the finding is its own scope
+    FaultChecks checks;       // the scopes that it speaks for; not stored
 
     bool fails() const { return fault && !known && waiver.empty(); }
 };
@@ -104,6 +106,7 @@ struct Judgement {
     // Of a run, and not stored: a comparison judges the raw readings again.
     Metrics case_metrics;                     // the host times of every case
     std::map<std::string, CaseStatus> cases;  // by SUITE/cases/NAME
+    FaultChecks checks;                       // of its events and trials
 
     void decide() { result = tickproof::decide(findings, changes, doubts); }
 };

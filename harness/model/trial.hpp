@@ -83,6 +83,8 @@ struct Trial {
     Status status = Status::ok;
     std::string message;  // why the status is not ok
     std::string output;   // what the driver printed
+    std::string limit;    // the user's own resource limit that may have caused an error: "ulimit -v 900000"
+    std::optional<double> silence_s;  // of a timeout and its retry: the longest time without progress
     std::int64_t begin_ns = 0;
     std::int64_t end_ns = 0;
     std::int64_t context_age_ns = 0;  // at the first sample

@@ -45,6 +45,23 @@ void details_and_figures(const FieldReader& v, Finding& finding) {
 }
 
 template <typename V>
+void fields(V& v, FaultScope& scope) {
+    v("site", scope.site);
+    v("form", scope.form);
+    v.optional("type", scope.type);
+    v.optional("command", scope.command);
+}
+
+template <typename V>
+void fields(V& v, FaultReport& report) {
+    v("kind", report.kind);
+    v("scope", report.scope);
+    v("severity", report.severity);
+    v("count", report.count);
+    v("trials", report.trials);
+}
+
+template <typename V>
 void fields(V& v, Finding& finding) {
     v("id", finding.id);
     v("verdict", finding.verdict);
@@ -56,6 +73,7 @@ void fields(V& v, Finding& finding) {
     v("remedy", finding.remedy);
     v("key", finding.key);
     v.optional("subject", finding.subject);
+    v.optional("reports", finding.reports);
     if (finding.fault) {
         v.added("known", finding.known);
         v.optional("waiver", finding.waiver);

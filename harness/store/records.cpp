@@ -132,6 +132,8 @@ void fields(V& v, Trial& trial) {
     v("end_ns", trial.end_ns);
     v.optional("message", trial.message);
     v.optional("output", trial.output);
+    v.optional("limit", trial.limit);
+    v.optional("silence_s", trial.silence_s);
     v.optional("context_age_ns", trial.context_age_ns);
     v.optional("warmup_samples", trial.warmup_samples);
     v.optional("samples", trial.samples);

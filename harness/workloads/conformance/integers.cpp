@@ -4,6 +4,7 @@
 #include <bit>
 #include <optional>
 
+#include "model/integer_types.hpp"
 #include "stats/random.hpp"
 #include "workloads/conformance/evaluate.hpp"
 #include "workloads/conformance/evidence.hpp"
@@ -31,10 +32,8 @@ struct IntegerType {
         return is_signed && value != saturate(value) ? std::nullopt : std::optional(value);
     }
 
-    std::string name() const {
-        constexpr std::array names{"char", "short", "int", "long"};
-        return std::string(is_signed ? "" : "u") + names.at(std::countr_zero(bits / 8U));
-    }
+    std::size_t index() const { return 2U * std::countr_zero(bits / 8U) + (is_signed ? 0 : 1); }
+    std::string name() const { return integer_types.at(index()); }
 };
 
 struct IntegerCase {
@@ -205,8 +204,16 @@ void run_integers(Bench& bench) {
     for (std::size_t number = 0; number < overloads.size(); ++number) {
         const Overload& overload = overloads[number];
         ExactCheck exact(bench.trial(), overload.built_in->name);
+        const auto of_type = [&](const std::string& prefix) -> std::int64_t& {
+            std::vector<std::int64_t>& counts = bench.trial().series[prefix + overload.built_in->name];
+            counts.resize(integer_types.size());
+            return counts.at(overload.operand.index());
+        };
+        of_type("cases_by_type/") = static_cast<std::int64_t>(each);
+        std::int64_t& wrong = of_type("wrong_by_type/");
         for (std::size_t at = number * each; at < (number + 1) * each; ++at) {
             const Wide result = overload.result.wrap(results[at]);
+            wrong += result == answers[at] ? 0 : 1;
             exact.expect(result == answers[at],
                          [&] { return describe_integers(overload, operands[at], result, answers[at]); });
         }
