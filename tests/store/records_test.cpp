@@ -49,11 +49,11 @@ auto members(const std::vector<Item>& items) {
     return all;
 }
 auto members(const Trial& trial) {
-    const auto& [job, process, status, message, output, begin, end, age, warmup, samples, work, timer, series,
-                 labels, counts, telemetry, load] = trial;
+    const auto& [job, process, status, message, output, limit, silence, begin, end, age, warmup, samples,
+                 work, timer, series, labels, counts, telemetry, load] = trial;
     const auto [cpus, wall, idle, steal, own, switches, others, throttled] = load.value_or(Load{});
-    return std::tuple(job, process, status, message, output, begin, end, age, warmup, members(samples), work,
-                      timer.has_value(), timer.value_or(TimerBracket{}).before,
+    return std::tuple(job, process, status, message, output, limit, silence, begin, end, age, warmup,
+                      members(samples), work, timer.has_value(), timer.value_or(TimerBracket{}).before,
                       timer.value_or(TimerBracket{}).after, series, labels, members(counts),
                       members(telemetry), load.has_value(), cpus, wall, idle, steal, own, switches, others,
                       throttled);
