@@ -3,7 +3,9 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 
+#include "model/integer_types.hpp"
 #include "suite/suite.hpp"
 
 namespace tickproof::suites::correctness {
@@ -99,11 +101,40 @@ struct Outcome {
     double total = 0;
     double worst = 0;
     std::string example;  // from the worst process
+    std::map<std::string, std::int64_t>
+        wrong_by_type;  // of every type known to be checked; "" if it has no types
+    std::int64_t wrong_trials = 0;
 };
 using Outcomes = std::map<std::string, Outcome>;
 
+// A run without results by type names the first type that went wrong, and is silent on the later ones.
+void add_wrong_by_type(Outcome& outcome, const Reading& reading, const std::string& name,
+                       std::int64_t wrong) {
+    const std::vector<double> cases = reading.series("cases_by_type/" + name);
+    const std::vector<double> by_type = reading.series("wrong_by_type/" + name);
+    const bool stored = cases.size() == integer_types.size() && by_type.size() == cases.size() &&
+                        std::llround(std::reduce(by_type.begin(), by_type.end())) == wrong;
+    const std::string example = wrong > 0 ? label_of(*reading.trial, "example/" + name) : "";
+    for (std::size_t at = 0; at < integer_types.size(); ++at) {
+        const std::string type = integer_types.at(at);
+        if (stored) {
+            if (cases[at] > 0) {
+                outcome.wrong_by_type[type] += std::llround(by_type[at]);
+            }
+        } else if (example.starts_with(type + " ")) {
+            outcome.wrong_by_type[type] += wrong;
+            return;
+        } else {
+            outcome.wrong_by_type.try_emplace(type, 0);
+        }
+    }
+    if (!stored && wrong > 0) {
+        outcome.wrong_by_type[""] += wrong;
+    }
+}
+
 // Every check that has a series under the prefix.
-Outcomes read_outcomes(const std::vector<Reading>& trials, const std::string& prefix) {
+Outcomes read_outcomes(const std::vector<Reading>& trials, const std::string& prefix, FaultSite site) {
     Outcomes outcomes;
     for (const Reading& reading : trials) {
         for (const auto& [key, values] : reading.trial->series) {
@@ -117,6 +148,12 @@ Outcomes read_outcomes(const std::vector<Reading>& trials, const std::string& pr
                 outcome.cases += static_cast<std::int64_t>(cases);
             }
             outcome.total += value;
+            outcome.wrong_trials += value > 0 ? 1 : 0;
+            if (site == FaultSite::integers) {
+                add_wrong_by_type(outcome, reading, name, values.front());
+            } else if (site == FaultSite::cooperation) {
+                outcome.wrong_by_type[""] += values.front();
+            }
             if (value >= outcome.worst) {
                 outcome.worst = value;
                 outcome.example = label_of(*reading.trial, "example/" + name);
@@ -124,6 +161,26 @@ Outcomes read_outcomes(const std::vector<Reading>& trials, const std::string& pr
         }
     }
     return outcomes;
+}
+
+bool had_random_inputs(const std::vector<Reading>& trials) {
+    return trials.front().job->number("fixed_inputs") == 0;
+}
+
+FaultReports exact_reports(FaultSite site, const std::string& name, const Outcome& outcome) {
+    FaultReports reports;
+    for (const auto& [type, wrong] : outcome.wrong_by_type) {
+        if (wrong > 0) {
+            const double share =
+                static_cast<double>(wrong) / static_cast<double>(std::max(outcome.cases, wrong));
+            reports.push_back({Fault::wrong_answer,
+                               {site, name, type},
+                               share,
+                               wrong,
+                               std::min(wrong, outcome.wrong_trials)});
+        }
+    }
+    return reports;
 }
 
 Finding wrong_answer(std::string id, double value, std::string unit, std::string summary) {
@@ -159,22 +216,32 @@ Finding overview(const std::string& job, const std::string& noun, const std::str
     return finding;
 }
 
-Findings judge_exact(const Readings& readings, const std::string& job, const std::string& noun) {
-    const Outcomes outcomes = read_outcomes(readings.of(job), "wrong/");
+Findings judge_exact(const Readings& readings, const std::string& job, const std::string& noun,
+                     FaultSite site) {
+    const std::vector<Reading> trials = readings.of(job);
+    const Outcomes outcomes = read_outcomes(trials, "wrong/", site);
     if (outcomes.empty()) {
         return {not_measured(job, readings.why_missing(job))};
     }
     Findings findings;
+    FaultChecks checks;
     for (const auto& [name, outcome] : outcomes) {
+        for (const auto& [type, wrong] : outcome.wrong_by_type) {
+            checks.push_back({.scope = {site, name, type},
+                              .count = outcome.cases,
+                              .random_inputs = had_random_inputs(trials)});
+        }
         if (outcome.total > 0) {
             findings.push_back(
                 wrong_answer(fmt::format("{}/{}", job, name), outcome.total, "cases",
                              fmt::format("{} must be exact and is wrong in {} of {}: {}.", name,
                                          fmt::group_digits(static_cast<std::int64_t>(outcome.total)),
                                          show_count(outcome.cases, "case"), outcome.example)));
+            findings.back().reports = exact_reports(site, name, outcome);
         }
     }
     findings.insert(findings.begin(), overview(job, noun, "exact", outcomes, std::ssize(findings)));
+    findings.front().checks = std::move(checks);
     return findings;
 }
 
@@ -206,7 +273,7 @@ Figure error_figure(const std::string& type, std::vector<Intervals::Row> rows, s
 
 Findings judge_maths(const Readings& readings, const std::string& type) {
     const std::vector<Reading> trials = readings.of(type);
-    Outcomes outcomes = read_outcomes(trials, "error_micro_ulp/");
+    Outcomes outcomes = read_outcomes(trials, "error_micro_ulp/", FaultSite::maths);
     // A run from a later version may hold functions whose bounds this one lacks.
     std::erase_if(outcomes, [](const auto& entry) { return !bounds.contains(entry.first); });
     if (outcomes.empty()) {
@@ -214,21 +281,27 @@ Findings judge_maths(const Readings& readings, const std::string& type) {
     }
     const Trial& first = *trials.front().trial;
     Findings findings;
+    FaultChecks checks;
     std::vector<Intervals::Row> rows;
     for (const auto& [name, outcome] : outcomes) {
         const double error_ulp = outcome.worst / 1e6;
         const double bound_ulp = allowed_ulp(bounds.at(name), type, first);
         rows.push_back({.label = name, .value = error_ulp, .interval = std::array{0.0, bound_ulp}});
+        const FaultScope scope{FaultSite::maths, name, type};
+        checks.push_back({scope, outcome.cases, error_ulp, had_random_inputs(trials)});
         if (error_ulp > bound_ulp + reference_error_ulp) {
             findings.push_back(
                 wrong_answer(fmt::format("{}/{}", type, name), error_ulp, "ULP",
                              fmt::format("{} {} is {} ULP off where {} is allowed: {}.", type, name,
                                          show_error(error_ulp), bound_ulp, outcome.example)));
             findings.back().details["bound_ulp"] = bound_ulp;
+            // Only the worst input is stored.
+            findings.back().reports = {{Fault::wrong_answer, scope, error_ulp, 1, 1}};
         }
     }
     Finding whole =
         overview(type, type + " function", "within their ULP bounds", outcomes, std::ssize(findings));
+    whole.checks = std::move(checks);
     whole.details["denormals"] = label_of(first, "denormals");
     whole.figures.push_back(error_figure(type, std::move(rows), std::ssize(findings)));
     findings.insert(findings.begin(), std::move(whole));
@@ -236,10 +309,11 @@ Findings judge_maths(const Readings& readings, const std::string& type) {
 }
 
 Findings judge(const Readings& readings) {
-    Findings findings = judge_exact(readings, "integers", "integer operation");
+    Findings findings = judge_exact(readings, "integers", "integer operation", FaultSite::integers);
     append(findings, judge_maths(readings, "float"));
     append(findings, judge_maths(readings, "double"));
-    append(findings, judge_exact(readings, "cooperation", "atomic, barrier and local memory check"));
+    append(findings, judge_exact(readings, "cooperation", "atomic, barrier and local memory check",
+                                 FaultSite::cooperation));
     return findings;
 }
 

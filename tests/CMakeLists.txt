@@ -18,7 +18,7 @@ tickproof_tests(system)
 tickproof_tests(checks)
 tickproof_tests(instruments checks)
 tickproof_tests(suite)
-tickproof_tests(suites system instruments)
+tickproof_tests(suites system instruments verdict)
 tickproof_tests(store suites)
 target_compile_definitions(store_test PRIVATE RECORDED_RUNS="${CMAKE_CURRENT_SOURCE_DIR}/store/recorded"
   EXAMPLES="${PROJECT_SOURCE_DIR}/examples")

@@ -7,6 +7,8 @@
 
 #include "model/units.hpp"
 #include "store/records.hpp"
+#include "suite/job_kinds.hpp"
+#include "suite/timeouts.hpp"
 #include "workloads/registry.hpp"
 
 namespace tickproof {
@@ -16,15 +18,11 @@ namespace {
 constexpr int crashes_of_a_case = 2;
 constexpr int crashing_cases_of_a_workload = 4;
 constexpr std::size_t abandoned_workloads_of_a_device = 3;
-
-// A workload's texts choose what it does, and a map that hangs says nothing about a copy.
-std::string form_of(const Job& job) {
-    return fmt::format("{} {}", job.workload, job.texts);
-}
+constexpr std::size_t stopped_workers_of_a_device = 3;
 
 // Long enough that load, or a deadline shorter than a build, cannot pass for a hang.
 double retry_deadline_s(double deadline_s) {
-    return std::max(3 * deadline_s, 5.0);
+    return std::max(3 * deadline_s, least_hang_s);
 }
 
 // A driver need not show any progress before its whole queue is done, which load delays.
@@ -48,11 +46,12 @@ Trial trial_from(const Reply& reply, double deadline_s) {
     }
     if (reply.kind == Reply::Kind::silent) {
         return {.status = Status::timeout,
-                .message = fmt::format("the worker made no progress for {} s", deadline_s)};
+                .message = fmt::format("the worker made no progress for {} s", deadline_s),
+                .silence_s = deadline_s};
     }
     // A person, a scheduler, a limit, the out-of-memory killer or tickproof itself ends a worker so, not a
     // driver.
-    constexpr std::array outside_signals{SIGKILL, SIGTERM, SIGINT, SIGHUP, SIGXCPU};
+    constexpr std::array outside_signals{SIGKILL, SIGTERM, SIGINT, SIGHUP, SIGXCPU, SIGXFSZ};
     constexpr std::array own_statuses{2, 127};
     const bool from_outside = std::ranges::count(outside_signals, reply.ending.signal) > 0 ||
                               std::ranges::count(own_statuses, reply.ending.status) > 0;
@@ -74,15 +73,27 @@ void Supervisor::run(int job, std::uint64_t seed) {
         return;
     }
     const std::string workload = form_of(manifest_.jobs.at(job));
-    const double deadline_s = manifest_.plan.deadline_s + queue_allowance_s(manifest_.jobs.at(job));
+    const double planned_s = manifest_.plan.deadline_s + queue_allowance_s(manifest_.jobs.at(job));
+    // Once a deadline too short to prove a hang has been missed, the next silence must be able to.
+    const double deadline_s = timeouts_.empty() ? planned_s : std::max(planned_s, least_hang_s);
     Trial trial = attempt(job, seed, deadline_s);
-    if (trial.status == Status::timeout ||
-        (trial.status == Status::crash && ++crashes_[job] < crashes_of_a_case)) {
+    const bool timed_out = trial.status == Status::timeout;
+    if (timed_out || (trial.status == Status::crash && ++crashes_[job] < crashes_of_a_case)) {
+        Trial first = trial;
         store_(std::move(trial));
-        trial = attempt(job, seed, retry_deadline_s(deadline_s));
+        trial = attempt(job, seed, retry_deadline_s(planned_s), timed_out);
+        if (timed_out) {
+            timeouts_.push_back(std::move(first));
+            timeouts_.push_back(
+                {.job = job, .status = trial.status, .silence_s = trial.silence_s, .load = trial.load});
+        }
     }
 
-    if (trial.status == Status::timeout) {
+    if (!trial.limit.empty()) {
+        if (++failures_under_limits_[workload] == crashing_cases_of_a_workload) {
+            abandoned_workloads_.insert(workload);
+        }
+    } else if (trial.status == Status::timeout) {
         trial.status = Status::hang;
         abandoned_workloads_.insert(workload);
     } else if (trial.status == Status::crash) {
@@ -110,7 +121,7 @@ void Supervisor::start_worker(const Job& job) {
     ++process_;
 }
 
-Trial Supervisor::attempt(int job, std::uint64_t seed, double deadline_s) {
+Trial Supervisor::attempt(int job, std::uint64_t seed, double deadline_s, bool after_timeout) {
     if (!worker_) {
         start_worker(manifest_.jobs.at(job));
     }
@@ -125,11 +136,32 @@ Trial Supervisor::attempt(int job, std::uint64_t seed, double deadline_s) {
     trial.job = job;
     trial.process = process_;
     trial.output = std::move(reply.output);
+    if (after_timeout && reply.kind == Reply::Kind::answered) {
+        trial.silence_s = reply.longest_silence_s;
+    }
+    if (reply.kind != Reply::Kind::died && (limits_.contains(RLIMIT_AS) || limits_.contains(RLIMIT_DATA))) {
+        peak_address_space_bytes_ =
+            std::max(peak_address_space_bytes_, peak_address_space_bytes(worker_->id()));
+    }
+    if (trial.status != Status::ok && trial.status != Status::unsupported) {
+        trial.limit = suspected_limits(reply.ending.signal);
+    }
+    // What the user's own limits may have caused is no fault. A first timeout still gets its retry.
+    if (!trial.limit.empty() && (trial.status != Status::timeout || after_timeout)) {
+        trial.status = Status::error;
+        trial.message += " under " + trial.limit;
+    }
     // After a failed call, commands may still be in flight and the context may be lost.
     if (reply.kind != Reply::Kind::answered || trial.status == Status::error) {
         dismiss_worker();
     }
     return trial;
+}
+
+std::string Supervisor::suspected_limits(int signal) const {
+    // The worker that failed may have needed far more than any before it, and two of the largest buffers.
+    const std::int64_t wanted_bytes = 2 * (peak_address_space_bytes_ + manifest_.device.max_buffer_bytes);
+    return limits_in_reach(limits_, {wanted_bytes, tasks_of_user(), signal});
 }
 
 std::string Supervisor::reason_to_skip(int job) const {
@@ -138,11 +170,16 @@ std::string Supervisor::reason_to_skip(int job) const {
         return "the case had crashed twice";
     }
     if (abandoned_workloads_.contains(form_of(manifest_.jobs.at(job)))) {
-        return fmt::format("this form of the workload {} had hung or kept crashing", workload);
+        return fmt::format("this form of the workload {} had hung or kept failing", workload);
     }
-    if (abandoned_workloads_.size() >= abandoned_workloads_of_a_device &&
-        !registered<Workload>().at(workload).host_only) {
-        return "the driver had hung or crashed on several workloads";
+    if (registered<Workload>().at(workload).host_only) {
+        return {};
+    }
+    if (abandoned_workloads_.size() >= abandoned_workloads_of_a_device) {
+        return "the driver had hung or kept failing on several workloads";
+    }
+    if (judge_timeouts(manifest_, timeouts_).hangs.size() >= stopped_workers_of_a_device) {
+        return "the driver had hung in several workers";
     }
     return {};
 }

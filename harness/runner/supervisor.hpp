@@ -5,10 +5,12 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "model/run.hpp"
 #include "runner/neighbourhood.hpp"
 #include "runner/worker_process.hpp"
+#include "system/resource_limits.hpp"
 
 namespace tickproof {
 
@@ -26,8 +28,9 @@ public:
     void dismiss_worker();
 
 private:
-    Trial attempt(int job, std::uint64_t seed, double deadline_s);
+    Trial attempt(int job, std::uint64_t seed, double deadline_s, bool after_timeout = false);
     void start_worker(const Job& job);
+    std::string suspected_limits(int signal) const;
     std::string reason_to_skip(int job) const;
 
     const Manifest& manifest_;
@@ -40,6 +43,10 @@ private:
     std::map<int, int> crashes_;                 // by job
     std::map<std::string, int> crashing_cases_;  // by workload
     std::set<std::string> abandoned_workloads_;
+    std::vector<Trial> timeouts_;  // each with its retry, without readings
+    ResourceLimits limits_ = resource_limits();
+    std::int64_t peak_address_space_bytes_ = 0;         // of any worker
+    std::map<std::string, int> failures_under_limits_;  // by workload
 };
 
 }  // namespace tickproof

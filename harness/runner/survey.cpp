@@ -12,6 +12,7 @@
 #include "model/hardware.hpp"
 #include "runner/worker_process.hpp"
 #include "store/records.hpp"
+#include "system/resource_limits.hpp"
 
 namespace tickproof {
 namespace {
@@ -104,8 +105,13 @@ Inventory survey(const Drivers& drivers) {
     const std::string cause = reply.kind == Reply::Kind::died
                                   ? "the worker " + reply.ending.describe()
                                   : fmt::format("no answer came in {} s", survey_deadline_s);
-    throw Error("list the OpenCL devices", boost::trim_copy(cause + "\n" + reply.output),
-                "One of the registered drivers is broken; name a sound one with --icd.");
+    const std::string limits =
+        limits_in_reach(resource_limits(), {.tasks = tasks_of_user(), .signal = reply.ending.signal});
+    throw Error(
+        "list the OpenCL devices", boost::trim_copy(cause + "\n" + reply.output),
+        limits.empty()
+            ? "One of the registered drivers is broken; name a sound one with --icd."
+            : fmt::format("Raise or lift your own limit ({}), which a driver may need more of.", limits));
 }
 
 bool device_matches(const Device& device, const std::string& wanted) {

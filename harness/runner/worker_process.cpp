@@ -81,6 +81,9 @@ Reply WorkerProcess::ask(const Order& order, double deadline_s) {
         if (interrupted()) {
             throw Interrupted{};
         }
+        // Time that the whole machine spent suspended is not the worker's.
+        quiet_s += std::min(static_cast<double>(host_now_ns() - before_ns) / 1e9, 2e-3 * look_every_ms);
+        reply.longest_silence_s = std::max(reply.longest_silence_s, quiet_s);
         collect_output(reply.output);
         if (waiting[0].revents != 0 && !replies_.receive()) {
             reply.kind = Reply::Kind::died;
@@ -91,10 +94,7 @@ Reply WorkerProcess::ask(const Order& order, double deadline_s) {
             reply.answer = std::move(*answer);
             return reply;
         }
-        // Time that the whole machine spent suspended is not the worker's.
-        const double waited_s =
-            std::min(static_cast<double>(host_now_ns() - before_ns) / 1e9, 2e-3 * look_every_ms);
-        quiet_s = heartbeat_.beats() == beats ? quiet_s + waited_s : 0;
+        quiet_s = heartbeat_.beats() == beats ? quiet_s : 0;
         beats = heartbeat_.beats();
     }
     reply.kind = Reply::Kind::silent;

@@ -19,6 +19,7 @@ struct Reply {
     Message answer;      // when answered
     Ending ending;       // when it died
     std::string output;  // the start of what it printed meanwhile
+    double longest_silence_s = 0;
 };
 
 // The parent's handle on one worker. They take turns, so the parent is idle while the worker measures.
@@ -28,6 +29,8 @@ public:
 
     // Gives up once the worker has shown no progress for `deadline_s`. Throws Interrupted.
     Reply ask(const Order& order, double deadline_s);
+
+    pid_t id() const { return process_.id(); }
 
 private:
     void collect_output(std::string& output);

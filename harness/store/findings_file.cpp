@@ -79,6 +79,12 @@ void fields(V& v, Finding& finding) {
         v.optional("waiver", finding.waiver);
     }
     details_and_figures(v, finding);
+    if constexpr (std::is_same_v<V, FieldReader>) {
+        // A record without reports marks a fault of event stamps by its share of the events.
+        if (finding.fault && finding.reports.empty() && v.object["share"].isNumeric()) {
+            finding.reports = {{*finding.fault, {FaultSite::events}, v.object["share"].asDouble()}};
+        }
+    }
 }
 
 template <typename V>

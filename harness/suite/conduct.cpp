@@ -2,17 +2,36 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 
 #include "model/units.hpp"
 #include "suite/file_suite.hpp"
+#include "suite/job_kinds.hpp"
+#include "suite/timeouts.hpp"
 
 namespace tickproof {
 namespace {
 
 constexpr const char* tell_the_vendor = "Do not roll this driver out; send the run folder to its vendor.";
 
-Finding unstamped_markers_finding(const StampAudit::Tally& tally) {
+FaultReports event_reports(Fault fault, FaultScope scope, const StampAudit::Tally& tally,
+                           const StampAudit::SuiteEvents& events) {
+    FaultReports reports;
+    for (const auto& [command, affected] : tally.by_command) {
+        scope.command = command;
+        reports.push_back({.kind = fault,
+                           .scope = scope,
+                           .severity = static_cast<double>(affected.events) /
+                                       static_cast<double>(events.checked_by_command.at(command)),
+                           .count = affected.events,
+                           .trials = std::ssize(affected.trials)});
+    }
+    return reports;
+}
+
+Finding unstamped_markers_finding(const std::string& suite, const StampAudit::SuiteEvents& events) {
+    const StampAudit::Tally& tally = events.unstamped_markers;
     return {.id = "markers/missing",
             .verdict = Verdict::untrusted,
             .fault = Fault::missing,
@@ -23,14 +42,15 @@ Finding unstamped_markers_finding(const StampAudit::Tally& tally) {
                             describe_fault(Fault::missing), tally.example),
             .remedy =
                 "Time a command by its own event, not by markers, and send the run folder to the driver's "
-                "vendor."};
+                "vendor.",
+            .reports = event_reports(Fault::missing, {FaultSite::markers, suite}, tally, events)};
 }
 
-Findings stamp_findings(const StampAudit::SuiteEvents& events) {
+Findings stamp_findings(const std::string& suite, const StampAudit::SuiteEvents& events) {
     const std::size_t markers = events.unstamped_markers.events;
     Findings findings;
     if (markers > 0) {
-        findings.push_back(unstamped_markers_finding(events.unstamped_markers));
+        findings.push_back(unstamped_markers_finding(suite, events));
     }
     const std::size_t count = events.checked - markers;
     const std::string checked =
@@ -53,12 +73,13 @@ Findings stamp_findings(const StampAudit::SuiteEvents& events) {
                              fmt::group_digits(tally.events), checked, tally.example),
              .remedy = "Time with the host clock, and send the run folder to the driver's vendor.",
              .details = {{"cases", fmt::format("{}", fmt::join(tally.jobs, ", "))},
-                         {"share", static_cast<double>(tally.events) / static_cast<double>(count)}}});
+                         {"share", static_cast<double>(tally.events) / static_cast<double>(count)}},
+             .reports = event_reports(fault, {FaultSite::events, suite}, tally, events)});
     }
     return findings;
 }
 
-struct Mishap {
+struct TrialFailure {
     Status status;
     Verdict verdict;
     std::optional<Fault> fault;
@@ -66,44 +87,95 @@ struct Mishap {
     const char* remedy;
 };
 
-constexpr std::array mishaps{
-    Mishap{Status::wrong_answer, Verdict::untrusted, Fault::wrong_answer, "gave a wrong answer",
-           tell_the_vendor},
-    Mishap{Status::crash, Verdict::untrusted, Fault::crash, "crashed", tell_the_vendor},
-    Mishap{Status::hang, Verdict::untrusted, Fault::hang, "hung", tell_the_vendor},
-    Mishap{Status::timeout,
-           Verdict::limited,
-           {},
-           "missed the deadline",
-           "If the machine is slow or busy, raise --deadline."},
-    Mishap{Status::error, Verdict::not_measured, {}, "failed", "Mend the cause and run again."},
-    Mishap{Status::skipped, Verdict::not_measured, {}, "did not run", ""}};
+constexpr std::array trial_failures{
+    TrialFailure{Status::wrong_answer, Verdict::untrusted, Fault::wrong_answer, "gave a wrong answer",
+                 tell_the_vendor},
+    TrialFailure{Status::crash, Verdict::untrusted, Fault::crash, "crashed", tell_the_vendor},
+    TrialFailure{Status::hang, Verdict::untrusted, Fault::hang, "hung", tell_the_vendor},
+    TrialFailure{Status::timeout,
+                 Verdict::limited,
+                 {},
+                 "missed the deadline",
+                 "If the machine is slow or busy, raise --deadline. If not, run again, since a second such "
+                 "stop proves a hang."},
+    TrialFailure{Status::error, Verdict::not_measured, {}, "failed", "Mend the cause and run again."},
+    TrialFailure{Status::skipped, Verdict::not_measured, {}, "did not run", ""}};
 
-std::optional<Finding> mishap_finding(const Run& run, const std::vector<const Trial*>& trials,
-                                      const Mishap& mishap) {
+// Whether the trial showed the driver to be right or wrong.
+bool gave_evidence(const Trial& trial) {
+    constexpr std::array statuses{Status::ok, Status::wrong_answer, Status::crash, Status::hang};
+    return std::ranges::count(statuses, trial.status) > 0;
+}
+
+// Whether the fault belongs to the worker's past, or to chance, rather than to the case that it met.
+bool is_sporadic(const Run& run, const Trial& trial) {
+    if (trial.status != Status::crash) {
+        return trial.status == Status::timeout;
+    }
+    const auto crashed_alike = [&](const Trial& one, const Trial& next) {
+        return one.job == trial.job && next.job == trial.job && one.status == Status::crash &&
+               next.status == Status::crash;
+    };
+    const auto ran_well = [&](const Trial& other) {
+        return other.job == trial.job && other.status == Status::ok;
+    };
+    return std::ranges::any_of(run.trials, ran_well) &&
+           std::ranges::adjacent_find(run.trials, crashed_alike) == run.trials.end();
+}
+
+FaultReports trial_reports(const Run& run, Fault fault, const std::vector<const Trial*>& failed) {
+    std::map<FaultScope, std::int64_t> counts;
+    for (const Trial* trial : failed) {
+        ++counts[{is_sporadic(run, *trial) ? FaultSite::worker : FaultSite::workload,
+                  form_of(run.manifest.jobs.at(trial->job))}];
+    }
+    std::map<std::string, double> tried;
+    for (const Trial& trial : run.trials) {
+        tried[form_of(run.manifest.jobs.at(trial.job))] += gave_evidence(trial) ? 1 : 0;
+    }
+    FaultReports reports;
+    for (const auto& [scope, count] : counts) {
+        reports.push_back({fault, scope, static_cast<double>(count) / tried.at(scope.form), count, count});
+    }
+    return reports;
+}
+
+Finding failure_finding(const Run& run, const std::vector<const Trial*>& failed,
+                        const TrialFailure& failure) {
     std::set<std::string> cases;
-    std::string example;
-    for (const Trial* trial : trials) {
-        if (trial->status == mishap.status) {
-            const std::string& name = run.manifest.jobs.at(trial->job).name;
-            example = cases.empty() ? fmt::format("in {} {}", name, trial->message) : example;
-            cases.insert(name);
-        }
+    for (const Trial* trial : failed) {
+        cases.insert(run.manifest.jobs.at(trial->job).name);
     }
-    if (cases.empty()) {
-        return std::nullopt;
+    const Trial& first = *failed.front();
+    const bool measured = failure.verdict != Verdict::not_measured;
+    Finding finding{.id = fmt::format("trials/{}", name_of(failure.status)),
+                    .verdict = failure.verdict,
+                    .fault = failure.fault,
+                    .value = measured ? std::optional(static_cast<double>(cases.size())) : std::nullopt,
+                    .unit = "cases",
+                    .summary = fmt::format("{} {}: in {} {}.", show_count(std::ssize(cases), "case"),
+                                           failure.what, run.manifest.jobs.at(first.job).name, first.message),
+                    .remedy = failure.remedy,
+                    .key = failure.status == Status::error,
+                    .details = {{"cases", fmt::format("{}", fmt::join(cases, ", "))}}};
+    if (failure.fault) {
+        finding.reports = trial_reports(run, *failure.fault, failed);
     }
-    const bool measured = mishap.verdict != Verdict::not_measured;
-    return Finding{
-        .id = fmt::format("trials/{}", name_of(mishap.status)),
-        .verdict = mishap.verdict,
-        .fault = mishap.fault,
-        .value = measured ? std::optional(static_cast<double>(cases.size())) : std::nullopt,
-        .unit = "cases",
-        .summary = fmt::format("{} {}: {}.", show_count(std::ssize(cases), "case"), mishap.what, example),
-        .remedy = mishap.remedy,
-        .key = mishap.status == Status::error,
-        .details = {{"cases", fmt::format("{}", fmt::join(cases, ", "))}}};
+    if (failure.status == Status::hang && first.status == Status::timeout) {
+        finding.summary +=
+            " The case ran promptly in a new worker, but other workers stopped in the same way.";
+    }
+    const std::string& suite = run.manifest.jobs.at(first.job).suite;
+    if (!first.limit.empty()) {
+        finding.remedy = fmt::format(
+            "Raise or lift your own limit ({}) and run again. Until then, tickproof cannot "
+            "tell a fault of the driver from the limit.",
+            first.limit);
+    } else if (registered<FileSuite>().contains(suite) &&
+               (failure.fault || failure.status == Status::error)) {
+        finding.remedy = registered<FileSuite>().at(suite).suspicion;
+    }
+    return finding;
 }
 
 std::optional<Finding> output_finding(const std::vector<const Trial*>& trials) {
@@ -131,31 +203,110 @@ std::optional<Finding> output_finding(const std::vector<const Trial*>& trials) {
                        "in trials.jsonl."};
 }
 
+// What became of a job's trials.
+struct JobEvidence {
+    std::int64_t trials = 0;  // that gave evidence
+    bool ran_well = false;
+    bool unsupported = false;
+};
+
+std::vector<JobEvidence> evidence_by_job(const Run& run) {
+    std::vector<JobEvidence> jobs(run.manifest.jobs.size());
+    for (const Trial& trial : run.trials) {
+        JobEvidence& job = jobs.at(trial.job);
+        job.trials += gave_evidence(trial) ? 1 : 0;
+        job.ran_well |= trial.status == Status::ok;
+        job.unsupported |= trial.status == Status::unsupported;
+    }
+    return jobs;
+}
+
 }  // namespace
 
 Findings judge_conduct(const Run& run, const std::string& suite, const StampAudit& audit) {
     Findings findings;
     if (const auto events = audit.suites.find(suite); events != audit.suites.end()) {
-        findings = stamp_findings(events->second);
+        findings = stamp_findings(suite, events->second);
     }
+    const Timeouts timeouts = judge_timeouts(run.manifest, run.trials);
     std::vector<const Trial*> trials;
+    std::map<Status, std::vector<const Trial*>> by_status;
     for (const Trial& trial : run.trials) {
         if (run.manifest.jobs.at(trial.job).suite == suite) {
             trials.push_back(&trial);
+            by_status[timeouts.hangs.contains(&trial) ? Status::hang : trial.status].push_back(&trial);
         }
     }
-    for (const Mishap& mishap : mishaps) {
-        if (std::optional<Finding> finding = mishap_finding(run, trials, mishap)) {
-            if (registered<FileSuite>().contains(suite) && (mishap.fault || mishap.status == Status::error)) {
-                finding->remedy = registered<FileSuite>().at(suite).suspicion;
-            }
-            findings.push_back(std::move(*finding));
+    for (const TrialFailure& failure : trial_failures) {
+        if (by_status.contains(failure.status)) {
+            findings.push_back(failure_finding(run, by_status.at(failure.status), failure));
         }
     }
     if (std::optional<Finding> finding = output_finding(trials)) {
         findings.push_back(std::move(*finding));
     }
     return findings;
+}
+
+// A scope counts only if every case of it ran, since a fault may need the one that did not.
+FaultChecks conduct_checks(const Run& run, const StampAudit& audit) {
+    std::map<FaultScope, std::int64_t> counts;
+    for (const auto& [suite, events] : audit.suites) {
+        for (const auto& [command, count] : events.checked_by_command) {
+            counts[{FaultSite::events, suite, "", command}] = count;
+        }
+    }
+    std::set<FaultScope> gaps;
+    const std::vector<JobEvidence> evidence = evidence_by_job(run);
+    for (std::size_t index = 0; index < evidence.size(); ++index) {
+        const Job& job = run.manifest.jobs[index];
+        if (evidence[index].unsupported && evidence[index].trials == 0) {
+            continue;
+        }
+        const FaultScope form{FaultSite::workload, form_of(job)};
+        counts[form] += evidence[index].trials;
+        if (evidence[index].trials == 0) {
+            gaps.insert(form);
+        }
+        if (!evidence[index].ran_well) {
+            for (const CommandKind command : planned_kinds(job)) {
+                gaps.insert({FaultSite::events, job.suite, "", command});
+            }
+        }
+    }
+    FaultChecks checks;
+    for (const auto& [scope, count] : counts) {
+        if (run.manifest.complete && !gaps.contains(scope)) {
+            checks.push_back({scope, count});
+        }
+    }
+    return checks;
+}
+
+Doubts conduct_doubts(const Run& run) {
+    const Timeouts timeouts = judge_timeouts(run.manifest, run.trials);
+    Doubts doubts;
+    std::int64_t failed = 0;
+    for (const Trial& trial : run.trials) {
+        const Job& job = run.manifest.jobs.at(trial.job);
+        std::optional<Doubt> doubt;
+        if (!trial.limit.empty() && trial.status == Status::error) {
+            doubt = {DoubtKind::resource_limit, "(" + trial.limit + ")"};
+        } else if (trial.status == Status::error) {
+            ++failed;
+        } else if (timeouts.unexplained.contains(&trial) && timeouts.hangs.empty()) {
+            doubt = {.kind = DoubtKind::unexplained_timeout,
+                     .subject = job.suite + "/" + job.name,
+                     .suite = job.suite};
+        }
+        if (doubt && std::ranges::count(doubts, *doubt) == 0) {
+            doubts.push_back(std::move(*doubt));
+        }
+    }
+    if (failed > 0) {
+        doubts.push_back({DoubtKind::failed, show_count(failed, "trial")});
+    }
+    return doubts;
 }
 
 }  // namespace tickproof

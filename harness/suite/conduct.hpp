@@ -12,4 +12,10 @@ namespace tickproof {
 // Ids are without the suite's name.
 Findings judge_conduct(const Run& run, const std::string& suite, const StampAudit& audit);
 
+// The scopes in which those faults would have shown.
+FaultChecks conduct_checks(const Run& run, const StampAudit& audit);
+
+// Trials that failed, or stopped for no known reason.
+Doubts conduct_doubts(const Run& run);
+
 }  // namespace tickproof

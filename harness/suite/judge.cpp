@@ -107,9 +107,8 @@ Judgement judge_run(const Run& run) {
         doubts.push_back({DoubtKind::not_counted, fmt::format("{}", fmt::join(events, ", "))});
     }
     add_section(judgement, "load", "What else was the machine doing?", judge_load(run));
-    if (const auto failed = std::ranges::count(run.trials, Status::error, &Trial::status); failed > 0) {
-        doubts.push_back({DoubtKind::failed, show_count(failed, "trial")});
-    }
+    std::ranges::move(conduct_doubts(run), std::back_inserter(doubts));
+    judgement.checks = conduct_checks(run, audit);
     if (doubts.empty() && !measured) {
         doubts.push_back({DoubtKind::nothing_measured});
     }

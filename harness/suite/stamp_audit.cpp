@@ -9,6 +9,7 @@
 #include "model/parallel.hpp"
 #include "model/units.hpp"
 #include "stats/tick.hpp"
+#include "suite/job_kinds.hpp"
 #include "suite/readings.hpp"
 
 namespace tickproof {
@@ -111,28 +112,30 @@ std::map<std::string, double> best_unit_times(const Run& run) {
     return best;
 }
 
-ObservedEvent observe(const StampAudit& audit, const Job& job, const Trial& trial, const Sample& sample) {
+ObservedEvent observe(const StampAudit& audit, const Job& job, const Trial& trial, const Sample& sample,
+                      double floor_ns) {
     const Arm& arm = job.timing.arms.at(sample.arm);
     ObservedEvent event{.stamps = *sample.stamps,
                         .host_ns = {{sample.host_begin_ns, sample.host_end_ns}},
                         .in_order_queue = sample.queue,
-                        .device_timer = trial.device_timer};
+                        .device_timer = trial.device_timer,
+                        .floor_ns = floor_ns};
     if (const auto rate = audit.own_clock_rates.find(trial.process);
         sample.own_clock && rate != audit.own_clock_rates.end()) {
         const auto ticks = static_cast<double>(elapsed(sample.own_clock->begin, sample.own_clock->end));
         event.own_clock_ns = std::max(0.0, ticks - own_clock_slack_ticks) / rate->second.high;
     }
     if (const auto unit = audit.best_unit_ns.find(trial.work); unit != audit.best_unit_ns.end()) {
-        event.floor_ns = static_cast<double>(arm.size) * unit->second / impossible_speed_up;
+        event.floor_ns =
+            std::max(floor_ns, static_cast<double>(arm.size) * unit->second / impossible_speed_up);
     }
     return event;
 }
 
 struct Origin {
     const Job* job;
-    int arm;
-
-    bool is_marker() const { return job->number("markers") != 0 && job->timing.arms.at(arm).size == 0; }
+    std::size_t trial;
+    CommandKind kind;
 };
 using Origins = std::vector<std::vector<Origin>>;  // of each event of each stream
 
@@ -141,13 +144,16 @@ void tally_violations(const std::vector<Violation>& violations, const Origins& o
         const Origin& origin = origins[violation.stream][violation.event];
         const Job& job = *origin.job;
         StampAudit::SuiteEvents& events = audit.suites[job.suite];
-        StampAudit::Tally& tally = violation.fault == Fault::missing && origin.is_marker()
+        StampAudit::Tally& tally = violation.fault == Fault::missing && origin.kind == CommandKind::marker
                                        ? events.unstamped_markers
                                        : events.faults[violation.fault];
         if (tally.events++ == 0) {
             tally.example = fmt::format("in {}, {}", job.name, violation.evidence);
         }
         tally.jobs.insert(job.name);
+        StampAudit::Affected& affected = tally.by_command[origin.kind];
+        ++affected.events;
+        affected.trials.insert(origin.trial);
     }
 }
 
@@ -189,6 +195,7 @@ StampAudit audit_stamps(const Run& run) {
         }
     }
 
+    const std::vector<std::vector<double>> floors_ns = command_floors(run);
     std::vector<EventStream> streams;
     Origins origins;
     for (const auto& [process, trials] : processes) {
@@ -202,11 +209,15 @@ StampAudit audit_stamps(const Run& run) {
         origins.emplace_back();
         for (const Trial* trial : trials) {
             const Job& job = run.manifest.jobs.at(trial->job);
-            for (const Sample& sample : trial->samples) {
-                if (sample.stamps) {
-                    streams.back().push_back(observe(audit, job, *trial, sample));
-                    origins.back().push_back({&job, sample.arm});
-                    ++audit.suites[job.suite].checked;
+            const auto number = static_cast<std::size_t>(trial - run.trials.data());
+            const std::vector<CommandKind> kinds = command_kinds(job, *trial);
+            for (std::size_t at = 0; at < kinds.size(); ++at) {
+                if (const Sample& sample = trial->samples[at]; sample.stamps) {
+                    streams.back().push_back(observe(audit, job, *trial, sample, floors_ns[number][at]));
+                    origins.back().push_back({&job, number, kinds[at]});
+                    StampAudit::SuiteEvents& events = audit.suites[job.suite];
+                    ++events.checked;
+                    ++events.checked_by_command[kinds[at]];
                 }
             }
         }

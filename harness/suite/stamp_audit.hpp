@@ -9,21 +9,25 @@
 
 #include "checks/stamp_faults.hpp"
 #include "model/run.hpp"
+#include "suite/floors.hpp"
 
 namespace tickproof {
 
-// Caches beat memory and load lowers a measured peak, so only this many times the best rate is impossible.
-constexpr double impossible_speed_up = 4;
-
 // Every event of a run, checked for timer faults.
 struct StampAudit {
+    struct Affected {
+        std::int64_t events = 0;
+        std::set<std::size_t> trials;
+    };
     struct Tally {
         std::size_t events = 0;
+        std::map<CommandKind, Affected> by_command;
         std::set<std::string> jobs;
         std::string example;
     };
     struct SuiteEvents {
         std::size_t checked = 0;
+        std::map<CommandKind, std::int64_t> checked_by_command;
         std::map<Fault, Tally> faults;
         Tally unstamped_markers;  // a fault, but one that says nothing of other commands
     };

@@ -1,98 +1,42 @@
 #include "verdict/fault_changes.hpp"
 
-#include <boost/algorithm/string.hpp>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "model/lookups.hpp"
+#include "verdict/fault_evidence.hpp"
 
 namespace tickproof {
 namespace {
 
-// A side's faults, by id, as the first run that showed each has it.
-struct Faults {
-    std::map<std::string, const Finding*> by_id;
-    std::map<std::string, std::set<std::string>> cases;
-    std::map<Fault, double> of_the_timer;  // the largest share of a suite's events that showed it
+// The findings of all the runs that showed each fault.
+using FaultsById = std::map<std::string, std::vector<const Finding*>>;
 
-    explicit Faults(const Side& side) {
-        for (const JudgedRun& run : side) {
-            for (const Finding& finding : run.judgement.findings) {
-                if (finding.fault) {
-                    add(finding);
-                }
+FaultsById faults_by_id(const Side& side) {
+    FaultsById faults;
+    for (const JudgedRun& run : side) {
+        for (const Finding& finding : run.judgement.findings) {
+            if (finding.fault) {
+                faults[finding.id].push_back(&finding);
             }
         }
     }
-
-    void add(const Finding& finding) {
-        by_id.emplace(finding.id, &finding);
-        if (is_timer_fault(finding)) {
-            double& largest = of_the_timer[*finding.fault];
-            if (const auto share = finding.details.find("share");
-                share != finding.details.end() && std::holds_alternative<double>(share->second)) {
-                largest = std::max(largest, std::get<double>(share->second));
-            }
-            return;
-        }
-        std::set<std::string>& names = cases[finding.id];
-        const auto listed = finding.details.find("cases");
-        if (listed != finding.details.end() && std::holds_alternative<std::string>(listed->second)) {
-            std::vector<std::string> jobs;
-            boost::split(jobs, std::get<std::string>(listed->second), boost::is_any_of(","));
-            for (const std::string& job : jobs) {
-                names.insert(boost::trim_copy(job.substr(0, job.find('#'))));  // visits are one case
-            }
-        }
-    }
-
-    // A rare timer fault shows in another suite each time, so it is known by its kind, unless it is no longer
-    // rare. Any other is known only in the cases that had it: a crash in maps does not excuse one in copies.
-    bool cover(const Finding& finding, const Faults& owner) const {
-        constexpr double rare_share = 0.01;
-        constexpr double clear_growth = 10;
-        if (is_timer_fault(finding)) {
-            return of_the_timer.contains(*finding.fault) &&
-                   owner.of_the_timer.at(*finding.fault) <=
-                       std::max(rare_share, clear_growth * of_the_timer.at(*finding.fault));
-        }
-        return by_id.contains(finding.id) && by_id.at(finding.id)->fault == finding.fault &&
-               std::ranges::includes(cases.at(finding.id), owner.cases.at(finding.id));
-    }
-};
-
-bool planned(const JudgedRun& run, const std::string& id) {
-    return std::ranges::count(run.manifest.plan.suites, section_of(id)) > 0;
+    return faults;
 }
 
-// Every suite's events are checked for every timer fault.
-bool would_have_shown(const Side& side, const Finding& fault) {
-    return std::ranges::any_of(side, [&](const JudgedRun& run) {
-        const auto checks_events = [](const Finding& finding) {
-            return finding.id.find("/stamps") != std::string::npos;
-        };
-        return planned(run, fault.id) ||
-               (is_timer_fault(fault) && std::ranges::any_of(run.judgement.findings, checks_events));
-    });
+const Finding* gravest(const std::vector<const Finding*>& findings) {
+    return *std::ranges::max_element(findings, {}, &Finding::value);
 }
 
-// Whether some whole run had the finding's suite, and did not leave that finding, or a wider one, unmeasured.
-bool checked_for(const Side& side, const std::string& id) {
-    const std::string suite = section_of(id);
-    return std::ranges::any_of(side, [&](const JudgedRun& run) {
-        const auto unmeasured = [&](const Finding& finding) {
-            return finding.verdict == Verdict::not_measured &&
-                   ((id + "/").starts_with(finding.id + "/") || finding.id.starts_with(suite + "/trials/"));
-        };
-        return run.judgement.complete && planned(run, id) &&
-               std::ranges::none_of(run.judgement.findings, unmeasured);
-    });
+bool has_site(const Finding& finding, FaultSite site) {
+    return std::ranges::any_of(finding.reports,
+                               [&](const FaultReport& report) { return report.scope.site == site; });
 }
 
-Change fault_change(const Finding& finding, Outcome outcome, const char* opening) {
-    const bool of_a_timer = is_timer_fault(finding) || finding.id.ends_with("/markers/missing");
+Change fault_change(const Finding& finding, Outcome outcome, const std::string& opening) {
+    const bool of_a_timer = is_timer_fault(finding) || has_site(finding, FaultSite::markers);
     return {.id = finding.id,
             .label = finding.id,
             .outcome = outcome,
@@ -105,45 +49,113 @@ Change fault_change(const Finding& finding, Outcome outcome, const char* opening
             .remedy = outcome == Outcome::appeared ? finding.remedy : ""};
 }
 
+// " in read commands", where the finding's id does not say it.
+std::string scope_clause(const FaultScope& scope) {
+    if (scope.command) {
+        return fmt::format(" in {} commands", name_of(*scope.command));
+    }
+    if (scope.site == FaultSite::workload || scope.site == FaultSite::worker) {
+        return fmt::format(" in the workload \"{}\"", scope.form);
+    }
+    return scope.site == FaultSite::integers && !scope.type.empty() ? " for " + scope.type : "";
+}
+
+// The change that the worst of its reports calls for.
+Change shown_fault(const std::vector<const Finding*>& findings, const FaultEvidence& before,
+                   const FaultEvidence& after) {
+    FaultStanding worst = FaultStanding::known;
+    const Finding* shown = gravest(findings);
+    std::string where;
+    for (const Finding* finding : findings) {
+        for (const FaultReport& report : reports_of(*finding)) {
+            if (const FaultStanding standing = before.standing(report, section_of(finding->id), after);
+                standing > worst) {
+                worst = standing;
+                shown = finding;
+                where = scope_clause(report.scope);
+            }
+        }
+    }
+    const auto undecided = [&](const char* opening, const char* remedy) {
+        Change change = fault_change(*shown, Outcome::inconclusive, opening + where + ": ");
+        change.gating = true;
+        change.remedy = remedy;
+        return change;
+    };
+    constexpr const char* more_runs =
+        "Measure both sides again with this tickproof, and compare all their runs.";
+    switch (worst) {
+        case FaultStanding::known:
+            return fault_change(*shown, Outcome::same, "Known fault: ");
+        case FaultStanding::not_checked:
+            return undecided("The baseline did not check for this fault",
+                             "Run its suite on the baseline, to learn whether it is new.");
+        case FaultStanding::maybe_worse:
+            return undecided("A known fault may have grown", more_runs);
+        case FaultStanding::maybe_new:
+            return undecided("The baseline may have missed this fault by chance", more_runs);
+        case FaultStanding::worse:
+            return fault_change(*shown, Outcome::appeared, "A known fault has grown" + where + ": ");
+        case FaultStanding::is_new:
+            break;
+    }
+    return fault_change(*shown, Outcome::appeared, "New fault" + where + ": ");
+}
+
+// Nothing if the candidate shows the same fault under another id, which then speaks for it.
+std::optional<Change> absent_fault(const std::vector<const Finding*>& findings, const FaultEvidence& before,
+                                   const FaultEvidence& after) {
+    bool moved = true;
+    bool checked = true;
+    bool cured = true;
+    for (const Finding* finding : findings) {
+        for (const FaultReport& report : reports_of(*finding)) {
+            moved &= after.shows(report);
+            checked &= after.checked(report.scope, section_of(finding->id)) && !after.shows(report);
+            cured &= before.would_recur(report, after);
+        }
+    }
+    if (moved) {
+        return std::nullopt;
+    }
+    const Finding& finding = *gravest(findings);
+    if (!checked) {
+        return fault_change(finding, Outcome::missing, "Not checked again. In the baseline: ");
+    }
+    return cured ? fault_change(finding, Outcome::better, "Cured. In the baseline: ")
+                 : fault_change(finding, Outcome::missing,
+                                "Not seen again, but too rare to call cured. In the baseline: ");
+}
+
 }  // namespace
 
 bool is_timer_fault(const Finding& finding) {
-    return finding.fault && finding.id.find("/stamps/") != std::string::npos;
+    return finding.fault && has_site(finding, FaultSite::events);
 }
 
 Changes compare_faults(const Side& baseline, const Side& candidate) {
-    const Faults before(baseline);
-    const Faults after(candidate);
+    const FaultEvidence before(baseline);
+    const FaultEvidence after(candidate);
+    const FaultsById shown = faults_by_id(candidate);
     Changes changes;
-    for (const auto& [id, finding] : after.by_id) {
-        if (before.cover(*finding, after)) {
-            changes.push_back(fault_change(*finding, Outcome::same, "Known fault: "));
-        } else if (would_have_shown(baseline, *finding)) {
-            changes.push_back(fault_change(*finding, Outcome::appeared, "New fault: "));
-        } else {
-            Change& change = changes.emplace_back(
-                fault_change(*finding, Outcome::inconclusive, "The baseline did not check for this fault: "));
-            change.gating = true;
-            change.remedy = "Run its suite on the baseline, to learn whether it is new.";
-        }
+    for (const auto& [id, findings] : shown) {
+        changes.push_back(shown_fault(findings, before, after));
     }
-    for (const auto& [id, finding] : before.by_id) {
-        if (!after.by_id.contains(id) && !after.cover(*finding, before)) {
-            changes.push_back(
-                checked_for(candidate, id)
-                    ? fault_change(*finding, Outcome::better, "Cured. In the baseline: ")
-                    : fault_change(*finding, Outcome::missing, "Not checked again. In the baseline: "));
+    for (const auto& [id, findings] : faults_by_id(baseline)) {
+        if (std::optional<Change> change =
+                shown.contains(id) ? std::nullopt : absent_fault(findings, before, after)) {
+            changes.push_back(std::move(*change));
         }
     }
     return changes;
 }
 
 Findings candidate_faults(const Side& candidate, const Changes& changes) {
-    const Faults faults(candidate);
+    const FaultsById faults = faults_by_id(candidate);
     Findings findings;
     for (const Change& change : changes) {
-        if (change.fault && faults.by_id.contains(change.id)) {
-            Finding& finding = findings.emplace_back(*faults.by_id.at(change.id));
+        if (change.fault && faults.contains(change.id)) {
+            Finding& finding = findings.emplace_back(*gravest(faults.at(change.id)));
             finding.figures.clear();
             finding.known = change.outcome == Outcome::same;
             finding.waiver = change.waiver;

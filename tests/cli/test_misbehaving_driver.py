@@ -1,8 +1,20 @@
 """A driver that crashes, hangs, prints or computes wrongly becomes a finding, and the run goes on."""
 
 import json
+import subprocess
 
-from support.program import FAIL, INCONCLUSIVE, PASS, run
+from support.build import environment, not_sanitized
+from support.program import (
+    FAIL,
+    INCONCLUSIVE,
+    PASS,
+    PATIENCE_S,
+    PROGRAM,
+    Run,
+    run,
+    run_arguments,
+    tiny_workload,
+)
 from support.worker import job, work
 
 
@@ -20,6 +32,37 @@ def test_a_crash_and_a_hang_cost_only_their_cases(out):
     assert_went_on_after(broken, "crash")
     assert_went_on_after(broken, "hang")
     assert broken.findings["timers/event/bias"]["value"] is not None
+
+
+def test_a_deadlock_in_every_old_worker_is_a_hang(out):
+    # More launches than any one trial makes, so every retry succeeds.
+    broken = run(out, "queueing", "--deadline", "5", fault="hang:after=1500")
+    broken.expect(FAIL, {"hang"})
+    assert {report["scope"]["site"] for report in broken.findings["queueing/trials/hang"]["reports"]} == {
+        "worker"
+    }
+
+
+def crash_under(limit, out, tmp_path):
+    line = ["prlimit", limit, PROGRAM, *run_arguments(out, "user"), "--workload", tiny_workload(tmp_path)]
+    variables = environment("crash:after=20")
+    return Run(out, subprocess.run(line, env=variables, capture_output=True, text=True, timeout=PATIENCE_S))
+
+
+def test_a_crash_under_a_tight_limit_names_the_limit_and_blames_no_driver(out, tmp_path):
+    limited = crash_under(f"--fsize={64 << 20}", out, tmp_path)
+    limited.expect(INCONCLUSIVE)
+    assert "ulimit -f 65536" in limited.document["headline"]
+    assert "Raise or lift" in limited.findings["user/trials/error"]["remedy"]
+
+
+@not_sanitized("the address space is many terabytes")
+def test_a_crash_under_a_generous_limit_is_a_fault(out, tmp_path):
+    crash_under(f"--as={8 << 40}", out, tmp_path).expect(FAIL, {"crash"})
+
+
+def test_reads_that_report_no_time_are_impossible(out):
+    run(out, "timers", fault="impossible:command=read,by=128").expect(FAIL, {"impossible"})
 
 
 def test_a_failed_call_leaves_no_verdict(out):

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/lookups.hpp"
 #include "verdict/comparison.hpp"
 
 namespace tickproof::made_runs {
@@ -37,21 +38,25 @@ inline JudgedRun quiet_run() {
                      .libraries = {{"driver", "d1"}}},
         .judgement = {
             .findings = {{.id = "a/launch"}, {.id = "b/kernel"}},
-            .metrics = {
-                metric({.id = "a/launch", .gating = true}, 12'000), part("a/launch/call", Place::enqueue),
-                part("a/launch/queue", Place::queue), part("a/launch/wake_up", Place::wake_up),
-                metric({.id = "a/tail", .aspect = Aspect::tail}, 30'000),
-                metric({.id = "a/slope", .aspect = Aspect::counter, .place = Place::counter}, 1, "×"),
-                metric({.id = "b/kernel",
-                        .place = Place::execution,
-                        .gating = true,
-                        .by_events = true,
-                        .host_twin = "b/host"},
-                       400'000),
-                metric({.id = "b/host", .place = Place::execution}, 420'000),
-                metric({.id = "b/clock", .place = Place::gpu_clock, .part_of = "b/kernel"}, 1980, "MHz"),
-                metric({.id = "b/rate", .place = Place::transfer, .gating = true, .higher_is_better = true},
-                       50, "GB/s")}}};
+            .metrics =
+                {metric({.id = "a/launch", .gating = true}, 12'000), part("a/launch/call", Place::enqueue),
+                 part("a/launch/queue", Place::queue), part("a/launch/wake_up", Place::wake_up),
+                 metric({.id = "a/tail", .aspect = Aspect::tail}, 30'000),
+                 metric({.id = "a/slope", .aspect = Aspect::counter, .place = Place::counter}, 1, "×"),
+                 metric({.id = "b/kernel",
+                         .place = Place::execution,
+                         .gating = true,
+                         .by_events = true,
+                         .host_twin = "b/host"},
+                        400'000),
+                 metric({.id = "b/host", .place = Place::execution}, 420'000),
+                 metric({.id = "b/clock", .place = Place::gpu_clock, .part_of = "b/kernel"}, 1980, "MHz"),
+                 metric({.id = "b/rate", .place = Place::transfer, .gating = true, .higher_is_better = true},
+                        50, "GB/s")},
+            .checks = {{{FaultSite::events, "a"}, 10},
+                       {{FaultSite::events, "b"}, 10},
+                       {{FaultSite::workload, "a"}, 10},
+                       {{FaultSite::workload, "b"}, 10}}}};
 }
 
 inline Metric& metric_in(JudgedRun& run, const std::string& id) {
@@ -67,12 +72,16 @@ inline JudgedRun with_levels(const std::map<std::string, double>& levels, Judged
     return run;
 }
 
-inline JudgedRun with_fault(std::string id, Fault fault, std::string cases = "",
+// In all ten trials of a form of workload, which is the id's suite unless it is given.
+inline JudgedRun with_fault(std::string id, Fault fault, const std::string& form = "",
                             JudgedRun run = quiet_run()) {
+    const bool of_events = id.find("/stamps/") != std::string::npos;
+    const FaultScope scope{of_events ? FaultSite::events : FaultSite::workload,
+                           form.empty() ? section_of(id) : form};
     run.judgement.findings.push_back({.id = std::move(id),
                                       .verdict = Verdict::untrusted,
                                       .fault = fault,
-                                      .details = {{"cases", std::move(cases)}}});
+                                      .reports = {{fault, scope, 1, 10, 10}}});
     return run;
 }
 
