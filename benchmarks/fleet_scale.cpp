@@ -110,7 +110,12 @@ public:
 
     nightly::Offer survey() override { return {.devices = {run_.manifest.device}}; }
     bool stopping() const override { return false; }
-    Measure prepare(const Device& /*device*/, const std::vector<std::string>& /*suites*/) override {
+    JudgedRun judge_again(const JudgedRun& summary) const override {
+        std::vector<std::string> notices;
+        return load_judged_runs(summary.source, notices).at(0);
+    }
+    Measure prepare(const Device& /*device*/, const Side& /*baseline*/,
+                    const std::vector<std::string>& /*suites*/, std::size_t /*rerun*/) override {
         return [this](const fs::path& folder) {
             for (const char* name : layout::raw_files) {
                 fs::copy_file(fs::path(run_.source) / name, folder / name);

@@ -1,7 +1,7 @@
 # What `cmake --install` installs, and the Debian package that `cpack` makes of it.
 install(TARGETS tickproof)
 install(DIRECTORY reports DESTINATION ${data_folder} PATTERN __pycache__ EXCLUDE)
-install(FILES README.md TYPE DOC)
+install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
 install(FILES packaging/tickproof.timer DESTINATION lib/systemd/system)
 install(FILES packaging/sysusers.conf DESTINATION lib/sysusers.d RENAME tickproof.conf)

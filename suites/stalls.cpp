@@ -173,6 +173,7 @@ Finding period_finding(const std::vector<Pair>& pairs) {
     const double period = std::round(stall.recurrence.period);
     const std::string excess = show_time(stall.recurrence.excess);
     finding.verdict = Verdict::limited;
+    finding.defect = Defect::clear;
     finding.value = period;
     finding.headline = fmt::format("one launch in every {} stalls", period);
     finding.summary = fmt::format("One launch in every {} stalls for {}, in {}, at both kernel lengths ({}).",
@@ -286,7 +287,8 @@ const Registration<Suite> suite{{.name = "stalls",
                                  .metrics = {{.id = "time_lost",
                                               .label = "the share of time lost to slow launches",
                                               .aspect = Aspect::tail,
-                                              .least_change = 10}}}};
+                                              .least_change = 3,
+                                              .spell = 25}}}};
 
 }  // namespace
 }  // namespace tickproof::suites::stalls

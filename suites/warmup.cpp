@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 
 #include "checks/steady_state.hpp"
 #include "suite/series.hpp"
@@ -218,6 +219,9 @@ Figure series_figure(const JobSeries& series, const SeriesShape& shape, std::str
             .body = std::move(plot)};
 }
 
+// A host's caches alone can make the first runs of a process a little slower.
+constexpr double notable_warm_up = 1.5;
+
 Finding class_finding(const JobSeries& series, const SeriesShape& shape) {
     Finding finding{.id = "class", .verdict = Verdict::limited, .key = true};
     const std::string early = show_time(shape.early);
@@ -231,12 +235,14 @@ Finding class_finding(const JobSeries& series, const SeriesShape& shape) {
             finding.summary = fmt::format("Timings warm up from {} to {} over {} after the first", early,
                                           late, show_count(static_cast<std::int64_t>(*shape.discard), "run"));
             finding.remedy = "Discard those runs in every new process.";
+            finding.defect = shape.early > notable_warm_up * shape.late ? Defect::possible : Defect::none;
             break;
         case SeriesClass::slowdown:
             finding.summary =
                 fmt::format("Timings slow down from {} to {} as a process goes on", early, late);
             finding.remedy = "Check for throttling or a leak, and compare only runs of equal length.";
             finding.headline = "timings slow down as a process goes on";
+            finding.defect = Defect::clear;
             break;
         case SeriesClass::no_steady_state:
             finding.summary = fmt::format("Timings move around {} and reach no steady state", late);
@@ -255,7 +261,7 @@ Finding class_finding(const JobSeries& series, const SeriesShape& shape) {
 
 Finding discard_finding(const Readings& readings, const SeriesShape& shape) {
     if (!shape.discard) {
-        return not_measured("discard", "Timings do not settle, so no number of discarded runs is enough.");
+        return no_answer("discard", "Timings do not settle, so no number of discarded runs is enough.");
     }
     const double first_ratio = median(readings.per_process("cached", [](const Reading& reading) {
         const auto& all = reading.trial->samples;
@@ -291,12 +297,26 @@ Findings judge(const Readings& readings) {
     return findings;
 }
 
+// With empty caches there may be only one process, whose steps are too erratic to compare one by one.
+TimedParts startup_parts(const Reading& reading) {
+    TimedParts parts = timed_parts(reading);
+    if (!reading.job->cold_caches) {
+        return parts;
+    }
+    double total_ns = 0;
+    for (const TimedPart& part : parts) {
+        total_ns += std::reduce(part.times_ns.begin(), part.times_ns.end());
+    }
+    return {{.words = "all its steps", .times_ns = {total_ns}}};
+}
+
 const Registration<Suite> suite{{.name = "warmup",
                                  .question = "What does the first run pay for, and when do timings settle?",
                                  .position = 50,
                                  .plan = plan,
                                  .judge = judge,
-                                 .metrics = {{.id = "startup", .label = "start-up time", .tolerance = 0.3}}}};
+                                 .metrics = {{.id = "startup", .label = "start-up time", .tolerance = 0.3}},
+                                 .timed_parts = startup_parts}};
 
 }  // namespace
 }  // namespace tickproof::suites::warmup

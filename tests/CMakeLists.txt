@@ -26,6 +26,18 @@ tickproof_tests(verdict)
 tickproof_tests(runner workloads)
 tickproof_tests(lab workloads)
 
+set(recorded_h100 ${CMAKE_CURRENT_SOURCE_DIR}/gate/recorded/h100.tar.xz)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${recorded_h100})
+file(ARCHIVE_EXTRACT INPUT ${recorded_h100} DESTINATION ${PROJECT_BINARY_DIR}/recorded-h100)
+file(GLOB gate_tests CONFIGURE_DEPENDS gate/*_test.cpp)
+add_executable(gate_test ${gate_tests})
+target_include_directories(gate_test PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(gate_test PRIVATE store suites verdict GTest::gtest_main)
+target_compile_definitions(gate_test PRIVATE RECORDED_RUNS="${PROJECT_BINARY_DIR}/recorded-h100")
+# It edits whole runs some hundreds of times.
+target_compile_options(gate_test PRIVATE -O1)
+add_test(NAME gate COMMAND gate_test --gtest_brief=1)
+
 # The command line is no library, so its test takes the sources that print.
 set(cli ${PROJECT_SOURCE_DIR}/harness/cli)
 add_executable(cli_test cli/comparison_summary_test.cpp ${cli}/comparison_summary.cpp ${cli}/screen.cpp

@@ -151,6 +151,18 @@ void describe_grade(Finding& finding, const CounterWords& words, const GradedCou
     }
 }
 
+// A counter that is near the line gets one grade in one run and another in the next, so only an error well
+// beyond it counts.
+Defect defect_of(const GradedCount& graded) {
+    const CountedSize& largest = graded.sizes.back();
+    const double scatter = scatter_of(largest);
+    if (graded.grade == CountGrade::multiplexed || scatter > 4 * good_count_error ||
+        std::abs(largest.error) > 2 * good_count_error * largest.expected) {
+        return Defect::clear;
+    }
+    return scatter > 2 * good_count_error ? Defect::possible : Defect::none;
+}
+
 }  // namespace
 
 GradedCount grade_count(std::span<const KnownWindow> windows) {
@@ -193,6 +205,7 @@ Finding grade_finding(std::string id, const CounterWords& words, const GradedCou
         finding.details = {{"running_share", graded.running_share},
                            {"windows", static_cast<double>(graded.windows)}};
         describe_grade(finding, words, graded);
+        finding.defect = defect_of(graded);
     }
     finding.details["grade"] = std::string(name_of(graded.grade));
     if (graded.overhead) {

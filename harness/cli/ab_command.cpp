@@ -29,23 +29,8 @@ int ab_command(const DriverPair& drivers, const PlanOptions& plan, const PolicyO
     ComparedRuns runs{.design = Design::interleaved};
     // Both runs lie within the folder for the vendor.
     const auto side_of = [&](std::size_t side) {
-        const Run& run = measured.at(side);
-        const std::filesystem::path& own = folders.at(side);
-        Redaction redaction(output.include_source);
-        redaction.learn(run.manifest);
-        try_to_write(
-            [&](const std::string& cause) {
-                runs.notices.push_back(
-                    fmt::format("Do not send {}, which may hold private text: {}", own.string(), cause));
-            },
-            [&] { redact_stored_run(run, redaction, own); });
-        JudgedRun judged{.source = own, .manifest = run.manifest, .judgement = judge_run(run)};
-        try_to_write(print_error_line, [&] {
-            Judgement shown = judged.judgement;
-            redaction.apply(shown);
-            write_verdict(shown, own);
-        });
-        return Side{std::move(judged)};
+        return Side{judge_for_vendor(measured.at(side), folders.at(side), Redaction(output.include_source),
+                                     runs.notices, print_error_line)};
     };
     runs.baseline = side_of(0);
     runs.candidate = side_of(1);

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "lab/baseline_run.hpp"
 #include "runner/prepare_run.hpp"
 
 namespace tickproof {
@@ -39,6 +40,8 @@ struct AuditOptions {
 struct CompareOptions {
     std::vector<std::string> baseline;
     std::vector<std::string> candidate;
+    std::vector<std::string> suites;
+    bool upgrade = false;
 };
 
 // What `approve` and `prune` share.
@@ -60,6 +63,7 @@ struct NightlyOptions {
     std::string store;
     std::string config;
     PlanOptions plan{.profile = ""};  // what is left empty comes from the configuration
+    std::optional<double> rerun_time_s;
 };
 
 struct FleetOptions {
@@ -81,10 +85,11 @@ struct StatOptions {
 int approve_command(const UpkeepOptions& upkeep, const ApproveOptions& options);
 int audit_command(const AuditOptions& options, const OutputOptions& output);
 int doctor_command(const DeviceOptions& device, bool json);
-int export_command(const ExportOptions& options);
+int export_command(const ExportOptions& options, const PolicyOptions& policy_options);
 int list_command();
 int prune_command(const UpkeepOptions& upkeep, double older_than_days);
-int run_command(const DeviceOptions& device, const PlanOptions& plan, const OutputOptions& output);
+int run_command(const DeviceOptions& device, const PlanOptions& plan, const BaselineOptions& baseline,
+                const PolicyOptions& policy_options, const OutputOptions& output);
 int selftest_command(const DeviceOptions& device, const std::vector<std::string>& only,
                      const OutputOptions& output);
 int stat_command(const StatOptions& options, const OutputOptions& output);
@@ -97,6 +102,7 @@ int nightly_command(const NightlyOptions& options, const DeviceOptions& device, 
 int fleet_run_command(const FleetOptions& options, const DeviceOptions& device, const PolicyOptions& policy,
                       const OutputOptions& output);
 int fleet_report_command(const FleetOptions& options, const OutputOptions& output);
-int report_command(const std::string& folder, const OutputOptions& output);
+int report_command(const std::string& folder, const PolicyOptions& policy_options,
+                   const OutputOptions& output);
 
 }  // namespace tickproof

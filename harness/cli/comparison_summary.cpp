@@ -69,8 +69,8 @@ Lines fitted_table(Table table, const Screen& screen) {
 void add_metrics(Lines& lines, const Changes& changes, std::size_t room, const Screen& screen) {
     Table table{.columns = {"metric", "old", "new", "ratio [95%]", "outcome"}};
     for (const Change& change : changes) {
-        if (!change.fault &&
-            (change.gating || change.outcome == Outcome::worse || change.outcome == Outcome::better)) {
+        if (!change.fault && (change.gating || change.undecided() || change.outcome == Outcome::worse ||
+                              change.outcome == Outcome::better)) {
             table.rows.push_back(metric_row(change));
         }
     }
@@ -138,13 +138,17 @@ Lines remark_lines(const Judgement& judgement, const Screen& screen) {
     add("waived", waived_changes(changes));
     add("differences", side_differences(judgement.findings));
     for (const Finding& finding : judgement.findings) {
-        add(section_of(finding.id), finding.key && !finding.fault ? finding.summary : "");
+        add(finding.details.contains("reruns") ? "reruns" : section_of(finding.id),
+            finding.key && !finding.fault ? finding.summary : "");
     }
     const auto failure = std::ranges::find_if(changes, &Change::fails);
     const auto undecided = std::ranges::find_if(changes, &Change::blocks_a_pass);
     if (failure != changes.end() && !failure->reproduce.empty()) {
         // On one line, so that it can be pasted.
         lines.push_back(labelled("reproduce") + printable(failure->reproduce));
+        if (failure->fault) {
+            add_remedy(lines, labelled("what to do"), "", failure->remedy, screen.columns);
+        }
     } else if (failure == changes.end() && undecided != changes.end()) {
         // The others may need more.
         const bool alone = std::ranges::count_if(changes, &Change::blocks_a_pass) == 1;

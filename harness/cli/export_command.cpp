@@ -2,11 +2,13 @@
 #include <unistd.h>
 
 #include "cli/commands.hpp"
+#include "lab/run_policy.hpp"
 #include "model/error.hpp"
 #include "model/lookups.hpp"
 #include "store/export/export_target.hpp"
 #include "store/export/exports.hpp"
 #include "store/findings_file.hpp"
+#include "store/policy_file.hpp"
 #include "store/run_folder.hpp"
 #include "suite/judge.hpp"
 #include "system/utc.hpp"
@@ -54,8 +56,18 @@ std::string export_text(const LabelledJudgement& run, const std::string& format)
 
 }  // namespace
 
-int export_command(const ExportOptions& options) {
-    const std::string text = export_text(load_for_export(options.run), options.format);
+int export_command(const ExportOptions& options, const PolicyOptions& policy_options) {
+    const Policy policy = read_policy(policy_options.file, {});
+    LabelledJudgement run = load_for_export(options.run);
+    if (!policy.source.empty()) {
+        if (!run.judgement.changes.empty()) {
+            throw Error("apply a policy to " + options.run,
+                        "it is a comparison, whose policy is already applied",
+                        "Give --policy to the command that compares.");
+        }
+        run.judgement = under_policy(std::move(run.judgement), policy);
+    }
+    const std::string text = export_text(run, options.format);
     if (!options.out.empty()) {
         replace_file(export_target(options.out), text);
     } else if (!write_all(STDOUT_FILENO, text)) {

@@ -76,6 +76,7 @@ int nightly_command(const NightlyOptions& options, const DeviceOptions& device, 
         .policy = start.policy,
         .log = print_error_line,
         .redaction = redaction_for(config, output),
+        .time_limit_s = options.rerun_time_s ? options.rerun_time_s : config.rerun_time_s,
         .show_progress = [&] { nightly::write_progress(setting, host, config, !output.no_report); }};
 
     const nightly::MachineNight night = nightly::run_machine(setting, host, config.device.device);

@@ -34,6 +34,17 @@ void add_wrapped(Lines& lines, const std::string& label, const std::string& text
     lines.push_back(line);
 }
 
+void add_remedy(Lines& lines, const std::string& label, const std::string& text, const std::string& remedy,
+                std::size_t columns) {
+    std::istringstream remedy_lines(printable(remedy));
+    std::string line;
+    std::getline(remedy_lines, line);
+    add_wrapped(lines, label, text + " " + line, columns);
+    while (std::getline(remedy_lines, line)) {
+        lines.push_back(std::string(label.size() + 2, ' ') + line);
+    }
+}
+
 std::size_t characters_in(std::string_view utf8) {
     return static_cast<std::size_t>(
         std::ranges::count_if(utf8, [](unsigned char byte) { return (byte & 0xC0U) != 0x80U; }));

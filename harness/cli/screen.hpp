@@ -25,6 +25,10 @@ std::size_t characters_in(std::string_view utf8);
 // `label` stands before the first line, and the others are indented as far.
 void add_wrapped(Lines& lines, const std::string& label, const std::string& text, std::size_t columns);
 
+// The same for the first line of a remedy. The others are for pasting, and stay as they are.
+void add_remedy(Lines& lines, const std::string& label, const std::string& text, const std::string& remedy,
+                std::size_t columns);
+
 void add_table(Lines& lines, Table table);
 
 // What was judged, the notices and the answer.

@@ -16,9 +16,9 @@ namespace {
 // One finding for each kind of fault, then the key findings.
 std::vector<const Finding*> worth_printing(const Findings& findings) {
     std::vector<const Finding*> chosen;
-    std::set<Fault> faults;
+    std::set<std::pair<Fault, bool>> faults;  // with whether it fails
     for (const Finding& finding : findings) {
-        if (finding.fault ? faults.insert(*finding.fault).second : finding.key) {
+        if (finding.fault ? faults.emplace(*finding.fault, finding.fails()).second : finding.key) {
             chosen.push_back(&finding);
         }
     }
@@ -84,10 +84,11 @@ void print_summary(const Judgement& judgement) {
             fmt::format("  {:<13}", finding->fault ? name_of(*finding->fault) : name_of(finding->verdict));
         const bool named = finding->summary.find(finding->subject) != std::string::npos;
         const bool told = finding->fault && judgement.headline.ends_with(finding->summary);
-        add_wrapped(entry, label,
-                    (told ? "" : (named ? "" : finding->subject + ": ") + finding->summary) +
-                        (finding->fault || finding->details.contains("cause") ? " " + finding->remedy : ""),
-                    screen.columns);
+        const std::string remedy = !finding->waiver.empty() ? "Waived: " + finding->waiver
+                                   : finding->fault || finding->details.contains("cause") ? finding->remedy
+                                                                                          : "";
+        add_remedy(entry, label, told ? "" : (named ? "" : finding->subject + ": ") + finding->summary,
+                   remedy, screen.columns);
         if (finding->fault || lines.size() + entry.size() + closing_rows <= screen.rows) {
             lines.insert(lines.end(), entry.begin(), entry.end());
         }

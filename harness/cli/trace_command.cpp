@@ -5,6 +5,7 @@
 
 #include "cli/publish.hpp"
 #include "cli/terminal.hpp"
+#include "lab/run_policy.hpp"
 #include "model/error.hpp"
 #include "store/run_folder.hpp"
 #include "system/derived_files.hpp"
@@ -29,8 +30,11 @@ int publish_judged(const trace::JudgedTrace& judged, const TraceFolder& trace,
 }  // namespace
 
 int report_trace(const TraceFolder& trace, const std::function<std::filesystem::path()>& claim,
-                 const OutputOptions& output) {
-    const trace::JudgedTrace judged = trace::judge(trace);
+                 const OutputOptions& output, const Policy& policy) {
+    trace::JudgedTrace judged = trace::judge(trace);
+    if (!policy.source.empty()) {
+        judged.judgement = under_policy(std::move(judged.judgement), policy);
+    }
     return publish_judged(judged, trace, claim(), output);
 }
 

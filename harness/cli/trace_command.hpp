@@ -13,6 +13,6 @@ int trace_command(const std::vector<std::string>& command, const std::vector<std
 
 // Judges a stored trace again. `claim` gives the folder to write to, and is not called for a damaged trace.
 int report_trace(const TraceFolder& trace, const std::function<std::filesystem::path()>& claim,
-                 const OutputOptions& output);
+                 const OutputOptions& output, const Policy& policy);
 
 }  // namespace tickproof

@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <set>
 
+#include "lab/sides.hpp"
+#include "model/error.hpp"
 #include "model/lookups.hpp"
 #include "model/phrases.hpp"
 #include "suite/profile.hpp"
-#include "verdict/history.hpp"
+#include "verdict/comparison.hpp"
 
 namespace tickproof {
 namespace {
@@ -24,6 +26,19 @@ std::vector<std::string> disturbances_of(const Judgement& run) {
         }
     }
     return clauses;
+}
+
+// A night's summary lacks the times of its cases, and serves only where its readings are gone.
+Side judged_again(Side runs) {
+    for (JudgedRun& run : runs) {
+        std::vector<std::string> notices;
+        try {
+            run = load_judged_runs(run.source, notices).front();
+        } catch (const Error&) {
+            continue;
+        }
+    }
+    return runs;
 }
 
 // What later nights can be compared in.
@@ -107,7 +122,8 @@ std::vector<AcceptedSlowdown> slowdowns_of(const Nights& nights, const Side& bas
         runs.push_back(night.summary);
     }
     std::vector<AcceptedSlowdown> slowdowns;
-    for (const Change& change : compare_night(baseline, runs, policy, earlier).changes) {
+    for (const Change& change :
+         compare(judged_again(baseline), judged_again(runs), policy, {.earlier = earlier}).changes) {
         if (change.regressed() && !change.fault) {
             slowdowns.push_back({change.id, change.summary});
         }

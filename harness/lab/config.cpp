@@ -64,16 +64,17 @@ public:
         return std::filesystem::absolute(field->file).parent_path() / typed;
     }
 
-    std::optional<double> duration(const std::string& key, std::string_view unit) const {
+    std::optional<double> duration(const std::string& key, std::string_view unit,
+                                   bool may_be_zero = false) const {
         const std::optional<Field> field = find(key);
         if (!field) {
             return std::nullopt;
         }
-        const double number = field->node->is_number() ? field->node->value_or(0.0) : 0;
-        if (std::isnan(number) || number <= 0 || number > largest_duration) {
-            throw field->place().mistake(
-                fmt::format("`{}` is not a number of {} above 0 and up to a million", key, unit),
-                "Write a plain number, without quotes or a unit.");
+        const double number = field->node->is_number() ? field->node->value_or(0.0) : -1;
+        if (std::isnan(number) || number < 0 || (number == 0 && !may_be_zero) || number > largest_duration) {
+            throw field->place().mistake(fmt::format("`{}` is not a number of {} {} 0 and up to a million",
+                                                     key, unit, may_be_zero ? "from" : "above"),
+                                         "Write a plain number, without quotes or a unit.");
         }
         return number;
     }
@@ -147,13 +148,15 @@ Config read_config(const std::string& file) {
         return {};
     }
     const TomlFile text(read_file(file, config_limit_bytes), file, "docs/nightly.md");
-    const ConfigTable top(text.top(),
-                          {"store", "device", "icd", "profile", "suites", "events", "workload", "deadline",
-                           "tolerance", "policy", "junit", "prometheus", "include_source", "fleet"},
-                          "the configuration");
+    const ConfigTable top(
+        text.top(),
+        {"store", "device", "icd", "profile", "suites", "events", "workload", "deadline", "rerun_time",
+         "tolerance", "policy", "junit", "prometheus", "include_source", "fleet"},
+        "the configuration");
     Config config{.file = std::filesystem::absolute(file),
                   .store = top.path("store"),
                   .device = {.device = top.word("device"), .icd = read_driver_key(top)},
+                  .rerun_time_s = top.duration("rerun_time", "seconds", true),
                   .policy = top.path("policy"),
                   .junit = top.path("junit"),
                   .prometheus = top.path("prometheus"),

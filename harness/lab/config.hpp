@@ -23,6 +23,7 @@ struct Config {
     std::string store;
     DeviceOptions device;
     PlanOptions plan{.profile = "nightly"};
+    std::optional<double> rerun_time_s;
     std::optional<double> tolerance_percent;
     std::string policy;
     std::string junit;       // where `nightly` also writes this machine's verdict

@@ -13,9 +13,9 @@
 #include "store/findings_file.hpp"
 #include "store/records.hpp"
 #include "store/run_folder.hpp"
+#include "suite/judge.hpp"
 #include "system/derived_files.hpp"
 #include "system/home_paths.hpp"
-#include "verdict/file_comparison.hpp"
 
 namespace tickproof {
 namespace {
@@ -84,6 +84,7 @@ void write_side(const Side& side, const std::string& role, const Redaction& reda
             if (bundle.suite.empty() || std::ranges::count(run.manifest.plan.suites, bundle.suite) > 0) {
                 write_part_of_run(run, bundle, folder / role / std::to_string(number));
                 add_values(bundle, judged_run.judgement.metrics, role, number);
+                add_values(bundle, judged_run.judgement.case_metrics, role, number);
             }
         }
     }
@@ -95,6 +96,15 @@ std::string trials_text(const Run& run) {
         text += to_line(trial);
     }
     return text;
+}
+
+void redact_stored_run(Run run, const Redaction& redaction, const fs::path& folder) {
+    const std::string trials = trials_text(run);
+    redaction.apply(run);
+    replace_file(folder / "manifest.json", manifest_text(run.manifest));
+    if (const std::string redacted = trials_text(run); redacted != trials) {
+        replace_file(folder / "trials.jsonl", redacted);
+    }
 }
 
 }  // namespace
@@ -166,13 +176,22 @@ void write_verdict(Judgement& verdict, const fs::path& folder) {
     }
 }
 
-void redact_stored_run(Run run, const Redaction& redaction, const fs::path& folder) {
-    const std::string trials = trials_text(run);
-    redaction.apply(run);
-    replace_file(folder / "manifest.json", manifest_text(run.manifest));
-    if (const std::string redacted = trials_text(run); redacted != trials) {
-        replace_file(folder / "trials.jsonl", redacted);
-    }
+JudgedRun judge_for_vendor(const Run& run, const fs::path& folder, Redaction redaction,
+                           std::vector<std::string>& notices, const Log& log) {
+    redaction.learn(run.manifest);
+    try_to_write(
+        [&](const std::string& cause) {
+            notices.push_back(
+                fmt::format("Do not send {}, which may hold private text: {}", folder.string(), cause));
+        },
+        [&] { redact_stored_run(run, redaction, folder); });
+    JudgedRun judged{.source = folder, .manifest = run.manifest, .judgement = judge_run(run)};
+    try_to_write(log, [&] {
+        Judgement shown = judged.judgement;
+        redaction.apply(shown);
+        write_verdict(shown, folder);
+    });
+    return judged;
 }
 
 void attach_evidence(Judgement& verdict, const ComparedRuns& runs, const Policy& policy,
@@ -184,10 +203,7 @@ void attach_evidence(Judgement& verdict, const ComparedRuns& runs, const Policy&
 
 Judgement compare_with_evidence(const ComparedRuns& runs, const Policy& policy, const fs::path& folder,
                                 Redaction redaction) {
-    Judgement judgement = runs.design == Design::files
-                              ? compare_files(runs.baseline, runs.candidate, policy)
-                              : compare(runs.baseline, runs.candidate, policy, runs.design, runs.earlier);
-    judgement.notices.insert(judgement.notices.end(), runs.notices.begin(), runs.notices.end());
+    Judgement judgement = compare_runs(runs, policy);
     attach_evidence(judgement, runs, policy, folder, std::move(redaction));
     return judgement;
 }

@@ -8,6 +8,7 @@
 
 #include "lab/redaction.hpp"
 #include "lab/sides.hpp"
+#include "system/derived_files.hpp"
 
 namespace tickproof {
 
@@ -34,7 +35,9 @@ void withdraw_evidence(Judgement& verdict, const std::filesystem::path& folder, 
 // Writes findings.json, for which the readings give way when there is no room for both. Throws Error.
 void write_verdict(Judgement& verdict, const std::filesystem::path& folder);
 
-// Rewrites a whole run that lies within a vendor's folder. Throws Error.
-void redact_stored_run(Run run, const Redaction& redaction, const std::filesystem::path& folder);
+// Judges a run that was measured into a vendor's folder, rewrites it there without what is private, and
+// writes its findings beside it.
+JudgedRun judge_for_vendor(const Run& run, const std::filesystem::path& folder, Redaction redaction,
+                           std::vector<std::string>& notices, const Log& log);
 
 }  // namespace tickproof

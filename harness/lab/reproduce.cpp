@@ -25,12 +25,6 @@ std::string full_path(const std::string& path) {
     return gone ? path : full.string();
 }
 
-// A machine may have several like cards, but only one CPU device that matters.
-std::string device_word(const Device& device) {
-    const std::string& identifier = device.uuid.empty() ? device.pci_address : device.uuid;
-    return device.kind == DeviceKind::cpu || identifier.empty() ? device.name : identifier;
-}
-
 Words plan_words(const Manifest& manifest, const Change& change) {
     const Plan& plan = manifest.plan;
     const std::string only = suite_behind(change);
@@ -39,11 +33,8 @@ Words plan_words(const Manifest& manifest, const Change& change) {
     for (const std::string& suite : suites) {
         add_words(words, {"--suite", suite});
     }
-    const auto from_file = std::ranges::find_if(manifest.jobs, [&](const Job& job) {
-        return job.texts.contains("full_path") && std::ranges::count(suites, job.suite) > 0;
-    });
-    if (from_file != manifest.jobs.end()) {
-        add_words(words, {"--workload", from_file->text("full_path")});
+    if (const std::string workload = workload_path(manifest, suites); !workload.empty()) {
+        add_words(words, {"--workload", workload});
     }
     for (const std::string& event : plan.events) {
         add_words(words, {"-e", event});
@@ -106,23 +97,31 @@ const JudgedRun& run_with_fault(const Side& side, const Change& change) {
     return found == side.end() ? side.front() : *found;
 }
 
-// As many runs as the candidate had, since fewer might not show the change. A known fault makes `run` exit 1,
-// so nothing is joined with &&.
-std::string run_and_compare_line(const Change& change, const ComparedRuns& runs, const Policy& policy) {
-    std::string line = "again=$(mktemp -d); ";
-    int number = 0;
-    for (const JudgedRun& run : runs.candidate) {
-        line += fmt::format("{} --no-report --out \"$again/{}\"; ", run_line(run.manifest, change), ++number);
-    }
-    Words words{own_program(), "compare", "--baseline"};
+std::string baseline_run_line(const Change& change, const ComparedRuns& runs, const Policy& policy) {
+    const Manifest& manifest = runs.candidate.front().manifest;
+    Words words = measuring_words({"run", "--icd", manifest.device.library}, manifest, change);
+    add_words(words, policy_words(policy));
+    words.emplace_back("--baseline");
     for (const JudgedRun& run : runs.baseline) {
         words.push_back(full_path(run.source));
     }
-    add_words(words, policy_words(policy));
-    return line + shell_line_without_home(words) + " --candidate \"$again\"";
+    return shell_line_without_home(words);
 }
 
 }  // namespace
+
+// A machine may have several like cards, but only one CPU device that matters.
+std::string device_word(const Device& device) {
+    const std::string& identifier = device.uuid.empty() ? device.pci_address : device.uuid;
+    return device.kind == DeviceKind::cpu || identifier.empty() ? device.name : identifier;
+}
+
+std::string workload_path(const Manifest& manifest, const std::vector<std::string>& suites) {
+    const auto from_file = std::ranges::find_if(manifest.jobs, [&](const Job& job) {
+        return job.texts.contains("full_path") && std::ranges::count(suites, job.suite) > 0;
+    });
+    return from_file == manifest.jobs.end() ? "" : from_file->text("full_path");
+}
 
 std::string suite_behind(const Change& change) {
     const std::string section = section_of(change.id);
@@ -134,7 +133,7 @@ std::string reproduce_command(const Change& change, const ComparedRuns& runs, co
         return ab_line(change, runs, policy);
     }
     return change.fault ? run_line(run_with_fault(runs.candidate, change).manifest, change)
-                        : run_and_compare_line(change, runs, policy);
+                        : baseline_run_line(change, runs, policy);
 }
 
 }  // namespace tickproof

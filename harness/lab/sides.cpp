@@ -167,6 +167,11 @@ bool withdraw_shared_runs(Side& side, const std::string& role, const Side& other
 
 std::vector<JudgedRun> load_judged_runs(const fs::path& path, std::vector<std::string>& notices) {
     const fs::path folder = folder_meant(path);
+    // What `run --baseline` wrote stands for its run.
+    if (!holds_run(folder) && holds_run(folder / "candidate") && !present(folder / "baseline") &&
+        present(folder / "findings.json")) {
+        return load_judged_runs(folder / "candidate", notices);
+    }
     if (holds_run(folder)) {
         const Run run = load_run(folder);
         if (!run.manifest.plan.commands.empty()) {
@@ -183,6 +188,27 @@ std::vector<JudgedRun> load_judged_runs(const fs::path& path, std::vector<std::s
     return load_folder_of_runs(folder, notices);
 }
 
+Judgement compare_runs(const ComparedRuns& runs, const Policy& policy) {
+    const ComparisonOptions options{runs.design,  runs.earlier, runs.suites,
+                                    runs.upgrade, runs.doubts,  runs.reruns};
+    Judgement judgement = runs.design == Design::files
+                              ? compare_files(runs.baseline, runs.candidate, policy, options)
+                              : compare(runs.baseline, runs.candidate, policy, options);
+    judgement.notices.insert(judgement.notices.end(), runs.notices.begin(), runs.notices.end());
+    return judgement;
+}
+
+Side load_baseline(const std::vector<std::string>& paths, std::vector<std::string>& notices) {
+    Side baseline = load_side(paths, "baseline", notices);
+    for (const JudgedRun& run : baseline) {
+        if (!tool_behind(run).empty()) {
+            throw Error("use " + run.source + " as a baseline", "it is a file of " + tool_behind(run),
+                        name_a_run);
+        }
+    }
+    return baseline;
+}
+
 ComparedRuns load_sides(const std::vector<std::string>& baseline, const std::vector<std::string>& candidate) {
     ComparedRuns runs;
     runs.baseline = load_side(baseline, "baseline", runs.notices);
@@ -193,8 +219,7 @@ ComparedRuns load_sides(const std::vector<std::string>& baseline, const std::vec
     }
     if (!withdraw_shared_runs(runs.baseline, "baseline", runs.candidate, runs.notices) &&
         !withdraw_shared_runs(runs.candidate, "candidate", runs.baseline, runs.notices)) {
-        runs.notices.emplace_back(
-            "Both sides are the same readings, so this comparison says nothing about any change.");
+        runs.doubts.push_back({DoubtKind::same_readings});
     } else if (runs.design == Design::apart && runs.baseline.size() == 1 && runs.candidate.size() == 1 &&
                were_interleaved(runs.baseline.front().manifest, runs.candidate.front().manifest)) {
         runs.design = Design::interleaved;

@@ -22,7 +22,17 @@ struct ComparedRuns {
     Design design = Design::apart;
     std::vector<std::string> notices;
     Nights earlier;  // the device's nights before the candidate, where the baseline is in a store
+    // As in ComparisonOptions.
+    std::vector<std::string> suites;
+    bool upgrade = false;
+    Doubts doubts;
+    std::optional<std::size_t> reruns;
 };
+
+Judgement compare_runs(const ComparedRuns& runs, const Policy& policy);
+
+// For a candidate that is yet to be measured. Throws Error for other tools' files too.
+Side load_baseline(const std::vector<std::string>& paths, std::vector<std::string>& notices);
 
 // Loads both sides, which may also be files of Google Benchmark or nvbench, or folders of those.
 // A run counts once, however often it is named or has been copied.

@@ -15,8 +15,11 @@ constexpr std::array<std::string_view, 6> spellings(Outcome /*tag*/) {
     return {"same", "better", "worse", "inconclusive", "new", "missing"};
 }
 
-// One metric or one fault, from the baseline to the candidate. A fault is `appeared` when it is new, `same`
-// when it is known, `better` when it is cured, and `missing` when the candidate did not check for it.
+// What to measure again, to settle or confirm a change.
+enum class Rerun { none, its_suite, every_suite };
+
+// One metric, finding or fault, from the baseline to the candidate. A fault is `appeared` when it is new,
+// `same` when it is known, `better` when it is cured, and `missing` when the candidate did not check for it.
 struct Change {
     std::string id;
     std::string label;
@@ -40,8 +43,8 @@ struct Change {
     std::string reproduce;  // one shell command
     std::string readings;   // the folder of raw readings for the vendor, relative to the comparison's own
     bool required = false;  // it keeps a comparison from passing, whether or not it gates
-    bool worth_a_rerun = false;  // measuring the candidate again can settle or confirm it
-    bool of_a_case = false;      // as in MetricRule
+    Rerun rerun = Rerun::none;
+    bool of_a_case = false;  // as in MetricRule
 
     bool regressed() const { return outcome == Outcome::worse || (fault && outcome == Outcome::appeared); }
     bool undecided() const {

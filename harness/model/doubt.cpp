@@ -54,11 +54,21 @@ const char* wording_of(DoubtKind kind) {
         case DoubtKind::driver_unknown:
             return "the runs do not show that the driver changed";
         case DoubtKind::lacks_suite:
-            return "the candidate did not run {}, which the baseline did (--suite narrows a comparison)";
-        case DoubtKind::nothing_in_common:
-            return "the sides have no suite in common";
+            return "the candidate did not run {} (--suite narrows a comparison)";
+        case DoubtKind::baseline_lacks_suite:
+            return "the baseline did not run {}";
         case DoubtKind::one_file_a_side:
             return "one file a side can show only a gross change, and it takes {} to show a small one";
+        case DoubtKind::busy:
+            return "the machine was busy during the {}";
+        case DoubtKind::over_quota:
+            return "a CPU quota held back the {}";
+        case DoubtKind::shared_gpu:
+            return "other processes kept the GPU busy during the {}";
+        case DoubtKind::throttled:
+            return "the GPU was throttled during the {}";
+        case DoubtKind::slower_host:
+            return "the host ran even plain code more slowly during the {}";
         case DoubtKind::no_baseline:
             return "there is no baseline yet";
         case DoubtKind::unreadable_baseline:

@@ -15,7 +15,7 @@ Finding not_measured(std::string id, std::string reason, std::string remedy) {
 
 Finding no_answer(std::string id, std::string reason, std::string remedy) {
     Finding finding = not_measured(std::move(id), std::move(reason), std::move(remedy));
-    finding.answerless = true;
+    finding.incidental = true;
     return finding;
 }
 

@@ -50,7 +50,7 @@ struct Finding {
     std::vector<double> per_process;  // the summaries behind the value, for comparisons
     std::string work;                 // what was run, where that can differ between runs
     Defect defect = Defect::none;
-    bool answerless = false;  // not_measured because its readings hold no answer, not for lack of readings
+    bool incidental = false;  // runs of one driver may or may not have it, so a comparison does not miss it
     bool known = false;       // its fault was in the baseline too
     std::string waiver;       // why the policy lets its fault through, and until when
     FaultReports reports;     // of its fault, one a scope; without any, the finding is its own scope
@@ -107,6 +107,8 @@ struct Judgement {
     Metrics case_metrics;                     // the host times of every case
     std::map<std::string, CaseStatus> cases;  // by SUITE/cases/NAME
     FaultChecks checks;                       // of its events and trials
+    // Patterns of the ids that it has only when something is wrong, or that only its other suites would have.
+    std::vector<std::string> possible_ids;
 
     void decide() { result = tickproof::decide(findings, changes, doubts); }
 };

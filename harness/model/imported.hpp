@@ -36,6 +36,7 @@ struct ImportedBenchmark {
     std::size_t samples = 0;        // 0 when the file does not say
     bool own_timer = false;         // timed by events or by the program, not by the tool's host clock
     std::optional<double> host_ns;  // by the host's clock around the same launches
+    std::optional<double> mean_ns;  // of its repetitions, where it has several
 
     bool operator==(const ImportedBenchmark&) const = default;
 };

@@ -35,6 +35,10 @@ struct MetricRule {
     std::string host_twin;    // the id of the same work by the host clock, which stands in for it then
     std::string part_of;      // the id of the metric whose changes it helps to place; it is not judged itself
     bool of_a_case = false;   // no suite declared it: it is the host time of a case, which every case has
+    std::string case_id;      // of that case
+    std::string median_twin;  // of a case's mean: the id of its median
+    bool driver_free = false;  // of a case: it runs no driver code, so it measures the host and is not judged
+    double spell = 0;          // in its unit: the most that a host's slow spell adds to one process's value
 };
 
 // One run's readings of a declared metric.
@@ -43,7 +47,8 @@ struct Metric {
     std::string unit;
     std::string work;            // what was run; metrics whose work differs are not compared
     std::vector<double> values;  // one from each process, in the order they ran; empty when not measured
-    double size = 0;  // how much work it timed, where a calibration chooses that; 0 where it is fixed
+    double size = 0;          // how much work it timed, where a calibration chooses that; 0 where it is fixed
+    double host_copy_ns = 0;  // what a plain memcpy took beside it, where its own time is mostly such a copy
 };
 
 using Metrics = std::vector<Metric>;

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "model/fault.hpp"
+
 namespace tickproof {
 
 // What a lab accepts in a comparison. Patterns match whole ids, and `*` stands for any text.
@@ -16,7 +18,8 @@ struct Policy {
     struct Waiver {
         std::string pattern;
         std::string reason;
-        std::string expires;  // the last day on which it holds: 2027-03-31
+        std::string expires;         // the last day on which it holds: 2027-03-31
+        std::optional<Fault> fault;  // with it, it covers only faults of that kind
     };
 
     std::string source;               // the file, for messages

@@ -114,6 +114,23 @@ Run measure(Manifest manifest, const Environment& environment, const std::filesy
     return only.finish(run_rounds({&only}, display, trim));
 }
 
+Run measure_like(const Run& model, const PreparedRun& prepared, const std::filesystem::path& folder) {
+    Measurement only(prepared.manifest, prepared.environment(), folder);
+    const auto follow = [&](Jobs& jobs) {
+        if (jobs.empty() || jobs.front().round != main_round) {
+            return;
+        }
+        if (const std::vector<std::string> too_slow = follow_work(model, only.run(), jobs);
+            !too_slow.empty()) {
+            only.add_notice(
+                fmt::format("The baseline's work could have passed for a hang here, so this run chose its "
+                            "own sizes in: {}.",
+                            fmt::join(too_slow, ", ")));
+        }
+    };
+    return only.finish(run_rounds({&only}, Display::progress, follow));
+}
+
 std::array<Run, 2> measure_interleaved(const std::array<PreparedRun, 2>& sides,
                                        const std::array<std::filesystem::path, 2>& folders) {
     Manifest twin = sides[1].manifest;

@@ -11,7 +11,7 @@
 
 namespace tickproof {
 
-// Cuts down the jobs that the suites have planned for a round.
+// Cuts down or alters the jobs that the suites have planned for a round.
 using Trim = std::function<void(std::vector<Job>&)>;
 
 // Plans and runs every round of the manifest's suites, storing each trial in the folder as it ends.
@@ -19,6 +19,9 @@ using Trim = std::function<void(std::vector<Job>&)>;
 // After an interrupt it returns what it has, marked incomplete.
 Run measure(Manifest manifest, const Environment& environment, const std::filesystem::path& folder,
             Display display = Display::progress, const Trim& trim = {});
+
+// The same with the sizes and the tuning of an earlier run, so that the two can be compared closely.
+Run measure_like(const Run& model, const PreparedRun& prepared, const std::filesystem::path& folder);
 
 // The same for a baseline and a candidate with one plan. Each worker of one side runs just before or just
 // after its twin of the other, by the toss of a seeded coin, and never at the same time.

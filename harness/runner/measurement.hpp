@@ -10,8 +10,6 @@
 
 namespace tickproof {
 
-constexpr int main_round = 1;
-
 // One run in the making, which its caller advances a trial at a time.
 class Measurement {
 public:

@@ -73,4 +73,32 @@ std::array<std::vector<std::string>, 2> share_work(const std::array<const Run*, 
     return followed;
 }
 
+std::vector<std::string> follow_work(const Run& baseline, const Run& calibration, Jobs& plan) {
+    std::vector<std::string> too_slow;
+    if (baseline.manifest.plan.profile != calibration.manifest.plan.profile) {
+        return too_slow;
+    }
+    for (const std::string& suite : calibration.manifest.plan.suites) {
+        const std::optional<std::size_t> leader = leading_side({&baseline, &calibration}, suite);
+        if (leader == 1) {
+            too_slow.push_back(suite);
+        }
+        for (const Job& model : baseline.manifest.jobs) {
+            const auto job = std::ranges::find_if(plan, [&](const Job& own) {
+                return own.suite == suite && std::tie(model.suite, model.name, model.workload) ==
+                                                 std::tie(own.suite, own.name, own.workload);
+            });
+            // Only what a calibration chooses, since an earlier release may have planned the rest otherwise.
+            if (leader == 0 && model.round == main_round && job != plan.end()) {
+                job->timing.arms = model.timing.arms;
+                job->lists = model.lists;
+                for (auto& [key, number] : job->numbers) {
+                    number = model.number(key, number);
+                }
+            }
+        }
+    }
+    return too_slow;
+}
+
 }  // namespace tickproof

@@ -16,4 +16,8 @@ namespace tickproof {
 std::array<std::vector<std::string>, 2> share_work(const std::array<const Run*, 2>& calibrations,
                                                    const std::array<Jobs*, 2>& plans);
 
+// The same for a candidate that is measured after its baseline: its jobs take the sizes and the tuning of
+// that run's, where they have one profile. Returns the suites in which it calibrated too slowly for that.
+std::vector<std::string> follow_work(const Run& baseline, const Run& calibration, Jobs& plan);
+
 }  // namespace tickproof

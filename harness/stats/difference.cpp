@@ -65,53 +65,52 @@ Difference Difference::with_more_runs(double times) const {
     return {estimate, process_variance / times, run_variance / worth_of(times), degrees * times};
 }
 
-Difference difference_of_runs(Replicates before, Replicates after, const RunAllowance& allowance) {
+Difference difference_of_runs(Replicates before, Replicates after, const AssumedNoise& assumed) {
     const SideOfRuns old(before);
     const SideOfRuns now(after);
-    Difference result{.estimate = mean(now.means) - mean(old.means)};
-    Scatter processes{old.processes.squares + now.processes.squares,
-                      old.processes.degrees + now.processes.degrees};
-    if (processes.degrees == 0) {
-        return result;
-    }
-    if (processes.degrees < 2 * (enough_processes - 1)) {
-        processes.squares =
-            std::max(processes.squares, processes.degrees * std::pow(allowance.least_of_few, 2));
-    }
+    const Scatter processes{old.processes.squares + now.processes.squares,
+                            old.processes.degrees + now.processes.degrees};
+    const double unseen = std::pow(assumed.process, 2) * std::exp2(-processes.degrees);
+    const double in_the_means = old.share_in_the_mean() + now.share_in_the_mean();
     // A small side that is the noisier one must not borrow the large side's calm.
-    result.process_variance =
-        std::max(processes.variance() * (old.share_in_the_mean() + now.share_in_the_mean()),
-                 old.processes.variance() * old.share_in_the_mean() +
-                     now.processes.variance() * now.share_in_the_mean());
+    const double seen =
+        std::max(processes.variance() * in_the_means, old.processes.variance() * old.share_in_the_mean() +
+                                                          now.processes.variance() * now.share_in_the_mean());
 
     Scatter runs;
     runs.add(old.means);
     runs.add(now.means);
-    const double allowed =
-        std::pow(allowance.of_processes, 2) * processes.variance() + std::pow(allowance.constant, 2);
-    const double shown =
-        runs.variance() - processes.variance() * (old.share_in_a_run + now.share_in_a_run) / 2;
     const double weight = 1 / worth_of(old.runs()) + 1 / worth_of(now.runs());
-    result.run_variance = weight * std::max(allowed, shown);
+    const double share = weight * std::pow(assumed.run_share, 2);
+    const double by_constant = weight * std::pow(assumed.run, 2);
+    const double by_share = share * (processes.variance() + unseen);
+    const double shown =
+        weight * (runs.variance() - processes.variance() * (old.share_in_a_run + now.share_in_a_run) / 2);
+    const double learnt = std::max(0.0, shown - by_constant - by_share);
+    Difference result{.estimate = mean(now.means) - mean(old.means),
+                      .process_variance = seen + unseen * in_the_means,
+                      .run_variance = by_constant + by_share + learnt};
 
-    // Satterthwaite's rule. The constant is assumed, not estimated, but is no certainty either. What the runs
-    // show counts for a few degrees more than it has, or a third run would blind the test.
-    constexpr double degrees_of_constant = 20;
-    constexpr double degrees_of_allowance = 4;
+    // Satterthwaite's rule. What the runs show counts for a few degrees more than it has, or a third run
+    // would blind the test.
+    constexpr double degrees_of_few_runs = 4;
     const double total = result.process_variance + result.run_variance;
-    const double assumed = total > 0 ? weight * std::pow(allowance.constant, 2) / total : 0;
-    const double learnt = shown > allowed ? weight * (shown - allowed) / total : 0;
-    result.degrees = 1 / (std::pow(1 - assumed - learnt, 2) / processes.degrees +
-                          std::pow(assumed, 2) / degrees_of_constant +
-                          std::pow(learnt, 2) / (runs.degrees + degrees_of_allowance));
+    double inverse = 0;
+    for (const auto& [variance, degrees] : {std::pair(seen + share * processes.variance(), processes.degrees),
+                                            std::pair(by_share, assumed.share_degrees),
+                                            std::pair(by_constant + unseen * in_the_means, assumed.degrees),
+                                            std::pair(learnt, runs.degrees + degrees_of_few_runs)}) {
+        inverse += variance > 0 ? std::pow(variance / total, 2) / degrees : 0;
+    }
+    result.degrees = inverse > 0 ? 1 / inverse : 1;
     return result;
 }
 
-Difference difference_of_pairs(Values before, Values after, double least_of_few, double chance) {
+Difference difference_of_pairs(Values before, Values after, const AssumedNoise& assumed, double chance) {
     const std::array<std::vector<double>, 2> sides{
         {{before.begin(), before.end()}, {after.begin(), after.end()}}};
-    const Difference unpaired = difference_of_runs(Replicates(sides).first(1), Replicates(sides).last(1),
-                                                   {.least_of_few = least_of_few});
+    const Difference unpaired =
+        difference_of_runs(Replicates(sides).first(1), Replicates(sides).last(1), assumed);
     if (before.size() != after.size() || before.size() < enough_processes) {
         return unpaired;
     }
@@ -120,6 +119,7 @@ Difference difference_of_pairs(Values before, Values after, double least_of_few,
     const auto pairs = static_cast<double>(gaps.size());
     const Difference paired{.estimate = mean(gaps),
                             .process_variance = std::pow(standard_deviation(gaps), 2) / pairs,
+                            .run_variance = unpaired.run_variance,
                             .degrees = pairs - 1};
     return paired.margin(chance) < unpaired.margin(chance) ? paired : unpaired;
 }

@@ -25,24 +25,26 @@ struct Difference {
     Difference with_more_runs(double times) const;
 };
 
-// The least by which whole runs are taken to differ, beyond their processes' noise, as a standard deviation.
-struct RunAllowance {
-    double of_processes = 0;  // times the processes' standard deviation
-    double constant = 0;
-
-    // Processes that fall into modes often agree by luck when there are only three or four a side. Their
-    // standard deviation is then taken to be at least this.
-    double least_of_few = 0;
+// What is assumed of the noise before the readings speak. Each is a standard deviation on the values' scale.
+struct AssumedNoise {
+    // Between processes. Few of them can agree by luck, so this is added to what they show, and halves with
+    // every two degrees of freedom that they have.
+    double process = 0;
+    // Between whole runs: a constant, and a share of the processes' deviation.
+    double run = 0;
+    double run_share = 0;
+    // How well the constants and the share are known, as degrees of freedom. Few make the tails heavy.
+    double degrees = 1;
+    double share_degrees = 1;
 };
 
-// From runs made at different times, each as one value for each of its processes. Runs are taken to differ by
-// the allowance, or by what the runs of a side show where that is more. Without two processes in some run the
-// variance is infinite.
-Difference difference_of_runs(Replicates before, Replicates after, const RunAllowance& allowance);
+// From runs made at different times, each as one value for each of its processes. Runs are taken to differ as
+// assumed, or by what the runs of a side show where that is more.
+Difference difference_of_runs(Replicates before, Replicates after, const AssumedNoise& assumed);
 
 // From processes that alternated in random order, paired by position where the counts agree. Pairing cancels
 // drift but halves the degrees of freedom, so this is whichever analysis has the smaller margin at `chance`;
 // the caller pays for the choice by halving its chance of error.
-Difference difference_of_pairs(Values before, Values after, double least_of_few, double chance);
+Difference difference_of_pairs(Values before, Values after, const AssumedNoise& assumed, double chance);
 
 }  // namespace tickproof

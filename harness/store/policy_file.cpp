@@ -1,5 +1,6 @@
 #include "store/policy_file.hpp"
 
+#include <boost/algorithm/string/case_conv.hpp>
 #include <fmt/chrono.h>
 
 #include <charconv>
@@ -115,9 +116,16 @@ void add_tolerances(const Field& table, Policy& policy) {
 }
 
 void add_waivers(const Field& table, Policy& policy) {
-    table.allow_only({"id", "reason", "expires"}, "a waiver");
+    table.allow_only({"id", "fault", "reason", "expires"}, "a waiver");
     Policy::Waiver waiver{.reason = trimmed_text(table.at("reason")),
                           .expires = read_date(table.at("expires"))};
+    if (const std::optional<Field> fault = table.find("fault")) {
+        waiver.fault = named<Fault>(boost::to_lower_copy(trimmed_text(*fault)));
+        if (!waiver.fault) {
+            throw fault->place().mistake(fmt::format("there is no fault \"{}\"", trimmed_text(*fault)),
+                                         fmt::format("Choose from {}.", fmt::join(spellings(Fault{}), ", ")));
+        }
+    }
     for (const Field& pattern : table.at("id").items(most_entries)) {
         waiver.pattern = trimmed_text(pattern);
         policy.waivers.push_back(waiver);

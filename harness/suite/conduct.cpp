@@ -286,14 +286,14 @@ FaultChecks conduct_checks(const Run& run, const StampAudit& audit) {
 Doubts conduct_doubts(const Run& run) {
     const Timeouts timeouts = judge_timeouts(run.manifest, run.trials);
     Doubts doubts;
-    std::int64_t failed = 0;
+    std::map<std::string, std::int64_t> failed_by_suite;
     for (const Trial& trial : run.trials) {
         const Job& job = run.manifest.jobs.at(trial.job);
         std::optional<Doubt> doubt;
         if (!trial.limit.empty() && trial.status == Status::error) {
             doubt = {DoubtKind::resource_limit, "(" + trial.limit + ")"};
         } else if (trial.status == Status::error) {
-            ++failed;
+            ++failed_by_suite[job.suite];
         } else if (timeouts.unexplained.contains(&trial) && timeouts.hangs.empty()) {
             doubt = {.kind = DoubtKind::unexplained_timeout,
                      .subject = job.suite + "/" + job.name,
@@ -303,8 +303,10 @@ Doubts conduct_doubts(const Run& run) {
             doubts.push_back(std::move(*doubt));
         }
     }
-    if (failed > 0) {
-        doubts.push_back({DoubtKind::failed, show_count(failed, "trial")});
+    for (const auto& [suite, failed] : failed_by_suite) {
+        doubts.push_back({.kind = DoubtKind::failed,
+                          .subject = fmt::format("{} of {}", show_count(failed, "trial"), suite),
+                          .suite = suite});
     }
     return doubts;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/phrases.hpp"
+#include "suite/case_metrics.hpp"
 #include "suite/command_judge.hpp"
 #include "suite/conclude.hpp"
 #include "suite/conduct.hpp"
@@ -36,6 +37,30 @@ std::string fault_headline(const Findings& findings) {
     }
     return waived.empty() ? "No fault found"
                           : fmt::format("No fault found but what the policy waives ({})", name_a_few(waived));
+}
+
+Findings incidental(Findings findings) {
+    for (Finding& finding : findings) {
+        finding.incidental = true;
+    }
+    return findings;
+}
+
+// So that a waiver for a fault that this machine does not have is not taken for a typing mistake.
+std::vector<std::string> possible_ids(const Manifest& manifest) {
+    std::vector<std::string> ids{"telemetry/*"};
+    for (const Suite* suite : all_suites()) {
+        if (std::ranges::count(manifest.plan.suites, suite->name) == 0) {
+            ids.push_back(suite->name + "/*");
+            continue;
+        }
+        ids.push_back(suite->name + "/markers/missing");
+        for (const std::string_view fault : spellings(Fault{})) {
+            ids.push_back(fmt::format("{}/stamps/{}", suite->name, fault));
+            ids.push_back(fmt::format("{}/trials/{}", suite->name, fault));
+        }
+    }
+    return ids;
 }
 
 void add_section(Judgement& judgement, const std::string& name, const std::string& question,
@@ -75,7 +100,8 @@ Judgement judge_run(const Run& run) {
     Judgement judgement{.title = title_of(manifest.device),
                         .notices = run_notices(run),
                         .complete = manifest.complete,
-                        .facts = run_facts(run)};
+                        .facts = run_facts(run),
+                        .possible_ids = possible_ids(manifest)};
     Doubts& doubts = judgement.doubts;
     if (!manifest.complete) {
         doubts.push_back({DoubtKind::incomplete, "the run"});
@@ -88,11 +114,12 @@ Judgement judge_run(const Run& run) {
         const Readings readings(run, name, audit);
         Findings findings = suite.judge(readings);
         if (manifest.complete && manifest.plan.suites_named && !measured_something(findings)) {
-            doubts.push_back({DoubtKind::measured_nothing, "the suite " + name});
+            doubts.push_back({DoubtKind::measured_nothing, "the suite " + name, "", name});
         }
         measured = measured || measured_something(findings);
         std::ranges::move(declared_metrics(suite, findings), std::back_inserter(judgement.metrics));
-        append(findings, judge_conduct(run, name, audit));
+        judge_cases(run, suite, readings, judgement);
+        append(findings, incidental(judge_conduct(run, name, audit)));
         if (!suite.judges_counts) {
             append(findings, judge_named_counts(run, name));
             plainly_counted.insert(name);
@@ -102,11 +129,13 @@ Judgement judge_run(const Run& run) {
     add_section(judgement, "telemetry", "What state was the GPU in while it was timed?",
                 judge_telemetry(run));
     add_section(judgement, "counts", "What else did the trials count?",
-                judge_default_counts(run, plainly_counted));
+                incidental(judge_default_counts(run, plainly_counted)));
     if (const std::vector<std::string> events = unmeasured_events(run); !events.empty()) {
         doubts.push_back({DoubtKind::not_counted, fmt::format("{}", fmt::join(events, ", "))});
     }
-    add_section(judgement, "load", "What else was the machine doing?", judge_load(run));
+    add_section(judgement, "load", "What else was the machine doing?", incidental(judge_load(run)));
+    judgement.disturbances = load_disturbances(run);
+    std::ranges::move(throttling_disturbances(run), std::back_inserter(judgement.disturbances));
     std::ranges::move(conduct_doubts(run), std::back_inserter(doubts));
     judgement.checks = conduct_checks(run, audit);
     if (doubts.empty() && !measured) {

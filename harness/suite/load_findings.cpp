@@ -16,6 +16,8 @@ constexpr double busy_foreign_share = 0.15;
 constexpr double least_busy_cpus = 0.3;
 // Of the time that the machine wanted to run.
 constexpr double busy_steal_share = 0.1;
+// Of the wall time. A quota stops a process for up to a tenth of a second at once.
+constexpr double busy_throttled_share = 0.02;
 // Medians over processes shrug off a shorter burst.
 constexpr double busy_share_of_run = 0.2;
 
@@ -35,6 +37,10 @@ struct Stretch {
         return foreign_cpus() > std::max(least_busy_cpus, busy_foreign_share * load.cpus);
     }
     bool robbed() const { return steal_share() > busy_steal_share; }
+    bool over_quota() const {
+        return static_cast<double>(load.throttled_ns) >
+               busy_throttled_share * static_cast<double>(load.wall_ns);
+    }
     bool gpu_shared() const { return load.other_gpu_processes > 0; }
 
     void add(const Load& more) {
@@ -44,7 +50,8 @@ struct Stretch {
                 load.steal_ns + more.steal_ns,
                 load.own_ns + more.own_ns,
                 load.involuntary_switches + more.involuntary_switches,
-                std::max(load.other_gpu_processes, more.other_gpu_processes)};
+                std::max(load.other_gpu_processes, more.other_gpu_processes),
+                load.throttled_ns + more.throttled_ns};
     }
 };
 
@@ -110,12 +117,46 @@ std::string why_busy(const Run& run) {
     for (const auto& [condition, what] :
          {std::pair(&Stretch::crowded, "other programs loaded the CPUs"),
           std::pair(&Stretch::robbed, "the hypervisor took CPU time"),
+          std::pair(&Stretch::over_quota, "a cgroup's CPU quota held tickproof back"),
           std::pair(&Stretch::gpu_shared, "other processes were on the GPU")}) {
         if (const double share = share_where(stretches, condition); share > busy_share_of_run) {
             clauses.push_back(fmt::format("{} for {:.0f}% of the run", what, 100 * share));
         }
     }
     return fmt::format("{}", fmt::join(clauses, ", and "));
+}
+
+Disturbances load_disturbances(const Run& run) {
+    // A busy sibling thread, a shared cache and a lower turbo clock together can halve a core's speed.
+    constexpr double sharing_a_core = 2;
+    const std::vector<Stretch> stretches = stretches_of(run);
+    Disturbances found;
+    for (const auto& [condition, kind] : {std::pair(&Stretch::crowded, DisturbanceKind::cpu_load),
+                                          std::pair(&Stretch::robbed, DisturbanceKind::cpu_load),
+                                          std::pair(&Stretch::over_quota, DisturbanceKind::cpu_quota),
+                                          std::pair(&Stretch::gpu_shared, DisturbanceKind::shared_gpu)}) {
+        if (!(share_where(stretches, condition) > busy_share_of_run)) {
+            continue;
+        }
+        Stretch busy;
+        for (const Stretch& stretch : stretches) {
+            if ((stretch.*condition)()) {
+                busy.add(stretch.load);
+            }
+        }
+        const Load& load = busy.load;
+        // Other programs take no time from the worker while they leave a CPU idle.
+        const bool stalls = condition != &Stretch::crowded || load.idle_ns < load.wall_ns;
+        const int wanted_cpus = run.manifest.device.kind == DeviceKind::cpu ? load.cpus : 1;
+        const double sharers = kind == DisturbanceKind::shared_gpu
+                                   ? 1 + load.other_gpu_processes.value()
+                                   : static_cast<double>(wanted_cpus * load.wall_ns) /
+                                         static_cast<double>(std::max(load.own_ns, millisecond));
+        found.push_back({.kind = kind,
+                         .most_slowdown = sharing_a_core * (stalls ? std::max(1.0, sharers) : 1),
+                         .stalls = stalls});
+    }
+    return found;
 }
 
 Findings judge_load(const Run& run) {
@@ -142,9 +183,9 @@ Findings judge_load(const Run& run) {
          .verdict = reason.empty() ? Verdict::trusted : Verdict::limited,
          .value = reason.empty() ? 0 : 1,
          .summary = answer + ".",
-         .remedy = reason.empty()
-                       ? ""
-                       : "Faults still stand, but timings may not. Measure again on an idle machine.",
+         .remedy = reason.empty() ? ""
+                                  : "Faults still stand, but timings may not. Measure again on an idle "
+                                    "machine, with no CPU quota.",
          .key = !reason.empty(),
          .headline = reason.empty() ? "" : "the machine was busy",
          .figures = {load_figure(stretches, answer)}},
@@ -167,6 +208,19 @@ Findings judge_load(const Run& run) {
          .summary = fmt::format(
              "The workers' threads were preempted {} times a second, by each other or by other programs.",
              show_number(switches))}};
+    if (whole.load.throttled_ns > 0) {
+        const double percent =
+            100 * static_cast<double>(whole.load.throttled_ns) / static_cast<double>(whole.load.wall_ns);
+        findings.push_back(
+            {.id = "quota",
+             .verdict = graded(&Stretch::over_quota),
+             .value = percent,
+             .unit = "%",
+             .summary = fmt::format(
+                 "A cgroup's CPU quota stopped the work for {:.1f}% of the time, summed over CPUs.", percent),
+             .remedy = "Lift the quota (CPUQuota= in systemd, --cpus in Docker), or limit the run with a "
+                       "cpuset instead."});
+    }
     if (const std::optional<int> others = whole.load.other_gpu_processes) {
         findings.push_back({.id = "gpu_processes",
                             .verdict = graded(&Stretch::gpu_shared),

@@ -15,10 +15,13 @@
 #include "suite/pace.hpp"
 #include "suite/profile.hpp"
 #include "suite/readings.hpp"
+#include "suite/timed_parts.hpp"
 
 namespace tickproof {
 
 using Jobs = std::vector<Job>;
+
+constexpr int main_round = 1;
 
 // What a suite knows when it plans a round. Round 0 is short and calibrates; round 1 is the main
 // measurement, in which all suites share their workers; later rounds confirm or narrow.
@@ -43,8 +46,12 @@ struct Suite {
     // It counts and judges the events named with -e itself, so the harness adds none to its jobs.
     bool judges_counts = false;
 
-    // The findings that comparisons judge. Ids are given without the suite's name.
+    // Comparisons judge the host times of every case unasked. These are findings that they judge as well, by
+    // closer tolerances. Ids are given without the suite's name.
     std::vector<MetricRule> metrics;
+    std::vector<Exemption> exemptions;
+    // For a suite whose trials hold their times in some other way.
+    TimedParts (*timed_parts)(const Reading&) = tickproof::timed_parts;
 };
 
 // Every suite, in order of position.

@@ -7,7 +7,7 @@
 
 #include "model/units.hpp"
 #include "stats/summary.hpp"
-#include "suite/readings.hpp"
+#include "suite/suite.hpp"
 
 namespace tickproof {
 namespace {
@@ -83,7 +83,7 @@ Finding energy_finding(const Run& run) {
         }
     }
     if (used == 0) {
-        return not_measured("energy", "The driver has no energy counter, or it did not move during the run.");
+        return no_answer("energy", "The driver has no energy counter, or it did not move during the run.");
     }
     return {.id = "energy",
             .value = used,
@@ -172,6 +172,49 @@ std::string telemetry_title(const Finding& throttled) {
 }
 
 }  // namespace
+
+Disturbances throttling_disturbances(const Run& run) {
+    // A median shrugs off fewer.
+    constexpr double notable_share = 0.2;
+    // A hardware slowdown halves the real clock, and the reported one need not show it.
+    constexpr double least_slowdown = 2;
+    struct Tally {
+        double samples = 0;
+        double throttled = 0;
+        std::vector<double> clocks_mhz;  // while throttled
+    };
+    std::map<int, Tally> by_job;
+    for (const Trial& trial : run.trials) {
+        Tally& tally = by_job[trial.job];
+        for (const Sample& sample : trial.samples) {
+            ++tally.samples;
+            tally.throttled += throttles_during(trial, sample) > 0U ? 1 : 0;
+        }
+        for (const Telemetry& reading : trial.telemetry) {
+            if (reading.throttles > 0U && reading.clock_mhz > 0) {
+                tally.clocks_mhz.push_back(static_cast<double>(*reading.clock_mhz));
+            }
+        }
+    }
+    std::map<std::string, std::vector<double>> clocks_by_suite;
+    for (const auto& [index, tally] : by_job) {
+        if (const Job& job = run.manifest.jobs.at(index);
+            job.round >= main_round && tally.throttled > notable_share * tally.samples) {
+            std::ranges::copy(tally.clocks_mhz, std::back_inserter(clocks_by_suite[job.suite]));
+        }
+    }
+    Disturbances found;
+    for (const auto& [suite, clocks_mhz] : clocks_by_suite) {
+        Disturbance& throttling =
+            found.emplace_back(Disturbance{DisturbanceKind::throttling, suite, least_slowdown});
+        if (!clocks_mhz.empty()) {
+            throttling.clock_mhz = median(clocks_mhz);
+            throttling.most_slowdown =
+                std::max(least_slowdown, maximum(gauge_series(run, gauges.front()).y) / minimum(clocks_mhz));
+        }
+    }
+    return found;
+}
 
 Findings judge_telemetry(const Run& run) {
     const bool sampled =

@@ -13,6 +13,10 @@ void add_visits(std::vector<Job>& jobs, const Job& job, int visits) {
     }
 }
 
+std::string case_name(const Job& job) {
+    return job.name.substr(0, job.name.find('#'));
+}
+
 std::vector<std::vector<Reading>> visits_by_process(const Readings& readings, std::string_view name) {
     std::map<int, std::vector<Reading>> by_number;
     for (const Reading& reading : readings.starting(fmt::format("{}#", name))) {

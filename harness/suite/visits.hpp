@@ -15,6 +15,9 @@ namespace tickproof {
 // case has the same number of them, of the same length, in every profile.
 void add_visits(std::vector<Job>& jobs, const Job& job, int visits);
 
+// The job's name without the number of its visit.
+std::string case_name(const Job& job);
+
 // The trials of the case, by process in the order they ran.
 std::vector<std::vector<Reading>> visits_by_process(const Readings& readings, std::string_view name);
 

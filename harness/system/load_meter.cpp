@@ -15,11 +15,11 @@
 namespace tickproof {
 
 LoadMeter::LoadMeter(std::vector<int> cpus, std::filesystem::path root)
-    : cpus_(std::move(cpus)), root_(std::move(root)), begin_(totals()) {}
+    : cpus_(std::move(cpus)), root_(std::move(root)), quota_(root_), begin_(totals()) {}
 
 // Busy time is sampled at the scheduler's ticks, but idle time is exact, so the load is what is left of it.
 Load LoadMeter::totals() const {
-    Load load{.wall_ns = host_now_ns()};
+    Load load{.wall_ns = host_now_ns(), .throttled_ns = quota_.throttled_ns()};
     const std::int64_t tick_ns = second / sysconf(_SC_CLK_TCK);
     std::ifstream stat(root_ / "proc/stat");
     for (std::string line; std::getline(stat, line) && line.starts_with("cpu");) {
@@ -56,7 +56,8 @@ std::optional<Load> LoadMeter::since() const {
                 .idle_ns = end.idle_ns - begin_.idle_ns,
                 .steal_ns = end.steal_ns - begin_.steal_ns,
                 .own_ns = end.own_ns - begin_.own_ns,
-                .involuntary_switches = end.involuntary_switches - begin_.involuntary_switches};
+                .involuntary_switches = end.involuntary_switches - begin_.involuntary_switches,
+                .throttled_ns = end.throttled_ns - begin_.throttled_ns};
 }
 
 int count_drm_clients(const std::string& pci_address, const std::filesystem::path& root) {

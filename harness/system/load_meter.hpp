@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/load.hpp"
+#include "system/cpu_quota.hpp"
 
 namespace tickproof {
 
@@ -22,6 +23,7 @@ private:
 
     std::vector<int> cpus_;
     std::filesystem::path root_;
+    CpuQuota quota_;
     Load begin_;
 };
 

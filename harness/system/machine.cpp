@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "model/units.hpp"
+#include "system/cpu_quota.hpp"
 #include "system/files.hpp"
 #include "system/sysfs.hpp"
 
@@ -129,6 +130,9 @@ Machine describe_machine(const std::filesystem::path& root) {
     note("microcode", sysfs::field(root / "proc/cpuinfo", "microcode"));
     note("bios", sysfs::text(root / "sys/class/dmi/id/bios_version"));
     note("cpus", sysfs::field(root / "proc/self/status", "Cpus_allowed_list"));
+    if (const std::optional<double> quota = CpuQuota(root).cpus()) {
+        machine["cpu_quota"] = fmt::format("{:g} CPUs", *quota);
+    }
     note("smt", on_or_off(sysfs::number(cpus / "smt/active")));
     note("governor", governors(cpus));
     note("turbo", turbo(cpus));

@@ -25,7 +25,7 @@ std::string forest_title(const Changes& metrics) {
         title += fmt::format("; {} got better", with(Outcome::better));
     }
     if (const auto undecided = std::ranges::count_if(metrics, &Change::undecided); undecided > 0) {
-        title += fmt::format("; {} undecided", show_count(undecided, "gating one is", "gating ones are"));
+        title += fmt::format("; {} undecided", show_count(undecided, "is", "are"));
     }
     return title;
 }
@@ -34,7 +34,8 @@ Figure forest_figure(Changes metrics) {
     const std::string title = forest_title(metrics);
     const std::size_t compared = metrics.size();
     const auto prominent = [](const Change& change) {
-        return change.gating || change.outcome == Outcome::worse || change.outcome == Outcome::better;
+        return change.gating || change.undecided() || change.outcome == Outcome::worse ||
+               change.outcome == Outcome::better;
     };
     if (std::ranges::any_of(metrics, prominent)) {
         std::erase_if(metrics, std::not_fn(prominent));
@@ -64,9 +65,11 @@ Figure forest_figure(Changes metrics) {
 std::vector<double> process_values(const Side& side, const std::string& id) {
     std::vector<double> values;
     for (const JudgedRun& run : side) {
-        for (const Metric& metric : run.judgement.metrics) {
-            if (metric.rule.id == id) {
-                values.insert(values.end(), metric.values.begin(), metric.values.end());
+        for (const Metrics* metrics : {&run.judgement.metrics, &run.judgement.case_metrics}) {
+            if (const auto found =
+                    std::ranges::find(*metrics, id, [](const Metric& metric) { return metric.rule.id; });
+                found != metrics->end()) {
+                values.insert(values.end(), found->values.begin(), found->values.end());
             }
         }
     }

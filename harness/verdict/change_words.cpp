@@ -40,6 +40,9 @@ std::string as_sentence(std::string clause) {
 }
 
 std::string movement_clause(const Change& change) {
+    if (change.aspect == Aspect::finding) {
+        return change.label;
+    }
     const bool rose = change.new_value > change.old_value;
     const double ratio = change.ratio.value_or(0);
     const std::string amount =
@@ -62,7 +65,7 @@ std::string describe_movement(const Change& change) {
     const std::string tolerance = change.tolerance ? show_percent(*change.tolerance) : "its tolerance";
     return as_sentence(
         change.outcome == Outcome::same
-            ? fmt::format("{} went {}, which is the same within {}", change.label, values, tolerance)
+            ? fmt::format("{} went {}, which is no worse, within {}", change.label, values, tolerance)
             : fmt::format("{} went {}, and noise leaves open whether it is within {}", change.label, values,
                           tolerance));
 }

@@ -125,6 +125,11 @@ Circumstances compare_circumstances(const Side& baseline, const Side& candidate)
     for (const Contrast& difference : contrasts) {
         add_distinct(result.causes, difference.cause);
     }
+    if (driver.changed) {
+        result.upgraded = *driver.changed || std::ranges::any_of(result.causes, [](const std::string& cause) {
+            return cause == loaded_library_cause || cause == kernel_module_cause;
+        });
+    }
     result.blame = blame_clause(result.causes, driver, !contrasts.empty());
     result.findings = {driver.finding, hardware.finding, blame_finding(result, driver.changed.has_value()),
                        differences_finding(std::move(contrasts))};

@@ -5,87 +5,152 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
-#include <tuple>
 
-#include "model/units.hpp"
+#include "model/lookups.hpp"
+#include "model/phrases.hpp"
 #include "verdict/change_figures.hpp"
 #include "verdict/change_words.hpp"
 #include "verdict/circumstances.hpp"
 #include "verdict/conclusion.hpp"
 #include "verdict/fault_changes.hpp"
-#include "verdict/file_noise.hpp"
+#include "verdict/finding_changes.hpp"
+#include "verdict/host_speed.hpp"
+#include "verdict/method_findings.hpp"
 #include "verdict/metric_changes.hpp"
-#include "verdict/movement.hpp"
+#include "verdict/night_readings.hpp"
+#include "verdict/placement.hpp"
 #include "verdict/policy.hpp"
+#include "verdict/reruns.hpp"
+#include "verdict/run_doubts.hpp"
 
 namespace tickproof {
 namespace {
 
-// Where a side has quiet runs, its speed is theirs. The faults of every run count.
-Side runs_to_time(const Side& side, std::vector<std::string>& notices) {
-    if (std::ranges::all_of(side, was_busy)) {
-        return side;
-    }
-    Side quiet;
-    for (const JudgedRun& run : side) {
-        if (was_busy(run)) {
-            notices.push_back(
-                fmt::format("The timings of {} are left out, since the machine was busy.", run.source));
-        } else {
-            quiet.push_back(run);
+// Which ids a comparison speaks of. What belongs to no suite, such as telemetry, always counts.
+class SuiteFilter {
+public:
+    SuiteFilter(const Side& baseline, const Side& candidate, std::span<const std::string> only) {
+        if (!only.empty()) {
+            left_out_ = suites_of(baseline);
+            left_out_.merge(suites_of(candidate));
+            std::ranges::for_each(only, [this](const std::string& suite) { left_out_.erase(suite); });
         }
     }
-    return quiet;
+
+    bool leaves_out(const std::string& id) const { return left_out_.contains(section_of(id)); }
+
+private:
+    std::set<std::string> left_out_;
+};
+
+// All that noise can touch: everything but the faults. `host_ratio` stands where the runs cannot show it.
+MetricChanges compare_readings(const Side& baseline, const Side& candidate, const Policy& policy,
+                               const ComparisonOptions& options, const SuiteFilter& filter,
+                               double host_ratio = 1) {
+    std::vector<MetricPair> pairs = pair_metrics(baseline, candidate, options.design);
+    if (options.design == Design::apart) {
+        host_ratio = host_slowdown(pairs).value_or(host_ratio);
+    }
+    for (MetricPair& pair : pairs) {
+        pair.slowdown_by_host = slowdown_by_host(pair, host_ratio);
+    }
+    const std::optional<double> clock_ratio = gpu_clock_ratio(baseline, candidate, pairs);
+    const std::set<std::string> before = suites_of(baseline);
+    const std::set<std::string> after = suites_of(candidate);
+    // One doubt speaks for the rest of a suite that the candidate lacks.
+    std::erase_if(pairs, [&](const MetricPair& pair) {
+        const std::string suite = section_of(pair.rule.id);
+        return filter.leaves_out(suite) ||
+               (!pair.rule.gating && before.contains(suite) && !after.contains(suite));
+    });
+    attach_nights(pairs, baseline, candidate.front().manifest.plan.profile, options.earlier);
+    MetricChanges result = compare_metrics(pairs, policy, options.design, clock_ratio);
+    result.host_ratio = host_ratio;
+    for (Change& change : compare_findings(baseline, candidate)) {
+        if (filter.leaves_out(change.id)) {
+            continue;
+        }
+        // A metric shares its id with its finding, and the graver change speaks for both.
+        const auto metric = std::ranges::find(result.changes, change.id, &Change::id);
+        if (metric == result.changes.end()) {
+            result.changes.push_back(std::move(change));
+        } else if (!metric->regressed() &&
+                   (change.regressed() || (change.undecided() && !metric->undecided()))) {
+            *metric = std::move(change);
+        }
+    }
+    apply_waivers(policy, result.changes);
+    return result;
 }
 
-// For when something other than the candidate may be behind the outcome.
-void withdraw(Changes& changes, Outcome outcome, const std::string& remedy) {
+Settled settle_by_reruns(MetricChanges& first, const Side& baseline, const Side& candidate,
+                         const Policy& policy, const ComparisonOptions& options) {
+    RerunChanges again{.reruns = options.reruns.value()};
+    const auto compare_with = [&](const Side& reruns) {
+        const std::set<std::string> suites = suites_of(reruns);
+        const SuiteFilter filter(baseline, reruns, std::vector(suites.begin(), suites.end()));
+        MetricChanges found =
+            reruns.empty() ? MetricChanges{}
+                           : compare_readings(baseline, reruns, policy, options, filter, first.host_ratio);
+        // A finding that is sound again has no change of its own.
+        for (const Change& change : first.changes) {
+            if (change.aspect == Aspect::finding && suites.contains(section_of(change.id)) &&
+                std::ranges::count(found.changes, change.id, &Change::id) == 0) {
+                found.changes.push_back({.id = change.id,
+                                         .label = change.id,
+                                         .outcome = Outcome::same,
+                                         .aspect = Aspect::finding,
+                                         .summary = change.id + " is as in the baseline."});
+            }
+        }
+        return found;
+    };
+    Side reruns(candidate.end() - static_cast<std::ptrdiff_t>(again.reruns), candidate.end());
+    MetricChanges of_all = compare_with(reruns);
+    again.of_all = std::move(of_all.changes);
+    for (auto& [id, obstacles] : of_all.obstacles) {
+        first.obstacles[id] = std::move(obstacles);
+    }
+    std::erase_if(reruns, [&](const JudgedRun& run) {
+        return run.manifest.plan.suites != candidate.front().manifest.plan.suites;
+    });
+    again.of_whole = compare_with(reruns).changes;
+    return settle_changes(first.changes, again);
+}
+
+// On other hardware, no timing says anything of the driver.
+void withdraw_outcomes(Changes& changes) {
     for (Change& change : changes) {
-        if (!change.fault && change.outcome == outcome) {
+        if (change.outcome == Outcome::worse || change.outcome == Outcome::better ||
+            change.outcome == Outcome::same) {
             change.outcome = Outcome::inconclusive;
-            change.remedy = remedy;
+            change.remedy = "Measure both sides on one machine and device.";
         }
+        change.rerun = Rerun::none;
     }
 }
 
-// Load only slows a side down, so it casts doubt on one direction; interleaved, it slows both alike.
-void discount_load(Judgement& judgement, const Side& side, const char* name, Outcome it_can_feign,
-                   Design design) {
-    if (!was_busy(side.front())) {
-        return;
-    }
-    judgement.doubts.push_back(
-        {DoubtKind::verbatim, fmt::format("the machine was busy during the {}", name)});
-    if (design == Design::apart) {
-        withdraw(judgement.changes, it_can_feign,
-                 fmt::format("Measure the {} again on an idle machine.", name));
-    }
-}
-
-// What the baseline failed to measure matters only where a gating metric needs it.
-void inherit_doubts(Judgement& judgement, const Side& baseline, const Side& candidate) {
-    for (const JudgedRun& run : baseline) {
-        if (!run.judgement.complete) {
-            judgement.doubts.push_back({DoubtKind::incomplete, "the run " + run.source});
-            judgement.complete = false;
+// Names the disturbances that keep changes undecided, and the tolerance that would pass, if one would.
+void explain_obstacles(Judgement& judgement, const std::map<std::string, Obstacles>& obstacles) {
+    double needed = 0;
+    for (const Change& change : judgement.changes) {
+        const auto found = obstacles.find(change.id);
+        if (change.fails() || (change.blocks_a_pass() && (change.fault || found == obstacles.end()))) {
+            needed = INFINITY;
+        } else if (change.blocks_a_pass()) {
+            needed = std::max(needed, found->second.tolerance_needed);
+            for (const Doubt& doubt : found->second.disturbances) {
+                if (std::ranges::count(judgement.doubts, doubt) == 0) {
+                    judgement.doubts.push_back(doubt);
+                }
+            }
         }
     }
-    for (const JudgedRun& run : candidate) {
-        for (const Doubt& doubt : run.judgement.doubts) {
-            judgement.doubts.push_back({doubt.kind, doubt.subject, run.source});
+    for (Change& change : judgement.changes) {
+        if (change.blocks_a_pass() && judgement.doubts.empty() && std::isfinite(needed)) {
+            change.remedy +=
+                fmt::format(" The comparison passes with --tolerance {:.0f}.", std::floor(100 * needed) + 1);
         }
-        judgement.complete = judgement.complete && run.judgement.complete;
-    }
-}
-
-void doubt_files(Judgement& judgement, const Side& baseline, const Side& candidate) {
-    const std::size_t before = processes_in(baseline);
-    const std::size_t after = processes_in(candidate);
-    if (before == 0 || after == 0) {
-        judgement.doubts.push_back(
-            {DoubtKind::measured_nothing, after == 0 ? "the candidate" : "the baseline"});
-    } else if (before == 1 && after == 1) {
-        judgement.doubts.push_back({DoubtKind::one_file_a_side, files_lacking(1, 1)});
     }
 }
 
@@ -100,62 +165,18 @@ void sort_worst_first(Changes& changes) {
                                    change.gating,
                                    change.outcome == Outcome::inconclusive};
         return std::tuple(std::ranges::find(urgencies, true) - urgencies.begin(), !change.fault,
-                          !change.gating, change.ratio > 0 ? -std::abs(std::log(*change.ratio)) : 0);
+                          !change.gating, change.ratio.has_value(), change.of_a_case,
+                          change.ratio > 0 ? -std::abs(std::log(*change.ratio)) : 0);
     });
 }
 
-Finding noise_finding(const Side& baseline, const Side& candidate, Design design) {
-    if (design == Design::files) {
-        return file_noise_finding(baseline, candidate);
-    }
-    // Fewer tell too little about how runs differ to add much to the allowance.
-    constexpr std::size_t enough_runs = 3;
-    Finding finding{.id = "comparison/noise",
-                    .value = static_cast<double>(baseline.size() + candidate.size()),
-                    .unit = "runs"};
-    const std::string allowance = fmt::format("{} times their processes' standard deviation", run_allowance);
-    if (design == Design::interleaved) {
-        finding.summary = "The sides alternated in random order, so drift touched both alike.";
-    } else if (std::max(baseline.size(), candidate.size()) >= enough_runs) {
-        finding.summary = fmt::format("The noise between runs was learnt from {} runs, and is at least {}.",
-                                      baseline.size() + candidate.size(), allowance);
-    } else {
-        finding.verdict = Verdict::limited;
-        finding.summary = fmt::format(
-            "Too few runs show how runs differ, so the intervals are widened by an allowance of {}.",
-            allowance);
-        finding.remedy = "Give three baseline runs or more, best made on different days.";
-    }
-    return finding;
-}
-
-Finding night_noise_finding(const MetricChanges& metrics) {
-    // With fewer, what is unknown about the noise widens the intervals by a third or more.
-    constexpr double enough_nights = 20;
-    const double nights = maximum(metrics.nights_learnt);
-    const std::size_t others = metrics.compared - metrics.nights_learnt.size();
-    return {.id = "comparison/noise",
-            .verdict = nights < enough_nights ? Verdict::limited : Verdict::trusted,
-            .value = nights,
-            .unit = "nights",
-            .summary = fmt::format(
-                "The noise between nights was learnt from {} earlier nights{}.", nights,
-                others == 0 ? ""
-                            : fmt::format("; the stated allowance serves for {} with too few",
-                                          show_count(static_cast<std::int64_t>(others), "metric"))),
-            .remedy = nights < enough_nights ? "The intervals narrow as nights accumulate." : ""};
-}
-
-std::vector<std::string> ids_of(const Side& baseline, const Side& candidate) {
-    std::vector<std::string> ids;
+std::vector<const Judgement*> judgements_of(const Side& baseline, const Side& candidate) {
+    std::vector<const Judgement*> all;
     for (const Side* side : {&baseline, &candidate}) {
-        for (const JudgedRun& run : *side) {
-            std::ranges::transform(run.judgement.findings, std::back_inserter(ids), &Finding::id);
-            std::ranges::transform(run.judgement.metrics, std::back_inserter(ids),
-                                   [](const Metric& metric) { return metric.rule.id; });
-        }
+        std::ranges::transform(*side, std::back_inserter(all),
+                               [](const JudgedRun& run) { return &run.judgement; });
     }
-    return ids;
+    return all;
 }
 
 Facts runs_of(const Side& side) {
@@ -170,66 +191,69 @@ Facts runs_of(const Side& side) {
     return facts;
 }
 
+void report_reruns(Judgement& judgement, const Settled& settled, std::size_t reruns) {
+    if (reruns > 0 || !settled.open.empty()) {
+        judgement.sections.emplace_back("nightly", "How did the measuring go?");
+        judgement.findings.push_back(rerun_finding(settled, reruns));
+    }
+    if (!settled.open.empty() && judgement.result != Result::fail) {
+        judgement.headline += fmt::format(" Unconfirmed: {}.", name_a_few(settled.open));
+    }
+    if (!settled.cleared.empty()) {
+        judgement.headline +=
+            fmt::format(" Unconfirmed, and the same in a rerun: {}.", name_a_few(settled.cleared));
+    }
+}
+
 }  // namespace
 
-Judgement compare(const Side& baseline, const Side& candidate, const Policy& policy, Design design,
-                  std::span<const Night> earlier) {
-    Circumstances circumstances = compare_circumstances(baseline, candidate);
+Judgement compare(const Side& baseline, const Side& candidate, const Policy& policy,
+                  const ComparisonOptions& options) {
+    const Side first_runs(candidate.begin(),
+                          candidate.end() - static_cast<std::ptrdiff_t>(options.reruns.value_or(0)));
+    const Circumstances circumstances = compare_circumstances(baseline, first_runs);
+    const SuiteFilter filter(baseline, candidate, options.suites);
     Judgement judgement{.title = "Comparison on " + candidate.front().judgement.title,
                         .notices = circumstances.notices,
+                        .complete = all_complete(baseline) && all_complete(candidate),
+                        .doubts = doubts_of_runs(baseline, candidate, circumstances, options),
                         .sections = {{"sides", "What differs between the sides?"},
                                      {"comparison", "How was it judged?"},
                                      {"policy", "Is the policy up to date?"}},
                         .facts = {{"Baseline", runs_of(baseline)}, {"Candidate", runs_of(candidate)}},
-                        .findings = circumstances.findings,
                         .changes = compare_faults(baseline, candidate)};
     Changes& changes = judgement.changes;
-    const Side timed_before = runs_to_time(baseline, judgement.notices);
-    const Side timed_after = runs_to_time(candidate, judgement.notices);
-    MetricChanges metrics = compare_metrics(timed_before, timed_after, policy, design, earlier);
-    std::ranges::move(metrics.changes, std::back_inserter(changes));
-
-    if (!circumstances.same_hardware) {
-        judgement.doubts.push_back({DoubtKind::other_hardware});
-        for (const Outcome outcome : {Outcome::worse, Outcome::better, Outcome::same}) {
-            withdraw(changes, outcome, "Measure both sides on one machine and device.");
-        }
-    }
-    inherit_doubts(judgement, baseline, candidate);
-    if (design == Design::files) {
-        doubt_files(judgement, baseline, candidate);
-    }
-    discount_load(judgement, timed_before, "baseline", Outcome::better, design);
-    discount_load(judgement, timed_after, "candidate", Outcome::worse, design);
-
+    std::erase_if(changes, [&](const Change& change) { return filter.leaves_out(change.id); });
+    std::erase_if(judgement.doubts, [&](const Doubt& doubt) { return filter.leaves_out(doubt.suite); });
     apply_waivers(policy, changes);
-    sort_worst_first(changes);
-    // In front, so that the page shows the ratios before the differences between the sides.
-    Finding& noise = *judgement.findings.insert(judgement.findings.begin(),
-                                                metrics.nights_learnt.empty()
-                                                    ? noise_finding(timed_before, timed_after, design)
-                                                    : night_noise_finding(metrics));
-    noise.figures = change_figures(changes, timed_before, timed_after);
-    append(judgement.findings, judge_policy(policy, changes, ids_of(baseline, candidate)));
-    append(judgement.findings, candidate_faults(candidate, changes));
-    conclude_comparison(judgement, baseline, candidate, circumstances.blame);
-    return judgement;
-}
 
-void conclude_again(Judgement& comparison, const Side& baseline, const Side& candidate) {
-    // A failure shows its doubts as notices.
-    for (const std::string& doubt : describe(comparison.doubts)) {
-        std::erase(comparison.notices, as_sentence(doubt));
+    MetricChanges readings = compare_readings(baseline, first_runs, policy, options, filter);
+    if (!circumstances.same_hardware) {
+        withdraw_outcomes(readings.changes);
     }
-    sort_worst_first(comparison.changes);
-    std::vector<std::string> already_noted;
-    comparison.findings.front().figures = change_figures(
-        comparison.changes, runs_to_time(baseline, already_noted), runs_to_time(candidate, already_noted));
-    conclude_comparison(comparison, baseline, candidate, compare_circumstances(baseline, candidate).blame);
-    std::set<std::string> seen;
-    std::erase_if(comparison.notices, [&](const std::string& line) { return !seen.insert(line).second; });
-    std::erase_if(comparison.doubts,
-                  [&](const Doubt& doubt) { return !seen.insert(describe(doubt)).second; });
+    const Settled settled = options.reruns && circumstances.same_hardware
+                                ? settle_by_reruns(readings, baseline, candidate, policy, options)
+                                : Settled{};
+    changes.insert(changes.end(), readings.changes.begin(), readings.changes.end());
+    explain_obstacles(judgement, readings.obstacles);
+    sort_worst_first(changes);
+
+    // In front, so that the page shows the ratios before the differences between the sides.
+    judgement.findings = {noise_finding(baseline, first_runs, options.design, readings)};
+    append(judgement.findings, case_findings(readings));
+    // There are hundreds, so only those with something to say are listed.
+    std::erase_if(changes, [](const Change& change) {
+        return change.of_a_case && !change.regressed() && !change.undecided() &&
+               change.outcome != Outcome::better;
+    });
+    judgement.findings.front().figures = change_figures(changes, baseline, candidate);
+    append(judgement.findings, circumstances.findings);
+    append(judgement.findings, judge_policy(policy, judgements_of(baseline, candidate), judgement));
+    append(judgement.findings, candidate_faults(candidate, changes));
+    offer_waivers(judgement, policy);
+    conclude_comparison(judgement, {circumstances.blame, other_cases_clause(readings), options.suites});
+    report_reruns(judgement, settled, options.reruns.value_or(0));
+    return judgement;
 }
 
 }  // namespace tickproof

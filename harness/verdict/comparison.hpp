@@ -4,26 +4,29 @@
 
 #include "model/night.hpp"
 #include "model/policy.hpp"
+#include "verdict/design.hpp"
 
 namespace tickproof {
 
-// How the two sides were measured.
-enum class Design {
-    apart,        // one after the other, so that whatever drifted between them looks like a change
-    interleaved,  // one run a side, whose processes alternated in randomised pairs
-    files,        // apart, and each run is another tool's file of one process: see compare_files()
-};
-
-// A failure that rests on statistics, where a new fault rests on proof.
+// A failure that rests on statistics, where a new fault or a lost feature rests on proof.
 inline bool is_slowdown(const Change& change) {
-    return change.fails() && !change.fault;
+    return change.fails() && !change.fault && change.aspect != Aspect::finding;
 }
 
-// Each side has a run or more. `earlier` is as for compare_night().
-Judgement compare(const Side& baseline, const Side& candidate, const Policy& policy,
-                  Design design = Design::apart, std::span<const Night> earlier = {});
+struct ComparisonOptions {
+    Design design = Design::apart;
+    // The device's nights before the candidate, oldest first. They show the noise between nights, and a
+    // metric that the recent ones together show beyond its tolerance is `worse` too.
+    std::span<const Night> earlier;
+    std::vector<std::string> suites;  // only these are compared; none means all
+    bool upgrade = false;             // a pass needs the driver to have changed
+    Doubts doubts;                    // that the caller has of the runs
+    // Where the machine is at hand: how many of the candidate's last runs are reruns. See settle_changes().
+    std::optional<std::size_t> reruns;
+};
 
-// Brings a failed comparison's order, figures, result and headline up to date with changes that were revised.
-void conclude_again(Judgement& comparison, const Side& baseline, const Side& candidate);
+// Each side has a run or more.
+Judgement compare(const Side& baseline, const Side& candidate, const Policy& policy,
+                  const ComparisonOptions& options = {});
 
 }  // namespace tickproof

@@ -3,8 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
-#include <set>
+#include <map>
 
 #include "model/units.hpp"
 #include "verdict/change_words.hpp"
@@ -13,50 +14,6 @@ namespace tickproof {
 namespace {
 
 using Clauses = std::vector<std::string>;
-
-std::set<std::string> suites_of(const Side& side) {
-    std::set<std::string> suites;
-    for (const JudgedRun& run : side) {
-        suites.insert(run.manifest.plan.suites.begin(), run.manifest.plan.suites.end());
-    }
-    return suites;
-}
-
-// Returns whether the sides have a suite in common.
-bool note_unshared_suites(Judgement& judgement, const Side& baseline, const Side& candidate) {
-    const std::set<std::string> before = suites_of(baseline);
-    const std::set<std::string> after = suites_of(candidate);
-    Clauses unshared;
-    std::ranges::set_symmetric_difference(before, after, std::back_inserter(unshared));
-    if (!unshared.empty()) {
-        judgement.notices.push_back(fmt::format("Only what the sides share is compared; one side lacks {}.",
-                                                fmt::join(unshared, ", ")));
-    }
-    return unshared.size() < before.size() + after.size();
-}
-
-bool measured_in(const Side& side, const std::string& suite) {
-    return std::ranges::any_of(side, [&](const JudgedRun& run) {
-        return std::ranges::any_of(run.judgement.findings, [&](const Finding& finding) {
-            return finding.id.starts_with(suite + "/") && finding.verdict != Verdict::not_measured;
-        });
-    });
-}
-
-void doubt_empty_suites(Judgement& judgement, const Side& baseline, const Side& candidate) {
-    for (const std::string& suite : suites_of(candidate)) {
-        if (measured_in(baseline, suite) && !measured_in(candidate, suite)) {
-            judgement.doubts.push_back({DoubtKind::measured_nothing, "the candidate's suite " + suite});
-        }
-    }
-}
-
-// Undecided after the correction for many metrics, yet beyond the tolerance by its own interval.
-bool suspected(const Change& change) {
-    return change.outcome == Outcome::inconclusive && change.interval && change.tolerance &&
-           (change.interval->front() > 1 + *change.tolerance ||
-            change.interval->back() < 1 / (1 + *change.tolerance));
-}
 
 template <typename Test>
 std::int64_t count_of(const Changes& changes, Test test) {
@@ -90,8 +47,10 @@ std::string failures_of(const Changes& changes) {
     return first_few(clauses, "; ");
 }
 
-void add_undecided(Doubts& doubts, const Changes& changes) {
+Clauses undecided_of(const Changes& changes) {
+    Clauses clauses;
     for (const auto& [outcome, words] : {std::pair(Outcome::missing, "the candidate lacks"),
+                                         std::pair(Outcome::appeared, "the baseline lacks"),
                                          std::pair(Outcome::inconclusive, "the data cannot decide on")}) {
         Clauses labels;
         for (const Change& change : changes) {
@@ -100,9 +59,10 @@ void add_undecided(Doubts& doubts, const Changes& changes) {
             }
         }
         if (!labels.empty()) {
-            doubts.push_back({DoubtKind::verbatim, fmt::format("{} {}", words, first_few(labels, ", "))});
+            clauses.push_back(fmt::format("{} {}", words, first_few(labels, ", ")));
         }
     }
+    return clauses;
 }
 
 // What did not decide the result, but must stay in sight.
@@ -114,65 +74,88 @@ void add_asides(Clauses& clauses, const Changes& changes) {
     };
     const auto with = [&](bool fault, Outcome outcome) {
         return count_of(changes, [&](const Change& change) {
-            return change.fault.has_value() == fault && change.outcome == outcome && !change.undecided();
+            return change.fault.has_value() == fault && change.outcome == outcome && !change.undecided() &&
+                   !change.of_a_case;
         });
     };
     add(count_of(changes, [](const Change& change) { return !change.waiver.empty(); }), "change", "waived");
     add(with(true, Outcome::same), "known fault", "still there");
     add(with(true, Outcome::better), "fault", "cured");
     add(with(false, Outcome::better), "metric", "better");
-    add(with(false, Outcome::missing), "other metric", "missing");
-    add(count_of(changes,
-                 [](const Change& change) { return change.gating && change.outcome == Outcome::appeared; }),
-        "gating metric", "without a baseline");
-    add(count_of(changes, suspected), "metric", "may have changed");
+    add(with(false, Outcome::missing), "event metric", "replaced by host time");
+    add(with(false, Outcome::appeared), "new metric", "not compared");
 }
 
-std::string passing_clause(const Changes& changes) {
-    const std::int64_t shown = count_of(changes, [](const Change& change) {
-        return change.gating && (change.outcome == Outcome::same || change.outcome == Outcome::better);
-    });
+// "3% in kernel time and memory bandwidth, 10% in launch time"
+std::string gating_tolerances(const Changes& changes) {
+    constexpr std::size_t most_groups = 3;
+    constexpr std::size_t most_labels = 4;
+    std::map<long, Clauses> by_permille;
+    std::int64_t shown = 0;
+    for (const Change& change : changes) {
+        if (change.gating && (change.outcome == Outcome::same || change.outcome == Outcome::better)) {
+            by_permille[std::lround(1000 * change.tolerance.value_or(0))].push_back(change.label);
+            ++shown;
+        }
+    }
+    const auto percent = [](long permille) { return show_percent(static_cast<double>(permille) / 1000); };
+    if (by_permille.size() > most_groups) {
+        return fmt::format("{} to {} in {}", percent(by_permille.begin()->first),
+                           percent(by_permille.rbegin()->first), show_count(shown, "gating metric"));
+    }
+    Clauses groups;
+    for (auto& [permille, labels] : by_permille) {
+        std::ranges::sort(labels);
+        groups.push_back(fmt::format("{} in {}", percent(permille),
+                                     labels.size() > most_labels
+                                         ? show_count(std::ssize(labels), "gating metric")
+                                         : fmt::format("{}", fmt::join(labels, ", "))));
+    }
+    return fmt::format("{}", fmt::join(groups, "; "));
+}
+
+std::string passing_headline(const Changes& changes, const HeadlineParts& parts) {
     const bool waived =
         std::ranges::any_of(changes, [](const Change& change) { return !change.waiver.empty(); });
-    return fmt::format("No new fault or regression{}; {}", waived ? " but what the policy waives" : "",
-                       shown > 0 ? show_count(shown, "gating metric") + " the same or better"
-                                 : "no gating metric was compared, so this does not vouch for speed");
+    Clauses opening{fmt::format(
+        "No new fault or regression{}{}",
+        parts.only_suites.empty()
+            ? ""
+            : fmt::format(" in {}, which is all that was compared", fmt::join(parts.only_suites, ", ")),
+        waived ? " but what the policy waives" : "")};
+    add_asides(opening, changes);
+    const std::string tolerances = gating_tolerances(changes);
+    Clauses vouched{tolerances.empty() ? "" : "this rules out a regression of over " + tolerances,
+                    parts.other_cases};
+    std::erase(vouched, "");
+    return fmt::format("{}. {}", fmt::join(opening, "; "),
+                       as_sentence(vouched.empty() ? "no time was compared, so this does not vouch for speed"
+                                                   : fmt::format("{}", fmt::join(vouched, "; "))));
 }
 
 }  // namespace
 
-void conclude_comparison(Judgement& judgement, const Side& baseline, const Side& candidate,
-                         const std::string& blame) {
+void conclude_comparison(Judgement& judgement, const HeadlineParts& parts) {
     const Changes& changes = judgement.changes;
-    if (!note_unshared_suites(judgement, baseline, candidate)) {
-        judgement.doubts.push_back({DoubtKind::verbatim, "the sides have no suite in common"});
-    }
-    doubt_empty_suites(judgement, baseline, candidate);
-    const std::int64_t gating = count_of(changes, std::mem_fn(&Change::gating));
-    if (gating > 0 && gating == count_of(changes, [](const Change& change) {
-                          return change.gating && change.outcome == Outcome::appeared;
-                      })) {
-        judgement.doubts.push_back({DoubtKind::verbatim, "the baseline has none of the gating metrics"});
-    }
-    Clauses clauses;
-    if (std::ranges::any_of(changes, &Change::fails)) {
-        judgement.result = Result::fail;
-        judgement.headline = fmt::format("{} {}", as_sentence(failures_of(changes)), as_sentence(blame));
-        for (const std::string& doubt : describe(judgement.doubts)) {
-            judgement.notices.push_back(as_sentence(doubt));
+    judgement.decide();
+    if (judgement.result == Result::pass) {
+        judgement.headline = passing_headline(changes, parts);
+    } else if (judgement.result == Result::fail) {
+        judgement.headline =
+            fmt::format("{} {}", as_sentence(failures_of(changes)), as_sentence(parts.blame));
+        std::ranges::transform(describe(judgement.doubts), std::back_inserter(judgement.notices),
+                               as_sentence);
+    } else {
+        // A doubt about the runs themselves comes first, and is often why a metric is undecided.
+        if (judgement.doubts.empty()) {
+            for (std::string& clause : undecided_of(changes)) {
+                judgement.doubts.push_back({DoubtKind::verbatim, std::move(clause)});
+            }
         }
-        return;
+        Clauses clauses{"No verdict: " + first_few(describe(judgement.doubts), "; ")};
+        add_asides(clauses, changes);
+        judgement.headline = fmt::format("{}.", fmt::join(clauses, "; "));
     }
-    // A doubt about the runs themselves comes first, and is often why a metric is undecided.
-    if (judgement.doubts.empty()) {
-        add_undecided(judgement.doubts, changes);
-    }
-    judgement.result = judgement.doubts.empty() ? Result::pass : Result::inconclusive;
-    clauses.push_back(judgement.doubts.empty()
-                          ? passing_clause(changes)
-                          : "No verdict: " + first_few(describe(judgement.doubts), "; "));
-    add_asides(clauses, changes);
-    judgement.headline = fmt::format("{}.", fmt::join(clauses, "; "));
 }
 
 }  // namespace tickproof

@@ -1,14 +1,17 @@
 #pragma once
 
-#include <string>
-
-#include "model/judged_run.hpp"
+#include "model/finding.hpp"
 
 namespace tickproof {
 
-// Sets a comparison's result and headline from its changes, which run worst first, and its doubts, to which
-// it adds. `blame` closes the headline of a failure.
-void conclude_comparison(Judgement& judgement, const Side& baseline, const Side& candidate,
-                         const std::string& blame);
+// What a comparison's headline says besides its changes and doubts.
+struct HeadlineParts {
+    std::string blame;        // a clause that closes a failure
+    std::string other_cases;  // a clause on what a pass vouches for besides the gating metrics
+    std::vector<std::string> only_suites;
+};
+
+// Sets the result and the headline. The changes run worst first.
+void conclude_comparison(Judgement& judgement, const HeadlineParts& parts);
 
 }  // namespace tickproof

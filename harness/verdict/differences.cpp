@@ -81,10 +81,11 @@ Contrasts other_host_contrasts(const Side& baseline, const Side& candidate, bool
     for (const HostSetting& setting : host_settings) {
         keys.erase(setting.key);
     }
+    keys.erase("cpu_quota");
     // Only the measured card's firmware matters.
     std::erase_if(keys, [](const std::string& key) { return key.starts_with("vbios_"); });
     // A module that changes with the driver is a part of it.
-    const char* module_cause = on_a_gpu && !driver_changed ? "the GPU's kernel module" : "";
+    const char* module_cause = on_a_gpu && !driver_changed ? kernel_module_cause : "";
     constexpr std::string_view module_prefix = "module_";
     Contrasts contrasts;
     for (const std::string& key : keys) {
@@ -135,6 +136,10 @@ Contrasts setting_contrasts(const Side& baseline, const Side& candidate, bool dr
     }
     std::ranges::move(other_host_contrasts(baseline, candidate, driver_changed),
                       std::back_inserter(contrasts));
+    add("CPU quota", "the CPU quota", [](const JudgedRun& run) {
+        const std::string quota = machine_fact(run.manifest, "cpu_quota");
+        return quota.empty() ? "none" : quota;
+    });
     add("VBIOS", "the GPU's firmware", vbios_of);
     contrasts.push_back(gpu_clock_contrast(baseline, candidate));
     add("GPU throttling", gpu_clock_cause, flag_trait("telemetry/throttled", "throttled", "none"));

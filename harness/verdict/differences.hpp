@@ -35,6 +35,8 @@ std::string show_values(const std::set<std::string>& values);
 std::string vbios_of(const JudgedRun& run);
 
 inline constexpr const char* gpu_clock_cause = "the GPU's clock";
+inline constexpr const char* loaded_library_cause = "a library that the driver loads";
+inline constexpr const char* kernel_module_cause = "the GPU's kernel module";
 
 // The host's settings, the state of the card and the plan: all but the driver and the hardware's identity.
 Contrasts setting_contrasts(const Side& baseline, const Side& candidate, bool driver_changed);

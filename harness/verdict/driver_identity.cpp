@@ -42,7 +42,7 @@ std::map<std::string, Contrast> loaded_libraries(const Side& baseline, const Sid
             const std::string stem = library_stem(library.path);
             Contrast& entry = by_stem[stem];
             entry.what = "SHA-256 of " + stem;
-            entry.cause = driver_changed ? "" : "a library that the driver loads";
+            entry.cause = driver_changed ? "" : loaded_library_cause;
             if (layers.contains(stem)) {
                 entry.cause = "the set of OpenCL layers";
             }

@@ -6,14 +6,17 @@
 #include <cmath>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "model/lookups.hpp"
 #include "model/units.hpp"
+#include "verdict/policy.hpp"
 
 namespace tickproof {
 namespace {
 
 constexpr const char* tool_key = "Tool";
+constexpr const char* mean_suffix = "/mean";
 constexpr const char* warning_id = "benchmarks/context";
 constexpr const char* failed_id = "benchmarks/failed";
 constexpr const char* skipped_id = "benchmarks/skipped";
@@ -21,6 +24,9 @@ constexpr const char* skipped_id = "benchmarks/skipped";
 // A loop timed by the host can take a few nanoseconds, so the usual half microsecond would hide any change.
 // This is about a cycle.
 constexpr double least_loop_change_ns = 0.3;
+
+// One repetition in ten at three times the others.
+constexpr double mean_tolerance = 0.2;
 
 std::string file_fact(const ImportedFile& file, std::string_view label) {
     const auto found =
@@ -49,11 +55,24 @@ MetricRule benchmark_rule(const std::string& name) {
     return {.id = name, .label = "the time of " + name, .gating = true};
 }
 
+// The median of the repetitions cannot see slow ones, which users pay for too.
+Metric mean_metric(Metric median, double mean_ns) {
+    median.rule = {.id = median.rule.id + mean_suffix,
+                   .label = "the mean time of " + median.rule.id,
+                   .aspect = Aspect::mean,
+                   .tolerance = mean_tolerance,
+                   .least_change = median.rule.least_change};
+    median.values = {mean_ns};
+    return median;
+}
+
 std::set<std::string> measured_benchmarks(const Side& side) {
     std::set<std::string> names;
     for (const JudgedRun& file : side) {
         for (const Metric& metric : file.judgement.metrics) {
-            names.insert(metric.rule.id);
+            if (metric.rule.gating) {
+                names.insert(metric.rule.id);
+            }
         }
     }
     return names;
@@ -99,6 +118,34 @@ std::map<std::string, std::string> declare_losses(Side& baseline, Side& candidat
         }
     }
     return losses;
+}
+
+// What a policy says of a benchmark holds for its mean too, unless it names that.
+Policy covering_means(const Policy& policy, const Side& candidate) {
+    Policy wider = policy;
+    std::set<std::string> names;
+    for (const JudgedRun& file : candidate) {
+        for (const Metric& metric : file.judgement.metrics) {
+            names.insert(metric.rule.id);
+        }
+    }
+    for (const std::string& name : names) {
+        if (!names.contains(name + mean_suffix)) {
+            continue;
+        }
+        if (const Policy::Tolerance* own = tolerance_rule(policy, name)) {
+            wider.tolerances.insert(
+                wider.tolerances.begin(),
+                {name + mean_suffix, std::max(own->share, mean_tolerance), own->absolute});
+        }
+        for (Policy::Waiver waiver : policy.waivers) {
+            if (waiver.expires >= policy.today &&
+                pattern_matches(std::exchange(waiver.pattern, name + mean_suffix), name)) {
+                wider.waivers.push_back(std::move(waiver));
+            }
+        }
+    }
+    return wider;
 }
 
 Finding contents_of_sides(const Side& baseline, const Side& candidate) {
@@ -159,6 +206,9 @@ JudgedRun run_of_file(const ImportedFile& file) {
         Metric& metric = run.judgement.metrics.emplace_back(
             Metric{.rule = benchmark_rule(benchmark.name), .unit = "ns", .values = {benchmark.time_ns}});
         metric.rule.least_change = benchmark.own_timer ? 0 : least_loop_change_ns;
+        if (benchmark.mean_ns) {
+            run.judgement.metrics.push_back(mean_metric(metric, *benchmark.mean_ns));
+        }
     }
     for (const UnusedRow& row : file.unused) {
         leave_out(row.name, row.failed,
@@ -178,11 +228,12 @@ std::string tool_behind(const JudgedRun& run) {
     return machine_fact(run.manifest, tool_key);
 }
 
-Judgement compare_files(Side baseline, Side candidate, const Policy& policy) {
+Judgement compare_files(Side baseline, Side candidate, const Policy& policy,
+                        const ComparisonOptions& options) {
     std::vector<std::string> notices;
     const auto losses = declare_losses(baseline, candidate, notices);
     note_warnings(baseline, candidate, notices);
-    Judgement judgement = compare(baseline, candidate, policy, Design::files);
+    Judgement judgement = compare(baseline, candidate, covering_means(policy, candidate), options);
     judgement.title = fmt::format("Comparison of {} files", tool_behind(candidate.front()));
     judgement.notices.insert(judgement.notices.end(), notices.begin(), notices.end());
     judgement.findings.push_back(contents_of_sides(baseline, candidate));
@@ -191,7 +242,7 @@ Judgement compare_files(Side baseline, Side candidate, const Policy& policy) {
             continue;
         }
         change.summary = losses.contains(change.id) ? losses.at(change.id) : change.summary;
-        change.remedy = "Have the candidate measure it, or waive it in a policy.";
+        change.remedy = "Have the candidate measure it, or take it out of the baseline's files.";
     }
     return judgement;
 }

@@ -12,6 +12,7 @@ JudgedRun run_of_file(const ImportedFile& file);
 std::string tool_behind(const JudgedRun& run);
 
 // Each side has a file or more, all from one tool.
-Judgement compare_files(Side baseline, Side candidate, const Policy& policy);
+Judgement compare_files(Side baseline, Side candidate, const Policy& policy,
+                        const ComparisonOptions& options);
 
 }  // namespace tickproof

@@ -195,11 +195,6 @@ void answer_from_latest(Judgement& page, std::span<const Night> nights) {
 
 }  // namespace
 
-Judgement compare_night(const Side& baseline, const Side& tonight, const Policy& policy,
-                        std::span<const Night> earlier) {
-    return compare(baseline, tonight, policy, Design::apart, earlier);
-}
-
 Judgement judge_history(std::span<const Night> nights, const Side& baseline, const Policy& policy,
                         const ReportLink& link) {
     const DeviceHistory device{nights, find_setup_changes(nights)};

@@ -9,6 +9,7 @@
 #include "model/quantity.hpp"
 #include "model/units.hpp"
 #include "system/utc.hpp"
+#include "verdict/disturbance.hpp"
 
 namespace tickproof {
 namespace {

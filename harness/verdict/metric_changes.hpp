@@ -1,21 +1,32 @@
 #pragma once
 
-#include "verdict/movement.hpp"
+#include <limits>
+#include <map>
+
+#include "model/policy.hpp"
+#include "verdict/metric_pair.hpp"
 
 namespace tickproof {
 
-// A distance on the movement's scale.
-double tolerance_of(const MetricPair& pair, const Movement& movement, const Policy& policy);
-
-bool got_worse(const MetricRule& rule, const Movement& movement);
-
-struct MetricChanges {
-    Changes changes;  // one for each metric that gates, or that a side measured
-    std::size_t compared = 0;
-    std::vector<double> nights_learnt;  // for each of those whose noise was learnt, from how many nights
+// What keeps a change from being decided, or from passing.
+struct Obstacles {
+    Doubts disturbances;
+    // The least --tolerance that would settle it, as a share; infinite when none would.
+    double tolerance_needed = std::numeric_limits<double>::infinity();
 };
 
-MetricChanges compare_metrics(const Side& baseline, const Side& candidate, const Policy& policy,
-                              Design design, std::span<const Night> earlier);
+struct MetricChanges {
+    Changes changes;                             // one for each metric that gates, or that a side measured
+    std::map<std::string, Obstacles> obstacles;  // by id, of the undecided ones
+    std::size_t compared = 0;
+    std::vector<double> nights_learnt;    // for each of those whose noise was learnt, from how many nights
+    std::vector<double> case_tolerances;  // the shares by which the cases' times may rise unsuspected
+    double host_ratio = 1;                // see host_slowdown()
+};
+
+// Judges the pairs together, since the chance of a false alarm is shared among them. `clock_ratio` is the
+// candidate's GPU clock over the baseline's.
+MetricChanges compare_metrics(const std::vector<MetricPair>& pairs, const Policy& policy, Design design,
+                              std::optional<double> clock_ratio);
 
 }  // namespace tickproof

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "stats/change_points.hpp"
-#include "verdict/metric_changes.hpp"
 #include "verdict/night_readings.hpp"
 
 namespace tickproof {
@@ -25,17 +24,16 @@ Change change_along(const MetricPair& pair, const Movement& movement) {
                                             : std::nullopt};
 }
 
-void find_steps(MetricHistory& history, const MetricPair& pair, const Policy& policy, bool logarithmic,
+void find_steps(MetricHistory& history, const MetricPair& pair, const Policy& policy, const Scale& scale,
                 double chance) {
     std::vector<double> scaled;
     scaled.reserve(history.ordinary.size());
     for (const MetricHistory::Point& point : history.ordinary) {
-        scaled.push_back(logarithmic ? std::log(point.value) : point.value);
+        scaled.push_back(scale.of(point.value));
     }
     const auto level = [&](std::size_t first, std::size_t end) {
         return median(Values(scaled).subspan(first, end - first));
     };
-    const auto in_unit = [&](double value) { return logarithmic ? std::exp(value) : value; };
     std::vector<std::size_t> cuts = find_change_points(scaled, chance);
     cuts.insert(cuts.begin(), 0);
     cuts.push_back(scaled.size());
@@ -44,26 +42,27 @@ void find_steps(MetricHistory& history, const MetricPair& pair, const Policy& po
         if (at < scaled.size()) {
             const double before = level(cuts[index - 1], at);
             const double after = level(at, cuts[index + 1]);
-            const Movement step{in_unit(before), in_unit(after), logarithmic};
-            if (std::abs(after - before) <= tolerance_of(pair, step, policy)) {
+            const Movement step{scale.value_at(before), scale.value_at(after), scale};
+            if (std::abs(after - before) <= step.distance_of(tolerance_of(pair, policy))) {
                 continue;
             }
             history.steps.push_back({at, change_along(pair, step)});
         }
-        history.levels.resize(at, in_unit(level(history.levels.size(), at)));
+        history.levels.resize(at, scale.value_at(level(history.levels.size(), at)));
     }
 }
 
-void place_baseline(MetricHistory& history, const MetricPair& pair, const Policy& policy, bool logarithmic) {
+void place_baseline(MetricHistory& history, const MetricPair& pair, const Policy& policy,
+                    const Scale& scale) {
     std::vector<double> levels;
     levels.reserve(pair.baseline.runs.size());
     for (const std::vector<double>& run : pair.baseline.runs) {
-        levels.push_back(level_of({.values = run}, logarithmic));
+        levels.push_back(mean(scale.of(run)));
     }
-    history.baseline = logarithmic ? std::exp(mean(levels)) : mean(levels);
-    const Movement scale{.old_value = *history.baseline, .logarithmic = logarithmic};
-    const double tolerance = tolerance_of(pair, scale, policy);
-    history.tolerated = {scale.value_at(-tolerance), scale.value_at(tolerance)};
+    history.baseline = scale.value_at(mean(levels));
+    const Movement from_baseline{.old_value = *history.baseline, .scale = scale};
+    const double tolerance = from_baseline.distance_of(tolerance_of(pair, policy));
+    history.tolerated = {from_baseline.value_at(-tolerance), from_baseline.value_at(tolerance)};
 }
 
 // `latest` is the night that is the pair's candidate.
@@ -77,24 +76,24 @@ std::optional<Change> drift_until(std::size_t latest, MetricPair pair, const Met
     }
     std::erase_if(pair.nights, [&](const NightReading& reading) { return reading.night >= latest; });
     const Movement movement = measure_movement(pair, Design::apart, chance);
-    const auto drift = find_drift(pair, movement, tolerance_of(pair, movement, policy), chance);
+    const auto drift = find_drift(pair, movement, movement.distance_of(tolerance_of(pair, policy)), chance);
     return drift ? std::optional(change_along(pair, drift->movement)) : std::nullopt;
 }
 
 MetricHistory trace_metric(const MetricPair& pair, const Policy& policy, double chance) {
-    const auto positive = [](Values values) { return minimum(values) > 0; };
-    const bool logarithmic = std::ranges::all_of(pair.nights, positive, &NightReading::values) &&
-                             std::ranges::all_of(pair.baseline.runs, positive);
+    Scale scale = scale_for(pair);
+    scale.logarithmic &= std::ranges::all_of(
+        pair.nights, [&](const NightReading& night) { return minimum(night.values) + scale.offset > 0; });
     MetricHistory history{.rule = pair.rule, .unit = pair.unit};
     for (const NightReading& reading : pair.nights) {
-        if (const double level = level_of(reading, logarithmic); std::isfinite(level)) {
+        if (const double level = level_of(reading, scale); std::isfinite(level)) {
             (reading.ordinary ? history.ordinary : history.left_out)
-                .push_back({reading.night, logarithmic ? std::exp(level) : level});
+                .push_back({reading.night, scale.value_at(level)});
         }
     }
-    find_steps(history, pair, policy, logarithmic, chance);
+    find_steps(history, pair, policy, scale, chance);
     if (pair.same_work && !pair.baseline.runs.empty()) {
-        place_baseline(history, pair, policy, logarithmic);
+        place_baseline(history, pair, policy, scale);
     }
     return history;
 }

@@ -1,25 +1,138 @@
 #include "verdict/metric_pair.hpp"
 
 #include <algorithm>
-#include <map>
+#include <cmath>
+#include <functional>
 #include <set>
+#include <unordered_map>
 
+#include "model/units.hpp"
+#include "stats/summary.hpp"
+#include "system/utc.hpp"
+#include "verdict/disturbance.hpp"
 #include "verdict/fault_changes.hpp"
+#include "verdict/noise_model.hpp"
+#include "verdict/slow_processes.hpp"
 
 namespace tickproof {
 namespace {
 
-bool events_untrusted(const Side& side) {
-    return std::ranges::any_of(side, [](const JudgedRun& run) {
-        return std::ranges::any_of(run.judgement.findings, is_timer_fault);
-    });
+// One run's reading of one metric.
+struct MetricOfRun {
+    const Metric* metric = nullptr;
+    bool voided = false;
+    const Disturbance* disturbance = nullptr;  // the one that can explain most
+    double most_slowdown = 1;
+};
+
+using MetricOfRuns = std::vector<MetricOfRun>;
+
+MetricOfRun read_metric(const Metric& metric, const JudgedRun& run, bool timer_fault, Design design) {
+    MetricOfRun reading{.metric = &metric, .voided = timer_fault && metric.rule.by_events};
+    // Where the sides alternated, whatever disturbed one disturbed the other.
+    for (const Disturbance& disturbance : run.judgement.disturbances) {
+        const double slowdown =
+            design == Design::interleaved ? 1 : most_slowdown(disturbance, metric, run.manifest.device.kind);
+        if (slowdown > reading.most_slowdown) {
+            reading.disturbance = &disturbance;
+            reading.most_slowdown = slowdown;
+        }
+    }
+    return reading;
+}
+
+// Sets what the half says of absences and disturbances, and leaves the readings that count.
+void choose_readings(MetricOfRuns& readings, MetricPair::Half& half) {
+    half.declared = !readings.empty();
+    half.voided = half.declared && std::ranges::all_of(readings, &MetricOfRun::voided);
+    std::erase_if(readings, std::mem_fn(&MetricOfRun::voided));
+    half.lost =
+        std::erase_if(readings, [](const MetricOfRun& one) { return one.metric->values.empty(); }) > 0;
+    if (!std::ranges::all_of(readings, &MetricOfRun::disturbance)) {
+        std::erase_if(readings, std::mem_fn(&MetricOfRun::disturbance));
+    }
+    for (const MetricOfRun& reading : readings) {
+        if (reading.most_slowdown > half.most_slowdown) {
+            half.disturbance = reading.disturbance->kind;
+            half.most_slowdown = reading.most_slowdown;
+        }
+    }
+}
+
+double size_gap(const MetricOfRun& reading, double size) {
+    return reading.metric->size > 0 && size > 0 ? std::log(reading.metric->size / size) : 0;
+}
+
+// Keeps those whose size is nearest to that, and returns the logarithm of their size over it.
+double keep_nearest_size(MetricOfRuns& readings, double size) {
+    constexpr double alike = 0.05;
+    const double nearest = size_gap(
+        std::ranges::min(readings, {}, [&](const MetricOfRun& one) { return std::abs(size_gap(one, size)); }),
+        size);
+    std::erase_if(readings,
+                  [&](const MetricOfRun& one) { return std::abs(size_gap(one, size) - nearest) > alike; });
+    return nearest;
+}
+
+// A card that is held to its power limit whenever it works is throttled on both sides, and then only a
+// difference between its clocks explains anything.
+void offset_throttling(MetricPair& pair, const MetricOfRun& before, const MetricOfRun& after) {
+    const auto clock_of = [](const MetricOfRun& one) {
+        return one.disturbance != nullptr ? one.disturbance->clock_mhz : 0;
+    };
+    if (clock_of(before) > 0 && clock_of(after) > 0) {
+        pair.baseline.most_slowdown = std::max(1.0, clock_of(after) / clock_of(before));
+        pair.candidate.most_slowdown = std::max(1.0, clock_of(before) / clock_of(after));
+    }
+}
+
+// The part of a time that grows with its size. The rest goes on launching and waiting.
+double share_of_work(const Metric& metric) {
+    constexpr double host_bias_ns = 30 * microsecond;
+    constexpr double event_bias_ns = 3 * microsecond;
+    return std::max(0.0, 1 - (metric.rule.by_events ? event_bias_ns : host_bias_ns) / median(metric.values));
+}
+
+// Zero unless every run timed one.
+double host_copy_ns(const MetricOfRuns& readings) {
+    std::vector<double> times_ns(readings.size());
+    std::ranges::transform(readings, times_ns.begin(),
+                           [](const MetricOfRun& one) { return one.metric->host_copy_ns; });
+    return minimum(times_ns) > 0 ? mean(times_ns) : 0;
+}
+
+void fill_pair(MetricPair& pair, MetricOfRuns before, MetricOfRuns after) {
+    choose_readings(before, pair.baseline);
+    choose_readings(after, pair.candidate);
+    if (!before.empty() && !after.empty()) {
+        const double size = after.front().metric->size;
+        keep_nearest_size(after, size);
+        const double gap = keep_nearest_size(before, size);
+        pair.size_ratio = 1 + share_of_work(*before.front().metric) * std::expm1(-gap);
+        if (host_copy_ns(before) > 0 && host_copy_ns(after) > 0) {
+            pair.host_copy_ratio = host_copy_ns(after) / host_copy_ns(before);
+        }
+        offset_throttling(pair, before.front(), after.front());
+    }
+    for (const auto& [readings, half] :
+         {std::pair(&after, &pair.candidate), std::pair(&before, &pair.baseline)}) {
+        for (const MetricOfRun& reading : *readings) {
+            if (pair.baseline.runs.empty() && pair.candidate.runs.empty()) {
+                pair.work = reading.metric->work;
+                pair.unit = reading.metric->unit;
+            }
+            half->runs.push_back(without_slow_spells(reading.metric->values, pair.rule.spell));
+            pair.same_work &= pair.work == reading.metric->work;
+        }
+        discount_shared_cores(half->runs, pair.rule, pair.device);
+    }
 }
 
 void use_host_time(std::vector<MetricPair>& pairs) {
     std::set<std::string> stand_ins;
     for (MetricPair& pair : pairs) {
-        pair.untrusted = pair.rule.by_events;
-        if (pair.untrusted && pair.rule.gating && !pair.rule.host_twin.empty()) {
+        if ((pair.baseline.voided || pair.candidate.voided) && pair.rule.gating &&
+            !pair.rule.host_twin.empty()) {
             pair.rule.gating = false;
             stand_ins.insert(pair.rule.host_twin);
         }
@@ -29,49 +142,46 @@ void use_host_time(std::vector<MetricPair>& pairs) {
     }
 }
 
+bool made_days_apart(const Side& baseline, const Side& candidate) {
+    constexpr double hour_s = 3600;
+    const std::optional<std::time_t> later = parse_utc(candidate.front().manifest.started);
+    return std::ranges::any_of(baseline, [&](const JudgedRun& run) {
+        const std::optional<std::time_t> earlier = parse_utc(run.manifest.started);
+        return earlier && later &&
+               std::abs(std::difftime(*later, *earlier)) > noise_model::hours_of_a_day_apart * hour_s;
+    });
+}
+
 }  // namespace
 
-std::vector<MetricPair> pair_metrics(const Side& baseline, const Side& candidate) {
+std::vector<MetricPair> pair_metrics(const Side& baseline, const Side& candidate, Design design) {
     std::vector<MetricPair> pairs;
-    std::map<std::string, std::size_t> positions;
-    const auto add = [&](const Metric& metric, MetricPair::Half MetricPair::*half) {
-        const auto [position, first] = positions.try_emplace(metric.rule.id, pairs.size());
-        MetricPair& pair =
-            first ? pairs.emplace_back(MetricPair{.rule = metric.rule}) : pairs[position->second];
-        (pair.*half).declared = true;
-        (pair.*half).lost |= metric.values.empty();
-        if (!metric.values.empty()) {
-            if (pair.baseline.runs.empty() && pair.candidate.runs.empty()) {
-                pair.work = metric.work;
+    std::vector<std::array<MetricOfRuns, 2>> readings;  // of each pair: the baseline's, then the candidate's
+    std::unordered_map<std::string_view, std::size_t> positions;
+    const auto add = [&](const JudgedRun& run, std::size_t side) {
+        const bool timer_fault = std::ranges::any_of(run.judgement.findings, is_timer_fault);
+        for (const Metrics* metrics : {&run.judgement.metrics, &run.judgement.case_metrics}) {
+            for (const Metric& metric : *metrics) {
+                const auto [position, first] = positions.try_emplace(metric.rule.id, pairs.size());
+                if (first) {
+                    pairs.push_back(
+                        {.rule = metric.rule, .unit = metric.unit, .device = run.manifest.device.kind});
+                    readings.emplace_back();
+                }
+                readings[position->second].at(side).push_back(read_metric(metric, run, timer_fault, design));
             }
-            (pair.*half).runs.push_back(metric.values);
-            pair.unit = metric.unit;
-            pair.same_work &= pair.work == metric.work;
         }
     };
     // The candidate goes first, so that its rules are used: they may be of a later release.
-    for (const auto& [side, half] :
-         {std::pair(&candidate, &MetricPair::candidate), std::pair(&baseline, &MetricPair::baseline)}) {
-        for (const JudgedRun& run : *side) {
-            for (const Metric& metric : run.judgement.metrics) {
-                add(metric, half);
-            }
-        }
+    std::ranges::for_each(candidate, [&](const JudgedRun& run) { add(run, 1); });
+    std::ranges::for_each(baseline, [&](const JudgedRun& run) { add(run, 0); });
+    const bool days_apart = design == Design::apart && made_days_apart(baseline, candidate);
+    for (std::size_t index = 0; index < pairs.size(); ++index) {
+        fill_pair(pairs[index], std::move(readings[index][0]), std::move(readings[index][1]));
+        pairs[index].days_apart = days_apart;
     }
-    for (MetricPair& pair : pairs) {
-        pair.on_cpu = candidate.front().manifest.device.kind == DeviceKind::cpu;
-        pair.on_gpu = candidate.front().manifest.device.kind == DeviceKind::gpu;
-    }
-    if (events_untrusted(baseline) || events_untrusted(candidate)) {
-        use_host_time(pairs);
-    }
+    use_host_time(pairs);
     return pairs;
-}
-
-bool was_busy(const JudgedRun& run) {
-    return std::ranges::any_of(run.judgement.findings, [](const Finding& finding) {
-        return finding.id == "load/busy" && finding.verdict == Verdict::limited;
-    });
 }
 
 const MetricPair* find_pair(const std::vector<MetricPair>& pairs, const std::string& id) {

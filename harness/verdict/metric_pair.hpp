@@ -1,10 +1,12 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "model/judged_run.hpp"
+#include "verdict/design.hpp"
 
 namespace tickproof {
 
@@ -14,7 +16,7 @@ struct NightReading {
     std::size_t setup = 0;  // rises with each new driver, kernel or firmware
     bool ordinary = false;  // the others are shown, and nothing is learnt from them
     bool after_baseline = false;
-    std::span<const double> values;  // one from each process
+    std::vector<double> values;  // one from each process
 };
 
 // One metric as the runs of both sides have it.
@@ -22,30 +24,37 @@ struct MetricPair {
     struct Half {
         bool declared = false;                  // some run had the metric's suite
         bool lost = false;                      // some run had the suite, but not the metric
-        std::vector<std::vector<double>> runs;  // of each run that measured it, one value a process
+        bool voided = false;                    // it rests on events, and every run's timer showed a fault
+        std::vector<std::vector<double>> runs;  // of each run that counts, one value a process
+        // Where every run was disturbed: by what, and the largest ratio by which that can have worsened it.
+        std::optional<DisturbanceKind> disturbance;
+        double most_slowdown = 1;
     };
+
     MetricRule rule;
     std::string unit;
     std::string work;  // of the first run that measured it
     Half baseline;
     Half candidate;
-    bool on_cpu = false;  // the device is the host's own processor
-    bool on_gpu = false;
+    DeviceKind device = DeviceKind::other;
     bool same_work = true;
-    bool untrusted = false;            // it rests on events, and a side's event timer showed a fault
+    double size_ratio = 1;        // by which the candidate's other amount of work can have changed its time
+    double host_copy_ratio = 1;   // of the candidate's plain memcpy to the baseline's
+    double slowdown_by_host = 1;  // the ratio that a slower host can explain
+    bool days_apart = false;
     std::vector<NightReading> nights;  // oldest first
     std::size_t baseline_nights = 1;
 
-    bool comparable() const {
-        return !baseline.runs.empty() && !candidate.runs.empty() && same_work && !untrusted;
-    }
+    bool judged() const { return rule.part_of.empty() && !rule.driver_free; }
+    bool comparable() const { return !baseline.runs.empty() && !candidate.runs.empty() && same_work; }
 };
 
-// Every metric that either side declares, in their order. Where events are untrusted, a gating metric hands
-// its role to its host twin.
-std::vector<MetricPair> pair_metrics(const Side& baseline, const Side& candidate);
-
-bool was_busy(const JudgedRun& run);
+// Every metric of either side, in their order. A side counts by its runs that are fit for the metric, where
+// it has any: a run is unfit when its event timer showed a fault, when it was disturbed, or when its
+// calibration chose another size. Where a side has no sound event time, a gating metric hands its role to its
+// host twin.
+std::vector<MetricPair> pair_metrics(const Side& baseline, const Side& candidate,
+                                     Design design = Design::apart);
 
 // Null when there is none.
 const MetricPair* find_pair(const std::vector<MetricPair>& pairs, const std::string& id);

@@ -3,123 +3,122 @@
 #include <algorithm>
 #include <cmath>
 
-#include "verdict/file_noise.hpp"
 #include "verdict/night_noise.hpp"
+#include "verdict/noise_model.hpp"
 
 namespace tickproof {
 namespace {
 
 using RunValues = std::vector<std::vector<double>>;
 
-// A CPU device shares its clock, caches and cores with all else on the host, which moves whole runs.
-constexpr double cpu_run_noise = 0.05;
-// A process there runs at one of two speeds, by whether its core is shared.
-constexpr double cpu_process_noise = 0.2;
-// A metric that is noisy by nature also wanders between runs, by about this share of its own tolerance.
-constexpr double wander_of_tolerance = 0.15;
-
-bool all_positive(const RunValues& runs) {
-    return std::ranges::all_of(runs, [](Values values) { return minimum(values) > 0; });
-}
-
-// One process that a slow spell covered whole can hide even a doubling, so by Dixon's rule it is pulled in to
-// its nearest neighbour. That understates the noise, which is safe only beside a change that no noise comes
-// near.
-constexpr double gross_ratio = 1.6;
-
-void tame_lone_outlier(std::vector<double>& values) {
-    constexpr std::size_t fewest_processes = 6;
-    constexpr double gap_of_range = 2.0 / 3;
-    if (values.size() < fewest_processes) {
-        return;
-    }
-    std::vector<double> sorted = values;
-    std::ranges::sort(sorted);
-    const double widest_gap = gap_of_range * (sorted.back() - sorted.front());
-    for (const auto& [extreme, next] :
-         {std::pair(sorted.front(), sorted[1]), std::pair(sorted.back(), sorted[sorted.size() - 2])}) {
-        if (std::abs(extreme - next) > widest_gap) {
-            std::ranges::replace(values, extreme, next);
+// A side's files are made together, as the processes of one run are.
+RunValues on_scale(const RunValues& runs, const Scale& scale, Design design) {
+    RunValues scaled;
+    for (const std::vector<double>& run : runs) {
+        if (scaled.empty() || design != Design::files) {
+            scaled.emplace_back();
         }
+        std::ranges::copy(scale.of(run), std::back_inserter(scaled.back()));
     }
+    return scaled;
 }
 
-RunValues on_scale(RunValues runs, bool logarithmic) {
-    for (std::vector<double>& values : runs) {
-        std::ranges::transform(values, values.begin(),
-                               [&](double value) { return logarithmic ? std::log(value) : value; });
-    }
-    return runs;
-}
-
-RunValues as_one_run(const RunValues& runs) {
-    std::vector<double> values;
-    for (const Values run : runs) {
-        values.insert(values.end(), run.begin(), run.end());
-    }
-    return {values};
-}
-
-double centre_of(const RunValues& runs, bool logarithmic) {
+double level_of_runs(const RunValues& runs, const MetricRule& rule, const Scale& scale) {
     std::vector<double> means(runs.size());
-    std::ranges::transform(runs, means.begin(), mean);
-    return logarithmic ? std::exp(mean(means)) : mean(means);
+    std::ranges::transform(runs, means.begin(), [&](Values values) {
+        // Users pay the mean, and that of logarithms would hide most of one slow process.
+        return rule.of_a_case && rule.aspect == Aspect::mean ? scale.of(mean(values))
+                                                             : mean(scale.of(values));
+    });
+    return mean(means);
+}
+
+AssumedNoise assumed_noise(const MetricPair& pair, const Movement& movement, Design design) {
+    using namespace noise_model;
+    const double tolerance = movement.distance_of(tolerance_of(pair, {}));
+    const BetweenRuns& days = pair.days_apart ? other_days : same_day;
+    const OfTolerance& shares = pair.rule.of_a_case ? of_a_case : of_a_finding;
+    AssumedNoise assumed{shares.process * tolerance, shares.run * tolerance, days.share,
+                         days.constant_degrees, days.share_degrees};
+    if (design == Design::files) {
+        assumed.process = movement.distance_of(
+            {pair.device == DeviceKind::gpu ? process_of_gpu_file : process_of_any_file});
+    } else if (design == Design::interleaved) {
+        assumed.run = movement.distance_of({least_run});
+        assumed.run_share = 0;
+    }
+    return assumed;
 }
 
 }  // namespace
 
-double Movement::share_of(double distance) const {
-    return logarithmic ? std::expm1(distance) : distance / std::abs(old_value);
+double Scale::of(double value) const {
+    return logarithmic ? std::log(value + offset) : value;
 }
 
-double Movement::distance_of(double share) const {
-    return logarithmic ? std::log1p(share) : share * std::abs(old_value);
+std::vector<double> Scale::of(Values values) const {
+    std::vector<double> levels(values.size());
+    std::ranges::transform(values, levels.begin(), [this](double value) { return of(value); });
+    return levels;
+}
+
+double Scale::value_at(double level) const {
+    return logarithmic ? std::exp(level) - offset : level;
+}
+
+Scale scale_for(const MetricPair& pair) {
+    const auto positive = [&](Values values) { return minimum(values) + pair.rule.least_change > 0; };
+    return {std::ranges::all_of(pair.baseline.runs, positive) &&
+                std::ranges::all_of(pair.candidate.runs, positive),
+            pair.rule.least_change};
+}
+
+double Movement::share_of(double distance) const {
+    return (value_at(distance) - old_value) / std::abs(old_value);
+}
+
+double Movement::distance_of(const Tolerance& tolerance) const {
+    return scale.of(old_value + std::max(tolerance.share * std::abs(old_value), tolerance.amount)) -
+           scale.of(old_value);
 }
 
 double Movement::value_at(double distance) const {
-    return logarithmic ? old_value * std::exp(distance) : old_value + distance;
+    return scale.value_at(scale.of(old_value) + distance);
 }
 
 Movement measure_movement(const MetricPair& pair, Design design, double chance) {
-    const bool logarithmic = all_positive(pair.baseline.runs) && all_positive(pair.candidate.runs);
-    RunValues before = on_scale(pair.baseline.runs, logarithmic);
-    RunValues after = on_scale(pair.candidate.runs, logarithmic);
-    if (design == Design::files) {
-        before = as_one_run(before);
-        after = as_one_run(after);
+    const Scale scale = scale_for(pair);
+    const RunValues before = on_scale(pair.baseline.runs, scale, design);
+    const RunValues after = on_scale(pair.candidate.runs, scale, design);
+    const double old_level = level_of_runs(pair.baseline.runs, pair.rule, scale);
+    const double new_level = level_of_runs(pair.candidate.runs, pair.rule, scale);
+    Movement movement{scale.value_at(old_level), scale.value_at(new_level), scale};
+    const AssumedNoise assumed = assumed_noise(pair, movement, design);
+    // Nothing is known of the noise of one process a side, so its variance stays infinite.
+    const bool replicated = design == Design::files || before.size() + after.size() > 2 ||
+                            before.front().size() + after.front().size() > 2;
+    if (replicated) {
+        movement.difference = design == Design::interleaved
+                                  ? difference_of_pairs(before.front(), after.front(), assumed, chance)
+                                  : difference_of_runs(before, after, assumed);
     }
-    if (pair.rule.gating && logarithmic &&
-        std::abs(centre_of(after, false) - centre_of(before, false)) > std::log(gross_ratio)) {
-        std::ranges::for_each(before, tame_lone_outlier);
-        std::ranges::for_each(after, tame_lone_outlier);
-    }
-    Movement movement{.old_value = centre_of(before, logarithmic),
-                      .new_value = centre_of(after, logarithmic),
-                      .logarithmic = logarithmic};
-    if (design == Design::files) {
-        movement.difference = difference_of_files(before.front(), after.front(), pair.on_gpu, chance);
-        return movement;
-    }
-    const double least_of_few =
-        movement.distance_of(std::max(pair.on_cpu ? cpu_process_noise : 0, pair.rule.tolerance / 3));
-    if (design == Design::interleaved) {
-        movement.difference = difference_of_pairs(before.front(), after.front(), least_of_few, chance);
-        movement.difference.process_variance += std::pow(movement.distance_of(least_run_noise), 2);
-        return movement;
-    }
-    const double wander = pair.rule.gating ? 0 : wander_of_tolerance * pair.rule.tolerance;
-    movement.difference = difference_of_runs(
-        before, after,
-        {run_allowance, movement.distance_of(std::max(pair.on_cpu ? cpu_run_noise : least_run_noise, wander)),
-         least_of_few});
-    if (std::isfinite(movement.difference.error())) {
+    movement.difference.estimate = new_level - old_level;
+    if (replicated && design != Design::interleaved) {
         movement.nights = learn_night_noise(pair, movement);
     }
     if (movement.nights) {
-        movement.difference =
-            difference_of_nights(pair, movement, difference_of_runs(before, after, {}).process_variance);
+        movement.difference = difference_of_nights(pair, movement);
     }
     return movement;
+}
+
+bool got_worse(const MetricRule& rule, const Movement& movement) {
+    // An instrument is judged by its error: a timer's bias should be 0, and a counter's slope 1.
+    if (rule.aspect == Aspect::timer || rule.aspect == Aspect::counter) {
+        const double ideal = rule.aspect == Aspect::counter ? 1 : 0;
+        return std::abs(movement.new_value - ideal) > std::abs(movement.old_value - ideal);
+    }
+    return (movement.new_value > movement.old_value) != rule.higher_is_better;
 }
 
 }  // namespace tickproof

@@ -1,18 +1,28 @@
 #pragma once
 
+#include <optional>
+
 #include "stats/difference.hpp"
 #include "stats/series_noise.hpp"
-#include "verdict/comparison.hpp"
 #include "verdict/metric_pair.hpp"
+#include "verdict/tolerance.hpp"
 
 namespace tickproof {
 
-// Runs made apart are taken to differ by at least this many of their processes' standard deviations.
-// Unchanged runs on an H100 and on PoCL show up to about this much.
-constexpr double run_allowance = 0.5;
+// Where a metric's values are averaged: in logarithms, since noise multiplies, unless some are not positive.
+struct Scale {
+    bool logarithmic = false;
+    // Added first. It is the change that is too small to matter, so that values far below it do not swing by
+    // large ratios.
+    double offset = 0;
 
-// A coarse tick can make every process agree exactly, which no two runs then do.
-constexpr double least_run_noise = 0.0005;
+    double of(double value) const;
+    std::vector<double> of(Values values) const;
+    double value_at(double level) const;
+};
+
+// For all the values of the pair's sides.
+Scale scale_for(const MetricPair& pair);
 
 // What a metric's earlier nights show, on its movement's scale.
 struct NightNoise {
@@ -21,23 +31,24 @@ struct NightNoise {
     std::size_t nights = 0;
 };
 
-// How far a comparable metric moved: in logarithms where its noise multiplies, and otherwise in its unit.
+// How far a comparable metric moved.
 struct Movement {
     double old_value = 0;
     double new_value = 0;
-    bool logarithmic = false;
+    Scale scale;
     Difference difference;
     std::optional<NightNoise> nights;  // when the difference rests on it
 
-    // Between a distance on that scale and a share of the old value.
+    // Between a distance on that scale and a share of the old value, or a tolerance.
     double share_of(double distance) const;
-    double distance_of(double share) const;
-
+    double distance_of(const Tolerance& tolerance) const;
     // The new value, had the metric moved that far.
     double value_at(double distance) const;
 };
 
 // `chance` is that of a false alarm, at which the movement will be tested.
 Movement measure_movement(const MetricPair& pair, Design design, double chance);
+
+bool got_worse(const MetricRule& rule, const Movement& movement);
 
 }  // namespace tickproof

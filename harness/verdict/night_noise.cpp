@@ -4,14 +4,13 @@
 #include <cmath>
 #include <utility>
 
+#include "verdict/noise_model.hpp"
+
 namespace tickproof {
 namespace {
 
 // Older nights say little about the machine as it is.
 constexpr std::size_t remembered_nights = 100;
-// The stated allowance, as a standard deviation, fades as this number over that of the nights.
-constexpr double fading_nights = 2;
-
 constexpr std::size_t least_recent_nights = 5;
 constexpr std::size_t most_recent_nights = 10;
 // Up to two spikes in ten nights do not move their level, which costs this much variance.
@@ -24,10 +23,10 @@ double share_in_baseline(const MetricPair& pair) {
 }
 
 std::vector<double> levels_since_baseline(const MetricPair& pair, const Movement& tonight) {
-    const double baseline = tonight.logarithmic ? std::log(tonight.old_value) : tonight.old_value;
+    const double baseline = tonight.scale.of(tonight.old_value);
     std::vector<double> levels;
     for (const NightReading& reading : pair.nights) {
-        const double level = level_of(reading, tonight.logarithmic);
+        const double level = level_of(reading, tonight.scale);
         if (reading.ordinary && reading.after_baseline && std::isfinite(level)) {
             levels.push_back(level - baseline);
         }
@@ -36,18 +35,10 @@ std::vector<double> levels_since_baseline(const MetricPair& pair, const Movement
     return levels;
 }
 
-std::vector<double> scaled_values(const NightReading& reading, bool logarithmic) {
-    std::vector<double> values(reading.values.begin(), reading.values.end());
-    if (logarithmic) {
-        std::ranges::transform(values, values.begin(), [](double value) { return std::log(value); });
-    }
-    return values;
-}
-
 }  // namespace
 
-double level_of(const NightReading& reading, bool logarithmic) {
-    return mean(scaled_values(reading, logarithmic));
+double level_of(const NightReading& reading, const Scale& scale) {
+    return mean(scale.of(reading.values));
 }
 
 std::optional<NightNoise> learn_night_noise(const MetricPair& pair, const Movement& stated) {
@@ -57,7 +48,7 @@ std::optional<NightNoise> learn_night_noise(const MetricPair& pair, const Moveme
     std::size_t setup = 0;
     for (auto reading = pair.nights.rbegin();
          reading != pair.nights.rend() && levels.size() < remembered_nights; ++reading) {
-        const std::vector<double> values = scaled_values(*reading, stated.logarithmic);
+        const std::vector<double> values = stated.scale.of(reading->values);
         const double deviation = standard_deviation(values);
         if (!reading->ordinary || !std::isfinite(deviation)) {
             continue;
@@ -73,13 +64,15 @@ std::optional<NightNoise> learn_night_noise(const MetricPair& pair, const Moveme
     if (!series) {
         return std::nullopt;
     }
-    const double allowance = stated.difference.run_variance / (1 + share_in_baseline(pair));
-    series->variance += allowance * std::pow(fading_nights / static_cast<double>(levels.size()), 2) +
-                        std::pow(stated.distance_of(least_run_noise), 2);
+    const double assumed = stated.difference.run_variance / (1 + share_in_baseline(pair));
+    series->variance +=
+        assumed * std::pow(noise_model::fading_nights / static_cast<double>(levels.size()), 2) +
+        std::pow(stated.distance_of({noise_model::least_run}), 2);
     return NightNoise{*series, usual_sampling, levels.size()};
 }
 
-Difference difference_of_nights(const MetricPair& pair, const Movement& movement, double process_variance) {
+Difference difference_of_nights(const MetricPair& pair, const Movement& movement) {
+    const double process_variance = movement.difference.process_variance;
     const NightNoise& noise = movement.nights.value();
     // Tonight counts as one night however often it ran, and calm processes do not narrow what nights show.
     const double weight = 1 + share_in_baseline(pair);

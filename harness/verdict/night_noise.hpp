@@ -7,13 +7,13 @@
 namespace tickproof {
 
 // The mean of a night's processes on a movement's scale; not finite when it has no place there.
-double level_of(const NightReading& reading, bool logarithmic);
+double level_of(const NightReading& reading, const Scale& scale);
 
-// `stated` is tonight's movement under the stated allowance. Nothing while too few nights are ordinary.
+// `stated` is tonight's movement under the assumed noise. Nothing while too few nights are ordinary.
 std::optional<NightNoise> learn_night_noise(const MetricPair& pair, const Movement& stated);
 
-// For a movement that has that noise. `process_variance` is what both sides' processes alone leave.
-Difference difference_of_nights(const MetricPair& pair, const Movement& movement, double process_variance);
+// For a movement that has that noise.
+Difference difference_of_nights(const MetricPair& pair, const Movement& movement);
 
 // The recent nights are tested against the baseline, and against the nights that followed it.
 constexpr double drift_tests = 2;

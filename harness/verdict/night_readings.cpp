@@ -4,8 +4,10 @@
 #include <map>
 #include <set>
 
+#include "verdict/disturbance.hpp"
 #include "verdict/fault_changes.hpp"
 #include "verdict/setup_changes.hpp"
+#include "verdict/slow_processes.hpp"
 
 namespace tickproof {
 
@@ -16,6 +18,9 @@ bool is_ordinary(const Night& night, const std::string& profile) {
 
 void attach_nights(std::vector<MetricPair>& pairs, const Side& baseline, const std::string& profile,
                    std::span<const Night> nights) {
+    if (nights.empty()) {
+        return;
+    }
     std::set<std::string> baseline_days;
     std::string approved_until;
     for (const JudgedRun& run : baseline) {
@@ -41,7 +46,8 @@ void attach_nights(std::vector<MetricPair>& pairs, const Side& baseline, const s
             const auto found = by_id.find(metric.rule.id);
             if (found != by_id.end() && !metric.values.empty() && metric.work == found->second->work &&
                 !(timer_fault && metric.rule.by_events)) {
-                reading.values = metric.values;
+                reading.values = without_slow_spells(metric.values, found->second->rule.spell);
+                discount_shared_cores({&reading.values, 1}, metric.rule, run.manifest.device.kind);
                 found->second->nights.push_back(reading);
             }
         }

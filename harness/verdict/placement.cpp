@@ -74,7 +74,7 @@ Place place_change(const MetricPair& pair, const Movement& movement, const std::
             return Place::unknown;
         }
     }
-    if (pair.rule.place == Place::execution && clock_ratio && movement.logarithmic) {
+    if (pair.rule.place == Place::execution && clock_ratio && movement.scale.logarithmic) {
         const double speed_up =
             pair.rule.higher_is_better ? movement.difference.estimate : -movement.difference.estimate;
         if (std::log(*clock_ratio) / speed_up >= explaining_share) {

@@ -9,13 +9,24 @@
 
 namespace tickproof {
 
+// `*` stands for any text.
+bool pattern_matches(std::string_view pattern, std::string_view id);
+
 // The last rule that matches the id, or null.
 const Policy::Tolerance* tolerance_rule(const Policy& policy, std::string_view id);
 
 // Marks the regressed and undecided changes that a waiver in force matches. Their outcomes stay.
 void apply_waivers(const Policy& policy, Changes& changes);
 
-// What is stale in the policy: patterns that match none of the known ids, and expired waivers.
-Findings judge_policy(const Policy& policy, const Changes& changes, std::span<const std::string> known_ids);
+// The same for the faults of a run that is not compared with any. Returns whether one was waived.
+bool waive_faults(const Policy& policy, Findings& findings);
+
+// Adds to each failing fault's remedy the waiver that would accept it.
+void offer_waivers(Judgement& judgement, const Policy& policy);
+
+// What is stale in the policy: patterns that match nothing that those runs could have had, and expired
+// waivers.
+Findings judge_policy(const Policy& policy, const std::vector<const Judgement*>& runs,
+                      const Judgement& verdict);
 
 }  // namespace tickproof

@@ -76,21 +76,34 @@ void time_cheap_calls(Bench& bench) {
     cl::Event event;
     queue.enqueueFillBuffer(buffer, cl_uint{1}, 0, sizeof(cl_uint), nullptr, &event);
     wait_for_event(event());
+    // A driver answers some from a table and asks the card for others, so the queries take turns.
+    constexpr std::array<cl_device_info, 4> queries{CL_DEVICE_NAME, CL_DEVICE_MAX_COMPUTE_UNITS,
+                                                    CL_DEVICE_MAX_WORK_GROUP_SIZE, CL_DEVICE_GLOBAL_MEM_SIZE};
+    std::size_t asked = 0;
+    const auto next_query = [&] { return queries.at(asked++ % queries.size()); };
+    std::array<char, 1024> answer{};
     const std::map<std::string, std::function<void()>> calls{
-        {"clGetPlatformInfo", [&] { platform.getInfo<CL_PLATFORM_VERSION>(); }},
+        {"clGetPlatformInfo",
+         [&] {
+             check(clGetPlatformInfo(platform(), CL_PLATFORM_VERSION, answer.size(), answer.data(), nullptr),
+                   "clGetPlatformInfo");
+         }},
         {"clGetDeviceInfo",
          [&] {
-             device.getInfo<CL_DEVICE_NAME>();
-             device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>();
-             device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>();
-             device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>();
+             check(clGetDeviceInfo(device(), next_query(), answer.size(), answer.data(), nullptr),
+                   "clGetDeviceInfo");
          }},
         {"clGetContextInfo", [&] { session.context().getInfo<CL_CONTEXT_NUM_DEVICES>(); }},
         {"clGetCommandQueueInfo", [&] { queue.getInfo<CL_QUEUE_PROPERTIES>(); }},
         {"clGetMemObjectInfo", [&] { buffer.getInfo<CL_MEM_SIZE>(); }},
         {"clGetKernelWorkGroupInfo", [&] { kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device); }},
         {"clGetEventInfo", [&] { event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>(); }},
-        {"clGetEventProfilingInfo", [&] { read_stamps(event()); }},
+        {"clGetEventProfilingInfo",
+         [&] {
+             // Whether it gives a stamp is for the timers' checks to say.
+             clGetEventProfilingInfo(event(), CL_PROFILING_COMMAND_END, sizeof(cl_ulong), answer.data(),
+                                     nullptr);
+         }},
         {"clSetKernelArg", [&] { kernel.setArg(0, buffer); }},
         {"clRetainMemObject", [&] { const cl::Buffer retained(buffer(), true); }},
         {"clCreateUserEvent", [&] { cl::UserEvent(session.context()).setStatus(CL_COMPLETE); }},

@@ -48,14 +48,22 @@ private:
 
 // Between a buffer and host memory. Text `memory`: "pinned"; "mapped", which maps the buffer, copies and
 // unmaps it; otherwise pageable. Number `blocking` 1 blocks in the enqueue call, as "mapped" always does, so
-// both are for the serial mode.
+// both are for the serial mode. Number `host_copy` 1 also times a plain memcpy of the last arm's size.
 class HostTransfer : public Transfer {
 public:
     explicit HostTransfer(Bench& bench)
         : Transfer(bench),
           host(session, words(), bench.job().text("memory") == "pinned"),
           maps(bench.job().text("memory") == "mapped"),
-          blocking(bench.job().number("blocking") != 0 ? CL_TRUE : CL_FALSE) {}
+          blocking(bench.job().number("blocking") != 0 ? CL_TRUE : CL_FALSE),
+          bench_(bench) {}
+
+    void verify(std::span<Sample> samples) override {
+        if (bench_.job().number("host_copy") != 0) {
+            time_host_copies();
+        }
+        Transfer::verify(samples);
+    }
 
 protected:
     template <typename Copy>
@@ -74,6 +82,21 @@ protected:
     cl::Buffer device;
     bool maps;
     cl_bool blocking;
+
+private:
+    void time_host_copies() {
+        constexpr int copies = 3;
+        const Region largest = regions.of(bench_.job().timing.arms.back().size);
+        std::vector<std::byte> copy(largest.bytes);
+        for (int made = 0; made < copies; ++made) {
+            bench_.timed("host_copy_ns", [&] {
+                std::memcpy(copy.data(), host.at(largest.offset), copy.size());
+                asm volatile("" : : "r"(copy.data()) : "memory");  // or the unread copy is optimised away
+            });
+        }
+    }
+
+    Bench& bench_;
 };
 
 class ReadTransfer : public HostTransfer {

@@ -25,7 +25,11 @@ class Comparison:
 
 
 def _deserves_a_look(metric: Change) -> bool:
-    return metric.outcome in ("worse", "better") or (metric.gating and metric.outcome != "same")
+    return (
+        metric.outcome in ("worse", "better")
+        or metric.blocks_a_pass
+        or (metric.gating and metric.outcome != "same")
+    )
 
 
 def arrange_changes(changes: list[Change]) -> Comparison:

@@ -13,7 +13,7 @@ RESULTS = ("pass", "fail", "inconclusive")
 VERDICTS = ("untrusted", "limited", "not_measured", "trusted")
 GRADES = ("fault", *VERDICTS)  # worst first
 FIXED_FIELDS = frozenset(
-    "id verdict fault value unit interval summary remedy subject key headline figures".split()
+    "id verdict fault value unit interval summary remedy subject key headline figures reports".split()
 )
 
 Detail = str | bool | float | list[float]

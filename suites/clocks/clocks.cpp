@@ -132,6 +132,7 @@ const Registration<Suite> registration{{
                  .place = Place::timer,
                  .tolerance = 0.5,
                  .least_change = 20}},
+    .exemptions = {{"*", "It runs no driver code, and its series are readings of clocks, not durations."}},
 }};
 
 }  // namespace

@@ -69,7 +69,7 @@ Finding grade_tick(const Evidence& evidence, const std::string& id) {
         return finding;
     }
     if (evidence.tick_ns.empty()) {
-        return not_measured(id, fmt::format("{} moved too seldom to show its tick.", clock.label));
+        return no_answer(id, fmt::format("{} moved too seldom to show its tick.", clock.label));
     }
     const double tick_ns = median(evidence.tick_ns);
     Finding finding = estimated(id, {.value = tick_ns}, "ns");
@@ -171,10 +171,10 @@ Finding grade_drift(const Evidence& evidence, const std::string& id) {
     const double notable = clock.kind == Kind::per_thread ? notable_cpu_time_drift : notable_drift;
     const double error = median(errors);
     if (proven <= notable && !(error <= notable)) {
-        return not_measured(id,
-                            fmt::format("Slow reads or coarse ticks blur the rate of {} by {}.", clock.label,
-                                        show_percent(error)),
-                            "Use `--profile nightly`, which watches it for longer.");
+        return no_answer(id,
+                         fmt::format("Slow reads or coarse ticks blur the rate of {} by {}.", clock.label,
+                                     show_percent(error)),
+                         "Use `--profile nightly`, which watches it for longer.");
     }
     Finding finding = estimated(id, estimate(values_ppm), "ppm");
     if (finding.interval) {

@@ -161,6 +161,7 @@ Finding judge_suspect(const Readings& readings, const Suspect& suspect) {
         finding.remedy = "Count a program that causes this event, with tickproof stat.";
     }
     finding.key = std::ranges::count(readings.named_events(), suspect.event) > 0;
+    finding.incidental = !finding.key;  // the others are examined only in a run where they were noisy
     if (finding.key && variation.varies) {
         finding.headline = fmt::format("{} varies by {}, and {}", suspect.event,
                                        show_percent(variation.spread), cause_clause(variation));

@@ -109,6 +109,8 @@ const Registration<Suite> registration{{
     .judge = judge,
     .judges_counts = true,
     .metrics = metrics(),
+    .exemptions =
+        {{"*", "It runs known work to check counts, which are compared, and times it only as a reference."}},
 }};
 
 }  // namespace

@@ -133,8 +133,8 @@ Finding gpu_cache_finding(const StreamWindows& reads, const StreamWindows& write
         std::ranges::find_if(seen.y, [](double percent) { return percent >= hidden_percent; }) -
         seen.y.begin());
     if (first_seen == 0 || first_seen == seen.y.size()) {
-        return not_measured("gpu-cache", first_seen == 0 ? "The cache hid no size's traffic."
-                                                         : "No size's traffic reached memory.");
+        return no_answer("gpu-cache", first_seen == 0 ? "The cache hid no size's traffic."
+                                                      : "No size's traffic reached memory.");
     }
     const double hidden_bytes = seen.x[first_seen - 1];
     const std::string conclusion = fmt::format(

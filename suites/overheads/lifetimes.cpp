@@ -66,6 +66,23 @@ Figure cost_figure(Intervals plot) {
 
 }  // namespace
 
+Findings judge_cheap_calls(const Readings& readings) {
+    const std::vector<Reading> trials = readings.of("calls");
+    if (trials.empty()) {
+        return {not_measured("call", readings.why_missing("calls"))};
+    }
+    Findings findings;
+    for (const auto& entry : trials.front().trial->series) {
+        const std::string call = entry.first.substr(0, entry.first.find('_'));
+        const std::vector<double> times_ns = readings.per_process("calls", [&](const Reading& reading) {
+            return median(reading.series(entry.first)) / static_cast<double>(reading.job->number("calls"));
+        });
+        findings.push_back(
+            quantity(readings, "calls", "call/" + call, times_ns, "ns", "A call of " + call + " takes"));
+    }
+    return findings;
+}
+
 Findings judge_lifetimes(const Readings& readings) {
     Intervals plot{.x = {"Host time", "ns", true}};
     Findings findings = build_costs(readings, plot);

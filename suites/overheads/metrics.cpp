@@ -4,9 +4,13 @@
 namespace tickproof::suites::overheads {
 namespace {
 
-constexpr double steady = 0.1;    // the best of several visits
-constexpr double unsteady = 0.3;  // one short trial in each process, or a compiler's work
-constexpr double wild = 1;        // a tail, or a call that takes a microsecond or allocates
+constexpr double steady = 0.1;      // the best of several visits
+constexpr double launching = 0.12;  // the same, but it follows the host's speed
+constexpr double lucky = 0.15;      // the fastest samples, which follow it more closely
+constexpr double unsteady = 0.5;    // a compiler's work, which follows it in full
+constexpr double one_trial = 0.6;   // one short trial in each process
+constexpr double staged = 1.5;  // the host's memory sets the pace; its case is held to less, beside a memcpy
+constexpr double wild = 1;      // a tail, or a call that takes a microsecond or allocates
 
 void add_launch_rules(std::vector<MetricRule>& rules) {
     const auto part = [](const char* name, Place place) {
@@ -18,14 +22,14 @@ void add_launch_rules(std::vector<MetricRule>& rules) {
     };
     rules.insert(
         rules.end(),
-        {{.id = "launch", .label = "launch time", .gating = true, .tolerance = steady},
-         {.id = "launch/fastest", .label = "the fastest launch time", .gating = true, .tolerance = steady},
-         {.id = "launch/profiling", .label = "launch time with profiling", .tolerance = steady},
+        {{.id = "launch", .label = "launch time", .gating = true, .tolerance = launching},
+         {.id = "launch/fastest", .label = "the fastest launch time", .gating = true, .tolerance = lucky},
+         {.id = "launch/profiling", .label = "launch time with profiling", .tolerance = lucky},
          {.id = "launch/tail", .label = "the tail of launch time", .aspect = Aspect::tail, .tolerance = wild},
          {.id = "launch/rate/*",
           .label = "the launch rate (host threads: *)",
           .higher_is_better = true,
-          .tolerance = unsteady},
+          .tolerance = one_trial},
          part("call", Place::enqueue),
          part("execution", Place::execution),
          part("queue", Place::queue),
@@ -43,16 +47,16 @@ void add_transfer_rules(std::vector<MetricRule>& rules) {
     for (const Direction& direction : directions) {
         const std::string best = best_transfer_name(direction);
         add(best + "/rate", fmt::format("the best {} rate", direction.command), true, steady).gating = true;
-        add(best + "/latency", fmt::format("the best {} latency", direction.command), false, steady);
+        add(best + "/latency", fmt::format("the best {} latency", direction.command), false, lucky);
         for (const Route& route : routes) {
             const std::string job = transfer_job_name(direction, route);
             add(job + "/rate", fmt::format("the {} rate ({})", direction.command, route.label), true,
-                unsteady);
+                route.staged() ? staged : one_trial);
             add(job + "/latency", fmt::format("the {} latency ({})", direction.command, route.label), false,
-                unsteady);
+                one_trial);
         }
     }
-    add("transfer/duplex/together", "the rate both ways at once", true, unsteady);
+    add("transfer/duplex/together", "the rate both ways at once", true, one_trial);
 }
 
 }  // namespace

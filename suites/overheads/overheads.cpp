@@ -31,16 +31,42 @@ Findings judge(const Readings& readings) {
     Findings findings = judge_launches(readings);
     append(findings, judge_transfers(readings));
     append(findings, judge_lifetimes(readings));
+    append(findings, judge_cheap_calls(readings));
     append(findings, judge_waiting(readings));
     return findings;
 }
 
-const Registration<Suite> overheads{{.name = "overheads",
-                                     .question = "What do launches, transfers, builds and waiting cost?",
-                                     .position = 90,
-                                     .plan = plan,
-                                     .judge = judge,
-                                     .metrics = metrics()}};
+TimedParts overhead_parts(const Reading& reading) {
+    // From here on, a transfer of pageable or mapped memory is mostly a memcpy. That runs at half its speed
+    // for minutes on a host whose memory others share.
+    constexpr double copied_bytes = 256 * kibibyte;
+    const std::vector<double> host_copies_ns = reading.series("host_copy_ns");
+    TimedParts parts = timed_parts(reading);
+    for (TimedPart& part : parts) {
+        if (part.size >= copied_bytes && !host_copies_ns.empty()) {
+            part.host_copy_ns = median(host_copies_ns);
+        }
+        part.driver_free = part.name == "host_copy";
+        if (reading.job->name == "threads" && part.name != "threads_1") {
+            part.tolerance = noisy_part_tolerance;  // they contend for the driver's locks
+        }
+        // The kernel that is waited for has the length that the calibration chose.
+        part.size += static_cast<double>(reading.job->number("steps"));
+    }
+    return parts;
+}
+
+const Registration<Suite> overheads{
+    {.name = "overheads",
+     .question = "What do launches, transfers, builds and waiting cost?",
+     .position = 90,
+     .plan = plan,
+     .judge = judge,
+     .metrics = metrics(),
+     .exemptions =
+         {{"waiting/*_cpu",
+           "Some kernels count CPU time in steps as long as a wait; waiting/* compares its total."}},
+     .timed_parts = overhead_parts}};
 
 }  // namespace
 }  // namespace tickproof::suites::overheads

@@ -25,6 +25,9 @@ struct Route {
     const char* label;
     const char* memory;
     bool blocking;
+
+    // Its bytes pass through a copy that the host makes.
+    constexpr bool staged() const { return std::string_view(memory) != "pinned"; }
 };
 constexpr std::array<Route, 5> routes{{{"pageable", "pageable", "pageable", false},
                                        {"pageable_blocking", "pageable, blocking", "pageable", true},
@@ -55,6 +58,7 @@ void add_row(Intervals& plot, std::string label, std::string group, const Findin
 Findings judge_launches(const Readings& readings);
 Findings judge_waiting(const Readings& readings);
 Findings judge_lifetimes(const Readings& readings);
+Findings judge_cheap_calls(const Readings& readings);
 Findings judge_transfers(const Readings& readings);
 
 }  // namespace tickproof::suites::overheads

@@ -22,7 +22,7 @@ constexpr int transfer_visits = 4;
 // Enough that the bus, not the call, takes most of the time.
 constexpr std::int64_t visited_bytes = 2 * mebibyte;
 
-// For cases that are slow, or that comparisons do not rest on.
+// For cases that are slow.
 int few_processes(const Profile& profile) {
     return std::max(3, profile.processes / 2);
 }
@@ -57,7 +57,7 @@ void add_lifetimes(Jobs& jobs, const Profile& profile, const Device& device) {
         return Job{.name = workload,
                    .workload = workload,
                    .numbers = {{"repeats", 15 * profile.effort},
-                               {"budget_ns", 8 * millisecond * profile.effort},
+                               {"budget_ns", 30 * millisecond * profile.effort},
                                {"bytes", std::min(mebibyte, size_limit(device))}},
                    .processes = processes};
     };
@@ -65,7 +65,7 @@ void add_lifetimes(Jobs& jobs, const Profile& profile, const Device& device) {
     jobs.push_back(job("objects", profile.processes));
     jobs.push_back({.name = "calls",
                     .workload = "cheap_calls",
-                    .numbers = {{"calls", 32}, {"bursts", 12 * profile.effort}},
+                    .numbers = {{"calls", 256}, {"bursts", 12 * profile.effort}},
                     .processes = profile.processes});
 }
 
@@ -99,12 +99,13 @@ void add_transfers(Jobs& jobs, const Profile& profile, const Device& device) {
     }
     for (const Direction& direction : directions) {
         for (const Route& route : routes) {
-            jobs.push_back({.name = transfer_job_name(direction, route),
-                            .workload = "transfer",
-                            .numbers = {{"blocking", route.blocking ? 1 : 0}},
-                            .texts = {{"command", direction.command}, {"memory", route.memory}},
-                            .timing = sweep,
-                            .processes = route.blocking ? few_processes(profile) : profile.processes});
+            jobs.push_back(
+                {.name = transfer_job_name(direction, route),
+                 .workload = "transfer",
+                 .numbers = {{"blocking", route.blocking ? 1 : 0}, {"host_copy", route.staged() ? 1 : 0}},
+                 .texts = {{"command", direction.command}, {"memory", route.memory}},
+                 .timing = sweep,
+                 .processes = profile.processes});
         }
     }
     for (const Direction& direction : directions) {
@@ -130,7 +131,7 @@ void add_transfers(Jobs& jobs, const Profile& profile, const Device& device) {
                                    .warmup_blocks = 4,
                                    .blocks = 14 * profile.effort},
                         .block = "duplex",
-                        .processes = few_processes(profile)});
+                        .processes = profile.processes});
     }
 }
 

@@ -92,7 +92,7 @@ Finding cache_finding(const Readings& readings, Finding& bandwidth) {
                                    : "No size is read clearly faster than memory";
     Finding finding = cache_bytes > 0
                           ? Finding{.id = "cache", .value = cache_bytes, .unit = "B", .summary = answer + "."}
-                          : not_measured("cache", answer + ".");
+                          : no_answer("cache", answer + ".");
     finding.figures = {{.name = "peaks-cache-ladder",
                         .title = answer,
                         .caption = "Each step down is the end of a cache. A bandwidth measured left of the "
@@ -224,8 +224,12 @@ Findings judge(const Readings& readings) {
     for (auto& [id, finding] : found) {
         findings.push_back(std::move(finding));
     }
-    append(findings, {host_rate_finding(readings, "bandwidth", "GB/s"),
-                      host_rate_finding(readings, "fp32", "GFLOP/s")});
+    for (const Arithmetic& arithmetic : arithmetics) {
+        findings.push_back(host_rate_finding(readings, arithmetic.id, arithmetic.unit));
+    }
+    append(findings,
+           {host_rate_finding(readings, "bandwidth", "GB/s"),
+            host_rate_finding(readings, "product", "GFLOP/s"), host_rate_finding(readings, "csr", "GB/s")});
     return findings;
 }
 
@@ -235,7 +239,9 @@ const Registration<Suite> registration{
      .position = 110,
      .plan = plan,
      .judge = judge,
-     .metrics = metrics()}};
+     .metrics = metrics(),
+     .exemptions = {{"fp32/[1-9]*", "The work of the scaling sweep follows the tuned work-group size."}},
+     .timed_parts = parts_by_work}};
 
 }  // namespace
 }  // namespace tickproof::suites::peaks

@@ -24,9 +24,15 @@ constexpr int peak_arm = 0;
 Jobs plan(const Planning& planning);
 std::vector<MetricRule> metrics();
 
+// The bytes or operations of one launch.
+double work_of(const Job& job, int arm);
+
 // Bytes or operations for each nanosecond, by one timer and by the best.
 double rate_by(Channel channel, const Reading& reading, int arm);
 double rate_of(const Readings& readings, const Reading& reading, int arm);
+
+// An arm's size here is often only its index, so each part gets the bytes or operations instead.
+TimedParts parts_by_work(const Reading& reading);
 
 // Operations for each byte that must move, for the roofline.
 double product_intensity(double side);

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "peaks.hpp"
+#include "stats/summary.hpp"
 
 namespace tickproof::suites::peaks {
 namespace {
@@ -44,22 +45,33 @@ struct Tuned {
 };
 
 // The winner only chooses the settings. Its own rate was the luckiest of many, so the peak is measured
-// afresh.
+// afresh. So that runs of one driver choose alike, each variant counts by its fastest launch, which load
+// cannot spoil, and the first of those that are all but as fast as the best wins.
 std::optional<Tuned> tuned(const Readings& readings, const std::string& name) {
-    std::optional<Tuned> best;
-    for (const Reading& reading : readings.of("tune/" + name)) {
-        for (int arm = 0; arm <= reading.last_arm(); ++arm) {
-            if (const double rate = rate_of(readings, reading, arm);
-                std::isfinite(rate) && (!best || rate > best->rate)) {
-                best = {.rate = rate};
-                for (const auto& [list, values] : reading.job->lists) {
-                    best->settings[list] = values.at(arm);
-                }
-                best->settings["group"] = static_cast<int>(reading.series("group").at(arm));
-            }
-        }
+    constexpr double all_but = 0.995;
+    const std::vector<Reading> trials = readings.of("tune/" + name);
+    if (trials.empty()) {
+        return std::nullopt;
     }
-    return best;
+    const Reading& reading = trials.front();
+    std::vector<double> rates;
+    for (int arm = 0; arm <= reading.last_arm(); ++arm) {
+        const double rate =
+            work_of(*reading.job, arm) / minimum(reading.values(readings.best_channel(), arm));
+        rates.push_back(std::isfinite(rate) ? rate : 0);
+    }
+    const double best = maximum(rates);
+    if (!(best > 0)) {
+        return std::nullopt;
+    }
+    const auto arm =
+        std::ranges::find_if(rates, [&](double rate) { return rate >= all_but * best; }) - rates.begin();
+    Tuned winner{.rate = rates[arm]};
+    for (const auto& [list, values] : reading.job->lists) {
+        winner.settings[list] = values.at(arm);
+    }
+    winner.settings["group"] = static_cast<int>(reading.series("group").at(arm));
+    return winner;
 }
 
 // Eight times any cache, within what the device can hold. The judge checks that against the measured cache.
@@ -137,6 +149,8 @@ Job arithmetic_peak(const Planning& planning, const Arithmetic& arithmetic, cons
     Job job = arithmetic_job(planning, arithmetic);
     const double wave_ns =
         2 * static_cast<double>(job.number("multiply_adds")) * items_a_wave(planning) / best.rate;
+    // On a CPU a process computes at one of two speeds, by whether its core is shared, so three are too few.
+    job.processes *= on_cpu(planning) ? 2 : 1;
     Settings settings = best.settings;
     // A power of two, so that runs on one machine mostly choose the same work.
     settings["items"] = items_a_wave(planning)
@@ -172,6 +186,7 @@ Jobs fixed_jobs(const Planning& planning) {
             add(command, "transfer", std::min(on_cpu(planning) ? 16 * mebibyte : 128 * mebibyte, room));
         job.texts = {{"command", command}, {"memory", "pinned"}};
         job.timing.blocks *= 4;
+        job.processes *= 2;  // other machines' guests share the bus
     }
     return jobs;
 }

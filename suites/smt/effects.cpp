@@ -88,6 +88,7 @@ public:
                                                      : untrusted
                                                          ? "The event timer is not trusted in this run."
                                                          : readings_.why_missing(condition.block)));
+                findings_.back().incidental = !condition.placement;
                 row.emplace_back("not measured");
                 all_measured_ = all_measured_ && !condition.placement;
                 continue;

@@ -103,7 +103,10 @@ const Registration<Suite> registration{
      .question = "What do busy neighbours do to timings, and where should threads run?",
      .position = 80,
      .plan = plan,
-     .judge = judge}};
+     .judge = judge,
+     .exemptions = {{"contention/*", "It runs no driver code, and times the host's CPUs against each other."},
+                    {"neighbours/same_cpu_*/mean",
+                     "The planted neighbour takes whole time slices from a few samples, by chance."}}}};
 
 }  // namespace
 }  // namespace tickproof::suites::smt

@@ -44,8 +44,8 @@ Finding floor_finding(const Accuracy& accuracy, Correction correction) {
     const ErrorCurve& curve = raw ? accuracy.raw : accuracy.corrected;
     const std::string id = accuracy.id(raw ? "floor" : "floor_corrected");
     if (curve.empty()) {
-        return not_measured(id, fmt::format("{} hardly grow with the size, so there is no duration to read.",
-                                            timings_of(accuracy)));
+        return no_answer(id, fmt::format("{} hardly grow with the size, so there is no duration to read.",
+                                         timings_of(accuracy)));
     }
     Finding finding{.id = id, .verdict = Verdict::limited, .unit = "ns"};
     std::vector<std::string> reached;

@@ -43,7 +43,7 @@ double young_tick(const TrialTicks& trials) {
 
 Finding tick_finding(std::string id, const std::string& subject, double tick_ns, double claimed_ns) {
     if (std::isnan(tick_ns)) {
-        return not_measured(std::move(id), fmt::format("{} moved too seldom to show a tick.", subject));
+        return no_answer(std::move(id), fmt::format("{} moved too seldom to show a tick.", subject));
     }
     const bool coarse = tick_ns > std::max(clearly_coarser * claimed_ns, negligible_ns);
     return {
@@ -61,8 +61,8 @@ Finding tick_finding(std::string id, const std::string& subject, double tick_ns,
 Finding aged_tick_finding(const TrialTicks& trials) {
     constexpr std::size_t oldest_trials = 3;
     if (trials.size() < 2 * oldest_trials) {
-        return not_measured("event/tick_aged",
-                            "Too few trials showed a tick to compare young contexts with old.");
+        return no_answer("event/tick_aged",
+                         "Too few trials showed a tick to compare young contexts with old.");
     }
     const std::span<const StampAudit::TrialTick> oldest = std::span(trials).last(oldest_trials);
     const double aged_ns = usual_tick(oldest);
@@ -123,7 +123,7 @@ Finding clock_rate_finding(const StampAudit& audit) {
         }
     }
     if (lows.empty()) {
-        return not_measured("event/rate", "No process ran long enough to bound the event clock's rate.");
+        return no_answer("event/rate", "No process ran long enough to bound the event clock's rate.");
     }
     const RateBounds rate{median(lows), median(highs)};
     return {.id = "event/rate",

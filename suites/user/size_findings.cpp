@@ -119,7 +119,9 @@ Findings time_findings(const Readings& readings, const std::string& subject, con
     corrected.per_process = timings.corrected->per_process;
     corrected.details["paired"] = timings.paired;
     // A change of method must not pass for a change in the kernel's time.
-    corrected.work = fingerprint(*timings.trials.front().job) + (timings.paired ? "" : ", bias learnt apart");
+    corrected.work = fingerprint(*timings.trials.front().job) +
+                     (timings.paired ? "" : ", bias learnt apart") +
+                     (readings.events_trusted() ? "" : ", by host time");
     corrected.summary =
         fmt::format("{} takes {} (raw {}){}.", subject, show_estimate(*timings.corrected),
                     show_time_to(timings.raw.value, margin_of(*timings.corrected)), fmt::join(clauses, ""));

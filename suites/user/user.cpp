@@ -3,6 +3,7 @@
 #include "size_findings.hpp"
 #include "suite/file_suite.hpp"
 #include "suite/series.hpp"
+#include "suite/workload_source.hpp"
 
 namespace tickproof::suites::user {
 namespace {
@@ -167,6 +168,14 @@ Findings judge(const Readings& readings) {
     return sweep.conclude();
 }
 
+TimedParts parts_of_the_kernel(const Reading& reading) {
+    TimedParts parts = timed_parts(reading);
+    for (TimedPart& part : parts) {
+        part.work = source_checksum(*reading.job);
+    }
+    return parts;
+}
+
 const Registration<Suite> suite{{.name = "user",
                                  .question = "How long does your own kernel take, and can that be trusted?",
                                  .position = 1000,
@@ -179,7 +188,8 @@ const Registration<Suite> suite{{.name = "user",
                                              {.id = "*/cold/corrected",
                                               .label = "your kernel's cold time at size *",
                                               .place = Place::execution,
-                                              .tolerance = 0.1}}}};
+                                              .tolerance = 0.1}},
+                                 .timed_parts = parts_of_the_kernel}};
 
 const Registration<FileSuite> file_suite{
     {.name = "user",

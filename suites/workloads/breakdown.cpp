@@ -138,6 +138,34 @@ Cost Point::bottleneck() const {
     return largest;
 }
 
+TimedParts whole_runs(const Reading& reading) {
+    const Program& program = *std::ranges::find(all_programs(), reading.job->name, &Program::name);
+    // Each of a program's allocations and transfers can meet a slow spell.
+    constexpr double spell_in_a_program_ns = 50 * millisecond;
+    TimedParts parts;
+    const auto add = [&](std::string_view form, const std::string& phrase) {
+        for (const Arm& arm : reading.job->timing.arms) {
+            TimedPart part{.name = run_series(form, arm.size),
+                           .words = phrase + ", " + program.show_size(arm.size),
+                           .spell_ns = spell_in_a_program_ns,
+                           .driver_free = form == host_form};
+            for (const Bracket& run : brackets(*reading.trial, part.name)) {
+                part.times_ns.push_back(static_cast<double>(run.length_ns()));
+            }
+            // A long run is taken once, and moves with the speed of the host's memory.
+            part.tolerance = part.times_ns.size() == 1 ? noisy_part_tolerance : case_tolerance;
+            if (!part.times_ns.empty()) {
+                parts.push_back(std::move(part));
+            }
+        }
+    };
+    for (const Form& form : program.forms) {
+        add(form.name, form.phrase);
+    }
+    add(host_form, "on the host");
+    return parts;
+}
+
 Sweep read_sweep(const Readings& readings, const Program& program, const Form& form) {
     const std::vector<Reading> trials = readings.of(program.name);
     if (trials.empty()) {

@@ -195,7 +195,8 @@ const Registration<Suite> registration{
      .question = "Where does a real program's time go, and when does the device win?",
      .position = 100,
      .plan = plan,
-     .judge = judge}};
+     .judge = judge,
+     .timed_parts = whole_runs}};
 
 }  // namespace
 }  // namespace tickproof::suites::workloads

@@ -58,6 +58,9 @@ struct Point {
 using Sweep = std::vector<Point>;
 Sweep read_sweep(const Readings& readings, const Program& program, const Form& form);
 
+// The wall time of each form at each size that the trial reached.
+TimedParts whole_runs(const Reading& reading);
+
 std::string cost_label(Cost cost, bool events_trusted);
 
 // The sweeps are in the order of the program's forms, and the last is not empty.

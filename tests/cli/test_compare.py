@@ -5,19 +5,22 @@ import json
 import shutil
 
 import pytest
-from support.program import FAIL, WRONG_CALL, Run, contents, run, run_as_printed, tickproof, tiny_workload
+from support.program import (
+    FAIL,
+    INCONCLUSIVE,
+    WRONG_CALL,
+    Run,
+    contents,
+    run,
+    run_as_printed,
+    tickproof,
+    tiny_workload,
+)
 
 
 def compare(out, baseline, candidate, *options):
     sides = ["--baseline", *baseline, "--candidate", *candidate]
     return Run(out, tickproof("compare", *sides, "--out", out, "--no-report", *options))
-
-
-def as_if_idle(stored):
-    """A comparison blames no slowdown on a candidate that ran on a busy machine, as tests often do."""
-    trials = [{key: value for key, value in trial.items() if key != "load"} for trial in stored.trials]
-    (stored.folder / "trials.jsonl").write_text("".join(json.dumps(trial) + "\n" for trial in trials))
-    return stored.folder
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +30,7 @@ def shelf(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def clean(shelf):
-    return run(shelf / "clean", "variance").folder
+    return run(shelf / "clean", "variance", "--workload", tiny_workload(shelf)).folder
 
 
 @pytest.fixture(scope="module")
@@ -63,27 +66,28 @@ def test_the_readings_hold_one_suite_and_open_again(failed, broken, out):
     metrics = [
         metric for metric in Run(broken, None).document["metrics"] if metric["id"].startswith("variance/")
     ]
-    assert [float(row["value"]) for row in rows if row["side"] == "candidate"] == pytest.approx(
+    declared = [row for row in rows if row["side"] == "candidate" and "/cases/" not in row["id"]]
+    assert [float(row["value"]) for row in declared] == pytest.approx(
         [value for metric in metrics for value in metric["values"]]
     )
 
 
 def test_a_slowdown_is_reproduced_by_its_command(shelf, clean, out, tmp_path):
-    slow = run(shelf / "slow", "variance", fault="work:factor=10")
-    slower = compare(out, [clean], [as_if_idle(slow)], "--tolerance", "12.5")
+    slow = run(shelf / "slow", "variance", fault="work:factor=40").folder
+    slower = compare(out, [clean], [slow], "--tolerance", "12.5")
     worse = [change for change in slower.changes.values() if change["outcome"] == "worse"]
     assert slower.process.returncode == FAIL and worse
     assert "--tolerance 12.5" in worse[0]["reproduce"] and worse[0]["ratio"] > 3
     again = run_as_printed(worse[0]["reproduce"], tmp_path / "elsewhere")
     assert again.changes[worse[0]["id"]]["ratio"] > 3
-    assert again.process.returncode == FAIL or "busy during the candidate" in again.document["headline"]
+    assert again.process.returncode == FAIL
 
 
-def test_a_run_compared_with_itself_says_so_and_leaves_no_evidence(broken, out):
+def test_a_run_compared_with_itself_is_no_pass_and_leaves_no_evidence(broken, out):
     before = contents(broken)
     same = compare(out, [broken / "findings.json"], [broken / "manifest.json"], "--json")
-    assert same.process.returncode not in (FAIL, WRONG_CALL)
-    assert "same readings" in " ".join(json.loads(same.process.stdout)["notices"])
+    assert same.process.returncode == INCONCLUSIVE
+    assert "same readings" in json.loads(same.process.stdout)["headline"]
     assert not (out / "evidence").exists() and contents(broken) == before
 
 

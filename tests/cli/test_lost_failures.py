@@ -17,7 +17,6 @@ from support.program import (
     PROGRAM,
     Run,
     tickproof,
-    timings_waived,
     tiny_workload,
     wait_until,
 )
@@ -28,7 +27,7 @@ CONFIG = """
 store = "disk/store"
 profile = "quick"
 workload = "tiny.toml"
-policy = "policy.toml"
+rerun_time = 0
 junit = "tonight.xml"
 prometheus = "tonight.prom"
 """
@@ -50,7 +49,6 @@ FILES_WITHOUT_EVIDENCE = 14
 def approved(tmp_path_factory):
     lab = tmp_path_factory.mktemp("approved")
     tiny_workload(lab)
-    timings_waived(lab)
     (lab / "lab.toml").write_text(CONFIG)
     assert tickproof(*NIGHTLY, cwd=lab, **HOST).returncode == INCONCLUSIVE
     # Forced, since other tests may be keeping the machine busy.

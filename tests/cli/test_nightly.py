@@ -20,6 +20,7 @@ from support.program import (
     PROGRAM,
     WRONG_CALL,
     finished_trials,
+    offered_waivers,
     tickproof,
     wait_until,
 )
@@ -27,13 +28,12 @@ from support.program import (
 EXAMPLE = Path(__file__).parents[2] / "examples" / "tickproof.toml"
 # A device is locked by its host's name, and other tests measure the same CPU.
 HOST = {"SLURMD_NODENAME": f"nightly{os.getpid()}"}
-# No change of speed counts, so that only a fault can fail.
 CONFIG = """
 store = "store"
 device = "cpu"
 profile = "quick"
 suites = ["variance"]
-tolerance = "100000%"
+rerun_time = 0
 junit = "tonight.xml"
 prometheus = "tonight.prom"
 """
@@ -53,11 +53,9 @@ def fleet_result(lab):
     return json.loads((lab / "store" / "findings.json").read_text())["result"]
 
 
-@pytest.fixture(scope="module")
-def approved(tmp_path_factory):
-    """After a first night, and the command that it printed."""
-    lab = tmp_path_factory.mktemp("it's a $lab")
-    (lab / "lab.toml").write_text(CONFIG)
+def begin(lab, config):
+    """A first night, and the command that it printed."""
+    (lab / "lab.toml").write_text(config)
     code, first = nightly(lab, "--no-report")
     assert (code, "no baseline yet" in first["headline"]) == (INCONCLUSIVE, True)
     remedy = next(finding["remedy"] for finding in first["findings"] if finding["id"] == "nightly/baseline")
@@ -67,19 +65,33 @@ def approved(tmp_path_factory):
     return lab
 
 
+@pytest.fixture(scope="module")
+def approved(tmp_path_factory):
+    return begin(tmp_path_factory.mktemp("it's a $lab"), CONFIG)
+
+
 @pytest.fixture
 def lab(approved, tmp_path):
     return shutil.copytree(approved, tmp_path / "lab")
 
 
-def test_a_second_night_is_compared_and_stored_though_nothing_can_be_drawn(lab):
+def test_a_second_night_is_compared_and_stored_though_nothing_can_be_drawn(tmp_path):
+    """It checks answers and times nothing, so the machine's load cannot matter."""
+    lab = begin(tmp_path, CONFIG.replace("variance", "correctness"))
     code, second = nightly(lab, TICKPROOF_PYTHON="false")
-    # A busy machine gives no verdict, and that is the only doubt allowed here.
-    assert code == PASS or (code == INCONCLUSIVE and all("busy" in doubt for doubt in second["doubts"]))
-    assert second["changes"]
+    assert (code, "does not vouch for speed" in second["headline"]) == (PASS, True)
     assert len(list(lab.glob("store/**/trials.jsonl"))) == 2
     assert not junit_failures(lab)
     assert HOST["SLURMD_NODENAME"] in (lab / "tonight.prom").read_text()
+
+
+def test_a_first_night_honours_the_policy(tmp_path):
+    (tmp_path / "lab.toml").write_text(CONFIG)
+    code, red = nightly(tmp_path, "--no-report", fault="order")
+    assert code == FAIL
+    (tmp_path / "policy.toml").write_text(offered_waivers(red))
+    code, waived = nightly(tmp_path, "--no-report", "--policy", tmp_path / "policy.toml", fault="order")
+    assert (code, "no baseline yet" in waived["headline"]) == (INCONCLUSIVE, True)
 
 
 def test_a_new_fault_fails_with_evidence_and_pages(lab):

@@ -257,7 +257,7 @@ def hundred(write, files, slowdown=1.0, noise=0.0, seed=0):
 
 
 def test_one_file_a_side_never_passes_and_says_what_is_needed(compare, write):
-    run = compare(hundred(write, 1), hundred(write, 1, seed=1), "--tolerance", "90")
+    run = compare(hundred(write, 1), hundred(write, 1, seed=1))
     run.expect(INCONCLUSIVE)
     assert "4 more baseline files and 4 more candidate files" in run.document["headline"]
     assert run.findings["comparison/noise"]["more_candidate_files"] == 4
@@ -301,6 +301,29 @@ def test_folders_of_five_files(compare, write, tmp_path, rows, host, result):
     run = compare([tmp_path / "old"], [tmp_path / "new"])
     run.expect(result)
     assert run.findings["sides/machine"]["same_machine"] == (host == "one")
+
+
+def test_unchanged_files_of_one_iteration_row_pass(compare, write):
+    old, new = (
+        [write(google(row("copy", 1000 + n % 3 + (8 * side + n) / 100, n=side))) for n in range(8)]
+        for side in (0, 1)
+    )
+    compare(old, new).expect(PASS)
+
+
+@pytest.mark.parametrize("slow_in_ten, result", [(0, PASS), (3, FAIL)])
+def test_slow_repetitions_count_though_the_median_stays(compare, write, slow_in_ten, result):
+    def files(slow):
+        return [
+            write(google(*(row("a", (1000 + file + n) * (3 if n < slow else 1)) for n in range(10)), n=slow))
+            for file in range(1, 6)
+        ]
+
+    old = [write(google(*(row("a", 1000.5 + file + n) for n in range(10)))) for file in range(5)]
+    run = compare(old, files(slow_in_ten))
+    run.expect(result)
+    assert run.changes["a"]["outcome"] == "same"
+    assert run.changes["a/mean"]["outcome"] == ("worse" if slow_in_ten else "same")
 
 
 def test_other_devices_are_marked_and_other_tools_refused(compare, write):

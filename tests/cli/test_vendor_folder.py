@@ -15,7 +15,6 @@ from support.program import (
     Run,
     contents,
     tickproof,
-    timings_waived,
     tiny_workload,
 )
 
@@ -28,14 +27,7 @@ class Lab:
 
     def __init__(self, home):
         self.home = home
-        self.plan = [
-            "--workload",
-            tiny_workload(home),
-            "--profile",
-            "quick",
-            "--policy",
-            timings_waived(home),
-        ]
+        self.plan = ["--workload", tiny_workload(home), "--profile", "quick"]
         self.variables = dict(
             HOME=home,
             SLURMD_NODENAME=f"vendor{os.getpid()}",

@@ -52,8 +52,8 @@ void use_results(const fs::path& damaged, const fs::path& whole) {
     if (!files[1].benchmarks.empty() && files[0].kind == files[1].kind) {
         const JudgedRun odd = run_of_file(files[0]);
         const JudgedRun sound = run_of_file(files[1]);
-        require_result(compare_files({odd}, {sound}, {}));
-        require_result(compare_files({sound, sound, odd}, {odd, odd, sound}, {}));
+        require_result(compare_files({odd}, {sound}, {}, {}));
+        require_result(compare_files({sound, sound, odd}, {odd, odd, sound}, {}, {}));
     }
 }
 

@@ -11,12 +11,13 @@
 namespace tickproof::earlier_nights_test {
 namespace {
 
-// On a CPU device, whose stated allowance is wide.
 JudgedRun run_on(int day, double launch_ns) {
     JudgedRun run = made_runs::with_levels({{"a/launch", launch_ns}});
+    // Processes this unlike let the noise model expect unlike nights.
+    made_runs::metric_in(run, "a/launch").values = {0.96 * launch_ns, 1.04 * launch_ns, 0.96 * launch_ns,
+                                                    1.04 * launch_ns, 0.96 * launch_ns, 1.04 * launch_ns};
     run.manifest.started = fmt::format("2020-01-{:02}T02:00:00Z", day);
     run.manifest.complete = true;
-    run.manifest.device.kind = DeviceKind::cpu;
     return run;
 }
 
@@ -41,10 +42,10 @@ protected:
     std::vector<std::string> notices;
 };
 
-TEST_F(EarlierNights, ShowASlowdownThatTheAllowanceHides) {
-    const Side slow{run_on(21, 13'500)};
+TEST_F(EarlierNights, ShowASlowdownThatTheAssumedNoiseHides) {
+    const Side slow{run_on(21, 14'500)};
     EXPECT_EQ(compare(baseline, slow, {}).result, Result::inconclusive);
-    EXPECT_EQ(compare(baseline, slow, {}, Design::apart, earlier_nights(baseline, slow, notices)).result,
+    EXPECT_EQ(compare(baseline, slow, {}, {.earlier = earlier_nights(baseline, slow, notices)}).result,
               Result::fail);
 }
 

@@ -52,7 +52,15 @@ public:
     Offer survey() override { return offer; }
     bool stopping() const override { return measured.size() >= stop_after_runs; }
 
-    Measure prepare(const Device& device, const Names& suites) override {
+    // These nights have no readings, and a stored summary lacks only what was checked.
+    JudgedRun judge_again(const JudgedRun& summary) const override {
+        JudgedRun run = summary;
+        run.judgement.checks = quiet_run().judgement.checks;
+        return run;
+    }
+
+    Measure prepare(const Device& device, const Side& /*baseline*/, const Names& suites,
+                    std::size_t /*rerun*/) override {
         if (device.name == broken) {
             throw Error("build the kernel", "the compiler is gone");
         }
@@ -157,9 +165,21 @@ TEST_F(Nightly, ASlowdownThatARerunCannotSettleBlocksAPassEvenIfItDoesNotGate) {
     EXPECT_TRUE(says(change_in(verdict, "a/tail").summary, "Unconfirmed"));
 }
 
+TEST_F(Nightly, WhatIsUndecidedIsMeasuredAgainUntilItIsDecided) {
+    JudgedRun noisy = quiet_run();
+    made_runs::metric_in(noisy, "a/launch").values = made_runs::about(12'000, 0.1);
+    EXPECT_EQ(after({noisy}).result, Result::pass);
+    EXPECT_EQ(rig.measured.size(), 2);
+    EXPECT_EQ(rig.last_suites, Names{"a"});
+
+    rig.scripts["Card 0"] = std::deque(20, made_runs::with_levels({{"a/launch", 12'480}}));
+    EXPECT_EQ(night().verdict.result, Result::inconclusive);
+    EXPECT_EQ(rig.measured.size(), 5);
+}
+
 TEST_F(Nightly, AnotherSlowdownInTheRerunConfirmsNothing) {
     EXPECT_NE(after({slow_launch(), with_levels({{"a/tail", 90'000}})}).result, Result::fail);
-    EXPECT_EQ(rig.measured.size(), 2);
+    EXPECT_EQ(rig.measured.size(), 3) << "and is measured again itself";
 }
 
 TEST_F(Nightly, ANewFaultStandsThoughTheRerunIsClean) {
@@ -183,8 +203,8 @@ TEST_F(Nightly, ALostCounterIsMissingAndNamed) {
     made_runs::metric_in(blind, "a/slope").values.clear();
     const Judgement verdict = after({blind, counting});
     EXPECT_EQ(change_in(verdict, "a/slope").outcome, Outcome::missing);
-    EXPECT_TRUE(says(verdict.headline, "Counters missing tonight: slope, cycles."));
-    EXPECT_FALSE(says(night().verdict.headline, "missing"));
+    EXPECT_TRUE(says(verdict.headline, "the candidate lacks a/slope, a/counts/cycles"));
+    EXPECT_EQ(night().verdict.result, Result::pass);
 }
 
 TEST_F(Nightly, RunsEveryGpuOnceAndGivesTheWorstResult) {
@@ -242,7 +262,6 @@ TEST_F(Nightly, NoDeviceAndNoBaselineIsAWrongCall) {
 
 TEST_F(Nightly, TheCpuDoesNotPassForAGpuThatNoDriverServes) {
     rig.offer.devices = {processor()};
-    policy.tolerance = 1;  // runs on a CPU are allowed more noise than the default tolerance
     EXPECT_EQ(after({}).result, Result::pass);
     rig.offer.unserved = {{"OpenCL does not list the card.", "Install a driver."}};
     EXPECT_EQ(night().verdict.result, Result::inconclusive);

@@ -37,11 +37,12 @@ TEST(FindingsFile, ReadsAllThatItWrote) {
     const Judgement back = read_back(findings_text(written));
     EXPECT_EQ(findings_text(back), findings_text(written));
 
-    const auto& [id, label, aspect, place, gating, higher, tolerance, least, by_events, twin, whole,
-                 of_a_case] = back.metrics.at(0).rule;
-    EXPECT_EQ(id + label + twin + whole + back.metrics[0].work, "a/ba launcha/ca/d64 items");
-    EXPECT_TRUE(aspect == Aspect::tail && place == Place::queue && gating && higher && by_events);
-    EXPECT_TRUE(tolerance == 0.1 && least == 500);
+    const MetricRule& read = back.metrics.at(0).rule;
+    EXPECT_EQ(read.id + read.label + read.host_twin + read.part_of + back.metrics[0].work,
+              "a/ba launcha/ca/d64 items");
+    EXPECT_TRUE(read.aspect == Aspect::tail && read.place == Place::queue);
+    EXPECT_TRUE(read.gating && read.higher_is_better && read.by_events);
+    EXPECT_TRUE(read.tolerance == 0.1 && read.least_change == 500);
     EXPECT_EQ(back.findings.at(0).details, written.findings[0].details);
     EXPECT_EQ(findings_text({.metrics = {Metric{}}}).find("by_events"), std::string::npos);
 }

@@ -88,6 +88,8 @@ TEST(Records, ATrialComesBackExactly) {
                      Status::wrong_answer,
                      "a \"µ\"\n",
                      std::string("a\0b", 3),
+                     "ulimit -v 900000",
+                     2.5,
                      3,
                      4,
                      5,
@@ -105,7 +107,7 @@ TEST(Records, ATrialComesBackExactly) {
                       {"faults", std::nullopt, 0, 0, "why", "how", Scope::user, Obstacle::hardware, Reader{1},
                        2, "imc", 0, true, 0x1p-32, "J"}},
                      {{1, 0, 3, 4, 5}, {}},
-                     Load{1, 2, 3, 4, 5, 6, 0}};
+                     Load{1, 2, 3, 4, 5, 6, 0, 7}};
     for (const Trial& trial : {full, Trial{}}) {
         const std::string line = to_line(trial);
         EXPECT_EQ(line.find('\n'), line.size() - 1);

@@ -39,6 +39,16 @@ TEST(LoadFindings, DaemonsShortBurstsAndOurOwnNeighboursAreNotBusy) {
     EXPECT_EQ(why_busy(planted), "");
 }
 
+TEST(LoadFindings, AQuotaThatHoldsTheWorkBackIsLoadThoughTheCpusAreIdle) {
+    tickproof::Run run = run_with_load(0, 0, 0, 0);
+    EXPECT_TRUE(load_disturbances(run).empty());
+    for (Trial& trial : run.trials) {
+        trial.load->throttled_ns = 40 * millisecond;
+    }
+    EXPECT_EQ(why_busy(run), "a cgroup's CPU quota held tickproof back for 100% of the run");
+    EXPECT_EQ(load_disturbances(run).at(0).kind, DisturbanceKind::cpu_quota);
+}
+
 TEST(LoadFindings, ARunWithoutARecordIsNotCalledQuiet) {
     EXPECT_EQ(judge_load({.manifest = {.jobs = {{}}}, .trials = {{}}}).at(0).verdict, Verdict::not_measured);
 }

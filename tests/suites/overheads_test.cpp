@@ -31,6 +31,10 @@ void time_samples(const Driver& driver, const Job& job, Trial& trial) {
 
 void record_series(const Driver& driver, const Job& job, Trial& trial) {
     auto& series = trial.series;
+    if (job.name == "calls") {
+        series["clGetDeviceInfo_burst_ns"] = {50 * job.number("calls")};
+        return;
+    }
     series["build_ns"] = {job.name == "build/cold" ? driver.cold_build_ns : driver.cached_build_ns};
     series["warm_up_build_ns"] = {second};
     series["buffer_first_use_ns"] = {300'000};
@@ -127,7 +131,7 @@ TEST(Overheads, ASpinningWaitAndAUselessCacheAreLimits) {
 
 TEST(Overheads, AbsentTrialsKeepTheIdsAndInventNoValue) {
     const tickproof::Run whole = run_on({});
-    const std::size_t ids = judged(whole).size();
+    const std::size_t ids = judged(whole).size();  // one cheap call, or one finding for their absence
     Random random(1);
     for (const double share : {0.0, 0.01, 0.02, 0.05, 0.1, 0.3}) {
         tickproof::Run part{whole.manifest};
@@ -148,7 +152,7 @@ TEST(Overheads, TheQuickPlanIsSmallAndFitsASmallDevice) {
     for (const Job& job : planned_for({.memory_bytes = 80 * gibibyte, .max_buffer_bytes = 20 * gibibyte})) {
         samples += job.processes * job.timing.most_samples();
     }
-    EXPECT_LT(samples, 17'000U);
+    EXPECT_LT(samples, 18'000U);
     for (const Job& job : planned_for({.memory_bytes = 16 * mebibyte, .max_buffer_bytes = 4 * mebibyte})) {
         EXPECT_LE(job.timing.arms.back().size, mebibyte) << job.name;
     }

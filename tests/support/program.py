@@ -103,8 +103,9 @@ def tiny_workload(folder):
     return path
 
 
-def timings_waived(folder):
-    """A policy for tiny_workload under which only a fault can fail, so that a night runs nothing twice."""
-    path = folder / "policy.toml"
-    path.write_text('[[waiver]]\nid = "user/8/*"\nreason = "The test is of faults"\nexpires = 2999-01-01\n')
-    return path
+def offered_waivers(document):
+    """The policy that a user gets by pasting what the remedies of the faults print."""
+    remedies = (entry.get("remedy") or "" for entry in document.get("changes") or document["findings"])
+    return "".join(
+        remedy[remedy.index("[[waiver]]") :] + "\n" for remedy in remedies if "[[waiver]]" in remedy
+    )

@@ -21,7 +21,7 @@ TEST(ChangeFigures, TheForestHoldsTheGatingAndChangedMetricsInTheirOrder) {
                     {.id = "a/gone", .outcome = Outcome::missing, .gating = true}};
     changes[0].tolerance = 0.25;
     const Figure forest = change_figures(changes, {}, {}).at(0);
-    EXPECT_EQ(forest.title, "1 of 3 compared metrics got worse; 1 gating one is undecided");
+    EXPECT_EQ(forest.title, "1 of 3 compared metrics got worse; 1 is undecided");
     const auto& rows = std::get<Intervals>(forest.body).rows;
     ASSERT_EQ(rows.size(), 3);
     EXPECT_EQ(rows[0].group, "worse");

@@ -29,7 +29,7 @@ TEST(Comparison, WorseDependsOnWhatTheMetricIs) {
 }
 
 TEST(Comparison, TheToleranceIsTheLargerOfAShareAndHalfAMicrosecond) {
-    EXPECT_EQ(against_quiet(with_levels({{"a/launch", 12'420}})).result, Result::pass);
+    EXPECT_EQ(against_quiet(with_levels({{"a/launch", 12'300}})).result, Result::pass);
     EXPECT_EQ(against_quiet(with_levels({{"a/launch", 12'600}})).result, Result::fail);
     const JudgedRun slower = with_levels({{"b/kernel", 408'000}, {"b/host", 428'000}});
     EXPECT_EQ(against_quiet(slower).result, Result::pass);
@@ -42,7 +42,7 @@ TEST(Comparison, NoiseBlocksAPassOnlyInAGatingMetric) {
     for (const auto& [id, result] :
          {std::pair("a/launch", Result::inconclusive), std::pair("a/tail", Result::pass)}) {
         JudgedRun noisy = quiet_run();
-        metric_in(noisy, id).values = about(mean(metric_in(noisy, id).values), 0.035);
+        metric_in(noisy, id).values = about(mean(metric_in(noisy, id).values), 0.05);
         const Judgement found = against_quiet(noisy);
         EXPECT_EQ(found.result, result);
         EXPECT_EQ(change_in(found, id).outcome, Outcome::inconclusive);
@@ -59,21 +59,52 @@ TEST(Comparison, BaselineRunsThatDifferWidenTheInterval) {
         Result::inconclusive);
 }
 
-TEST(Comparison, ThreeProcessesOnACpuMayAgreeByLuck) {
-    JudgedRun before = quiet_run();
-    JudgedRun after = with_levels({{"b/rate", 30}});
-    before.manifest.device.kind = after.manifest.device.kind = DeviceKind::cpu;
-    EXPECT_EQ(compare({before}, {after}, {}).result, Result::fail);
-    metric_in(before, "b/rate").values.resize(3);
-    metric_in(after, "b/rate").values.resize(3);
-    EXPECT_EQ(compare({before}, {after}, {}).result, Result::inconclusive);
-    EXPECT_EQ(compare({before}, {after}, {}, Design::interleaved).result, Result::inconclusive);
+TEST(Comparison, OnACpuASharedCoreIsDiscountedAndADoublingIsNot) {
+    const auto result = [](std::vector<double> before, std::vector<double> after) {
+        JudgedRun old = quiet_run();
+        old.manifest.device.kind = DeviceKind::cpu;
+        JudgedRun now = old;
+        metric_in(old, "a/launch").values = std::move(before);
+        metric_in(now, "a/launch").values = std::move(after);
+        return compare({old}, {now}, {}).result;
+    };
+    const std::vector<double> usual{31e3, 56e3, 32e3, 33e3, 55e3, 32e3};
+    EXPECT_EQ(result(usual, {57e3, 56e3, 33e3, 58e3, 55e3, 32e3}), Result::pass);
+    EXPECT_EQ(result(usual, {62e3, 112e3, 64e3, 66e3, 110e3, 64e3}), Result::fail);
+    EXPECT_NE(result(usual, {31e3, 310e3, 320e3, 32e3, 330e3, 320e3}), Result::pass);
 }
 
-TEST(Comparison, OneSpoiltProcessDoesNotHideADoubling) {
+TEST(Comparison, AMetricThatMayHaveChangedBlocksAPassThoughItDoesNotGate) {
+    JudgedRun noisy = quiet_run();
+    metric_in(noisy, "a/tail").values = about(36'000, 0.3);
+    const Judgement found = against_quiet(noisy);
+    EXPECT_EQ(found.result, Result::inconclusive);
+    EXPECT_TRUE(change_in(found, "a/tail").blocks_a_pass());
+}
+
+TEST(Comparison, ACaseOfAnotherSizeIsHeldToWhatThatSizeExplains) {
+    const auto result = [](double size, double time_ns) {
+        JudgedRun old = quiet_run();
+        old.judgement.case_metrics = {
+            metric({.id = "a/cases/x/median", .tolerance = 0.6, .of_a_case = true}, 100'000)};
+        old.judgement.case_metrics[0].size = 64;
+        JudgedRun now = old;
+        now.judgement.case_metrics[0].size = size;
+        now.judgement.case_metrics[0].values = about(time_ns);
+        return compare({old}, {now}, {}).result;
+    };
+    EXPECT_EQ(result(128, 170'000), Result::pass);
+    EXPECT_EQ(result(128, 360'000), Result::fail);
+    EXPECT_EQ(result(32, 65'000), Result::pass);
+    EXPECT_EQ(result(32, 130'000), Result::inconclusive);
+}
+
+TEST(Comparison, OneSpoiltProcessDoesNotLetADoublingPass) {
     JudgedRun before = quiet_run();
     metric_in(before, "a/launch").values.back() *= 1.8;
-    EXPECT_EQ(compare({before}, {with_levels({{"a/launch", 24'000}})}, {}).result, Result::fail);
+    const Side doubled{with_levels({{"a/launch", 24'000}})};
+    EXPECT_EQ(compare({before}, doubled, {}).result, Result::inconclusive);
+    EXPECT_EQ(compare({before, quiet_run(), quiet_run()}, doubled, {}).result, Result::fail);
 }
 
 TEST(Comparison, PairingCancelsDriftThatBothSidesShare) {
@@ -82,7 +113,7 @@ TEST(Comparison, PairingCancelsDriftThatBothSidesShare) {
     metric_in(before, "a/launch").values = about(12'000, 0.2);
     metric_in(after, "a/launch").values = about(13'200, 0.201);
     EXPECT_EQ(compare({before}, {after}, {}).result, Result::inconclusive);
-    EXPECT_EQ(compare({before}, {after}, {}, Design::interleaved).result, Result::fail);
+    EXPECT_EQ(compare({before}, {after}, {}, {.design = Design::interleaved}).result, Result::fail);
 }
 
 TEST(Comparison, WhatWasNotMeasuredCannotPass) {
@@ -93,10 +124,7 @@ TEST(Comparison, WhatWasNotMeasuredCannotPass) {
             run.judgement.complete = false;
             run.judgement.doubts = {{DoubtKind::incomplete, "the run"}};
         },
-        [](JudgedRun& run) { run.manifest.device.uuid = "bbbb"; },
-        [](JudgedRun& run) {
-            run.judgement.findings.push_back({.id = "load/busy", .verdict = Verdict::limited});
-        }};
+        [](JudgedRun& run) { run.manifest.device.uuid = "bbbb"; }};
     for (const auto harm : harms) {
         JudgedRun harmed = quiet_run();
         harm(harmed);
@@ -108,33 +136,30 @@ TEST(Comparison, WhatWasNotMeasuredCannotPass) {
     EXPECT_EQ(compare({lone}, {lone}, {}).result, Result::inconclusive);
 }
 
-TEST(Comparison, ASuiteMayBeAddedButAGatingOneNotDropped) {
+TEST(Comparison, AGatingSuiteMustBeOnBothSides) {
     JudgedRun fewer = quiet_run();
     fewer.manifest.plan.suites = {"a"};
     std::erase_if(fewer.judgement.metrics, [](const Metric& one) { return one.rule.id.starts_with("b/"); });
     const Judgement added = compare({fewer}, {quiet_run()}, {});
-    EXPECT_EQ(added.result, Result::pass);
+    EXPECT_EQ(added.result, Result::inconclusive);
     EXPECT_EQ(change_in(added, "b/rate").outcome, Outcome::appeared);
     EXPECT_EQ(against_quiet(fewer).result, Result::inconclusive);
     EXPECT_EQ(change_in(against_quiet(fewer), "b/rate").outcome, Outcome::missing);
 }
 
 TEST(Comparison, LoadOrAnotherMachineExcusesASlowdownButNoFault) {
-    JudgedRun busy = quiet_run();
-    busy.judgement.findings.push_back({.id = "load/busy", .verdict = Verdict::limited});
     JudgedRun elsewhere = quiet_run();
     elsewhere.manifest.device.uuid = "bbbb";
-    for (const JudgedRun& run : {busy, elsewhere}) {
-        EXPECT_EQ(against_quiet(with_levels({{"b/rate", 25}}, run)).result, Result::inconclusive);
+    for (const JudgedRun& run : {busy(), elsewhere}) {
+        EXPECT_EQ(against_quiet(with_levels({{"b/rate", 30}}, run)).result, Result::inconclusive);
         EXPECT_EQ(against_quiet(with_fault("a/trials/crash", Fault::crash, "", run)).result, Result::fail);
     }
-    EXPECT_EQ(compare({busy}, {with_levels({{"b/rate", 25}})}, {}).result, Result::fail);
+    EXPECT_EQ(compare({busy()}, {with_levels({{"b/rate", 25}})}, {}).result, Result::fail);
 }
 
 TEST(Comparison, ABusyRunIsLeftOutBesideQuietOnes) {
-    JudgedRun busy = with_levels({{"b/rate", 25}});
-    busy.judgement.findings.push_back({.id = "load/busy", .verdict = Verdict::limited});
-    EXPECT_EQ(compare({busy, quiet_run()}, {quiet_run(), busy}, {}).result, Result::pass);
+    const JudgedRun slow = busy(with_levels({{"b/rate", 25}}));
+    EXPECT_EQ(compare({slow, quiet_run()}, {quiet_run(), slow}, {}).result, Result::pass);
 }
 
 TEST(Comparison, NeitherAnotherRunNorAWaiverHidesWhatTheCandidateLost) {
@@ -182,7 +207,7 @@ TEST(Faults, AreNewKnownCuredOrWaived) {
     unchecked.manifest.plan.suites = {"b"};
     EXPECT_EQ(change_in(compare({faulty}, {unchecked}, {}), "a/trials/crash").outcome, Outcome::missing);
 
-    Policy policy{.waivers = {{"a/trials/*", "reported", "2030-01-01"}}, .today = "2030-01-01"};
+    Policy policy{.waivers = {{"a/trials/crash", "reported", "2030-01-01"}}, .today = "2030-01-01"};
     EXPECT_EQ(against_quiet(faulty, policy).result, Result::pass);
     EXPECT_EQ(against_quiet(faulty, policy).changes.front().outcome, Outcome::appeared);
     policy.today = "2030-01-02";

@@ -51,8 +51,8 @@ void slow_down(Night& night, double factor) {
 
 // The first night is the baseline.
 Judgement judge_night(const Nights& nights, std::size_t index, const Policy& policy = {}) {
-    return compare_night({nights.front().summary}, {nights.at(index).summary}, policy,
-                         std::span(nights).first(index));
+    return compare({nights.front().summary}, {nights.at(index).summary}, policy,
+                   {.earlier = std::span(nights).first(index)});
 }
 
 Judgement judge_last(const Nights& nights, const Policy& policy = {}) {
@@ -105,8 +105,10 @@ TEST(NightNoise, UnchangedNightsSeldomFail) {
     EXPECT_LE(sum / 9, 0.004);
 }
 
-TEST(NightNoise, TheAllowanceAloneCriesWolfOnWideNights) {
-    EXPECT_GE(failing_nights(1, 3, 0, 100), 0.2);
+TEST(NightNoise, ASecondNightSeldomFailsHoweverNightsDiffer) {
+    for (const double deviations : {0, 1, 3}) {
+        EXPECT_LE(failing_nights(1, deviations, 0, 1000), 0.01) << deviations;
+    }
 }
 
 TEST(NightNoise, PowerGrowsWithTheHistory) {
@@ -117,12 +119,8 @@ TEST(NightNoise, PowerGrowsWithTheHistory) {
     }
 }
 
-TEST(NightNoise, AQuietCpuDevicePassesOnceItHasAHistory) {
-    Nights nights = steady_nights(41);
-    for (Night& night : nights) {
-        night.summary.manifest.device.kind = DeviceKind::cpu;
-    }
-    EXPECT_EQ(judge_night(nights, 4).result, Result::inconclusive);
+TEST(NightNoise, IsLearntOnceThereIsAHistory) {
+    const Nights nights = steady_nights(41);
     EXPECT_EQ(finding_in(judge_night(nights, 4), "comparison/noise").unit, "runs");
     EXPECT_EQ(judge_last(nights).result, Result::pass);
     EXPECT_EQ(finding_in(judge_last(nights), "comparison/noise").summary,

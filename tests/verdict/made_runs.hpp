@@ -85,6 +85,13 @@ inline JudgedRun with_fault(std::string id, Fault fault, const std::string& form
     return run;
 }
 
+// By other programs, which can explain up to twice the time.
+inline JudgedRun busy(JudgedRun run = quiet_run()) {
+    run.judgement.findings.push_back({.id = "load/busy", .verdict = Verdict::limited, .incidental = true});
+    run.judgement.disturbances = {{.most_slowdown = 2}};
+    return run;
+}
+
 inline Judgement against_quiet(const JudgedRun& candidate, const Policy& policy = {}) {
     return compare({quiet_run()}, {candidate}, policy);
 }

@@ -61,20 +61,33 @@ TEST(PolicyWaivers, HoldThroughTheirLastDayAndLeaveTheOutcome) {
 
     apply_waivers(waiving("a/*", "2027-03-31"), changes);
     EXPECT_EQ(changes[0].waiver, "Reported (until 2027-03-31)");
-    EXPECT_TRUE(changes[1].regressed() && !changes[1].fails());
+    EXPECT_TRUE(changes[1].fails());
     EXPECT_TRUE(changes[2].undecided() && !changes[2].blocks_a_pass());
     EXPECT_EQ(changes[3].waiver, "");
     EXPECT_TRUE(changes[4].fails());
 }
 
+TEST(PolicyWaivers, CoverAFaultOnlyByItsWholeIdOrItsKind) {
+    const auto waived = [](const char* pattern, std::optional<Fault> kind) {
+        Policy policy = waiving(pattern, "2027-03-31");
+        policy.waivers.front().fault = kind;
+        Findings findings{{.id = "a/stamps/order", .fault = Fault::order}};
+        return waive_faults(policy, findings) && !findings.front().fails();
+    };
+    EXPECT_TRUE(waived("a/stamps/order", {}));
+    EXPECT_TRUE(waived("*", Fault::order));
+    EXPECT_FALSE(waived("*", Fault::crash));
+    EXPECT_FALSE(waived("a/*", {}));
+}
+
 TEST(PolicyFindings, NameWhatIsStaleAndNothingElse) {
-    const std::vector<std::string> known{"overheads/launch", "peaks/fp32"};
-    const Changes changes{{.id = "peaks/fp32", .outcome = Outcome::worse}};
-    EXPECT_TRUE(judge_policy(waiving("peaks/*", "2027-03-31"), changes, known).empty());
+    const Judgement run{.findings = {{.id = "overheads/launch"}, {.id = "peaks/fp32"}}};
+    const Judgement verdict{.changes = {{.id = "peaks/fp32", .outcome = Outcome::worse}}};
+    EXPECT_TRUE(judge_policy(waiving("peaks/*", "2027-03-31"), {&run}, verdict).empty());
 
     Policy policy = waiving("peaks/*", "2027-03-30");
     policy.tolerances = {{"overhead/launch", 0.1}, {"overheads/*", 0.1}};
-    const Findings findings = judge_policy(policy, changes, known);
+    const Findings findings = judge_policy(policy, {&run}, verdict);
     ASSERT_EQ(findings.size(), 2);
     EXPECT_EQ(findings[0].id, "policy/expired");
     EXPECT_EQ(findings[0].summary,

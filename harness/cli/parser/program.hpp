@@ -21,6 +21,7 @@ struct Program {
     OutputOptions output;
     PolicyOptions policy;
     AuditOptions audited;
+    BaselineOptions baseline;
     CompareOptions sides;
     UpkeepOptions upkeep;
     ApproveOptions approval;
@@ -45,6 +46,10 @@ struct Program {
 void add_device_options(CLI::App& command, DeviceOptions& options);
 void add_plan_options(CLI::App& command, PlanOptions& options);
 void add_output_options(CLI::App& command, OutputOptions& options);
+void add_policy_file_option(CLI::App& command, PolicyOptions& options);
+void add_evidence_options(CLI::App& command, OutputOptions& options);
+CLI::Option* add_upgrade_flag(CLI::App& command, bool& upgrade);
+CLI::Option* add_rerun_option(CLI::App& command, std::optional<double>& seconds);
 void add_policy_options(CLI::App& command, PolicyOptions& options);
 
 // Each adds the commands of one file.

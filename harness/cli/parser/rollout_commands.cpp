@@ -13,11 +13,6 @@ void add_upkeep_options(CLI::App& command, UpkeepOptions& options) {
     command.add_flag("--no-report", options.no_report, "Do not draw the fleet page again");
 }
 
-void add_evidence_options(CLI::App& command, OutputOptions& options) {
-    command.add_flag("--include-source", options.include_source,
-                     "Put the source of your own kernel in the evidence for the vendor");
-}
-
 void add_compare(Program& program) {
     CLI::App& command = program.add("compare", "Say whether anything changed between stored runs", [&] {
         return compare_command(program.sides, program.policy, program.output);
@@ -28,6 +23,10 @@ void add_compare(Program& program) {
     command.add_option("--candidate", program.sides.candidate, "The runs from after, or folders of them")
         ->type_name("PATH")
         ->required();
+    command.add_option("--suite", program.sides.suites, "Compare only this suite; repeatable")
+        ->type_name("NAME")
+        ->delimiter(',');
+    add_upgrade_flag(command, program.sides.upgrade);
     add_policy_options(command, program.policy);
     add_output_options(command, program.output);
     add_evidence_options(command, program.output);
@@ -63,6 +62,7 @@ void add_nightly(Program& program) {
         ->type_name("FILE");
     add_device_options(command, program.device);
     add_plan_options(command, options.plan);
+    add_rerun_option(command, options.rerun_time_s);
     add_policy_options(command, program.policy);
     add_output_options(command, program.output);
     add_evidence_options(command, program.output);

@@ -34,12 +34,34 @@ void add_output_options(CLI::App& command, OutputOptions& options) {
     command.add_flag("--json", options.json, "Print the findings document, and nothing else");
 }
 
+void add_evidence_options(CLI::App& command, OutputOptions& options) {
+    command.add_flag("--include-source", options.include_source,
+                     "Put the source of your own kernel in the evidence for the vendor");
+}
+
+CLI::Option* add_upgrade_flag(CLI::App& command, bool& upgrade) {
+    return command.add_flag("--upgrade", upgrade, "Do not pass unless the driver changed");
+}
+
+CLI::Option* add_rerun_option(CLI::App& command, std::optional<double>& seconds) {
+    return command
+        .add_option(
+            "--rerun-time", seconds,
+            "How long to go on measuring what is undecided; the default is as long as the first run took")
+        ->type_name("SECONDS")
+        ->check(CLI::Range(0.0, 1e6));
+}
+
+void add_policy_file_option(CLI::App& command, PolicyOptions& options) {
+    command.add_option("--policy", options.file, "A TOML file of tolerances and waivers")->type_name("FILE");
+}
+
 void add_policy_options(CLI::App& command, PolicyOptions& options) {
     command
         .add_option("--tolerance", options.tolerance_percent,
-                    "The smallest change that counts; the default is 3")
+                    "The smallest change that counts; the default is 3, or 80 on a CPU device")
         ->type_name("PERCENT");
-    command.add_option("--policy", options.file, "A TOML file of tolerances and waivers")->type_name("FILE");
+    add_policy_file_option(command, options);
 }
 
 }  // namespace tickproof

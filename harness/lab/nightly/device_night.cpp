@@ -4,142 +4,129 @@
 
 #include <algorithm>
 
-#include "lab/nightly/confirmation.hpp"
 #include "lab/nightly/night_storing.hpp"
 #include "lab/nightly/night_verdicts.hpp"
+#include "lab/run_policy.hpp"
+#include "lab/until_decided.hpp"
 #include "model/device_notice.hpp"
 #include "model/phrases.hpp"
 #include "runner/worker_process.hpp"
 #include "store/findings_file.hpp"
 #include "system/shell.hpp"
-#include "verdict/history.hpp"
 
 namespace tickproof::nightly {
 namespace {
 
 namespace fs = std::filesystem;
 
-// A comparison names its runs in sentences, where a path into the store would drown the rest.
-Side called(const std::string& name, JudgedRun run) {
-    run.source = name;
-    return {std::move(run)};
+// The approved nights, judged again from their readings.
+struct ApprovedRuns {
+    Side runs;
+    std::optional<Error> damage;
+};
+
+ApprovedRuns read_baseline(const Setting& setting, const DeviceState& state) {
+    try {
+        if (state.approval_damaged) {
+            // A damaged approval may be the one in force, and then an older must not stand in for it.
+            setting.store.approvals(state.key);
+        }
+        Side runs;
+        const Baseline approval = state.baseline.value_or(Baseline{});
+        for (const std::string& id : approval.nights) {
+            runs.push_back(setting.rig.judge_again(setting.store.night(state.key, id).summary));
+        }
+        return {std::move(runs)};
+    } catch (const Error& error) {
+        return {.damage = error};
+    }
 }
 
 // One device's night, from its first run to its last verdict.
-class Watch {
+class NightOfDevice {
 public:
-    Watch(const Setting& setting, Seat seat, Reservations reservations)
-        : setting_(setting), night_{.seat = std::move(seat)}, reservations_(std::move(reservations)) {}
+    NightOfDevice(const Setting& setting, Seat seat, Side baseline, Reservations reservations)
+        : setting_(setting),
+          night_{.seat = std::move(seat)},
+          runs_{.baseline = std::move(baseline),
+                .notices = std::move(reservations.notices),
+                .doubts = std::move(reservations.doubts)} {}
 
-    DeviceNight run(const Rig::Measure& measure, const DeviceState& state) {
-        NightWriter writer(setting_.store, key());
-        measure_into(writer, measure);
-        const Judgement comparison = judge_first_run(writer, state);
-        const std::vector<std::string> suspects = suspected_suites(comparison);
-        // Stored before the rerun begins, so that nothing which ends the rerun can lose it.
-        store(writer, suspects.empty() ? comparison : settled(comparison, {}));
-        if (!suspects.empty()) {
-            confirm(comparison, suspects);
+    DeviceNight run(const Rig::Measure& measure, const DeviceState& state,
+                    const std::optional<Error>& damage) {
+        runs_.candidate = {measure_night(measure)};
+        if (runs_.baseline.empty()) {
+            Judgement verdict = verdict_without_baseline(state, damage);
+            store(verdict, "");
+            return std::move(night_);
         }
+        runs_.earlier = setting_.store.nights(key(), runs_.notices);
+        night_.verdict = compare_until_decided(
+            runs_, setting_.policy, setting_.time_limit_s,
+            [this](const auto& suites) { return remeasure(suites); },
+            [&](Judgement& verdict) { store(verdict, state.baseline->id); }, setting_.log);
         return std::move(night_);
     }
 
 private:
     const DeviceKey& key() const { return night_.seat.key; }
 
-    void measure_into(const NightWriter& writer, const Rig::Measure& measure) {
-        JudgedRun& run = runs_.emplace_back(measure(writer.run_folder()));
+    JudgedRun measure_night(const Rig::Measure& measure) {
+        const fs::path folder = writer_.emplace(setting_.store, key()).run_folder();
+        JudgedRun run = measure(folder);
         try_to_write(setting_.log, [&] {
-            replace_file(writer.run_folder() / "findings.json", findings_text(run.judgement));
+            replace_file(folder / "findings.json",
+                         findings_text(under_policy(run.judgement, setting_.policy)));
         });
         for (Finding& finding : run.judgement.findings) {
             finding.figures = std::vector<Figure>();
         }
+        return run;
     }
 
-    Judgement judge_first_run(const NightWriter& writer, const DeviceState& state) {
-        const LabStore& lab = setting_.store;
-        try {
-            if (state.approval_damaged) {
-                // A damaged approval may be the one in force, and then an older must not stand in for it.
-                lab.approvals(key());
-            }
-            if (!state.baseline) {
-                return first_night_verdict(runs_.front(), shell_line({"tickproof", "approve", "--store",
-                                                                      lab.root(), writer.run_folder()}));
-            }
-            Side baseline;
-            for (const std::string& id : state.baseline->nights) {
-                baseline.push_back(lab.night(key(), id).summary);
-            }
-            baseline_ = std::move(baseline);
-            baseline_id_ = state.baseline->id;
-        } catch (const Error& error) {
-            return uncompared_verdict(runs_.front(), state.baseline, setting_.policy, error);
+    JudgedRun remeasure(const std::vector<std::string>& suites) {
+        if (setting_.rig.stopping()) {
+            throw Interrupted{};
         }
-        earlier_ = lab.nights(key(), reservations_.notices);
-        return compare_night(baseline_, called("tonight's run", runs_.front()), setting_.policy, earlier_);
+        return measure_night(
+            setting_.rig.prepare(night_.seat.device, runs_.baseline, suites, runs_.candidate.size()));
     }
 
-    Judgement settled(const Judgement& comparison, const Judgement& again) const {
-        return settle_suspicions(comparison, again, baseline_, runs_.front());
-    }
-
-    void confirm(const Judgement& comparison, const std::vector<std::string>& suites) {
-        setting_.log(
-            fmt::format("Suspected: {} Running again: {}.", comparison.headline, fmt::join(suites, ", ")));
-        try {
-            if (setting_.rig.stopping()) {
-                throw Interrupted{};
-            }
-            const Rig::Measure measure = setting_.rig.prepare(night_.seat.device, suites);
-            NightWriter writer(setting_.store, key());
-            measure_into(writer, measure);
-            const JudgedRun& rerun = runs_.back();
-            for (const Doubt& doubt : rerun.judgement.doubts) {
-                reservations_.doubts.push_back({doubt.kind, doubt.subject, "the rerun"});
-            }
-            Judgement verdict = settled(
-                comparison, compare_night(baseline_, called("the rerun", rerun), setting_.policy, earlier_));
-            verdict.complete = verdict.complete && rerun.judgement.complete;
-            store(writer, std::move(verdict));
-        } catch (const Error& error) {
-            night_.verdict.notices.push_back("There was no rerun: " + error.in_full());
-        } catch (const std::exception& failure) {
-            night_.verdict.notices.push_back(fmt::format("There was no rerun: {}.", failure.what()));
-        } catch (const Interrupted&) {
-            night_.verdict.complete = false;
-            night_.verdict.notices.emplace_back("The night was stopped before the rerun.");
-        }
-    }
-
-    void store(NightWriter& writer, Judgement verdict) {
-        show_lost_counters(verdict, baseline_, runs_.front());
-        for (const Doubt& doubt : reservations_.doubts) {
+    Judgement verdict_without_baseline(const DeviceState& state, const std::optional<Error>& damage) const {
+        JudgedRun run = runs_.candidate.front();
+        run.judgement = under_policy(std::move(run.judgement), setting_.policy);
+        Judgement verdict =
+            damage ? uncompared_verdict(run, state.baseline, setting_.policy, *damage)
+                   : first_night_verdict(run, shell_line({"tickproof", "approve", "--store",
+                                                          setting_.store.root(), writer_->run_folder()}));
+        for (const Doubt& doubt : runs_.doubts) {
             add_doubt(verdict, doubt);
         }
-        std::ranges::copy(reservations_.notices, std::back_inserter(verdict.notices));
+        std::ranges::copy(runs_.notices, std::back_inserter(verdict.notices));
+        return verdict;
+    }
+
+    void store(Judgement& verdict, const std::string& baseline_id) {
         night_.verdict = std::move(verdict);
-        store_night(setting_, writer, {.baseline = baseline_, .candidate = runs_}, baseline_id_, night_);
+        store_night(setting_, *writer_, runs_, baseline_id, night_);
+        verdict = night_.verdict;
     }
 
     const Setting& setting_;
     DeviceNight night_;
-    Reservations reservations_;
-    Side baseline_;
-    std::string baseline_id_;
-    Nights earlier_;
-    Side runs_;  // tonight's first, and then its rerun
+    ComparedRuns runs_;
+    std::optional<NightWriter> writer_;  // of the run that was measured last
 };
 
 }  // namespace
 
 DeviceNight run_device(const Setting& setting, const Seat& seat, Reservations reservations) {
     const DeviceState state = setting.store.state(seat.key);
+    ApprovedRuns baseline = read_baseline(setting, state);
     Rig::Measure measure;
     try {
         if (!setting.rig.stopping()) {
-            measure = setting.rig.prepare(seat.device, {});
+            measure = setting.rig.prepare(seat.device, baseline.runs, {}, 0);
         }
     } catch (const Error& error) {
         // The signal that stops a job reaches its workers too, and their death says nothing of the device.
@@ -161,7 +148,8 @@ DeviceNight run_device(const Setting& setting, const Seat& seat, Reservations re
     }
     setting.log(
         fmt::format("Measuring {} as {}. {}", seat.device.name, seat.key.name(), device_notice(seat.device)));
-    return Watch(setting, seat, std::move(reservations)).run(measure, state);
+    return NightOfDevice(setting, seat, std::move(baseline.runs), std::move(reservations))
+        .run(measure, state, baseline.damage);
 }
 
 DeviceNight record_stopped(const Setting& setting, const Seat& seat) {

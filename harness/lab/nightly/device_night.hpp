@@ -18,7 +18,8 @@ struct Setting {
     const LabStore& store;
     Policy policy;
     Log log;
-    Redaction redaction;  // of each verdict's folder
+    Redaction redaction;                 // of each verdict's folder
+    std::optional<double> time_limit_s;  // for each device's reruns
 
     // Called once the night has begun, and after each stored failure, since the night may never end.
     std::function<void()> show_progress = [] {};

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 #include <utility>
 
 #include "model/phrases.hpp"
@@ -31,18 +30,6 @@ Judgement essentials_of(const JudgedRun& run) {
             verdict.findings, [&](const Finding& kept) { return kept.id.starts_with(section.first + "/"); });
     });
     return verdict;
-}
-
-std::set<std::string> events_counted(const JudgedRun& run) {
-    std::set<std::string> events;
-    for (const std::string& event : run.manifest.plan.events) {
-        if (std::ranges::any_of(run.judgement.findings, [&](const Finding& finding) {
-                return finding.id.ends_with("/counts/" + event) && finding.verdict != Verdict::not_measured;
-            })) {
-            events.insert(event);
-        }
-    }
-    return events;
 }
 
 int badness(Result result) {
@@ -146,9 +133,10 @@ Judgement stopped_verdict(const std::string& title) {
 
 void add_doubt(Judgement& verdict, const Doubt& doubt) {
     const std::string clause = describe(doubt);
+    const bool passed = verdict.result == Result::pass;
     verdict.doubts.push_back(doubt);
-    if (verdict.result == Result::pass) {
-        verdict.result = Result::inconclusive;
+    if (passed) {
+        verdict.decide();
         verdict.headline = fmt::format("No verdict: {}. {}", clause, verdict.headline);
     } else {
         verdict.headline += " " + as_sentence(clause);
@@ -156,37 +144,11 @@ void add_doubt(Judgement& verdict, const Doubt& doubt) {
 }
 
 void add_night_finding(Judgement& verdict, Finding finding) {
-    const Facts::value_type section{"nightly", "How did the night go?"};
+    const Facts::value_type section{"nightly", "How did the measuring go?"};
     if (std::ranges::count(verdict.sections, section) == 0) {
         verdict.sections.push_back(section);
     }
     verdict.findings.push_back(std::move(finding));
-}
-
-void show_lost_counters(Judgement& verdict, const Side& baseline, const JudgedRun& run) {
-    std::set<std::string> lost_events;
-    for (const JudgedRun& before : baseline) {
-        std::ranges::set_difference(events_counted(before), events_counted(run),
-                                    std::inserter(lost_events, lost_events.end()));
-    }
-    for (const std::string& event : lost_events) {
-        verdict.changes.push_back(
-            {.id = "counts/" + event,
-             .label = event,
-             .outcome = Outcome::missing,
-             .aspect = Aspect::counter,
-             .summary = fmt::format("The baseline counted {}, and tonight did not.", event),
-             .remedy = "Name it with -e. If it was named, the run's own report says why."});
-    }
-    std::vector<std::string> names;
-    for (const Change& change : verdict.changes) {
-        if (change.aspect == Aspect::counter && change.outcome == Outcome::missing && change.waiver.empty()) {
-            names.push_back(change.id.substr(change.id.find('/') + 1));
-        }
-    }
-    if (!names.empty()) {
-        verdict.headline += fmt::format(" Counters missing tonight: {}.", name_a_few(names));
-    }
 }
 
 Judgement machine_verdict(const std::string& host, std::vector<SubjectVerdict> devices) {

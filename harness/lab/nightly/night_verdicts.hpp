@@ -30,10 +30,6 @@ void add_doubt(Judgement& verdict, const Doubt& doubt);
 
 void add_night_finding(Judgement& verdict, Finding finding);
 
-// Adds a `missing` change for each named event that the baseline counted and tonight's run did not, and names
-// those and the other lost counters in the headline.
-void show_lost_counters(Judgement& verdict, const Side& baseline, const JudgedRun& run);
-
 struct SubjectVerdict {
     std::string subject;
     Judgement verdict;

@@ -4,32 +4,14 @@
 
 #include <algorithm>
 
+#include "lab/until_decided.hpp"
 #include "model/hardware.hpp"
 #include "runner/measure.hpp"
-#include "suite/file_suite.hpp"
+#include "store/run_folder.hpp"
 #include "suite/judge.hpp"
 #include "system/interrupt.hpp"
 
 namespace tickproof::nightly {
-namespace {
-
-PlanOptions cut_down(PlanOptions plan, const std::vector<std::string>& suites) {
-    if (suites.empty()) {
-        return plan;
-    }
-    plan.suites = suites;
-    if (std::ranges::none_of(
-            suites, [](const std::string& suite) { return registered<FileSuite>().contains(suite); })) {
-        plan.workload.clear();
-    }
-    // With the same order of trials, a rerun would repeat whatever that order caused.
-    if (plan.seed) {
-        ++*plan.seed;
-    }
-    return plan;
-}
-
-}  // namespace
 
 LocalRig::LocalRig(DeviceOptions device, PlanOptions plan)
     : device_(std::move(device)), plan_(std::move(plan)) {
@@ -58,20 +40,33 @@ Offer LocalRig::survey() {
     return offer;
 }
 
-Rig::Measure LocalRig::prepare(const Device& device, const std::vector<std::string>& suites) {
+Rig::Measure LocalRig::prepare(const Device& device, const Side& baseline,
+                               const std::vector<std::string>& suites, std::size_t rerun) {
     const DeviceOptions place{.device = fmt::format("{}:{}", device.platform_index, device.device_index),
                               .icd = device_.icd};
-    const auto prepared = std::make_shared<const PreparedRun>(prepare_run(place, cut_down(plan_, suites)));
+    const auto model =
+        std::make_shared<const Run>(baseline.empty() ? Run{} : load_run(model_run(baseline).source));
+    PlanOptions plan = plan_;
+    if (!baseline.empty() && !plan.seed) {
+        plan.seed = model->manifest.plan.seed;
+    }
+    const auto prepared = std::make_shared<const PreparedRun>(
+        prepare_run(place, rerun == 0 ? plan : rerun_plan(plan, suites, rerun)));
     const Device& found = prepared->manifest.device;
     // Hours may have passed since the survey, and a card that drops out gives its place to the next.
     if (!same_hardware(found, device)) {
         throw Error("find " + device.name, fmt::format("{} has taken its place in the list", found.name),
                     "A device has come or gone during the night; the kernel's log may say why.");
     }
-    return [prepared](const std::filesystem::path& folder) {
-        const Run run = measure(prepared->manifest, prepared->environment(), folder);
+    return [prepared, model](const std::filesystem::path& folder) {
+        const Run run = measure_like(*model, *prepared, folder);
         return JudgedRun{.source = folder, .manifest = run.manifest, .judgement = judge_run(run)};
     };
+}
+
+JudgedRun LocalRig::judge_again(const JudgedRun& summary) const {
+    std::vector<std::string> notices;
+    return load_judged_runs(summary.source, notices).front();
 }
 
 bool LocalRig::stopping() const {

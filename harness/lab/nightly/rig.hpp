@@ -31,8 +31,12 @@ public:
     // A broken driver is the offer's failure. Throws Error for a wrong call, or Interrupted.
     virtual Offer survey() = 0;
 
-    // With no suites, the whole plan. Throws Error when the device cannot be run, or Interrupted.
-    virtual Measure prepare(const Device& device, const std::vector<std::string>& suites) = 0;
+    // With the work of `baseline`, which may be empty. Rerun 0 is the night's first run, of the whole plan;
+    // the others have only those suites. Throws Error when the device cannot be run, or Interrupted.
+    virtual Measure prepare(const Device& device, const Side& baseline,
+                            const std::vector<std::string>& suites, std::size_t rerun) = 0;
+    // A stored night, by today's rules. Throws Error.
+    virtual JudgedRun judge_again(const JudgedRun& summary) const = 0;
 
     virtual bool stopping() const = 0;
 };
@@ -44,7 +48,9 @@ public:
     LocalRig(DeviceOptions device, PlanOptions plan);
 
     Offer survey() override;
-    Measure prepare(const Device& device, const std::vector<std::string>& suites) override;
+    Measure prepare(const Device& device, const Side& baseline, const std::vector<std::string>& suites,
+                    std::size_t rerun) override;
+    JudgedRun judge_again(const JudgedRun& summary) const override;
     bool stopping() const override;
 
 private:

@@ -60,6 +60,9 @@ std::vector<TestCase> test_cases(const Judgement& judgement) {
                          finding.fault ? name_of(*finding.fault) : name_of(finding.verdict),
                          finding.summary,
                          {finding.remedy}});
+        if (!finding.waiver.empty()) {
+            cases.back().message += " Waiver: " + finding.waiver;
+        }
     }
     return cases;
 }

@@ -39,6 +39,8 @@ std::vector<Standing> finding_standings(const Judgement& judgement) {
         } else if (const auto compared = compared_faults.find(finding.id);
                    compared != compared_faults.end()) {
             standings.push_back(compared->second);
+        } else if (!finding.waiver.empty()) {
+            standings.push_back(Standing::waived);
         } else {
             standings.push_back(judgement.result == Result::fail ? Standing::failed : Standing::known);
         }

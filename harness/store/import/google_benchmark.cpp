@@ -100,12 +100,14 @@ void add_benchmark(ImportedFile& file, BenchmarkRows rows) {
             const double least_ns = std::ranges::min(times);
             benchmark.time_ns = least_ns < 0 ? least_ns : median(times);
             noise = standard_deviation(times) / mean(times);
+            benchmark.mean_ns = times.size() > 1 ? std::optional(mean(times)) : std::nullopt;
         }
         file.series.push_back({rows.name, "ns", std::move(rows.repetitions_ns)});
     } else if (rows.aggregates_ns.contains("median") || rows.aggregates_ns.contains("mean")) {
         benchmark.time_ns = aggregate(rows.aggregates_ns.contains("median") ? "median" : "mean");
         benchmark.samples = rows.declared_repetitions;
         noise = aggregate("stddev") / aggregate("mean");
+        benchmark.mean_ns = aggregate("mean") > 0 ? std::optional(aggregate("mean")) : std::nullopt;
     } else {
         return;
     }

@@ -50,7 +50,7 @@ int correct_regressions(std::span<Judgement> comparisons) {
         for (Change& change : comparison.changes) {
             if (is_slowdown(change) && strength_of(change) > thresholds.at(change.id)) {
                 change.outcome = Outcome::inconclusive;
-                change.gating = true;  // so that it blocks a pass
+                change.required = true;
                 change.summary += " Among this many devices, chance could explain that.";
                 change.remedy = "Run `tickproof nightly` on this machine again.";
                 ++doubted;

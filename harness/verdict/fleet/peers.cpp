@@ -13,8 +13,9 @@
 #include "stats/distributions.hpp"
 #include "stats/summary.hpp"
 #include "verdict/change_words.hpp"
+#include "verdict/disturbance.hpp"
 #include "verdict/fault_changes.hpp"
-#include "verdict/metric_changes.hpp"
+#include "verdict/movement.hpp"
 
 namespace tickproof::fleet {
 namespace {
@@ -72,8 +73,10 @@ double peer_tolerance(const PeerLevel& peer) {
     if (change != changes.end() && change->tolerance) {
         return std::log1p(*change->tolerance);
     }
-    return tolerance_of({.rule = peer.metric->rule, .unit = peer.metric->unit},
-                        {.old_value = std::exp(peer.log_level), .logarithmic = true}, {});
+    const Movement at_its_level{.old_value = std::exp(peer.log_level), .scale = {.logarithmic = true}};
+    return at_its_level.distance_of(tolerance_of(
+        {.rule = peer.metric->rule, .unit = peer.metric->unit, .device = peer.member->state.device.kind},
+        {}));
 }
 
 Finding peer_remark(const PeerLevel& peer, double log_centre, std::size_t peers) {

@@ -1,0 +1,20 @@
+#pragma once
+
+// What comparisons read of every case, whatever its suite makes of it. So a new case is protected unasked.
+
+#include <string>
+
+#include "suite/suite.hpp"
+
+namespace tickproof {
+
+// SUITE/cases/NAME. The visits of a case share it.
+std::string case_id(const Job& job);
+
+// Why the times of the case, or of that part of it, are not compared; empty when they are.
+std::string exemption_of(const Job& job, const std::string& part = {});
+
+// Adds the status of each of the suite's cases, and the median and the mean of each timed part.
+void judge_cases(const Run& run, const Suite& suite, const Readings& readings, Judgement& judgement);
+
+}  // namespace tickproof

@@ -1,0 +1,84 @@
+#include "suite/timed_parts.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "model/units.hpp"
+
+namespace tickproof {
+namespace {
+
+std::string arm_words(const Arm& arm) {
+    return fmt::format(
+        "size {}{}{}", fmt::group_digits(arm.size), arm.profiling ? "" : ", no profiling",
+        arm.idle_ns > 0 ? ", after " + show_time(static_cast<double>(arm.idle_ns)) + " idle" : "");
+}
+
+// Arms that are alike share the first one's part.
+TimedParts parts_by_arm(const Reading& reading) {
+    const std::vector<Arm>& arms = reading.job->timing.arms;
+    TimedParts parts(arms.size());
+    for (const Sample& sample : reading.samples()) {
+        const Arm& own = reading.arm(sample);
+        const auto first = std::ranges::find_if(arms, [&](const Arm& arm) {
+            return std::tie(arm.size, arm.profiling, arm.idle_ns) ==
+                   std::tie(own.size, own.profiling, own.idle_ns);
+        });
+        parts[first - arms.begin()].times_ns.push_back(*read(sample, Channel::host));
+    }
+    for (std::size_t index = 0; index < arms.size(); ++index) {
+        parts[index].name = std::to_string(index);
+        parts[index].words = arm_words(arms[index]);
+        parts[index].size = static_cast<double>(arms[index].size);
+    }
+    return parts;
+}
+
+TimedParts parts_of_batches(const Reading& reading) {
+    TimedPart part{.words = "each command of a batch",
+                   .spell_ns = longest_spell_ns / reading.job->timing.depth};
+    for (const Batch& batch : reading.batches()) {
+        part.times_ns.push_back(batch.host_ns_each());
+    }
+    for (const Arm& arm : reading.job->timing.arms) {
+        part.size += static_cast<double>(arm.size);
+    }
+    constexpr double event_tolerance = 0.4;  // the host's drift hardly moves event times
+    TimedParts parts{part};
+    // The host sees only a batch's total, in which a few slow commands are lost.
+    if (reading.job->timing.arms.size() == 1) {
+        parts.push_back({.name = "event",
+                         .words = "each command's event time",
+                         .size = part.size,
+                         .spell_ns = 0,
+                         .by_events = true,
+                         .tolerance = event_tolerance,
+                         .times_ns = reading.values(Channel::event, 0)});
+    }
+    return parts;
+}
+
+}  // namespace
+
+TimedParts timed_parts(const Reading& reading) {
+    constexpr std::string_view unit = "_ns";
+    // A single call changes by this much with the state of the heap: releasing a queue takes 2.5 or 6 µs.
+    constexpr double least_call_change_ns = 4 * microsecond;
+    TimedParts parts =
+        reading.job->timing.mode == Mode::serial ? parts_by_arm(reading) : parts_of_batches(reading);
+    for (const auto& [series, values] : reading.trial->series) {
+        if (series.ends_with(unit)) {
+            const std::string name = series.substr(0, series.size() - unit.size());
+            parts.push_back({.name = name,
+                             .words = name,
+                             .least_change_ns = least_call_change_ns,
+                             .times_ns = reading.series(series)});
+        }
+    }
+    std::erase_if(parts, [](const TimedPart& part) { return part.times_ns.empty(); });
+    return parts;
+}
+
+}  // namespace tickproof
