@@ -13,10 +13,15 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
-option(TICKPROOF_TESTS "Build the tests and benchmarks" OFF)
+option(TICKPROOF_TESTS "Build the tests, and the benchmarks on demand" OFF)
 # Most of the compile time is library headers, which a batch of files parses once.
 option(CMAKE_UNITY_BUILD "Compile files in batches" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
+
+find_program(CMAKE_CXX_COMPILER_LAUNCHER ccache)
+if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER "")
+endif()
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 
@@ -42,9 +47,11 @@ include(cmake/parts.cmake)
 include(cmake/embed_kernels.cmake)
 
 add_subdirectory(harness)
-tickproof_part(suites OBJECT DIRECTORY ${PROJECT_SOURCE_DIR}/suites USES suite)
+tickproof_part(suites OBJECT USES suite)
 
 tickproof_program(tickproof)
+# Whoever has built the program can install.
+add_dependencies(tickproof tickproof_benchmark)
 # In the build folder, the program looks for its layers and its report package beside itself.
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/reports ${PROJECT_BINARY_DIR}/reports SYMBOLIC)
 
@@ -53,5 +60,5 @@ include(cmake/install.cmake)
 if(TICKPROOF_TESTS)
   enable_testing()
   add_subdirectory(tests)
-  add_subdirectory(benchmarks)
+  add_subdirectory(benchmarks EXCLUDE_FROM_ALL)
 endif()

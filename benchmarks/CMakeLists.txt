@@ -4,7 +4,7 @@ add_executable(bare_loop bare_loop.cpp)
 target_link_libraries(bare_loop PRIVATE runner workloads)
 
 add_executable(group_read_benchmark group_read.cpp)
-target_link_libraries(group_read_benchmark PRIVATE instruments benchmark::benchmark_main)
+target_link_libraries(group_read_benchmark PRIVATE counters benchmark::benchmark_main)
 
 add_executable(trace_overhead trace_overhead.cpp)
 target_link_libraries(trace_overhead PRIVATE OpenCL::OpenCL)

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "../suites/smt/conditions.hpp"
+#include "judge/events/stamp_audit.hpp"
 #include "runner/measure.hpp"
 #include "runner/survey.hpp"
 #include "runner/worker.hpp"
-#include "suite/stamp_audit.hpp"
 #include "system/topology.hpp"
 #include "target.hpp"
 

@@ -7,11 +7,11 @@
 #include <numeric>
 #include <sstream>
 
-#include "instruments/trial_counters.hpp"
+#include "counters/trial_counters.hpp"
+#include "device/opencl/events.hpp"
+#include "device/opencl/inventory.hpp"
 #include "model/error.hpp"
-#include "opencl/events.hpp"
-#include "opencl/inventory.hpp"
-#include "runner/local_bench.hpp"
+#include "runner/local_context.hpp"
 #include "runner/survey.hpp"
 #include "runner/timing_loop.hpp"
 #include "stats/estimate.hpp"
@@ -92,8 +92,8 @@ double harness_median_ns(Session& session, const Device& device, TrialCounters& 
                   .timing = {.warmup_blocks = warmup_launches, .blocks = timed_launches}};
     const std::unique_ptr<Instrument> counters = defaults.open(job.events, device, true);
     counters->start();
-    const Trial trial = LocalBench(session, device, job, 1, [&](Bench& bench, Command& command) {
-                            time_command(bench, command, *counters, telemetry);
+    const Trial trial = LocalContext(session, device, job, 1, [&](TrialContext& context, Command& command) {
+                            time_command(context, command, *counters, telemetry);
                         }).run();
     std::array<double, timed_launches> times_ns{};
     std::ranges::transform(

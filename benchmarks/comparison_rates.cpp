@@ -8,11 +8,11 @@
 #include <map>
 #include <numeric>
 
-#include "lab/sides.hpp"
+#include "compare/comparison.hpp"
+#include "compare/movement.hpp"
+#include "compare/sides.hpp"
 #include "run_noise.hpp"
 #include "target.hpp"
-#include "verdict/comparison.hpp"
-#include "verdict/tolerance.hpp"
 
 namespace tickproof {
 namespace {

@@ -8,14 +8,14 @@
 #include <chrono>
 #include <random>
 
+#include "compare/comparison.hpp"
+#include "compare/sides.hpp"
 #include "lab/nightly/night_files.hpp"
-#include "lab/sides.hpp"
+#include "lab/store/layout.hpp"
 #include "model/units.hpp"
 #include "stats/random.hpp"
-#include "store/lab/layout.hpp"
-#include "system/utc.hpp"
+#include "system/time.hpp"
 #include "target.hpp"
-#include "verdict/comparison.hpp"
 
 namespace tickproof {
 namespace {
@@ -104,11 +104,11 @@ void fill(const LabStore& store, const JudgedRun& real, int machines, int nights
 }
 
 // Stores a finished run again in place of measuring.
-class ReplayRig : public nightly::Rig {
+class ReplayMachine : public nightly::MachineUnderTest {
 public:
-    explicit ReplayRig(JudgedRun run) : run_(std::move(run)) {}
+    explicit ReplayMachine(JudgedRun run) : run_(std::move(run)) {}
 
-    nightly::Offer survey() override { return {.devices = {run_.manifest.device}}; }
+    nightly::DeviceSurvey survey() override { return {.devices = {run_.manifest.device}}; }
     bool stopping() const override { return false; }
     JudgedRun judge_again(const JudgedRun& summary) const override {
         std::vector<std::string> notices;
@@ -153,16 +153,18 @@ int time_a_night(const std::vector<std::string>& arguments) {
         LabStore::open_or_create(arguments.size() > 3 ? fs::path(arguments[3]) : scratch.path());
     seconds_of("filling the store, which does not count", [&] { fill(store, real, machines, nights); });
 
-    ReplayRig rig(real);
-    const nightly::Setting setting{
-        .rig = rig, .store = store, .log = [](const std::string& line) { fmt::print(stderr, "{}\n", line); }};
+    ReplayMachine machine(real);
+    const nightly::NightContext context{
+        .machine = machine, .store = store, .log = [](const std::string& line) {
+            fmt::print(stderr, "{}\n", line);
+        }};
     nightly::MachineNight night;
     double total_s = seconds_of("comparing and storing the night",
-                                [&] { night = nightly::run_machine(setting, host_of(1), ""); });
+                                [&] { night = nightly::run_machine(context, host_of(1), ""); });
     total_s += seconds_of("drawing its report, verdict and history, and the fleet's pages",
-                          [&] { nightly::write_pages(setting, night, {}, true); });
+                          [&] { nightly::write_pages(context, night, {}, true); });
     if (!exists(store.root() / "index.html") ||
-        !exists(store.history_folder(night.devices.at(0).seat.key) / "report.html")) {
+        !exists(store.history_folder(night.devices.at(0).lab_device.key) / "report.html")) {
         throw std::runtime_error("the pages were not drawn");
     }
 

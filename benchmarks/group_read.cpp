@@ -7,10 +7,10 @@
 #include <array>
 #include <vector>
 
-#include "instruments/counters.hpp"
-#include "instruments/perf/generic_events.hpp"
+#include "counters/counters.hpp"
+#include "counters/perf/generic_events.hpp"
 #include "system/files.hpp"
-#include "system/host_time.hpp"
+#include "system/time.hpp"
 
 namespace tickproof {
 namespace {
@@ -55,8 +55,8 @@ void group_read(benchmark::State& state, const Events& events) {
     double counters_ns = 0;
     for ([[maybe_unused]] auto burst : state) {
         bare_ns += time_windows_ns(windows_a_burst, [&] {
-            benchmark::DoNotOptimize(read(bare.front().get(), words.data(), sizeof words));
-            benchmark::DoNotOptimize(read(bare.front().get(), words.data(), sizeof words));
+            benchmark::DoNotOptimize(::read(bare.front().get(), words.data(), sizeof words));
+            benchmark::DoNotOptimize(::read(bare.front().get(), words.data(), sizeof words));
         });
         counters_ns += time_windows_ns(windows_a_burst, [&] {
             counters->start();

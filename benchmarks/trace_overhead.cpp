@@ -108,14 +108,14 @@ void only_launch(int count) {
                 launch_ns / 1000, usage.ru_maxrss);
 }
 
-enum Arm { plain, profiling, traced };
+enum Variant { plain, profiling, traced };
 
 struct Reading {
     std::array<double, 2> launch_ns{};  // serial and batched
     std::array<char, 256> device{};
 };
 
-Reading run_child(Arm arm) {
+Reading run_child(Variant variant) {
     const fs::path self = fs::read_symlink("/proc/self/exe");
     const fs::path folder = fs::temp_directory_path() / ("trace-overhead-" + std::to_string(getpid()));
     std::array<int, 2> ends{};
@@ -125,11 +125,11 @@ Reading run_child(Arm arm) {
     const pid_t child = fork();
     if (child == 0) {
         dup2(ends[1], STDOUT_FILENO);
-        if (arm == traced) {
+        if (variant == traced) {
             setenv("OPENCL_LAYERS", (self.parent_path() / "libtickproof_trace_layer.so").c_str(), 1);
             setenv("TICKPROOF_TRACE", folder.c_str(), 1);
         }
-        execl(self.c_str(), self.c_str(), arm == profiling ? "profiling" : "plain", nullptr);
+        execl(self.c_str(), self.c_str(), variant == profiling ? "profiling" : "plain", nullptr);
         _exit(127);
     }
     close(ends[1]);
@@ -141,36 +141,37 @@ Reading run_child(Arm arm) {
     waitpid(child, &status, 0);
     std::fclose(output);
     const bool recorded = fs::remove_all(folder) > 1;
-    if (fields != 3 || status != 0 || recorded != (arm == traced)) {
+    if (fields != 3 || status != 0 || recorded != (variant == traced)) {
         throw std::runtime_error("a child failed, or the loader ignored the trace layer");
     }
     return reading;
 }
 
-int compare_arms(int rounds) {
+int compare_variants(int rounds) {
     constexpr double most_added_us = 1;
     std::vector<std::array<Reading, 3>> readings(rounds);
     for (int round = 0; round < rounds; ++round) {
         for (int turn = 0; turn < 3; ++turn) {
-            const auto arm = static_cast<Arm>((round + turn) % 3);
-            readings[round].at(arm) = run_child(arm);
+            const auto variant = static_cast<Variant>((round + turn) % 3);
+            readings[round].at(variant) = run_child(variant);
         }
     }
     std::printf("%s: microseconds a launch, medians of %d processes each\n", readings[0][plain].device.data(),
                 rounds);
     Targets targets;
     for (const std::size_t mode : {0, 1}) {
-        std::array<std::vector<double>, 3> arms_us;
+        std::array<std::vector<double>, 3> variants_us;
         std::vector<double> added_us;
         for (const std::array<Reading, 3>& round : readings) {
-            for (const Arm arm : {plain, profiling, traced}) {
-                arms_us.at(arm).push_back(round.at(arm).launch_ns.at(mode) / 1000);
+            for (const Variant variant : {plain, profiling, traced}) {
+                variants_us.at(variant).push_back(round.at(variant).launch_ns.at(mode) / 1000);
             }
-            added_us.push_back(arms_us[traced].back() - arms_us[profiling].back());
+            added_us.push_back(variants_us[traced].back() - variants_us[profiling].back());
         }
         std::printf("%-8s plain %.2f, profiling %.2f, traced %.2f; rounds add %.2f to %.2f\n",
-                    mode == 0 ? "serial" : "batched", median(arms_us[plain]), median(arms_us[profiling]),
-                    median(arms_us[traced]), std::ranges::min(added_us), std::ranges::max(added_us));
+                    mode == 0 ? "serial" : "batched", median(variants_us[plain]),
+                    median(variants_us[profiling]), median(variants_us[traced]), std::ranges::min(added_us),
+                    std::ranges::max(added_us));
         targets.at_most("  tracing adds", median(added_us), most_added_us, " us");
     }
     return targets.exit_code();
@@ -186,7 +187,7 @@ int main(int argc, char** argv) {
         } else if (mode == "launch" && argc == 3) {
             only_launch(std::stoi(argv[2]));
         } else {
-            return compare_arms(std::max(1, std::stoi(mode)));
+            return compare_variants(std::max(1, std::stoi(mode)));
         }
         return 0;
     } catch (const std::exception& failure) {

@@ -3,6 +3,6 @@ find_path(PAPI_INCLUDE_DIR papi.h REQUIRED)
 find_library(PAPI_LIBRARY papi REQUIRED)
 execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${PAPI_LIBRARY} OUTPUT_VARIABLE papi_headers)
 string(REGEX REPLACE ".*SONAME +([^\n]+).*" "\\1" papi_soname "${papi_headers}")
-target_include_directories(instruments SYSTEM PRIVATE ${PAPI_INCLUDE_DIR})
-set_source_files_properties(instruments/papi_counters.cpp PROPERTIES COMPILE_DEFINITIONS
+target_include_directories(counters SYSTEM PRIVATE ${PAPI_INCLUDE_DIR})
+set_source_files_properties(counters/papi_counters.cpp PROPERTIES COMPILE_DEFINITIONS
   "TICKPROOF_PAPI_LIBRARY=\"${papi_soname}\"")

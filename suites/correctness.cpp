@@ -185,7 +185,7 @@ FaultReports exact_reports(FaultSite site, const std::string& name, const Outcom
 
 Finding wrong_answer(std::string id, double value, std::string unit, std::string summary) {
     return {.id = std::move(id),
-            .verdict = Verdict::untrusted,
+            .verdict = Grade::untrusted,
             .fault = Fault::wrong_answer,
             .value = value,
             .unit = std::move(unit),
@@ -209,7 +209,7 @@ Finding overview(const std::string& job, const std::string& noun, const std::str
                     .summary = fmt::format("All {} are {} in {}.", checks, held, show_count(cases, "case")),
                     .details = {{"cases", static_cast<double>(cases)}}};
     if (failures > 0) {
-        finding.verdict = Verdict::untrusted;
+        finding.verdict = Grade::untrusted;
         finding.summary = fmt::format("{} of {} gave wrong answers.", failures, checks);
         finding.remedy = fmt::format("The findings under correctness/{} name each one.", job);
     }

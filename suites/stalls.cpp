@@ -4,9 +4,8 @@
 #include <array>
 #include <cmath>
 
-#include "checks/recurrence.hpp"
+#include "judge/series/recurrence.hpp"
 #include "suite/launch_trace.hpp"
-#include "suite/paced.hpp"
 #include "suite/series.hpp"
 #include "suite/suite.hpp"
 
@@ -35,10 +34,10 @@ std::string job_name(const Setting& setting, std::size_t length) {
     return setting.name + "/" + lengths.at(length);
 }
 
-Jobs plan(const Planning& planning, const Pace& pace) {
+Jobs plan(const Planning& planning, const ChainCalibration& chain) {
     const int scale = std::min(planning.profile.effort, 6);
     const int launches = quick_launches * scale;
-    const std::array steps{pace.steps_for(pace.launch_ns / 4), pace.steps_for(3 * pace.launch_ns)};
+    const std::array steps{chain.steps_for(chain.launch_ns / 4), chain.steps_for(3 * chain.launch_ns)};
     Jobs jobs;
     for (const Setting& setting : settings) {
         if (setting.mode != Mode::serial && !planning.readings.events_trusted()) {
@@ -50,7 +49,7 @@ Jobs plan(const Planning& planning, const Pace& pace) {
             jobs.push_back({.name = job_name(setting, length),
                             .workload = "chain",
                             .numbers = {{"memory", setting.memory ? 1 : 0}},
-                            .timing = {.arms = {{.size = steps.at(length)}},
+                            .timing = {.variants = {{.size = steps.at(length)}},
                                        .mode = setting.mode,
                                        .depth = setting.mode == Mode::serial ? 1 : launches,
                                        .blocks = launches * stretch,
@@ -172,7 +171,7 @@ Finding period_finding(const std::vector<Pair>& pairs) {
     const Stall& stall = stalls.front();
     const double period = std::round(stall.recurrence.period);
     const std::string excess = show_time(stall.recurrence.excess);
-    finding.verdict = Verdict::limited;
+    finding.verdict = Grade::limited;
     finding.defect = Defect::clear;
     finding.value = period;
     finding.headline = fmt::format("one launch in every {} stalls", period);
@@ -197,7 +196,7 @@ Finding interference_finding(const std::vector<Pair>& pairs) {
         // A stall that dwarfs the launches between keeps nearly the same distance in time too.
         const auto stall = found ? find_stall(pair) : std::nullopt;
         if (found && !(stall && 2 * stall->recurrence.excess > found->period)) {
-            finding.verdict = Verdict::limited;
+            finding.verdict = Grade::limited;
             finding.value = found->period;
             finding.summary =
                 fmt::format("Something delays a launch by {} about every {}, whatever the kernel's length.",
@@ -249,7 +248,7 @@ Finding loss_finding(const std::vector<Pair>& pairs) {
     const std::string claim = fmt::format("Slow launches take {} of the time of a run of short kernels",
                                           show_percent(first.value / 100));
     return {.id = "time_lost",
-            .verdict = costly ? Verdict::limited : Verdict::trusted,
+            .verdict = costly ? Grade::limited : Grade::trusted,
             .value = first.value,
             .unit = "%",
             .interval = first.interval,
@@ -282,7 +281,7 @@ Findings judge(const Readings& readings) {
 const Registration<Suite> suite{{.name = "stalls",
                                  .question = "Does a slow launch come back at regular intervals?",
                                  .position = 40,
-                                 .plan = paced<plan>,
+                                 .plan = calibrated<plan>,
                                  .judge = judge,
                                  .metrics = {{.id = "time_lost",
                                               .label = "the share of time lost to slow launches",

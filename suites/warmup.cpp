@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "checks/steady_state.hpp"
+#include "judge/series/steady_state.hpp"
 #include "suite/series.hpp"
 #include "suite/suite.hpp"
 
@@ -27,7 +27,7 @@ Job startup_job(std::string name, int processes) {
 
 Jobs plan(const Planning& planning) {
     if (planning.round == 0) {
-        return {pace_job(), startup_job("fill_cache", 1)};
+        return {calibration_job(), startup_job("fill_cache", 1)};
     }
     if (planning.round > 1) {
         return {};
@@ -38,23 +38,23 @@ Jobs plan(const Planning& planning) {
     Job cold = startup_job("cold", std::max(1, profile.processes / 4));
     Job cached = startup_job("cached", std::max(5, profile.processes - 1));
     cold.own_process = cold.cold_caches = cached.own_process = true;
-    const auto pace = read_pace(planning.readings);
-    if (!pace) {
+    const auto chain = read_calibration(planning.readings);
+    if (!chain) {
         return {cold, cached};
     }
-    const std::int64_t steps = pace->steps_for(kernel_ns);
+    const std::int64_t steps = chain->steps_for(kernel_ns);
     cached.numbers["series"] = 1;
-    cached.timing = {.arms = {{.size = steps}},
+    cached.timing = {.variants = {{.size = steps}},
                      .warmup_blocks = 1,
                      .blocks = quick_runs * profile.effort,
                      .min_blocks = quick_runs / 2,
                      .budget_ns = 400 * millisecond * profile.effort};
     Job wake{.name = "wake",
              .workload = "chain",
-             .timing = {.arms = {}, .warmup_blocks = 1, .blocks = 4 + profile.effort},
+             .timing = {.variants = {}, .warmup_blocks = 1, .blocks = 4 + profile.effort},
              .processes = few_processes};
     for (const std::int64_t idle_ns : idle_times_ns) {
-        wake.timing.arms.push_back({.size = steps, .idle_ns = idle_ns});
+        wake.timing.variants.push_back({.size = steps, .idle_ns = idle_ns});
     }
     return {cold, cached, wake};
 }
@@ -99,7 +99,7 @@ Finding cost_finding(const Readings& readings, const Cost& cost) {
     }
     const std::string amount = time.value > 0 ? show_time(time.value) : "no measurable time";
     return {.id = cost.id,
-            .verdict = time.interval ? Verdict::trusted : Verdict::limited,
+            .verdict = time.interval ? Grade::trusted : Grade::limited,
             .value = time.value,
             .unit = "ns",
             .interval = time.interval,
@@ -160,11 +160,11 @@ Finding total_finding(const Readings& readings) {
 
 Finding wake_finding(const Readings& readings) {
     Intervals plot{.x = {"Added to the next launch", "ns"}, .marks = {{0, "no pause"}}};
-    for (int arm = 1; arm < std::ssize(idle_times_ns); ++arm) {
+    for (int variant = 1; variant < std::ssize(idle_times_ns); ++variant) {
         const Estimate added = estimate(readings.per_process("wake", [&](const Reading& reading) {
-            return median(reading.values(Channel::host, arm)) - median(reading.values(Channel::host, 0));
+            return median(reading.values(Channel::host, variant)) - median(reading.values(Channel::host, 0));
         }));
-        plot.rows.push_back({.label = show_time(static_cast<double>(idle_times_ns.at(arm))) + " idle",
+        plot.rows.push_back({.label = show_time(static_cast<double>(idle_times_ns.at(variant))) + " idle",
                              .value = added.value,
                              .interval = added.interval});
     }
@@ -181,7 +181,7 @@ Finding wake_finding(const Readings& readings) {
             : fmt::format("A launch after {} takes no longer", longest.label);
     return {
         .id = "wake",
-        .verdict = notable ? Verdict::limited : Verdict::trusted,
+        .verdict = notable ? Grade::limited : Grade::trusted,
         .value = longest.value,
         .unit = "ns",
         .interval = longest.interval,
@@ -223,12 +223,12 @@ Figure series_figure(const JobSeries& series, const SeriesShape& shape, std::str
 constexpr double notable_warm_up = 1.5;
 
 Finding class_finding(const JobSeries& series, const SeriesShape& shape) {
-    Finding finding{.id = "class", .verdict = Verdict::limited, .key = true};
+    Finding finding{.id = "class", .verdict = Grade::limited, .key = true};
     const std::string early = show_time(shape.early);
     const std::string late = show_time(shape.late);
     switch (shape.kind) {
         case SeriesClass::flat:
-            finding.verdict = Verdict::trusted;
+            finding.verdict = Grade::trusted;
             finding.summary = fmt::format("After the first launch, timings are flat at {}", late);
             break;
         case SeriesClass::warmup:
@@ -270,7 +270,7 @@ Finding discard_finding(const Readings& readings, const SeriesShape& shape) {
     const auto runs = static_cast<std::int64_t>(*shape.discard) +
                       (*shape.discard > 0 || first_ratio > slow_first_ratio ? 1 : 0);
     return {.id = "discard",
-            .verdict = runs > 1 ? Verdict::limited : Verdict::trusted,
+            .verdict = runs > 1 ? Grade::limited : Grade::trusted,
             .value = static_cast<double>(runs),
             .unit = "runs",
             .summary = fmt::format(

@@ -1,30 +1,29 @@
 find_package(GTest REQUIRED)
 
-# One program for each folder of tests, named after the part that it tests: tests/stats gives stats_test.
-function(tickproof_tests part)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${part}/*_test.cpp)
-  add_executable(${part}_test ${sources})
-  target_include_directories(${part}_test PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-  target_link_libraries(${part}_test PRIVATE ${part} ${ARGN} GTest::gmock GTest::gtest_main)
+# One program for each folder of tests, which mirror the source: tests/stats gives stats_test.
+function(tickproof_tests folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
+  add_executable(${folder}_test ${sources})
+  target_include_directories(${folder}_test PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${folder}_test PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
   # Test bodies gain nothing from the optimiser, which would treble their compile time.
-  target_compile_options(${part}_test PRIVATE -O0)
-  add_test(NAME ${part} COMMAND ${part}_test --gtest_brief=1)
+  target_compile_options(${folder}_test PRIVATE -O0)
+  target_compile_definitions(${folder}_test PRIVATE RECORDED_RUNS="${CMAKE_CURRENT_SOURCE_DIR}/recorded"
+    EXAMPLES="${PROJECT_SOURCE_DIR}/examples" CASES="${PROJECT_SOURCE_DIR}/../shared/cases")
+  add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
 endfunction()
 
-tickproof_tests(model)
-tickproof_tests(stats)
-target_compile_definitions(stats_test PRIVATE CASES="${PROJECT_SOURCE_DIR}/../shared/cases")
-tickproof_tests(system)
-tickproof_tests(checks)
-tickproof_tests(instruments checks)
-tickproof_tests(suite)
-tickproof_tests(suites system instruments verdict)
-tickproof_tests(store suites)
-target_compile_definitions(store_test PRIVATE RECORDED_RUNS="${CMAKE_CURRENT_SOURCE_DIR}/store/recorded"
-  EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
-tickproof_tests(verdict)
-tickproof_tests(runner workloads)
-tickproof_tests(lab workloads)
+tickproof_tests(model model)
+tickproof_tests(stats stats)
+tickproof_tests(system system)
+tickproof_tests(counters judge)
+tickproof_tests(judge judge)
+tickproof_tests(suites suites compare)
+tickproof_tests(runs runs suites)
+tickproof_tests(runner runner workloads)
+tickproof_tests(compare compare)
+tickproof_tests(lab lab suites workloads)
+tickproof_tests(tools doctor selftest stat workloads)
 
 set(recorded_h100 ${CMAKE_CURRENT_SOURCE_DIR}/gate/recorded/h100.tar.xz)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${recorded_h100})
@@ -32,7 +31,7 @@ file(ARCHIVE_EXTRACT INPUT ${recorded_h100} DESTINATION ${PROJECT_BINARY_DIR}/re
 file(GLOB gate_tests CONFIGURE_DEPENDS gate/*_test.cpp)
 add_executable(gate_test ${gate_tests})
 target_include_directories(gate_test PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(gate_test PRIVATE store suites verdict GTest::gtest_main)
+target_link_libraries(gate_test PRIVATE compare suites GTest::gtest_main)
 target_compile_definitions(gate_test PRIVATE RECORDED_RUNS="${PROJECT_BINARY_DIR}/recorded-h100")
 # It edits whole runs some hundreds of times.
 target_compile_options(gate_test PRIVATE -O1)
@@ -48,12 +47,12 @@ add_test(NAME cli COMMAND cli_test --gtest_brief=1)
 
 tickproof_program(with_example_suite ${PROJECT_SOURCE_DIR}/examples/suite/linearity.cpp)
 
-add_executable(layer_probe layers/probe.cpp)
+add_executable(layer_probe tools/layers/probe.cpp)
 target_include_directories(layer_probe PRIVATE ${PROJECT_SOURCE_DIR}/harness)
 target_link_libraries(layer_probe PRIVATE OpenCL::OpenCL Threads::Threads)
 
-file(GLOB layer_common ${PROJECT_SOURCE_DIR}/harness/layers/common/*.cpp)
-add_library(odd_names MODULE layers/odd_names.cpp ${layer_common})
+file(GLOB layer_common ${PROJECT_SOURCE_DIR}/harness/device/opencl/layer/*.cpp)
+add_library(odd_names MODULE tools/layers/odd_names.cpp ${layer_common})
 target_include_directories(odd_names PRIVATE ${PROJECT_SOURCE_DIR}/harness ${OpenCL_INCLUDE_DIRS})
 target_compile_options(odd_names PRIVATE -O0 -fvisibility=hidden)
 
@@ -63,9 +62,9 @@ target_link_libraries(short_soak PRIVATE runner suites workloads)
 add_executable(stats_oracle stats/oracle.cpp)
 target_link_libraries(stats_oracle PRIVATE stats)
 
-add_library(fake_nvml MODULE instruments/fake_nvml.cpp)
-add_dependencies(instruments_test fake_nvml)
-target_compile_definitions(instruments_test PRIVATE FAKE_NVML="$<TARGET_FILE:fake_nvml>")
+add_library(fake_nvml MODULE counters/fake_nvml.cpp)
+add_dependencies(counters_test fake_nvml)
+target_compile_definitions(counters_test PRIVATE FAKE_NVML="$<TARGET_FILE:fake_nvml>")
 
 # A program of its own, because it replaces operator new.
 add_executable(allocations_test runner/allocations.cpp)
@@ -77,11 +76,11 @@ add_dependencies(allocations_test fake_nvml)
 add_test(NAME allocations COMMAND allocations_test --gtest_brief=1)
 set_tests_properties(allocations PROPERTIES ENVIRONMENT OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd)
 
-add_library(borrowed_pmu MODULE instruments/borrowed_pmu.cpp)
+add_library(borrowed_pmu MODULE counters/borrowed_pmu.cpp)
 target_link_libraries(borrowed_pmu PRIVATE ${CMAKE_DL_LIBS})
 
 find_package(benchmark REQUIRED)
-add_executable(launch_cases package/launch_cases.cpp)
+add_executable(launch_cases tools/gbench/launch_cases.cpp)
 target_link_libraries(launch_cases PRIVATE tickproof_benchmark benchmark::benchmark OpenCL::OpenCL)
 target_compile_options(launch_cases PRIVATE -O0)
 

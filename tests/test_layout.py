@@ -6,16 +6,19 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PARTS = {path.name for path in (ROOT / "harness").iterdir() if path.is_dir()}
+HARNESS = ROOT / "harness"
+PARTS = {path.name for path in [*HARNESS.iterdir(), *(HARNESS / "tools").iterdir()] if path.is_dir()} - {
+    "tools"
+}
 SUITES = "|".join(path.stem for path in (ROOT / "suites").iterdir())
 
 # The rest of the graph is in harness/CMakeLists.txt.
-USES_OUTSIDE_THAT_FILE = {"suites": {"suite"}, "layers": {"model", "stats"}, "package": {"runner"}}
+USES_OUTSIDE_THAT_FILE = {"suites": {"suite"}, "gbench": {"runner"}}
 
 MAY_NAME_SUITES = (
-    "harness/audit/",  # its findings on other tools' files have the ids of the like findings of suites
-    "harness/lab/selftest_plants.cpp",  # says which finding must catch each planted fault
-    "harness/trace/",  # calibrates the traced device with one suite, and repeats its findings
+    "harness/tools/audit/",  # its findings on other tools' files have the ids of the like findings of suites
+    "harness/tools/selftest/injected_faults.cpp",  # says which finding must catch each fault
+    "harness/tools/trace/",  # calibrates the traced device with one suite, and repeats its findings
 )
 
 
@@ -26,7 +29,8 @@ def sources(*folders, suffixes=(".cpp", ".hpp")):
 
 def declared_uses():
     calls = re.findall(
-        r"tickproof_part\((\w+) \w+ USES ([^)]*)", (ROOT / "harness/CMakeLists.txt").read_text()
+        r"tickproof_part\((\w+) \w+ (?:DIRECTORY \S+ )?USES ([^)]*)",
+        (ROOT / "harness/CMakeLists.txt").read_text(),
     )
     return {part: set(uses.split()) & PARTS for part, uses in calls} | USES_OUTSIDE_THAT_FILE
 
@@ -39,9 +43,9 @@ def forbidden_includes(files):
     uses = declared_uses()
     found = []
     for path, text in files.items():
-        part = path.split("/")[1] if path.startswith("harness/") else "suites"
+        part = path.replace("/tools/", "/").split("/")[1] if path.startswith("harness/") else "suites"
         forbidden = (PARTS | {"suites", ".."}) - below(part, uses) - {part}
-        included = re.findall(r'#include ["<]([\w.]+)/', text)
+        included = re.findall(r'#include ["<](?:tools/)?([\w.]+)/', text)
         found += [f"{path} includes {other}/" for other in included if other in forbidden]
     return found
 
@@ -54,8 +58,10 @@ def suites_named(files):
 
 
 def test_each_part_uses_only_parts_above_it_in_the_docs():
-    rows = re.findall(r"^\| `.*?\|", (ROOT / "docs/development.md").read_text(), re.MULTILINE)
-    row_of = {part: n for n, row in enumerate(rows) for part in re.findall(r"`(?:harness/)?(\w+)`", row)}
+    rows = re.findall(r"^\| `.*?\|", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE)
+    row_of = {
+        part: n for n, row in enumerate(rows) for part in re.findall(r"`(?:harness/)?(?:tools/)?(\w+)`", row)
+    }
     uses = declared_uses()
     assert uses.keys() == PARTS | {"suites"}
     assert [(part, used) for part in uses for used in uses[part] if row_of[used] >= row_of[part]] == []
@@ -69,8 +75,8 @@ def test_a_part_includes_only_what_it_uses():
     "path, header",
     [
         ("harness/model/a.hpp", "system/files.hpp"),
-        ("harness/verdict/a.cpp", "store/json.hpp"),
-        ("harness/layers/fault/a.cpp", "opencl/api.hpp"),
+        ("harness/compare/a.cpp", "lab/config.hpp"),
+        ("harness/tools/trace/a.cpp", "tools/audit/audit.hpp"),
         ("harness/cli/a.cpp", "../../suites/smt/smt.hpp"),
         ("suites/a.cpp", "system/files.hpp"),
     ],

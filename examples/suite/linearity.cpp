@@ -1,17 +1,17 @@
-#include "stats/paired_ratio.hpp"
-#include "suite/paced.hpp"
+#include "stats/estimate.hpp"
 #include "suite/series.hpp"
+#include "suite/suite.hpp"
 
 namespace tickproof::suites::linearity {
 namespace {
 
 constexpr double tolerance = 0.1;  // wider than a device's clock wanders within a trial
 
-Jobs plan(const Planning& planning, const Pace& pace) {
-    const std::int64_t steps = pace.steps_for(500 * microsecond);
+Jobs plan(const Planning& planning, const ChainCalibration& chain) {
+    const std::int64_t steps = chain.steps_for(500 * microsecond);
     return {{.name = "doubling",
              .workload = "chain",
-             .timing = {.arms = {{.size = steps}, {.size = 2 * steps}}, .blocks = 20},
+             .timing = {.variants = {{.size = steps}, {.size = 2 * steps}}, .blocks = 20},
              .processes = planning.profile.processes}};
 }
 
@@ -37,7 +37,7 @@ Findings judge(const Readings& readings) {
 const Registration<Suite> registration{{.name = "linearity",
                                         .question = "Does twice the work read as twice the time?",
                                         .position = 200,
-                                        .plan = paced<plan>,
+                                        .plan = calibrated<plan>,
                                         .judge = judge}};
 
 }  // namespace

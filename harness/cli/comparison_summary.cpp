@@ -6,9 +6,8 @@
 #include <numeric>
 
 #include "cli/terminal.hpp"
-#include "model/lookups.hpp"
-#include "model/phrases.hpp"
-#include "model/quantity.hpp"
+#include "model/device.hpp"
+#include "model/finding.hpp"
 #include "model/units.hpp"
 
 namespace tickproof {

@@ -3,9 +3,8 @@
 #include <fmt/format.h>
 
 #include "cli/terminal.hpp"
-#include "lab/evidence.hpp"
-#include "store/findings_file.hpp"
-#include "system/derived_files.hpp"
+#include "compare/evidence/evidence.hpp"
+#include "runs/findings_file.hpp"
 #include "system/files.hpp"
 
 namespace tickproof {

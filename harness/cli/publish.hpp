@@ -5,7 +5,7 @@
 
 #include "cli/commands.hpp"
 #include "model/finding.hpp"
-#include "system/report_package.hpp"
+#include "runs/report.hpp"
 
 namespace tickproof {
 

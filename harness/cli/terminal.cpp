@@ -23,10 +23,10 @@ std::vector<const Finding*> worth_printing(const Findings& findings) {
         }
     }
     std::ranges::stable_sort(chosen, {}, [](const Finding* finding) {
-        return finding->fault                           ? 0
-               : finding->verdict == Verdict::untrusted ? 1
-               : finding->verdict == Verdict::limited   ? 2
-                                                        : 3;
+        return finding->fault                         ? 0
+               : finding->verdict == Grade::untrusted ? 1
+               : finding->verdict == Grade::limited   ? 2
+                                                      : 3;
     });
     return chosen;
 }
@@ -93,12 +93,12 @@ void print_summary(const Judgement& judgement) {
             lines.insert(lines.end(), entry.begin(), entry.end());
         }
     }
-    const auto with = [&](Verdict verdict) {
+    const auto with = [&](Grade verdict) {
         return std::ranges::count(judgement.findings, verdict, &Finding::verdict);
     };
     fmt::print("{}\n\n{}: {} trusted, {} limited, {} untrusted, {} not measured.\n", fmt::join(lines, "\n"),
-               show_count(std::ssize(judgement.findings), "finding"), with(Verdict::trusted),
-               with(Verdict::limited), with(Verdict::untrusted), with(Verdict::not_measured));
+               show_count(std::ssize(judgement.findings), "finding"), with(Grade::trusted),
+               with(Grade::limited), with(Grade::untrusted), with(Grade::not_measured));
 }
 
 }  // namespace tickproof

@@ -8,20 +8,147 @@
 #include <map>
 #include <ranges>
 #include <set>
+#include <span>
+#include <string>
+#include <vector>
 
-#include "lab/approval_checks.hpp"
-#include "lab/sides.hpp"
+#include "compare/comparison.hpp"
+#include "compare/sides.hpp"
+#include "lab/fleet/host_list.hpp"
+#include "lab/store/imported_runs.hpp"
+#include "lab/store/lab_store.hpp"
+#include "lab/store/layout.hpp"
+#include "lab/store/store_records.hpp"
+#include "model/device.hpp"
 #include "model/error.hpp"
-#include "store/lab/approval_files.hpp"
-#include "store/lab/imported_runs.hpp"
-#include "store/lab/layout.hpp"
-#include "store/lab/store_records.hpp"
+#include "model/finding.hpp"
+#include "model/night.hpp"
+#include "model/policy.hpp"
+#include "model/units.hpp"
+#include "suite/profile.hpp"
 #include "system/files.hpp"
-#include "system/host_list.hpp"
 #include "system/shell.hpp"
 
 namespace tickproof {
 namespace {
+
+// Whether nights make a sound baseline, and what approving them gives up. All are pure.
+
+// Slow readings in a baseline would excuse a slow driver on every later night.
+std::vector<std::string> disturbances_of(const Judgement& run) {
+    std::vector<std::string> clauses;
+    for (const auto& [id, clause] : {std::pair("load/busy", "the machine was busy"),
+                                     std::pair("telemetry/throttled", "the GPU was throttled")}) {
+        const Finding* finding = find_finding(run.findings, id);
+        if (finding != nullptr && finding->verdict == Grade::limited) {
+            clauses.emplace_back(clause);
+        }
+    }
+    return clauses;
+}
+
+// A night's summary lacks the times of its cases, and serves only where its readings are gone.
+Side judged_again(Side runs) {
+    for (JudgedRun& run : runs) {
+        std::vector<std::string> notices;
+        try {
+            run = load_judged_runs(run.source, notices).front();
+        } catch (const Error&) {
+            continue;
+        }
+    }
+    return runs;
+}
+
+// What later nights can be compared in.
+struct Coverage {
+    std::set<std::string> suites;
+    std::set<std::string> events;
+    std::set<std::string> gating_metrics;
+    std::ptrdiff_t profile = 0;  // the longest, by its place among profiles()
+
+    void add(const JudgedRun& run) {
+        const Plan& plan = run.manifest.plan;
+        suites.insert(plan.suites.begin(), plan.suites.end());
+        events.insert(plan.events.begin(), plan.events.end());
+        for (const Metric& metric : run.judgement.metrics) {
+            if (metric.rule.gating && !metric.values.empty()) {
+                gating_metrics.insert(metric.rule.id);
+            }
+        }
+        if (const auto found = std::ranges::find(profiles(), plan.profile, &Profile::name);
+            found != profiles().end()) {
+            profile = std::max(profile, found - profiles().begin());
+        }
+    }
+};
+
+std::vector<std::string> coverage_lost(const Coverage& before, const Coverage& after) {
+    std::vector<std::string> clauses;
+    const auto note = [&](const char* noun, const std::set<std::string>& had,
+                          const std::set<std::string>& has) {
+        std::vector<std::string> lost;
+        std::ranges::set_difference(had, has, std::back_inserter(lost));
+        if (!lost.empty()) {
+            clauses.push_back(fmt::format("it is narrower than the baseline, without the {}{} {}", noun,
+                                          lost.size() > 1 ? "s" : "", name_a_few(lost)));
+        }
+    };
+    note("suite", before.suites, after.suites);
+    note("event", before.events, after.events);
+    std::set<std::string> metrics = before.gating_metrics;
+    std::erase_if(metrics, [&](const std::string& id) {
+        return before.suites.contains(section_of(id)) && !after.suites.contains(section_of(id));
+    });
+    note("gating metric", metrics, after.gating_metrics);
+    if (after.profile < before.profile) {
+        clauses.push_back(fmt::format("it is narrower than the baseline, with the profile {} in place of {}",
+                                      profiles().at(after.profile).name, profiles().at(before.profile).name));
+    }
+    return clauses;
+}
+
+// A clause for each reason why these nights should not replace `baseline`, which is empty if there is none.
+std::vector<std::string> objections_to(const Nights& nights, const Side& baseline) {
+    std::vector<std::string> clauses;
+    Coverage after;
+    for (const Night& night : nights) {
+        for (const std::string& disturbance : disturbances_of(night.summary.judgement)) {
+            clauses.push_back(fmt::format("{} during {}", disturbance, night.id));
+        }
+        if (!night.confirms.empty() && std::ranges::count(nights, night.confirms, &Night::id) == 0) {
+            clauses.push_back(
+                fmt::format("{} is only a confirming rerun of the night {}", night.id, night.confirms));
+        }
+        after.add(night.summary);
+    }
+    Coverage before;
+    for (const JudgedRun& run : baseline) {
+        before.add(run);
+    }
+    std::ranges::move(coverage_lost(before, after), std::back_inserter(clauses));
+    return clauses;
+}
+
+// The metrics that are worse in these nights than in `baseline`. `earlier` is as for compare_night().
+std::vector<AcceptedSlowdown> slowdowns_of(const Nights& nights, const Side& baseline, const Policy& policy,
+                                           std::span<const Night> earlier) {
+    if (baseline.empty() || nights.empty()) {
+        return {};
+    }
+    Side runs;
+    for (const Night& night : nights) {
+        runs.push_back(night.summary);
+    }
+    std::vector<AcceptedSlowdown> slowdowns;
+    for (const Change& change :
+         compare(judged_again(baseline), judged_again(runs), policy, {.earlier = earlier}).changes) {
+        if (change.regressed() && !change.fault) {
+            slowdowns.push_back({change.id, change.summary});
+        }
+    }
+    return slowdowns;
+}
 
 namespace fs = std::filesystem;
 

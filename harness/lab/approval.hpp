@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "lab/store/lab_store.hpp"
 #include "model/policy.hpp"
-#include "store/lab/lab_store.hpp"
 
 namespace tickproof {
 

@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
+#include "compare/circumstances.hpp"
+#include "compare/evidence/evidence.hpp"
+#include "compare/evidence/reproduce.hpp"
 #include "lab/earlier_nights.hpp"
-#include "lab/evidence.hpp"
-#include "lab/reproduce.hpp"
 #include "runner/measure.hpp"
 #include "runner/worker_process.hpp"
-#include "store/run_folder.hpp"
+#include "runs/run_folder.hpp"
 #include "system/interrupt.hpp"
-#include "verdict/run_doubts.hpp"
 
 namespace tickproof {
 namespace {

@@ -2,8 +2,8 @@
 
 // `run --baseline`. Its folder holds the verdict, the run in candidate/ and any reruns in reruns/NUMBER.
 
-#include "lab/redaction.hpp"
-#include "lab/until_decided.hpp"
+#include "compare/evidence/redaction.hpp"
+#include "compare/until_decided.hpp"
 
 namespace tickproof {
 

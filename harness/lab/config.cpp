@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "compare/policy_file.hpp"
 #include "model/units.hpp"
-#include "store/policy_file.hpp"
 #include "suite/suite.hpp"
 #include "system/nearest_names.hpp"
 #include "system/toml_file.hpp"

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "lab/store/lab_store.hpp"
+#include "lab/store/layout.hpp"
 #include "model/error.hpp"
-#include "store/lab/lab_store.hpp"
-#include "store/lab/layout.hpp"
 #include "system/files.hpp"
 
 namespace tickproof {

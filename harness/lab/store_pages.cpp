@@ -4,17 +4,16 @@
 
 #include <algorithm>
 
-#include "lab/fleet/roll_call.hpp"
+#include "lab/fleet/node_status.hpp"
+#include "lab/history/history.hpp"
+#include "lab/store/layout.hpp"
 #include "model/error.hpp"
 #include "model/units.hpp"
-#include "store/export/exports.hpp"
-#include "store/findings_file.hpp"
-#include "store/lab/layout.hpp"
-#include "system/derived_files.hpp"
+#include "runs/export/exports.hpp"
+#include "runs/findings_file.hpp"
+#include "runs/report.hpp"
 #include "system/files.hpp"
-#include "system/report_package.hpp"
-#include "system/utc.hpp"
-#include "verdict/history.hpp"
+#include "system/time.hpp"
 
 namespace tickproof {
 namespace {
@@ -23,16 +22,16 @@ namespace {
 constexpr std::array fleet_page_names{"index.html", "report.html"};
 
 // The store's pages, as of one reading of it.
-struct Edition {
+struct FleetPage {
     StorePages pages;
     std::string findings;
     std::vector<LabelledJudgement> exported;
     std::string html;
 };
 
-Edition read_edition(const LabStore& store, const FleetExpectation& expectation, std::time_t now,
-                     const std::filesystem::path& folder) {
-    const fleet::RollCall roll = fleet::call_roll(store, expectation, now, folder);
+FleetPage read_page(const LabStore& store, const FleetExpectation& expectation, std::time_t now,
+                    const std::filesystem::path& folder) {
+    const fleet::NodeStatus roll = fleet::call_roll(store, expectation, now, folder);
     auto [whole, members] = judge_fleet(roll.members);
     for (const std::string& problem : roll.problems) {
         whole.result = whole.result == Result::pass ? Result::inconclusive : whole.result;
@@ -43,31 +42,31 @@ Edition read_edition(const LabStore& store, const FleetExpectation& expectation,
     whole.facts = {
         {"This page", {{"A night counts for", show_number(expectation.max_age_hours) + " hours"}}}};
 
-    Edition edition{.findings = findings_text(whole)};
-    edition.exported.push_back(
+    FleetPage page{.findings = findings_text(whole)};
+    page.exported.push_back(
         {{.result = whole.result, .headline = whole.headline}, {{"scope", "fleet"}}, now});
     for (std::size_t index = 0; index < members.size(); ++index) {
         const DeviceState& state = roll.members[index].state;
-        edition.exported.push_back(
+        page.exported.push_back(
             {std::move(members[index]),
              {{"host", state.key.host}, {"device", state.key.device}, {"model", state.device.name}},
              state.latest ? parse_utc(state.latest->when) : std::nullopt});
     }
-    edition.pages.judgement = std::move(whole);
-    return edition;
+    page.pages.judgement = std::move(whole);
+    return page;
 }
 
 // Apart from the store, where other machines are drawing too.
-void draw_edition(Edition& edition) {
+void draw_page(FleetPage& page) {
     constexpr std::uintmax_t page_limit_bytes = 256 * mebibyte;
     try {
         const ScratchFolder draft;
-        replace_file(draft.path() / "findings.json", edition.findings);
+        replace_file(draft.path() / "findings.json", page.findings);
         draw_report(draft.path() / "findings.json");
-        edition.html = read_file(draft.path() / "report.html", page_limit_bytes);
-        edition.pages.drawn = true;
+        page.html = read_file(draft.path() / "report.html", page_limit_bytes);
+        page.pages.drawn = true;
     } catch (const Error& error) {
-        edition.pages.failures.push_back(error.in_full());
+        page.pages.failures.push_back(error.in_full());
     }
 }
 
@@ -80,25 +79,25 @@ bool gives_same_answer(const std::filesystem::path& findings, const Judgement& j
 }
 
 // The small files come first, because alerts read them and room may be short.
-void publish_edition(Edition& edition, const std::filesystem::path& folder) {
-    const Log note = [&](const std::string& failure) { edition.pages.failures.push_back(failure); };
+void publish_page(FleetPage& page, const std::filesystem::path& folder) {
+    const Log note = [&](const std::string& failure) { page.pages.failures.push_back(failure); };
     const auto write = [&](const char* name, const std::string& text) {
         return try_to_write(note, [&] { replace_or_remove(folder / name, text); });
     };
     const bool stale =
-        !edition.pages.drawn && !gives_same_answer(folder / "findings.json", edition.pages.judgement);
+        !page.pages.drawn && !gives_same_answer(folder / "findings.json", page.pages.judgement);
     for (const char* name : fleet_page_names) {
         if (stale && present(folder / name)) {
             try_to_write(note,
                          [&] { layout::discard(folder / name); });  // no page is better than yesterday's pass
         }
     }
-    write("tickproof.prom", prometheus_text(edition.exported));
-    write("junit.xml", junit_text(edition.exported));
-    write("findings.json", edition.findings);
-    if (edition.pages.drawn) {
+    write("tickproof.prom", prometheus_text(page.exported));
+    write("junit.xml", junit_text(page.exported));
+    write("findings.json", page.findings);
+    if (page.pages.drawn) {
         for (const char* name : fleet_page_names) {
-            edition.pages.drawn = write(name, edition.html) && edition.pages.drawn;
+            page.pages.drawn = write(name, page.html) && page.pages.drawn;
         }
     }
 }
@@ -117,33 +116,33 @@ StorePages rewrite_store_pages(const std::filesystem::path& store, const FleetEx
                                bool draw) {
     const LabStore opened = LabStore::open(store);
     const std::time_t now = std::time(nullptr);
-    const auto read_again = [&] { return read_edition(opened, expectation, now, opened.root()); };
-    Edition edition = read_again();
+    const auto read_again = [&] { return read_page(opened, expectation, now, opened.root()); };
+    FleetPage page = read_again();
     for (bool published = false;; published = true) {
         if (draw) {
-            draw_edition(edition);
+            draw_page(page);
         }
-        if (published && read_again().findings != edition.findings) {
-            return edition.pages;
+        if (published && read_again().findings != page.findings) {
+            return page.pages;
         }
-        publish_edition(edition, opened.root());
-        Edition next = read_again();
-        if (next.findings == edition.findings) {
-            return edition.pages;
+        publish_page(page, opened.root());
+        FleetPage next = read_again();
+        if (next.findings == page.findings) {
+            return page.pages;
         }
-        edition = std::move(next);
+        page = std::move(next);
     }
 }
 
 StorePages write_store_pages(const std::filesystem::path& store, const FleetExpectation& expectation,
                              bool draw, const std::filesystem::path& folder) {
-    Edition edition = read_edition(LabStore::open(store), expectation, std::time(nullptr),
-                                   std::filesystem::canonical(folder));
+    FleetPage page =
+        read_page(LabStore::open(store), expectation, std::time(nullptr), std::filesystem::canonical(folder));
     if (draw) {
-        draw_edition(edition);
+        draw_page(page);
     }
-    publish_edition(edition, folder);
-    return edition.pages;
+    publish_page(page, folder);
+    return page.pages;
 }
 
 void write_history(const LabStore& store, const DeviceKey& key, const Policy& policy) {

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "lab/config.hpp"
+#include "lab/store/lab_store.hpp"
 #include "model/finding.hpp"
 #include "model/policy.hpp"
-#include "store/lab/lab_store.hpp"
 
 namespace tickproof {
 

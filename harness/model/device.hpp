@@ -51,4 +51,24 @@ struct Inventory {
     std::string output;             // what was printed meanwhile, such as why a layer refused to load
 };
 
+// Whether two devices of one machine are the same hardware, by the best identifier that both have.
+inline bool same_hardware(const Device& one, const Device& other) {
+    // Every driver has its own name for the host's CPU.
+    if (one.kind != other.kind || one.kind == DeviceKind::cpu) {
+        return one.kind == other.kind;
+    }
+    for (const auto identifier : {&Device::uuid, &Device::pci_address, &Device::name}) {
+        if (!(one.*identifier).empty() && !(other.*identifier).empty()) {
+            return one.*identifier == other.*identifier;
+        }
+    }
+    return true;
+}
+
+// Says that a device is no GPU; empty for a GPU.
+std::string device_notice(const Device& device);
+
+// "NVIDIA H100 (NVIDIA CUDA)"
+std::string title_of(const Device& device);
+
 }  // namespace tickproof

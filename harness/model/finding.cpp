@@ -8,7 +8,7 @@ namespace tickproof {
 
 Finding not_measured(std::string id, std::string reason, std::string remedy) {
     return {.id = std::move(id),
-            .verdict = Verdict::not_measured,
+            .verdict = Grade::not_measured,
             .summary = std::move(reason),
             .remedy = std::move(remedy)};
 }

@@ -1,26 +1,46 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
 #include "model/change.hpp"
-#include "model/disturbance.hpp"
 #include "model/doubt.hpp"
 #include "model/fault.hpp"
 #include "model/figure.hpp"
 #include "model/metric.hpp"
 #include "model/names.hpp"
+#include "model/run.hpp"
 
 namespace tickproof {
 
-enum class Verdict { trusted, limited, untrusted, not_measured };
-constexpr std::array<std::string_view, 4> spellings(Verdict /*tag*/) {
+enum class DisturbanceKind { cpu_load, cpu_quota, shared_gpu, throttling };
+
+constexpr std::array<std::string_view, 4> spellings(DisturbanceKind /*tag*/) {
+    return {"cpu_load", "cpu_quota", "shared_gpu", "throttling"};
+}
+
+// Something besides the driver that can have slowed a run.
+struct Disturbance {
+    DisturbanceKind kind = DisturbanceKind::cpu_load;
+    std::string suite;         // the one that it touched, or empty for all
+    double most_slowdown = 1;  // the largest ratio that it can explain in a typical time
+    bool stalls =
+        false;  // it also stops the work for whole time slices, which can multiply a short time by any ratio
+    double clock_mhz = 0;  // of a throttled GPU, where it is known
+};
+
+using Disturbances = std::vector<Disturbance>;
+
+enum class Grade { trusted, limited, untrusted, not_measured };
+constexpr std::array<std::string_view, 4> spellings(Grade /*tag*/) {
     return {"trusted", "limited", "untrusted", "not_measured"};
 }
 
@@ -35,7 +55,7 @@ using Detail = std::variant<double, std::string, bool, std::vector<std::int64_t>
 
 struct Finding {
     std::string id;  // stable: scripts, history and waivers use it
-    Verdict verdict = Verdict::trusted;
+    Grade verdict = Grade::trusted;
     std::optional<Fault> fault;
     std::optional<double> value;
     std::string unit;
@@ -112,5 +132,22 @@ struct Judgement {
 
     void decide() { result = tickproof::decide(findings, changes, doubts); }
 };
+
+// The first part of a finding's or a metric's id, which for a suite's is the suite's name.
+inline std::string section_of(const std::string& id) {
+    return id.substr(0, id.find('/'));
+}
+
+// Null when there is none.
+inline const Finding* find_finding(const Findings& findings, std::string_view id) {
+    const auto found = std::ranges::find(findings, id, &Finding::id);
+    return found == findings.end() ? nullptr : &*found;
+}
+
+// Empty when the run did not record it.
+inline std::string machine_fact(const Manifest& manifest, const std::string& key) {
+    const auto found = manifest.machine.find(key);
+    return found == manifest.machine.end() ? "" : found->second;
+}
 
 }  // namespace tickproof

@@ -24,18 +24,18 @@ constexpr std::array<std::string_view, 5> spellings(Mode /*tag*/) {
 }
 
 // One of the conditions that a trial alternates between, so that drift touches them alike.
-struct Arm {
+struct Variant {
     std::int64_t size = 0;     // in the workload's own unit: steps, bytes, pixels
     bool profiling = true;     // false: a queue without event stamps
     std::int64_t idle_ns = 0;  // sleep this long first
 };
 
-// What the timing loop does. A block launches every arm once.
+// What the timing loop does. A block launches every variant once.
 struct Timing {
-    std::vector<Arm> arms{Arm{}};
+    std::vector<Variant> variants{Variant{}};
     Mode mode = Mode::serial;
     int depth = 1;                    // commands between waits, in every mode but serial
-    bool shuffled = true;             // each block takes the arms in a new seeded order
+    bool shuffled = true;             // each block takes the variants in a new seeded order
     int warmup_blocks = 2;            // stored and checked like the rest, but left out of estimates
     int blocks = 30;                  // after the warm-up
     int min_blocks = 3;               // run even when the budget is spent
@@ -45,7 +45,7 @@ struct Timing {
     int queues() const { return mode == Mode::queues ? 4 : 1; }
     int queue_of(std::size_t sample) const { return static_cast<int>(sample) % queues(); }
     std::size_t most_samples() const {
-        return arms.size() * static_cast<std::size_t>(warmup_blocks + blocks);
+        return variants.size() * static_cast<std::size_t>(warmup_blocks + blocks);
     }
 };
 

@@ -8,11 +8,44 @@
 #include <vector>
 
 #include "model/count.hpp"
-#include "model/load.hpp"
 #include "model/names.hpp"
-#include "model/telemetry.hpp"
 
 namespace tickproof {
+
+// What else the machine did during a trial. Times are summed over the CPUs that the process may use. The
+// kernel reports them in steps of 10 ms, so they mean little until added over many trials.
+struct Load {
+    int cpus = 0;
+    std::int64_t wall_ns = 0;
+    std::int64_t idle_ns = 0;
+    std::int64_t steal_ns = 0;  // given to other virtual machines
+    std::int64_t own_ns = 0;    // the worker's threads and children
+    std::int64_t involuntary_switches = 0;
+    std::optional<int> other_gpu_processes;
+    std::int64_t throttled_ns = 0;  // for which a cgroup's CPU quota stopped it
+
+    std::int64_t foreign_ns() const { return cpus * wall_ns - idle_ns - steal_ns - own_ns; }
+};
+
+// Why a GPU runs slower than it could. Idling and clocks that an administrator set are not throttling.
+enum class Throttle { power, thermal, other };
+constexpr std::array<std::string_view, 3> spellings(Throttle /*tag*/) {
+    return {"power", "thermal", "other"};
+}
+
+constexpr unsigned throttle_bit(Throttle reason, bool active = true) {
+    return active ? 1U << static_cast<unsigned>(reason) : 0;
+}
+
+// A GPU's state at one moment. What its driver does not tell is empty.
+struct Telemetry {
+    std::int64_t time_ns = 0;  // on the samples' host clock
+    std::optional<std::int64_t> clock_mhz;
+    std::optional<std::int64_t> power_mw;
+    std::optional<std::int64_t> energy_mj;  // since some earlier moment
+    std::optional<std::int64_t> temperature_mc;
+    std::optional<unsigned> throttles;  // a throttle_bit for each active reason
+};
 
 enum class Stamp { queued, submit, start, end, complete };
 constexpr std::array<std::string_view, 5> spellings(Stamp /*tag*/) {
@@ -46,7 +79,7 @@ struct OwnClock {
 
 // One timed command. Host times are CLOCK_MONOTONIC_RAW.
 struct Sample {
-    int arm = 0;
+    int variant = 0;
     int batch = 0;  // commands of one batch share a wait, and so their host_end_ns
     int queue = 0;
     std::int64_t host_begin_ns = 0;     // before the enqueue call
@@ -55,6 +88,18 @@ struct Sample {
     std::optional<Stamps> stamps;       // empty on a queue without profiling
     std::optional<OwnClock> own_clock;
 };
+
+// A duration that a sample gives, in ns.
+enum class Channel {
+    host,          // before the enqueue call to after the wait
+    enqueue,       // the enqueue call alone
+    event,         // START to END
+    submit_delay,  // QUEUED to SUBMIT
+    start_delay,   // QUEUED to START
+};
+
+// Empty when the sample lacks the stamps.
+std::optional<double> read(const Sample& sample, Channel channel);
 
 enum class Status {
     ok,
@@ -91,7 +136,7 @@ struct Trial {
     std::size_t warmup_samples = 0;   // how many of the samples come before the counted ones
     std::vector<Sample> samples;
     std::string
-        work;  // names the work when its time is proportional to the arm's size, which gives it a floor
+        work;  // names the work when its time is proportional to the variant's size, which gives it a floor
     std::optional<TimerBracket> device_timer;
     std::map<std::string, std::vector<std::int64_t>> series;  // other readings, by name with unit
     std::map<std::string, std::string> labels;                // other facts

@@ -65,4 +65,25 @@ std::string show_count(std::int64_t count, std::string_view noun, std::string_vi
     return plural.empty() ? fmt::format("{} {}s", digits, noun) : fmt::format("{} {}", digits, plural);
 }
 
+std::string show_quantity(double value, std::string_view unit) {
+    if (unit == "ns") {
+        return show_time(value);
+    }
+    if (unit == "B") {
+        return show_bytes(value);
+    }
+    if (unit == "ratio" || unit == "×") {
+        return show_number(value);
+    }
+    return fmt::format("{}{}{}", show_number(value), unit.empty() || unit == "%" ? "" : " ", unit);
+}
+
+std::string name_a_few(const std::vector<std::string>& names) {
+    constexpr std::ptrdiff_t most = 3;
+    const std::ptrdiff_t shown = std::min(std::ssize(names), most);
+    return fmt::format(
+        "{}{}", fmt::join(names.begin(), names.begin() + shown, ", "),
+        shown < std::ssize(names) ? fmt::format(" and {} more", std::ssize(names) - shown) : "");
+}
+
 }  // namespace tickproof

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace tickproof {
 
@@ -21,5 +22,11 @@ std::string show_percent(double fraction);  // "1.5%"
 
 // Exact: "1 launch", "12,288 launches". The plural defaults to the noun and an s.
 std::string show_count(std::int64_t count, std::string_view noun, std::string_view plural = {});
+
+// A value in any unit, for sentences: "4.22 µs", "64 MiB", "1.5%", "2,950 GB/s".
+std::string show_quantity(double value, std::string_view unit);
+
+// "a, b, c and 4 more"
+std::string name_a_few(const std::vector<std::string>& names);
 
 }  // namespace tickproof

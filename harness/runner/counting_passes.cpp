@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "instruments/gpu_counters.hpp"
+#include "counters/gpu/counters.hpp"
 
 namespace tickproof {
 namespace {

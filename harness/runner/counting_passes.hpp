@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "instruments/counters.hpp"
+#include "counters/counters.hpp"
 #include "model/job.hpp"
 
 namespace tickproof {

@@ -7,7 +7,7 @@
 #include "runner/measurement.hpp"
 #include "runner/schedule.hpp"
 #include "runner/shared_work.hpp"
-#include "workloads/registry.hpp"
+#include "workloads/workload.hpp"
 
 namespace tickproof {
 namespace {
@@ -23,7 +23,7 @@ Reach reach_of(const Job& job) {
     return registered<Workload>().at(job.workload).host_only ? Reach::host : Reach::device;
 }
 
-std::vector<Jobs> plan_round(const Sides& sides, int round, const Trim& trim) {
+std::vector<Jobs> plan_round(const Sides& sides, int round, const JobFilter& trim) {
     std::vector<Jobs> plans;
     for (const Measurement* side : sides) {
         plans.push_back(side->plan(round));
@@ -75,8 +75,8 @@ void run_round(const Sides& sides, int round, const std::vector<Turn>& turns, Di
                       : round == main_round ? "measuring"
                                             : "confirming",
                       turns, display);
-    for (const auto& [side, shift] : turns) {
-        for (const int index : shift) {
+    for (const auto& [side, plan] : turns) {
+        for (const int index : plan) {
             const Job& job = sides[side]->run().manifest.jobs.at(index);
             progress.begin(fmt::format("{}/{}", job.suite, job.name));
             sides[side]->run_trial(index);
@@ -87,7 +87,7 @@ void run_round(const Sides& sides, int round, const std::vector<Turn>& turns, Di
 }
 
 // False after an interrupt.
-bool run_rounds(const Sides& sides, Display display, const Trim& trim = {}) {
+bool run_rounds(const Sides& sides, Display display, const JobFilter& trim = {}) {
     const Plan& plan = sides.front()->run().manifest.plan;
     const std::vector<Events> passes = plan_passes(plan.events);
     Random random(plan.seed);
@@ -109,7 +109,7 @@ bool run_rounds(const Sides& sides, Display display, const Trim& trim = {}) {
 }  // namespace
 
 Run measure(Manifest manifest, const Environment& environment, const std::filesystem::path& folder,
-            Display display, const Trim& trim) {
+            Display display, const JobFilter& trim) {
     Measurement only(std::move(manifest), environment, folder);
     return only.finish(run_rounds({&only}, display, trim));
 }

@@ -12,13 +12,13 @@
 namespace tickproof {
 
 // Cuts down or alters the jobs that the suites have planned for a round.
-using Trim = std::function<void(std::vector<Job>&)>;
+using JobFilter = std::function<void(std::vector<Job>&)>;
 
 // Plans and runs every round of the manifest's suites, storing each trial in the folder as it ends.
 // Jobs that the manifest already holds join the main round.
 // After an interrupt it returns what it has, marked incomplete.
 Run measure(Manifest manifest, const Environment& environment, const std::filesystem::path& folder,
-            Display display = Display::progress, const Trim& trim = {});
+            Display display = Display::progress, const JobFilter& trim = {});
 
 // The same with the sizes and the tuning of an earlier run, so that the two can be compared closely.
 Run measure_like(const Run& model, const PreparedRun& prepared, const std::filesystem::path& folder);

@@ -2,10 +2,10 @@
 
 #include <utility>
 
+#include "judge/events/stamp_audit.hpp"
 #include "model/error.hpp"
 #include "stats/random.hpp"
-#include "suite/stamp_audit.hpp"
-#include "system/host_time.hpp"
+#include "system/time.hpp"
 
 namespace tickproof {
 namespace {

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "runner/supervisor.hpp"
-#include "store/run_folder.hpp"
+#include "runs/run_folder.hpp"
 #include "suite/suite.hpp"
 
 namespace tickproof {

@@ -5,17 +5,16 @@
 #include <algorithm>
 #include <random>
 
-#include "instruments/counters.hpp"
+#include "counters/counters.hpp"
 #include "model/error.hpp"
 #include "runner/driver_variables.hpp"
-#include "runner/workload_file.hpp"
-#include "suite/file_suite.hpp"
+#include "runner/probe_worker.hpp"
 #include "suite/suite.hpp"
 #include "system/interrupt.hpp"
 #include "system/machine.hpp"
+#include "system/time.hpp"
 #include "system/topology.hpp"
 #include "system/unused_gpus.hpp"
-#include "system/utc.hpp"
 #include "workloads/user/description.hpp"
 
 namespace tickproof {
@@ -69,11 +68,11 @@ PreparedRun prepare_side(const DeviceOptions& device, const PlanOptions& plan, E
             manifest.notices.push_back(fmt::format("{} {}", gpu.description, gpu.remedy));
         }
     }
-    Scout scout(inventory, *drivers, manifest.device);
+    ProbeWorker probe_worker(inventory, *drivers, manifest.device);
     if (described) {
-        enlist_workload_file(manifest, *described, scout);
+        add_workload_file(manifest, *described, probe_worker);
     }
-    manifest.libraries = scout.identify_libraries();
+    manifest.libraries = probe_worker.identify_libraries();
     return {std::move(manifest), std::move(drivers)};
 }
 

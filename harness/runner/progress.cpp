@@ -8,7 +8,7 @@
 
 #include "model/units.hpp"
 #include "system/files.hpp"
-#include "system/host_time.hpp"
+#include "system/time.hpp"
 
 namespace tickproof {
 namespace {
@@ -25,8 +25,8 @@ Progress::Progress(std::string stage, const std::vector<Turn>& turns, Display di
       shown_(display == Display::progress),
       terminal_(shown_ && isatty(STDERR_FILENO) != 0),
       last_end_ns_(host_now_ns()) {
-    for (const auto& [side, shift] : turns) {
-        for (const int job : shift) {
+    for (const auto& [side, plan] : turns) {
+        for (const int job : plan) {
             ++jobs_[{side, job}].left;
             ++total_;
         }

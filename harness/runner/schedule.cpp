@@ -9,10 +9,10 @@ namespace tickproof {
 namespace {
 
 // Brings each block's jobs up beside the first of them, keeping their shuffled order.
-void gather_blocks(Shift& shift, std::span<const Job> jobs, int first_index) {
-    for (auto next = shift.begin(); next != shift.end();) {
+void gather_blocks(WorkerPlan& plan, std::span<const Job> jobs, int first_index) {
+    for (auto next = plan.begin(); next != plan.end();) {
         const Job& leader = jobs[*next++ - first_index];
-        next = std::stable_partition(next, shift.end(), [&](int index) {
+        next = std::stable_partition(next, plan.end(), [&](int index) {
             const Job& job = jobs[index - first_index];
             return !job.block.empty() && job.block == leader.block && job.suite == leader.suite;
         });
@@ -44,13 +44,13 @@ struct Cases {
 
 }  // namespace
 
-std::vector<Shift> schedule_round(std::span<const Job> jobs, int first_index, Random& random) {
+std::vector<WorkerPlan> schedule_round(std::span<const Job> jobs, int first_index, Random& random) {
     std::size_t workers = 1;
     for (const Job& job : jobs) {
         workers = std::max(workers, job.own_process ? 1 : static_cast<std::size_t>(job.processes));
     }
-    std::vector<Shift> shared(workers);
-    std::vector<Shift> alone_before(workers);
+    std::vector<WorkerPlan> shared(workers);
+    std::vector<WorkerPlan> alone_before(workers);
     std::map<std::pair<std::string, std::string>, std::size_t> block_offsets;
     int index = first_index;
     for (const Job& job : jobs) {
@@ -64,19 +64,19 @@ std::vector<Shift> schedule_round(std::span<const Job> jobs, int first_index, Ra
         }
         ++index;
     }
-    std::vector<Shift> shifts;
+    std::vector<WorkerPlan> plans;
     for (std::size_t worker = 0; worker < workers; ++worker) {
         shuffle(alone_before[worker], random);
         for (const int job : alone_before[worker]) {
-            shifts.push_back({job});
+            plans.push_back({job});
         }
         shuffle(shared[worker], random);
         gather_blocks(shared[worker], jobs, first_index);
         if (!shared[worker].empty()) {
-            shifts.push_back(std::move(shared[worker]));
+            plans.push_back(std::move(shared[worker]));
         }
     }
-    return shifts;
+    return plans;
 }
 
 std::vector<Turn> schedule_turns(const std::vector<std::vector<Job>>& sides,
@@ -89,9 +89,9 @@ std::vector<Turn> schedule_turns(const std::vector<std::vector<Job>>& sides,
         }
     }
     std::vector<Turn> turns;
-    for (const Shift& shift : schedule_round(cases.jobs, 0, random)) {
-        std::map<std::size_t, Shift> by_side;
-        for (const int at : shift) {
+    for (const WorkerPlan& plan : schedule_round(cases.jobs, 0, random)) {
+        std::map<std::size_t, WorkerPlan> by_side;
+        for (const int at : plan) {
             for (const auto& [side, index] : cases.indices[at]) {
                 by_side[side].push_back(index);
             }

@@ -12,7 +12,7 @@ namespace {
 // Well above what noise does to a best time, and well inside the margin between a kernel and its deadline.
 constexpr double far_slower = 4;
 
-// By job: the best host times of its arms, added up. A lone sample may hold a build, and is left out.
+// By job: the best host times of its variants, added up. A lone sample may hold a build, and is left out.
 std::map<std::string, double> calibration_times_ns(const Run& run, const std::string& suite) {
     std::map<std::string, double> times_ns;
     for (const Trial& trial : run.trials) {
@@ -21,8 +21,8 @@ std::map<std::string, double> calibration_times_ns(const Run& run, const std::st
             continue;
         }
         double total_ns = 0;
-        for (int arm = 0; arm <= reading.last_arm(); ++arm) {
-            const std::vector<double> host_ns = reading.values(Channel::host, arm);
+        for (int variant = 0; variant <= reading.last_variant(); ++variant) {
+            const std::vector<double> host_ns = reading.values(Channel::host, variant);
             total_ns += host_ns.empty() ? 0 : minimum(host_ns);
         }
         times_ns[reading.job->name] = total_ns;
@@ -90,7 +90,7 @@ std::vector<std::string> follow_work(const Run& baseline, const Run& calibration
             });
             // Only what a calibration chooses, since an earlier release may have planned the rest otherwise.
             if (leader == 0 && model.round == main_round && job != plan.end()) {
-                job->timing.arms = model.timing.arms;
+                job->timing.variants = model.timing.variants;
                 job->lists = model.lists;
                 for (auto& [key, number] : job->numbers) {
                     number = model.number(key, number);

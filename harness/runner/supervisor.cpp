@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <csignal>
 
+#include "judge/job_kinds.hpp"
+#include "judge/timeouts.hpp"
 #include "model/units.hpp"
-#include "store/records.hpp"
-#include "suite/job_kinds.hpp"
-#include "suite/timeouts.hpp"
-#include "workloads/registry.hpp"
+#include "runs/records.hpp"
+#include "workloads/workload.hpp"
 
 namespace tickproof {
 namespace {
@@ -65,7 +65,7 @@ Supervisor::Supervisor(const Manifest& manifest, Environment environment, Store 
     : manifest_(manifest),
       environment_(std::move(environment)),
       store_(std::move(store)),
-      neighbourhood_(manifest.topology.cache_bytes) {}
+      neighbours_(manifest.topology.cache_bytes) {}
 
 void Supervisor::run(int job, std::uint64_t seed) {
     if (std::string reason = reason_to_skip(job); !reason.empty()) {
@@ -125,7 +125,7 @@ Trial Supervisor::attempt(int job, std::uint64_t seed, double deadline_s, bool a
     if (!worker_) {
         start_worker(manifest_.jobs.at(job));
     }
-    const auto neighbours = neighbourhood_.start(manifest_.jobs.at(job).placement.neighbours);
+    const auto neighbours = neighbours_.start(manifest_.jobs.at(job).placement.neighbours);
     Reply reply =
         worker_->ask({.job = manifest_.jobs.at(job), .device = manifest_.device, .seed = seed}, deadline_s);
     Trial trial = trial_from(reply, deadline_s);

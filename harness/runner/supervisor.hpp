@@ -1,18 +1,41 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "model/run.hpp"
-#include "runner/neighbourhood.hpp"
+#include "model/topology.hpp"
 #include "runner/worker_process.hpp"
+#include "system/busy_threads.hpp"
 #include "system/resource_limits.hpp"
 
 namespace tickproof {
+
+// A trial's neighbours are threads of the parent: they cannot outlive it, and no worker's counter sees them.
+class NeighbourThreads {
+public:
+    explicit NeighbourThreads(std::int64_t cache_bytes) : cache_bytes_(cache_bytes) {}
+
+    // At work from this call until the result is destroyed.
+    std::unique_ptr<BusyThreads> start(const std::vector<Neighbour>& neighbours) {
+        if (!memory_ && std::ranges::count(neighbours, Work::memory, &Neighbour::work) > 0) {
+            memory_.emplace(cache_bytes_);
+        }
+        auto threads = std::make_unique<BusyThreads>(neighbours, memory_ ? &*memory_ : nullptr);
+        threads->work_on_all();
+        return threads;
+    }
+
+private:
+    std::int64_t cache_bytes_;
+    std::optional<StreamBuffer> memory_;  // kept, since filling it takes longer than a trial
+};
 
 // Gets trials out of workers, replaces those that crash or hang, and knows when to stop trying.
 class Supervisor {
@@ -36,7 +59,7 @@ private:
     const Manifest& manifest_;
     Environment environment_;
     Store store_;
-    Neighbourhood neighbourhood_;
+    NeighbourThreads neighbours_;
     std::optional<ScratchFolder> empty_cache_;
     std::optional<WorkerProcess> worker_;
     int process_ = -1;

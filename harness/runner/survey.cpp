@@ -8,10 +8,10 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "model/device.hpp"
 #include "model/error.hpp"
-#include "model/hardware.hpp"
 #include "runner/worker_process.hpp"
-#include "store/records.hpp"
+#include "runs/records.hpp"
 #include "system/resource_limits.hpp"
 
 namespace tickproof {

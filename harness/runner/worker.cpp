@@ -8,24 +8,23 @@
 #include <cstdio>
 #include <utility>
 
-#include "instruments/gpu_clients.hpp"
-#include "instruments/trial_counters.hpp"
+#include "counters/gpu/clients.hpp"
+#include "counters/trial_counters.hpp"
+#include "device/opencl/inventory.hpp"
+#include "device/opencl/session.hpp"
 #include "model/error.hpp"
-#include "opencl/inventory.hpp"
-#include "opencl/session.hpp"
 #include "runner/timing_loop.hpp"
 #include "runner/worker_link.hpp"
-#include "store/records.hpp"
+#include "runs/records.hpp"
 #include "system/affinity.hpp"
 #include "system/libraries.hpp"
 #include "system/load_meter.hpp"
-#include "system/placed.hpp"
-#include "workloads/registry.hpp"
+#include "workloads/workload.hpp"
 
 namespace tickproof {
 namespace {
 
-// What a worker keeps from one order to the next.
+// What a worker keeps from one request to the next.
 struct WorkerState {
     Heartbeat heartbeat{worker_heartbeat};
     // Opened before any driver, so that one descriptor for each event covers all the driver's threads.
@@ -39,14 +38,14 @@ struct WorkerState {
     }
 };
 
-class WorkerBench : public Bench {
+class WorkerContext : public TrialContext {
 public:
-    WorkerBench(WorkerState& state, const Order& order) : state_(state), order_(order) {}
+    WorkerContext(WorkerState& state, const WorkerRequest& request) : state_(state), request_(request) {}
 
-    const Job& job() const override { return *order_.job; }
+    const Job& job() const override { return *request_.job; }
     Trial& trial() override { return trial_; }
-    std::uint64_t seed() const override { return order_.seed; }
-    const Device& device() const override { return *order_.device; }
+    std::uint64_t seed() const override { return request_.seed; }
+    const Device& device() const override { return *request_.device; }
     Session& session() override { return state_.session_on(device()); }
     void progress() override { state_.heartbeat.beat(); }
 
@@ -93,9 +92,10 @@ private:
         if (job().placement.cpu && !workload.host_only) {
             session();  // a driver that starts while pinned may size its thread pool for one CPU
         }
-        const Placed placed(job().placement, !workload.host_only && device().kind == DeviceKind::cpu);
+        const ScopedPlacement placed(job().placement,
+                                     !workload.host_only && device().kind == DeviceKind::cpu);
         placed.require_held();
-        counters_ = state_.counters.open(job().events, order_.device, !workload.host_only);
+        counters_ = state_.counters.open(job().events, request_.device, !workload.host_only);
         counters_->start();
         workload.run(*this);
         if (!counted_) {
@@ -110,27 +110,27 @@ private:
     }
 
     WorkerState& state_;
-    const Order& order_;
+    const WorkerRequest& request_;
     Trial trial_;
     std::unique_ptr<Instrument> counters_;
     bool counted_ = false;
 };
 
-Inventory inventory_for(WorkerState& state, const Order& order) {
+Inventory inventory_for(WorkerState& state, const WorkerRequest& request) {
     const std::set<std::string> before = mapped_libraries();
-    Inventory inventory = take_inventory(order.requested_library);
-    if (order.device) {
-        state.session_on(*order.device).kernel("pattern", "write_pattern");
+    Inventory inventory = take_inventory(request.requested_library);
+    if (request.device) {
+        state.session_on(*request.device).kernel("pattern", "write_pattern");
     }
     std::ranges::set_difference(mapped_libraries(), before, std::back_inserter(inventory.libraries));
     return inventory;
 }
 
-Message answer(WorkerState& state, const Order& order) {
-    if (!order.job) {
-        return {.json = to_line(inventory_for(state, order))};
+Message answer(WorkerState& state, const WorkerRequest& request) {
+    if (!request.job) {
+        return {.json = to_line(inventory_for(state, request))};
     }
-    Trial trial = WorkerBench(state, order).run();
+    Trial trial = WorkerContext(state, request).run();
     std::vector<Sample> samples = std::exchange(trial.samples, {});
     return {.json = to_line(trial), .samples = std::move(samples)};
 }
@@ -141,10 +141,10 @@ void serve_as_worker() {
     // A compiler that the driver starts must not keep the socket open after a crash.
     fcntl(worker_socket, F_SETFD, FD_CLOEXEC);
     WorkerState state;
-    MessageReader orders(worker_socket);
-    while (orders.receive()) {
-        if (const std::optional<Message> order = orders.take()) {
-            const Message reply = answer(state, from_line<Order>(order->json));
+    MessageReader requests(worker_socket);
+    while (requests.receive()) {
+        if (const std::optional<Message> request = requests.take()) {
+            const Message reply = answer(state, from_line<WorkerRequest>(request->json));
             std::fflush(nullptr);  // what the driver printed belongs to this trial
             send_message(worker_socket, reply);
         }

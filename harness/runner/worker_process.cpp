@@ -10,9 +10,9 @@
 
 #include "model/error.hpp"
 #include "runner/worker.hpp"
-#include "store/records.hpp"
-#include "system/host_time.hpp"
+#include "runs/records.hpp"
 #include "system/interrupt.hpp"
+#include "system/time.hpp"
 
 namespace tickproof {
 namespace {
@@ -68,8 +68,8 @@ void WorkerProcess::collect_output(std::string& output) {
     }
 }
 
-Reply WorkerProcess::ask(const Order& order, double deadline_s) {
-    send_message(socket_[0].get(), {.json = to_line(order)});
+Reply WorkerProcess::ask(const WorkerRequest& request, double deadline_s) {
+    send_message(socket_[0].get(), {.json = to_line(request)});
 
     Reply reply;
     std::uint64_t beats = heartbeat_.beats();

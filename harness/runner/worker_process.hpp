@@ -3,7 +3,7 @@
 #include <array>
 #include <string>
 
-#include "model/order.hpp"
+#include "model/worker_request.hpp"
 #include "runner/worker_link.hpp"
 #include "system/child_process.hpp"
 #include "system/files.hpp"
@@ -28,7 +28,7 @@ public:
     explicit WorkerProcess(const Environment& environment);
 
     // Gives up once the worker has shown no progress for `deadline_s`. Throws Interrupted.
-    Reply ask(const Order& order, double deadline_s);
+    Reply ask(const WorkerRequest& request, double deadline_s);
 
     pid_t id() const { return process_.id(); }
 

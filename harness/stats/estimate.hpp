@@ -21,4 +21,9 @@ Estimate estimate(Values per_process, double level = 0.95);
 // Values that are not all positive stay on the linear scale.
 Estimate estimate_positive(Values per_process, double level = 0.95);
 
+// How many times `above` is `below`, from non-negative values paired by position; the longer one's rest is
+// ignored. It is the geometric mean of the pairs' ratios or, where a value is zero, the ratio of the means.
+// Empty without a pair, or when `below` is all zeros.
+std::optional<Estimate> paired_ratio(Values above, Values below);
+
 }  // namespace tickproof

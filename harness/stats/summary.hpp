@@ -29,4 +29,9 @@ double trimmed_mean(Values values, double share);
 // Each value's place in ascending order, from 1. Equal values share the mean of their places.
 std::vector<double> ranks(Values values);
 
+// The mean of the middle half: as deaf to stalls as a median, but not stuck on a timer's ticks.
+inline double middle_half(Values values) {
+    return trimmed_mean(values, 0.25);
+}
+
 }  // namespace tickproof

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "stats/tick.hpp"
-#include "suite/pace.hpp"
+#include "suite/chain_calibration.hpp"
 
 namespace tickproof {
 
@@ -39,7 +39,8 @@ JobSeries read_series(const Readings& readings, std::string_view job) {
 }
 
 std::string why_not_timed(const Readings& readings, std::string_view job) {
-    return read_pace(readings) ? readings.why_missing(job) : readings.why_missing(pace_job().name);
+    return read_calibration(readings) ? readings.why_missing(job)
+                                      : readings.why_missing(calibration_job().name);
 }
 
 Series plot_in_order(std::string name, Values values, bool joined) {

@@ -26,7 +26,8 @@ std::optional<double> event_tick(const Readings& readings, std::string_view job)
 // In event time where that is trusted and fine enough to show a change of a few percent, else in host time.
 JobSeries read_series(const Readings& readings, std::string_view job);
 
-// Why a job that is planned from the pace has no readings: the pace's own failure, if there was one.
+// Why a job that is planned from the calibration has no readings: the calibration's own failure, if there was
+// one.
 std::string why_not_timed(const Readings& readings, std::string_view job);
 
 // Values against their position, from 1. A long series keeps the highest of each stretch, so that a plot

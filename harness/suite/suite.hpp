@@ -1,6 +1,5 @@
-#pragma once
-
 // All that a suite's author needs. A file adds a suite with `const Registration<Suite> name{{...}};`.
+#pragma once
 
 #include <fmt/format.h>
 
@@ -11,13 +10,45 @@
 #include "model/registry.hpp"
 #include "model/units.hpp"
 #include "stats/estimate.hpp"
-#include "suite/estimates.hpp"
-#include "suite/pace.hpp"
+#include "suite/chain_calibration.hpp"
 #include "suite/profile.hpp"
 #include "suite/readings.hpp"
 #include "suite/timed_parts.hpp"
 
 namespace tickproof {
+
+// A trusted finding with the estimate's value and interval, for the caller to describe.
+inline Finding estimated(std::string id, const Estimate& estimate, std::string unit) {
+    return {.id = std::move(id),
+            .value = estimate.value,
+            .unit = std::move(unit),
+            .interval = estimate.interval,
+            .per_process = estimate.per_process};
+}
+
+// Trusted when the whole interval lies within the bounds. Otherwise limited: with the remedy where the
+// interval lies wholly outside, and with a word on the noise where it cannot decide.
+inline void grade_within(Finding& finding, double low, double high, std::string remedy) {
+    const auto& interval = finding.interval;
+    if (interval && (*interval)[0] >= low && (*interval)[1] <= high) {
+        return;
+    }
+    const bool outside = interval && ((*interval)[0] > high || (*interval)[1] < low);
+    finding.verdict = Grade::limited;
+    finding.remedy =
+        outside ? std::move(remedy)
+                : "The readings are too noisy to settle this; use a quieter machine or a longer profile.";
+    finding.details["decided"] = outside;
+}
+
+// Extends a series and its band.
+inline void add_point(Series& series, double x, const Estimate& y) {
+    const auto [low, high] = y.interval.value_or(std::array{y.value, y.value});
+    series.x.push_back(x);
+    series.y.push_back(y.value);
+    series.low.push_back(low);
+    series.high.push_back(high);
+}
 
 using Jobs = std::vector<Job>;
 
@@ -59,5 +90,27 @@ std::vector<const Suite*> all_suites();
 
 // Throws Error for an unknown name.
 const Suite& find_suite(const std::string& name);
+
+// Marks the suite of the same name as one that runs only on a file given with --workload.
+struct FileSuite {
+    std::string name;
+
+    // The jobs of the main round, from the job that the file describes.
+    Jobs (*plan)(const Job& described, const Profile&) = nullptr;
+
+    // The remedy for a crash, hang, failure or wrong answer, which the user's own code may have caused.
+    std::string suspicion;
+};
+
+// The plan of a suite that asks for kernels by duration, as `.plan = calibrated<main_jobs>`. Round 0 measures
+// the pace, and round 1 runs those jobs; why_not_timed() says so when the calibration failed.
+template <Jobs (*main_jobs)(const Planning&, const ChainCalibration&)>
+Jobs calibrated(const Planning& planning) {
+    if (planning.round == 0) {
+        return {calibration_job()};
+    }
+    const std::optional<ChainCalibration> chain = read_calibration(planning.readings);
+    return planning.round == 1 && chain ? main_jobs(planning, *chain) : Jobs{};
+}
 
 }  // namespace tickproof

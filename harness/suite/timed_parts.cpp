@@ -10,28 +10,28 @@
 namespace tickproof {
 namespace {
 
-std::string arm_words(const Arm& arm) {
+std::string variant_words(const Variant& variant) {
     return fmt::format(
-        "size {}{}{}", fmt::group_digits(arm.size), arm.profiling ? "" : ", no profiling",
-        arm.idle_ns > 0 ? ", after " + show_time(static_cast<double>(arm.idle_ns)) + " idle" : "");
+        "size {}{}{}", fmt::group_digits(variant.size), variant.profiling ? "" : ", no profiling",
+        variant.idle_ns > 0 ? ", after " + show_time(static_cast<double>(variant.idle_ns)) + " idle" : "");
 }
 
-// Arms that are alike share the first one's part.
-TimedParts parts_by_arm(const Reading& reading) {
-    const std::vector<Arm>& arms = reading.job->timing.arms;
-    TimedParts parts(arms.size());
+// Variants that are alike share the first one's part.
+TimedParts parts_by_variant(const Reading& reading) {
+    const std::vector<Variant>& variants = reading.job->timing.variants;
+    TimedParts parts(variants.size());
     for (const Sample& sample : reading.samples()) {
-        const Arm& own = reading.arm(sample);
-        const auto first = std::ranges::find_if(arms, [&](const Arm& arm) {
-            return std::tie(arm.size, arm.profiling, arm.idle_ns) ==
+        const Variant& own = reading.variant(sample);
+        const auto first = std::ranges::find_if(variants, [&](const Variant& variant) {
+            return std::tie(variant.size, variant.profiling, variant.idle_ns) ==
                    std::tie(own.size, own.profiling, own.idle_ns);
         });
-        parts[first - arms.begin()].times_ns.push_back(*read(sample, Channel::host));
+        parts[first - variants.begin()].times_ns.push_back(*read(sample, Channel::host));
     }
-    for (std::size_t index = 0; index < arms.size(); ++index) {
+    for (std::size_t index = 0; index < variants.size(); ++index) {
         parts[index].name = std::to_string(index);
-        parts[index].words = arm_words(arms[index]);
-        parts[index].size = static_cast<double>(arms[index].size);
+        parts[index].words = variant_words(variants[index]);
+        parts[index].size = static_cast<double>(variants[index].size);
     }
     return parts;
 }
@@ -42,13 +42,13 @@ TimedParts parts_of_batches(const Reading& reading) {
     for (const Batch& batch : reading.batches()) {
         part.times_ns.push_back(batch.host_ns_each());
     }
-    for (const Arm& arm : reading.job->timing.arms) {
-        part.size += static_cast<double>(arm.size);
+    for (const Variant& variant : reading.job->timing.variants) {
+        part.size += static_cast<double>(variant.size);
     }
     constexpr double event_tolerance = 0.4;  // the host's drift hardly moves event times
     TimedParts parts{part};
     // The host sees only a batch's total, in which a few slow commands are lost.
-    if (reading.job->timing.arms.size() == 1) {
+    if (reading.job->timing.variants.size() == 1) {
         parts.push_back({.name = "event",
                          .words = "each command's event time",
                          .size = part.size,
@@ -67,7 +67,7 @@ TimedParts timed_parts(const Reading& reading) {
     // A single call changes by this much with the state of the heap: releasing a queue takes 2.5 or 6 µs.
     constexpr double least_call_change_ns = 4 * microsecond;
     TimedParts parts =
-        reading.job->timing.mode == Mode::serial ? parts_by_arm(reading) : parts_of_batches(reading);
+        reading.job->timing.mode == Mode::serial ? parts_by_variant(reading) : parts_of_batches(reading);
     for (const auto& [series, values] : reading.trial->series) {
         if (series.ends_with(unit)) {
             const std::string name = series.substr(0, series.size() - unit.size());

@@ -35,8 +35,8 @@ struct TimedPart {
 using TimedParts = std::vector<TimedPart>;
 
 // What a case has unless its suite says otherwise. Commands that were each waited for give one part for each
-// arm, named by its index. Batches give one part in all, and one of event times if their commands are alike.
-// Each series whose name ends in _ns is a part too.
+// variant, named by its index. Batches give one part in all, and one of event times if their commands are
+// alike. Each series whose name ends in _ns is a part too.
 TimedParts timed_parts(const Reading& reading);
 
 // A case, or a part of one, whose times are not compared.

@@ -45,13 +45,14 @@ std::vector<double> best_visits(const Readings& readings, std::string_view name,
     return bests;
 }
 
-std::vector<double> pooled_visits(const Readings& readings, std::string_view name, Channel channel, int arm,
+std::vector<double> pooled_visits(const Readings& readings, std::string_view name, Channel channel,
+                                  int variant,
                                   const std::function<double(std::span<const double>)>& summary) {
     std::vector<double> summaries;
     for (const std::vector<Reading>& visits : visits_by_process(readings, name)) {
         std::vector<double> values;
         for (const Reading& visit : visits) {
-            const std::vector<double> more = visit.values(channel, arm);
+            const std::vector<double> more = visit.values(channel, variant);
             values.insert(values.end(), more.begin(), more.end());
         }
         if (const double value = summary(values); std::isfinite(value)) {

@@ -26,7 +26,7 @@ std::vector<double> best_visits(const Readings& readings, std::string_view name,
                                 const std::function<double(const Reading&)>& summary);
 
 // Each process's summary of one channel, over all its visits together.
-std::vector<double> pooled_visits(const Readings& readings, std::string_view name, Channel channel, int arm,
-                                  const std::function<double(std::span<const double>)>& summary);
+std::vector<double> pooled_visits(const Readings& readings, std::string_view name, Channel channel,
+                                  int variant, const std::function<double(std::span<const double>)>& summary);
 
 }  // namespace tickproof

@@ -3,7 +3,11 @@
 #include <sys/types.h>
 
 #include <filesystem>
+#include <map>
+#include <optional>
 #include <vector>
+
+#include "model/topology.hpp"
 
 namespace tickproof {
 
@@ -27,6 +31,27 @@ public:
 private:
     std::vector<int> former_;
     bool held_;
+};
+
+// Holds this process to a Placement's CPU and memory node, and puts all back at the end of the scope.
+class ScopedPlacement {
+public:
+    // `every_thread` places the driver's threads too, and not only the caller.
+    ScopedPlacement(const Placement& placement, bool every_thread);
+    ScopedPlacement(const ScopedPlacement&) = delete;
+    ScopedPlacement& operator=(const ScopedPlacement&) = delete;
+    ~ScopedPlacement();
+
+    // Throws Unsupported if the kernel refused, or something has moved a thread since.
+    void require_held() const;
+
+private:
+    std::vector<pid_t> placed_threads() const;
+
+    const Placement& placement_;
+    bool every_thread_;
+    bool memory_bound_ = false;
+    std::map<pid_t, std::vector<int>> former_cpus_;
 };
 
 }  // namespace tickproof

@@ -18,8 +18,8 @@
 
 #include "model/error.hpp"
 #include "model/units.hpp"
-#include "system/host_time.hpp"
 #include "system/interrupt.hpp"
+#include "system/time.hpp"
 
 namespace tickproof {
 namespace {

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
+
+#include "model/error.hpp"
 
 namespace tickproof {
 
@@ -52,6 +55,27 @@ public:
 
 private:
     std::filesystem::path path_;
+};
+
+// For files that can be made again from the raw readings. Failing to write one must never cost a verdict.
+
+// Takes a line for whoever watches: what is being measured, or what could not be written.
+using Log = std::function<void(const std::string&)>;
+
+// Logs a failure, with its remedy, and returns false.
+bool try_to_write(const Log& log, const std::function<void()>& write);
+
+// As replace_file, but the old content never stays: no file is better than yesterday's pass. Throws Error.
+void replace_or_remove(const std::filesystem::path& path, std::string_view content);
+
+// A line of a file that the user wrote, for messages.
+struct FileLine {
+    std::string file;
+    std::size_t line = 0;
+
+    Error mistake(const std::string& cause, std::string remedy = {}) const {
+        return {"use " + file + ":" + std::to_string(line), cause, std::move(remedy)};
+    }
 };
 
 }  // namespace tickproof

@@ -1,7 +1,11 @@
 #pragma once
 
+#include <dlfcn.h>
+
 #include <set>
 #include <string>
+
+#include "model/error.hpp"
 
 namespace tickproof {
 
@@ -19,5 +23,25 @@ std::string load_failure(const std::string& name);
 
 // In hex; empty when the file cannot be read.
 std::string sha256_of_file(const std::string& path);
+
+// An optional library, loaded at run time. It stays loaded: vendors' libraries leave threads behind.
+class SharedLibrary {
+public:
+    // Throws Unsupported with the dynamic linker's reason.
+    explicit SharedLibrary(const std::string& name) : handle_(dlopen(name.c_str(), RTLD_NOW)) {
+        if (handle_ == nullptr) {
+            throw Unsupported(dlerror());
+        }
+    }
+
+    // Null when this version lacks it.
+    template <typename Function>
+    Function* find(const char* name) const {
+        return reinterpret_cast<Function*>(dlsym(handle_, name));
+    }
+
+private:
+    void* handle_;
+};
 
 }  // namespace tickproof

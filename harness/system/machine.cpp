@@ -7,8 +7,8 @@
 #include <sstream>
 
 #include "model/units.hpp"
-#include "system/cpu_quota.hpp"
 #include "system/files.hpp"
+#include "system/load_meter.hpp"
 #include "system/sysfs.hpp"
 
 namespace tickproof {

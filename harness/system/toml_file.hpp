@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "system/file_line.hpp"
+#include "system/files.hpp"
 
 namespace tickproof {
 

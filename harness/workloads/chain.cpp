@@ -8,25 +8,25 @@
 
 #include "model/error.hpp"
 #include "workloads/pattern.hpp"
-#include "workloads/registry.hpp"
+#include "workloads/workload.hpp"
 
 namespace tickproof {
 namespace {
 
-cl::Kernel chain_kernel(Bench& bench) {
-    const bool cycles = bench.job().number("cycles") != 0;
-    if (cycles || bench.job().number("own_clock") != 0) {
+cl::Kernel chain_kernel(TrialContext& context) {
+    const bool cycles = context.job().number("cycles") != 0;
+    if (cycles || context.job().number("own_clock") != 0) {
         std::string options = cycles ? "-DCYCLES" : "-DOWN_CLOCK";
 #ifdef __x86_64__
-        options += bench.device().kind == DeviceKind::cpu ? " -DX86_DEVICE" : "";
+        options += context.device().kind == DeviceKind::cpu ? " -DX86_DEVICE" : "";
 #endif
         try {
-            return bench.session().kernel("chain", "chain", options);
+            return context.session().kernel("chain", "chain", options);
         } catch (const Error& refusal) {
-            bench.trial().labels["own_clock"] = refusal.what();
+            context.trial().labels["own_clock"] = refusal.what();
         }
     }
-    return bench.session().kernel("chain", "chain");
+    return context.session().kernel("chain", "chain");
 }
 
 // One work-item takes `size` dependent steps. Numbers: `own_clock` 1 reads the device's clock around them;
@@ -34,14 +34,14 @@ cl::Kernel chain_kernel(Bench& bench) {
 // `memory` 0 keeps the timed launches away from global memory; `markers` 1 makes size 0 a marker.
 class Chain : public Command {
 public:
-    explicit Chain(Bench& bench)
-        : bench_(bench),
-          session_(bench.session()),
-          timing_(bench.job().timing),
-          stores_(bench.job().number("memory", 1) != 0),
-          markers_(bench.job().number("markers") != 0),
-          seed_(static_cast<cl_uint>(bench.seed()) | 1U),
-          kernel_(chain_kernel(bench)),
+    explicit Chain(TrialContext& context)
+        : context_(context),
+          session_(context.session()),
+          timing_(context.job().timing),
+          stores_(context.job().number("memory", 1) != 0),
+          markers_(context.job().number("markers") != 0),
+          seed_(static_cast<cl_uint>(context.seed()) | 1U),
+          kernel_(chain_kernel(context)),
           steps_(timing_.most_samples()) {
         if (timing_.queues() > 1) {
             throw Unsupported("the chain's results are one buffer, which several queues may not share");
@@ -50,7 +50,7 @@ public:
         kernel_.setArg(0, results_);
         kernel_.setArg(3, seed_);
         kernel_.setArg<cl_uint>(4, stores_ ? 1 : 0);
-        bench.trial().work = "chain";
+        context.trial().work = "chain";
     }
 
     void prepare(std::size_t index, std::int64_t size) override {
@@ -72,7 +72,7 @@ public:
 
     void verify(std::span<Sample> samples) override {
         if (!stores_) {
-            samples = samples.first(timing_.arms.size());
+            samples = samples.first(timing_.variants.size());
             repeat_storing(samples);
         }
         std::vector<Result> results(samples.size());
@@ -92,8 +92,8 @@ public:
             if (!stores_ || result.clock.end == 0) {
                 continue;
             }
-            if (bench_.job().number("cycles") != 0) {
-                bench_.record("cycles", elapsed(result.clock.begin, result.clock.end));
+            if (context_.job().number("cycles") != 0) {
+                context_.record("cycles", elapsed(result.clock.begin, result.clock.end));
             } else {
                 samples[index].own_clock = result.clock;
             }
@@ -110,7 +110,7 @@ private:
     void repeat_storing(std::span<const Sample> samples) {
         kernel_.setArg<cl_uint>(4, 1);
         for (std::size_t index = 0; index < samples.size(); ++index) {
-            prepare(index, timing_.arms.at(samples[index].arm).size);
+            prepare(index, timing_.variants.at(samples[index].variant).size);
             cl::Event done;
             check(enqueue({.queue = session_.queue()(), .event = &done()}), "clEnqueueNDRangeKernel");
             done.wait();
@@ -133,7 +133,7 @@ private:
         return answers;
     }
 
-    Bench& bench_;
+    TrialContext& context_;
     Session& session_;
     const Timing& timing_;
     bool stores_;
@@ -152,8 +152,8 @@ const Registration<Workload> chain_workload{
 
 }  // namespace
 
-std::unique_ptr<Command> make_chain(Bench& bench) {
-    return std::make_unique<Chain>(bench);
+std::unique_ptr<Command> make_chain(TrialContext& context) {
+    return std::make_unique<Chain>(context);
 }
 
 }  // namespace tickproof

@@ -2,12 +2,11 @@
 
 #include <memory>
 
-#include "workloads/bench.hpp"
-#include "workloads/command.hpp"
+#include "workloads/workload.hpp"
 
 namespace tickproof {
 
 // The dependent chain, whose size is its number of steps. It may take only some of a trial's samples.
-std::unique_ptr<Command> make_chain(Bench& bench);
+std::unique_ptr<Command> make_chain(TrialContext& context);
 
 }  // namespace tickproof

@@ -6,7 +6,7 @@
 #include "stats/random.hpp"
 #include "system/affinity.hpp"
 #include "system/busy_threads.hpp"
-#include "workloads/registry.hpp"
+#include "workloads/workload.hpp"
 
 namespace tickproof {
 namespace {
@@ -30,8 +30,8 @@ std::int64_t quickest_multiplying_ns() {
 // several), `alone_ns` and `beside_ns` have one entry a try.
 class Contention {
 public:
-    Contention(Bench& bench, const std::vector<int>& cpus)
-        : bench_(bench), aggressors_(computing_on(cpus), nullptr) {}
+    Contention(TrialContext& context, const std::vector<int>& cpus)
+        : context_(context), aggressors_(computing_on(cpus), nullptr) {}
 
     double slowdown(int victim, std::span<const int> aggressors) {
         const CpuPin pin(victim);
@@ -44,11 +44,11 @@ public:
         if (!pin.held() || !aggressors_.held()) {
             throw Unsupported("threads could not be held on their CPUs");
         }
-        bench_.record("victim", victim);
-        bench_.record("aggressor", aggressors.size() == 1 ? aggressors.front() : -1);
-        bench_.record("alone_ns", alone_ns);
-        bench_.record("beside_ns", beside_ns);
-        bench_.progress();
+        context_.record("victim", victim);
+        context_.record("aggressor", aggressors.size() == 1 ? aggressors.front() : -1);
+        context_.record("alone_ns", alone_ns);
+        context_.record("beside_ns", beside_ns);
+        context_.progress();
         return static_cast<double>(beside_ns) / static_cast<double>(alone_ns);
     }
 
@@ -59,15 +59,15 @@ private:
         return threads;
     }
 
-    Bench& bench_;
+    TrialContext& context_;
     BusyThreads aggressors_;
 };
 
 // Lists: `cpus`, and `pairs` to try both ways, two entries each, `repeats` times. With no pairs it searches,
 // for a slowdown of `threshold_percent`.
-void run_contention(Bench& bench) {
-    const Job& job = bench.job();
-    Contention contention(bench, job.lists.at("cpus"));
+void run_contention(TrialContext& context) {
+    const Job& job = context.job();
+    Contention contention(context, job.lists.at("cpus"));
     if (!job.lists.contains("pairs")) {
         search_partners(job.lists.at("cpus"), static_cast<double>(job.number("threshold_percent")) / 100,
                         [&](int victim, std::span<const int> aggressors) {
@@ -80,7 +80,7 @@ void run_contention(Bench& bench) {
     for (std::size_t at = 0; at < pairs.size() * job.number("repeats", 1); ++at) {
         tries.emplace_back(pairs[at % pairs.size()], pairs[(at ^ 1U) % pairs.size()]);
     }
-    Random random(bench.seed());
+    Random random(context.seed());
     shuffle(tries, random);
     for (const auto& [victim, aggressor] : tries) {
         contention.slowdown(victim, {&aggressor, 1});

@@ -1,5 +1,5 @@
-// Counts the known work that the job's text "work" names, once for each arm and block, after one window that
-// warms up. Every series has one value for each window. The job's numbers:
+// Counts the known work that the job's text "work" names, once for each variant and block, after one window
+// that warms up. Every series has one value for each window. The job's numbers:
 //   socket   stay on this socket        pinned    stay on one CPU
 //   tour     each block on another CPU  idle      follow each window with an idle one as long
 //   passes   see known_work.hpp         evidence  also record interrupts and page placement
@@ -15,9 +15,8 @@
 #include "system/affinity.hpp"
 #include "system/disturbances.hpp"
 #include "system/sysfs.hpp"
-#include "workloads/known_loops.hpp"
 #include "workloads/known_work.hpp"
-#include "workloads/registry.hpp"
+#include "workloads/workload.hpp"
 
 namespace tickproof {
 namespace {
@@ -45,18 +44,18 @@ std::optional<int> cpu_for_block(const Job& job, int block) {
 }
 
 // -1 stands for what the kernel does not tell.
-void record_placement(Bench& bench) {
+void record_placement(TrialContext& context) {
     unsigned node = 0;
     getcpu(nullptr, &node);
     const PagePlacement placement = page_placement();
     const auto in_ppm = [](std::optional<double> share) { return share ? std::llround(*share * 1e6) : -1; };
-    bench.record("remote_pages_ppm", in_ppm(placement.remote_share(static_cast<int>(node))));
-    bench.record("huge_pages_ppm", in_ppm(placement.huge_share));
+    context.record("remote_pages_ppm", in_ppm(placement.remote_share(static_cast<int>(node))));
+    context.record("huge_pages_ppm", in_ppm(placement.huge_share));
 }
 
 // The witnesses are read outside the counters, so they saw all that the counters saw. Returns the length.
-std::int64_t count_window(Bench& bench, std::int64_t size, const KnownWork& work) {
-    const bool evidence = bench.job().number("evidence") != 0;
+std::int64_t count_window(TrialContext& context, std::int64_t size, const KnownWork& work) {
+    const bool evidence = context.job().number("evidence") != 0;
     const int cpu = sched_getcpu();
     const std::optional<std::int64_t> interrupts_before = evidence ? interrupts_served(cpu) : std::nullopt;
     std::int64_t done = 0;
@@ -67,35 +66,35 @@ std::int64_t count_window(Bench& bench, std::int64_t size, const KnownWork& work
     getrusage(RUSAGE_SELF, &before);
     const std::int64_t begin_ticks = tsc_ticks();
     const std::int64_t begin_ns = host_now_ns();
-    bench.counted(counted);
+    context.counted(counted);
     const std::int64_t host_ns = host_now_ns() - begin_ns;
     const std::int64_t ticks = tsc_ticks() - begin_ticks;
     getrusage(RUSAGE_SELF, &after);
 
     if (evidence) {
         const std::optional<std::int64_t> interrupts = interrupts_served(cpu);
-        bench.record("interrupts", interrupts && interrupts_before ? *interrupts - *interrupts_before : -1);
-        record_placement(bench);
+        context.record("interrupts", interrupts && interrupts_before ? *interrupts - *interrupts_before : -1);
+        record_placement(context);
     }
-    bench.record("size", size);
-    bench.record("done", done);
-    bench.record("host_ns", host_ns);
-    bench.record("tsc_ticks", ticks);
-    bench.record("faults", after.ru_minflt + after.ru_majflt - before.ru_minflt - before.ru_majflt);
-    bench.record("switches", after.ru_nvcsw + after.ru_nivcsw - before.ru_nvcsw - before.ru_nivcsw);
-    bench.progress();
+    context.record("size", size);
+    context.record("done", done);
+    context.record("host_ns", host_ns);
+    context.record("tsc_ticks", ticks);
+    context.record("faults", after.ru_minflt + after.ru_majflt - before.ru_minflt - before.ru_majflt);
+    context.record("switches", after.ru_nvcsw + after.ru_nivcsw - before.ru_nvcsw - before.ru_nivcsw);
+    context.progress();
     return host_ns;
 }
 
-void run_counted_windows(Bench& bench) {
-    const Job& job = bench.job();
-    Random random(bench.seed());
+void run_counted_windows(TrialContext& context) {
+    const Job& job = context.job();
+    Random random(context.seed());
     const auto count_work = [&](std::int64_t size) {
-        return count_window(bench, size,
+        return count_window(context, size,
                             prepare_known_work(job.text("work"), size, job.number("passes"), random));
     };
-    std::vector<Arm> arms = job.timing.arms;
-    count_work(arms.front().size);
+    std::vector<Variant> variants = job.timing.variants;
+    count_work(variants.front().size);
     for (int block = 0; block < job.timing.blocks; ++block) {
         std::optional<CpuPin> pin;
         if (const std::optional<int> cpu = cpu_for_block(job, block); cpu && !pin.emplace(*cpu).held()) {
@@ -103,11 +102,11 @@ void run_counted_windows(Bench& bench) {
                 throw Unsupported(fmt::format("the kernel would not keep the work on CPU {}", *cpu));
             }
         }
-        shuffle(arms, random);
-        for (const Arm& arm : arms) {
-            const std::chrono::nanoseconds length(count_work(arm.size));
+        shuffle(variants, random);
+        for (const Variant& variant : variants) {
+            const std::chrono::nanoseconds length(count_work(variant.size));
             if (job.number("idle") != 0) {
-                count_window(bench, 0, [length] {
+                count_window(context, 0, [length] {
                     std::this_thread::sleep_for(length);
                     return 0;
                 });

@@ -4,15 +4,15 @@
 
 #include <algorithm>
 
-#include "instruments/counters.hpp"
+#include "counters/counters.hpp"
 #include "system/disturbances.hpp"
 #include "system/files.hpp"
-#include "workloads/registry.hpp"
+#include "workloads/workload.hpp"
 
 namespace tickproof {
 namespace {
 
-void probe_counter(Bench& bench, const std::string& event) {
+void probe_counter(TrialContext& context, const std::string& event) {
     const std::unique_ptr<Instrument> counter = open_counters({event});
     Trial scratch;
     const auto count_nothing = [&] {
@@ -23,25 +23,25 @@ void probe_counter(Bench& bench, const std::string& event) {
     count_nothing();
     for (Count count : scratch.counts) {
         count.window = 1;
-        bench.trial().counts.push_back(std::move(count));
+        context.trial().counts.push_back(std::move(count));
     }
     if (std::ranges::all_of(scratch.counts, [](const Count& count) { return count.raw.has_value(); })) {
-        for (int block = 0; block < bench.job().timing.blocks; ++block) {
-            bench.timed("window_ns/" + event, count_nothing);
+        for (int block = 0; block < context.job().timing.blocks; ++block) {
+            context.timed("window_ns/" + event, count_nothing);
         }
     }
 }
 
-void run_counter_probe(Bench& bench) {
+void run_counter_probe(TrialContext& context) {
     // Ends the worker's own window, so that its counters do not compete with these.
-    bench.counted([] {});
-    for (const auto& [event, unused] : bench.job().texts) {
-        probe_counter(bench, event);
+    context.counted([] {});
+    for (const auto& [event, unused] : context.job().texts) {
+        probe_counter(context, event);
     }
     if (const std::optional<std::int64_t> bytes = last_level_cache_bytes(sched_getcpu())) {
-        bench.record("cache_bytes", *bytes);
+        context.record("cache_bytes", *bytes);
     }
-    bench.record("memory_side_cache", present("/sys/devices/system/node/node0/memory_side_cache") ? 1 : 0);
+    context.record("memory_side_cache", present("/sys/devices/system/node/node0/memory_side_cache") ? 1 : 0);
 }
 
 const Registration<Workload> counter_probe_workload{{

@@ -2,9 +2,8 @@
 #include <set>
 #include <vector>
 
-#include "workloads/command.hpp"
 #include "workloads/pattern.hpp"
-#include "workloads/registry.hpp"
+#include "workloads/workload.hpp"
 
 namespace tickproof {
 namespace {
@@ -12,12 +11,12 @@ namespace {
 // Brightens `size` RGBA pixels. Texts: `options` for the build.
 class Gain : public Command {
 public:
-    explicit Gain(Bench& bench)
-        : session_(bench.session()),
-          timing_(bench.job().timing),
-          seed_(static_cast<cl_uint>(bench.seed())),
+    explicit Gain(TrialContext& context)
+        : session_(context.session()),
+          timing_(context.job().timing),
+          seed_(static_cast<cl_uint>(context.seed())),
           regions_(timing_, pixel_bytes),
-          kernel_(session_.kernel("gain", "gain", bench.job().text("options"))),
+          kernel_(session_.kernel("gain", "gain", context.job().text("options"))),
           group_(group_size(session_, kernel_)),
           input_(patterned_buffer(session_, regions_.total_bytes(), seed_)) {
         // Queues that write one buffer at once would be undefined.
@@ -26,7 +25,7 @@ public:
         }
         kernel_.setArg(0, input_);
         kernel_.setArg(4, factor);
-        bench.trial().work = "gain";
+        context.trial().work = "gain";
     }
 
     void prepare(std::size_t index, std::int64_t size) override {
@@ -44,7 +43,7 @@ public:
     void verify(std::span<Sample> samples) override {
         std::set<std::pair<int, std::int64_t>> written;
         for (const Sample& sample : samples) {
-            written.emplace(sample.queue, timing_.arms.at(sample.arm).size);
+            written.emplace(sample.queue, timing_.variants.at(sample.variant).size);
         }
         for (const auto& [queue, size] : written) {
             verify_buffer(session_, outputs_.at(queue), regions_.of(size),

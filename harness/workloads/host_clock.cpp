@@ -3,39 +3,39 @@
 
 #include <algorithm>
 
-#include "instruments/clock_probes.hpp"
+#include "counters/host_clocks.hpp"
 #include "stats/random.hpp"
 #include "system/affinity.hpp"
-#include "workloads/registry.hpp"
+#include "workloads/workload.hpp"
 
 namespace tickproof {
 namespace {
 
-void record_bursts(Bench& bench, const HostClock& clock) {
-    const auto& numbers = bench.job().numbers;
+void record_bursts(TrialContext& context, const HostClock& clock) {
+    const auto& numbers = context.job().numbers;
     for (std::int64_t index = 0; index < numbers.at("bursts"); ++index) {
         const ReadBurst burst = read_burst(clock, numbers.at("reads_per_burst"));
-        bench.record("burst_ns", burst.elapsed_ns);
-        bench.record("burst_least_step", burst.least_step);
-        bench.progress();
+        context.record("burst_ns", burst.elapsed_ns);
+        context.record("burst_least_step", burst.least_step);
+        context.progress();
     }
 }
 
-void record_uneven_readings(Bench& bench, const HostClock& clock) {
-    const auto reads = static_cast<std::size_t>(bench.job().numbers.at("uneven_reads"));
-    for (const std::int64_t reading : read_unevenly(clock, reads, bench.seed())) {
-        bench.record("uneven_reading", reading);
+void record_uneven_readings(TrialContext& context, const HostClock& clock) {
+    const auto reads = static_cast<std::size_t>(context.job().numbers.at("uneven_reads"));
+    for (const std::int64_t reading : read_unevenly(clock, reads, context.seed())) {
+        context.record("uneven_reading", reading);
     }
 }
 
-void record_brackets(Bench& bench, const HostClock& clock) {
-    const auto& numbers = bench.job().numbers;
+void record_brackets(TrialContext& context, const HostClock& clock) {
+    const auto& numbers = context.job().numbers;
     for (std::int64_t index = 0; index < numbers.at("brackets"); ++index) {
         const BracketedRead read = read_bracketed(clock);
-        bench.record("bracket_before_ns", read.before_ns);
-        bench.record("bracket_reading", read.reading);
-        bench.record("bracket_after_ns", read.after_ns);
-        bench.progress();
+        context.record("bracket_before_ns", read.before_ns);
+        context.record("bracket_reading", read.reading);
+        context.record("bracket_after_ns", read.after_ns);
+        context.progress();
         // It spins, because CPU time stands still in a sleep.
         const std::int64_t next_ns = read.after_ns + numbers.at("bracket_gap_ns");
         while (host_now_ns() < next_ns) {
@@ -43,39 +43,39 @@ void record_brackets(Bench& bench, const HostClock& clock) {
     }
 }
 
-void record_hand_overs(Bench& bench, const HostClock& clock, std::vector<int> cpus) {
+void record_hand_overs(TrialContext& context, const HostClock& clock, std::vector<int> cpus) {
     // Enough for the caches to warm and one hand-over to be quick.
     constexpr std::int64_t fewest_turns_per_pair = 64;
-    const auto& numbers = bench.job().numbers;
+    const auto& numbers = context.job().numbers;
     const std::int64_t turns =
         std::max(fewest_turns_per_pair, numbers.at("hand_overs") / (std::ssize(cpus) - 1));
     // Where the budget cannot reach every CPU, each process takes others.
-    Random random(bench.seed());
+    Random random(context.seed());
     shuffle(cpus, random);
     for (const HandOvers& direction :
          hand_over_along(clock, cpus, turns, numbers.at("hand_over_budget_ns"))) {
-        bench.record("hand_over_from_cpu", direction.from_cpu);
-        bench.record("hand_over_to_cpu", direction.to_cpu);
-        bench.record("hand_over_count", direction.count);
-        bench.record("hand_over_least_step", direction.least_step);
+        context.record("hand_over_from_cpu", direction.from_cpu);
+        context.record("hand_over_to_cpu", direction.to_cpu);
+        context.record("hand_over_count", direction.count);
+        context.record("hand_over_least_step", direction.least_step);
     }
 }
 
-void run_host_clock(Bench& bench) {
-    const HostClock& clock = find_host_clock(bench.job().texts.at("clock"));
+void run_host_clock(TrialContext& context) {
+    const HostClock& clock = find_host_clock(context.job().texts.at("clock"));
     if (clock.claimed_tick_ns) {
-        bench.record("claimed_tick_ns", *clock.claimed_tick_ns);
+        context.record("claimed_tick_ns", *clock.claimed_tick_ns);
     }
     {
         const CpuPin pin(sched_getcpu());
-        record_bursts(bench, clock);
-        record_uneven_readings(bench, clock);
-        record_brackets(bench, clock);
+        record_bursts(context, clock);
+        record_uneven_readings(context, clock);
+        record_brackets(context, clock);
     }
     const std::vector<int> cpus = allowed_cpus();
-    bench.record("allowed_cpus", std::ssize(cpus));
-    if (cpus.size() > 1 && bench.job().numbers.at("hand_overs") > 0) {
-        record_hand_overs(bench, clock, cpus);
+    context.record("allowed_cpus", std::ssize(cpus));
+    if (cpus.size() > 1 && context.job().numbers.at("hand_overs") > 0) {
+        record_hand_overs(context, clock, cpus);
     }
 }
 

@@ -9,8 +9,8 @@
 
 #include "model/units.hpp"
 #include "stats/random.hpp"
-#include "workloads/registry.hpp"
 #include "workloads/stepper.hpp"
+#include "workloads/workload.hpp"
 
 namespace tickproof {
 namespace {
@@ -53,24 +53,24 @@ std::int64_t launch_together_ns(std::span<Stepper> steppers, std::int64_t launch
 
 // List `threads`: the counts to try, in each of the number `rounds`, or until `budget_ns` is spent. Every
 // thread makes `launches`, with an event for the last alone, on a queue, kernel and buffer of its own.
-void launch_from_threads(Bench& bench) {
-    Session& session = bench.session();
-    std::vector<int> counts = bench.job().lists.at("threads");
-    const std::int64_t launches = bench.job().number("launches");
+void launch_from_threads(TrialContext& context) {
+    Session& session = context.session();
+    std::vector<int> counts = context.job().lists.at("threads");
+    const std::int64_t launches = context.job().number("launches");
     std::vector<Stepper> steppers;
     for (int thread = 0; thread < std::ranges::max(counts); ++thread) {
         steppers.emplace_back(session.queue(false, thread), session.kernel("advance", "advance"),
-                              bench.seed() + 2 * steppers.size(), 1);
+                              context.seed() + 2 * steppers.size(), 1);
         launch_burst(steppers.back(), 1);  // a driver may compile at the first launch
     }
-    Random random(bench.seed());
-    const std::int64_t limit_ns = host_now_ns() + bench.job().number("budget_ns");
-    for (std::int64_t round = 0; round < bench.job().number("rounds"); ++round) {
+    Random random(context.seed());
+    const std::int64_t limit_ns = host_now_ns() + context.job().number("budget_ns");
+    for (std::int64_t round = 0; round < context.job().number("rounds"); ++round) {
         shuffle(counts, random);
         for (const int count : counts) {
-            bench.record(fmt::format("threads_{}_ns", count),
-                         launch_together_ns(std::span(steppers).first(count), launches));
-            bench.progress();
+            context.record(fmt::format("threads_{}_ns", count),
+                           launch_together_ns(std::span(steppers).first(count), launches));
+            context.progress();
         }
         if (host_now_ns() > limit_ns) {
             break;
@@ -87,36 +87,36 @@ std::int64_t cpu_time_ns(clockid_t clock) {
 
 // The launch is inside the bracket too, because some drivers do the work in it.
 template <typename Wait>
-void time_wait(Bench& bench, Stepper& stepper, const std::string& way, Wait wait) {
+void time_wait(TrialContext& context, Stepper& stepper, const std::string& way, Wait wait) {
     // On a CPU device the process's other threads are the device.
     const clockid_t clock =
-        bench.device().kind == DeviceKind::cpu ? CLOCK_THREAD_CPUTIME_ID : CLOCK_PROCESS_CPUTIME_ID;
+        context.device().kind == DeviceKind::cpu ? CLOCK_THREAD_CPUTIME_ID : CLOCK_PROCESS_CPUTIME_ID;
     cl::Event done;
     const std::int64_t begin_ns = host_now_ns();
     const std::int64_t cpu_before_ns = cpu_time_ns(clock);
     stepper.launch(&done);
     wait(done);
     const std::int64_t cpu_ns = cpu_time_ns(clock) - cpu_before_ns;
-    bench.record(way + "_wall_ns", host_now_ns() - begin_ns);
-    bench.record(way + "_cpu_ns", cpu_ns);
-    bench.progress();
+    context.record(way + "_wall_ns", host_now_ns() - begin_ns);
+    context.record(way + "_cpu_ns", cpu_ns);
+    context.progress();
 }
 
 // Numbers: `steps` of the kernel that is waited for, in each way, in each of the `rounds`.
-void wait_for_kernels(Bench& bench) {
-    Session& session = bench.session();
+void wait_for_kernels(TrialContext& context) {
+    Session& session = context.session();
     const auto stepper_of = [&](std::int64_t steps) {
-        return Stepper(session.queue(), session.kernel("advance", "advance"), bench.seed(),
+        return Stepper(session.queue(), session.kernel("advance", "advance"), context.seed(),
                        static_cast<cl_uint>(steps));
     };
     Stepper first = stepper_of(1);  // a driver may compile at the first launch
     first.launch();
     first.verify();
-    Stepper stepper = stepper_of(bench.job().number("steps"));
-    for (std::int64_t round = 0; round < bench.job().number("rounds"); ++round) {
-        time_wait(bench, stepper, "events", [](const cl::Event& done) { done.wait(); });
-        time_wait(bench, stepper, "finish", [&](const cl::Event& /*done*/) { stepper.finish(); });
-        time_wait(bench, stepper, "read", [&](const cl::Event& /*done*/) { stepper.read(); });
+    Stepper stepper = stepper_of(context.job().number("steps"));
+    for (std::int64_t round = 0; round < context.job().number("rounds"); ++round) {
+        time_wait(context, stepper, "events", [](const cl::Event& done) { done.wait(); });
+        time_wait(context, stepper, "finish", [&](const cl::Event& /*done*/) { stepper.finish(); });
+        time_wait(context, stepper, "read", [&](const cl::Event& /*done*/) { stepper.read(); });
     }
     stepper.verify();
 }

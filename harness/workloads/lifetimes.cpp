@@ -4,21 +4,21 @@
 #include <random>
 #include <string>
 
-#include "opencl/events.hpp"
-#include "workloads/registry.hpp"
+#include "device/opencl/events.hpp"
 #include "workloads/stepper.hpp"
+#include "workloads/workload.hpp"
 
 namespace tickproof {
 namespace {
 
 // Up to the number `repeats`, and at least once, until `budget_ns` is spent.
 template <typename Make, typename Use>
-void time_lifetimes(Bench& bench, const std::string& object, Make make, Use use) {
-    const std::int64_t limit_ns = host_now_ns() + bench.job().number("budget_ns");
-    for (std::int64_t made = 0; made < bench.job().number("repeats"); ++made) {
-        auto handle = bench.timed(object + "_create_ns", make);
+void time_lifetimes(TrialContext& context, const std::string& object, Make make, Use use) {
+    const std::int64_t limit_ns = host_now_ns() + context.job().number("budget_ns");
+    for (std::int64_t made = 0; made < context.job().number("repeats"); ++made) {
+        auto handle = context.timed(object + "_create_ns", make);
         use(handle);
-        bench.timed(object + "_release_ns", [&] { handle = decltype(handle)(); });
+        context.timed(object + "_release_ns", [&] { handle = decltype(handle)(); });
         if (host_now_ns() > limit_ns) {
             break;
         }
@@ -28,46 +28,47 @@ void time_lifetimes(Bench& bench, const std::string& object, Make make, Use use)
 constexpr auto leave_unused = [](const auto& /*handle*/) {};
 
 // The session's context stays alive, so the driver's own start and shutdown are no part of these.
-void time_contexts(Bench& bench) {
-    const cl::Device& device = bench.session().device();
+void time_contexts(TrialContext& context) {
+    const cl::Device& device = context.session().device();
     time_lifetimes(
-        bench, "context", [&] { return cl::Context(device); }, leave_unused);
+        context, "context", [&] { return cl::Context(device); }, leave_unused);
 }
 
 // Drivers allocate at first use, and a buffer that was never used has nothing to release.
-void time_buffers(Bench& bench) {
-    Session& session = bench.session();
-    const auto bytes = static_cast<std::size_t>(bench.job().number("bytes"));
+void time_buffers(TrialContext& context) {
+    Session& session = context.session();
+    const auto bytes = static_cast<std::size_t>(context.job().number("bytes"));
     std::size_t made = 0;
     const auto use = [&](const cl::Buffer& buffer) {
-        const cl_uint word = pattern_word(static_cast<cl_uint>(bench.seed()), made++);
-        bench.timed("buffer_first_use_ns", [&] {
+        const cl_uint word = pattern_word(static_cast<cl_uint>(context.seed()), made++);
+        context.timed("buffer_first_use_ns", [&] {
             session.queue().enqueueFillBuffer(buffer, word, 0, bytes);
             session.queue().finish();
         });
         verify_buffer(session, buffer, {0, bytes}, [word](std::size_t /*index*/) { return word; });
     };
     time_lifetimes(
-        bench, "buffer", [&] { return cl::Buffer(session.context(), CL_MEM_READ_WRITE, bytes); }, use);
+        context, "buffer", [&] { return cl::Buffer(session.context(), CL_MEM_READ_WRITE, bytes); }, use);
 }
 
-void time_objects(Bench& bench) {
-    Session& session = bench.session();
+void time_objects(TrialContext& context) {
+    Session& session = context.session();
     const std::string source = kernel_source("advance");
     const cl::Program built = session.kernel("advance", "advance").getInfo<CL_KERNEL_PROGRAM>();
     time_lifetimes(
-        bench, "queue", [&] { return cl::CommandQueue(session.context(), session.device()); }, leave_unused);
+        context, "queue", [&] { return cl::CommandQueue(session.context(), session.device()); },
+        leave_unused);
     time_lifetimes(
-        bench, "program", [&] { return cl::Program(session.context(), source); }, leave_unused);
+        context, "program", [&] { return cl::Program(session.context(), source); }, leave_unused);
     time_lifetimes(
-        bench, "kernel", [&] { return cl::Kernel(built, "advance"); }, leave_unused);
-    time_buffers(bench);
+        context, "kernel", [&] { return cl::Kernel(built, "advance"); }, leave_unused);
+    time_buffers(context);
 }
 
 // Programs make these calls in their inner loops. Each is too short for the host clock, so it is timed in
 // bursts.
-void time_cheap_calls(Bench& bench) {
-    Session& session = bench.session();
+void time_cheap_calls(TrialContext& context) {
+    Session& session = context.session();
     const cl::Device& device = session.device();
     const cl::CommandQueue& queue = session.queue(true);
     const cl::Platform platform(device.getInfo<CL_DEVICE_PLATFORM>());
@@ -109,13 +110,13 @@ void time_cheap_calls(Bench& bench) {
         {"clCreateUserEvent", [&] { cl::UserEvent(session.context()).setStatus(CL_COMPLETE); }},
         {"clFlush", [&] { queue.flush(); }},
         {"clFinish", [&] { queue.finish(); }}};
-    const std::int64_t calls_a_burst = bench.job().number("calls");
+    const std::int64_t calls_a_burst = context.job().number("calls");
     for (const auto& [name, call] : calls) {
         call();  // the first may set something up
     }
-    for (std::int64_t burst = 0; burst < bench.job().number("bursts"); ++burst) {
+    for (std::int64_t burst = 0; burst < context.job().number("bursts"); ++burst) {
         for (const auto& entry : calls) {
-            bench.timed(entry.first + "_burst_ns", [&] {
+            context.timed(entry.first + "_burst_ns", [&] {
                 for (std::int64_t made = 0; made < calls_a_burst; ++made) {
                     entry.second();
                 }
@@ -125,16 +126,16 @@ void time_cheap_calls(Bench& bench) {
 }
 
 // Numbers: `builds`; `warm_up` 1 first makes one that is recorded apart; `unseen` 1 gives each new source.
-void time_builds(Bench& bench) {
-    Session& session = bench.session();
-    const Job& job = bench.job();
+void time_builds(TrialContext& context) {
+    Session& session = context.session();
+    const Job& job = context.job();
     for (std::int64_t build = -job.number("warm_up"); build < job.number("builds"); ++build) {
         // Not from the seed, or a run that is repeated would find its programs cached.
         const cl_uint salt = job.number("unseen") != 0 ? std::random_device()() : 1;
         const std::string source = fmt::format("#define SALT {}u\n{}", salt, kernel_source("advance"));
-        const cl::Program program = bench.timed(build < 0 ? "warm_up_build_ns" : "build_ns",
-                                                [&] { return build_program(session.context(), source); });
-        Stepper stepper(session.queue(), {program, "advance"}, bench.seed(), 1, salt);
+        const cl::Program program = context.timed(build < 0 ? "warm_up_build_ns" : "build_ns",
+                                                  [&] { return build_program(session.context(), source); });
+        Stepper stepper(session.queue(), {program, "advance"}, context.seed(), 1, salt);
         stepper.launch();
         stepper.verify();
     }

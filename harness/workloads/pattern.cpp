@@ -97,9 +97,9 @@ std::size_t group_size(const Session& session, const cl::Kernel& kernel) {
 
 Regions::Regions(const Timing& timing, std::size_t bytes_per_unit) {
     constexpr std::size_t page_bytes = 4096;
-    for (const Arm& arm : timing.arms) {
-        const std::size_t bytes = static_cast<std::size_t>(arm.size) * bytes_per_unit;
-        if (regions_.try_emplace(arm.size, Region{total_bytes_, bytes}).second) {
+    for (const Variant& variant : timing.variants) {
+        const std::size_t bytes = static_cast<std::size_t>(variant.size) * bytes_per_unit;
+        if (regions_.try_emplace(variant.size, Region{total_bytes_, bytes}).second) {
             total_bytes_ += round_up(bytes, page_bytes);
         }
     }

@@ -10,8 +10,8 @@
 #include <map>
 #include <span>
 
+#include "device/opencl/session.hpp"
 #include "model/job.hpp"
-#include "opencl/session.hpp"
 
 namespace tickproof {
 
@@ -45,7 +45,8 @@ struct Region {
     std::size_t bytes = 0;
 };
 
-// A page-aligned part of a buffer for each size among the arms, so that no arm can hide another's failure.
+// A page-aligned part of a buffer for each size among the variants, so that no variant can hide another's
+// failure.
 class Regions {
 public:
     Regions(const Timing& timing, std::size_t bytes_per_unit);

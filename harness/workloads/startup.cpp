@@ -4,7 +4,7 @@
 
 #include "model/units.hpp"
 #include "workloads/pattern.hpp"
-#include "workloads/registry.hpp"
+#include "workloads/workload.hpp"
 
 namespace tickproof {
 namespace {
@@ -12,11 +12,11 @@ namespace {
 // Fills a buffer with one launch, records its host time, and checks the result.
 class PatternWriter {
 public:
-    explicit PatternWriter(Bench& bench)
-        : bench_(bench),
-          session_(bench.session()),
-          kernel_(bench.timed("build_ns", [&] { return session_.kernel("pattern", "write_pattern"); })),
-          seed_(static_cast<cl_uint>(bench.seed())) {}
+    explicit PatternWriter(TrialContext& context)
+        : context_(context),
+          session_(context.session()),
+          kernel_(context.timed("build_ns", [&] { return session_.kernel("pattern", "write_pattern"); })),
+          seed_(static_cast<cl_uint>(context.seed())) {}
 
     void time(const std::string& series, const cl::Buffer& buffer) {
         const std::size_t bytes = buffer.getInfo<CL_MEM_SIZE>();
@@ -26,7 +26,7 @@ public:
         kernel_.setArg(1, words);
         kernel_.setArg(2, ++seed_);  // so that no earlier launch has left the answer there
         cl::Event done;
-        bench_.timed(series, [&] {
+        context_.timed(series, [&] {
             session_.queue().enqueueNDRangeKernel(kernel_, cl::NullRange, round_up(words, group), group,
                                                   nullptr, &done);
             done.wait();
@@ -36,43 +36,43 @@ public:
     }
 
 private:
-    Bench& bench_;
+    TrialContext& context_;
     Session& session_;
     cl::Kernel kernel_;
     cl_uint seed_;
 };
 
-void time_allocation(Bench& bench, PatternWriter& writer) {
+void time_allocation(TrialContext& context, PatternWriter& writer) {
     constexpr int buffer_pairs = 3;
-    const auto bytes = static_cast<std::size_t>(bench.job().number("bytes"));
+    const auto bytes = static_cast<std::size_t>(context.job().number("bytes"));
     // All are kept, or the allocator would hand out memory that has been touched.
-    std::vector<cl::Buffer> buffers{poisoned_buffer(bench.session(), bytes)};
+    std::vector<cl::Buffer> buffers{poisoned_buffer(context.session(), bytes)};
     writer.time("new_size_launch_ns", buffers.back());  // a driver may compile again for it
     for (int pair = 0; pair < buffer_pairs; ++pair) {
-        buffers.push_back(poisoned_buffer(bench.session(), bytes));
+        buffers.push_back(poisoned_buffer(context.session(), bytes));
         writer.time("written_launch_ns", buffers.back());
-        buffers.emplace_back(bench.session().context(), CL_MEM_READ_WRITE, bytes);
+        buffers.emplace_back(context.session().context(), CL_MEM_READ_WRITE, bytes);
         writer.time("untouched_launch_ns", buffers.back());
     }
 }
 
 // Numbers: `bytes` of the buffers for lazy allocation; `series` 1 also runs the job's Timing on a chain.
-void start_up(Bench& bench) {
+void start_up(TrialContext& context) {
     constexpr int later_launches = 3;
-    bench.timed("platform_ns", [&] { find_device(bench.device()); });
-    bench.timed("context_ns", [&] { bench.session().queue(); });
-    PatternWriter writer(bench);
-    const cl::Buffer small = poisoned_buffer(bench.session(), 4 * kibibyte);
+    context.timed("platform_ns", [&] { find_device(context.device()); });
+    context.timed("context_ns", [&] { context.session().queue(); });
+    PatternWriter writer(context);
+    const cl::Buffer small = poisoned_buffer(context.session(), 4 * kibibyte);
     writer.time("first_launch_ns", small);
 
     // As early as can be, while the process and the device are still cold.
-    if (bench.job().number("series") != 0) {
-        registered<Workload>().at("chain").run(bench);
+    if (context.job().number("series") != 0) {
+        registered<Workload>().at("chain").run(context);
     }
     for (int launch = 0; launch < later_launches; ++launch) {
         writer.time("later_launch_ns", small);
     }
-    time_allocation(bench, writer);
+    time_allocation(context, writer);
 }
 
 const Registration<Workload> startup_workload{

@@ -4,22 +4,22 @@
 #include "model/error.hpp"
 #include "stats/random.hpp"
 #include "system/busy_threads.hpp"
-#include "workloads/registry.hpp"
+#include "workloads/workload.hpp"
 
 namespace tickproof {
 namespace {
 
 // Each of the job's lists is a team of CPUs, which does each kind of work for `window_ns`, in seeded order.
 // The series TEAM/WORK holds the steps or bytes done, and the nanoseconds taken. Numbers: `cache_bytes`.
-void run_throughput(Bench& bench) {
-    const Job& job = bench.job();
+void run_throughput(TrialContext& context) {
+    const Job& job = context.job();
     const StreamBuffer memory(job.number("cache_bytes"));
     std::vector<std::pair<std::string, Work>> turns;
     for (const auto& [team, cpus] : job.lists) {
         turns.emplace_back(team, Work::compute);
         turns.emplace_back(team, Work::memory);
     }
-    Random random(bench.seed());
+    Random random(context.seed());
     shuffle(turns, random);
     for (const auto& [team, work] : turns) {
         std::vector<Neighbour> members;
@@ -41,8 +41,8 @@ void run_throughput(Bench& bench) {
         }
         const auto done = static_cast<std::int64_t>((after - before) *
                                                     (work == Work::memory ? StreamBuffer::step_bytes : 1));
-        bench.trial().series[team + "/" + std::string(name_of(work))] = {done, took_ns};
-        bench.progress();
+        context.trial().series[team + "/" + std::string(name_of(work))] = {done, took_ns};
+        context.progress();
     }
 }
 

@@ -1,29 +1,77 @@
 #include <algorithm>
+#include <cstddef>
 #include <cstring>
 #include <map>
+#include <span>
+#include <vector>
 
-#include "workloads/command.hpp"
-#include "workloads/host_memory.hpp"
+#include "device/opencl/session.hpp"
+#include "model/error.hpp"
+#include "model/units.hpp"
 #include "workloads/pattern.hpp"
-#include "workloads/registry.hpp"
+#include "workloads/workload.hpp"
 
 namespace tickproof {
 namespace {
 
+// The host's side of a transfer. Pinned memory is a mapped CL_MEM_ALLOC_HOST_PTR buffer, which a GPU can
+// reach without a staging copy. Its contents start undefined.
+class HostMemory {
+public:
+    HostMemory(Session& session, std::size_t words, bool pinned)
+        : session_(session), queue_(session.queue()) {
+        if (!pinned) {
+            pageable_.resize(words);
+            words_ = pageable_;
+            return;
+        }
+        const std::size_t bytes = words * sizeof(cl_uint);
+        if (bytes > session.device().getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>()) {
+            throw Unsupported("the device cannot pin " + show_bytes(static_cast<double>(bytes)));
+        }
+        pinned_ = cl::Buffer(session.context(), CL_MEM_ALLOC_HOST_PTR, bytes);
+        void* mapped = queue_.enqueueMapBuffer(pinned_, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes);
+        words_ = {static_cast<cl_uint*>(mapped), words};
+    }
+    HostMemory(const HostMemory&) = delete;
+    HostMemory& operator=(const HostMemory&) = delete;
+
+    // After a failed call, transfers may still be using the memory. The second wait keeps the unmapping out
+    // of the next trial.
+    ~HostMemory() {
+        session_.drain();
+        if (is_pinned()) {
+            clEnqueueUnmapMemObject(queue_(), pinned_(), words_.data(), 0, nullptr, nullptr);
+            clFinish(queue_());
+        }
+    }
+
+    bool is_pinned() const { return pinned_() != nullptr; }
+    std::span<cl_uint> words() const { return words_; }
+    void* at(std::size_t byte) const { return std::as_writable_bytes(words_).subspan(byte).data(); }
+
+private:
+    const Session& session_;
+    cl::CommandQueue queue_;
+    std::vector<cl_uint> pageable_;
+    cl::Buffer pinned_;
+    std::span<cl_uint> words_;
+};
+
 // Moves `size` bytes of a seeded pattern, each size in its own region.
 class Transfer : public Command {
 public:
-    explicit Transfer(Bench& bench)
-        : session(bench.session()),
-          seed(static_cast<cl_uint>(bench.seed())),
-          regions(bench.job().timing, 1),
-          timing_(bench.job().timing) {}
+    explicit Transfer(TrialContext& context)
+        : session(context.session()),
+          seed(static_cast<cl_uint>(context.seed())),
+          regions(context.job().timing, 1),
+          timing_(context.job().timing) {}
 
     void prepare(std::size_t /*index*/, std::int64_t size) override { next = regions.of(size); }
 
     void verify(std::span<Sample> /*samples*/) override {
-        for (const Arm& arm : timing_.arms) {
-            verify_region(regions.of(arm.size));
+        for (const Variant& variant : timing_.variants) {
+            verify_region(regions.of(variant.size));
         }
     }
 
@@ -48,18 +96,18 @@ private:
 
 // Between a buffer and host memory. Text `memory`: "pinned"; "mapped", which maps the buffer, copies and
 // unmaps it; otherwise pageable. Number `blocking` 1 blocks in the enqueue call, as "mapped" always does, so
-// both are for the serial mode. Number `host_copy` 1 also times a plain memcpy of the last arm's size.
+// both are for the serial mode. Number `host_copy` 1 also times a plain memcpy of the last variant's size.
 class HostTransfer : public Transfer {
 public:
-    explicit HostTransfer(Bench& bench)
-        : Transfer(bench),
-          host(session, words(), bench.job().text("memory") == "pinned"),
-          maps(bench.job().text("memory") == "mapped"),
-          blocking(bench.job().number("blocking") != 0 ? CL_TRUE : CL_FALSE),
-          bench_(bench) {}
+    explicit HostTransfer(TrialContext& context)
+        : Transfer(context),
+          host(session, words(), context.job().text("memory") == "pinned"),
+          maps(context.job().text("memory") == "mapped"),
+          blocking(context.job().number("blocking") != 0 ? CL_TRUE : CL_FALSE),
+          context_(context) {}
 
     void verify(std::span<Sample> samples) override {
-        if (bench_.job().number("host_copy") != 0) {
+        if (context_.job().number("host_copy") != 0) {
             time_host_copies();
         }
         Transfer::verify(samples);
@@ -86,22 +134,22 @@ protected:
 private:
     void time_host_copies() {
         constexpr int copies = 3;
-        const Region largest = regions.of(bench_.job().timing.arms.back().size);
+        const Region largest = regions.of(context_.job().timing.variants.back().size);
         std::vector<std::byte> copy(largest.bytes);
         for (int made = 0; made < copies; ++made) {
-            bench_.timed("host_copy_ns", [&] {
+            context_.timed("host_copy_ns", [&] {
                 std::memcpy(copy.data(), host.at(largest.offset), copy.size());
                 asm volatile("" : : "r"(copy.data()) : "memory");  // or the unread copy is optimised away
             });
         }
     }
 
-    Bench& bench_;
+    TrialContext& context_;
 };
 
 class ReadTransfer : public HostTransfer {
 public:
-    explicit ReadTransfer(Bench& bench) : HostTransfer(bench) {
+    explicit ReadTransfer(TrialContext& context) : HostTransfer(context) {
         device = source();
         std::ranges::fill(host.words(), poison_word);
     }
@@ -122,7 +170,7 @@ private:
 
 class WriteTransfer : public HostTransfer {
 public:
-    explicit WriteTransfer(Bench& bench) : HostTransfer(bench) {
+    explicit WriteTransfer(TrialContext& context) : HostTransfer(context) {
         if (host.is_pinned()) {
             // Far quicker than the host computes it.
             session.queue().enqueueReadBuffer(source(), CL_TRUE, 0, regions.total_bytes(), host.at(0));
@@ -148,10 +196,11 @@ private:
     void verify_region(Region region) override { verify_buffer(session, device, region, pattern()); }
 };
 
-// Reads and writes by turns, so that a batch of two on several queues goes both ways at once. For one arm.
+// Reads and writes by turns, so that a batch of two on several queues goes both ways at once. For one
+// variant.
 class DuplexTransfer : public Command {
 public:
-    explicit DuplexTransfer(Bench& bench) : read_(bench), write_(bench) {}
+    explicit DuplexTransfer(TrialContext& context) : read_(context), write_(context) {}
 
     void prepare(std::size_t index, std::int64_t size) override {
         next_ = index % 2 == 0 ? static_cast<Command*>(&read_) : &write_;
@@ -237,12 +286,12 @@ private:
     void* mapped_ = nullptr;
 };
 
-void run_transfer(Bench& bench) {
-    static const std::map<std::string, void (*)(Bench&)> commands{
+void run_transfer(TrialContext& context) {
+    static const std::map<std::string, void (*)(TrialContext&)> commands{
         {"read", sample_command<ReadTransfer>},     {"write", sample_command<WriteTransfer>},
         {"duplex", sample_command<DuplexTransfer>}, {"copy", sample_command<CopyTransfer>},
         {"fill", sample_command<FillTransfer>},     {"map", sample_command<MapTransfer>}};
-    commands.at(bench.job().text("command"))(bench);
+    commands.at(context.job().text("command"))(context);
 }
 
 const Registration<Workload> transfer_workload{
@@ -251,4 +300,5 @@ const Registration<Workload> transfer_workload{
      .run = run_transfer}};
 
 }  // namespace
+
 }  // namespace tickproof

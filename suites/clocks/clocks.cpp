@@ -72,7 +72,7 @@ bool can_time_intervals(const Evidence& evidence) {
 Finding advise(const std::vector<Candidate>& sound, bool any_fault) {
     if (sound.empty() && any_fault) {
         return {.id = "choice",
-                .verdict = Verdict::untrusted,
+                .verdict = Grade::untrusted,
                 .summary = "No host clock was shown fit to time an interval.",
                 .remedy = "Put the clocks' faults right before trusting any timing from this machine."};
     }
@@ -87,7 +87,7 @@ Finding advise(const std::vector<Candidate>& sound, bool any_fault) {
     }
     return {
         .id = "choice",
-        .verdict = any_fault ? Verdict::limited : Verdict::trusted,
+        .verdict = any_fault ? Grade::limited : Grade::trusted,
         .value = best.floor_ns(),
         .unit = "ns",
         .summary = fmt::format("Time host code with {}: it costs {}, steps by {} and is good to 1% above {}.",

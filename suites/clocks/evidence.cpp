@@ -96,7 +96,7 @@ Course course_of(const Brackets& brackets, double unit_ns) {
     return course;
 }
 
-void add_order(Order& order, std::int64_t reads, Integers steps, double unit_ns) {
+void add_order(WorkerRequest& order, std::int64_t reads, Integers steps, double unit_ns) {
     if (steps.empty()) {
         return;
     }

@@ -36,7 +36,7 @@ struct Course {
     std::vector<double> ahead_ns;
 };
 
-struct Order {
+struct WorkerRequest {
     std::int64_t reads = 0;
     double least_step_ns = 0;
 };
@@ -58,7 +58,7 @@ struct Evidence {
     std::vector<double> counts_per_ns;
     std::vector<Drift> drifts;
     Course course;
-    Order order;
+    WorkerRequest order;
     std::int64_t allowed_cpus = 0;
     std::int64_t hand_overs = 0;
     std::vector<Crossing> crossings;

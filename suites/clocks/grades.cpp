@@ -7,7 +7,7 @@
 #include <set>
 
 #include "model/units.hpp"
-#include "suite/estimates.hpp"
+#include "suite/suite.hpp"
 
 namespace tickproof::suites::clocks {
 namespace {
@@ -28,12 +28,12 @@ constexpr std::string_view clocksource_remedy =
     "See which clocksource the kernel chose, and why, with `sudo dmesg | grep -iE 'tsc|clocksource'`.";
 
 void limit(Finding& finding, std::string_view remedy) {
-    finding.verdict = Verdict::limited;
+    finding.verdict = Grade::limited;
     finding.remedy = remedy;
 }
 
 void condemn(Finding& finding, Fault fault) {
-    finding.verdict = Verdict::untrusted;
+    finding.verdict = Grade::untrusted;
     finding.fault = fault;
     finding.remedy = fmt::format("Do not time with it. {}", clocksource_remedy);
 }
@@ -87,7 +87,7 @@ Finding grade_tick(const Evidence& evidence, const std::string& id) {
 }
 
 Finding grade_order(const Evidence& evidence, const std::string& id) {
-    const Order& order = evidence.order;
+    const WorkerRequest& order = evidence.order;
     if (order.reads == 0) {
         return not_measured(id, fmt::format("{} did not move.", evidence.clock.label));
     }

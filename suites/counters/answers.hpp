@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "checks/count_grade.hpp"
+#include "judge/counts/count_grade.hpp"
 #include "windows.hpp"
 
 namespace tickproof::suites::counters {

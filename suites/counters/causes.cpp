@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <cctype>
 
-#include "checks/variation_cause.hpp"
 #include "counters.hpp"
+#include "judge/counts/variation_cause.hpp"
 
 namespace tickproof::suites::counters {
 namespace {
@@ -99,7 +99,7 @@ Jobs experiments(const Planning& planning, const Suspect& suspect) {
     jobs.back().numbers["pinned"] = 1;
     if (suspect.answer == nullptr) {
         Job& large = jobs.emplace_back(repeat_job(planning, suspect, "large"));
-        large.timing.arms.front().size *= traffic_passes;
+        large.timing.variants.front().size *= traffic_passes;
         large.numbers["passes"] = 1;
     }
     return jobs;
@@ -154,7 +154,7 @@ Finding judge_suspect(const Readings& readings, const Suspect& suspect) {
     const Variation variation = explain_variation(usual, controls_of(readings, suspect, usual));
     Finding finding = variation_finding(id, suspect.event, variation);
     if (finding.value && maximum(values_of(usual)) == 0) {
-        finding.verdict = Verdict::limited;
+        finding.verdict = Grade::limited;
         finding.summary =
             fmt::format("{} counted 0 in all {} runs over ordinary memory, which says nothing of its spread.",
                         suspect.event, usual.size());

@@ -61,15 +61,15 @@ Finding sum_up(const std::vector<Graded>& counters) {
                                                show_count(measured, "host counter"), fmt::join(parts, ", "));
     Finding finding{
         .id = "grades",
-        .verdict = tally[CountGrade::exact] == measured ? Verdict::trusted : Verdict::limited,
+        .verdict = tally[CountGrade::exact] == measured ? Grade::trusted : Grade::limited,
         .value = static_cast<double>(tally[CountGrade::exact]),
         .unit = "exact",
         .summary = conclusion + (absent > 0 ? fmt::format("; {} more could not be measured.", absent) : "."),
         .figures = draw_grades(counters, conclusion)};
     if (tally[CountGrade::wrong] > 0) {
-        finding.verdict = Verdict::untrusted;
+        finding.verdict = Grade::untrusted;
     }
-    if (finding.verdict != Verdict::trusted) {
+    if (finding.verdict != Grade::trusted) {
         finding.remedy =
             "Look up a counter's grade, and the least work that it counts within 1%, before using it.";
     }

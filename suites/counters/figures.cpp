@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "counters.hpp"
-#include "model/quantity.hpp"
+#include "model/units.hpp"
 
 namespace tickproof::suites::counters {
 namespace {

@@ -5,8 +5,8 @@
 #include <map>
 #include <set>
 
-#include "checks/count_grade.hpp"
-#include "checks/count_totals.hpp"
+#include "judge/counts/count_grade.hpp"
+#include "judge/counts/count_totals.hpp"
 
 namespace tickproof::suites::counters {
 namespace {
@@ -142,7 +142,7 @@ Finding gpu_cache_finding(const StreamWindows& reads, const StreamWindows& write
         show_bytes(hidden_bytes));
     return {
         .id = "gpu-cache",
-        .verdict = Verdict::limited,
+        .verdict = Grade::limited,
         .value = hidden_bytes,
         .unit = "B",
         .summary = fmt::format("{}; at {}, {} of them reach memory.", conclusion,
@@ -210,7 +210,7 @@ Finding gpu_cycles_finding(const StreamWindows& windows) {
         return not_measured("gpu-cycles", "All windows were equally long.");
     }
     return {.id = "gpu-cycles",
-            .verdict = Verdict::limited,
+            .verdict = Grade::limited,
             .value = gigahertz,
             .unit = "GHz",
             .summary = fmt::format("gpu-cycles advance at about {:.1f} GHz, whether or not a kernel runs.",
@@ -226,16 +226,17 @@ Jobs gpu_jobs(const Planning& planning) {
         return {};
     }
     // In a process of its own, since a sampler may change how the card runs for the trials that follow.
-    Job job{.name = stream_job,
-            .workload = "stream_windows",
-            .numbers = {{"launches", launches_a_window}},
-            .timing = {.arms = {{.idle_ns = 4 * millisecond}}, .blocks = planning.profile.effort > 1 ? 6 : 2},
-            .events = {"gpu-dram-read", "gpu-dram-write", "gpu-instructions", "gpu-cycles"},
-            .processes = planning.profile.processes / 3,
-            .own_process = true};
+    Job job{
+        .name = stream_job,
+        .workload = "stream_windows",
+        .numbers = {{"launches", launches_a_window}},
+        .timing = {.variants = {{.idle_ns = 4 * millisecond}}, .blocks = planning.profile.effort > 1 ? 6 : 2},
+        .events = {"gpu-dram-read", "gpu-dram-write", "gpu-instructions", "gpu-cycles"},
+        .processes = planning.profile.processes / 3,
+        .own_process = true};
     for (const std::int64_t mebibytes : {1, 4, 8, 12, 16, 24, 32, 64, 256, 1024}) {
         if (mebibytes * mebibyte <= std::min(device.max_buffer_bytes, device.memory_bytes / 4)) {
-            job.timing.arms.push_back({.size = mebibytes * mebibyte});
+            job.timing.variants.push_back({.size = mebibytes * mebibyte});
         }
     }
     return {job};

@@ -61,11 +61,11 @@ Job known_work_job(std::string name, const Work& work, int blocks) {
     Job job{.name = std::move(name),
             .workload = "known_work",
             .texts = {{"work", work.kind}},
-            .timing = {.arms = {}, .blocks = blocks},
+            .timing = {.variants = {}, .blocks = blocks},
             .processes = processes,
             .own_process = true};
     for (const std::int64_t size : work.sizes) {
-        job.timing.arms.push_back({.size = size});
+        job.timing.variants.push_back({.size = size});
     }
     return job;
 }

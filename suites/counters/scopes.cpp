@@ -67,11 +67,11 @@ Finding judge_scope(const Readings& readings, std::string_view counter) {
     finding.summary =
         fmt::format("User and kernel {} add up to {} of the total.", counter, show_percent(*finding.value));
     if (minimum(medians) > 1 + broken_scope_error || maximum(medians) < 1 - broken_scope_error) {
-        finding.verdict = Verdict::untrusted;
+        finding.verdict = Grade::untrusted;
         finding.fault = Fault::miscount;
         finding.remedy = "Do not rely on :u or :k here, because the scope is not honoured.";
     } else if (std::abs(*finding.value - 1) > good_scope_error) {
-        finding.verdict = Verdict::limited;
+        finding.verdict = Grade::limited;
         finding.remedy = "Count the scope that you need, instead of subtracting one from another.";
     }
     return finding;

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "checks/count_totals.hpp"
+#include "judge/counts/count_totals.hpp"
 #include "suite/suite.hpp"
 
 namespace tickproof::suites::counters {

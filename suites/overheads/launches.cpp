@@ -70,9 +70,9 @@ double wake_up_ns(const Reading& visit) {
 }
 
 Findings latencies(const Readings& readings) {
-    const auto best = [&](Channel channel, LaunchArm arm, double (*summary)(Values) = median) {
+    const auto best = [&](Channel channel, LaunchArm variant, double (*summary)(Values) = median) {
         return best_visits(readings, "launch",
-                           [&](const Reading& visit) { return summary(visit.values(channel, arm)); });
+                           [&](const Reading& visit) { return summary(visit.values(channel, variant)); });
     };
     const auto latency = [&](std::string id, Values per_process, std::string_view before,
                              std::string_view after = "") {

@@ -25,7 +25,7 @@ Findings build_costs(const Readings& readings, Intervals& plot) {
                               "Building a small program again takes");
     if (cold.interval && cached.interval &&
         cached.interval->front() > uncached_share * cold.interval->back()) {
-        cached.verdict = Verdict::limited;
+        cached.verdict = Grade::limited;
         cached.remedy =
             "No build cache seems to help: check that the driver's is on and writable, or keep "
             "programs and their binaries yourself.";

@@ -8,7 +8,7 @@
 
 namespace tickproof::suites::overheads {
 
-// The arms of the job "launch".
+// The variants of the job "launch".
 enum LaunchArm : int { plain_queue, profiling_queue };
 
 constexpr std::array<int, 3> thread_counts{1, 2, 4};

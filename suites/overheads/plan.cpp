@@ -36,7 +36,7 @@ void add_launches(Jobs& jobs, const Profile& profile) {
     add_visits(jobs,
                {.name = "launch",
                 .workload = "chain",
-                .timing = {.arms = {{.profiling = false}, {.profiling = true}},
+                .timing = {.variants = {{.profiling = false}, {.profiling = true}},
                            .warmup_blocks = 10,
                            .blocks = 60,
                            .min_blocks = 20,
@@ -88,13 +88,13 @@ void add_builds(Jobs& jobs, const Profile& profile, const Device& device) {
 }
 
 void add_transfers(Jobs& jobs, const Profile& profile, const Device& device) {
-    Timing sweep{.arms = {},
+    Timing sweep{.variants = {},
                  .warmup_blocks = 1,
                  .blocks = 7 * profile.effort,
                  .budget_ns = 15 * millisecond * profile.effort};
     for (const std::int64_t bytes : transfer_sizes) {
-        if (sweep.arms.empty() || bytes <= size_limit(device)) {
-            sweep.arms.push_back({.size = bytes, .profiling = false});
+        if (sweep.variants.empty() || bytes <= size_limit(device)) {
+            sweep.variants.push_back({.size = bytes, .profiling = false});
         }
     }
     for (const Direction& direction : directions) {
@@ -109,23 +109,23 @@ void add_transfers(Jobs& jobs, const Profile& profile, const Device& device) {
         }
     }
     for (const Direction& direction : directions) {
-        add_visits(
-            jobs,
-            {.name = best_transfer_name(direction),
-             .workload = "transfer",
-             .texts = {{"command", direction.command}, {"memory", "pinned"}},
-             .timing = {.arms = {{.size = 1, .profiling = false},
-                                 {.size = std::min(visited_bytes, size_limit(device)), .profiling = false}},
-                        .blocks = 30,
-                        .budget_ns = 10 * millisecond},
-             .processes = profile.processes},
-            transfer_visits);
+        add_visits(jobs,
+                   {.name = best_transfer_name(direction),
+                    .workload = "transfer",
+                    .texts = {{"command", direction.command}, {"memory", "pinned"}},
+                    .timing = {.variants = {{.size = 1, .profiling = false},
+                                            {.size = std::min(visited_bytes, size_limit(device)),
+                                             .profiling = false}},
+                               .blocks = 30,
+                               .budget_ns = 10 * millisecond},
+                    .processes = profile.processes},
+                   transfer_visits);
     }
     for (const Mode mode : {Mode::batched, Mode::queues}) {
         jobs.push_back({.name = mode == Mode::queues ? "duplex/together" : "duplex/in_turn",
                         .workload = "transfer",
                         .texts = {{"command", "duplex"}, {"memory", "pinned"}},
-                        .timing = {.arms = {sweep.arms.back()},
+                        .timing = {.variants = {sweep.variants.back()},
                                    .mode = mode,
                                    .depth = 2,
                                    .warmup_blocks = 4,
@@ -139,7 +139,7 @@ void add_transfers(Jobs& jobs, const Profile& profile, const Device& device) {
 
 Jobs plan(const Planning& planning) {
     if (planning.round == 0) {
-        return {pace_job()};
+        return {calibration_job()};
     }
     if (planning.round > 1) {
         return {};
@@ -151,12 +151,13 @@ Jobs plan(const Planning& planning) {
     add_lifetimes(jobs, profile, device);
     add_builds(jobs, profile, device);
     add_transfers(jobs, profile, device);
-    if (const auto pace = read_pace(planning.readings)) {
-        jobs.push_back({.name = "waiting",
-                        .workload = "waiting",
-                        .numbers = {{"steps", std::min(most_waited_steps, pace->steps_for(waited_kernel_ns))},
-                                    {"rounds", 2 * profile.effort}},
-                        .processes = profile.processes});
+    if (const auto chain = read_calibration(planning.readings)) {
+        jobs.push_back(
+            {.name = "waiting",
+             .workload = "waiting",
+             .numbers = {{"steps", std::min(most_waited_steps, chain->steps_for(waited_kernel_ns))},
+                         {"rounds", 2 * profile.effort}},
+             .processes = profile.processes});
     }
     return jobs;
 }

@@ -7,12 +7,12 @@
 namespace tickproof::suites::overheads {
 namespace {
 
-// Of the job's arms; none if it has no trial.
+// Of the job's variants; none if it has no trial.
 std::set<std::int64_t> sizes_of(const Readings& readings, std::string_view job) {
     std::set<std::int64_t> sizes;
     if (const std::vector<Reading> trials = readings.of(job); !trials.empty()) {
-        for (const Arm& arm : trials.front().job->timing.arms) {
-            sizes.insert(arm.size);
+        for (const Variant& variant : trials.front().job->timing.variants) {
+            sizes.insert(variant.size);
         }
     }
     return sizes;
@@ -22,7 +22,7 @@ std::vector<double> transfer_times(const Readings& readings, std::string_view jo
     return readings.per_process(job, [&](const Reading& reading) {
         std::vector<double> times;
         for (const Sample& sample : reading.samples()) {
-            if (reading.arm(sample).size == bytes) {
+            if (reading.variant(sample).size == bytes) {
                 times.push_back(*read(sample, Channel::host));
             }
         }
@@ -48,13 +48,14 @@ Finding transfer_rate(const Readings& readings, const std::string& job, const st
 // Other traffic on the bus and in host memory comes and goes; these are for comparisons to rest on.
 Findings best_transfers(const Readings& readings, const Direction& direction) {
     const std::string job = best_transfer_name(direction);
-    const auto fastest_tenth = [&](int arm) {
-        return best_visits(readings, job, [arm](const Reading& visit) {
-            return quantile(visit.values(Channel::host, arm), 0.1);
+    const auto fastest_tenth = [&](int variant) {
+        return best_visits(readings, job, [variant](const Reading& visit) {
+            return quantile(visit.values(Channel::host, variant), 0.1);
         });
     };
     const std::vector<Reading> visits = readings.starting(job);
-    const auto bytes = static_cast<double>(visits.empty() ? 0 : visits.front().job->timing.arms.back().size);
+    const auto bytes =
+        static_cast<double>(visits.empty() ? 0 : visits.front().job->timing.variants.back().size);
     std::vector<double> rates = fastest_tenth(1);
     std::ranges::transform(rates, rates.begin(), [&](double ns) { return bytes / ns; });
     Finding rate = quantity(

@@ -6,8 +6,9 @@
 namespace tickproof::suites::peaks {
 namespace {
 
-std::vector<double> rates(const Readings& readings, const std::string& job, int arm = peak_arm) {
-    return readings.per_process(job, [&](const Reading& reading) { return rate_of(readings, reading, arm); });
+std::vector<double> rates(const Readings& readings, const std::string& job, int variant = peak_variant) {
+    return readings.per_process(job,
+                                [&](const Reading& reading) { return rate_of(readings, reading, variant); });
 }
 
 Finding rate_finding(const Readings& readings, std::string id, const std::string& job,
@@ -23,8 +24,8 @@ Finding rate_finding(const Readings& readings, std::string id, const std::string
     const Reading first = readings.of(job).front();
     std::string settings;
     if (first.job->lists.contains("width")) {
-        const double width = first.job->lists.at("width").at(peak_arm);
-        const double group = first.series("group").at(peak_arm);
+        const double width = first.job->lists.at("width").at(peak_variant);
+        const double group = first.series("group").at(peak_variant);
         finding.details = {{"vector_width", width}, {"work_group_size", group}};
         settings = fmt::format(", with vectors of {} in work-groups of {}", width, group);
     }
@@ -36,7 +37,7 @@ Finding rate_finding(const Readings& readings, std::string id, const std::string
 // For comparisons, to tell a slower device from a changed timer and to stand in for a broken one.
 Finding host_rate_finding(const Readings& readings, const std::string& job, const char* unit) {
     const std::vector<double> per_process = readings.per_process(
-        job, [](const Reading& reading) { return rate_by(Channel::host, reading, peak_arm); });
+        job, [](const Reading& reading) { return rate_by(Channel::host, reading, peak_variant); });
     if (per_process.empty()) {
         return not_measured(job + "/host", readings.why_missing(job));
     }
@@ -46,15 +47,15 @@ Finding host_rate_finding(const Readings& readings, const std::string& job, cons
     return finding;
 }
 
-// The arms after the peak, against one of their settings.
+// The variants after the peak, against one of their settings.
 Series sweep(const Readings& readings, const std::string& job,
              const std::function<double(const Job&, int)>& x_of) {
     Series series{.name = job};
     const Reading first = readings.of(job).front();
-    for (int arm = peak_arm + 1; arm <= first.last_arm(); ++arm) {
-        const std::vector<double> per_process = rates(readings, job, arm);
+    for (int variant = peak_variant + 1; variant <= first.last_variant(); ++variant) {
+        const std::vector<double> per_process = rates(readings, job, variant);
         // Three processes give intervals too wide to draw, so the band is their range.
-        add_point(series, x_of(*first.job, arm),
+        add_point(series, x_of(*first.job, variant),
                   {median(per_process), {{minimum(per_process), maximum(per_process)}}});
     }
     return series;
@@ -67,21 +68,21 @@ Finding cache_finding(const Readings& readings, Finding& bandwidth) {
     if (!bandwidth.value) {
         return not_measured("cache", bandwidth.summary);
     }
-    const auto footprint = [](const Job& job, int arm) {
-        return std::exp2(job.lists.at("footprint").at(arm));
+    const auto footprint = [](const Job& job, int variant) {
+        return std::exp2(job.lists.at("footprint").at(variant));
     };
     const Series ladder = sweep(readings, "bandwidth", footprint);
     double cache_bytes = 0;
     for (std::size_t step = 0; step < ladder.x.size(); ++step) {
         cache_bytes = ladder.y[step] > clearly_faster * *bandwidth.value ? ladder.x[step] : cache_bytes;
     }
-    const double buffer_bytes = footprint(*readings.of("bandwidth").front().job, peak_arm);
+    const double buffer_bytes = footprint(*readings.of("bandwidth").front().job, peak_variant);
     bandwidth.details["buffer_bytes"] = buffer_bytes;
     // The cache ends before the ladder's next step. On a CPU the ladder sees only one of several caches.
     const auto all_caches =
         static_cast<double>(readings.device().kind == DeviceKind::cpu ? readings.topology().cache_bytes : 0);
     if (buffer_bytes < least_caches * std::max(2 * cache_bytes, all_caches)) {
-        bandwidth.verdict = Verdict::limited;
+        bandwidth.verdict = Grade::limited;
         bandwidth.remedy = fmt::format(
             "Its buffer of {} may be under eight times the cache, so memory may be slower than this.",
             show_bytes(buffer_bytes));
@@ -110,8 +111,8 @@ Finding scaling_finding(const Readings& readings, const Finding& fp32) {
     if (!fp32.value) {
         return not_measured("scaling", fp32.summary);
     }
-    const Series curve = sweep(readings, "fp32", [](const Job& job, int arm) {
-        return static_cast<double>(job.lists.at("items").at(arm)) / job.lists.at("group").at(arm);
+    const Series curve = sweep(readings, "fp32", [](const Job& job, int variant) {
+        return static_cast<double>(job.lists.at("items").at(variant)) / job.lists.at("group").at(variant);
     });
     const auto units = static_cast<double>(readings.device().compute_units);
     const auto at_units = std::ranges::find(curve.x, units);
@@ -120,7 +121,7 @@ Finding scaling_finding(const Readings& readings, const Finding& fp32) {
     if (at_units == curve.x.end()) {
         return not_measured("scaling", "The sweep has no launch with one work-group for each compute unit.");
     }
-    Finding finding{.id = "scaling", .verdict = Verdict::limited, .unit = "work-groups"};
+    Finding finding{.id = "scaling", .verdict = Grade::limited, .unit = "work-groups"};
     const double speed_up = curve.y[at_units - curve.x.begin()] / curve.y.front();
     finding.details["speed_up_over_compute_units"] = speed_up;
     if (full != curve.y.end()) {
@@ -177,7 +178,7 @@ Finding roofline_finding(const Readings& readings, const std::map<std::string, F
                                 .joined = false});
     }
     if (const std::optional<double> rate = found.at("product").value) {
-        const auto side = static_cast<double>(readings.of("product").front().job->timing.arms.at(0).size);
+        const auto side = static_cast<double>(readings.of("product").front().job->timing.variants.at(0).size);
         panel.series.push_back({.name = fmt::format("tiled product, {} square", side),
                                 .x = {product_intensity(side)},
                                 .y = {*rate},
@@ -244,4 +245,41 @@ const Registration<Suite> registration{
      .timed_parts = parts_by_work}};
 
 }  // namespace
+
+// Each run tunes its own settings, so a peak is the best that the driver allows, however it gets there.
+std::vector<MetricRule> metrics() {
+    std::vector<MetricRule> rules;
+    const auto add = [&](const std::string& id, const std::string& label, bool gating, double tolerance = 0) {
+        MetricRule by_host{.id = id + "/host",
+                           .label = label + " by the host clock",
+                           .place = Place::execution,
+                           .higher_is_better = true,
+                           .tolerance = tolerance};
+        MetricRule by_events = by_host;
+        by_events.id = id;
+        by_events.label = label;
+        by_events.gating = gating;
+        by_events.by_events = true;
+        by_events.host_twin = by_host.id;
+        rules.insert(rules.end(), {by_events, by_host});
+    };
+    add("bandwidth", "memory bandwidth", true);
+    add("fp32", "the FP32 peak", true);
+    add("fp64", "the FP64 peak", false);
+    add("int32", "the integer peak", false);
+    add("product", "the matrix product's rate", false);
+    // On an H100, some processes read a tenth low, and at times most of a run's.
+    add("csr", "the sparse product's rate", false, 0.3);
+    // Other machines' traffic on the bus can hide a doubling of a typical transfer, but not of the fastest.
+    for (const std::string direction : {"read", "write"}) {
+        rules.push_back({.id = "pinned_" + direction,
+                         .label = "the best rate of a large pinned " + direction,
+                         .place = Place::transfer,
+                         .higher_is_better = true,
+                         .tolerance = 0.4,
+                         .by_events = true});
+    }
+    return rules;
+}
+
 }  // namespace tickproof::suites::peaks

@@ -1,6 +1,5 @@
-#pragma once
-
 // How fast can this device read, compute and transfer, at best?
+#pragma once
 
 #include <array>
 
@@ -18,20 +17,21 @@ inline constexpr std::array arithmetics{Arithmetic{"fp32", "float", "FP32", "GFL
                                         Arithmetic{"fp64", "double", "FP64", "GFLOP/s"},
                                         Arithmetic{"int32", "uint", "32-bit integer", "GOP/s"}};
 
-// In the job "bandwidth" and those of the arithmetics, the arm that gives the peak. The others are sweeps.
-constexpr int peak_arm = 0;
+// In the job "bandwidth" and those of the arithmetics, the variant that gives the peak. The others are
+// sweeps.
+constexpr int peak_variant = 0;
 
 Jobs plan(const Planning& planning);
 std::vector<MetricRule> metrics();
 
 // The bytes or operations of one launch.
-double work_of(const Job& job, int arm);
+double work_of(const Job& job, int variant);
 
 // Bytes or operations for each nanosecond, by one timer and by the best.
-double rate_by(Channel channel, const Reading& reading, int arm);
-double rate_of(const Readings& readings, const Reading& reading, int arm);
+double rate_by(Channel channel, const Reading& reading, int variant);
+double rate_of(const Readings& readings, const Reading& reading, int variant);
 
-// An arm's size here is often only its index, so each part gets the bytes or operations instead.
+// A variant's size here is often only its index, so each part gets the bytes or operations instead.
 TimedParts parts_by_work(const Reading& reading);
 
 // Operations for each byte that must move, for the roofline.

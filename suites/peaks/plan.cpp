@@ -21,8 +21,8 @@ int log2_of(std::int64_t bytes) {
     return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(bytes))) - 1;
 }
 
-void add_variant(Job& job, const Settings& settings) {
-    job.timing.arms.push_back({.size = std::ssize(job.timing.arms)});
+void add_setting(Job& job, const Settings& settings) {
+    job.timing.variants.push_back({.size = std::ssize(job.timing.variants)});
     for (const auto& [list, value] : settings) {
         job.lists[list].push_back(value);
     }
@@ -32,7 +32,7 @@ Job base_job(std::string name, std::string workload, const Planning& planning) {
     const bool tuning = planning.round == 0;
     return {.name = (tuning ? "tune/" : "") + std::move(name),
             .workload = std::move(workload),
-            .timing = {.arms = {},
+            .timing = {.variants = {},
                        .warmup_blocks = 1,
                        .blocks = (on_cpu(planning) ? 3 : 5) * planning.profile.effort,
                        .budget_ns = second},
@@ -55,22 +55,22 @@ std::optional<Tuned> tuned(const Readings& readings, const std::string& name) {
     }
     const Reading& reading = trials.front();
     std::vector<double> rates;
-    for (int arm = 0; arm <= reading.last_arm(); ++arm) {
+    for (int variant = 0; variant <= reading.last_variant(); ++variant) {
         const double rate =
-            work_of(*reading.job, arm) / minimum(reading.values(readings.best_channel(), arm));
+            work_of(*reading.job, variant) / minimum(reading.values(readings.best_channel(), variant));
         rates.push_back(std::isfinite(rate) ? rate : 0);
     }
     const double best = maximum(rates);
     if (!(best > 0)) {
         return std::nullopt;
     }
-    const auto arm =
+    const auto variant =
         std::ranges::find_if(rates, [&](double rate) { return rate >= all_but * best; }) - rates.begin();
-    Tuned winner{.rate = rates[arm]};
+    Tuned winner{.rate = rates[variant]};
     for (const auto& [list, values] : reading.job->lists) {
-        winner.settings[list] = values.at(arm);
+        winner.settings[list] = values.at(variant);
     }
-    winner.settings["group"] = static_cast<int>(reading.series("group").at(arm));
+    winner.settings["group"] = static_cast<int>(reading.series("group").at(variant));
     return winner;
 }
 
@@ -91,7 +91,7 @@ Job bandwidth_tuning(const Planning& planning) {
         for (const int group :
              on_cpu(planning) ? std::vector{256, 2048} : std::vector{64, 128, 256, 512, 1024}) {
             for (int contiguous = 0; contiguous <= (on_cpu(planning) ? 1 : 0); ++contiguous) {
-                add_variant(job, {{"width", width},
+                add_setting(job, {{"width", width},
                                   {"group", group},
                                   {"contiguous", contiguous},
                                   {"total", bytes},
@@ -106,7 +106,7 @@ Job bandwidth_job(const Planning& planning, Settings settings) {
     Job job = base_job("bandwidth", "read_rate", planning);
     const int buffer = log2_of_buffer(planning);
     settings["total"] = settings["footprint"] = buffer;
-    add_variant(job, settings);
+    add_setting(job, settings);
 
     // The ladder. Small groups, since a footprint cannot be less than what one group reads.
     settings["group"] = on_cpu(planning) ? 64 : 256;
@@ -116,7 +116,7 @@ Job bandwidth_job(const Planning& planning, Settings settings) {
         settings["footprint"] = footprint;
         settings["total"] =
             on_cpu(planning) ? std::clamp(footprint + 2, 25, std::max(25, buffer - 2)) : buffer - 1;
-        add_variant(job, settings);
+        add_setting(job, settings);
     }
     return job;
 }
@@ -139,7 +139,7 @@ Job arithmetic_tuning(const Planning& planning, const Arithmetic& arithmetic) {
     const std::vector<int> gpu_groups = fp32 ? std::vector{64, 128, 256, 512, 1024} : std::vector{128, 256};
     for (const int width : on_cpu(planning) ? std::vector{4, 8, 16} : std::vector{1, 2, 4, 8}) {
         for (const int group : !on_cpu(planning) ? gpu_groups : fp32 ? std::vector{8, 64} : std::vector{8}) {
-            add_variant(job, {{"width", width}, {"group", group}, {"items", items_a_wave(planning)}});
+            add_setting(job, {{"width", width}, {"group", group}, {"items", items_a_wave(planning)}});
         }
     }
     return job;
@@ -155,7 +155,7 @@ Job arithmetic_peak(const Planning& planning, const Arithmetic& arithmetic, cons
     // A power of two, so that runs on one machine mostly choose the same work.
     settings["items"] = items_a_wave(planning)
                         << std::clamp(std::lround(std::log2(peak_launch_ns / wave_ns)), 0L, 6L);
-    add_variant(job, settings);
+    add_setting(job, settings);
     if (&arithmetic != &arithmetics.front()) {
         return job;
     }
@@ -164,7 +164,7 @@ Job arithmetic_peak(const Planning& planning, const Arithmetic& arithmetic, cons
     for (int groups = 1; groups <= 32 * units;
          groups = groups < units ? std::min(2 * groups, units) : 2 * groups) {
         settings["items"] = groups * settings["group"];
-        add_variant(job, settings);
+        add_setting(job, settings);
     }
     return job;
 }
@@ -176,7 +176,7 @@ Jobs fixed_jobs(const Planning& planning) {
     Jobs jobs;
     const auto add = [&](const char* name, const char* workload, std::int64_t size) -> Job& {
         Job& job = jobs.emplace_back(base_job(name, workload, planning));
-        job.timing.arms = {{size}};
+        job.timing.variants = {{size}};
         return job;
     };
     add("product", "product_rate", on_cpu(planning) ? 256 : room >= gibibyte ? 4096 : 1024);

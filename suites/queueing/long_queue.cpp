@@ -11,17 +11,17 @@ Jobs long_queue_jobs(const Planning& planning) {
     // Each kernel stays far below a display's watchdog.
     constexpr std::int64_t longest_kernel_ns = 100 * millisecond;
     const std::int64_t queued_ns = planning.profile.long_queue_ns;
-    const std::optional<Pace> pace = read_pace(planning.readings);
-    if (queued_ns == 0 || !pace) {
+    const std::optional<ChainCalibration> chain = read_calibration(planning.readings);
+    if (queued_ns == 0 || !chain) {
         return {};
     }
     const auto kernels = static_cast<int>(1 + queued_ns / longest_kernel_ns);
-    const std::int64_t steps = std::llround(static_cast<double>(queued_ns) / kernels / pace->step_ns);
+    const std::int64_t steps = std::llround(static_cast<double>(queued_ns) / kernels / chain->step_ns);
     return {{.name = "long",
              .workload = "chain",
              .numbers = {{"queued_ns", queued_ns}, {"own_clock", 1}, {"uncounted", 1}},
              .texts = {{"wait", "clFinish"}},
-             .timing = {.arms = {{.size = steps}},
+             .timing = {.variants = {{.size = steps}},
                         .mode = Mode::batched,
                         .depth = kernels,
                         .warmup_blocks = 0,
@@ -49,7 +49,7 @@ Findings long_queue_findings(const Readings& readings) {
     const bool reached = waited_ns >= wanted_ns;
     return {
         {.id = "long",
-         .verdict = reached ? Verdict::trusted : Verdict::limited,
+         .verdict = reached ? Grade::trusted : Grade::limited,
          .value = waited_ns,
          .unit = "ns",
          .summary = fmt::format("clFinish returned from {} of queued work, and all {} gave the right answer.",

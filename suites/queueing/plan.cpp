@@ -6,7 +6,7 @@ namespace tickproof::suites::queueing {
 namespace {
 
 Job gain_job(std::string name, Timing timing, const Profile& profile, const std::string& standard = "1.2") {
-    timing.warmup_blocks = std::max(1, timing.depth / static_cast<int>(timing.arms.size()));
+    timing.warmup_blocks = std::max(1, timing.depth / static_cast<int>(timing.variants.size()));
     return {.name = std::move(name),
             .workload = "gain",
             .texts = {{"options", "-cl-std=CL" + standard}},
@@ -18,19 +18,19 @@ Job gain_job(std::string name, Timing timing, const Profile& profile, const std:
 
 Jobs plan(const Planning& planning) {
     if (planning.round != 1) {
-        return planning.round == 0 && planning.profile.long_queue_ns > 0 ? Jobs{pace_job()} : Jobs{};
+        return planning.round == 0 && planning.profile.long_queue_ns > 0 ? Jobs{calibration_job()} : Jobs{};
     }
     const Device& device = planning.readings.device();
     const Profile& profile = planning.profile;
     // Far beyond a GPU's cache, and a fraction of a millisecond on either kind of device.
     const std::int64_t large = std::min((device.kind == DeviceKind::gpu ? 32 : 1) * mebibyte,
                                         std::min(device.memory_bytes / 64, device.max_buffer_bytes / 8));
-    const Arm big{large};
-    const Arm small{large / 64};
+    const Variant big{large};
+    const Variant small{large / 64};
     Jobs jobs = long_queue_jobs(planning);
     for (const Mode mode : modes) {
         for (const bool shuffled : {false, true}) {
-            const Timing mix{.arms = {big, big, big, big, small, small, small, small},
+            const Timing mix{.variants = {big, big, big, big, small, small, small, small},
                              .mode = mode,
                              .depth = mix_length,
                              .shuffled = shuffled,
@@ -47,15 +47,17 @@ Jobs plan(const Planning& planning) {
     // launch.
     for (const std::int64_t pixels : {large, large / 16, kibibyte}) {
         jobs.push_back(gain_job(fmt::format("floor/{}", pixels),
-                                {.arms = {{pixels}}, .mode = Mode::batched, .depth = 8, .blocks = 24},
+                                {.variants = {{pixels}}, .mode = Mode::batched, .depth = 8, .blocks = 24},
                                 profile));
     }
     // Longer than an enqueue call, or the queue would never fill.
     for (const int depth : depths) {
-        jobs.push_back(gain_job(
-            fmt::format("depth/{}", depth),
-            {.arms = {{large / 8}}, .mode = Mode::batched, .depth = depth, .blocks = std::max(64, 2 * depth)},
-            profile));
+        jobs.push_back(gain_job(fmt::format("depth/{}", depth),
+                                {.variants = {{large / 8}},
+                                 .mode = Mode::batched,
+                                 .depth = depth,
+                                 .blocks = std::max(64, 2 * depth)},
+                                profile));
     }
     return jobs;
 }

@@ -81,7 +81,7 @@ Findings total_findings(const Readings& readings, const std::map<Mode, bool>& be
         std::ranges::count_if(believable, [](const auto& mode) { return mode.second; }) == std::ssize(modes);
     findings.push_back(
         {.id = "best_mode",
-         .verdict = all_believable ? Verdict::trusted : Verdict::limited,
+         .verdict = all_believable ? Grade::trusted : Grade::limited,
          .value = best.value,
          .unit = "ns",
          .interval = best.interval,

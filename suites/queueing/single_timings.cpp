@@ -2,9 +2,9 @@
 #include <cmath>
 #include <map>
 
-#include "checks/neighbours.hpp"
+#include "judge/events/neighbours.hpp"
+#include "judge/events/stamp_audit.hpp"
 #include "queueing.hpp"
-#include "suite/stamp_audit.hpp"
 
 namespace tickproof::suites::queueing {
 namespace {
@@ -26,7 +26,7 @@ Alone readings_alone(const Readings& readings, double unit_ns) {
     std::map<std::pair<int, std::int64_t>, std::vector<double>> all;
     for (const Reading& reading : mixes(readings, Mode::serial)) {
         for (const Sample& sample : reading.samples()) {
-            all[{reading.trial->process, reading.arm(sample).size}].push_back(
+            all[{reading.trial->process, reading.variant(sample).size}].push_back(
                 read(sample, Channel::event).value_or(0));
         }
     }
@@ -52,7 +52,7 @@ Singles judge_singles(const Readings& readings, Mode mode, const Alone& alone, d
         for (const Batch& batch : reading.batches()) {
             std::map<int, std::vector<BatchReading>> queues;
             for (const Sample& sample : batch.samples) {
-                const std::int64_t size = reading.arm(sample).size;
+                const std::int64_t size = reading.variant(sample).size;
                 const auto usual = alone.find({reading.trial->process, size});
                 if (usual == alone.end()) {
                     continue;
@@ -63,7 +63,7 @@ Singles judge_singles(const Readings& readings, Mode mode, const Alone& alone, d
                 singles.under_floor +=
                     command.reading_ns < floor_margin * static_cast<double>(size) * unit_ns - slack_ns;
                 singles.inflated += command.reading_ns > inflation * command.usual_ns + slack_ns;
-                if (size == reading.job->timing.arms.back().size) {
+                if (size == reading.job->timing.variants.back().size) {
                     singles.small_ns.push_back(command.reading_ns);
                 }
             }
@@ -100,7 +100,7 @@ Finding under_floor_finding(const SinglesByMode& all) {
     }
     return {
         .id = "under_floor",
-        .verdict = under > 0 ? Verdict::limited : Verdict::trusted,
+        .verdict = under > 0 ? Grade::limited : Grade::trusted,
         .value = static_cast<double>(under),
         .unit = "readings",
         .summary = fmt::format("{} of {} lie under the floor.",
@@ -139,7 +139,7 @@ Finding neighbour_finding(const SinglesByMode& all) {
                 .summary = "No kernel's time is credited to its neighbour."};
     }
     return {.id = "neighbour",
-            .verdict = Verdict::untrusted,
+            .verdict = Grade::untrusted,
             .value = static_cast<double>(credited),
             .unit = "cases",
             .summary = fmt::format(
@@ -158,17 +158,17 @@ Finding mode_finding(Mode mode, const Singles& singles, const Singles& serial) {
     Finding finding{
         .id = fmt::format("{}/single", name_of(mode)), .value = 100 * singles.inflated_share(), .unit = "%"};
     if (too_short > 0) {
-        finding.verdict = Verdict::limited;
+        finding.verdict = Grade::limited;
         finding.summary = fmt::format("Run {}, {} read under half of the floor.", phrase(mode),
                                       show_count(too_short, "kernel"));
     } else {
         const bool inflated = singles.inflated_share() > serial.inflated_share() + allowed_excess;
-        finding.verdict = inflated ? Verdict::limited : Verdict::trusted;
+        finding.verdict = inflated ? Grade::limited : Grade::trusted;
         finding.summary =
             fmt::format("Run {}, {} of kernels read over half as long again as they usually do alone.",
                         phrase(mode), show_percent(singles.inflated_share()));
     }
-    finding.remedy = finding.verdict == Verdict::limited ? "Do not take single timings in this mode." : "";
+    finding.remedy = finding.verdict == Grade::limited ? "Do not take single timings in this mode." : "";
     return finding;
 }
 
@@ -210,7 +210,7 @@ SingleTimings judge_single_timings(const Readings& readings) {
     for (const auto& [mode, singles] : all) {
         result.findings.push_back(mode_finding(mode, singles, all.at(Mode::serial)));
         result.believable[mode] =
-            result.findings.back().verdict == Verdict::trusted && readings.events_trusted();
+            result.findings.back().verdict == Grade::trusted && readings.events_trusted();
     }
     return result;
 }

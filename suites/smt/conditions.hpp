@@ -4,8 +4,8 @@
 
 namespace tickproof::suites::smt {
 
-constexpr int empty_arm = 0;
-constexpr int working_arm = 1;
+constexpr int empty_variant = 0;
+constexpr int working_variant = 1;
 
 struct Quantity {
     const char* id;
@@ -16,16 +16,16 @@ struct Quantity {
 
 // Means, because a neighbour on the same CPU takes rare, long turns that a median would not see.
 inline double mean_host_time(const Reading& reading) {
-    return mean(reading.values(Channel::host, working_arm));
+    return mean(reading.values(Channel::host, working_variant));
 }
 inline double mean_event_time(const Reading& reading) {
-    return mean(reading.values(Channel::event, working_arm));
+    return mean(reading.values(Channel::event, working_variant));
 }
 inline double mean_launch_latency(const Reading& reading) {
-    return mean(reading.values(Channel::host, empty_arm));
+    return mean(reading.values(Channel::host, empty_variant));
 }
 inline double host_time_spread(const Reading& reading) {
-    return standard_deviation(reading.values(Channel::host, working_arm));
+    return standard_deviation(reading.values(Channel::host, working_variant));
 }
 
 // A standard deviation of a few hundred samples is far less sure than their mean.

@@ -2,8 +2,8 @@
 #include <cmath>
 #include <set>
 
-#include "checks/count_totals.hpp"
 #include "conditions.hpp"
+#include "judge/counts/count_totals.hpp"
 
 namespace tickproof::suites::smt {
 namespace {
@@ -143,7 +143,7 @@ private:
         const bool immune = all_measured_ && influences_["host"] == std::set{Influence::immune} &&
                             events == std::set{Influence::immune};
         return {.id = "neighbours",
-                .verdict = immune ? Verdict::trusted : Verdict::limited,
+                .verdict = immune ? Grade::trusted : Grade::limited,
                 .summary = answer + ".",
                 .remedy = immune ? "" : "Keep other work off the submitting thread's core; see smt/advice.",
                 .key = true,
@@ -191,7 +191,7 @@ std::vector<double> ratios_by_process(const std::vector<Reading>& with, const st
 
 Finding effect_finding(std::string id, const Effect& effect) {
     Finding finding = estimated(std::move(id), effect.ratio, "ratio");
-    finding.verdict = effect.influence == Influence::immune ? Verdict::trusted : Verdict::limited;
+    finding.verdict = effect.influence == Influence::immune ? Grade::trusted : Grade::limited;
     finding.details["effect"] = std::string(name_of(effect.influence));
     return finding;
 }

@@ -54,7 +54,7 @@ Jobs numa_jobs(const Planning& planning, const Topology& topology, const Layout&
             jobs.push_back({.name = fmt::format("{}/{}", command, name),
                             .workload = "transfer",
                             .texts = {{"command", command}},
-                            .timing = {.arms = {{64 * mebibyte}},
+                            .timing = {.variants = {{64 * mebibyte}},
                                        .warmup_blocks = 1,
                                        .blocks = 3 * planning.profile.effort},
                             .block = command,

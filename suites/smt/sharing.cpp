@@ -232,7 +232,7 @@ Findings sharing_findings(const Readings& readings) {
     }
     Finding finding{
         .id = "shared_cores",
-        .verdict = hidden > 0 || passing > 0 ? Verdict::limited : Verdict::trusted,
+        .verdict = hidden > 0 || passing > 0 ? Grade::limited : Grade::trusted,
         .value = static_cast<double>(confirmed),
         .unit = "pairs",
         .summary = passing == 0 ? answer + "."
@@ -241,7 +241,7 @@ Findings sharing_findings(const Readings& readings) {
         .key = hidden > 0,
         .details = {{"hidden", static_cast<double>(hidden)}, {"unconfirmed", static_cast<double>(passing)}},
         .figures = {matrix_figure(readings, answer)}};
-    if (finding.verdict == Verdict::limited) {
+    if (finding.verdict == Grade::limited) {
         finding.remedy = hidden > 0 ? "Leave one CPU of each confirmed pair idle."
                                     : "Sharing that comes and goes suggests vCPUs that move between host "
                                       "threads; pin them on the host.";

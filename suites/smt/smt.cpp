@@ -78,7 +78,7 @@ Finding advice_finding(const Readings& readings) {
                                                     : "pinning to a single CPU showed no gain";
     return {
         .id = "advice",
-        .verdict = Verdict::limited,
+        .verdict = Grade::limited,
         .summary = fmt::format("Time on one thread a core{}, with nothing else on them: `{}`; {}.",
                                topology.device_node == layout.node && layout.remote ? " near the device" : "",
                                command, single),

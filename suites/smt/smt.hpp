@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "checks/effect.hpp"
+#include "judge/series/effect.hpp"
 #include "suite/suite.hpp"
 
 namespace tickproof::suites::smt {

@@ -14,7 +14,7 @@ std::string timings_of(const Accuracy& accuracy) {
 Finding bias_finding(const Accuracy& accuracy) {
     const Estimate bias = accuracy.bias();
     Finding finding = estimated(accuracy.id("bias"), bias, "ns");
-    finding.verdict = Verdict::limited;
+    finding.verdict = Grade::limited;
     finding.key = accuracy.command == "kernel";
     finding.details["method"] = accuracy.own_clock_bias_ns.empty() ? std::string("portable") : "own_clock";
     finding.summary = fmt::format("{} are {} too {}.", timings_of(accuracy), show_time(std::abs(bias.value)),
@@ -47,7 +47,7 @@ Finding floor_finding(const Accuracy& accuracy, Correction correction) {
         return no_answer(id, fmt::format("{} hardly grow with the size, so there is no duration to read.",
                                          timings_of(accuracy)));
     }
-    Finding finding{.id = id, .verdict = Verdict::limited, .unit = "ns"};
+    Finding finding{.id = id, .verdict = Grade::limited, .unit = "ns"};
     std::vector<std::string> reached;
     for (const double tolerance : tolerances) {
         const std::optional<Estimate> shortest = shortest_within(curve, tolerance);
@@ -97,7 +97,7 @@ Findings method_findings(const Accuracy& accuracy) {
                   estimate(Rung{accuracy.chain_bias_ns, accuracy.own_clock_bias_ns}.errors_ns()), "ns");
     const double gap_ns = std::abs(*agreement.value);
     const bool agree = gap_ns <= std::max(close_ns, close_share * std::abs(*own.value));
-    agreement.verdict = agree ? Verdict::trusted : Verdict::limited;
+    agreement.verdict = agree ? Grade::trusted : Grade::limited;
     agreement.summary =
         fmt::format("The chain and the kernel's own clock {} {} on the bias of {} time: {} and {}.",
                     agree ? "agree within" : "differ by", show_time(gap_ns), accuracy.timer,
@@ -111,7 +111,7 @@ Findings method_findings(const Accuracy& accuracy) {
 
 Finding untrusted_event_finding(std::string id) {
     return {.id = std::move(id),
-            .verdict = Verdict::untrusted,
+            .verdict = Grade::untrusted,
             .summary = "The event timer is untrusted: it showed a fault in this run.",
             .remedy = "Use host time."};
 }

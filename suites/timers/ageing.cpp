@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "checks/clock_rate.hpp"
-#include "suite/stamp_audit.hpp"
+#include "judge/events/clock_rate.hpp"
+#include "judge/events/stamp_audit.hpp"
 #include "suite/visits.hpp"
 #include "timers.hpp"
 
@@ -63,23 +63,23 @@ Figure ageing_figure(const std::vector<Reading>& stretches, std::string title) {
 
 }  // namespace
 
-Jobs ageing_jobs(const Pace& pace, const Profile& profile) {
+Jobs ageing_jobs(const ChainCalibration& chain, const Profile& profile) {
     if (profile.ageing_ns == 0) {
         return {};
     }
     const std::int64_t stretches = std::max(fewest_stretches, profile.ageing_ns / longest_stretch_ns);
     const std::int64_t bursts = std::max(fewest_bursts, profile.ageing_ns / stretches / longest_pause_ns);
-    Job stretch{
-        .name = "ageing",
-        .workload = "chain",
-        .numbers = {{"ageing_ns", profile.ageing_ns}, {"own_clock", 1}, {"uncounted", 1}},
-        .timing = {.arms = std::vector(kernels_of_a_burst, Arm{.size = pace.steps_for(10 * microsecond)}),
-                   .shuffled = false,
-                   .warmup_blocks = 0,
-                   .blocks = static_cast<int>(bursts)},
-        .block = "ageing"};
-    stretch.timing.arms.front().idle_ns = profile.ageing_ns / (stretches * bursts);
-    stretch.timing.arms.back().size = pace.steps_for(200 * microsecond);
+    Job stretch{.name = "ageing",
+                .workload = "chain",
+                .numbers = {{"ageing_ns", profile.ageing_ns}, {"own_clock", 1}, {"uncounted", 1}},
+                .timing = {.variants = std::vector(kernels_of_a_burst,
+                                                   Variant{.size = chain.steps_for(10 * microsecond)}),
+                           .shuffled = false,
+                           .warmup_blocks = 0,
+                           .blocks = static_cast<int>(bursts)},
+                .block = "ageing"};
+    stretch.timing.variants.front().idle_ns = profile.ageing_ns / (stretches * bursts);
+    stretch.timing.variants.back().size = chain.steps_for(200 * microsecond);
     Jobs jobs;
     add_visits(jobs, stretch, static_cast<int>(stretches));
     return jobs;
@@ -111,7 +111,7 @@ Findings ageing_findings(const Readings& readings) {
     const std::string conclusion = fmt::format(
         "In one context the event clock neither wrapped nor jumped in {}", show_time(followed_ns));
     return {{.id = id,
-             .verdict = whole ? Verdict::trusted : Verdict::limited,
+             .verdict = whole ? Grade::trusted : Grade::limited,
              .value = followed_ns,
              .unit = "ns",
              .summary = fmt::format(

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "judge/events/stamp_audit.hpp"
 #include "stats/tick.hpp"
-#include "suite/stamp_audit.hpp"
 #include "timers.hpp"
 
 namespace tickproof::suites::timers {
@@ -48,7 +48,7 @@ Finding tick_finding(std::string id, const std::string& subject, double tick_ns,
     const bool coarse = tick_ns > std::max(clearly_coarser * claimed_ns, negligible_ns);
     return {
         .id = std::move(id),
-        .verdict = coarse ? Verdict::limited : Verdict::trusted,
+        .verdict = coarse ? Grade::limited : Grade::trusted,
         .value = tick_ns,
         .unit = "ns",
         .summary = fmt::format("{} step by {}; the driver claims {}.", subject, show_time(tick_ns),
@@ -69,7 +69,7 @@ Finding aged_tick_finding(const TrialTicks& trials) {
     const double young_ns = usual_tick(std::span(trials).first(std::max(oldest_trials, trials.size() / 8)));
     const bool grew = aged_ns > std::max(clearly_coarser * young_ns, negligible_ns);
     return {.id = "event/tick_aged",
-            .verdict = grew ? Verdict::limited : Verdict::trusted,
+            .verdict = grew ? Grade::limited : Grade::trusted,
             .value = aged_ns,
             .unit = "ns",
             .summary = fmt::format("The tick is {} in a new context and {} in one that is {} old.",
@@ -155,14 +155,14 @@ Finding duration_rate_finding(const Readings& readings, const std::string& comma
 // A driver that stages a transfer through its own memory may leave that part out of the event.
 Finding uncovered_finding(const Readings& readings, const std::string& command) {
     constexpr double noticeable_launch_costs = 3;
-    const auto gap_of = [](const Reading& reading, int arm) {
-        return median(
-            Rung{reading.values(Channel::host, arm), reading.values(Channel::event, arm)}.errors_ns());
+    const auto gap_of = [](const Reading& reading, int variant) {
+        return median(Rung{reading.values(Channel::host, variant), reading.values(Channel::event, variant)}
+                          .errors_ns());
     };
     const std::vector<double> fixed =
         readings.per_process(command + "/small", [&](const Reading& reading) { return gap_of(reading, 0); });
     const std::vector<double> large = readings.per_process(
-        command + "/large", [&](const Reading& reading) { return gap_of(reading, reading.last_arm()); });
+        command + "/large", [&](const Reading& reading) { return gap_of(reading, reading.last_variant()); });
     const std::string id = fmt::format("event/{}/uncovered", command);
     if (fixed.empty() || large.empty()) {
         return not_measured(id, readings.why_missing(command));

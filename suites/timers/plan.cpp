@@ -8,10 +8,10 @@ namespace {
 
 Job ladder_job(std::string name, const std::vector<std::int64_t>& sizes, int blocks, const Profile& profile) {
     Job job{.name = std::move(name),
-            .timing = {.arms = {}, .blocks = blocks * profile.effort},
+            .timing = {.variants = {}, .blocks = blocks * profile.effort},
             .processes = profile.processes};
     for (const std::int64_t size : sizes) {
-        job.timing.arms.push_back({.size = size});
+        job.timing.variants.push_back({.size = size});
     }
     return job;
 }
@@ -26,11 +26,11 @@ std::vector<std::int64_t> by_fours(std::int64_t first, std::int64_t limit) {
 
 // Lengths of a kind alternate in one trial. A long kernel lets the host fall asleep, so short ones keep
 // apart.
-Jobs kernel_jobs(const Pace& pace, const Profile& profile) {
-    std::vector<std::int64_t> brief = by_fours(pace.steps_for(250), pace.steps_for(100 * microsecond));
-    const std::vector<std::int64_t> medium = by_fours(4 * brief.back(), pace.steps_for(4 * millisecond));
+Jobs kernel_jobs(const ChainCalibration& chain, const Profile& profile) {
+    std::vector<std::int64_t> brief = by_fours(chain.steps_for(250), chain.steps_for(100 * microsecond));
+    const std::vector<std::int64_t> medium = by_fours(4 * brief.back(), chain.steps_for(4 * millisecond));
     brief.insert(brief.begin(), 0);
-    const std::int64_t longest = std::llround(100 * millisecond / pace.step_ns);
+    const std::int64_t longest = std::llround(100 * millisecond / chain.step_ns);
 
     // An empty kernel leads each block of long ones, and takes the cost of a first launch in their place.
     Job long_job = ladder_job("kernel/long", {0, longest / 5, longest}, 1, profile);
@@ -67,16 +67,16 @@ Jobs transfer_jobs(const Device& device, const std::string& command, const Profi
     return jobs;
 }
 
-Jobs other_jobs(const Pace& pace, const Profile& profile) {
+Jobs other_jobs(const ChainCalibration& chain, const Profile& profile) {
     Job markers = ladder_job("marker/alone", {0}, 100, profile);
-    Job around = ladder_job("marker/around", {0, pace.steps_for(200 * microsecond), 0}, 20, profile);
+    Job around = ladder_job("marker/around", {0, chain.steps_for(200 * microsecond), 0}, 20, profile);
     around.timing.mode = Mode::batched;
     around.timing.depth = 3;
     around.timing.shuffled = false;
     markers.numbers["markers"] = around.numbers["markers"] = 1;
 
     Job profiling = ladder_job("profiling", {0, 0}, 200, profile);
-    profiling.timing.arms[1].profiling = false;
+    profiling.timing.variants[1].profiling = false;
     Jobs jobs{markers, around, profiling};
     if (profile.effort > 1) {
         // A driver's tick has been seen to double after nine seconds.
@@ -93,19 +93,19 @@ Jobs other_jobs(const Pace& pace, const Profile& profile) {
 
 Jobs plan(const Planning& planning) {
     if (planning.round != 1) {
-        return planning.round == 0 ? Jobs{pace_job()} : Jobs{};
+        return planning.round == 0 ? Jobs{calibration_job()} : Jobs{};
     }
     Jobs jobs;
     const auto add = [&jobs](const Jobs& more) { jobs.insert(jobs.end(), more.begin(), more.end()); };
-    if (const std::optional<Pace> pace = read_pace(planning.readings)) {
-        add(kernel_jobs(*pace, planning.profile));
-        add(other_jobs(*pace, planning.profile));
-        add(ageing_jobs(*pace, planning.profile));
+    if (const std::optional<ChainCalibration> chain = read_calibration(planning.readings)) {
+        add(kernel_jobs(*chain, planning.profile));
+        add(other_jobs(*chain, planning.profile));
+        add(ageing_jobs(*chain, planning.profile));
     }
     for (const char* command : std::span(commands).subspan(1)) {
         add(transfer_jobs(planning.readings.device(), command, planning.profile));
     }
-    std::erase_if(jobs, [](const Job& job) { return job.timing.arms.empty(); });
+    std::erase_if(jobs, [](const Job& job) { return job.timing.variants.empty(); });
     return jobs;
 }
 

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "judge/events/stamp_audit.hpp"
+
 namespace tickproof::suites::timers {
 namespace {
 
@@ -66,7 +68,7 @@ Finding marker_pair_finding(const Readings& readings) {
         return *untrusted;
     }
     Finding finding = estimated("event/marker/around", estimate(excesses), "ns");
-    finding.verdict = Verdict::limited;
+    finding.verdict = Grade::limited;
     finding.summary = fmt::format(
         "Two markers around a kernel read {} more than the kernel's own event, which is 1% of a {} kernel.",
         show_time(*finding.value), show_time(100 * std::abs(*finding.value)));
@@ -95,7 +97,7 @@ Finding unwaited_finding(const Readings& readings) {
     const std::string job = readings.of("kernel/long").empty() ? "kernel/medium" : "kernel/long";
     const auto of_longest = [&](Channel channel) {
         return readings.per_process(job, [channel](const Reading& reading) {
-            return median(reading.values(channel, reading.last_arm()));
+            return median(reading.values(channel, reading.last_variant()));
         });
     };
     const std::vector<double> unwaited = of_longest(Channel::enqueue);
@@ -103,7 +105,7 @@ Finding unwaited_finding(const Readings& readings) {
         return not_measured("host/unwaited", readings.why_missing("kernel/long"));
     }
     Finding finding = estimated("host/unwaited", estimate_positive(unwaited), "ns");
-    finding.verdict = Verdict::limited;
+    finding.verdict = Grade::limited;
     finding.summary = fmt::format("Without clFinish, a host timer reads {} for a kernel that takes {}.",
                                   show_time(*finding.value), show_time(median(of_longest(Channel::host))));
     finding.remedy = "Stop a host timer only after clWaitForEvents or clFinish.";

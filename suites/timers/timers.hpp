@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "checks/accuracy.hpp"
+#include "judge/events/accuracy.hpp"
 #include "suite/suite.hpp"
 
 namespace tickproof::suites::timers {
@@ -52,7 +52,7 @@ Findings accuracy_findings(const Accuracy& accuracy);
 Findings clock_findings(const Readings& readings);
 
 // Does the event clock stay sound in a context that lives long? Both are empty unless the profile asks.
-Jobs ageing_jobs(const Pace& pace, const Profile& profile);
+Jobs ageing_jobs(const ChainCalibration& chain, const Profile& profile);
 Findings ageing_findings(const Readings& readings);
 
 // The error to expect of a kernel's reading, at round durations. Empty when no kernel was read.

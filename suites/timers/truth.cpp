@@ -5,9 +5,9 @@
 #include <map>
 #include <set>
 
-#include "checks/chain_bias.hpp"
+#include "judge/events/accuracy.hpp"
+#include "judge/events/stamp_audit.hpp"
 #include "stats/line.hpp"
-#include "suite/stamp_audit.hpp"
 #include "timers.hpp"
 
 namespace tickproof::suites::timers {
@@ -32,10 +32,10 @@ std::map<int, Steps> steps_by_process(const Readings& readings, const std::strin
         const bool brief = reading.job->name.ends_with("/short") || reading.job->name.ends_with("/small");
         const auto rate = readings.audit().own_clock_rates.find(reading.trial->process);
         for (const Sample& sample : reading.samples()) {
-            if (reading.arm(sample).size == 0 && !brief) {
+            if (reading.variant(sample).size == 0 && !brief) {
                 continue;
             }
-            Step& step = processes[reading.trial->process][reading.arm(sample).size];
+            Step& step = processes[reading.trial->process][reading.variant(sample).size];
             step.brief = brief;
             step.host_ns.push_back(*read(sample, Channel::host));
             step.event_ns.push_back(read(sample, Channel::event).value_or(NAN));
@@ -72,12 +72,12 @@ double growth_against_host(const Reading& reading) {
     std::map<int, std::pair<double, double>> calmest;
     for (const Sample& sample : reading.samples()) {
         const std::pair times(*read(sample, Channel::host), read(sample, Channel::event).value_or(NAN));
-        auto& kept = calmest.try_emplace(sample.arm, times).first->second;
+        auto& kept = calmest.try_emplace(sample.variant, times).first->second;
         kept = times.first - times.second < kept.first - kept.second ? times : kept;
     }
     std::vector<double> host_ns;
     std::vector<double> event_ns;
-    for (const auto& [arm, times] : calmest) {
+    for (const auto& [variant, times] : calmest) {
         host_ns.push_back(times.first);
         event_ns.push_back(times.second);
     }
@@ -172,8 +172,8 @@ Accuracy measure_accuracy(const Readings& readings, Channel channel, const std::
     Accuracy accuracy{.timer = channel == Channel::event ? "event" : "host", .command = command};
     std::map<int, Steps> processes = steps_by_process(readings, command);
     if (processes.empty()) {
-        const bool unpaced = command == "kernel" && !read_pace(readings);
-        accuracy.why_missing = readings.why_missing(unpaced ? "pace" : command);
+        const bool uncalibrated = command == "kernel" && !read_calibration(readings);
+        accuracy.why_missing = readings.why_missing(uncalibrated ? "pace" : command);
         return accuracy;
     }
     accuracy.untrusted = channel == Channel::event && !readings.events_trusted();

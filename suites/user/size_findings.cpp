@@ -4,9 +4,9 @@
 #include <cmath>
 #include <set>
 
-#include "checks/count_totals.hpp"
-#include "suite/stamp_audit.hpp"
-#include "suite/workload_source.hpp"
+#include "judge/counts/count_totals.hpp"
+#include "judge/events/stamp_audit.hpp"
+#include "model/workload_source.hpp"
 
 namespace tickproof::suites::user {
 namespace {
@@ -103,7 +103,7 @@ Findings time_findings(const Readings& readings, const std::string& subject, con
     raw.summary = fmt::format("{} reads {} before correction.", subject, show_estimate(timings.raw));
     std::vector<std::string> clauses;
     for (const Caveat& caveat : caveats_of(readings, timings)) {
-        raw.verdict = Verdict::limited;
+        raw.verdict = Grade::limited;
         raw.details[caveat.name] = true;
         raw.remedy += (raw.remedy.empty() ? "" : " ") + caveat.remedy;
         clauses.push_back("; " + caveat.clause);
@@ -125,9 +125,9 @@ Findings time_findings(const Readings& readings, const std::string& subject, con
     corrected.summary =
         fmt::format("{} takes {} (raw {}){}.", subject, show_estimate(*timings.corrected),
                     show_time_to(timings.raw.value, margin_of(*timings.corrected)), fmt::join(clauses, ""));
-    if (raw.verdict == Verdict::trusted &&
+    if (raw.verdict == Grade::trusted &&
         std::abs(timings.raw.value - timings.corrected->value) > widest_trusted_margin * timings.raw.value) {
-        raw.verdict = Verdict::limited;
+        raw.verdict = Grade::limited;
         raw.remedy = "Use the corrected time.";
     }
     return {corrected, raw};
@@ -149,7 +149,7 @@ Finding warmup_finding(const std::string& subject, const Timings& timings) {
                               show_time(shape.late),
                               show_count(static_cast<std::int64_t>(*shape.discard), "launch", "launches"));
     } else {
-        finding.verdict = Verdict::limited;
+        finding.verdict = Grade::limited;
         finding.summary =
             fmt::format("{} {}, and ends at {}.", subject,
                         shape.kind == SeriesClass::slowdown ? "slows down" : "has no steady state",
@@ -180,7 +180,7 @@ Finding counters_finding(const Readings& readings, const std::string& subject, c
         return not_measured("counters", "No counter could be read.", "`tickproof doctor` says why.");
     }
     Finding finding{.id = "counters",
-                    .verdict = Verdict::limited,
+                    .verdict = Grade::limited,
                     .value = static_cast<double>(per_launch.size()),
                     .unit = "events",
                     .remedy = "These include the driver's work on the host; the counters suite grades them."};

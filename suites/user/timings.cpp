@@ -4,14 +4,14 @@
 #include <cmath>
 #include <ranges>
 
+#include "judge/events/stamp_audit.hpp"
 #include "stats/line.hpp"
-#include "stats/middle_half.hpp"
-#include "suite/stamp_audit.hpp"
+#include "stats/summary.hpp"
 
 namespace tickproof::suites::user {
 namespace {
 
-constexpr int reference_arm = 1;
+constexpr int reference_variant = 1;
 
 // The intercept of the chain's readings over its own clock, or where it has none, over its steps. The own
 // clock's rate does not matter to an intercept.
@@ -19,17 +19,17 @@ double chain_intercept(const Reading& chain, Channel channel) {
     const bool clocked = std::ranges::all_of(chain.samples(), [](const Sample& sample) {
         return sample.own_clock && elapsed(sample.own_clock->begin, sample.own_clock->end) > 0;
     });
-    std::map<int, std::vector<double>> work_of_arm;
+    std::map<int, std::vector<double>> work_of_variant;
     for (const Sample& sample : chain.samples()) {
-        work_of_arm[sample.arm].push_back(static_cast<double>(
-            clocked ? elapsed(sample.own_clock->begin, sample.own_clock->end) : chain.arm(sample).size));
+        work_of_variant[sample.variant].push_back(static_cast<double>(
+            clocked ? elapsed(sample.own_clock->begin, sample.own_clock->end) : chain.variant(sample).size));
     }
     std::vector<double> work;
     std::vector<double> reading_ns;
     std::vector<double> weights;
-    for (const auto& [arm, values] : work_of_arm) {
+    for (const auto& [variant, values] : work_of_variant) {
         work.push_back(middle_half(values));
-        reading_ns.push_back(middle_half(chain.values(channel, arm)));
+        reading_ns.push_back(middle_half(chain.values(channel, variant)));
         weights.push_back(1 / std::pow(std::max(reading_ns.back(), 1.0), 2));
     }
     return fit_line(work, reading_ns, weights).intercept;
@@ -38,14 +38,14 @@ double chain_intercept(const Reading& chain, Channel channel) {
 // What the timer adds to the reference launches from this block on, beyond their own clock.
 std::optional<double> paired_bias(const Readings& readings, const Reading& reading, std::size_t first_block) {
     const auto rate = readings.audit().own_clock_rates.find(reading.trial->process);
-    if (reading.last_arm() < reference_arm || rate == readings.audit().own_clock_rates.end()) {
+    if (reading.last_variant() < reference_variant || rate == readings.audit().own_clock_rates.end()) {
         return std::nullopt;
     }
     std::vector<double> excess_ns;
     for (const Sample& sample : std::span(reading.trial->samples) |
-                                    std::views::drop(first_block * reading.job->timing.arms.size())) {
+                                    std::views::drop(first_block * reading.job->timing.variants.size())) {
         const std::optional<double> value = read(sample, readings.best_channel());
-        if (sample.arm == reference_arm && value && sample.own_clock) {
+        if (sample.variant == reference_variant && value && sample.own_clock) {
             const auto ticks = static_cast<double>(elapsed(sample.own_clock->begin, sample.own_clock->end));
             excess_ns.push_back(*value - ticks / rate->second.middle());
         }
@@ -71,7 +71,7 @@ std::optional<Timings> read_timings(const Readings& readings, const std::string&
         std::vector<double> series;
         for (const Sample& sample : reading.trial->samples) {
             if (const std::optional<double> value = read(sample, readings.best_channel());
-                value && sample.arm != reference_arm) {
+                value && sample.variant != reference_variant) {
                 series.push_back(*value);
             }
         }

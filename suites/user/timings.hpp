@@ -3,7 +3,7 @@
 #include <map>
 #include <optional>
 
-#include "checks/steady_state.hpp"
+#include "judge/series/steady_state.hpp"
 #include "suite/suite.hpp"
 
 namespace tickproof::suites::user {

@@ -1,9 +1,9 @@
 // How long does the user's own kernel take, and can that be trusted?
 
+#include "model/workload_source.hpp"
 #include "size_findings.hpp"
-#include "suite/file_suite.hpp"
 #include "suite/series.hpp"
-#include "suite/workload_source.hpp"
+#include "suite/suite.hpp"
 
 namespace tickproof::suites::user {
 namespace {
@@ -21,7 +21,7 @@ Jobs plan(const Job& described, const Profile& profile) {
                .numbers = {{"own_clock", 1}, {"uncounted", 1}},
                .texts = {{"kernel", described.text("kernel")}},
                .lists = described.lists,
-               .timing = {.arms = {{.size = 256}, {.size = 1024}, {.size = 4096}},
+               .timing = {.variants = {{.size = 256}, {.size = 1024}, {.size = 4096}},
                           .warmup_blocks = 5,
                           .blocks = 50 * profile.effort},
                .processes = processes}};
@@ -30,7 +30,7 @@ Jobs plan(const Job& described, const Profile& profile) {
         job.processes = processes;
         // Alone, or the counts would include the reference's launches.
         job.name = case_name(size, "counted");
-        job.timing = {.arms = {{.size = size}},
+        job.timing = {.variants = {{.size = size}},
                       .warmup_blocks = 1,
                       .blocks = 200 * profile.effort,
                       .budget_ns = 2 * millisecond * profile.effort};
@@ -38,7 +38,7 @@ Jobs plan(const Job& described, const Profile& profile) {
 
         job.name = case_name(size, "warm");
         job.numbers = {{"own_clock", 1}, {"uncounted", 1}};
-        job.timing = {.arms = {{.size = size}, {.size = -1}},
+        job.timing = {.variants = {{.size = size}, {.size = -1}},
                       .blocks = 400 * profile.effort,
                       .min_blocks = 3 * fewest_runs_to_classify / 2,
                       .budget_ns = 20 * millisecond * profile.effort};
@@ -46,7 +46,7 @@ Jobs plan(const Job& described, const Profile& profile) {
 
         job.name = case_name(size, "cold");
         job.numbers = {{"cold", 1}, {"uncounted", 1}};  // the flush would swamp any count
-        job.timing = {.arms = {{.size = size}},
+        job.timing = {.variants = {{.size = size}},
                       .warmup_blocks = 1,
                       .blocks = 20 * profile.effort,
                       .min_blocks = 4,
@@ -112,7 +112,7 @@ public:
             return findings_;
         }
         Finding& lead = findings_.at(lead_);
-        lead.headline = claim_ + (lead.verdict == Verdict::trusted ? "" : ", with limits");
+        lead.headline = claim_ + (lead.verdict == Grade::trusted ? "" : ", with limits");
         if (!times_.rows.empty()) {
             lead.figures.push_back({.name = "user-times",
                                     .title = claim_,

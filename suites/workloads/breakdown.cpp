@@ -144,9 +144,9 @@ TimedParts whole_runs(const Reading& reading) {
     constexpr double spell_in_a_program_ns = 50 * millisecond;
     TimedParts parts;
     const auto add = [&](std::string_view form, const std::string& phrase) {
-        for (const Arm& arm : reading.job->timing.arms) {
-            TimedPart part{.name = run_series(form, arm.size),
-                           .words = phrase + ", " + program.show_size(arm.size),
+        for (const Variant& variant : reading.job->timing.variants) {
+            TimedPart part{.name = run_series(form, variant.size),
+                           .words = phrase + ", " + program.show_size(variant.size),
                            .spell_ns = spell_in_a_program_ns,
                            .driver_free = form == host_form};
             for (const Bracket& run : brackets(*reading.trial, part.name)) {
@@ -172,11 +172,11 @@ Sweep read_sweep(const Readings& readings, const Program& program, const Form& f
         return {};
     }
     Sweep sweep;
-    for (const Arm& arm : trials.front().job->timing.arms) {
-        Point point{.size = arm.size};
+    for (const Variant& variant : trials.front().job->timing.variants) {
+        Point point{.size = variant.size};
         for (const Reading& reading : trials) {
-            const std::optional<Bracket> run = median_run(*reading.trial, form.name, arm.size);
-            const std::optional<Bracket> host = median_run(*reading.trial, host_form, arm.size);
+            const std::optional<Bracket> run = median_run(*reading.trial, form.name, variant.size);
+            const std::optional<Bracket> host = median_run(*reading.trial, host_form, variant.size);
             if (run && host) {
                 point.runs.push_back(break_down(*reading.trial, *run, readings.events_trusted()));
                 point.host_ns.push_back(static_cast<double>(host->length_ns()));

@@ -73,14 +73,14 @@ Jobs plan(const Planning& planning) {
     for (const Program& program : all_programs()) {
         // The worker climbs the sizes until one costs more than the budget, so the sweep fits the device's
         // speed.
-        Timing timing{.arms = {{program.smallest}},
+        Timing timing{.variants = {{program.smallest}},
                       .warmup_blocks = 0,
                       .blocks = 3,
                       .min_blocks = 2,
                       .budget_ns = 25 * millisecond * profile.effort};
         for (std::int64_t size = program.smallest * program.growth;
              size <= program.largest && program.bytes(size) <= room_bytes; size *= program.growth) {
-            timing.arms.push_back({size});
+            timing.variants.push_back({size});
         }
         jobs.push_back({.name = program.name,
                         .workload = "program_" + program.name,

@@ -44,11 +44,11 @@ Finding bottleneck_finding(std::string id, const Program& program, const Form& f
     const bool agreed = std::ranges::all_of(
         point.runs, [cost](const Breakdown& run) { return Point{.runs = {run}}.bottleneck() == cost; });
     if (!events_trusted) {
-        finding.verdict = Verdict::limited;
+        finding.verdict = Grade::limited;
         finding.remedy =
             "The event timer is untrusted, so execution cannot be told from waiting; mend it first.";
     } else if (!agreed || !adds_up(point) || point.runs.size() < 2) {
-        finding.verdict = Verdict::limited;
+        finding.verdict = Grade::limited;
         finding.remedy += " Another part may be as large; a longer profile would tell.";
     }
     return finding;
@@ -89,7 +89,7 @@ Finding crossover_finding(std::string id, const Program& program, const Form& fo
     }
     const auto last_loss = first_win == sweep.begin() ? first_win : std::prev(first_win);
     if (!std::all_of(last_loss, sweep.end(), decided)) {
-        finding.verdict = Verdict::limited;
+        finding.verdict = Grade::limited;
         finding.remedy = too_noisy;
     }
     return finding;
@@ -107,7 +107,7 @@ Finding coverage_finding(const Program& program, const std::vector<Sweep>& sweep
         }
     }
     return {.id = program.name + "/coverage",
-            .verdict = adds_up(*worst) ? Verdict::trusted : Verdict::limited,
+            .verdict = adds_up(*worst) ? Grade::trusted : Grade::limited,
             .value = worst->coverage(),
             .unit = "ratio",
             .summary = fmt::format("{}: the measured parts add up to {} of the wall time at worst ({}, {}).",
@@ -159,8 +159,8 @@ Finding overview(const Findings& findings) {
     for (const Program& program : all_programs()) {
         const Finding& crossover = *std::ranges::find(
             findings, fmt::format("{}/{}/crossover", program.name, program.forms.back().name), &Finding::id);
-        measured += crossover.verdict == Verdict::not_measured ? 0 : 1;
-        settled = settled && crossover.verdict != Verdict::limited;
+        measured += crossover.verdict == Grade::not_measured ? 0 : 1;
+        settled = settled && crossover.verdict != Grade::limited;
         if (crossover.value) {
             winners.push_back(
                 fmt::format("{} from {}", program.name, program.show_size(std::llround(*crossover.value))));
@@ -171,7 +171,7 @@ Finding overview(const Findings& findings) {
     }
     return {
         .id = "wins",
-        .verdict = settled ? Verdict::trusted : Verdict::limited,
+        .verdict = settled ? Grade::trusted : Grade::limited,
         .value = static_cast<double>(winners.size()),
         .unit = "programs",
         .summary = fmt::format("Within the sizes tried, the device beats one host thread in {} of {}{}{}.",

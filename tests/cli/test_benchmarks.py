@@ -10,7 +10,7 @@ import enlarge
 from support.build import BUILD
 
 REPOSITORY = Path(__file__).parents[2]
-RECORDED_RUN = REPOSITORY / "tests/store/recorded/format-1"
+RECORDED_RUN = REPOSITORY / "tests/recorded/format-1"
 
 
 def benchmark(*arguments):

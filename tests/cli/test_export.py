@@ -16,7 +16,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from support.program import WRONG_CALL, contents, tickproof
 
 COMPARE_PY = "/usr/share/benchmark/compare.py"
-RECORDED = Path(__file__).parents[1] / "store/recorded/format-1"
+RECORDED = Path(__file__).parents[1] / "recorded/format-1"
 AWKWARD = '=1+1, "<b>&]]>\\ µ\n\x00\x1b\uffff'
 CLEANED = '=1+1, "<b>&]]>\\ µ\n\ufffd\ufffd\ufffd'
 

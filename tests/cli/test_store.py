@@ -8,7 +8,7 @@ import pytest
 
 from support.program import PASS, WRONG_CALL, contents, tickproof
 
-RECORDED = Path(__file__).parent.parent / "store/recorded"
+RECORDED = Path(__file__).parent.parent / "recorded"
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from support.build import POCL_ICD, environment, loading_layers
 from support.program import FAIL, PASS, PATIENCE_S, PROGRAM, WRONG_CALL, Run, tickproof
 
 SCRIPT = loading_layers(sys.executable, "-u", Path(__file__).with_name("traced_program.py"))
-RECORDED = Path(__file__).parents[1] / "store/recorded/trace-1"
+RECORDED = Path(__file__).parents[1] / "recorded/trace-1"
 RUSTICL = {"OCL_ICD_VENDORS": "/etc/OpenCL/vendors/rusticl.icd", "RUSTICL_ENABLE": "llvmpipe"}
 NAIVE_OUTPUT = f"{4096 * 4095}\n" * 5
 

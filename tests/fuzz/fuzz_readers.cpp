@@ -8,18 +8,18 @@
 #include <fstream>
 #include <set>
 
-#include "audit/audit.hpp"
+#include "compare/file_comparison.hpp"
+#include "compare/policy_file.hpp"
 #include "fuzz/made_trace.hpp"
 #include "fuzz/mutator.hpp"
 #include "lab/config.hpp"
 #include "model/error.hpp"
 #include "model/units.hpp"
-#include "store/findings_file.hpp"
-#include "store/import/import.hpp"
-#include "store/policy_file.hpp"
+#include "runs/findings_file.hpp"
 #include "system/files.hpp"
-#include "trace/judge.hpp"
-#include "verdict/file_comparison.hpp"
+#include "tools/audit/audit.hpp"
+#include "tools/audit/readers/import.hpp"
+#include "tools/trace/judge.hpp"
 
 namespace tickproof {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "model/trace_record.hpp"
+#include "tools/trace/record.hpp"
 
 namespace tickproof {
 

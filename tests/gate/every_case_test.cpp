@@ -4,7 +4,7 @@
 
 #include "gate/recorded_runs.hpp"
 #include "gate/slower_driver.hpp"
-#include "suite/case_metrics.hpp"
+#include "runs/judge/metrics.hpp"
 
 namespace tickproof::gate {
 namespace {

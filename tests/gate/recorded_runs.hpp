@@ -8,10 +8,10 @@
 #include <numeric>
 #include <ranges>
 
-#include "store/run_folder.hpp"
-#include "suite/judge.hpp"
+#include "compare/comparison.hpp"
+#include "runs/judge/judge_run.hpp"
+#include "runs/run_folder.hpp"
 #include "suite/visits.hpp"
-#include "verdict/comparison.hpp"
 
 namespace tickproof::gate {
 

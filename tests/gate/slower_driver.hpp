@@ -16,7 +16,7 @@ namespace tickproof::gate {
 struct TimedWork {
     const Job& job;
     std::string series;  // empty for commands
-    std::int64_t size;   // of the first command's arm
+    std::int64_t size;   // of the first command's variant
     int number;  // counts that series or size of that job through the run, from 0; warm-up does not count
     double time_ns;
 };
@@ -97,7 +97,7 @@ private:
         for (const Sample& first : trial.samples) {
             if (std::exchange(batch, first.batch) != first.batch) {
                 clock_.stretch(first.host_begin_ns, first.host_end_ns,
-                               factor_of(job, "", job.timing.arms.at(first.arm).size,
+                               factor_of(job, "", job.timing.variants.at(first.variant).size,
                                          first.host_end_ns - first.host_begin_ns,
                                          std::cmp_less(&first - trial.samples.data(), trial.warmup_samples)));
             }

@@ -129,7 +129,7 @@ TEST(AnUndecidedComparison, PassesWithTheToleranceThatItsRemedyNames) {
         return is_case(candidate().manifest.jobs.at(trial.job), "peaks/fp32");
     });
     const auto in_one_process =
-        std::ranges::count(first.samples | std::views::drop(first.warmup_samples), 0, &Sample::arm);
+        std::ranges::count(first.samples | std::views::drop(first.warmup_samples), 0, &Sample::variant);
     const RawRun unsteady = slowed(candidate(), [&](const TimedWork& work) {
         return is_case(work.job, "peaks/fp32") && work.number < in_one_process ? 1.25 : 1;
     });

@@ -1,7 +1,7 @@
 // Ways in which a real driver gets worse, each edited into a real run.
 #include "gate/recorded_runs.hpp"
 #include "gate/slower_driver.hpp"
-#include "model/lookups.hpp"
+#include "model/finding.hpp"
 #include "model/units.hpp"
 
 namespace tickproof::gate {

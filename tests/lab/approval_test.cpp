@@ -2,9 +2,9 @@
 
 #include <gmock/gmock.h>
 
-#include "../verdict/made_runs.hpp"
+#include "compare/made_runs.hpp"
 #include "model/error.hpp"
-#include "store/run_folder.hpp"
+#include "runs/run_folder.hpp"
 
 namespace tickproof::approval_test {
 namespace {
@@ -57,17 +57,17 @@ protected:
     LabStore store = LabStore::open_or_create(scratch.path());
 };
 
-JudgedRun with_finding(const std::string& id, Verdict verdict) {
+JudgedRun with_finding(const std::string& id, Grade verdict) {
     JudgedRun run = quiet_run();
     run.judgement.findings.push_back({.id = id, .verdict = verdict});
     return run;
 }
 
 TEST_F(Approval, RefusesABusyOrThrottledNight) {
-    EXPECT_THAT(refusal_of(with_finding("load/busy", Verdict::limited)), HasSubstr("busy"));
-    EXPECT_THAT(refusal_of(with_finding("telemetry/throttled", Verdict::limited)), HasSubstr("throttled"));
-    EXPECT_EQ(refusal_of(with_finding("load/busy", Verdict::trusted)), "");
-    EXPECT_EQ(refusal_of(with_finding("telemetry/throttled", Verdict::not_measured)), "");
+    EXPECT_THAT(refusal_of(with_finding("load/busy", Grade::limited)), HasSubstr("busy"));
+    EXPECT_THAT(refusal_of(with_finding("telemetry/throttled", Grade::limited)), HasSubstr("throttled"));
+    EXPECT_EQ(refusal_of(with_finding("load/busy", Grade::trusted)), "");
+    EXPECT_EQ(refusal_of(with_finding("telemetry/throttled", Grade::not_measured)), "");
 }
 
 TEST_F(Approval, RefusesRerunsWithoutTheirNight) {

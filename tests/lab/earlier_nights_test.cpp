@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
-#include "../verdict/made_runs.hpp"
-#include "store/lab/lab_store.hpp"
-#include "store/lab/layout.hpp"
+#include "compare/made_runs.hpp"
+#include "lab/store/lab_store.hpp"
+#include "lab/store/layout.hpp"
 #include "system/files.hpp"
 
 namespace tickproof::earlier_nights_test {

@@ -7,11 +7,11 @@
 #include <csignal>
 #include <deque>
 
-#include "../verdict/made_runs.hpp"
+#include "compare/made_runs.hpp"
 #include "lab/nightly/machine_night.hpp"
-#include "store/lab/approval_files.hpp"
-#include "store/lab/device_lock.hpp"
-#include "store/run_folder.hpp"
+#include "lab/store/device_lock.hpp"
+#include "lab/store/lab_store.hpp"
+#include "runs/run_folder.hpp"
 
 namespace tickproof::nightly {
 namespace {
@@ -39,9 +39,9 @@ JudgedRun slow_launch() {
     return with_levels({{"a/launch", 18'000}});
 }
 
-class MadeRig : public Rig {
+class MadeMachine : public MachineUnderTest {
 public:
-    Offer offer{.devices = {card(0)}};
+    DeviceSurvey offer{.devices = {card(0)}};
     std::map<std::string, std::deque<JudgedRun>> scripts;  // by device name; quiet runs follow
     std::string broken;                                    // the device that cannot be prepared
     Names measured;
@@ -49,7 +49,7 @@ public:
     std::size_t stop_after_runs = SIZE_MAX;
     std::function<void(const std::filesystem::path&)> after_run = [](const std::filesystem::path&) {};
 
-    Offer survey() override { return offer; }
+    DeviceSurvey survey() override { return offer; }
     bool stopping() const override { return measured.size() >= stop_after_runs; }
 
     // These nights have no readings, and a stored summary lacks only what was checked.
@@ -85,20 +85,21 @@ public:
 class Nightly : public testing::Test {
 protected:
     MachineNight night(const std::string& wanted = "") {
-        rig.measured.clear();
-        return run_machine({rig, store, policy, [](const std::string&) {}}, host, wanted);
+        machine.measured.clear();
+        return run_machine({machine, store, policy, [](const std::string&) {}}, host, wanted);
     }
 
     void approve_a_night() {
         for (const DeviceNight& device : night().devices) {
-            store.approve(device.seat.key, {store.night(device.seat.key, device.nights.front())}, "tester");
+            store.approve(device.lab_device.key, {store.night(device.lab_device.key, device.nights.front())},
+                          "tester");
         }
     }
 
     // What the first card says, once a quiet night is its baseline.
     Judgement after(std::deque<JudgedRun> runs) {
         approve_a_night();
-        rig.scripts["Card 0"] = std::move(runs);
+        machine.scripts["Card 0"] = std::move(runs);
         return night().verdict;
     }
 
@@ -109,7 +110,7 @@ protected:
     ScratchFolder scratch;
     LabStore store = LabStore::open_or_create(scratch.path());
     std::string host = "made" + std::to_string(getpid());  // devices are locked across processes
-    MadeRig rig;
+    MadeMachine machine;
     Policy policy;
 };
 
@@ -126,14 +127,14 @@ TEST_F(Nightly, HasNoVerdictUntilANightIsApproved) {
         EXPECT_TRUE(says(verdict.notices.back(), "tickproof approve --store"));
     }
     EXPECT_EQ(after({}).result, Result::pass);
-    EXPECT_EQ(rig.measured.size(), 1);
+    EXPECT_EQ(machine.measured.size(), 1);
     EXPECT_EQ(store.approvals(store.key_for(host, card(0))).size(), 1);
 }
 
 TEST_F(Nightly, AFaultFailsTheFirstNightUntilItIsAccepted) {
     JudgedRun faulty = with_fault("b/answer", Fault::wrong_answer);
     faulty.judgement.result = Result::fail;
-    rig.scripts["Card 0"] = {faulty, faulty};
+    machine.scripts["Card 0"] = {faulty, faulty};
     const Judgement first = night().verdict;
     EXPECT_EQ(first.result, Result::fail);
     EXPECT_TRUE(says(first.notices.back(), "accepts its faults"));
@@ -143,8 +144,8 @@ TEST_F(Nightly, AFaultFailsTheFirstNightUntilItIsAccepted) {
 TEST_F(Nightly, ASlowdownFailsWhenARerunOfItsSuiteRepeatsIt) {
     const Judgement verdict = after({slow_launch(), slow_launch()});
     EXPECT_EQ(verdict.result, Result::fail);
-    EXPECT_EQ(rig.measured.size(), 2);
-    EXPECT_EQ(rig.last_suites, Names{"a"});
+    EXPECT_EQ(machine.measured.size(), 2);
+    EXPECT_EQ(machine.last_suites, Names{"a"});
     EXPECT_FALSE(change_in(verdict, "a/launch").reproduce.empty());
     EXPECT_EQ(latest(card(0)).verdict.result, Result::fail);
 }
@@ -169,17 +170,17 @@ TEST_F(Nightly, WhatIsUndecidedIsMeasuredAgainUntilItIsDecided) {
     JudgedRun noisy = quiet_run();
     made_runs::metric_in(noisy, "a/launch").values = made_runs::about(12'000, 0.1);
     EXPECT_EQ(after({noisy}).result, Result::pass);
-    EXPECT_EQ(rig.measured.size(), 2);
-    EXPECT_EQ(rig.last_suites, Names{"a"});
+    EXPECT_EQ(machine.measured.size(), 2);
+    EXPECT_EQ(machine.last_suites, Names{"a"});
 
-    rig.scripts["Card 0"] = std::deque(20, made_runs::with_levels({{"a/launch", 12'480}}));
+    machine.scripts["Card 0"] = std::deque(20, made_runs::with_levels({{"a/launch", 12'480}}));
     EXPECT_EQ(night().verdict.result, Result::inconclusive);
-    EXPECT_EQ(rig.measured.size(), 5);
+    EXPECT_EQ(machine.measured.size(), 5);
 }
 
 TEST_F(Nightly, AnotherSlowdownInTheRerunConfirmsNothing) {
     EXPECT_NE(after({slow_launch(), with_levels({{"a/tail", 90'000}})}).result, Result::fail);
-    EXPECT_EQ(rig.measured.size(), 3) << "and is measured again itself";
+    EXPECT_EQ(machine.measured.size(), 3) << "and is measured again itself";
 }
 
 TEST_F(Nightly, ANewFaultStandsThoughTheRerunIsClean) {
@@ -197,8 +198,8 @@ TEST_F(Nightly, AFaultThatOnlyTheRerunShowsFails) {
 TEST_F(Nightly, ALostCounterIsMissingAndNamed) {
     JudgedRun counting = quiet_run();
     counting.manifest.plan.events = {"cycles"};
-    counting.judgement.findings.push_back({.id = "a/counts/cycles", .verdict = Verdict::limited});
-    rig.scripts["Card 0"] = {counting};
+    counting.judgement.findings.push_back({.id = "a/counts/cycles", .verdict = Grade::limited});
+    machine.scripts["Card 0"] = {counting};
     JudgedRun blind = quiet_run();
     made_runs::metric_in(blind, "a/slope").values.clear();
     const Judgement verdict = after({blind, counting});
@@ -211,12 +212,12 @@ TEST_F(Nightly, RunsEveryGpuOnceAndGivesTheWorstResult) {
     Device twin = card(1);
     twin.platform_index = 2;
     twin.platform = "Other driver";
-    rig.offer.devices = {processor(), card(0), card(1), twin};
+    machine.offer.devices = {processor(), card(0), card(1), twin};
     approve_a_night();
-    rig.offer.devices = {twin, processor(), card(0), card(1)};
-    rig.scripts["Card 1"] = {with_fault("b/answer", Fault::wrong_answer)};
+    machine.offer.devices = {twin, processor(), card(0), card(1)};
+    machine.scripts["Card 1"] = {with_fault("b/answer", Fault::wrong_answer)};
     const Judgement verdict = night().verdict;
-    EXPECT_EQ(rig.measured, (Names{"Card 0", "Card 1"}));
+    EXPECT_EQ(machine.measured, (Names{"Card 0", "Card 1"}));
     EXPECT_EQ(latest(card(1)).summary.manifest.device.platform, "Vendor");
     EXPECT_EQ(verdict.result, Result::fail);
     EXPECT_EQ(change_in(verdict, "b/answer").subject, host + "/pci-0000-01-00.0");
@@ -225,76 +226,76 @@ TEST_F(Nightly, RunsEveryGpuOnceAndGivesTheWorstResult) {
 }
 
 TEST_F(Nightly, LikeCardsWithNoAddressAreEachRun) {
-    rig.offer.devices = {{.kind = DeviceKind::gpu, .name = "Card"},
-                         {.device_index = 1, .kind = DeviceKind::gpu, .name = "Card"}};
+    machine.offer.devices = {{.kind = DeviceKind::gpu, .name = "Card"},
+                             {.device_index = 1, .kind = DeviceKind::gpu, .name = "Card"}};
     night();
-    EXPECT_EQ(rig.measured.size(), 2);
+    EXPECT_EQ(machine.measured.size(), 2);
 }
 
 TEST_F(Nightly, AnAbsentGpuFailsAndTheCpuDoesNotStandIn) {
     approve_a_night();
-    for (const Offer& offer :
-         {Offer{.devices = {processor()}}, Offer{.failure = Error("list", "it crashed")}}) {
-        rig.offer = offer;
+    for (const DeviceSurvey& offer :
+         {DeviceSurvey{.devices = {processor()}}, DeviceSurvey{.failure = Error("list", "it crashed")}}) {
+        machine.offer = offer;
         const MachineNight tonight = night();
         EXPECT_EQ(tonight.verdict.result, Result::fail);
         EXPECT_FALSE(tonight.refusal);
-        EXPECT_TRUE(rig.measured.empty());
+        EXPECT_TRUE(machine.measured.empty());
         EXPECT_EQ(latest(card(0)).kind, NightKind::absent);
     }
     EXPECT_TRUE(says(latest(card(0)).verdict.headline, "it crashed"));
 }
 
 TEST_F(Nightly, OnlyADeviceThatWasAskedForIsAbsent) {
-    rig.offer.devices = {card(0), card(1)};
+    machine.offer.devices = {card(0), card(1)};
     approve_a_night();
-    rig.offer.devices = {card(0)};
+    machine.offer.devices = {card(0)};
     EXPECT_EQ(night("Card 0").verdict.result, Result::pass);
     EXPECT_EQ(night("Card 1").verdict.result, Result::fail);
     EXPECT_EQ(night().verdict.result, Result::fail);
-    EXPECT_EQ(rig.measured, Names{"Card 0"});
+    EXPECT_EQ(machine.measured, Names{"Card 0"});
 }
 
 TEST_F(Nightly, NoDeviceAndNoBaselineIsAWrongCall) {
-    rig.offer = {.failure = Error("find a device", "there is no OpenCL platform")};
+    machine.offer = {.failure = Error("find a device", "there is no OpenCL platform")};
     EXPECT_TRUE(says(night().refusal.value().what(), "no OpenCL platform"));
 }
 
 TEST_F(Nightly, TheCpuDoesNotPassForAGpuThatNoDriverServes) {
-    rig.offer.devices = {processor()};
+    machine.offer.devices = {processor()};
     EXPECT_EQ(after({}).result, Result::pass);
-    rig.offer.unserved = {{"OpenCL does not list the card.", "Install a driver."}};
+    machine.offer.unserved = {{"OpenCL does not list the card.", "Install a driver."}};
     EXPECT_EQ(night().verdict.result, Result::inconclusive);
     EXPECT_TRUE(says(latest(processor()).verdict.headline, "no OpenCL driver serves"));
 }
 
 TEST_F(Nightly, OneDevicesTroubleDoesNotStopTheOthers) {
-    rig.offer.devices = {card(0), card(1), card(2)};
+    machine.offer.devices = {card(0), card(1), card(2)};
     approve_a_night();
-    rig.broken = "Card 0";
+    machine.broken = "Card 0";
     const DeviceLock taken(store.key_for(host, card(1)));
     EXPECT_EQ(night().verdict.result, Result::fail);
-    EXPECT_EQ(rig.measured, Names{"Card 2"});
+    EXPECT_EQ(machine.measured, Names{"Card 2"});
     EXPECT_EQ(latest(card(0)).kind, NightKind::could_not_run);
     EXPECT_EQ(night("Card 2").verdict.result, Result::pass);
     EXPECT_TRUE(night("Card 1").refusal);
 }
 
 TEST_F(Nightly, ANightThatIsStoppedNeverPasses) {
-    rig.offer.devices = {card(0), card(1)};
+    machine.offer.devices = {card(0), card(1)};
     approve_a_night();
     for (const std::size_t runs : {0, 1}) {
-        rig.stop_after_runs = runs;
+        machine.stop_after_runs = runs;
         const Judgement verdict = night().verdict;
         EXPECT_EQ(verdict.result, Result::inconclusive);
         EXPECT_FALSE(verdict.complete);
-        EXPECT_EQ(rig.measured.size(), runs);
+        EXPECT_EQ(machine.measured.size(), runs);
         EXPECT_TRUE(says(latest(card(1)).verdict.headline, "stopped"));
     }
 }
 
 TEST_F(Nightly, ASuspicionWithNoRerunIsStoredAsUnconfirmed) {
-    rig.stop_after_runs = 1;
+    machine.stop_after_runs = 1;
     EXPECT_EQ(after({slow_launch()}).result, Result::inconclusive);
     EXPECT_TRUE(says(latest(card(0)).verdict.headline, "Unconfirmed"));
 }
@@ -309,11 +310,11 @@ TEST_F(Nightly, ABaselineThatIsLostGivesNoVerdictAndCostsNoRun) {
 
 TEST_F(Nightly, ADamagedBaselineExcusesOnlyTheFaultsThatItsApprovalAccepted) {
     const JudgedRun known = with_fault("b/answer", Fault::wrong_answer);
-    rig.scripts["Card 0"] = {known};
+    machine.scripts["Card 0"] = {known};
     approve_a_night();
     const DeviceKey key = store.key_for(host, card(0));
     remove_all(store.night_folder(key, latest(card(0)).id));
-    rig.scripts["Card 0"] = {known, with_fault("a/answer", Fault::crash, "", known), known};
+    machine.scripts["Card 0"] = {known, with_fault("a/answer", Fault::crash, "", known), known};
     EXPECT_EQ(night().verdict.result, Result::inconclusive);
     const Judgement verdict = night().verdict;
     EXPECT_EQ(verdict.result, Result::fail);
@@ -323,15 +324,15 @@ TEST_F(Nightly, ADamagedBaselineExcusesOnlyTheFaultsThatItsApprovalAccepted) {
     replace_file(approval_files(store, key).back(), "{");
     EXPECT_EQ(night().verdict.result, Result::fail);
     EXPECT_EQ(night().verdict.result, Result::inconclusive);
-    rig.offer.devices = {processor()};
+    machine.offer.devices = {processor()};
     EXPECT_EQ(night().verdict.result, Result::fail) << "the card is absent";
 }
 
 TEST_F(Nightly, AFailureIsStoredThoughItsEvidenceCannotBe) {
     approve_a_night();
-    rig.scripts["Card 0"] = {with_fault("b/answer", Fault::wrong_answer)};
-    rig.after_run = [](const std::filesystem::path& run) {
-        replace_file(run / "../verdict/evidence", "no folder");
+    machine.scripts["Card 0"] = {with_fault("b/answer", Fault::wrong_answer)};
+    machine.after_run = [](const std::filesystem::path& run) {
+        replace_file(run / "compare/evidence", "no folder");
     };
     const Judgement verdict = night().verdict;
     EXPECT_EQ(verdict.result, Result::fail);
@@ -342,12 +343,12 @@ TEST_F(Nightly, AFailureIsStoredThoughItsEvidenceCannotBe) {
 
 TEST_F(Nightly, ANightWithNoRoomForItsRecordKeepsItsReadingsAndNeverPasses) {
     approve_a_night();
-    rig.scripts["Card 0"] = {with_fault("b/answer", Fault::wrong_answer), quiet_run()};
+    machine.scripts["Card 0"] = {with_fault("b/answer", Fault::wrong_answer), quiet_run()};
     rlimit usual{};
     getrlimit(RLIMIT_FSIZE, &usual);
     const auto handler = std::signal(SIGXFSZ, SIG_IGN);
     std::filesystem::path readings;
-    rig.after_run = [&](const std::filesystem::path& run) {
+    machine.after_run = [&](const std::filesystem::path& run) {
         readings = run;
         const rlimit none{0, usual.rlim_max};
         setrlimit(RLIMIT_FSIZE, &none);
@@ -364,15 +365,16 @@ TEST_F(Nightly, ANightWithNoRoomForItsRecordKeepsItsReadingsAndNeverPasses) {
 }
 
 TEST_F(Nightly, EveryDeviceIsUnfinishedUntilItsVerdictIsStored) {
-    rig.offer.devices = {card(0), card(1)};
+    machine.offer.devices = {card(0), card(1)};
     approve_a_night();
-    rig.scripts["Card 0"] = {with_fault("b/answer", Fault::wrong_answer)};
+    machine.scripts["Card 0"] = {with_fault("b/answer", Fault::wrong_answer)};
     std::vector<std::ptrdiff_t> unfinished;
     const auto count = [&] {
         unfinished.push_back(std::ranges::count(store.states(host), true, &DeviceState::unfinished));
     };
-    run_machine({.rig = rig, .store = store, .log = [](const std::string&) {}, .show_progress = count}, host,
-                "");
+    run_machine(
+        {.machine = machine, .store = store, .log = [](const std::string&) {}, .show_progress = count}, host,
+        "");
     count();
     EXPECT_EQ(unfinished, (std::vector<std::ptrdiff_t>{2, 1, 0})) << "at the start, the failure and the end";
 }

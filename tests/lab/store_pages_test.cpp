@@ -5,11 +5,11 @@
 #include <thread>
 
 #include "lab/fleet/slurm.hpp"
-#include "store/findings_file.hpp"
-#include "store/lab/fleet_round.hpp"
-#include "store/lab/layout.hpp"
+#include "lab/store/fleet_round.hpp"
+#include "lab/store/layout.hpp"
+#include "runs/findings_file.hpp"
 #include "system/files.hpp"
-#include "system/utc.hpp"
+#include "system/time.hpp"
 
 namespace tickproof::store_pages_test {
 namespace {

@@ -6,10 +6,10 @@
 #include <cstdlib>
 #include <new>
 
-#include "instruments/trial_counters.hpp"
-#include "opencl/inventory.hpp"
-#include "opencl/session.hpp"
-#include "runner/local_bench.hpp"
+#include "counters/trial_counters.hpp"
+#include "device/opencl/inventory.hpp"
+#include "device/opencl/session.hpp"
+#include "runner/local_context.hpp"
 #include "runner/survey.hpp"
 #include "runner/timing_loop.hpp"
 #include "support/fake_root.hpp"
@@ -76,12 +76,12 @@ TelemetrySource nvml() {
 constexpr int blocks = 40;
 
 Job job_of(const std::string& workload, Mode mode = Mode::serial) {
-    return {
-        .workload = workload,
-        .timing = {.arms = {{.size = 64}, {.size = 256, .profiling = mode != Mode::serial, .idle_ns = 1000}},
-                   .mode = mode,
-                   .depth = 4,
-                   .blocks = blocks}};
+    return {.workload = workload,
+            .timing = {
+                .variants = {{.size = 64}, {.size = 256, .profiling = mode != Mode::serial, .idle_ns = 1000}},
+                .mode = mode,
+                .depth = 4,
+                .blocks = blocks}};
 }
 
 // With the default counters on, and telemetry due after every batch.
@@ -95,9 +95,9 @@ std::size_t allocations_in_loop(const Job& job, TelemetrySource source) {
     const std::unique_ptr<Instrument> counters = defaults.open({}, device, true);
     counters->start();
     std::optional<std::size_t> seen;
-    const Trial trial = LocalBench(session, device, job, 1, [&](Bench& bench, Command& command) {
+    const Trial trial = LocalContext(session, device, job, 1, [&](TrialContext& context, Command& command) {
                             Witness witness(command, *counters);
-                            time_command(bench, witness, witness, telemetry);
+                            time_command(context, witness, witness, telemetry);
                             seen = witness.allocations_seen();
                         }).run();
     EXPECT_EQ(trial.samples.size(), job.timing.most_samples());

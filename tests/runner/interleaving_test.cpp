@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/hardware.hpp"
+#include "model/device.hpp"
 #include "runner/schedule.hpp"
 #include "runner/shared_work.hpp"
 
@@ -11,7 +11,7 @@ namespace {
 
 std::vector<std::string> names_in(const Turn& turn, const Jobs& jobs, int first_index) {
     std::vector<std::string> names;
-    for (const int index : turn.shift) {
+    for (const int index : turn.plan) {
         names.push_back(jobs.at(index - first_index).name);
     }
     return names;

@@ -2,18 +2,18 @@
 
 #include "model/device.hpp"
 #include "model/error.hpp"
-#include "workloads/registry.hpp"
+#include "workloads/workload.hpp"
 
 namespace tickproof {
 namespace {
 
 // Runs known work without counters, so that work for a PMU is tested on a machine that has none.
-class UncountedBench final : public Bench {
+class UncountedContext final : public TrialContext {
 public:
-    UncountedBench(const std::string& work, std::int64_t size, std::map<std::string, std::int64_t> numbers)
+    UncountedContext(const std::string& work, std::int64_t size, std::map<std::string, std::int64_t> numbers)
         : job_{.numbers = std::move(numbers),
                .texts = {{"work", work}},
-               .timing = {.arms = {{size}}, .blocks = 2}} {
+               .timing = {.variants = {{size}}, .blocks = 2}} {
         registered<Workload>().at("known_work").run(*this);
     }
 
@@ -34,14 +34,14 @@ private:
 TEST(KnownWork, EachKindDoesAsMuchAsItWasAsked) {
     for (const char* work :
          {"loop", "coin", "additions", "pages", "scopes", "chase", "read", "write", "traffic"}) {
-        UncountedBench bench(work, 1024, {{"passes", 1}, {"tour", 1}});
-        EXPECT_THAT(bench.trial().series.at("done"), testing::ElementsAre(1024, 1024, 1024)) << work;
+        UncountedContext context(work, 1024, {{"passes", 1}, {"tour", 1}});
+        EXPECT_THAT(context.trial().series.at("done"), testing::ElementsAre(1024, 1024, 1024)) << work;
     }
 }
 
 TEST(KnownWork, EveryWindowHasItsEvidenceAndAnIdleTwin) {
-    UncountedBench bench("read", 65'536, {{"idle", 1}, {"evidence", 1}, {"pinned", 1}});
-    const auto& series = bench.trial().series;
+    UncountedContext context("read", 65'536, {{"idle", 1}, {"evidence", 1}, {"pinned", 1}});
+    const auto& series = context.trial().series;
     EXPECT_THAT(series.at("size"), testing::ElementsAre(65'536, 65'536, 0, 65'536, 0));
     EXPECT_GE(series.at("host_ns")[2], series.at("host_ns")[1] * 9 / 10);
     for (const char* name : {"interrupts", "remote_pages_ppm", "huge_pages_ppm", "faults", "switches"}) {
@@ -50,7 +50,7 @@ TEST(KnownWork, EveryWindowHasItsEvidenceAndAnIdleTwin) {
 }
 
 TEST(KnownWork, ASocketOutOfReachIsUnsupported) {
-    EXPECT_THROW(UncountedBench("read", 4096, {{"socket", 4096}}), Unsupported);
+    EXPECT_THROW(UncountedContext("read", 4096, {{"socket", 4096}}), Unsupported);
 }
 
 }  // namespace

@@ -17,12 +17,12 @@ TEST(Schedule, EachJobGetsItsProcessesAndNoWorkerRunsOneTwice) {
             job = {.processes = static_cast<int>(1 + random() % 9), .own_process = random() % 3 == 0};
         }
         std::vector<int> trials(jobs.size());
-        for (const Shift& shift : schedule_round(jobs, first_index, random)) {
-            EXPECT_FALSE(shift.empty());
-            EXPECT_EQ(std::set(shift.begin(), shift.end()).size(), shift.size());
-            for (const int index : shift) {
+        for (const WorkerPlan& plan : schedule_round(jobs, first_index, random)) {
+            EXPECT_FALSE(plan.empty());
+            EXPECT_EQ(std::set(plan.begin(), plan.end()).size(), plan.size());
+            for (const int index : plan) {
                 ++trials.at(index - first_index);
-                EXPECT_TRUE(!jobs[index - first_index].own_process || shift.size() == 1);
+                EXPECT_TRUE(!jobs[index - first_index].own_process || plan.size() == 1);
             }
         }
         for (std::size_t index = 0; index < jobs.size(); ++index) {
@@ -37,9 +37,9 @@ TEST(Schedule, ABlockRunsBackToBackInOneWorkerInAnyOrder) {
     Random random(1);
     std::set<std::ptrdiff_t> distances;
     for (int attempt = 0; attempt < 20; ++attempt) {
-        for (const Shift& shift : schedule_round(jobs, 0, random)) {
-            ASSERT_EQ(std::ranges::count(shift, 2), std::ranges::count(shift, 5));
-            distances.insert(std::ranges::find(shift, 2) - std::ranges::find(shift, 5));
+        for (const WorkerPlan& plan : schedule_round(jobs, 0, random)) {
+            ASSERT_EQ(std::ranges::count(plan, 2), std::ranges::count(plan, 5));
+            distances.insert(std::ranges::find(plan, 2) - std::ranges::find(plan, 5));
         }
     }
     EXPECT_EQ(distances, (std::set<std::ptrdiff_t>{-1, 0, 1}));

@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <string>
 
+#include "judge/events/stamp_audit.hpp"
 #include "runner/measure.hpp"
 #include "runner/worker.hpp"
 #include "runner/worker_process.hpp"
-#include "suite/stamp_audit.hpp"
 #include "suite/suite.hpp"
 #include "system/files.hpp"
 

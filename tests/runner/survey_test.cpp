@@ -7,8 +7,8 @@
 namespace tickproof {
 namespace {
 
-// The scout builds a user's kernel for the workers, so they must share the cache that stands in for the
-// user's.
+// The probe worker builds a user's kernel for the workers, so they must share the cache that stands in for
+// the user's.
 TEST(Drivers, KeepTheCacheOfThoseTheyAreMadeFrom) {
     const char* before = std::getenv("XDG_CACHE_HOME");
     const std::string own_cache = before == nullptr ? "" : before;

@@ -6,7 +6,7 @@
 #include <array>
 #include <thread>
 
-#include "store/records.hpp"
+#include "runs/records.hpp"
 #include "system/files.hpp"
 
 namespace tickproof {
@@ -30,7 +30,7 @@ TEST_F(WorkerLink, CarriesMessagesLargerThanTheSocketsBuffer) {
     for (const int count : {20'000, 0, 1}) {
         Message sent{.json = "{}\n"};
         for (int index = 0; index < count; ++index) {
-            Sample& sample = sent.samples.emplace_back(Sample{.arm = index % 3, .host_end_ns = index});
+            Sample& sample = sent.samples.emplace_back(Sample{.variant = index % 3, .host_end_ns = index});
             if (index % 2 == 0) {
                 sample.stamps.emplace()[Stamp::end] = '\n' + index;
             }

@@ -1,10 +1,10 @@
-#include "stats/paired_ratio.hpp"
-
 #include <gtest/gtest.h>
 
 #include <cmath>
 #include <random>
 #include <vector>
+
+#include "stats/estimate.hpp"
 
 namespace tickproof {
 namespace {

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <map>
 
+#include "judge/events/stamp_audit.hpp"
 #include "stats/random.hpp"
-#include "suite/stamp_audit.hpp"
 #include "suite/suite.hpp"
 
 namespace tickproof::suites::clocks {
@@ -95,7 +95,7 @@ protected:
     void judge() { judge(simulated_run()); }
 
     // The ids of the findings with this verdict.
-    std::vector<std::string> with(Verdict verdict) const {
+    std::vector<std::string> with(Grade verdict) const {
         std::vector<std::string> ids;
         for (const auto& [id, finding] : found) {
             if (finding.verdict == verdict) {
@@ -118,7 +118,7 @@ protected:
 
 TEST_F(ClocksSuite, HealthyClocksAreTrustedAndGiveBackTheirTruth) {
     judge();
-    EXPECT_EQ(with(Verdict::trusted).size(), found.size());
+    EXPECT_EQ(with(Grade::trusted).size(), found.size());
     EXPECT_NEAR(*found.at("raw/cost").value, 25, 0.01);
     EXPECT_EQ(found.at("raw/tick").value, 1);
     EXPECT_EQ(found.at("realtime/tick").value, 10);
@@ -136,7 +136,7 @@ TEST_F(ClocksSuite, HealthyClocksAreTrustedAndGiveBackTheirTruth) {
 TEST_F(ClocksSuite, ABackwardStepIsAFaultAndMovesTheAdvice) {
     clocks["raw"].least_burst_step = -40;
     judge();
-    EXPECT_THAT(with(Verdict::untrusted), testing::ElementsAre("raw/order"));
+    EXPECT_THAT(with(Grade::untrusted), testing::ElementsAre("raw/order"));
     EXPECT_EQ(found.at("raw/order").fault, Fault::order);
     EXPECT_EQ(found.at("raw/order").value, 40);
     EXPECT_EQ(chosen(), "monotonic");
@@ -145,7 +145,7 @@ TEST_F(ClocksSuite, ABackwardStepIsAFaultAndMovesTheAdvice) {
 TEST_F(ClocksSuite, AnOffsetBetweenCpusIsAFaultInNanoseconds) {
     clocks["tsc"].least_hand_over_step = -2500;
     judge();
-    EXPECT_THAT(with(Verdict::untrusted), testing::ElementsAre("tsc/cross_cpu"));
+    EXPECT_THAT(with(Grade::untrusted), testing::ElementsAre("tsc/cross_cpu"));
     EXPECT_EQ(found.at("tsc/cross_cpu").fault, Fault::order);
     EXPECT_THAT(found.at("tsc/cross_cpu").summary, HasSubstr("1 µs from CPU 1 to CPU 0"));
 }
@@ -155,8 +155,8 @@ TEST_F(ClocksSuite, ASteppedRealtimeClockAndNtpSlewAreOnlyLimits) {
     clocks["realtime"].least_hand_over_step = -second;
     clocks["monotonic"].counts_per_ns = 1 - 500e-6;
     judge();
-    EXPECT_THAT(with(Verdict::untrusted), testing::IsEmpty());
-    EXPECT_THAT(with(Verdict::limited),
+    EXPECT_THAT(with(Grade::untrusted), testing::IsEmpty());
+    EXPECT_THAT(with(Grade::limited),
                 testing::ElementsAre("monotonic/drift", "realtime/cross_cpu", "realtime/order"));
     EXPECT_THAT(found.at("monotonic/drift").summary, HasSubstr("500 ppm slower"));
 }
@@ -164,30 +164,30 @@ TEST_F(ClocksSuite, ASteppedRealtimeClockAndNtpSlewAreOnlyLimits) {
 TEST_F(ClocksSuite, ACounterThatChangesItsRateIsLimited) {
     clocks["tsc"].late_speed_up = 0.01;
     judge();
-    EXPECT_THAT(with(Verdict::limited), testing::ElementsAre("tsc/drift"));
+    EXPECT_THAT(with(Grade::limited), testing::ElementsAre("tsc/drift"));
     EXPECT_NEAR(*found.at("tsc/drift").value, 10'000, 200);
 }
 
 TEST_F(ClocksSuite, ACoarseClockShowsItsTickAndHidesItsDrift) {
     clocks["monotonic"].tick = 4 * millisecond;
     judge();
-    EXPECT_THAT(with(Verdict::limited), testing::ElementsAre("monotonic/tick"));
+    EXPECT_THAT(with(Grade::limited), testing::ElementsAre("monotonic/tick"));
     EXPECT_THAT(found.at("monotonic/tick").summary, HasSubstr("steps by 4 ms and claims 1 ns"));
-    EXPECT_THAT(with(Verdict::not_measured), testing::ElementsAre("monotonic/drift"));
+    EXPECT_THAT(with(Grade::not_measured), testing::ElementsAre("monotonic/drift"));
 }
 
 TEST_F(ClocksSuite, AFrozenClockIsAFaultAndPassesNothing) {
     clocks["tsc"].counts_per_ns = 0;
     judge();
     EXPECT_EQ(found.at("tsc/tick").fault, Fault::missing);
-    EXPECT_THAT(with(Verdict::not_measured),
+    EXPECT_THAT(with(Grade::not_measured),
                 testing::ElementsAre("tsc/cross_cpu", "tsc/drift", "tsc/order", "tsc/rate"));
 }
 
 TEST_F(ClocksSuite, AdvisesAgainstARawClockThatNeedsASystemCall) {
     clocks["raw"].cost_ns = 400;
     judge();
-    EXPECT_THAT(with(Verdict::limited), testing::ElementsAre("raw/cost"));
+    EXPECT_THAT(with(Grade::limited), testing::ElementsAre("raw/cost"));
     EXPECT_EQ(chosen(), "monotonic");
 }
 
@@ -196,7 +196,7 @@ TEST_F(ClocksSuite, AdvisesNothingWhenEveryClockGoesBack) {
         clock.least_hand_over_step = -500;
     }
     judge();
-    EXPECT_EQ(found.at("choice").verdict, Verdict::untrusted);
+    EXPECT_EQ(found.at("choice").verdict, Grade::untrusted);
 }
 
 TEST_F(ClocksSuite, TrustsNoMoreCpusThanItTested) {
@@ -205,15 +205,15 @@ TEST_F(ClocksSuite, TrustsNoMoreCpusThanItTested) {
     clocks["monotonic"].allowed_cpus = 256;
     clocks["tsc"].hand_overs = 2;
     judge();
-    EXPECT_THAT(with(Verdict::not_measured), testing::ElementsAre("raw/cross_cpu", "realtime/cross_cpu"));
-    EXPECT_THAT(with(Verdict::limited), testing::ElementsAre("monotonic/cross_cpu", "tsc/cross_cpu"));
+    EXPECT_THAT(with(Grade::not_measured), testing::ElementsAre("raw/cross_cpu", "realtime/cross_cpu"));
+    EXPECT_THAT(with(Grade::limited), testing::ElementsAre("monotonic/cross_cpu", "tsc/cross_cpu"));
     EXPECT_THAT(found.at("monotonic/cross_cpu").summary, HasSubstr("2 of 256 CPUs"));
 }
 
 TEST_F(ClocksSuite, AnAbsentClockLeavesTheOthersJudged) {
     clocks.erase("raw");
     judge();
-    EXPECT_THAT(with(Verdict::not_measured),
+    EXPECT_THAT(with(Grade::not_measured),
                 testing::ElementsAre("raw/cost", "raw/cross_cpu", "raw/order", "raw/tick"));
     EXPECT_EQ(chosen(), "monotonic");
 }
@@ -224,9 +224,9 @@ TEST_F(ClocksSuite, EmptyOrAbsentTrialsMeasureNothing) {
         trial.series.clear();
     }
     judge(run);
-    EXPECT_EQ(with(Verdict::not_measured).size(), found.size());
+    EXPECT_EQ(with(Grade::not_measured).size(), found.size());
     judge({});
-    EXPECT_EQ(with(Verdict::not_measured).size(), found.size());
+    EXPECT_EQ(with(Grade::not_measured).size(), found.size());
     EXPECT_TRUE(found.at("choice").figures.empty());
 }
 

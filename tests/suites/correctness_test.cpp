@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "suite/stamp_audit.hpp"
+#include "judge/events/stamp_audit.hpp"
 #include "suite/suite.hpp"
 #include "workloads/conformance/evidence.hpp"
 #include "workloads/conformance/ulp.hpp"
@@ -62,7 +62,7 @@ TEST_F(Correctness, AnErrorAtItsBoundPasses) {
     add_error("float", "divide", 2.5);
     add_error("double", "sqrt", 0.5);
     EXPECT_THAT(faults(), IsEmpty());
-    EXPECT_EQ(finding("float").verdict, Verdict::trusted);
+    EXPECT_EQ(finding("float").verdict, Grade::trusted);
     EXPECT_EQ(std::get<Intervals>(finding("float").figures.at(0).body).rows.size(), 2);
 }
 
@@ -74,7 +74,7 @@ TEST_F(Correctness, OneUlpBeyondTheBoundInOneProcessFailsAndHidesNoOther) {
     add_error("double", "divide", 1.5);
     EXPECT_THAT(faults(), ElementsAre("float/floor", "float/sin", "double/divide"));
     EXPECT_THAT(finding("float/sin").summary, HasSubstr("5 ULP off where 4 is allowed: the case of 5"));
-    EXPECT_EQ(finding("float").verdict, Verdict::untrusted);
+    EXPECT_EQ(finding("float").verdict, Grade::untrusted);
 }
 
 TEST_F(Correctness, TheEmbeddedProfileHasItsOwnBounds) {
@@ -90,7 +90,7 @@ TEST_F(Correctness, OneWrongIntegerFails) {
     Trial& trial = add_trial("integers");
     ExactCheck(trial, "clz").expect(true, [] { return "unused"; });
     ExactCheck(trial, "mul_hi").expect(true, [] { return "unused"; });
-    EXPECT_EQ(finding("integers").verdict, Verdict::trusted);
+    EXPECT_EQ(finding("integers").verdict, Grade::trusted);
     ExactCheck(trial, "mul_hi").expect(false, [] { return "7 instead of 8"; });
     EXPECT_THAT(faults(), ElementsAre("integers/mul_hi"));
     EXPECT_THAT(finding("integers/mul_hi").summary, HasSubstr("1 of 2 cases: 7 instead of 8"));
@@ -102,7 +102,7 @@ TEST_F(Correctness, AbsentEmptyAndUnsupportedTrialsAreNotMeasured) {
     trial.status = Status::unsupported;
     trial.message = "the device has no double precision";
     for (const char* id : {"integers", "float", "double", "cooperation"}) {
-        EXPECT_EQ(finding(id).verdict, Verdict::not_measured) << id;
+        EXPECT_EQ(finding(id).verdict, Grade::not_measured) << id;
     }
     EXPECT_THAT(finding("double").summary, HasSubstr("no double precision"));
 }

@@ -2,8 +2,8 @@
 // judge.
 #include <gmock/gmock.h>
 
-#include "instruments/counters.hpp"
-#include "instruments/papi_counters.hpp"
+#include "counters/counters.hpp"
+#include "counters/papi_counters.hpp"
 #include "suites/judged_counters.hpp"
 #include "suites/simulated_pmu.hpp"
 #include "support/fake_machines.hpp"
@@ -129,7 +129,7 @@ TEST_P(CountersSeam, AHealthyMachineStaysQuiet) {
     for (const char* id : {"instructions", "branches", "branch-misses", "cache-misses", "memory-read",
                            "memory-write", "page-faults", "context-switches", "task-clock", "tsc",
                            "scope/instructions", "scope/page-faults"}) {
-        EXPECT_EQ(found.at(id).verdict, Verdict::trusted) << found.at(id).summary;
+        EXPECT_EQ(found.at(id).verdict, Grade::trusted) << found.at(id).summary;
     }
     EXPECT_EQ(found.contains("memory-read/socket1"), GetParam().sockets == 2);
     // Efficiency cores have no such event.
@@ -142,7 +142,7 @@ TEST_P(CountersSeam, OtherArithmeticAroundTheWorkIsNoMiscount) {
     };
     judge();
     EXPECT_THAT(miscounts(), IsEmpty());
-    EXPECT_EQ(found.at("fp-operations").verdict, Verdict::limited);
+    EXPECT_EQ(found.at("fp-operations").verdict, Grade::limited);
 }
 
 TEST_P(CountersSeam, UnscheduledPartOfTheTimeIsMultiplexed) {
@@ -157,7 +157,7 @@ TEST_P(CountersSeam, UnscheduledThroughoutIsNeverZero) {
     core_share = 0;
     judge();
     EXPECT_THAT(miscounts(), IsEmpty());
-    EXPECT_EQ(found.at("instructions").verdict, Verdict::not_measured);
+    EXPECT_EQ(found.at("instructions").verdict, Grade::not_measured);
     EXPECT_FALSE(found.at("instructions").value);
     EXPECT_EQ(detail("memory-read"), "exact");
 }
@@ -207,7 +207,7 @@ TEST_P(CountersSeam, UnavailableNamesItsObstacle) {
     const auto obstacle_of = [&](const std::string& id) {
         judge();
         EXPECT_THAT(miscounts(), IsEmpty());
-        EXPECT_EQ(found.at(id).verdict, Verdict::not_measured);
+        EXPECT_EQ(found.at(id).verdict, Grade::not_measured);
         return detail(id, "obstacle");
     };
     machine.set_paranoid(2);

@@ -32,7 +32,7 @@ protected:
 TEST_F(CountersSuite, AHealthyMachineIsExact) {
     judge_with("", [](Count&, const Occasion&) {});
     for (const auto& [id, finding] : found) {
-        EXPECT_TRUE(finding.verdict == Verdict::trusted || id.starts_with("gpu")) << id << finding.summary;
+        EXPECT_TRUE(finding.verdict == Grade::trusted || id.starts_with("gpu")) << id << finding.summary;
     }
     EXPECT_EQ(found.at("grades").value, 19);
     const auto& details = found.at("instructions").details;
@@ -80,7 +80,7 @@ TEST_F(CountersSuite, AGuestThatCountsAlmostNothingIsWrong) {
     judge_with("branches", [](Count& count, const Occasion&) { count.raw = 395; });
     EXPECT_THAT(miscounts(), ElementsAre("branches"));
     EXPECT_EQ(detail("papi/branches"), "exact");
-    EXPECT_EQ(found.at("grades").verdict, Verdict::untrusted);
+    EXPECT_EQ(found.at("grades").verdict, Grade::untrusted);
 }
 
 TEST_F(CountersSuite, OneCountSixteenTimesTooHighIsWrong) {
@@ -121,7 +121,7 @@ TEST_F(CountersSuite, AnUnavailableCounterKeepsItsObstacleAndCostsNoWork) {
                      .window = count.window};
         });
         EXPECT_EQ(detail("papi/instructions", "obstacle"), name_of(obstacle));
-        EXPECT_EQ(found.at("papi/instructions").verdict, Verdict::not_measured);
+        EXPECT_EQ(found.at("papi/instructions").verdict, Grade::not_measured);
         EXPECT_EQ(found.at("papi/instructions").remedy, "How.");
         EXPECT_EQ(detail("instructions"), "exact");
         EXPECT_TRUE(std::ranges::none_of(run.manifest.jobs,
@@ -137,9 +137,9 @@ TEST_F(CountersSuite, ExplainsANamedEventByExperiment) {
         return detail(id, "cause");
     };
     EXPECT_EQ(vary([](const Occasion&) { return 1; }), "none");
-    EXPECT_EQ(found.at(id).verdict, Verdict::trusted);
+    EXPECT_EQ(found.at(id).verdict, Grade::trusted);
     EXPECT_EQ(vary([&](const Occasion&) { return 1 + uniform(pmu.random); }), "none");
-    EXPECT_EQ(found.at(id).verdict, Verdict::limited);
+    EXPECT_EQ(found.at(id).verdict, Grade::limited);
     EXPECT_EQ(vary([](const Occasion& at) { return 1 + at.migrations; }), "migration");
     EXPECT_THAT(found.at(id).headline, HasSubstr("points to migration"));
     EXPECT_EQ(vary([&](const Occasion& at) { return at.size > 32 * mebibyte ? 1 : uniform(pmu.random); }),
@@ -158,7 +158,7 @@ TEST_F(CountersSuite, ANamedEventWithAKnownAnswerLeadsWithItsGrade) {
 TEST_F(CountersSuite, NoTrialsGiveNoGrades) {
     const StampAudit audit = audit_stamps(run);
     for (const Finding& finding : find_suite("counters").judge(Readings(run, "counters", audit))) {
-        EXPECT_EQ(finding.verdict, Verdict::not_measured) << finding.id;
+        EXPECT_EQ(finding.verdict, Grade::not_measured) << finding.id;
     }
 }
 

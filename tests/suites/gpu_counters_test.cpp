@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "../../suites/counters/gpu.hpp"
-#include "suite/stamp_audit.hpp"
+#include "judge/events/stamp_audit.hpp"
 
 namespace tickproof::suites::counters {
 namespace {
@@ -24,9 +24,9 @@ Findings judge_card(const std::function<void(CardWindow&)>& disturb, DeviceKind 
     run.manifest.jobs = gpu_jobs({1, find_profile("quick"), Readings(run, "", audit)});
     for (const Job& job : run.manifest.jobs) {
         Trial& trial = run.trials.emplace_back();
-        const auto windows = static_cast<int>(job.timing.arms.size()) * job.timing.blocks;
+        const auto windows = static_cast<int>(job.timing.variants.size()) * job.timing.blocks;
         for (int index = 0; index < windows; ++index) {
-            const std::int64_t size = job.timing.arms[index % job.timing.arms.size()].size;
+            const std::int64_t size = job.timing.variants[index % job.timing.variants.size()].size;
             const auto bytes = static_cast<double>(size * job.number("launches"));
             CardWindow window{(size > 16 * mebibyte ? bytes : 0) + 5e4, 25 * bytes / 512,
                               size > 0 ? bytes / 1500 : 4e6};
@@ -57,7 +57,7 @@ TEST(GpuCounterGrades, AHealthyCardIsExactAndShowsItsCache) {
     EXPECT_EQ(card_finding(findings, "gpu-dram-read").details.at("grade"), Detail(std::string("exact")));
     EXPECT_EQ(card_finding(findings, "gpu-instructions").details.at("repeats_exactly"), Detail(true));
     EXPECT_EQ(card_finding(findings, "gpu-cache").value, 16 * mebibyte);
-    EXPECT_EQ(card_finding(findings, "gpu-dram-write").verdict, Verdict::not_measured);
+    EXPECT_EQ(card_finding(findings, "gpu-dram-write").verdict, Grade::not_measured);
 }
 
 TEST(GpuCounterGrades, OneHalvedOrDoubledWindowIsAMiscount) {
@@ -78,7 +78,7 @@ TEST(GpuCounterGrades, AnotherProgramsBurstIsNoFault) {
 
 TEST(GpuCounterGrades, ACpuDeviceMeasuresNothing) {
     for (const Finding& finding : judge_card({}, DeviceKind::cpu)) {
-        EXPECT_EQ(finding.verdict, Verdict::not_measured) << finding.id;
+        EXPECT_EQ(finding.verdict, Grade::not_measured) << finding.id;
     }
 }
 

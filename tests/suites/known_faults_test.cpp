@@ -2,9 +2,9 @@
 
 #include <gmock/gmock.h>
 
-#include "suite/judge.hpp"
+#include "compare/fault_changes.hpp"
+#include "runs/judge/judge_run.hpp"
 #include "support/simulated_run.hpp"
-#include "verdict/fault_changes.hpp"
 
 namespace tickproof::simulation {
 namespace {

@@ -20,11 +20,11 @@ void time_samples(const Driver& driver, const Job& job, Trial& trial) {
     const std::int64_t bytes_per_ns = job.text("memory") == "pinned" ? 50 : 10;
     const std::int64_t in_turn = job.timing.mode == Mode::batched ? 2 : 1;
     for (Sample& sample : trial.samples) {
-        const Arm& arm = job.timing.arms[sample.arm];
+        const Variant& variant = job.timing.variants[sample.variant];
         sample.host_begin_ns = sample.batch * second;
         sample.host_enqueued_ns = sample.host_begin_ns + 500;
-        sample.host_end_ns = sample.host_begin_ns + driver.launch_ns + (arm.profiling ? 8'000 : 0) +
-                             in_turn * arm.size / bytes_per_ns + trial.process;
+        sample.host_end_ns = sample.host_begin_ns + driver.launch_ns + (variant.profiling ? 8'000 : 0) +
+                             in_turn * variant.size / bytes_per_ns + trial.process;
         sample.stamps.reset();
     }
 }
@@ -101,7 +101,7 @@ TEST(Overheads, RecoverThePlantedCosts) {
     }
     for (const auto& [id, finding] : findings) {
         const bool needs_events = id == "launch/queue" || id == "launch/execution" || id == "launch/wake_up";
-        EXPECT_EQ(finding.verdict, needs_events ? Verdict::not_measured : Verdict::trusted) << id;
+        EXPECT_EQ(finding.verdict, needs_events ? Grade::not_measured : Grade::trusted) << id;
         EXPECT_EQ(finding.interval.has_value(), !needs_events) << id;
     }
 }
@@ -124,7 +124,7 @@ TEST(Overheads, ASpinningWaitAndAUselessCacheAreLimits) {
     const auto findings =
         judged(run_on({.cached_build_ns = 60 * millisecond, .waiting_cpu_ns = 4 * millisecond}));
     for (const std::string id : {"waiting/events", "build/cached"}) {
-        EXPECT_EQ(findings.at(id).verdict, Verdict::limited) << id;
+        EXPECT_EQ(findings.at(id).verdict, Grade::limited) << id;
         EXPECT_FALSE(findings.at(id).remedy.empty()) << id;
     }
 }
@@ -140,8 +140,8 @@ TEST(Overheads, AbsentTrialsKeepTheIdsAndInventNoValue) {
         const auto findings = judged(part);
         EXPECT_EQ(findings.size(), ids);
         for (const auto& [id, finding] : findings) {
-            EXPECT_EQ(finding.verdict == Verdict::not_measured, !finding.value) << id;
-            EXPECT_TRUE(finding.verdict != Verdict::trusted || finding.interval) << id;
+            EXPECT_EQ(finding.verdict == Grade::not_measured, !finding.value) << id;
+            EXPECT_TRUE(finding.verdict != Grade::trusted || finding.interval) << id;
             EXPECT_TRUE(!finding.value || (share > 0 && std::isfinite(*finding.value))) << id;
         }
     }
@@ -154,7 +154,7 @@ TEST(Overheads, TheQuickPlanIsSmallAndFitsASmallDevice) {
     }
     EXPECT_LT(samples, 18'000U);
     for (const Job& job : planned_for({.memory_bytes = 16 * mebibyte, .max_buffer_bytes = 4 * mebibyte})) {
-        EXPECT_LE(job.timing.arms.back().size, mebibyte) << job.name;
+        EXPECT_LE(job.timing.variants.back().size, mebibyte) << job.name;
     }
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "suite/stamp_audit.hpp"
+#include "judge/events/stamp_audit.hpp"
 #include "suite/suite.hpp"
 
 namespace tickproof::suites::peaks {
@@ -17,11 +17,11 @@ struct SimulatedCard {
     std::string lacks;  // jobs whose name ends so give no trial
 };
 
-double peak_launch_time_ns(const SimulatedCard& card, const Job& job, int arm) {
+double peak_launch_time_ns(const SimulatedCard& card, const Job& job, int variant) {
     if (job.lists.empty()) {
         return 1e7;
     }
-    const auto setting = [&](const char* list) { return job.lists.at(list).at(arm); };
+    const auto setting = [&](const char* list) { return job.lists.at(list).at(variant); };
     const double efficiency = (setting("width") == 4 && setting("group") == 256 ? 1 : 0.7) *
                               (job.round == 0 ? card.tuning_luck : 1);
     if (job.workload == "read_rate") {
@@ -43,12 +43,12 @@ std::map<std::string, Finding> judge_peaks(const SimulatedCard& card) {
         for (Job& job : find_suite("peaks").plan({round, find_profile("quick"), Readings(run, "", audit)})) {
             job.round = round;
             Trial trial{.job = static_cast<int>(run.manifest.jobs.size())};
-            for (int arm = 0; arm < std::ssize(job.timing.arms); ++arm) {
-                const std::int64_t ns = std::llround(peak_launch_time_ns(card, job, arm));
+            for (int variant = 0; variant < std::ssize(job.timing.variants); ++variant) {
+                const std::int64_t ns = std::llround(peak_launch_time_ns(card, job, variant));
                 const std::uint64_t end = card.events_trusted ? 1 + ns : 2;
                 trial.samples.push_back(
-                    {.arm = arm, .host_end_ns = ns + 20'000, .stamps = Stamps{{1, 1, 1, end}}});
-                trial.series["group"].push_back(job.lists.empty() ? 0 : job.lists.at("group").at(arm));
+                    {.variant = variant, .host_end_ns = ns + 20'000, .stamps = Stamps{{1, 1, 1, end}}});
+                trial.series["group"].push_back(job.lists.empty() ? 0 : job.lists.at("group").at(variant));
             }
             run.trials.insert(run.trials.end(),
                               !card.lacks.empty() && job.name.ends_with(card.lacks) ? 0 : job.processes,
@@ -66,7 +66,7 @@ std::map<std::string, Finding> judge_peaks(const SimulatedCard& card) {
 TEST(Peaks, FindsTheBestSettingsAndReportsFreshReadingsNotTheTuningsLuck) {
     const auto found = judge_peaks({.tuning_luck = 1.2});
     EXPECT_NEAR(found.at("bandwidth").value.value(), 1000, 1);
-    EXPECT_EQ(found.at("bandwidth").verdict, Verdict::trusted);
+    EXPECT_EQ(found.at("bandwidth").verdict, Grade::trusted);
     EXPECT_NEAR(found.at("fp32").value.value(), 20'000, 20);
     EXPECT_EQ(found.at("fp32").details.at("vector_width"), Detail(4.0));
     EXPECT_EQ(found.at("fp32").details.at("work_group_size"), Detail(256.0));
@@ -76,7 +76,7 @@ TEST(Peaks, FindsTheBestSettingsAndReportsFreshReadingsNotTheTuningsLuck) {
 }
 
 TEST(Peaks, ABufferUnderEightTimesTheCacheLimitsTheBandwidth) {
-    EXPECT_EQ(judge_peaks({.cache_bytes = gibibyte}).at("bandwidth").verdict, Verdict::limited);
+    EXPECT_EQ(judge_peaks({.cache_bytes = gibibyte}).at("bandwidth").verdict, Grade::limited);
 }
 
 TEST(Peaks, ABrokenEventTimerGivesWayToHostTime) {
@@ -87,10 +87,10 @@ TEST(Peaks, ABrokenEventTimerGivesWayToHostTime) {
 
 TEST(Peaks, WhatIsMissingIsNotMeasuredAndTheRestStands) {
     const auto without_fp64 = judge_peaks({.lacks = "fp64"});
-    EXPECT_EQ(without_fp64.at("fp64").verdict, Verdict::not_measured);
+    EXPECT_EQ(without_fp64.at("fp64").verdict, Grade::not_measured);
     EXPECT_TRUE(without_fp64.at("roofline").value);
-    EXPECT_EQ(judge_peaks({.lacks = "bandwidth"}).at("roofline").verdict, Verdict::not_measured);
-    EXPECT_EQ(judge_peaks({.lacks = "fp32"}).at("scaling").verdict, Verdict::not_measured);
+    EXPECT_EQ(judge_peaks({.lacks = "bandwidth"}).at("roofline").verdict, Grade::not_measured);
+    EXPECT_EQ(judge_peaks({.lacks = "fp32"}).at("scaling").verdict, Grade::not_measured);
 }
 
 }  // namespace

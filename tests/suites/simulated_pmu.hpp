@@ -5,8 +5,8 @@
 #include <cmath>
 #include <functional>
 
+#include "judge/events/stamp_audit.hpp"
 #include "stats/simulation.hpp"
-#include "suite/stamp_audit.hpp"
 #include "suite/suite.hpp"
 
 namespace tickproof::simulation {
@@ -120,10 +120,10 @@ private:
 
     Trial count_work(const Job& job, int process) {
         Trial trial;
-        add_window(trial, {job, process, 0, job.timing.arms.front().size});
+        add_window(trial, {job, process, 0, job.timing.variants.front().size});
         for (int block = 0; block < job.timing.blocks; ++block) {
-            for (const Arm& arm : job.timing.arms) {
-                add_window(trial, {job, process, block, arm.size});
+            for (const Variant& variant : job.timing.variants) {
+                add_window(trial, {job, process, block, variant.size});
                 if (job.number("idle") != 0) {
                     add_window(trial, {job, process, block, 0});
                 }

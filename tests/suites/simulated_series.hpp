@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <functional>
 
+#include "judge/events/stamp_audit.hpp"
 #include "stats/simulation.hpp"
-#include "suite/stamp_audit.hpp"
 #include "suite/suite.hpp"
 
 namespace tickproof::simulation {
@@ -14,7 +14,7 @@ namespace tickproof::simulation {
 // One launch on the simulated device, which a test may slow down.
 struct SimulatedLaunch {
     const Job& job;
-    const Arm& arm;
+    const Variant& variant;
     int process;
     std::size_t index;
     double now_ns;
@@ -70,20 +70,21 @@ private:
         const bool serial = job.timing.mode == Mode::serial;
         const std::int64_t launch_ns = serial ? 20'000 : 2000;
         Trial trial{.job = static_cast<int>(run.manifest.jobs.size()) - 1, .process = process};
-        trial.warmup_samples = job.timing.warmup_blocks * job.timing.arms.size();
+        trial.warmup_samples = job.timing.warmup_blocks * job.timing.variants.size();
         std::int64_t now_ns = 0;
         for (std::size_t index = 0; index < job.timing.most_samples(); ++index) {
-            const int arm_index = static_cast<int>(index % job.timing.arms.size());
-            const Arm& arm = job.timing.arms[arm_index];
-            const double kernel_ns = static_cast<double>(arm.size + 1000) * (1 + 0.005 * normal(random_));
-            SimulatedLaunch launch{job, arm, process, index, static_cast<double>(now_ns), random_, kernel_ns};
+            const int variant_index = static_cast<int>(index % job.timing.variants.size());
+            const Variant& variant = job.timing.variants[variant_index];
+            const double kernel_ns = static_cast<double>(variant.size + 1000) * (1 + 0.005 * normal(random_));
+            SimulatedLaunch launch{job,     variant,  process, index, static_cast<double>(now_ns),
+                                   random_, kernel_ns};
             effect(launch);
             const std::int64_t begin_ns = now_ns + std::llround(launch.gap_ns);
             now_ns = begin_ns + launch_ns + std::llround(launch.kernel_ns);
             // As large as a real driver's stamps, which a double cannot hold.
             const std::uint64_t start = 1'800'000'000'000'000'000U + begin_ns;
             const std::uint64_t end = start + std::llround(launch.kernel_ns);
-            trial.samples.push_back({.arm = arm_index,
+            trial.samples.push_back({.variant = variant_index,
                                      .batch = serial ? static_cast<int>(index) : 0,
                                      .host_begin_ns = begin_ns,
                                      .host_enqueued_ns = begin_ns,
@@ -107,7 +108,7 @@ inline void expect_to_cope_with_absent_trials(SimulatedSeries series) {
         for (const Finding& finding : findings) {
             EXPECT_TRUE(std::isfinite(finding.value.value_or(0))) << finding.id;
             EXPECT_FALSE(finding.summary.empty()) << finding.id;
-            EXPECT_TRUE(!series.run.trials.empty() || finding.verdict == Verdict::not_measured) << finding.id;
+            EXPECT_TRUE(!series.run.trials.empty() || finding.verdict == Grade::not_measured) << finding.id;
         }
     }
 }

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <set>
 
+#include "judge/events/stamp_audit.hpp"
 #include "stats/partner_search.hpp"
 #include "stats/simulation.hpp"
-#include "suite/stamp_audit.hpp"
 #include "system/topology.hpp"
 
 namespace tickproof::suites::smt {
@@ -69,7 +69,7 @@ void simulate_launches(const SimulatedHost& host, const Job& job, Trial& trial, 
     for (int index = 0; index < 20; ++index) {
         const auto host_ns =
             static_cast<std::int64_t>(1e5 * factor * (1 + 0.01 * simulation::normal(random)));
-        trial.samples.push_back({.arm = index % static_cast<int>(job.timing.arms.size()),
+        trial.samples.push_back({.variant = index % static_cast<int>(job.timing.variants.size()),
                                  .host_end_ns = host_ns,
                                  .stamps = Stamps{{1, 1, 1, 50'000}}});
     }
@@ -127,7 +127,7 @@ TEST(Smt, TwoThreadsACoreGiveBackAPlantedSiblingEffect) {
     EXPECT_EQ(outcome.neighbour("siblings/sibling_compute"), 3);
     EXPECT_EQ(outcome.neighbour("neighbours/same_cpu_memory"), 2);
     EXPECT_EQ(outcome.neighbour("neighbours/other_core_compute"), 4);
-    EXPECT_EQ(outcome["other_socket_compute/host"].verdict, Verdict::not_measured);
+    EXPECT_EQ(outcome["other_socket_compute/host"].verdict, Grade::not_measured);
 
     const Finding& host = outcome["sibling_compute/host"];
     EXPECT_NEAR(host.value.value(), 1.3, 0.015);
@@ -182,7 +182,7 @@ TEST(Smt, ARestrictedCpusetIsNeverLeft) {
         EXPECT_TRUE(std::ranges::all_of(used, [&](int cpu) { return std::ranges::count(allowed, cpu) == 1; }))
             << job.name;
     }
-    EXPECT_EQ(outcome["sibling_compute/host"].verdict, Verdict::not_measured);
+    EXPECT_EQ(outcome["sibling_compute/host"].verdict, Grade::not_measured);
 }
 
 TEST(Smt, OneCpuOffersOnlyANeighbourOnIt) {
@@ -190,7 +190,7 @@ TEST(Smt, OneCpuOffersOnlyANeighbourOnIt) {
     EXPECT_EQ(outcome.neighbour("neighbours/same_cpu_compute"), 0);
     for (const char* id :
          {"other_core_compute/host", "unpinned/host", "shared_cores", "scaling/compute", "advice"}) {
-        EXPECT_EQ(outcome[id].verdict, Verdict::not_measured) << id;
+        EXPECT_EQ(outcome[id].verdict, Grade::not_measured) << id;
     }
 }
 
@@ -212,7 +212,7 @@ TEST(Smt, NeitherAClaimNorOneSweepMakesVcpusSiblings) {
     EXPECT_EQ(outcome["shared_cores"].value, 0);
     EXPECT_NEAR(outcome["scaling/compute"].value.value(), 4, 1e-3) << "all four are cores after all";
     EXPECT_EQ(outcome["shared_cores"].details.at("unconfirmed"), Detail(3.0));
-    EXPECT_EQ(outcome["sibling_compute/host"].verdict, Verdict::not_measured);
+    EXPECT_EQ(outcome["sibling_compute/host"].verdict, Grade::not_measured);
 }
 
 TEST(Smt, TheSearchAmong256CpusTakesFewTries) {

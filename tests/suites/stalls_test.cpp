@@ -17,10 +17,10 @@ TEST(Stalls, RandomOutliersAreNoPeriod) {
     const SimulatedSeries series("stalls", [](SimulatedLaunch& launch) {
         launch.kernel_ns += uniform(launch.random) < 0.02 ? 1e6 : 0;
     });
-    EXPECT_EQ(series.finding("period").verdict, Verdict::trusted);
+    EXPECT_EQ(series.finding("period").verdict, Grade::trusted);
     EXPECT_FALSE(series.finding("period").value);
-    EXPECT_EQ(series.finding("interference").verdict, Verdict::trusted);
-    EXPECT_EQ(series.finding("time_lost").verdict, Verdict::limited);
+    EXPECT_EQ(series.finding("interference").verdict, Grade::trusted);
+    EXPECT_EQ(series.finding("time_lost").verdict, Grade::limited);
 }
 
 TEST(Stalls, AQuietDeviceLosesNoTime) {
@@ -30,7 +30,7 @@ TEST(Stalls, AQuietDeviceLosesNoTime) {
 TEST(Stalls, NamesAPeriodEvenWithABrokenTimer) {
     SimulatedSeries series("stalls", stall_every_64th);
     const Finding period = series.finding("period");
-    EXPECT_EQ(period.verdict, Verdict::limited);
+    EXPECT_EQ(period.verdict, Grade::limited);
     EXPECT_EQ(period.value, 64);
     EXPECT_EQ(period.details.at("seen_in"), Detail("event time"));
     EXPECT_FALSE(series.finding("interference").value);
@@ -61,7 +61,7 @@ TEST(Stalls, OneKernelLengthProvesNothing) {
     std::erase_if(series.run.trials, [&](const Trial& trial) {
         return series.run.manifest.jobs.at(trial.job).name.ends_with("long");
     });
-    EXPECT_EQ(series.finding("period").verdict, Verdict::not_measured);
+    EXPECT_EQ(series.finding("period").verdict, Grade::not_measured);
 }
 
 TEST(Stalls, CopesWithAbsentTrials) {

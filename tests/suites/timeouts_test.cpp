@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
-#include "model/lookups.hpp"
-#include "suite/judge.hpp"
+#include "model/finding.hpp"
+#include "runs/judge/judge_run.hpp"
 #include "support/simulated_run.hpp"
 
 namespace tickproof::simulation {

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "suite/file_suite.hpp"
+#include "suite/suite.hpp"
 #include "support/simulated_run.hpp"
 
 namespace tickproof::suites::user {
@@ -64,7 +64,7 @@ TEST(UserKernel, EachProcessRemovesItsOwnBias) {
         EXPECT_NEAR(found.at("2500000/warm/raw").value.value(), 15'000, 30);
         EXPECT_NEAR(corrected.value.value(), 10'000, 30);
         EXPECT_LT(width_of(corrected), width_of(found.at("2500000/warm/raw")) / 10);
-        EXPECT_EQ(corrected.verdict, own_clock ? Verdict::trusted : Verdict::limited) << corrected.summary;
+        EXPECT_EQ(corrected.verdict, own_clock ? Grade::trusted : Grade::limited) << corrected.summary;
         EXPECT_EQ(corrected.details.contains("rough_bias"), !own_clock);
     }
 }
@@ -72,7 +72,7 @@ TEST(UserKernel, EachProcessRemovesItsOwnBias) {
 TEST(UserKernel, ASmallBiasMayBeLearntApart) {
     const Finding apart =
         judge_scene({.device = {.bias_ns = 1000, .own_clock = false}}).at("2500000/warm/corrected");
-    EXPECT_EQ(apart.verdict, Verdict::trusted) << apart.summary;
+    EXPECT_EQ(apart.verdict, Grade::trusted) << apart.summary;
     EXPECT_NE(apart.work, judge_scene({}).at("2500000/warm/corrected").work);
 }
 
@@ -95,14 +95,14 @@ TEST(UserKernel, AnUnsteadyBiasWidensTheInterval) {
 TEST(UserKernel, AKernelShorterThanTheBiasIsTooShort) {
     const auto found = judge_scene({});
     EXPECT_TRUE(found.at("250000/warm/corrected").details.contains("too_short"));
-    EXPECT_EQ(found.at("250000/warm/corrected").verdict, Verdict::limited);
+    EXPECT_EQ(found.at("250000/warm/corrected").verdict, Grade::limited);
     EXPECT_FALSE(found.at("2500000/warm/corrected").details.contains("too_short"));
 }
 
 TEST(UserKernel, WithoutABiasNothingIsCorrected) {
     const auto found = judge_scene({.device = {.own_clock = false}, .with_chain = false});
-    EXPECT_EQ(found.at("2500000/warm/corrected").verdict, Verdict::not_measured);
-    EXPECT_EQ(found.at("2500000/warm/raw").verdict, Verdict::limited);
+    EXPECT_EQ(found.at("2500000/warm/corrected").verdict, Grade::not_measured);
+    EXPECT_EQ(found.at("2500000/warm/raw").verdict, Grade::limited);
 }
 
 }  // namespace

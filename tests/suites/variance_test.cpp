@@ -6,7 +6,7 @@ namespace {
 TEST(Variance, AQuietDeviceHasNoLimit) {
     const SimulatedSeries series("variance");
     for (const Finding& finding : series.judge()) {
-        EXPECT_EQ(finding.verdict, finding.id == "fixed/clock" ? Verdict::not_measured : Verdict::trusted)
+        EXPECT_EQ(finding.verdict, finding.id == "fixed/clock" ? Grade::not_measured : Grade::trusted)
             << finding.id;
     }
     EXPECT_NEAR(series.finding("within").value.value_or(0), 0.5, 0.05);
@@ -19,7 +19,7 @@ TEST(Variance, TheClockIsCyclesOverTimeWithoutTheBias) {
     for (Trial& trial : series.run.trials) {
         for (const Sample& sample : trial.samples) {
             trial.series["cycles"].push_back(
-                30 + 2 * series.run.manifest.jobs[trial.job].timing.arms[sample.arm].size);
+                30 + 2 * series.run.manifest.jobs[trial.job].timing.variants[sample.variant].size);
         }
     }
     EXPECT_NEAR(series.finding("fixed/clock").value.value(), 2000, 10);
@@ -30,7 +30,7 @@ TEST(Variance, NamesAPairOfModesEvenWithABrokenTimer) {
         launch.kernel_ns *= uniform(launch.random) < 0.3 ? 1.2 : 1;
     });
     EXPECT_EQ(series.finding("modes").value, 2);
-    EXPECT_EQ(series.finding("modes").verdict, Verdict::limited);
+    EXPECT_EQ(series.finding("modes").verdict, Grade::limited);
     series.break_event_timer();
     EXPECT_EQ(series.finding("modes").value, 2);
 }
@@ -53,7 +53,7 @@ TEST(Variance, ProcessesThatDifferNeedMoreProcesses) {
         launch.kernel_ns *= launch.process % 2 == 0 ? 0.97 : 1.03;
     });
     EXPECT_NEAR(series.finding("between").value.value_or(0), 3.3, 0.2);
-    EXPECT_EQ(series.finding("between").verdict, Verdict::limited);
+    EXPECT_EQ(series.finding("between").verdict, Grade::limited);
     EXPECT_NEAR(series.finding("compute/processes").value.value_or(0), 45, 5);
     EXPECT_EQ(series.finding("modes").value, 1);
 }
@@ -64,8 +64,8 @@ TEST(Variance, NamesATailAndACorrelation) {
         launch.kernel_ns *= launch.index % 40 == 0 ? 5 : 1;
     });
     EXPECT_NEAR(series.finding("tail").value.value_or(0), 5, 0.2);
-    EXPECT_EQ(series.finding("tail").verdict, Verdict::limited);
-    EXPECT_EQ(series.finding("autocorrelation").verdict, Verdict::limited);
+    EXPECT_EQ(series.finding("tail").verdict, Grade::limited);
+    EXPECT_EQ(series.finding("autocorrelation").verdict, Grade::limited);
 }
 
 TEST(Variance, CopesWithAbsentTrials) {

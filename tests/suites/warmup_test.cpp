@@ -25,9 +25,9 @@ SimulatedSeries with_startup_costs() {
 TEST(Warmup, ASteadyDeviceIsFlat) {
     const SimulatedSeries series("warmup");
     EXPECT_EQ(class_of(series), "flat");
-    EXPECT_EQ(series.finding("class").verdict, Verdict::trusted);
+    EXPECT_EQ(series.finding("class").verdict, Grade::trusted);
     EXPECT_EQ(series.finding("discard").value, 0);
-    EXPECT_EQ(series.finding("wake").verdict, Verdict::trusted);
+    EXPECT_EQ(series.finding("wake").verdict, Grade::trusted);
 }
 
 TEST(Warmup, ASlowFirstLaunchIsDiscardedButIsNoTrend) {
@@ -51,14 +51,14 @@ TEST(Warmup, NoDiscardingCuresASlowdown) {
         launch.kernel_ns *= 1 + static_cast<double>(launch.index) / 1000;
     });
     EXPECT_EQ(class_of(series), "slowdown");
-    EXPECT_EQ(series.finding("discard").verdict, Verdict::not_measured);
+    EXPECT_EQ(series.finding("discard").verdict, Grade::not_measured);
 }
 
 TEST(Warmup, MeasuresWakingAfterIdle) {
     const Finding wake = SimulatedSeries("warmup", [](SimulatedLaunch& launch) {
-                             launch.kernel_ns += launch.arm.idle_ns > 10 * millisecond ? 80'000 : 0;
+                             launch.kernel_ns += launch.variant.idle_ns > 10 * millisecond ? 80'000 : 0;
                          }).finding("wake");
-    EXPECT_EQ(wake.verdict, Verdict::limited);
+    EXPECT_EQ(wake.verdict, Grade::limited);
     EXPECT_NEAR(wake.value.value_or(0), 80'000, 3000);
 }
 
@@ -74,9 +74,9 @@ TEST(Warmup, SplitsTheFirstRunsCost) {
 
 TEST(Warmup, SaysWhenACostRestsOnOneProcess) {
     const SimulatedSeries series = with_startup_costs();
-    EXPECT_EQ(series.finding("build_cold").verdict, Verdict::limited);
+    EXPECT_EQ(series.finding("build_cold").verdict, Grade::limited);
     EXPECT_FALSE(series.finding("build_cold").interval);
-    EXPECT_EQ(series.finding("build_cached").verdict, Verdict::trusted);
+    EXPECT_EQ(series.finding("build_cached").verdict, Grade::trusted);
     EXPECT_TRUE(series.finding("build_cached").interval);
 }
 

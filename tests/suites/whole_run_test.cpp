@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "suite/judge.hpp"
+#include "runs/judge/judge_run.hpp"
 #include "support/simulated_run.hpp"
 
 namespace tickproof::simulation {
@@ -31,7 +31,7 @@ TEST(Timers, FindThePlantedBiasTickAndFloorByEitherMethod) {
         EXPECT_LT(value("event/floor_corrected"), 10 * device.bias_ns);
         EXPECT_NEAR(value("event/rate"), device.clock.rate, 1e-4);
         EXPECT_EQ(finding_in(judgement, "timers/event/bias_agreement").verdict,
-                  device.own_clock ? Verdict::trusted : Verdict::not_measured);
+                  device.own_clock ? Grade::trusted : Grade::not_measured);
     }
 }
 
@@ -72,7 +72,8 @@ Judgement judge_without_queued_stamps(const std::string& job_prefix, std::int64_
     for (Trial& trial : run.trials) {
         const Job& job = run.manifest.jobs[trial.job];
         for (Sample& sample : trial.samples) {
-            if (job.name.starts_with(job_prefix) && job.timing.arms[sample.arm].size <= largest_size) {
+            if (job.name.starts_with(job_prefix) &&
+                job.timing.variants[sample.variant].size <= largest_size) {
                 (*sample.stamps)[Stamp::queued] = 0;
             }
         }
@@ -84,15 +85,15 @@ TEST(Timers, MarkersThatLackAStampFailTheRunAndSpareOtherCommands) {
     const Judgement judgement = judge_without_queued_stamps("marker/", 0);
     EXPECT_EQ(judgement.result, Result::fail);
     EXPECT_EQ(finding_in(judgement, "timers/markers/missing").fault, Fault::missing);
-    EXPECT_EQ(finding_in(judgement, "timers/event/marker/bias").verdict, Verdict::untrusted);
-    EXPECT_EQ(finding_in(judgement, "timers/event/marker/around").verdict, Verdict::untrusted);
+    EXPECT_EQ(finding_in(judgement, "timers/event/marker/bias").verdict, Grade::untrusted);
+    EXPECT_EQ(finding_in(judgement, "timers/event/marker/around").verdict, Grade::untrusted);
     EXPECT_NEAR(finding_in(judgement, "timers/event/bias").value.value(), SimulatedDevice{}.bias_ns, 50);
 }
 
 TEST(Timers, AKernelBetweenMarkersThatLacksAStampSpoilsTheTimer) {
     const Judgement judgement = judge_without_queued_stamps("marker/around", INT64_MAX);
     EXPECT_EQ(finding_in(judgement, "timers/stamps/missing").fault, Fault::missing);
-    EXPECT_EQ(finding_in(judgement, "timers/event/bias").verdict, Verdict::untrusted);
+    EXPECT_EQ(finding_in(judgement, "timers/event/bias").verdict, Grade::untrusted);
     // Under the same id as ever, or a comparison would call it cured.
     EXPECT_EQ(finding_in(judgement, "timers/markers/missing").fault, Fault::missing);
 }
@@ -101,7 +102,7 @@ TEST(Timers, AFastClockFailsTheRunAndLeavesHostTime) {
     const Judgement judgement = judge_run(simulate_run({"timers"}, {.clock = {.rate = 1.02}}));
     EXPECT_EQ(judgement.result, Result::fail);
     EXPECT_EQ(finding_in(judgement, "timers/stamps/scale").fault, Fault::scale);
-    EXPECT_EQ(finding_in(judgement, "timers/event/bias").verdict, Verdict::untrusted);
+    EXPECT_EQ(finding_in(judgement, "timers/event/bias").verdict, Grade::untrusted);
     EXPECT_NEAR(finding_in(judgement, "timers/host/bias").value.value(), 14'000, 300);
 }
 
@@ -109,7 +110,7 @@ TEST(Queueing, AnHonestDeviceIsBelievedInEveryMode) {
     const Judgement judgement = judge_run(simulate_run({"queueing"}));
     EXPECT_EQ(judgement.result, Result::pass) << judgement.headline;
     for (const std::string id : {"neighbour", "under_floor", "best_mode", "standard"}) {
-        EXPECT_EQ(finding_in(judgement, "queueing/" + id).verdict, Verdict::trusted) << id;
+        EXPECT_EQ(finding_in(judgement, "queueing/" + id).verdict, Grade::trusted) << id;
     }
     EXPECT_NEAR(finding_in(judgement, "queueing/floor").value.value(), 1925, 25)
         << "2,000 GB/s, less a launch's bias";
@@ -118,9 +119,9 @@ TEST(Queueing, AnHonestDeviceIsBelievedInEveryMode) {
 TEST(Queueing, TimeCreditedToANeighbourIsNamedAndSparesSerialTimings) {
     const Judgement judgement = judge_run(simulate_run({"queueing"}, {.credit = 0.95}));
     EXPECT_EQ(judgement.result, Result::fail);
-    EXPECT_EQ(finding_in(judgement, "queueing/neighbour").verdict, Verdict::untrusted);
-    EXPECT_EQ(finding_in(judgement, "queueing/batched/single").verdict, Verdict::limited);
-    EXPECT_EQ(finding_in(judgement, "queueing/serial/single").verdict, Verdict::trusted);
+    EXPECT_EQ(finding_in(judgement, "queueing/neighbour").verdict, Grade::untrusted);
+    EXPECT_EQ(finding_in(judgement, "queueing/batched/single").verdict, Grade::limited);
+    EXPECT_EQ(finding_in(judgement, "queueing/serial/single").verdict, Grade::trusted);
 }
 
 TEST(Judge, AnyPartOfAHealthyRunIsInconclusiveAndInventsNoValue) {
@@ -139,7 +140,7 @@ TEST(Judge, AnyPartOfAHealthyRunIsInconclusiveAndInventsNoValue) {
             EXPECT_TRUE(ids.insert(finding.id).second) << finding.id;
             EXPECT_TRUE(std::isfinite(finding.value.value_or(0))) << finding.id;
             EXPECT_EQ(finding.summary.find("nan"), std::string::npos) << finding.summary;
-            EXPECT_TRUE(!part.trials.empty() || finding.verdict == Verdict::not_measured) << finding.id;
+            EXPECT_TRUE(!part.trials.empty() || finding.verdict == Grade::not_measured) << finding.id;
         }
     }
 }

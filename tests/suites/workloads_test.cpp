@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "model/cost.hpp"
-#include "suite/judge.hpp"
+#include "runs/judge/judge_run.hpp"
 #include "support/simulated_run.hpp"
 
 namespace tickproof::simulation {
@@ -26,14 +26,14 @@ struct PlantedSort {
             made.series[std::string(name) + "/begin_ns"].push_back(from_ns);
             made.series[std::string(name) + "/end_ns"].push_back(now_ns += more_ns);
         };
-        for (const int arm : {0, 1, 2, 3}) {
-            const std::int64_t size = job.timing.arms.at(arm).size;
+        for (const int variant : {0, 1, 2, 3}) {
+            const std::int64_t size = job.timing.variants.at(variant).size;
             spend(run_series(host_form, size), now_ns, size * host_ns_per_key + process);
             for (const std::string form : {"copied", "resident"}) {
                 const std::int64_t begin_ns = now_ns;
                 spend("transfer", now_ns, form == "copied" ? 100 * size : 2'000);
                 made.series[kernel_samples_series].push_back(std::ssize(made.samples));
-                made.samples.push_back(kernel_sample(arm, now_ns + 7 * std::ssize(made.samples)));
+                made.samples.push_back(kernel_sample(variant, now_ns + 7 * std::ssize(made.samples)));
                 spend("launch", now_ns, launch_ns);
                 spend("waiting", now_ns, kernel_ns - overlap_ns + wake_ns);
                 spend(run_series(form, size), begin_ns, unbooked_ns);
@@ -42,10 +42,10 @@ struct PlantedSort {
         return made;
     }
 
-    Sample kernel_sample(int arm, std::int64_t begin_ns) const {
+    Sample kernel_sample(int variant, std::int64_t begin_ns) const {
         const std::uint64_t queued = 1'800'000'000'000'000'000ULL + begin_ns;
         const std::uint64_t start = queued + launch_ns - overlap_ns;
-        return {.arm = arm,
+        return {.variant = variant,
                 .host_begin_ns = begin_ns,
                 .host_enqueued_ns = begin_ns + launch_ns,
                 .host_end_ns = begin_ns + launch_ns - overlap_ns + kernel_ns + wake_ns,
@@ -78,7 +78,7 @@ struct PlantedSort {
 TEST(Workloads, NameEachFormsBottleneckAndCountOverlapOnce) {
     const auto found = PlantedSort{}.judged();
     const Finding& resident = found.at("sort/resident/bottleneck");
-    EXPECT_EQ(resident.verdict, Verdict::trusted);
+    EXPECT_EQ(resident.verdict, Grade::trusted);
     EXPECT_THAT(resident.summary, testing::HasSubstr("the bottleneck is execution"));
     EXPECT_THAT(found.at("sort/copied/bottleneck").summary, testing::HasSubstr("the bottleneck is transfer"));
     const auto part_ns = [&](const std::string& name) {
@@ -87,23 +87,23 @@ TEST(Workloads, NameEachFormsBottleneckAndCountOverlapOnce) {
     EXPECT_NEAR(part_ns("execution"), PlantedSort::kernel_ns, 100);
     EXPECT_NEAR(part_ns("launch"), PlantedSort::launch_ns - PlantedSort::overlap_ns, 100);
     EXPECT_NEAR(part_ns("waiting"), PlantedSort::wake_ns, 100);
-    EXPECT_EQ(found.at("sort/coverage").verdict, Verdict::trusted);
+    EXPECT_EQ(found.at("sort/coverage").verdict, Grade::trusted);
     EXPECT_NEAR(found.at("sort/coverage").value.value(), 1, 1e-3);
 }
 
 TEST(Workloads, TimeThatNoPartMeasuredIsReportedAndNotAbsorbed) {
     const auto found = PlantedSort{.unbooked_ns = PlantedSort::resident_ns / 9}.judged();
-    EXPECT_EQ(found.at("sort/coverage").verdict, Verdict::limited);
+    EXPECT_EQ(found.at("sort/coverage").verdict, Grade::limited);
     EXPECT_NEAR(found.at("sort/coverage").value.value(), 0.9, 1e-3);
-    EXPECT_EQ(found.at("sort/resident/bottleneck").verdict, Verdict::limited);
+    EXPECT_EQ(found.at("sort/resident/bottleneck").verdict, Grade::limited);
 }
 
 TEST(Workloads, FindTheCrossoverOrThatThereIsNone) {
     const auto found = PlantedSort{}.judged();
     EXPECT_EQ(found.at("sort/resident/crossover").value, 16'384);
-    EXPECT_EQ(found.at("sort/resident/crossover").verdict, Verdict::trusted);
+    EXPECT_EQ(found.at("sort/resident/crossover").verdict, Grade::trusted);
     EXPECT_EQ(found.at("sort/copied/crossover").value, std::nullopt);
-    EXPECT_EQ(found.at("sort/copied/crossover").verdict, Verdict::trusted);
+    EXPECT_EQ(found.at("sort/copied/crossover").verdict, Grade::trusted);
     EXPECT_EQ(found.at("wins").value, 1);
     EXPECT_EQ(PlantedSort{.host_ns_per_key = 1}.judged().at("wins").value, 0);
 }
@@ -111,18 +111,18 @@ TEST(Workloads, FindTheCrossoverOrThatThereIsNone) {
 TEST(Workloads, UntrustedEventsMergeExecutionWithWaiting) {
     const auto found = PlantedSort{.constant_stamps = true}.judged();
     const Finding& resident = found.at("sort/resident/bottleneck");
-    EXPECT_EQ(resident.verdict, Verdict::limited);
+    EXPECT_EQ(resident.verdict, Grade::limited);
     EXPECT_THAT(resident.summary, testing::HasSubstr("execution and waiting"));
     EXPECT_FALSE(resident.details.contains("execution_share"));
     EXPECT_NEAR(found.at("sort/coverage").value.value(), 1, 1e-3);
 }
 
 TEST(Workloads, OneProcessSettlesNothingAndNoneMeasuresNothing) {
-    EXPECT_EQ(PlantedSort{}.judged(1).at("sort/resident/crossover").verdict, Verdict::limited);
+    EXPECT_EQ(PlantedSort{}.judged(1).at("sort/resident/crossover").verdict, Grade::limited);
     const auto found = PlantedSort{}.judged(0);
     EXPECT_EQ(found.size(), PlantedSort{}.judged().size() - 1);  // all but the finding on stamps
     for (const auto& [id, finding] : found) {
-        EXPECT_EQ(finding.verdict, Verdict::not_measured) << id;
+        EXPECT_EQ(finding.verdict, Grade::not_measured) << id;
     }
 }
 

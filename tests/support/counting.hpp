@@ -1,6 +1,6 @@
 #pragma once
 
-#include "instruments/counters.hpp"
+#include "counters/counters.hpp"
 #include "model/units.hpp"
 #include "support/fake_machines.hpp"
 

@@ -27,7 +27,7 @@ enum class FakeCpu {
     granite_rapids,
     zen4,
     hybrid,
-    arm,
+    variant,
     big_little
 };
 
@@ -61,7 +61,7 @@ public:
             case FakeCpu::granite_rapids:
                 add_granite_rapids();
                 break;
-            case FakeCpu::arm:
+            case FakeCpu::variant:
                 add_pmu("armv8_pmuv3_0", 6, {{"cpus", "0-7"}});
                 add_pmu(
                     "arm_cmn_0", 4,

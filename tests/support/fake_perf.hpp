@@ -7,7 +7,7 @@
 #include <set>
 #include <vector>
 
-#include "instruments/perf/perf_calls.hpp"
+#include "counters/perf/perf_calls.hpp"
 
 namespace tickproof {
 

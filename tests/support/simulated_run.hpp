@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "judge/events/stamp_audit.hpp"
 #include "stats/simulation.hpp"
-#include "suite/stamp_audit.hpp"
 #include "suite/suite.hpp"
 #include "support/simulated_clock.hpp"
 
@@ -30,16 +30,16 @@ public:
         Trial trial{.job = index,
                     .process = number_,
                     .context_age_ns = std::llround(now_ns_),
-                    .warmup_samples = timing.warmup_blocks * timing.arms.size(),
+                    .warmup_samples = timing.warmup_blocks * timing.variants.size(),
                     .work = job.workload == "gain" ? "gain" : ""};
         const std::size_t depth = timing.mode == Mode::serial ? 1 : timing.depth;
-        std::vector<int> order(timing.arms.size());
+        std::vector<int> order(timing.variants.size());
         std::iota(order.begin(), order.end(), 0);
         for (std::size_t at = 0; at < timing.most_samples(); ++at) {
             if (timing.shuffled && at % order.size() == 0) {
                 shuffle(order, random_);
             }
-            trial.samples.push_back({.arm = order[at % order.size()],
+            trial.samples.push_back({.variant = order[at % order.size()],
                                      .batch = static_cast<int>(at / depth),
                                      .queue = timing.queue_of(at)});
         }
@@ -58,14 +58,14 @@ private:
         double busy_until_ns = now_ns_ + device_.launch_ns;
         double credited_ns = 0;
         for (Sample& sample : batch) {
-            const Arm& arm = job.timing.arms[sample.arm];
-            const double work_ns = unit_ns * static_cast<double>(std::abs(arm.size));
+            const Variant& variant = job.timing.variants[sample.variant];
+            const double work_ns = unit_ns * static_cast<double>(std::abs(variant.size));
             const double start_ns = busy_until_ns + jitter_ns();
             busy_until_ns = start_ns + device_.bias_ns + work_ns + 10 * normal(random_);
             const double owed_ns = &sample == batch.data() && batch.size() > 1 ? device_.credit * work_ns : 0;
             sample.host_begin_ns = std::llround(now_ns_);
             sample.host_enqueued_ns = std::llround(now_ns_ += 500 + jitter_ns());
-            if (arm.profiling) {
+            if (variant.profiling) {
                 sample.stamps = Stamps{{clock.at(now_ns_), clock.at(now_ns_),
                                         clock.at(start_ns - credited_ns), clock.at(busy_until_ns - owed_ns)}};
             }

@@ -1,8 +1,7 @@
-#include "system/cpu_quota.hpp"
-
 #include <gtest/gtest.h>
 
 #include "support/fake_root.hpp"
+#include "system/load_meter.hpp"
 
 namespace tickproof {
 namespace {

@@ -3,7 +3,6 @@
 #include <gmock/gmock.h>
 
 #include "support/fake_root.hpp"
-#include "system/machine_checkup.hpp"
 
 namespace tickproof {
 namespace {
@@ -89,21 +88,6 @@ TEST(Machine, NamesAnArmCpuAndDoesNotGuessItsHypervisor) {
     const FakeRoot root;
     root.write("proc/cpuinfo", "CPU implementer\t: 0x41\nCPU part\t: 0xd4f");
     EXPECT_EQ(describe_machine(root.path()), (Machine{{"cpu", "Arm implementer 0x41 part 0xd4f"}}));
-}
-
-TEST(MachineCheckup, AdvisesOnlyOnSettingsThatBlurTimings) {
-    const FakeRoot root;
-    const auto checkup_with = [&](const std::string& clocksource, const std::string& governor) {
-        root.write("sys/devices/system/clocksource/clocksource0/current_clocksource", clocksource);
-        root.write("sys/devices/system/cpu/cpufreq/policy0/scaling_governor", governor);
-        return check_machine(root.path());
-    };
-    const Checkup poor = checkup_with("hpet", "ondemand");
-    EXPECT_THAT(poor.at(0).remedy, testing::HasSubstr("dmesg"));
-    EXPECT_THAT(poor.at(1).remedy, testing::HasSubstr("echo performance"));
-    const Checkup good = checkup_with("kvm-clock", "performance");
-    EXPECT_FALSE(good.at(0).is_gap());
-    EXPECT_FALSE(good.at(1).is_gap());
 }
 
 }  // namespace

@@ -7,13 +7,12 @@
 #include "system/affinity.hpp"
 #include "system/busy_threads.hpp"
 #include "system/load_meter.hpp"
-#include "system/placed.hpp"
 #include "system/topology.hpp"
 
 namespace tickproof {
 namespace {
 
-TEST(Placed, PinsEveryThreadAndFreesThemAgain) {
+TEST(ScopedPlacement, PinsEveryThreadAndFreesThemAgain) {
     const std::vector<int> before = allowed_cpus();
     std::atomic<pid_t> other = 0;
     const std::jthread driver([&](const std::stop_token& stop) {
@@ -26,7 +25,7 @@ TEST(Placed, PinsEveryThreadAndFreesThemAgain) {
     }
     {
         const Placement placement{.cpu = before.back()};
-        const Placed placed(placement, true);
+        const ScopedPlacement placed(placement, true);
         EXPECT_EQ(allowed_cpus(other), std::vector{before.back()});
         EXPECT_NO_THROW(placed.require_held());
         if (before.size() > 1) {
@@ -38,9 +37,9 @@ TEST(Placed, PinsEveryThreadAndFreesThemAgain) {
     EXPECT_EQ(allowed_cpus(other), before);
 }
 
-TEST(Placed, ACpuOrNodeThatIsNotThereDoesNotHold) {
+TEST(ScopedPlacement, ACpuOrNodeThatIsNotThereDoesNotHold) {
     for (const Placement& placement : {Placement{.cpu = 8000}, Placement{.memory_node = 1000}}) {
-        EXPECT_THROW(Placed(placement, false).require_held(), Unsupported);
+        EXPECT_THROW(ScopedPlacement(placement, false).require_held(), Unsupported);
     }
 }
 

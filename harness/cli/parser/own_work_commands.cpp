@@ -1,7 +1,7 @@
 // The commands that examine the user's own programs and files.
 
 #include "cli/parser/program.hpp"
-#include "cli/trace_command.hpp"
+#include "cli/program_commands.hpp"
 
 namespace tickproof {
 namespace {

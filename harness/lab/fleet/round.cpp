@@ -6,12 +6,12 @@
 #include <chrono>
 #include <thread>
 
+#include "lab/fleet/host_list.hpp"
 #include "lab/fleet/slurm.hpp"
+#include "lab/store/fleet_round.hpp"
 #include "model/error.hpp"
 #include "model/units.hpp"
-#include "store/lab/fleet_round.hpp"
-#include "system/derived_files.hpp"
-#include "system/host_list.hpp"
+#include "system/files.hpp"
 #include "system/interrupt.hpp"
 #include "system/shell.hpp"
 

@@ -3,18 +3,19 @@
 #include <functional>
 #include <string>
 
-#include "lab/nightly/rig.hpp"
-#include "lab/nightly/roster.hpp"
-#include "lab/redaction.hpp"
+#include "compare/evidence/redaction.hpp"
+#include "compare/sides.hpp"
+#include "lab/nightly/device_selection.hpp"
+#include "lab/nightly/machine_under_test.hpp"
+#include "lab/store/lab_store.hpp"
 #include "model/policy.hpp"
-#include "store/lab/lab_store.hpp"
-#include "system/derived_files.hpp"
+#include "system/files.hpp"
 
 namespace tickproof::nightly {
 
 // What the devices of one night share.
-struct Setting {
-    Rig& rig;
+struct NightContext {
+    MachineUnderTest& machine;
     const LabStore& store;
     Policy policy;
     Log log;
@@ -26,7 +27,7 @@ struct Setting {
 };
 
 struct DeviceNight {
-    Seat seat;
+    LabDevice lab_device;
     Judgement verdict;
     std::vector<std::string> nights;  // the ids of those stored, the last with this verdict
 };
@@ -39,8 +40,20 @@ struct Reservations {
 
 // Measures, compares, reruns what is suspected, and stores it all. Throws Error when the store takes nothing,
 // or when a device with no baseline cannot be run.
-DeviceNight run_device(const Setting& setting, const Seat& seat, Reservations reservations);
+DeviceNight run_device(const NightContext& context, const LabDevice& lab_device, Reservations reservations);
 
-DeviceNight record_stopped(const Setting& setting, const Seat& seat);
+DeviceNight record_stopped(const NightContext& context, const LabDevice& lab_device);
+
+// Puts a verdict in the store: first the record, and then what can be made again from it. Whatever cannot be
+// written, a failure stays a failure.
+
+// Stores `night.verdict` with the last of the candidate's runs, which `writer` holds, and adds its id to
+// `night.nights`. The verdict gains its evidence, and a notice of whatever is missing.
+void store_night(const NightContext& context, NightWriter& writer, const ComparedRuns& runs,
+                 const std::string& baseline_id, DeviceNight& night);
+
+// Stores that the device was not measured.
+DeviceNight record_unmeasured(const NightContext& context, const LabDevice& lab_device, NightKind kind,
+                              Judgement verdict);
 
 }  // namespace tickproof::nightly

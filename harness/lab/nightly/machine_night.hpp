@@ -13,6 +13,6 @@ struct MachineNight {
 MachineNight refused_night(const std::string& host, const Error& error);
 
 // Runs this machine's devices one after another. `wanted` is the text of --device.
-MachineNight run_machine(const Setting& setting, const std::string& host, const std::string& wanted);
+MachineNight run_machine(const NightContext& context, const std::string& host, const std::string& wanted);
 
 }  // namespace tickproof::nightly

@@ -3,13 +3,12 @@
 #include <algorithm>
 #include <map>
 
-#include "lab/evidence.hpp"
-#include "lab/fleet/roll_call.hpp"
+#include "compare/evidence/evidence.hpp"
+#include "lab/fleet/node_status.hpp"
 #include "lab/nightly/night_verdicts.hpp"
 #include "lab/store_pages.hpp"
-#include "store/export/export_target.hpp"
-#include "store/export/exports.hpp"
-#include "system/report_package.hpp"
+#include "runs/export/exports.hpp"
+#include "runs/report.hpp"
 
 namespace tickproof::nightly {
 namespace {
@@ -24,7 +23,7 @@ std::vector<LabelledJudgement> labelled_verdicts(const MachineNight& night, cons
     std::vector<LabelledJudgement> verdicts;
     verdicts.reserve(night.devices.size());
     for (const DeviceNight& device : night.devices) {
-        verdicts.push_back({device.verdict, {{"host", host}, {"device", device.seat.key.device}}, now});
+        verdicts.push_back({device.verdict, {{"host", host}, {"device", device.lab_device.key.device}}, now});
     }
     return verdicts;
 }
@@ -40,7 +39,7 @@ void copy_evidence(const LabStore& store, const MachineNight& night, Changes& ch
                    const fs::path& folder) {
     std::map<fs::path, fs::path> sources;  // by where each goes
     for (const DeviceNight& device : night.devices) {
-        const DeviceKey& key = device.seat.key;
+        const DeviceKey& key = device.lab_device.key;
         const fs::path own = night.devices.size() > 1 ? store.device_folder(key).filename() : fs::path();
         for (Change& change : changes) {
             if (!change.readings.empty() && (change.subject.empty() || change.subject == key.name())) {
@@ -69,13 +68,13 @@ void write_exports(const MachineNight& night, const std::string& host, const Con
     }
 }
 
-void write_progress(const Setting& setting, const std::string& host, const Config& config, bool draw) {
+void write_progress(const NightContext& context, const std::string& host, const Config& config, bool draw) {
     MachineNight so_far{.verdict =
                             unmeasured_verdict(host, Result::inconclusive, fleet::unfinished_night, "")};
-    for (const DeviceState& state : setting.store.states(host)) {
+    for (const DeviceState& state : context.store.states(host)) {
         const bool failed = state.latest && state.latest->verdict.result == Result::fail;
         if (!state.retired && is_wanted(state.device, config.device.device) && (failed || state.unfinished)) {
-            so_far.devices.push_back({.seat = {state.key, state.device},
+            so_far.devices.push_back({.lab_device = {state.key, state.device},
                                       .verdict = failed ? state.latest->verdict : so_far.verdict});
         }
     }
@@ -83,40 +82,40 @@ void write_progress(const Setting& setting, const std::string& host, const Confi
     const Log quiet = [](const std::string& /*line*/) {};
     write_exports(so_far, host, config, quiet);
     if (!so_far.devices.empty()) {
-        write_store_files(setting.store, config, draw, quiet);
+        write_store_files(context.store, config, draw, quiet);
     }
 }
 
-void write_pages(const Setting& setting, const MachineNight& night, const Config& config, bool draw) {
-    const LabStore& store = setting.store;
+void write_pages(const NightContext& context, const MachineNight& night, const Config& config, bool draw) {
+    const LabStore& store = context.store;
     // Without Python, one message is enough.
-    draw = draw && try_to_write(setting.log, find_report_python);
+    draw = draw && try_to_write(context.log, find_report_python);
     const auto draw_in = [&](const fs::path& folder) {
-        try_to_write(setting.log, [&] {
+        try_to_write(context.log, [&] {
             if (draw && present(folder / "findings.json")) {
                 draw_report(folder / "findings.json");
             }
         });
     };
     for (const DeviceNight& device : night.devices) {
-        const DeviceKey& key = device.seat.key;
+        const DeviceKey& key = device.lab_device.key;
         for (const std::string& id : device.nights) {
             draw_in(store.run_folder(key, id));
             draw_in(store.verdict_folder(key, id));
         }
         if (!device.nights.empty() &&
-            try_to_write(setting.log, [&] { write_history(store, key, setting.policy); })) {
+            try_to_write(context.log, [&] { write_history(store, key, context.policy); })) {
             draw_in(store.history_folder(key));
         }
     }
-    write_store_files(store, config, draw, setting.log);
+    write_store_files(store, config, draw, context.log);
 }
 
-Judgement copy_verdict(const Setting& setting, const MachineNight& night, const fs::path& folder) {
+Judgement copy_verdict(const NightContext& context, const MachineNight& night, const fs::path& folder) {
     Judgement verdict = night.verdict;
     try_to_write([&](const std::string& cause) { withdraw_evidence(verdict, folder, cause); },
-                 [&] { copy_evidence(setting.store, night, verdict.changes, folder); });
-    setting.redaction.apply(verdict);
+                 [&] { copy_evidence(context.store, night, verdict.changes, folder); });
+    context.redaction.apply(verdict);
     return verdict;
 }
 

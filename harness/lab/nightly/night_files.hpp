@@ -11,14 +11,14 @@ namespace tickproof::nightly {
 void write_exports(const MachineNight& night, const std::string& host, const Config& config, const Log& log);
 
 // The reports of tonight's runs and verdicts, each device's history, and the store's own pages.
-void write_pages(const Setting& setting, const MachineNight& night, const Config& config, bool draw);
+void write_pages(const NightContext& context, const MachineNight& night, const Config& config, bool draw);
 
 // The exports and the store's own pages while a night is under way, so that one which never ends leaves its
 // failures in them, and no older pass.
-void write_progress(const Setting& setting, const std::string& host, const Config& config, bool draw);
+void write_progress(const NightContext& context, const std::string& host, const Config& config, bool draw);
 
 // The night's verdict for a vendor, with its evidence copied into `folder` and named from there.
-Judgement copy_verdict(const Setting& setting, const MachineNight& night,
+Judgement copy_verdict(const NightContext& context, const MachineNight& night,
                        const std::filesystem::path& folder);
 
 }  // namespace tickproof::nightly

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "model/phrases.hpp"
-#include "verdict/change_words.hpp"
-#include "verdict/policy.hpp"
+#include "compare/headline.hpp"
+#include "compare/policy.hpp"
+#include "model/device.hpp"
 
 namespace tickproof::nightly {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "workloads/conformance/evidence.hpp"
 #include "workloads/pattern.hpp"
-#include "workloads/registry.hpp"
+#include "workloads/workload.hpp"
 
 namespace tickproof::conformance {
 namespace {
@@ -63,13 +63,13 @@ std::size_t store_words_of(const cl::Device& device) {
 // Numbers: `groups`.
 class Cooperation {
 public:
-    explicit Cooperation(Bench& bench)
-        : bench_(bench),
-          seed_(static_cast<Word>(bench.seed())),
-          kernel_(bench.session().kernel("cooperation", "cooperate")),
-          store_words_(store_words_of(bench.session().device())),
-          members_(std::min(group_size(bench.session(), kernel_), store_words_)),
-          groups_(std::max<std::int64_t>(bench.job().number("groups"), 1)),
+    explicit Cooperation(TrialContext& context)
+        : context_(context),
+          seed_(static_cast<Word>(context.seed())),
+          kernel_(context.session().kernel("cooperation", "cooperate")),
+          store_words_(store_words_of(context.session().device())),
+          members_(std::min(group_size(context.session(), kernel_), store_words_)),
+          groups_(std::max<std::int64_t>(context.job().number("groups"), 1)),
           items_(members_ * groups_) {}
 
     void run() {
@@ -87,7 +87,7 @@ public:
 
 private:
     void launch() {
-        Session& session = bench_.session();
+        Session& session = context_.session();
         const cl::CommandQueue& queue = session.queue();
         for (std::size_t at = 0; at < cell_count * (groups_ + 1); ++at) {
             cells_.push_back(at % cell_count < folds.size() ? folds.at(at % cell_count).initial : 0);
@@ -108,7 +108,7 @@ private:
         for (const Word value : {static_cast<Word>(store_words_), seed_, atomic_mask, barrier_rounds}) {
             kernel_.setArg(argument++, value);
         }
-        bench_.progress();
+        context_.progress();
         queue.enqueueNDRangeKernel(kernel_, cl::NullRange, items_, members_);
         for (std::size_t at = 0; at < arrays.size(); ++at) {
             Words& words = *arrays.at(at);
@@ -134,7 +134,7 @@ private:
         std::ranges::sort(found);
         std::ranges::sort(right);
         const auto differing = std::ranges::mismatch(found, right);
-        ExactCheck(bench_.trial(), fmt::format("{}_atomic_{}", contest.space, atomic))
+        ExactCheck(context_.trial(), fmt::format("{}_atomic_{}", contest.space, atomic))
             .expect(differing.in1 == found.end(), [&] {
                 return fmt::format("{} work-items with seed {} {} {} instead of {}", contest.count, seed_,
                                    what, *differing.in1, *differing.in2);
@@ -190,7 +190,7 @@ private:
     }
 
     void check_sums(const std::string& name, std::size_t row, std::size_t first, const Words& right) {
-        ExactCheck exact(bench_.trial(), name);
+        ExactCheck exact(context_.trial(), name);
         for (std::size_t member = 0; member < members_; ++member) {
             const Word found = sums_[row * items_ + first + member];
             exact.expect(found == right[member], [&] {
@@ -200,7 +200,7 @@ private:
         }
     }
 
-    Bench& bench_;
+    TrialContext& context_;
     Word seed_;
     cl::Kernel kernel_;
     std::size_t store_words_;
@@ -215,7 +215,7 @@ private:
 const Registration<Workload> cooperation_workload{
     {.name = "cooperation",
      .description = "Global and local atomics, barriers and local memory, under contention.",
-     .run = [](Bench& bench) { Cooperation(bench).run(); }}};
+     .run = [](TrialContext& context) { Cooperation(context).run(); }}};
 
 }  // namespace
 }  // namespace tickproof::conformance

@@ -35,15 +35,15 @@ std::string program_text(const std::vector<Expression>& expressions) {
 
 }  // namespace
 
-std::vector<std::uint64_t> evaluate(Bench& bench, const std::vector<Expression>& expressions,
+std::vector<std::uint64_t> evaluate(TrialContext& context, const std::vector<Expression>& expressions,
                                     const std::vector<OperandBits>& operands) {
-    Session& session = bench.session();
+    Session& session = context.session();
     if (session.device().getInfo<CL_DEVICE_ENDIAN_LITTLE>() == CL_FALSE) {
         throw Unsupported("the device is big-endian");
     }
-    bench.progress();
+    context.progress();
     cl::Kernel kernel(build_program(session.context(), program_text(expressions)), "evaluate");
-    bench.progress();
+    context.progress();
 
     std::vector<std::uint64_t> results(operands.size());
     const std::size_t operand_bytes = operands.size() * sizeof(OperandBits);
@@ -57,12 +57,12 @@ std::vector<std::uint64_t> evaluate(Bench& bench, const std::vector<Expression>&
     queue.enqueueWriteBuffer(input, CL_TRUE, 0, operand_bytes, operands.data());
     queue.enqueueNDRangeKernel(kernel, cl::NullRange, operands.size() / expressions.size());
     queue.enqueueReadBuffer(output, CL_TRUE, 0, result_bytes, results.data());
-    bench.progress();
+    context.progress();
     return results;
 }
 
-std::size_t cases_each(const Bench& bench) {
-    return static_cast<std::size_t>(std::max<std::int64_t>(bench.job().number("cases"), 1));
+std::size_t cases_each(const TrialContext& context) {
+    return static_cast<std::size_t>(std::max<std::int64_t>(context.job().number("cases"), 1));
 }
 
 std::string show_operands(const std::string& expression, const std::array<std::string, 3>& values) {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "workloads/bench.hpp"
+#include "workloads/workload.hpp"
 
 namespace tickproof::conformance {
 
@@ -21,11 +21,11 @@ using OperandBits = std::array<std::uint64_t, 3>;
 
 // Evaluates the expressions on the device, in one launch of one program. Each has an equal share of the
 // operands, in order. A result narrower than 64 bits is in the low ones.
-std::vector<std::uint64_t> evaluate(Bench& bench, const std::vector<Expression>& expressions,
+std::vector<std::uint64_t> evaluate(TrialContext& context, const std::vector<Expression>& expressions,
                                     const std::vector<OperandBits>& operands);
 
 // The job's number `cases`: how many inputs each expression gets.
-std::size_t cases_each(const Bench& bench);
+std::size_t cases_each(const TrialContext& context);
 
 // "x = 1, y = 2": as many of the values as the expression uses.
 std::string show_operands(const std::string& expression, const std::array<std::string, 3>& values);

@@ -8,7 +8,7 @@
 #include "stats/random.hpp"
 #include "workloads/conformance/evaluate.hpp"
 #include "workloads/conformance/evidence.hpp"
-#include "workloads/registry.hpp"
+#include "workloads/workload.hpp"
 
 namespace tickproof::conformance {
 namespace {
@@ -181,9 +181,9 @@ std::string describe_integers(const Overload& overload, const OperandBits& bits,
 }
 
 // Numbers: `cases` for each built-in and type.
-void run_integers(Bench& bench) {
-    Random random(bench.seed());
-    const std::size_t each = cases_each(bench);
+void run_integers(TrialContext& context) {
+    Random random(context.seed());
+    const std::size_t each = cases_each(context);
     const std::vector<Overload> overloads = all_overloads();
     std::vector<Expression> expressions;
     std::vector<OperandBits> operands;
@@ -200,12 +200,12 @@ void run_integers(Bench& bench) {
         }
     }
 
-    const std::vector<std::uint64_t> results = evaluate(bench, expressions, operands);
+    const std::vector<std::uint64_t> results = evaluate(context, expressions, operands);
     for (std::size_t number = 0; number < overloads.size(); ++number) {
         const Overload& overload = overloads[number];
-        ExactCheck exact(bench.trial(), overload.built_in->name);
+        ExactCheck exact(context.trial(), overload.built_in->name);
         const auto of_type = [&](const std::string& prefix) -> std::int64_t& {
-            std::vector<std::int64_t>& counts = bench.trial().series[prefix + overload.built_in->name];
+            std::vector<std::int64_t>& counts = context.trial().series[prefix + overload.built_in->name];
             counts.resize(integer_types.size());
             return counts.at(overload.operand.index());
         };

@@ -4,12 +4,12 @@
 #include <cmath>
 #include <numbers>
 
+#include "device/opencl/session.hpp"
 #include "model/error.hpp"
-#include "opencl/session.hpp"
 #include "stats/random.hpp"
 #include "workloads/conformance/evaluate.hpp"
 #include "workloads/conformance/ulp.hpp"
-#include "workloads/registry.hpp"
+#include "workloads/workload.hpp"
 
 namespace tickproof::conformance {
 namespace {
@@ -83,20 +83,20 @@ const std::vector<MathsBuiltIn> maths_built_ins{
 template <typename Real>
 class MathsTrial {
 public:
-    MathsTrial(Bench& bench, cl_device_fp_config config)
-        : bench_(bench), random_(bench.seed()), denormals_((config & CL_FP_DENORM) != 0) {}
+    MathsTrial(TrialContext& context, cl_device_fp_config config)
+        : context_(context), random_(context.seed()), denormals_((config & CL_FP_DENORM) != 0) {}
 
     void run(const std::string& type) {
-        const std::size_t each = cases_each(bench_);
+        const std::size_t each = cases_each(context_);
         std::vector<Expression> expressions;
         for (const MathsBuiltIn& built_in : maths_built_ins) {
             expressions.push_back({type, type, built_in.text});
             for (std::size_t attempt = 0; operands_.size() < each * expressions.size(); ++attempt) {
                 add_if_defined(built_in, draw(attempt));
             }
-            bench_.progress();
+            context_.progress();
         }
-        const std::vector<std::uint64_t> results = evaluate(bench_, expressions, operands_);
+        const std::vector<std::uint64_t> results = evaluate(context_, expressions, operands_);
         for (std::size_t number = 0; number < maths_built_ins.size(); ++number) {
             record_worst(maths_built_ins[number], results, number * each, each);
         }
@@ -172,16 +172,16 @@ private:
         };
         constexpr Precise most_stored_ulp = 1e12;
         const std::string name = built_in.name;
-        bench_.record("cases/" + name, static_cast<std::int64_t>(count));
-        bench_.record("error_micro_ulp/" + name,
-                      std::llround(std::min(error(worst), most_stored_ulp) * 1e6L));
-        bench_.trial().labels["example/" + name] =
+        context_.record("cases/" + name, static_cast<std::int64_t>(count));
+        context_.record("error_micro_ulp/" + name,
+                        std::llround(std::min(error(worst), most_stored_ulp) * 1e6L));
+        context_.trial().labels["example/" + name] =
             fmt::format("{} with {} gave {} for a true {}", built_in.text,
                         show_operands(built_in.text, {shown(0), shown(1), shown(2)}),
                         from_bits(results[worst]), static_cast<double>(truths_[worst]));
     }
 
-    Bench& bench_;
+    TrialContext& context_;
     Random random_;
     bool denormals_;
     std::vector<OperandBits> operands_;
@@ -189,22 +189,22 @@ private:
 };
 
 // Texts: `type`, float or double. Numbers: `cases` for each built-in.
-void run_maths(Bench& bench) {
-    const cl::Device& device = bench.session().device();
-    const bool is_double = bench.job().text("type") == "double";
+void run_maths(TrialContext& context) {
+    const cl::Device& device = context.session().device();
+    const bool is_double = context.job().text("type") == "double";
     if (is_double && device.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_khr_fp64") == std::string::npos) {
         throw Unsupported("the device has no double precision");
     }
     const cl_device_fp_config config = is_double ? device.getInfo<CL_DEVICE_DOUBLE_FP_CONFIG>()
                                                  : device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>();
-    auto& labels = bench.trial().labels;
+    auto& labels = context.trial().labels;
     labels["profile"] = device.getInfo<CL_DEVICE_PROFILE>();
     labels["rounding"] = (config & CL_FP_ROUND_TO_NEAREST) != 0 ? "nearest" : "zero";
     labels["denormals"] = (config & CL_FP_DENORM) != 0 ? "kept" : "flushed";
     if (is_double) {
-        MathsTrial<double>(bench, config).run("double");
+        MathsTrial<double>(context, config).run("double");
     } else {
-        MathsTrial<float>(bench, config).run("float");
+        MathsTrial<float>(context, config).run("float");
     }
 }
 

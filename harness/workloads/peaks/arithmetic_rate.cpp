@@ -2,16 +2,16 @@
 #include <numeric>
 
 #include "model/error.hpp"
-#include "workloads/peaks/variants.hpp"
+#include "workloads/peaks/tuned_kernels.hpp"
 
 namespace tickproof {
 namespace {
 
 // Lists: `width`, `group` and `items`. Texts: `type`, float, double or uint. Numbers: `multiply_adds` an
 // item.
-class ArithmeticRate : public VariantCommand {
+class ArithmeticRate : public TunedCommand {
 public:
-    explicit ArithmeticRate(Bench& bench) : VariantCommand(bench), type_(job.text("type")) {
+    explicit ArithmeticRate(TrialContext& context) : TunedCommand(context), type_(job.text("type")) {
         if (type_ == "double" &&
             session.device().getInfo<CL_DEVICE_EXTENSIONS>().find("cl_khr_fp64") == std::string::npos) {
             throw Unsupported("the device has no double precision");
@@ -19,30 +19,30 @@ public:
         lanes_ = type_ == "double"  ? lane_numbers<cl_double>()
                  : type_ == "float" ? lane_numbers<cl_float>()
                                     : lane_numbers<cl_uint>();
-        for (std::size_t index = 0; index < job.timing.arms.size(); ++index) {
-            Variant& variant = add_variant("rate_" + type_ + "_");
-            variant.items = setting("items", index);
-            variant.sums = poisoned_buffer(session, variant.items * sizeof(cl_uint));
-            variant.kernel.setArg(0, lanes_);
-            variant.kernel.setArg(1, variant.sums);
-            variant.kernel.setArg(2, static_cast<cl_uint>(steps(variant) / steps_a_turn));
-            variant.kernel.setArg(3, factor());
-            variant.kernel.setArg(4, addend());
+        for (std::size_t index = 0; index < job.timing.variants.size(); ++index) {
+            TunedKernel& tuned = add_kernel("rate_" + type_ + "_");
+            tuned.items = setting("items", index);
+            tuned.sums = poisoned_buffer(session, tuned.items * sizeof(cl_uint));
+            tuned.kernel.setArg(0, lanes_);
+            tuned.kernel.setArg(1, tuned.sums);
+            tuned.kernel.setArg(2, static_cast<cl_uint>(steps(tuned) / steps_a_turn));
+            tuned.kernel.setArg(3, factor());
+            tuned.kernel.setArg(4, addend());
         }
     }
 
     void verify(std::span<Sample> /*samples*/) override {
-        for (const Variant& variant : variants) {
+        for (const TunedKernel& tuned : kernels) {
             // All the steps together are one map, x to scale x + shift.
             cl_uint scale = 1;
             cl_uint shift = 0;
-            for (std::size_t step = 0; step < steps(variant); ++step) {
+            for (std::size_t step = 0; step < steps(tuned); ++step) {
                 scale *= factor();
                 shift = shift * factor() + addend();
             }
-            const auto lanes = static_cast<cl_uint>(variant.width);
+            const auto lanes = static_cast<cl_uint>(tuned.width);
             const cl_uint first_starts = chains * lanes * (lanes + 1) / 2 + lanes * chains * (chains - 1) / 2;
-            verify_buffer(session, variant.sums, {0, variant.items * sizeof(cl_uint)}, [&](std::size_t item) {
+            verify_buffer(session, tuned.sums, {0, tuned.items * sizeof(cl_uint)}, [&](std::size_t item) {
                 return scale * (first_starts + chains * lanes * static_cast<cl_uint>(item % 64)) +
                        chains * lanes * shift;
             });
@@ -53,8 +53,8 @@ private:
     static constexpr cl_uint chains = 8;
     static constexpr std::size_t steps_a_turn = 16;
 
-    std::size_t steps(const Variant& variant) const {
-        return static_cast<std::size_t>(job.number("multiply_adds")) / chains / variant.width;
+    std::size_t steps(const TunedKernel& tuned) const {
+        return static_cast<std::size_t>(job.number("multiply_adds")) / chains / tuned.width;
     }
 
     // The kernel cannot know that floats are multiplied by one, which keeps them whole, and so exact.

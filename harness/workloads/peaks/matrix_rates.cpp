@@ -5,15 +5,14 @@
 
 #include "model/error.hpp"
 #include "stats/random.hpp"
-#include "workloads/command.hpp"
 #include "workloads/linear_algebra.hpp"
-#include "workloads/peaks/variants.hpp"
-#include "workloads/registry.hpp"
+#include "workloads/peaks/tuned_kernels.hpp"
+#include "workloads/workload.hpp"
 
 namespace tickproof {
 namespace {
 
-// One kernel at the size of the job's only arm, on seeded matrices that are written on the device.
+// One kernel at the size of the job's only variant, on seeded matrices that are written on the device.
 class MatrixCommand : public Command {
 public:
     void prepare(std::size_t /*index*/, std::int64_t /*size*/) override {}
@@ -25,10 +24,11 @@ public:
     }
 
 protected:
-    MatrixCommand(Bench& bench, const char* file, const char* name, LaunchShape (*shape)(std::size_t))
-        : session(bench.session()),
-          size(static_cast<std::size_t>(bench.job().timing.arms.at(0).size)),
-          seed(static_cast<cl_uint>(bench.seed())),
+    MatrixCommand(TrialContext& context, const char* file, const char* name,
+                  LaunchShape (*shape)(std::size_t))
+        : session(context.session()),
+          size(static_cast<std::size_t>(context.job().timing.variants.at(0).size)),
+          seed(static_cast<cl_uint>(context.seed())),
           kernel(linear_algebra_kernel(session, file, name)),
           shape_(shape(size)) {}
 
@@ -68,7 +68,8 @@ private:
 
 class ProductRate : public MatrixCommand {
 public:
-    explicit ProductRate(Bench& bench) : MatrixCommand(bench, "product", "product", product_shape) {
+    explicit ProductRate(TrialContext& context)
+        : MatrixCommand(context, "product", "product", product_shape) {
         set_arguments(kernel, a_, b_, c_, static_cast<cl_uint>(size));
     }
 
@@ -101,7 +102,7 @@ private:
 // The size is the number of rows, a power of two.
 class CsrRate : public MatrixCommand {
 public:
-    explicit CsrRate(Bench& bench) : MatrixCommand(bench, "sparse", "csr_product", csr_shape) {
+    explicit CsrRate(TrialContext& context) : MatrixCommand(context, "sparse", "csr_product", csr_shape) {
         write_with("write_stencil", size, row_starts_, columns_);
         set_arguments(kernel, row_starts_, columns_, values_, x_, y_, static_cast<cl_uint>(size));
     }

@@ -1,6 +1,6 @@
 #include "workloads/programs/host_versions.hpp"
 #include "workloads/programs/program.hpp"
-#include "workloads/registry.hpp"
+#include "workloads/workload.hpp"
 
 namespace tickproof::programs {
 namespace {
@@ -8,9 +8,9 @@ namespace {
 // Sorts `size` keys, a power of two.
 class BitonicSort : public Program {
 public:
-    BitonicSort(Bench& bench, std::size_t size)
-        : group_(common_group(bench.session(), "programs", {"bitonic_pass"})),
-          keys_(seeded_words(size, bench.seed())),
+    BitonicSort(TrialContext& context, std::size_t size)
+        : group_(common_group(context.session(), "programs", {"bitonic_pass"})),
+          keys_(seeded_words(size, context.seed())),
           scratch_(size),
           expected_(size),
           sorted_(size) {}
@@ -18,28 +18,28 @@ public:
     void run_on_host() override { radix_sort(keys_, scratch_, expected_); }
 
     std::vector<Form> forms() override {
-        return {{"copied", [this](Ledger& ledger) { sort(ledger, true); }},
-                {"resident", [this](Ledger& ledger) { sort(ledger, false); }}};
+        return {{"copied", [this](CallTimer& calls) { sort(calls, true); }},
+                {"resident", [this](CallTimer& calls) { sort(calls, false); }}};
     }
 
     void verify() override { verify_and_poison(sorted_, expected_); }
 
 private:
-    void sort(Ledger& ledger, bool copy_every_pass) {
+    void sort(CallTimer& calls, bool copy_every_pass) {
         const auto count = static_cast<cl_uint>(keys_.size());
-        cl::Kernel& pass = ledger.kernel("programs", "bitonic_pass");
-        const cl::Memory& buffer = ledger.buffer(count * sizeof(cl_uint));
-        ledger.upload(buffer, keys_);
+        cl::Kernel& pass = calls.kernel("programs", "bitonic_pass");
+        const cl::Memory& buffer = calls.buffer(count * sizeof(cl_uint));
+        calls.upload(buffer, keys_);
         for (cl_uint run = 2; run <= count; run *= 2) {
             for (cl_uint stride = run / 2; stride > 0; stride /= 2) {
                 if (copy_every_pass && run > 2) {
-                    ledger.download(buffer, sorted_);
-                    ledger.upload(buffer, sorted_);
+                    calls.download(buffer, sorted_);
+                    calls.upload(buffer, sorted_);
                 }
-                ledger.launch(pass, count / 2, group_, buffer, count / 2, run, stride);
+                calls.launch(pass, count / 2, group_, buffer, count / 2, run, stride);
             }
         }
-        ledger.download(buffer, sorted_);
+        calls.download(buffer, sorted_);
     }
 
     std::size_t group_;

@@ -3,7 +3,7 @@
 #include "workloads/linear_algebra.hpp"
 #include "workloads/programs/host_versions.hpp"
 #include "workloads/programs/program.hpp"
-#include "workloads/registry.hpp"
+#include "workloads/workload.hpp"
 
 namespace tickproof::programs {
 namespace {
@@ -41,24 +41,24 @@ public:
         linear_algebra_kernel(session, "sparse", "csr_product");
     }
 
-    void prepare(Ledger& ledger) {
-        kernel_ = &ledger.kernel("sparse", "csr_product");
-        row_starts_ = &ledger.buffer(matrix_.row_starts.size() * sizeof(cl_uint));
-        columns_ = &ledger.buffer(matrix_.columns.size() * sizeof(cl_uint));
-        values_ = &ledger.buffer(matrix_.values.size() * sizeof(float));
+    void prepare(CallTimer& calls) {
+        kernel_ = &calls.kernel("sparse", "csr_product");
+        row_starts_ = &calls.buffer(matrix_.row_starts.size() * sizeof(cl_uint));
+        columns_ = &calls.buffer(matrix_.columns.size() * sizeof(cl_uint));
+        values_ = &calls.buffer(matrix_.values.size() * sizeof(float));
     }
 
-    void upload(Ledger& ledger) const {
-        ledger.upload(*row_starts_, matrix_.row_starts);
-        ledger.upload(*columns_, matrix_.columns);
-        ledger.upload(*values_, matrix_.values);
+    void upload(CallTimer& calls) const {
+        calls.upload(*row_starts_, matrix_.row_starts);
+        calls.upload(*columns_, matrix_.columns);
+        calls.upload(*values_, matrix_.values);
     }
 
-    void multiply(Ledger& ledger, const cl::Memory& x, const cl::Memory& y) const {
+    void multiply(CallTimer& calls, const cl::Memory& x, const cl::Memory& y) const {
         const auto rows = static_cast<cl_uint>(matrix_.row_starts.size() - 1);
-        ledger.launch_with([&](const cl::CommandQueue& queue,
-                               cl::Event* event) { launch_csr_product(queue, *kernel_, rows, event); },
-                           *kernel_, *row_starts_, *columns_, *values_, x, y, rows);
+        calls.launch_with([&](const cl::CommandQueue& queue,
+                              cl::Event* event) { launch_csr_product(queue, *kernel_, rows, event); },
+                          *kernel_, *row_starts_, *columns_, *values_, x, y, rows);
     }
 
 private:
@@ -86,23 +86,23 @@ public:
         }
     }
 
-    void prepare(Ledger& ledger) {
-        gather_ = &ledger.kernel("programs", "gather");
-        sum_rows_ = &ledger.kernel("programs", "sum_rows");
-        columns_ = &ledger.buffer(padded_columns_.size() * sizeof(cl_uint));
-        values_ = &ledger.buffer(padded_values_.size() * sizeof(float));
-        terms_ = &ledger.buffer(padded_values_.size() * sizeof(float));
+    void prepare(CallTimer& calls) {
+        gather_ = &calls.kernel("programs", "gather");
+        sum_rows_ = &calls.kernel("programs", "sum_rows");
+        columns_ = &calls.buffer(padded_columns_.size() * sizeof(cl_uint));
+        values_ = &calls.buffer(padded_values_.size() * sizeof(float));
+        terms_ = &calls.buffer(padded_values_.size() * sizeof(float));
     }
 
-    void upload(Ledger& ledger) const {
-        ledger.upload(*columns_, padded_columns_);
-        ledger.upload(*values_, padded_values_);
+    void upload(CallTimer& calls) const {
+        calls.upload(*columns_, padded_columns_);
+        calls.upload(*values_, padded_values_);
     }
 
-    void multiply(Ledger& ledger, const cl::Memory& x, const cl::Memory& y) const {
+    void multiply(CallTimer& calls, const cl::Memory& x, const cl::Memory& y) const {
         const cl_uint entries = rows_ * stencil_points;
-        ledger.launch(*gather_, entries, group_, *columns_, *values_, x, *terms_, entries);
-        ledger.launch(*sum_rows_, rows_, group_, *terms_, y, rows_, stencil_points);
+        calls.launch(*gather_, entries, group_, *columns_, *values_, x, *terms_, entries);
+        calls.launch(*sum_rows_, rows_, group_, *terms_, y, rows_, stencil_points);
     }
 
 private:
@@ -120,25 +120,25 @@ private:
 // A dot product whose result stays on the device.
 class DeviceDot {
 public:
-    DeviceDot(Ledger& ledger, cl_uint count, std::size_t group)
-        : ledger_(ledger),
+    DeviceDot(CallTimer& calls, cl_uint count, std::size_t group)
+        : calls_(calls),
           count_(count),
           group_(group),
           groups_(static_cast<cl_uint>((count + group * each - 1) / (group * each))),
-          dot_parts_(ledger.kernel("programs", "dot_parts")),
-          sum_parts_(ledger.kernel("programs", "sum_parts")),
-          parts_(ledger.buffer(groups_ * sizeof(float))) {}
+          dot_parts_(calls.kernel("programs", "dot_parts")),
+          sum_parts_(calls.kernel("programs", "sum_parts")),
+          parts_(calls.buffer(groups_ * sizeof(float))) {}
 
     void operator()(const cl::Memory& a, const cl::Memory& b, const cl::Memory& total) const {
         const cl::LocalSpaceArg scratch = cl::Local(group_ * sizeof(float));
-        ledger_.launch(dot_parts_, groups_ * group_, group_, a, b, parts_, count_, each, scratch);
-        ledger_.launch(sum_parts_, group_, group_, parts_, groups_, total, scratch);
+        calls_.launch(dot_parts_, groups_ * group_, group_, a, b, parts_, count_, each, scratch);
+        calls_.launch(sum_parts_, group_, group_, parts_, groups_, total, scratch);
     }
 
 private:
     static constexpr cl_uint each = 8;  // terms for a work-item, to spread the cost of the barriers
 
-    Ledger& ledger_;
+    CallTimer& calls_;
     cl_uint count_;
     std::size_t group_;
     cl_uint groups_;
@@ -151,13 +151,13 @@ private:
 template <typename Layout>
 class ConjugateGradient : public Program {
 public:
-    ConjugateGradient(Bench& bench, std::size_t size)
+    ConjugateGradient(TrialContext& context, std::size_t size)
         : rows_(static_cast<cl_uint>(size)),
           group_(
-              common_group(bench.session(), "programs", {"dot_parts", "sum_parts", "advance", "redirect"})),
-          matrix_(grid_matrix(size, bench.seed())),
-          layout_(bench.session(), matrix_),
-          right_side_(seeded_floats(size, ~bench.seed(), -1, 1)),
+              common_group(context.session(), "programs", {"dot_parts", "sum_parts", "advance", "redirect"})),
+          matrix_(grid_matrix(size, context.seed())),
+          layout_(context.session(), matrix_),
+          right_side_(seeded_floats(size, ~context.seed(), -1, 1)),
           zeros_(size),
           reference_(size),
           steps_(size) {}
@@ -171,8 +171,8 @@ public:
     }
 
     std::vector<Form> forms() override {
-        return {{"uploaded", [this](Ledger& ledger) { solve_uploading(ledger); }},
-                {"resident", [this](Ledger& ledger) { solve_resident(ledger); }}};
+        return {{"uploaded", [this](CallTimer& calls) { solve_uploading(calls); }},
+                {"resident", [this](CallTimer& calls) { solve_resident(calls); }}};
     }
 
     void verify() override { verify_and_poison(steps_.solution, reference_.solution); }
@@ -181,50 +181,50 @@ private:
     // Too few to converge, so that the answer still shows an error in any of them.
     static constexpr int iterations = 10;
 
-    const cl::Memory& vector(Ledger& ledger) const { return ledger.buffer(rows_ * sizeof(float)); }
+    const cl::Memory& vector(CallTimer& calls) const { return calls.buffer(rows_ * sizeof(float)); }
 
     // The host's solver, with only its product moved to the device.
-    void solve_uploading(Ledger& ledger) {
-        layout_.prepare(ledger);
-        const cl::Memory& direction = vector(ledger);
-        const cl::Memory& product = vector(ledger);
-        ledger.book(Cost::host_work, [&] { steps_.start(right_side_); });
+    void solve_uploading(CallTimer& calls) {
+        layout_.prepare(calls);
+        const cl::Memory& direction = vector(calls);
+        const cl::Memory& product = vector(calls);
+        calls.book(Cost::host_work, [&] { steps_.start(right_side_); });
         for (int iteration = 0; iteration < iterations; ++iteration) {
-            layout_.upload(ledger);
-            ledger.upload(direction, steps_.direction);
-            layout_.multiply(ledger, direction, product);
-            ledger.download(product, steps_.product);
-            ledger.book(Cost::host_work, [&] { steps_.advance(); });
+            layout_.upload(calls);
+            calls.upload(direction, steps_.direction);
+            layout_.multiply(calls, direction, product);
+            calls.download(product, steps_.product);
+            calls.book(Cost::host_work, [&] { steps_.advance(); });
         }
     }
 
-    void solve_resident(Ledger& ledger) {
-        layout_.prepare(ledger);
-        const DeviceDot dot(ledger, rows_, group_);
-        cl::Kernel& advance = ledger.kernel("programs", "advance");
-        cl::Kernel& redirect = ledger.kernel("programs", "redirect");
-        const cl::Memory& solution = vector(ledger);
-        const cl::Memory& residual = vector(ledger);
-        const cl::Memory& direction = vector(ledger);
-        const cl::Memory& product = vector(ledger);
-        const cl::Memory& curvature = ledger.buffer(sizeof(float));
-        const std::array norms{&ledger.buffer(sizeof(float)), &ledger.buffer(sizeof(float))};
-        layout_.upload(ledger);
-        ledger.upload(solution, zeros_);
-        ledger.upload(residual, right_side_);
-        ledger.upload(direction, right_side_);
+    void solve_resident(CallTimer& calls) {
+        layout_.prepare(calls);
+        const DeviceDot dot(calls, rows_, group_);
+        cl::Kernel& advance = calls.kernel("programs", "advance");
+        cl::Kernel& redirect = calls.kernel("programs", "redirect");
+        const cl::Memory& solution = vector(calls);
+        const cl::Memory& residual = vector(calls);
+        const cl::Memory& direction = vector(calls);
+        const cl::Memory& product = vector(calls);
+        const cl::Memory& curvature = calls.buffer(sizeof(float));
+        const std::array norms{&calls.buffer(sizeof(float)), &calls.buffer(sizeof(float))};
+        layout_.upload(calls);
+        calls.upload(solution, zeros_);
+        calls.upload(residual, right_side_);
+        calls.upload(direction, right_side_);
         dot(residual, residual, *norms[0]);
         for (int iteration = 0; iteration < iterations; ++iteration) {
             const cl::Memory& norm = *norms.at(iteration % 2);
             const cl::Memory& next_norm = *norms.at(1 - iteration % 2);
-            layout_.multiply(ledger, direction, product);
+            layout_.multiply(calls, direction, product);
             dot(direction, product, curvature);
-            ledger.launch(advance, rows_, group_, solution, residual, direction, product, norm, curvature,
-                          rows_);
+            calls.launch(advance, rows_, group_, solution, residual, direction, product, norm, curvature,
+                         rows_);
             dot(residual, residual, next_norm);
-            ledger.launch(redirect, rows_, group_, direction, residual, next_norm, norm, rows_);
+            calls.launch(redirect, rows_, group_, direction, residual, next_norm, norm, rows_);
         }
-        ledger.download(solution, steps_.solution);
+        calls.download(solution, steps_.solution);
     }
 
     cl_uint rows_;

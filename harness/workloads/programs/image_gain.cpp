@@ -3,7 +3,7 @@
 #include "model/error.hpp"
 #include "workloads/programs/host_versions.hpp"
 #include "workloads/programs/program.hpp"
-#include "workloads/registry.hpp"
+#include "workloads/workload.hpp"
 
 namespace tickproof::programs {
 namespace {
@@ -18,8 +18,8 @@ public:
     }
 
     std::vector<Form> forms() override {
-        return {{"copied", [this](Ledger& ledger) { run_copied(ledger); }},
-                {"resident", [this](Ledger& ledger) { run_resident(ledger); }}};
+        return {{"copied", [this](CallTimer& calls) { run_copied(calls); }},
+                {"resident", [this](CallTimer& calls) { run_resident(calls); }}};
     }
 
     void verify() override { verify_and_poison(answer_, expected_); }
@@ -30,19 +30,20 @@ protected:
     // In 256ths; small enough that most channels never saturate.
     static constexpr cl_uint factor = 272;
 
-    PictureGain(Bench& bench, std::size_t side, const char* file, const char* kernel)
+    PictureGain(TrialContext& context, std::size_t side, const char* file, const char* kernel)
         : side_(side),
-          group_(common_group(bench.session(), file, {kernel})),
+          group_(common_group(context.session(), file, {kernel})),
           file_(file),
           kernel_(kernel),
-          picture_(seeded_words(side * side, bench.seed())),
+          picture_(seeded_words(side * side, context.seed())),
           expected_(side * side),
           answer_(side * side) {}
 
-    virtual const cl::Memory& allocate(Ledger& ledger) = 0;
-    virtual void upload(Ledger& ledger, const cl::Memory& memory, const Pixels& pixels) = 0;
-    virtual void download(Ledger& ledger, const cl::Memory& memory, Pixels& pixels) = 0;
-    virtual void launch(Ledger& ledger, cl::Kernel& kernel, const cl::Memory& from, const cl::Memory& to) = 0;
+    virtual const cl::Memory& allocate(CallTimer& calls) = 0;
+    virtual void upload(CallTimer& calls, const cl::Memory& memory, const Pixels& pixels) = 0;
+    virtual void download(CallTimer& calls, const cl::Memory& memory, Pixels& pixels) = 0;
+    virtual void launch(CallTimer& calls, cl::Kernel& kernel, const cl::Memory& from,
+                        const cl::Memory& to) = 0;
 
     std::size_t side() const { return side_; }
     std::size_t group() const { return group_; }
@@ -52,26 +53,26 @@ private:
     static constexpr int passes = 4;
 
     // Each pass is a self-contained call from host memory to host memory.
-    void run_copied(Ledger& ledger) {
-        cl::Kernel& kernel = ledger.kernel(file_, kernel_);
+    void run_copied(CallTimer& calls) {
+        cl::Kernel& kernel = calls.kernel(file_, kernel_);
         for (int pass = 0; pass < passes; ++pass) {
-            const cl::Memory& from = allocate(ledger);
-            const cl::Memory& to = allocate(ledger);
-            upload(ledger, from, pass == 0 ? picture_ : answer_);
-            launch(ledger, kernel, from, to);
-            download(ledger, to, answer_);
-            ledger.release_memory();
+            const cl::Memory& from = allocate(calls);
+            const cl::Memory& to = allocate(calls);
+            upload(calls, from, pass == 0 ? picture_ : answer_);
+            launch(calls, kernel, from, to);
+            download(calls, to, answer_);
+            calls.release_memory();
         }
     }
 
-    void run_resident(Ledger& ledger) {
-        cl::Kernel& kernel = ledger.kernel(file_, kernel_);
-        const std::array turns{&allocate(ledger), &allocate(ledger)};
-        upload(ledger, *turns[0], picture_);
+    void run_resident(CallTimer& calls) {
+        cl::Kernel& kernel = calls.kernel(file_, kernel_);
+        const std::array turns{&allocate(calls), &allocate(calls)};
+        upload(calls, *turns[0], picture_);
         for (int pass = 0; pass < passes; ++pass) {
-            launch(ledger, kernel, *turns.at(pass % 2), *turns.at(1 - pass % 2));
+            launch(calls, kernel, *turns.at(pass % 2), *turns.at(1 - pass % 2));
         }
-        download(ledger, *turns[0], answer_);
+        download(calls, *turns[0], answer_);
     }
 
     std::size_t side_;
@@ -85,52 +86,53 @@ private:
 
 class BufferGain : public PictureGain {
 public:
-    BufferGain(Bench& bench, std::size_t size) : PictureGain(bench, size, "gain", "gain") {}
+    BufferGain(TrialContext& context, std::size_t size) : PictureGain(context, size, "gain", "gain") {}
 
 private:
-    const cl::Memory& allocate(Ledger& ledger) override {
-        return ledger.buffer(side() * side() * sizeof(cl_uint));
+    const cl::Memory& allocate(CallTimer& calls) override {
+        return calls.buffer(side() * side() * sizeof(cl_uint));
     }
-    void upload(Ledger& ledger, const cl::Memory& memory, const Pixels& pixels) override {
-        ledger.upload(memory, pixels);
+    void upload(CallTimer& calls, const cl::Memory& memory, const Pixels& pixels) override {
+        calls.upload(memory, pixels);
     }
-    void download(Ledger& ledger, const cl::Memory& memory, Pixels& pixels) override {
-        ledger.download(memory, pixels);
+    void download(CallTimer& calls, const cl::Memory& memory, Pixels& pixels) override {
+        calls.download(memory, pixels);
     }
-    void launch(Ledger& ledger, cl::Kernel& kernel, const cl::Memory& from, const cl::Memory& to) override {
+    void launch(CallTimer& calls, cl::Kernel& kernel, const cl::Memory& from, const cl::Memory& to) override {
         const cl_ulong count = side() * side();
-        ledger.launch(kernel, count, group(), from, to, cl_ulong{0}, count, factor);
+        calls.launch(kernel, count, group(), from, to, cl_ulong{0}, count, factor);
     }
 };
 
 class ImageGain : public PictureGain {
 public:
-    ImageGain(Bench& bench, std::size_t size) : PictureGain(bench, size, "programs", "gain_image") {}
+    ImageGain(TrialContext& context, std::size_t size)
+        : PictureGain(context, size, "programs", "gain_image") {}
 
 private:
     // Every device with images must offer this format.
-    const cl::Memory& allocate(Ledger& ledger) override {
-        return ledger.square_image(side(), {CL_RGBA, CL_UNSIGNED_INT8});
+    const cl::Memory& allocate(CallTimer& calls) override {
+        return calls.square_image(side(), {CL_RGBA, CL_UNSIGNED_INT8});
     }
-    void upload(Ledger& ledger, const cl::Memory& memory, const Pixels& pixels) override {
-        ledger.upload_image(memory, side(), pixels.data());
+    void upload(CallTimer& calls, const cl::Memory& memory, const Pixels& pixels) override {
+        calls.upload_image(memory, side(), pixels.data());
     }
-    void download(Ledger& ledger, const cl::Memory& memory, Pixels& pixels) override {
-        ledger.download_image(memory, side(), pixels.data());
+    void download(CallTimer& calls, const cl::Memory& memory, Pixels& pixels) override {
+        calls.download_image(memory, side(), pixels.data());
     }
-    void launch(Ledger& ledger, cl::Kernel& kernel, const cl::Memory& from, const cl::Memory& to) override {
-        ledger.launch(kernel, side() * side(), group(), from, to, static_cast<cl_uint>(side()), factor);
+    void launch(CallTimer& calls, cl::Kernel& kernel, const cl::Memory& from, const cl::Memory& to) override {
+        calls.launch(kernel, side() * side(), group(), from, to, static_cast<cl_uint>(side()), factor);
     }
 };
 
-void sweep_images(Bench& bench) {
-    const cl::Device& device = bench.session().device();
+void sweep_images(TrialContext& context) {
+    const cl::Device& device = context.session().device();
     if (device.getInfo<CL_DEVICE_IMAGE_SUPPORT>() == CL_FALSE) {
         throw Unsupported("the device has no images");
     }
     const std::size_t largest_side = std::min(device.getInfo<CL_DEVICE_IMAGE2D_MAX_WIDTH>(),
                                               device.getInfo<CL_DEVICE_IMAGE2D_MAX_HEIGHT>());
-    sweep_sizes(bench, make_program<ImageGain>, static_cast<std::int64_t>(largest_side));
+    sweep_sizes(context, make_program<ImageGain>, static_cast<std::int64_t>(largest_side));
 }
 
 const Registration<Workload> buffer_gain_program{

@@ -3,7 +3,7 @@
 #include "workloads/linear_algebra.hpp"
 #include "workloads/programs/host_versions.hpp"
 #include "workloads/programs/program.hpp"
-#include "workloads/registry.hpp"
+#include "workloads/workload.hpp"
 
 namespace tickproof::programs {
 namespace {
@@ -11,15 +11,15 @@ namespace {
 // Multiplies a matrix of side `size`, a multiple of 128, by another, over and over.
 class ProductChain : public Program {
 public:
-    ProductChain(Bench& bench, std::size_t size)
-        : session_(bench.session()),
+    ProductChain(TrialContext& context, std::size_t size)
+        : session_(context.session()),
           side_(static_cast<cl_uint>(size)),
           source_(kernel_source("product")),
           binaries_(linear_algebra_kernel(session_, "product", "product")
                         .getInfo<CL_KERNEL_PROGRAM>()
                         .getInfo<CL_PROGRAM_BINARIES>()),
-          start_(seeded_floats(size * size, bench.seed(), -1, 1)),
-          factor_(seeded_floats(size * size, ~bench.seed(), -steady_limit(), steady_limit())),
+          start_(seeded_floats(size * size, context.seed(), -1, 1)),
+          factor_(seeded_floats(size * size, ~context.seed(), -steady_limit(), steady_limit())),
           scratch_(size * size),
           expected_(size * size),
           answer_(size * size) {}
@@ -33,11 +33,11 @@ public:
     }
 
     std::vector<Form> forms() override {
-        std::vector<Form> all{{"rebuilt", [this](Ledger& ledger) { chain(ledger, Origin::source); }}};
+        std::vector<Form> all{{"rebuilt", [this](CallTimer& calls) { chain(calls, Origin::source); }}};
         if (!binaries_.front().empty()) {
-            all.push_back({"binary", [this](Ledger& ledger) { chain(ledger, Origin::binary); }});
+            all.push_back({"binary", [this](CallTimer& calls) { chain(calls, Origin::binary); }});
         }
-        all.push_back({"reused", [this](Ledger& ledger) { chain(ledger, Origin::kept); }});
+        all.push_back({"reused", [this](CallTimer& calls) { chain(calls, Origin::kept); }});
         return all;
     }
 
@@ -64,23 +64,23 @@ private:
         return {program, "product"};
     }
 
-    void chain(Ledger& ledger, Origin origin) {
+    void chain(CallTimer& calls, Origin origin) {
         const std::size_t bytes = start_.size() * sizeof(float);
-        const cl::Memory& factor = ledger.buffer(bytes);
-        const std::array turns{&ledger.buffer(bytes), &ledger.buffer(bytes)};
-        ledger.upload(factor, factor_);
-        ledger.upload(*turns[0], start_);
+        const cl::Memory& factor = calls.buffer(bytes);
+        const std::array turns{&calls.buffer(bytes), &calls.buffer(bytes)};
+        calls.upload(factor, factor_);
+        calls.upload(*turns[0], start_);
         cl::Kernel* kernel = nullptr;
         for (int step = 0; step < steps; ++step) {
             if (step == 0 || origin != Origin::kept) {
-                ledger.release_kernels();
-                kernel = &ledger.kernel([&] { return make_kernel(origin); });
+                calls.release_kernels();
+                kernel = &calls.kernel([&] { return make_kernel(origin); });
             }
-            ledger.launch_with([&](const cl::CommandQueue& queue,
-                                   cl::Event* event) { launch_product(queue, *kernel, side_, event); },
-                               *kernel, *turns.at(step % 2), factor, *turns.at(1 - step % 2), side_);
+            calls.launch_with([&](const cl::CommandQueue& queue,
+                                  cl::Event* event) { launch_product(queue, *kernel, side_, event); },
+                              *kernel, *turns.at(step % 2), factor, *turns.at(1 - step % 2), side_);
         }
-        ledger.download(*turns[0], answer_);
+        calls.download(*turns[0], answer_);
     }
 
     Session& session_;

@@ -17,25 +17,25 @@ namespace {
 // size.
 class SizeRuns {
 public:
-    SizeRuns(Bench& bench, int arm, MakeProgram make)
-        : bench_(bench),
-          arm_(arm),
-          size_(bench.job().timing.arms.at(arm).size),
-          program_(make(bench, static_cast<std::size_t>(size_))),
+    SizeRuns(TrialContext& context, int variant, MakeProgram make)
+        : context_(context),
+          variant_(variant),
+          size_(context.job().timing.variants.at(variant).size),
+          program_(make(context, static_cast<std::size_t>(size_))),
           forms_(program_->forms()),
           rehearsal_{"rehearsal", forms_.back().run} {}
 
     // Short runs are repeated, within a number of commands that keeps the stored trial small.
     std::int64_t run(Random& random) {
         constexpr std::size_t most_samples = 400;
-        const Timing& timing = bench_.job().timing;
+        const Timing& timing = context_.job().timing;
         std::int64_t least_ns = on_host();
         on_device(rehearsal_);  // a driver may compile again at a kernel's first launch of a size
-        const std::size_t samples_before = bench_.trial().samples.size();
+        const std::size_t samples_before = context_.trial().samples.size();
         const std::int64_t stop_ns = host_now_ns() + timing.budget_ns / 4;
         least_ns += every_form(random);
         for (int repeat = 1; repeat < timing.blocks && host_now_ns() < stop_ns &&
-                             bench_.trial().samples.size() - samples_before < most_samples;
+                             context_.trial().samples.size() - samples_before < most_samples;
              ++repeat) {
             const std::int64_t host_ns = on_host();
             least_ns = std::min(least_ns, host_ns + every_form(random));
@@ -57,30 +57,30 @@ private:
         const std::int64_t begin_ns = host_now_ns();
         program_->run_on_host();
         const std::int64_t end_ns = host_now_ns();
-        record_bracket(bench_, run_series(host_form, size_), begin_ns, end_ns);
-        bench_.progress();
+        record_bracket(context_, run_series(host_form, size_), begin_ns, end_ns);
+        context_.progress();
         return end_ns - begin_ns;
     }
 
     std::int64_t on_device(const Form& form) {
-        Ledger ledger(bench_, arm_);
+        CallTimer calls(context_, variant_);
         const std::int64_t begin_ns = host_now_ns();
-        form.run(ledger);
-        ledger.release_memory();
-        ledger.release_kernels();
+        form.run(calls);
+        calls.release_memory();
+        calls.release_kernels();
         const std::int64_t end_ns = host_now_ns();
-        record_bracket(bench_, run_series(form.name, size_), begin_ns, end_ns);
-        ledger.store();
+        record_bracket(context_, run_series(form.name, size_), begin_ns, end_ns);
+        calls.store();
         try {
             program_->verify();
         } catch (const WrongAnswer& difference) {
             throw WrongAnswer(fmt::format("({}, size {}) {}", form.name, size_, difference.what()));
         }
-        return end_ns - begin_ns - ledger.spent_ns(Cost::build);
+        return end_ns - begin_ns - calls.spent_ns(Cost::build);
     }
 
-    Bench& bench_;
-    int arm_;
+    TrialContext& context_;
+    int variant_;
     std::int64_t size_;
     std::unique_ptr<Program> program_;
     std::vector<Form> forms_;
@@ -89,12 +89,14 @@ private:
 
 }  // namespace
 
-void sweep_sizes(Bench& bench, MakeProgram make, std::int64_t largest_size) {
-    const Timing& timing = bench.job().timing;
-    Random random(bench.seed());
-    bench.trial().context_age_ns = bench.session().age_ns();
-    for (int arm = 0; arm < std::ssize(timing.arms) && timing.arms[arm].size <= largest_size; ++arm) {
-        if (SizeRuns(bench, arm, make).run(random) > timing.budget_ns && arm + 1 >= timing.min_blocks) {
+void sweep_sizes(TrialContext& context, MakeProgram make, std::int64_t largest_size) {
+    const Timing& timing = context.job().timing;
+    Random random(context.seed());
+    context.trial().context_age_ns = context.session().age_ns();
+    for (int variant = 0;
+         variant < std::ssize(timing.variants) && timing.variants[variant].size <= largest_size; ++variant) {
+        if (SizeRuns(context, variant, make).run(random) > timing.budget_ns &&
+            variant + 1 >= timing.min_blocks) {
             break;
         }
     }

@@ -7,13 +7,13 @@
 #include <string_view>
 #include <vector>
 
-#include "workloads/programs/ledger.hpp"
+#include "workloads/programs/call_timer.hpp"
 
 namespace tickproof::programs {
 
 struct Form {
     std::string_view name;
-    std::function<void(Ledger&)> run;
+    std::function<void(CallTimer&)> run;
 };
 
 // A whole program at one size, from input in host memory to answer in host memory.
@@ -31,21 +31,21 @@ public:
     virtual void verify() = 0;
 };
 
-using MakeProgram = std::unique_ptr<Program> (*)(Bench&, std::size_t size);
+using MakeProgram = std::unique_ptr<Program> (*)(TrialContext&, std::size_t size);
 
-// Runs the host version and every form at the size of each arm in turn. It stops after the first size at
+// Runs the host version and every form at the size of each variant in turn. It stops after the first size at
 // which one run of each, builds apart, exceeds Timing::budget_ns, but not before Timing::min_blocks sizes.
 // Sizes above `largest_size` are left out.
-void sweep_sizes(Bench& bench, MakeProgram make, std::int64_t largest_size);
+void sweep_sizes(TrialContext& context, MakeProgram make, std::int64_t largest_size);
 
 template <typename ProgramType>
-std::unique_ptr<Program> make_program(Bench& bench, std::size_t size) {
-    return std::make_unique<ProgramType>(bench, size);
+std::unique_ptr<Program> make_program(TrialContext& context, std::size_t size) {
+    return std::make_unique<ProgramType>(context, size);
 }
 
 template <typename ProgramType>
-void sweep(Bench& bench) {
-    sweep_sizes(bench, make_program<ProgramType>, std::numeric_limits<std::int64_t>::max());
+void sweep(TrialContext& context) {
+    sweep_sizes(context, make_program<ProgramType>, std::numeric_limits<std::int64_t>::max());
 }
 
 // A power of two that every one of the file's named kernels can use as its work-group size.

@@ -10,7 +10,7 @@
 #include "model/units.hpp"
 #include "system/files.hpp"
 #include "system/nearest_names.hpp"
-#include "workloads/user/numbers.hpp"
+#include "workloads/user/formula.hpp"
 
 namespace tickproof::user {
 namespace {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "model/job.hpp"
-#include "system/file_line.hpp"
+#include "system/files.hpp"
 #include "workloads/user/elements.hpp"
 
 namespace tickproof::user {

@@ -1,12 +1,14 @@
 #pragma once
 
-#include <cstdint>
-#include <string_view>
+#include "system/toml_file.hpp"
+#include "workloads/user/elements.hpp"
 
 namespace tickproof::user {
 
-// The value of whole numbers and `size`, joined by + - * / and parentheses. Division rounds as in C.
-// Throws std::invalid_argument with a clause on what is wrong.
-std::int64_t evaluate(std::string_view formula, std::int64_t size);
+// A number, or a formula of the size, that the type can hold. Throws an Error that names the line.
+Number read_number(const Field& field, const ElementType& type, std::int64_t size);
+
+// The same, whole and from 1 to `most`.
+std::size_t read_count(const Field& field, std::int64_t size, std::int64_t most);
 
 }  // namespace tickproof::user

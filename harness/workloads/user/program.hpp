@@ -1,6 +1,6 @@
 #pragma once
 
-#include "opencl/session.hpp"
+#include "device/opencl/session.hpp"
 #include "workloads/user/description.hpp"
 
 namespace tickproof::user {

@@ -1,0 +1,116 @@
+#include "compare/disturbances.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "compare/noise_model.hpp"
+#include "model/finding.hpp"
+#include "stats/summary.hpp"
+
+namespace tickproof {
+
+bool runs_on_the_card(const MetricRule& rule, DeviceKind device) {
+    return rule.by_events && device == DeviceKind::gpu && rule.place == Place::execution;
+}
+
+double most_slowdown(const Disturbance& disturbance, const Metric& metric, DeviceKind device) {
+    const MetricRule& rule = metric.rule;
+    const bool of_the_host =
+        disturbance.kind == DisturbanceKind::cpu_load || disturbance.kind == DisturbanceKind::cpu_quota;
+    const bool on_the_card = runs_on_the_card(rule, device);
+    const bool on_the_host = rule.place == Place::build || rule.place == Place::enqueue;
+    if (!touches_suite(disturbance, section_of(rule.id)) || rule.aspect == Aspect::counter ||
+        (of_the_host ? on_the_card : on_the_host)) {
+        return 1;
+    }
+    // What gates is long work, or the best of several visits, and so escapes the host's time slices. Nothing
+    // that the host waits for escapes the card's.
+    const bool escapes_stalls = of_the_host ? rule.gating : on_the_card && rule.aspect == Aspect::level;
+    const bool unbounded = (disturbance.stalls && !escapes_stalls) || rule.aspect == Aspect::spread ||
+                           rule.aspect == Aspect::tail;
+    return unbounded ? std::numeric_limits<double>::infinity() : disturbance.most_slowdown;
+}
+
+bool touches_suite(const Disturbance& disturbance, const std::string& suite) {
+    return disturbance.suite.empty() || disturbance.suite == suite;
+}
+
+Doubt doubt_of(DisturbanceKind kind, std::string side) {
+    constexpr std::array kinds{DoubtKind::busy, DoubtKind::over_quota, DoubtKind::shared_gpu,
+                               DoubtKind::throttled};
+    return {kinds.at(static_cast<std::size_t>(kind)), std::move(side)};
+}
+
+// By the finding, which the stored summaries of all nights have.
+bool was_busy(const JudgedRun& run) {
+    const Finding* busy = find_finding(run.judgement.findings, "load/busy");
+    return busy != nullptr && busy->verdict == Grade::limited;
+}
+
+namespace {
+
+double typical_time(const MetricPair::Half& half) {
+    std::vector<double> medians(half.runs.size());
+    std::ranges::transform(half.runs, medians.begin(), [](Values run) { return median(run); });
+    return mean(medians);
+}
+
+}  // namespace
+
+std::optional<double> host_slowdown(const std::vector<MetricPair>& pairs) {
+    constexpr std::size_t fewest = 6;
+    std::vector<double> ratios;
+    for (const MetricPair& pair : pairs) {
+        if (pair.rule.driver_free && pair.comparable() && typical_time(pair.baseline) > 0) {
+            ratios.push_back(typical_time(pair.candidate) / typical_time(pair.baseline));
+        }
+    }
+    return ratios.size() >= fewest ? std::optional(median(ratios)) : std::nullopt;
+}
+
+double slowdown_by_host(const MetricPair& pair, double host_ratio) {
+    const MetricRule& rule = pair.rule;
+    // A CPU device's tolerances already hold all that its host does.
+    if (host_ratio <= 1 || pair.device == DeviceKind::cpu || rule.aspect == Aspect::counter ||
+        runs_on_the_card(rule, pair.device)) {
+        return 1;
+    }
+    // A launch or a pinned transfer mostly waits for the card: on an H100 it follows the host by a third.
+    const bool waits_for_the_card = rule.gating && rule.place != Place::build;
+    return waits_for_the_card ? std::cbrt(host_ratio) : host_ratio;
+}
+
+void discount_shared_cores(std::span<std::vector<double>> runs, const MetricRule& rule, DeviceKind device) {
+    if (device != DeviceKind::cpu || (rule.aspect != Aspect::level && rule.aspect != Aspect::mean)) {
+        return;
+    }
+    const auto as_time = [&](double value) { return rule.higher_is_better ? 1 / value : value; };
+    std::vector<double> times;
+    for (const std::vector<double>& run : runs) {
+        std::ranges::transform(run, std::back_inserter(times), as_time);
+    }
+    std::ranges::sort(times);
+    if (times.empty() || !(times.front() > 0) || !std::isfinite(times.back())) {
+        return;
+    }
+    const double fast = mean(Values(times).first((times.size() + 2) / 3));
+    for (std::vector<double>& run : runs) {
+        for (double& value : run) {
+            const double time = as_time(value);
+            value = as_time(std::max(std::min(time, fast), time / noise_model::shared_core_slowdown));
+        }
+    }
+}
+
+std::vector<double> without_slow_spells(std::vector<double> values, double spell) {
+    std::vector<double> sorted = values;
+    std::ranges::sort(sorted, std::greater());
+    const double next = sorted.at(sorted.size() / 3);
+    for (double& value : values) {
+        value = std::max(std::min(value, next), value - spell);
+    }
+    return values;
+}
+
+}  // namespace tickproof

@@ -1,0 +1,232 @@
+#include "judge/events/stamp_audit.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+#include "judge/job_kinds.hpp"
+#include "judge/reading.hpp"
+#include "model/parallel.hpp"
+#include "model/units.hpp"
+#include "stats/tick.hpp"
+
+namespace tickproof {
+namespace {
+
+using TrialsByProcess = std::map<int, std::vector<const Trial*>>;
+
+// With no measured tick, the smallest step seen bounds it; and no timer in use is coarser than this.
+constexpr double coarsest_tick_ns = 20 * millisecond;
+
+// On a steady device, kernels of 20 and 100 ms look like a tick of 20 ms. The short steps between them refute
+// it.
+std::optional<double> unrefuted_tick(const std::vector<std::int64_t>& steps) {
+    constexpr double most_strays = 0.1;
+    const std::optional<double> tick_ns = find_tick(steps);
+    const auto finer = std::ranges::count_if(steps, [&](std::int64_t step) {
+        return step > 0 && static_cast<double>(step) < tick_ns.value_or(0) / 2;
+    });
+    return static_cast<double>(finer) > most_strays * static_cast<double>(steps.size()) ? std::nullopt
+                                                                                        : tick_ns;
+}
+
+struct TrialSteps {
+    std::optional<double> tick_ns;
+    double smallest_ns = coarsest_tick_ns;
+};
+
+TrialSteps steps_of(const Trial& trial, Stamp stamp) {
+    const std::vector<std::int64_t> steps = stamp_steps(trial.samples, stamp);
+    TrialSteps found{.tick_ns = unrefuted_tick(steps)};
+    for (const std::int64_t step : steps) {
+        if (step > 0) {
+            found.smallest_ns = std::min(found.smallest_ns, static_cast<double>(step));
+        }
+    }
+    return found;
+}
+
+void measure_ticks(const Run& run, Stamp stamp, StampAudit& audit) {
+    std::vector<TrialSteps> steps(run.trials.size());
+    in_parallel(steps.size(), [&](std::size_t trial) { steps[trial] = steps_of(run.trials[trial], stamp); });
+
+    std::optional<double> coarsest;
+    double smallest_step_ns = coarsest_tick_ns;
+    for (std::size_t trial = 0; trial < steps.size(); ++trial) {
+        if (const std::optional<double> tick_ns = steps[trial].tick_ns) {
+            coarsest = std::max(coarsest.value_or(0), *tick_ns);
+            audit.trial_ticks[stamp].push_back(
+                {static_cast<double>(run.trials[trial].context_age_ns), *tick_ns});
+        }
+        smallest_step_ns = std::min(smallest_step_ns, steps[trial].smallest_ns);
+    }
+    // The extra nanosecond is for ticks that are not whole, whose stamps are rounded.
+    audit.ticks.ns.at(static_cast<std::size_t>(stamp)) =
+        std::min(coarsest.value_or(smallest_step_ns), coarsest_tick_ns) + 1;
+}
+
+// Some devices step their own clock only every microsecond or so.
+constexpr double own_clock_slack_ticks = 2048;
+
+std::optional<RateBounds> own_clock_rate(const std::vector<const Trial*>& trials) {
+    std::vector<Bracketed> readings;
+    for (const Trial* trial : trials) {
+        for (const Sample& sample : trial->samples) {
+            if (sample.own_clock) {
+                readings.push_back({sample.own_clock->begin, sample.own_clock->end, sample.host_begin_ns,
+                                    sample.host_end_ns});
+            }
+        }
+    }
+    return steady_rate(readings, own_clock_slack_ticks);
+}
+
+// A rate counts only if the run had a size that is mostly work: a short command's time is launch cost.
+std::map<std::string, double> best_unit_times(const Run& run) {
+    constexpr double least_launch_costs = 5;
+    struct Extremes {
+        double launch_ns = std::numeric_limits<double>::infinity();
+        double unit_ns = std::numeric_limits<double>::infinity();
+        double size = 0;
+    };
+    std::map<std::string, Extremes> works;
+    for (const Trial& trial : run.trials) {
+        if (trial.status != Status::ok || trial.work.empty()) {
+            continue;
+        }
+        Extremes& work = works[trial.work];
+        for (const Batch& batch : Reading{&run.manifest.jobs.at(trial.job), &trial}.batches()) {
+            work.launch_ns = std::min(work.launch_ns, batch.host_ns_each());
+            work.unit_ns = std::min(work.unit_ns, batch.host_ns / batch.total_size);
+            work.size = std::max(work.size, batch.total_size / static_cast<double>(batch.samples.size()));
+        }
+    }
+    std::map<std::string, double> best;
+    for (const auto& [name, work] : works) {
+        if (work.size * work.unit_ns >= least_launch_costs * work.launch_ns) {
+            best[name] = work.unit_ns;
+        }
+    }
+    return best;
+}
+
+ObservedEvent observe(const StampAudit& audit, const Job& job, const Trial& trial, const Sample& sample,
+                      double floor_ns) {
+    const Variant& variant = job.timing.variants.at(sample.variant);
+    ObservedEvent event{.stamps = *sample.stamps,
+                        .host_ns = {{sample.host_begin_ns, sample.host_end_ns}},
+                        .in_order_queue = sample.queue,
+                        .device_timer = trial.device_timer,
+                        .floor_ns = floor_ns};
+    if (const auto rate = audit.own_clock_rates.find(trial.process);
+        sample.own_clock && rate != audit.own_clock_rates.end()) {
+        const auto ticks = static_cast<double>(elapsed(sample.own_clock->begin, sample.own_clock->end));
+        event.own_clock_ns = std::max(0.0, ticks - own_clock_slack_ticks) / rate->second.high;
+    }
+    if (const auto unit = audit.best_unit_ns.find(trial.work); unit != audit.best_unit_ns.end()) {
+        event.floor_ns =
+            std::max(floor_ns, static_cast<double>(variant.size) * unit->second / impossible_speed_up);
+    }
+    return event;
+}
+
+struct Origin {
+    const Job* job;
+    std::size_t trial;
+    CommandKind kind;
+};
+using Origins = std::vector<std::vector<Origin>>;  // of each event of each stream
+
+void tally_violations(const std::vector<Violation>& violations, const Origins& origins, StampAudit& audit) {
+    for (const Violation& violation : violations) {
+        const Origin& origin = origins[violation.stream][violation.event];
+        const Job& job = *origin.job;
+        StampAudit::SuiteEvents& events = audit.suites[job.suite];
+        StampAudit::Tally& tally = violation.fault == Fault::missing && origin.kind == CommandKind::marker
+                                       ? events.unstamped_markers
+                                       : events.faults[violation.fault];
+        if (tally.events++ == 0) {
+            tally.example = fmt::format("in {}, {}", job.name, violation.evidence);
+        }
+        tally.jobs.insert(job.name);
+        StampAudit::Affected& affected = tally.by_command[origin.kind];
+        ++affected.events;
+        affected.trials.insert(origin.trial);
+    }
+}
+
+}  // namespace
+
+bool StampAudit::trusted() const {
+    return !suites.empty() &&
+           std::ranges::all_of(suites, [](const auto& suite) { return suite.second.faults.empty(); });
+}
+
+bool StampAudit::has(Fault fault) const {
+    return std::ranges::any_of(suites,
+                               [fault](const auto& suite) { return suite.second.faults.contains(fault); });
+}
+
+std::vector<std::int64_t> stamp_steps(std::span<const Sample> samples, Stamp stamp) {
+    std::vector<std::int64_t> steps;
+    std::uint64_t previous = 0;
+    for (const Sample& sample : samples) {
+        const std::uint64_t value = sample.stamps ? (*sample.stamps)[stamp].value_or(0) : 0;
+        if (value != 0 && previous != 0) {
+            steps.push_back(elapsed(previous, value));
+        }
+        previous = value != 0 ? value : previous;
+    }
+    return steps;
+}
+
+StampAudit audit_stamps(const Run& run) {
+    StampAudit audit{.ticks = {.claimed_ns = static_cast<double>(run.manifest.device.claimed_tick_ns)},
+                     .best_unit_ns = best_unit_times(run)};
+    for (const Stamp stamp : all_stamps) {
+        measure_ticks(run, stamp, audit);
+    }
+    TrialsByProcess processes;
+    for (const Trial& trial : run.trials) {
+        if (trial.status == Status::ok) {
+            processes[trial.process].push_back(&trial);
+        }
+    }
+
+    const std::vector<std::vector<double>> floors_ns = command_floors(run);
+    std::vector<EventStream> streams;
+    Origins origins;
+    for (const auto& [process, trials] : processes) {
+        if (const std::optional<RateBounds> rate = own_clock_rate(trials)) {
+            audit.own_clock_rates[process] = *rate;
+        }
+        // Growing by steps would copy most of a run's memory, and touch it twice.
+        streams.emplace_back().reserve(
+            std::transform_reduce(trials.begin(), trials.end(), std::size_t{0}, std::plus(),
+                                  [](const Trial* trial) { return trial->samples.size(); }));
+        origins.emplace_back();
+        for (const Trial* trial : trials) {
+            const Job& job = run.manifest.jobs.at(trial->job);
+            const auto number = static_cast<std::size_t>(trial - run.trials.data());
+            const std::vector<CommandKind> kinds = command_kinds(job, *trial);
+            for (std::size_t at = 0; at < kinds.size(); ++at) {
+                if (const Sample& sample = trial->samples[at]; sample.stamps) {
+                    streams.back().push_back(observe(audit, job, *trial, sample, floors_ns[number][at]));
+                    origins.back().push_back({&job, number, kinds[at]});
+                    StampAudit::SuiteEvents& events = audit.suites[job.suite];
+                    ++events.checked;
+                    ++events.checked_by_command[kinds[at]];
+                }
+            }
+        }
+    }
+
+    StampVerdict verdict = find_stamp_faults(streams, audit.ticks);
+    tally_violations(verdict.violations, origins, audit);
+    audit.rates = std::move(verdict.rates);
+    return audit;
+}
+
+}  // namespace tickproof

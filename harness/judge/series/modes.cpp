@@ -1,0 +1,149 @@
+#include "judge/series/modes.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <numbers>
+
+namespace tickproof {
+namespace {
+
+constexpr std::size_t fewest_for_modes = 30;
+constexpr double least_bandwidth = 0.015;  // modes under about 6% apart merge: they mislead nobody
+constexpr double widest_bandwidth = 1500;  // spans the logarithms of all doubles
+constexpr double least_mode_share = 0.1;   // anything rarer is a tail
+constexpr double shallowest_valley = 0.5;  // of the lower peak's height
+constexpr double valley_z = 2.5;           // standard errors between that peak and the valley
+constexpr double bins_in_bandwidth = 4;
+
+// A Gaussian kernel density, scaled so that a height is a count, and so its own variance.
+struct Density {
+    double origin = 0;
+    double bin_width = 0;
+    std::vector<double> heights;
+};
+
+Density density_of(Values values, double bandwidth) {
+    constexpr auto reach = static_cast<std::size_t>(4 * bins_in_bandwidth);
+    const double width = bandwidth / bins_in_bandwidth;
+    Density density{.origin = minimum(values) - reach * width, .bin_width = width};
+    const auto bin_of = [&](double value) {
+        return std::max(reach, static_cast<std::size_t>(std::lround((value - density.origin) / width)));
+    };
+    std::vector<double> counts(bin_of(maximum(values)) + 1);
+    for (const double value : values) {
+        ++counts[bin_of(value)];
+    }
+    density.heights.resize(counts.size() + reach);
+    for (std::size_t offset = 0; offset <= 2 * reach; ++offset) {
+        const double z = (static_cast<double>(offset) - reach) / bins_in_bandwidth;
+        const double weight = std::numbers::sqrt2 * std::exp(-z * z / 2);
+        for (std::size_t bin = reach; bin < counts.size(); ++bin) {
+            density.heights[bin + offset - reach] += weight * counts[bin];
+        }
+    }
+    return density;
+}
+
+bool stands_above(double peak, double valley) {
+    return valley < shallowest_valley * peak && peak - valley > valley_z * std::sqrt(peak + valley);
+}
+
+// The low points that have a clear peak on either side.
+std::vector<double> valleys_of(const Density& density) {
+    std::vector<double> valleys;
+    double peak = 0;
+    std::size_t lowest = 0;  // since that peak
+    for (std::size_t bin = 0; bin < density.heights.size(); ++bin) {
+        const double height = density.heights[bin];
+        const bool divides = stands_above(std::min(peak, height), density.heights[lowest]);
+        if (divides) {
+            valleys.push_back(density.origin + static_cast<double>(lowest) * density.bin_width);
+        }
+        if (divides || height > peak) {
+            peak = height;
+            lowest = bin;
+        } else if (height < density.heights[lowest]) {
+            lowest = bin;
+        }
+    }
+    return valleys;
+}
+
+struct ModeMembers {
+    std::vector<double> logarithms;
+    std::size_t in_first_half = 0;
+
+    // A warm-up or a slowdown also makes two heaps, but keeps one of them to one end of the series.
+    bool recurs() const {
+        return std::min(in_first_half, logarithms.size() - in_first_half) * 8 >= logarithms.size();
+    }
+};
+
+}  // namespace
+
+std::vector<TimingMode> find_modes(Values series, double tick) {
+    std::vector<double> logarithms;
+    for (const double value : series) {
+        if (value > 0 && std::isfinite(value)) {
+            logarithms.push_back(std::log(value));
+        }
+    }
+    if (logarithms.size() < fewest_for_modes) {
+        return {};
+    }
+    const auto count = static_cast<double>(logarithms.size());
+    const double centre = std::exp(median(logarithms));
+    const double silverman =
+        0.9 * std::min(standard_deviation(logarithms), robust_spread(logarithms)) * std::pow(count, -0.2);
+    const double bandwidth =
+        std::clamp(std::max(silverman, tick / centre), least_bandwidth, widest_bandwidth);
+    const std::vector<double> valleys = valleys_of(density_of(logarithms, bandwidth));
+
+    std::vector<ModeMembers> heaps(valleys.size() + 1);
+    for (std::size_t i = 0; i < logarithms.size(); ++i) {
+        ModeMembers& heap =
+            *(heaps.begin() + (std::ranges::lower_bound(valleys, logarithms[i]) - valleys.begin()));
+        heap.logarithms.push_back(logarithms[i]);
+        heap.in_first_half += 2 * i < logarithms.size() ? 1 : 0;
+    }
+    std::vector<TimingMode> modes;
+    for (const ModeMembers& heap : heaps) {
+        const double share = static_cast<double>(heap.logarithms.size()) / count;
+        if (share >= least_mode_share && heap.recurs()) {
+            modes.push_back({.centre = std::exp(median(heap.logarithms)), .share = share});
+        }
+    }
+    if (modes.size() < 2) {
+        return {{.centre = centre, .share = 1}};
+    }
+    return modes;
+}
+
+std::vector<TimingMode> find_common_modes(Replicates processes, double tick) {
+    std::vector<std::vector<TimingMode>> found;
+    for (const std::vector<double>& series : processes) {
+        if (auto modes = find_modes(series, tick); !modes.empty()) {
+            found.push_back(std::move(modes));
+        }
+    }
+    if (found.empty()) {
+        return {};
+    }
+    std::ranges::sort(found, {}, [](const auto& modes) { return modes.size(); });
+    std::vector<TimingMode> common(found[(found.size() - 1) / 2].size());
+    for (std::size_t index = 0; index < common.size(); ++index) {
+        std::vector<double> centres;
+        std::vector<double> shares;
+        for (const std::vector<TimingMode>& modes : found) {
+            if (modes.size() == common.size()) {
+                centres.push_back(modes[index].centre);
+                shares.push_back(modes[index].share);
+            }
+        }
+        common[index] = {.centre = median(centres), .share = median(shares)};
+    }
+    return common;
+}
+
+}  // namespace tickproof

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "compare/night_readings.hpp"
+#include "lab/history/history.hpp"
+#include "lab/history/metric_history.hpp"
+
+namespace tickproof {
+
+// "2027-03-31"
+std::string date_of(const Night& night);
+
+Figure metric_figure(const MetricHistory& history, std::string title, std::span<const Night> nights,
+                     std::span<const SetupChange> setup_changes);
+
+Figure metrics_table(std::span<const MetricHistory> histories);
+
+Figure setup_table(std::span<const Night> nights, std::span<const SetupChange> setup_changes);
+
+Figure nights_table(std::span<const Night> nights, const ReportLink& link);
+
+}  // namespace tickproof

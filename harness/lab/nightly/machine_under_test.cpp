@@ -1,0 +1,76 @@
+#include "lab/nightly/machine_under_test.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "compare/until_decided.hpp"
+#include "model/device.hpp"
+#include "runner/measure.hpp"
+#include "runs/judge/judge_run.hpp"
+#include "runs/run_folder.hpp"
+#include "system/interrupt.hpp"
+
+namespace tickproof::nightly {
+
+LocalMachine::LocalMachine(DeviceOptions device, PlanOptions plan)
+    : device_(std::move(device)), plan_(std::move(plan)) {
+    check_plan(plan_);
+    catch_interrupts();
+}
+
+DeviceSurvey LocalMachine::survey() {
+    DeviceSurvey offer;
+    bool layer_ignored = false;
+    try {
+        const Drivers drivers(device_.icd);
+        const Inventory inventory = tickproof::survey(drivers);
+        offer.devices = offered_devices(inventory, drivers);
+        layer_ignored = !offer.devices.empty() && !inventory.ignored_layers.empty();
+        choose_device(inventory, drivers, device_.device);
+    } catch (const Error& error) {
+        if (layer_ignored) {
+            throw;
+        }
+        offer.failure = error;
+    }
+    if (device_.device.empty() && device_.icd.empty()) {
+        offer.unserved = find_unused_gpus(offer.devices);
+    }
+    return offer;
+}
+
+MachineUnderTest::Measure LocalMachine::prepare(const Device& device, const Side& baseline,
+                                                const std::vector<std::string>& suites, std::size_t rerun) {
+    const DeviceOptions place{.device = fmt::format("{}:{}", device.platform_index, device.device_index),
+                              .icd = device_.icd};
+    const auto model =
+        std::make_shared<const Run>(baseline.empty() ? Run{} : load_run(model_run(baseline).source));
+    PlanOptions plan = plan_;
+    if (!baseline.empty() && !plan.seed) {
+        plan.seed = model->manifest.plan.seed;
+    }
+    const auto prepared = std::make_shared<const PreparedRun>(
+        prepare_run(place, rerun == 0 ? plan : rerun_plan(plan, suites, rerun)));
+    const Device& found = prepared->manifest.device;
+    // Hours may have passed since the survey, and a card that drops out gives its place to the next.
+    if (!same_hardware(found, device)) {
+        throw Error("find " + device.name, fmt::format("{} has taken its place in the list", found.name),
+                    "A device has come or gone during the night; the kernel's log may say why.");
+    }
+    return [prepared, model](const std::filesystem::path& folder) {
+        const Run run = measure_like(*model, *prepared, folder);
+        return JudgedRun{.source = folder, .manifest = run.manifest, .judgement = judge_run(run)};
+    };
+}
+
+JudgedRun LocalMachine::judge_again(const JudgedRun& summary) const {
+    std::vector<std::string> notices;
+    return load_judged_runs(summary.source, notices).front();
+}
+
+bool LocalMachine::stopping() const {
+    return interrupted();
+}
+
+}  // namespace tickproof::nightly

@@ -1,0 +1,69 @@
+#include "lab/store/imported_runs.hpp"
+
+#include "lab/store/lab_store.hpp"
+#include "lab/store/layout.hpp"
+#include "model/error.hpp"
+#include "model/units.hpp"
+#include "runs/findings_file.hpp"
+#include "system/files.hpp"
+#include "system/machine.hpp"
+
+namespace tickproof {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string hostname_in(const Machine& machine) {
+    const auto found = machine.find("hostname");
+    return found == machine.end() ? "" : found->second;
+}
+
+// The copy takes the store's permissions, not the original's.
+void copy_content(const fs::path& file, const fs::path& folder) {
+    constexpr std::uintmax_t limit_bytes = 2 * gibibyte;  // no larger run loads
+    replace_file(folder / file.filename(), read_file(file, limit_bytes));
+}
+
+}  // namespace
+
+void check_importable(const JudgedRun& run) {
+    check_approvable({.kind = NightKind::imported, .summary = run});
+    layout::stamp_of(run.manifest.started);
+    if (hostname_in(run.manifest.machine).empty()) {
+        throw Error("approve " + run.source, "its manifest does not name the machine that it ran on",
+                    "Measure it again on that machine.");
+    }
+}
+
+DeviceKey key_of_run(const LabStore& store, const JudgedRun& run) {
+    // This machine may go by its Slurm name in the store.
+    const std::string hostname = hostname_in(run.manifest.machine);
+    return store.key_for(hostname == hostname_in(describe_machine()) ? this_host() : hostname,
+                         run.manifest.device);
+}
+
+Night import_run(const LabStore& store, const DeviceKey& key, const JudgedRun& run) {
+    std::vector<std::string> damaged;
+    for (Night& night : store.nights(key, damaged)) {
+        const Manifest& stored = night.summary.manifest;
+        if (!night.pruned && stored.started == run.manifest.started &&
+            stored.plan.seed == run.manifest.plan.seed && stored.duration_s == run.manifest.duration_s) {
+            return std::move(night);
+        }
+    }
+
+    NightWriter writer(store, key, run.manifest.started, NightKind::imported);
+    const fs::path source = run.source;
+    for (const char* name : layout::raw_files) {
+        copy_content(source / name, writer.run_folder());
+    }
+    replace_file(writer.run_folder() / "findings.json", findings_text(run.judgement));
+    if (present(source / "report.html")) {
+        copy_content(source / "report.html", writer.run_folder());
+    }
+    return writer.commit({.kind = NightKind::imported,
+                          .summary = run,
+                          .verdict = {.headline = "This run was imported, to be a baseline."}});
+}
+
+}  // namespace tickproof

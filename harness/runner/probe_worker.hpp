@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/run.hpp"
+#include "runner/survey.hpp"
+#include "runner/worker_process.hpp"
+
+namespace tickproof {
+
+// The worker that opens the chosen device before a run. All questions share it, since on a GPU a process
+// takes half a second.
+class ProbeWorker {
+public:
+    ProbeWorker(const Inventory& inventory, const Drivers& drivers, const Device& device);
+
+    // Runs a job whose trial is not kept.
+    Reply try_job(const Job& job, double deadline_s);
+
+    // What the device's driver and any layers had mapped once it had built a program, with hashes. Ends the
+    // worker.
+    std::vector<Library> identify_libraries();
+
+private:
+    Drivers alone_;
+    Device device_;  // as the worker's loader lists it
+    std::optional<WorkerProcess> worker_;
+    std::vector<std::string> library_paths_;
+};
+
+// Has the probe worker build the job that a workload file describes and try it against the manifest's device,
+// then adds its suites' jobs to the manifest. Throws Error for a mistake in the file or the kernel.
+void add_workload_file(Manifest& manifest, const Job& described, ProbeWorker& probe_worker);
+
+}  // namespace tickproof

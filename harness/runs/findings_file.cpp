@@ -1,0 +1,376 @@
+#include "runs/findings_file.hpp"
+
+#include <algorithm>
+#include <functional>
+
+#include "model/error.hpp"
+#include "model/figure.hpp"
+#include "model/run.hpp"
+#include "model/units.hpp"
+#include "runs/json.hpp"
+#include "system/files.hpp"
+
+namespace tickproof::json {
+
+// Figures are only written: the report package reads them.
+void fields(FieldWriter& v, const Axis& axis) {
+    v("label", axis.label);
+    v("unit", axis.unit);
+    v("log", axis.log);
+}
+
+void fields(FieldWriter& v, const Mark& mark) {
+    v("value", mark.value);
+    v("label", mark.label);
+}
+
+void fields(FieldWriter& v, const Series& series) {
+    v("name", series.name);
+    v("x", series.x);
+    v("y", series.y);
+    v("low", series.low);
+    v("high", series.high);
+    v("joined", series.joined);
+}
+
+void fields(FieldWriter& v, const Panel& panel) {
+    v("y", panel.y);
+    v("series", panel.series);
+    v("marks", panel.marks);
+}
+
+void fields(FieldWriter& v, const SeriesPlot& plot) {
+    v.object["kind"] = "series";
+    v("x", plot.x);
+    v("panels", plot.panels);
+    v("marks", plot.marks);
+}
+
+void fields(FieldWriter& v, const Distribution::Group& group) {
+    v("name", group.name);
+    v("values", group.values);
+}
+
+void fields(FieldWriter& v, const Distribution& plot) {
+    v.object["kind"] = "distribution";
+    v("x", plot.x);
+    v("groups", plot.groups);
+    v("marks", plot.marks);
+}
+
+void fields(FieldWriter& v, const Intervals::Row& row) {
+    v("label", row.label);
+    v("group", row.group);
+    v("value", row.value);
+    v("interval", row.interval);
+}
+
+void fields(FieldWriter& v, const Intervals& plot) {
+    v.object["kind"] = "intervals";
+    v("x", plot.x);
+    v("rows", plot.rows);
+    v("marks", plot.marks);
+}
+
+void fields(FieldWriter& v, const HeatMap& map) {
+    v.object["kind"] = "heatmap";
+    v("x", map.x);
+    v("y", map.y);
+    v("value", map.value);
+    v("columns", map.columns);
+    v("rows", map.rows);
+    v("cells", map.cells);
+    v("scale_covers", map.scale_covers);
+}
+
+void fields(FieldWriter& v, const Timeline::Span& span) {
+    v("from", span.from);
+    v("to", span.to);
+    v("label", span.label);
+    v("tone", span.tone);
+}
+
+void fields(FieldWriter& v, const Timeline::Lane& lane) {
+    v("label", lane.label);
+    v("group", lane.group);
+    v("spans", lane.spans);
+    v("note", lane.note);
+}
+
+void fields(FieldWriter& v, const Timeline& plot) {
+    v.object["kind"] = "timeline";
+    v("x", plot.x);
+    v("lanes", plot.lanes);
+}
+
+void fields(FieldWriter& v, const Table::Link& link) {
+    v("row", link.row);
+    v("column", link.column);
+    v("path", link.path);
+}
+
+void fields(FieldWriter& v, const Table& table) {
+    v.object["kind"] = "table";
+    v("columns", table.columns);
+    v("rows", table.rows);
+    v.optional("links", table.links);
+    v.optional("tones", table.tones);
+}
+
+void fields(FieldWriter& v, const Figure& figure) {
+    v("name", figure.name);
+    v("title", figure.title);
+    v("caption", figure.caption);
+    v("lead", figure.lead);
+    std::visit([&v](const auto& body) { fields(v, body); }, figure.body);
+}
+
+// Details sit beside the fixed fields, which outrank them.
+void details_and_figures(FieldWriter& v, const Finding& finding) {
+    for (const auto& detail : finding.details) {
+        if (!v.object.isMember(detail.first)) {
+            std::visit([&](const auto& value) { v(detail.first.c_str(), value); }, detail.second);
+        }
+    }
+    v.optional("figures", finding.figures);
+}
+
+void details_and_figures(const FieldReader& v, Finding& finding) {
+    const Json::Value fixed = encode(finding);
+    for (const std::string& name : v.object.getMemberNames()) {
+        const Json::Value& value = v.object[name];
+        if (fixed.isMember(name)) {
+            continue;
+        }
+        if (value.isBool()) {
+            finding.details[name] = value.asBool();
+        } else if (value.isNumeric()) {
+            finding.details[name] = value.asDouble();
+        } else if (value.isString()) {
+            finding.details[name] = value.asString();
+        } else if (value.isArray() &&
+                   std::all_of(value.begin(), value.end(), std::mem_fn(&Json::Value::isInt64))) {
+            std::vector<std::int64_t> numbers;
+            v(name.c_str(), numbers);
+            finding.details[name] = std::move(numbers);
+        }
+    }
+}
+
+template <typename V>
+void fields(V& v, FaultScope& scope) {
+    v("site", scope.site);
+    v("form", scope.form);
+    v.optional("type", scope.type);
+    v.optional("command", scope.command);
+}
+
+template <typename V>
+void fields(V& v, FaultReport& report) {
+    v("kind", report.kind);
+    v("scope", report.scope);
+    v("severity", report.severity);
+    v("count", report.count);
+    v("trials", report.trials);
+}
+
+template <typename V>
+void fields(V& v, Finding& finding) {
+    v("id", finding.id);
+    v("verdict", finding.verdict);
+    v("fault", finding.fault);
+    v("value", finding.value);
+    v("unit", finding.unit);
+    v("interval", finding.interval);
+    v("summary", finding.summary);
+    v("remedy", finding.remedy);
+    v("key", finding.key);
+    v.optional("subject", finding.subject);
+    v.optional("reports", finding.reports);
+    if (finding.fault) {
+        v.added("known", finding.known);
+        v.optional("waiver", finding.waiver);
+    }
+    details_and_figures(v, finding);
+    if constexpr (std::is_same_v<V, FieldReader>) {
+        // A record without reports marks a fault of event stamps by its share of the events.
+        if (finding.fault && finding.reports.empty() && v.object["share"].isNumeric()) {
+            finding.reports = {{*finding.fault, {FaultSite::events}, v.object["share"].asDouble()}};
+        }
+    }
+}
+
+template <typename V>
+void fields(V& v, Metric& metric) {
+    MetricRule& rule = metric.rule;
+    v("id", rule.id);
+    v("label", rule.label);
+    v("gating", rule.gating);
+    v.defaulted("aspect", rule.aspect, Aspect::level);
+    v.defaulted("place", rule.place, Place::unknown);
+    v.optional("higher_is_better", rule.higher_is_better);
+    v.optional("tolerance", rule.tolerance);
+    v.optional("least_change", rule.least_change);
+    v.optional("by_events", rule.by_events);
+    v.optional("host_twin", rule.host_twin);
+    v.optional("part_of", rule.part_of);
+    v("unit", metric.unit);
+    v.optional("work", metric.work);
+    // A value that is not finite is written as null.
+    std::vector<std::optional<double>> values(metric.values.begin(), metric.values.end());
+    v("values", values);
+    if constexpr (std::is_same_v<V, FieldReader>) {
+        for (const std::optional<double>& value : values) {
+            metric.values.push_back(value.value_or(NAN));
+        }
+    }
+}
+
+template <typename V>
+void fields(V& v, Change& change) {
+    v("id", change.id);
+    v("label", change.label);
+    v.optional("subject", change.subject);
+    v("outcome", change.outcome);
+    v("aspect", change.aspect);
+    v("gating", change.gating);
+    v.optional("required", change.required);
+    v("fault", change.fault);
+    v("unit", change.unit);
+    v("old", change.old_value);
+    v("new", change.new_value);
+    v("ratio", change.ratio);
+    v("interval", change.interval);
+    v("tolerance", change.tolerance);
+    v("smallest_change", change.smallest_change);
+    v.added("p_value", change.p_value);
+    v("place", change.place);
+    v("summary", change.summary);
+    v("remedy", change.remedy);
+    v.optional("waiver", change.waiver);
+    v.optional("reproduce", change.reproduce);
+    v.optional("readings", change.readings);
+    if constexpr (std::is_same_v<V, FieldWriter>) {
+        v("fails", change.fails());
+        v("blocks_a_pass", change.blocks_a_pass());
+    }
+}
+
+template <>
+struct Codec<Doubt> {
+    static Json::Value encode(const Doubt& doubt) { return json::encode(describe(doubt)); }
+    static Doubt decode(const Json::Value& value) {
+        return {DoubtKind::verbatim, json::decode<std::string>(value)};
+    }
+};
+
+template <typename V>
+void fields(V& v, Disturbance& disturbance) {
+    v("kind", disturbance.kind);
+    v.optional("suite", disturbance.suite);
+    v("most_slowdown", disturbance.most_slowdown);
+    v.optional("stalls", disturbance.stalls);
+    v.optional("clock_mhz", disturbance.clock_mhz);
+}
+
+// The pairs of a judgement, with the names that the file gives their halves.
+struct Section {
+    std::string name;
+    std::string question;
+};
+
+struct FactTable {
+    std::string title;
+    std::vector<std::array<std::string, 2>> rows;
+};
+
+template <typename V>
+void fields(V& v, Section& section) {
+    v("name", section.name);
+    v("question", section.question);
+}
+
+template <typename V>
+void fields(V& v, FactTable& table) {
+    v("title", table.title);
+    v("rows", table.rows);
+}
+
+void sections_and_facts(FieldWriter& v, const Judgement& judgement) {
+    std::vector<Section> sections;
+    for (const auto& [name, question] : judgement.sections) {
+        sections.push_back({name, question});
+    }
+    std::vector<FactTable> tables;
+    for (const auto& [title, rows] : judgement.facts) {
+        tables.push_back({title});
+        for (const auto& [label, text] : rows) {
+            tables.back().rows.push_back({label, text});
+        }
+    }
+    v("sections", sections);
+    v("facts", tables);
+}
+
+void sections_and_facts(const FieldReader& v, Judgement& judgement) {
+    std::vector<Section> sections;
+    std::vector<FactTable> tables;
+    v("sections", sections);
+    v("facts", tables);
+    for (const auto& [name, question] : sections) {
+        judgement.sections.emplace_back(name, question);
+    }
+    for (const auto& [title, rows] : tables) {
+        Facts& facts = judgement.facts.emplace_back(title, Facts{}).second;
+        for (const auto& [label, text] : rows) {
+            facts.emplace_back(label, text);
+        }
+    }
+}
+
+template <typename V>
+void fields(V& v, Judgement& judgement) {
+    int format = format_version;
+    v("format", format);
+    v("result", judgement.result);
+    v("title", judgement.title);
+    v("headline", judgement.headline);
+    v("notices", judgement.notices);
+    v("complete", judgement.complete);
+    v("findings", judgement.findings);
+    v.added("doubts", judgement.doubts);
+    v.optional("disturbances", judgement.disturbances);
+    v.added("metrics", judgement.metrics);
+    v.added("changes", judgement.changes);
+    sections_and_facts(v, judgement);
+}
+
+Json::Value encode_judgement(const Judgement& judgement) {
+    return encode(judgement);
+}
+
+Judgement decode_judgement(const Json::Value& value) {
+    return decode<Judgement>(value);
+}
+
+}  // namespace tickproof::json
+
+namespace tickproof {
+
+std::string findings_text(const Judgement& judgement) {
+    return json::print(json::encode(judgement), json::Layout::pretty) + "\n";
+}
+
+Judgement load_findings(const std::filesystem::path& path) {
+    // Many times what the longest profile writes.
+    constexpr std::uintmax_t limit_bytes = 64 * mebibyte;
+    const std::string text = read_file(path, limit_bytes);
+    try {
+        return json::decode<Judgement>(json::parse_document(text, "findings", "findings file"));
+    } catch (const json::Malformed& cause) {
+        throw Error("read " + path.string(), cause.what(),
+                    "Use an undamaged file, and a tickproof at least as new as the one that wrote it.");
+    }
+}
+
+}  // namespace tickproof

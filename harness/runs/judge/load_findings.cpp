@@ -1,0 +1,237 @@
+#include "runs/judge/load_findings.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "model/units.hpp"
+
+namespace tickproof {
+namespace {
+
+// Fifty of the kernel's 10 ms steps.
+constexpr std::int64_t stretch_ns = 500 * millisecond;
+// Of the CPUs; but never less than daemons and the kernel's own threads take.
+constexpr double busy_foreign_share = 0.15;
+constexpr double least_busy_cpus = 0.3;
+// Of the time that the machine wanted to run.
+constexpr double busy_steal_share = 0.1;
+// Of the wall time. A quota stops a process for up to a tenth of a second at once.
+constexpr double busy_throttled_share = 0.02;
+// Medians over processes shrug off a shorter burst.
+constexpr double busy_share_of_run = 0.2;
+
+struct Stretch {
+    double second = 0;
+    Load load;
+
+    double foreign_cpus() const {
+        return std::max(0.0, static_cast<double>(load.foreign_ns()) / static_cast<double>(load.wall_ns));
+    }
+    double steal_share() const {
+        const auto wanted_ns =
+            static_cast<double>(std::max(load.cpus * load.wall_ns - load.idle_ns, load.wall_ns));
+        return static_cast<double>(load.steal_ns) / wanted_ns;
+    }
+    bool crowded() const {
+        return foreign_cpus() > std::max(least_busy_cpus, busy_foreign_share * load.cpus);
+    }
+    bool robbed() const { return steal_share() > busy_steal_share; }
+    bool over_quota() const {
+        return static_cast<double>(load.throttled_ns) >
+               busy_throttled_share * static_cast<double>(load.wall_ns);
+    }
+    bool gpu_shared() const { return load.other_gpu_processes > 0; }
+
+    void add(const Load& more) {
+        load = {more.cpus,
+                load.wall_ns + more.wall_ns,
+                load.idle_ns + more.idle_ns,
+                load.steal_ns + more.steal_ns,
+                load.own_ns + more.own_ns,
+                load.involuntary_switches + more.involuntary_switches,
+                std::max(load.other_gpu_processes, more.other_gpu_processes),
+                load.throttled_ns + more.throttled_ns};
+    }
+};
+
+// Trials with planted neighbours are busy on purpose, and are left out.
+std::vector<Stretch> stretches_of(const Run& run) {
+    std::vector<Stretch> stretches;
+    for (const Trial& trial : run.trials) {
+        if (trial.load && trial.load->wall_ns > 0 &&
+            run.manifest.jobs.at(trial.job).placement.neighbours.empty()) {
+            if (stretches.empty() || stretches.back().load.wall_ns >= stretch_ns) {
+                stretches.push_back(
+                    {static_cast<double>(trial.begin_ns - run.trials.front().begin_ns) / second});
+            }
+            stretches.back().add(*trial.load);
+        }
+    }
+    if (!stretches.empty() && stretches.back().load.wall_ns < stretch_ns / 2) {
+        stretches.pop_back();
+    }
+    return stretches;
+}
+
+double share_where(const std::vector<Stretch>& stretches, bool (Stretch::*condition)() const) {
+    double met_ns = 0;
+    double all_ns = 0;
+    for (const Stretch& stretch : stretches) {
+        all_ns += static_cast<double>(stretch.load.wall_ns);
+        met_ns += (stretch.*condition)() ? static_cast<double>(stretch.load.wall_ns) : 0;
+    }
+    return met_ns / all_ns;
+}
+
+Figure load_figure(const std::vector<Stretch>& stretches, const std::string& title) {
+    Series foreign{.name = "other programs"};
+    Series steal{.name = "stolen"};
+    for (const Stretch& stretch : stretches) {
+        foreign.x.push_back(stretch.second);
+        foreign.y.push_back(stretch.foreign_cpus());
+        steal.y.push_back(100 * stretch.steal_share());
+    }
+    steal.x = foreign.x;
+    const double busy_cpus = std::max(least_busy_cpus, busy_foreign_share * stretches.front().load.cpus);
+    return {.name = "load",
+            .title = title,
+            .caption =
+                "What else ran on the CPUs that tickproof may use. Above a dashed line, timings may be "
+                "another program's doing. The run counts as busy when over " +
+                show_percent(busy_share_of_run) + " of it lies there.",
+            .body = SeriesPlot{.x = {"Time into the run", "s"},
+                               .panels = {{.y = {"CPUs used by other programs"},
+                                           .series = {foreign},
+                                           .marks = {{busy_cpus, "busy"}}},
+                                          {.y = {"Time stolen by the hypervisor", "%"},
+                                           .series = {steal},
+                                           .marks = {{100 * busy_steal_share, "busy"}}}}}};
+}
+
+}  // namespace
+
+std::string why_busy(const Run& run) {
+    const std::vector<Stretch> stretches = stretches_of(run);
+    std::vector<std::string> clauses;
+    for (const auto& [condition, what] :
+         {std::pair(&Stretch::crowded, "other programs loaded the CPUs"),
+          std::pair(&Stretch::robbed, "the hypervisor took CPU time"),
+          std::pair(&Stretch::over_quota, "a cgroup's CPU quota held tickproof back"),
+          std::pair(&Stretch::gpu_shared, "other processes were on the GPU")}) {
+        if (const double share = share_where(stretches, condition); share > busy_share_of_run) {
+            clauses.push_back(fmt::format("{} for {:.0f}% of the run", what, 100 * share));
+        }
+    }
+    return fmt::format("{}", fmt::join(clauses, ", and "));
+}
+
+Disturbances load_disturbances(const Run& run) {
+    // A busy sibling thread, a shared cache and a lower turbo clock together can halve a core's speed.
+    constexpr double sharing_a_core = 2;
+    const std::vector<Stretch> stretches = stretches_of(run);
+    Disturbances found;
+    for (const auto& [condition, kind] : {std::pair(&Stretch::crowded, DisturbanceKind::cpu_load),
+                                          std::pair(&Stretch::robbed, DisturbanceKind::cpu_load),
+                                          std::pair(&Stretch::over_quota, DisturbanceKind::cpu_quota),
+                                          std::pair(&Stretch::gpu_shared, DisturbanceKind::shared_gpu)}) {
+        if (!(share_where(stretches, condition) > busy_share_of_run)) {
+            continue;
+        }
+        Stretch busy;
+        for (const Stretch& stretch : stretches) {
+            if ((stretch.*condition)()) {
+                busy.add(stretch.load);
+            }
+        }
+        const Load& load = busy.load;
+        // Other programs take no time from the worker while they leave a CPU idle.
+        const bool stalls = condition != &Stretch::crowded || load.idle_ns < load.wall_ns;
+        const int wanted_cpus = run.manifest.device.kind == DeviceKind::cpu ? load.cpus : 1;
+        const double sharers = kind == DisturbanceKind::shared_gpu
+                                   ? 1 + load.other_gpu_processes.value()
+                                   : static_cast<double>(wanted_cpus * load.wall_ns) /
+                                         static_cast<double>(std::max(load.own_ns, millisecond));
+        found.push_back({.kind = kind,
+                         .most_slowdown = sharing_a_core * (stalls ? std::max(1.0, sharers) : 1),
+                         .stalls = stalls});
+    }
+    return found;
+}
+
+Findings judge_load(const Run& run) {
+    const std::vector<Stretch> stretches = stretches_of(run);
+    if (stretches.empty()) {
+        const bool recorded =
+            std::ranges::any_of(run.trials, [](const Trial& trial) { return trial.load.has_value(); });
+        return {not_measured("busy", recorded ? "The run was too short to show the machine's load."
+                                              : "The run has no record of the machine's load.")};
+    }
+    Stretch whole;
+    for (const Stretch& stretch : stretches) {
+        whole.add(stretch.load);
+    }
+    const std::string reason = why_busy(run);
+    const std::string answer = reason.empty() ? "The machine was quiet" : "The machine was busy: " + reason;
+    const auto graded = [&](bool (Stretch::*condition)() const) {
+        return share_where(stretches, condition) > busy_share_of_run ? Grade::limited : Grade::trusted;
+    };
+    const double switches = static_cast<double>(whole.load.involuntary_switches) * second /
+                            static_cast<double>(whole.load.wall_ns);
+    Findings findings{
+        {.id = "busy",
+         .verdict = reason.empty() ? Grade::trusted : Grade::limited,
+         .value = reason.empty() ? 0 : 1,
+         .summary = answer + ".",
+         .remedy = reason.empty() ? ""
+                                  : "Faults still stand, but timings may not. Measure again on an idle "
+                                    "machine, with no CPU quota.",
+         .key = !reason.empty(),
+         .headline = reason.empty() ? "" : "the machine was busy",
+         .figures = {load_figure(stretches, answer)}},
+        {.id = "foreign_cpu",
+         .verdict = graded(&Stretch::crowded),
+         .value = whole.foreign_cpus(),
+         .unit = "CPUs",
+         .summary = fmt::format("Other programs used {:.2f} of {} on average.", whole.foreign_cpus(),
+                                show_count(whole.load.cpus, "CPU"))},
+        {.id = "steal",
+         .verdict = graded(&Stretch::robbed),
+         .value = 100 * whole.steal_share(),
+         .unit = "%",
+         .summary = fmt::format("The kernel reports {:.1f}% of the wanted CPU time as stolen.",
+                                100 * whole.steal_share())},
+        {.id = "involuntary_switches",
+         .verdict = graded(&Stretch::crowded),
+         .value = switches,
+         .unit = "1/s",
+         .summary = fmt::format(
+             "The workers' threads were preempted {} times a second, by each other or by other programs.",
+             show_number(switches))}};
+    if (whole.load.throttled_ns > 0) {
+        const double percent =
+            100 * static_cast<double>(whole.load.throttled_ns) / static_cast<double>(whole.load.wall_ns);
+        findings.push_back(
+            {.id = "quota",
+             .verdict = graded(&Stretch::over_quota),
+             .value = percent,
+             .unit = "%",
+             .summary = fmt::format(
+                 "A cgroup's CPU quota stopped the work for {:.1f}% of the time, summed over CPUs.", percent),
+             .remedy = "Lift the quota (CPUQuota= in systemd, --cpus in Docker), or limit the run with a "
+                       "cpuset instead."});
+    }
+    if (const std::optional<int> others = whole.load.other_gpu_processes) {
+        findings.push_back({.id = "gpu_processes",
+                            .verdict = graded(&Stretch::gpu_shared),
+                            .value = *others,
+                            .unit = "processes",
+                            .summary = fmt::format("The GPU had at most {}.",
+                                                   show_count(*others, "other process", "other processes"))});
+    } else if (run.manifest.device.kind == DeviceKind::gpu) {
+        findings.push_back(not_measured("gpu_processes", "No trial could see the GPU's other processes."));
+    }
+    return findings;
+}
+
+}  // namespace tickproof

@@ -1,0 +1,63 @@
+#include "runs/judge/run_facts.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "model/units.hpp"
+
+namespace tickproof {
+
+std::vector<std::string> run_notices(const Run& run) {
+    std::vector<std::string> notices{device_notice(run.manifest.device)};
+    if (!run.manifest.complete) {
+        notices.push_back(fmt::format("The run is incomplete; this is what its {} can show.",
+                                      show_count(std::ssize(run.trials), "finished trial")));
+    }
+    notices.insert(notices.end(), run.manifest.notices.begin(), run.manifest.notices.end());
+    std::erase(notices, "");
+    return notices;
+}
+
+std::vector<std::pair<std::string, Facts>> run_facts(const Run& run) {
+    const Manifest& manifest = run.manifest;
+    const Device& device = manifest.device;
+    std::set<int> processes;
+    std::int64_t samples = 0;
+    for (const Trial& trial : run.trials) {
+        processes.insert(trial.process);
+        samples += std::ssize(trial.samples);
+    }
+    const Facts about_run{
+        {"Started", manifest.started},
+        {"Measured for", show_time(manifest.duration_s * second)},
+        {"Profile", manifest.plan.profile},
+        {"Seed", std::to_string(manifest.plan.seed)},
+        {"Readings", fmt::format("{} in {} from {}", show_count(samples, "sample"),
+                                 show_count(std::ssize(run.trials), "trial"),
+                                 show_count(std::ssize(processes), "process", "processes"))},
+        {"tickproof", manifest.version}};
+    Facts about_device{{"Name", device.name},
+                       {"Kind", std::string(name_of(device.kind))},
+                       {"Vendor", device.vendor},
+                       {"Platform", device.platform},
+                       {"Version", device.version},
+                       {"Driver version", device.driver_version},
+                       {"Driver library", device.library},
+                       {"Loader", manifest.loader},
+                       {"PCI address", device.pci_address},
+                       {"UUID", device.uuid},
+                       {"Compute units", std::to_string(device.compute_units)},
+                       {"Memory", show_bytes(static_cast<double>(device.memory_bytes))}};
+    std::erase_if(about_device, [](const auto& fact) { return fact.second.empty(); });
+    Facts libraries;
+    for (const Library& library : manifest.libraries) {
+        libraries.emplace_back(library.path, library.sha256.substr(0, 16));
+    }
+    return {{"Run", about_run},
+            {"Device", about_device},
+            {"Machine", Facts(manifest.machine.begin(), manifest.machine.end())},
+            {"Libraries that the driver mapped, with the start of their SHA-256", libraries}};
+}
+
+}  // namespace tickproof

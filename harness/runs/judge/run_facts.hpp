@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "model/device.hpp"
+#include "model/finding.hpp"
+#include "model/run.hpp"
+
+namespace tickproof {
+
+// What a reader must know before any finding.
+std::vector<std::string> run_notices(const Run& run);
+
+// The run, the device, the machine and the driver, as titled tables.
+std::vector<std::pair<std::string, Facts>> run_facts(const Run& run);
+
+}  // namespace tickproof

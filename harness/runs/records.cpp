@@ -1,0 +1,270 @@
+#include "runs/records.hpp"
+
+#include <fmt/format.h>
+
+#include "runs/json.hpp"
+#include "runs/sample_columns.hpp"
+
+namespace tickproof::json {
+
+template <typename V>
+void fields(V& v, Variant& variant) {
+    v("size", variant.size);
+    v("profiling", variant.profiling);
+    v.optional("idle_ns", variant.idle_ns);
+}
+
+template <typename V>
+void fields(V& v, Timing& timing) {
+    v("arms", timing.variants);
+    v("mode", timing.mode);
+    v("depth", timing.depth);
+    v("shuffled", timing.shuffled);
+    v("warmup_blocks", timing.warmup_blocks);
+    v("blocks", timing.blocks);
+    v("min_blocks", timing.min_blocks);
+    v.optional("budget_ns", timing.budget_ns);
+    v.optional("context_age_ns", timing.context_age_ns);
+}
+
+template <typename V>
+void fields(V& v, Neighbour& neighbour) {
+    v("cpu", neighbour.cpu);
+    v("work", neighbour.work);
+}
+
+template <typename V>
+void fields(V& v, Placement& placement) {
+    v.optional("cpu", placement.cpu);
+    v.optional("memory_node", placement.memory_node);
+    v.optional("neighbours", placement.neighbours);
+}
+
+template <typename V>
+void fields(V& v, Cpu& cpu) {
+    v("id", cpu.id);
+    v("core", cpu.core);
+    v("socket", cpu.socket);
+    v("node", cpu.node);
+    v("kind", cpu.kind);
+}
+
+template <typename V>
+void fields(V& v, Topology& topology) {
+    v.optional("cpus", topology.cpus);
+    v.optional("cache_bytes", topology.cache_bytes);
+    v.optional("device_node", topology.device_node);
+}
+
+template <typename V>
+void fields(V& v, Load& load) {
+    v("cpus", load.cpus);
+    v("wall_ns", load.wall_ns);
+    v("idle_ns", load.idle_ns);
+    v("steal_ns", load.steal_ns);
+    v("own_ns", load.own_ns);
+    v("involuntary_switches", load.involuntary_switches);
+    v.optional("other_gpu_processes", load.other_gpu_processes);
+    v.optional("throttled_ns", load.throttled_ns);
+}
+
+template <typename V>
+void fields(V& v, Job& job) {
+    v("suite", job.suite);
+    v("name", job.name);
+    v("workload", job.workload);
+    v("round", job.round);
+    v("processes", job.processes);
+    v("timing", job.timing);
+    v.optional("numbers", job.numbers);
+    v.optional("texts", job.texts);
+    v.optional("lists", job.lists);
+    v.optional("block", job.block);
+    v.optional("placement", job.placement);
+    v.optional("events", job.events);
+    v.optional("counting_pass", job.counting_pass);
+    v.optional("own_process", job.own_process);
+    v.optional("cold_caches", job.cold_caches);
+}
+
+template <typename V>
+void fields(V& v, Count& count) {
+    v("event", count.event);
+    v("raw", count.raw);
+    v.optional("enabled_ns", count.enabled_ns);
+    v.optional("running_ns", count.running_ns);
+    v.optional("reason", count.reason);
+    v.optional("remedy", count.remedy);
+    v("scope", count.scope);
+    v.optional("obstacle", count.obstacle);
+    v.defaulted("reader", count.reader, Reader::perf);
+    v.optional("window", count.window);
+    v.optional("instance", count.instance);
+    v.optional("socket", count.socket);
+    v.optional("one_core_type", count.one_core_type);
+    v.defaulted("scale", count.scale, 1.0);
+    v.optional("unit", count.unit);
+}
+
+template <typename V>
+void fields(V& v, Telemetry& reading) {
+    v("time_ns", reading.time_ns);
+    v.optional("clock_mhz", reading.clock_mhz);
+    v.optional("power_mw", reading.power_mw);
+    v.optional("energy_mj", reading.energy_mj);
+    v.optional("temperature_mc", reading.temperature_mc);
+    v.optional("throttles", reading.throttles);
+}
+
+template <typename V>
+void fields(V& v, TimerBracket& bracket) {
+    v("before", bracket.before);
+    v("after", bracket.after);
+}
+
+template <typename V>
+void fields(V& v, Trial& trial) {
+    v("job", trial.job);
+    v("process", trial.process);
+    v("status", trial.status);
+    v("begin_ns", trial.begin_ns);
+    v("end_ns", trial.end_ns);
+    v.optional("message", trial.message);
+    v.optional("output", trial.output);
+    v.optional("limit", trial.limit);
+    v.optional("silence_s", trial.silence_s);
+    v.optional("context_age_ns", trial.context_age_ns);
+    v.optional("warmup_samples", trial.warmup_samples);
+    v.optional("samples", trial.samples);
+    v.optional("work", trial.work);
+    v.optional("device_timer", trial.device_timer);
+    v.optional("series", trial.series);
+    v.optional("labels", trial.labels);
+    v.optional("counts", trial.counts);
+    v.optional("telemetry", trial.telemetry);
+    v.optional("load", trial.load);
+}
+
+template <typename V>
+void fields(V& v, Device& device) {
+    v("platform_index", device.platform_index);
+    v("device_index", device.device_index);
+    v("kind", device.kind);
+    v("name", device.name);
+    v("vendor", device.vendor);
+    v("platform", device.platform);
+    v("version", device.version);
+    v("driver_version", device.driver_version);
+    v("library", device.library);
+    v.optional("pci_address", device.pci_address);
+    v.optional("uuid", device.uuid);
+    v("newest_c", device.newest_c);
+    v("compute_units", device.compute_units);
+    v("memory_bytes", device.memory_bytes);
+    v("max_buffer_bytes", device.max_buffer_bytes);
+    v("claimed_tick_ns", device.claimed_tick_ns);
+}
+
+template <typename V>
+void fields(V& v, Inventory& inventory) {
+    v("devices", inventory.devices);
+    v("empty_platforms", inventory.empty_platforms);
+    v("loader", inventory.loader);
+    v("libraries", inventory.libraries);
+    v("ignored_layers", inventory.ignored_layers);
+    v("requested_library", inventory.requested_library);
+    v("requested_failure", inventory.requested_failure);
+}
+
+template <typename V>
+void fields(V& v, WorkerRequest& order) {
+    v("job", order.job);
+    v("device", order.device);
+    v("seed", order.seed);
+    v("requested_library", order.requested_library);
+}
+
+template <typename V>
+void fields(V& v, Library& library) {
+    v("path", library.path);
+    v("sha256", library.sha256);
+}
+
+template <typename V>
+void fields(V& v, Plan& plan) {
+    v("profile", plan.profile);
+    v("suites", plan.suites);
+    v("suites_named", plan.suites_named);
+    v.optional("events", plan.events);
+    v.optional("commands", plan.commands);
+    v("seed", plan.seed);
+    v("deadline_s", plan.deadline_s);
+}
+
+template <typename V>
+void fields(V& v, Manifest& manifest) {
+    v("tickproof", manifest.version);
+    v("started", manifest.started);
+    v("duration_s", manifest.duration_s);
+    v("complete", manifest.complete);
+    v("trials", manifest.trials);
+    v.optional("notices", manifest.notices);
+    v("plan", manifest.plan);
+    v("machine", manifest.machine);
+    if (manifest.plan.commands.empty()) {
+        v("device", manifest.device);
+        v("loader", manifest.loader);
+        v("libraries", manifest.libraries);
+    }
+    v("jobs", manifest.jobs);
+    v.optional("topology", manifest.topology);
+}
+
+Json::Value encode_manifest(const Manifest& manifest) {
+    return encode(manifest);
+}
+
+Manifest decode_manifest(const Json::Value& value) {
+    return decode<Manifest>(value);
+}
+
+}  // namespace tickproof::json
+
+namespace tickproof {
+
+template <typename Record>
+std::string to_line(const Record& record) {
+    return json::print(json::encode(record), json::Layout::line) + "\n";
+}
+
+template <typename Record>
+Record from_line(std::string_view line) {
+    if constexpr (std::is_same_v<Record, Trial>) {
+        std::string rest(line);
+        if (std::optional<std::vector<Sample>> samples = json::lift_samples(rest)) {
+            auto trial = json::decode<Trial>(json::parse(rest));
+            trial.samples = std::move(*samples);
+            return trial;
+        }
+    }
+    return json::decode<Record>(json::parse(line));
+}
+
+template std::string to_line(const WorkerRequest&);
+template std::string to_line(const Inventory&);
+template std::string to_line(const Trial&);
+template WorkerRequest from_line(std::string_view);
+template Inventory from_line(std::string_view);
+template Trial from_line(std::string_view);
+
+std::string manifest_text(const Manifest& manifest) {
+    Json::Value document = json::encode(manifest);
+    document["format"] = format_version;
+    return json::print(document, json::Layout::pretty) + "\n";
+}
+
+Manifest parse_manifest(std::string_view text) {
+    return json::decode<Manifest>(json::parse_document(text, "tickproof", "manifest"));
+}
+
+}  // namespace tickproof

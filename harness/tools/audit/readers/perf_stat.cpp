@@ -1,0 +1,535 @@
+#include "tools/audit/readers/perf_stat.hpp"
+
+#include <boost/algorithm/string/replace.hpp>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <tuple>
+
+#include "model/imported.hpp"
+#include "runs/json.hpp"
+#include "system/files.hpp"
+#include "system/written_number.hpp"
+
+namespace tickproof {
+namespace {
+
+using PerfFields = std::span<const std::string_view>;
+
+constexpr std::string_view perf_digits = "0123456789";
+constexpr std::size_t perf_time_decimals = 9;
+constexpr std::size_t fields_with_a_metric = 7;
+
+bool is_perf_integer(std::string_view text) {
+    return !text.empty() && text.find_first_not_of(perf_digits) == std::string_view::npos;
+}
+
+bool has_perf_letter(std::string_view text) {
+    return std::ranges::any_of(text, [](unsigned char byte) { return std::isalpha(byte) != 0; });
+}
+
+// perf never writes a count or a share with three decimals, so three digits after a mark are a group.
+std::optional<double> perf_number(std::string_view text) {
+    const std::size_t last = text.find_last_of(".,");
+    const bool comma = last != std::string_view::npos && (text[last] == ',') != (text.size() - last == 4);
+    const auto number = parse_number(text, comma ? DecimalMark::comma : DecimalMark::point);
+    return number && std::isfinite(static_cast<double>(*number)) ? std::optional<double>(*number)
+                                                                 : std::nullopt;
+}
+
+std::optional<double> perf_share(std::string_view percent) {
+    const std::optional<double> number = perf_number(without_blanks(percent));
+    return number ? std::optional(*number / 100) : std::nullopt;
+}
+
+// The blank in "<not counted>" must not split it.
+std::string with_whole_absences(std::string_view line) {
+    return boost::replace_all_copy(std::string(line), "<not ", "<not_");
+}
+
+bool set_perf_value(ImportedCount& count, std::string_view text) {
+    if (text == "<not_counted>" || text == "<not_supported>") {
+        count.absence = text == "<not_counted>" ? "not counted" : "not supported";
+        return true;
+    }
+    count.value = perf_number(text);
+    return count.value.has_value();
+}
+
+// perf says "100.00" of a counter that never ran.
+void set_perf_running(ImportedCount& count, std::optional<double> share) {
+    count.running_share = count.value ? share : std::nullopt;
+    count.error_share = count.value ? count.error_share : std::nullopt;
+}
+
+std::vector<std::string_view> split_perf_line(std::string_view line, std::string_view separator) {
+    std::vector<std::string_view> fields;
+    for (std::size_t from = 0; from <= line.size();) {
+        const std::size_t to = std::min(line.find(separator, from), line.size());
+        fields.push_back(without_blanks(line.substr(from, to - from)));
+        from = to + separator.size();
+    }
+    return fields;
+}
+
+// perf writes an interval's end with a point and nine decimals, in every locale.
+bool starts_with_perf_time(std::string_view line) {
+    const std::size_t point = line.find_first_not_of(perf_digits);
+    return point != 0 && point != std::string_view::npos && line[point] == '.' &&
+           std::min(line.find_first_not_of(perf_digits, point + 1), line.size()) ==
+               point + 1 + perf_time_decimals;
+}
+
+// Takes the time, the place and its number of CPUs, and returns the fields from the value on.
+PerfFields take_perf_prefix(ImportedCount& count, PerfFields fields) {
+    if (!fields.empty() && starts_with_perf_time(fields[0])) {
+        count.time_s = parse_number(fields[0], DecimalMark::point);
+        fields = fields.subspan(1);
+    } else if (!fields.empty() && fields[0] == "summary") {
+        fields = fields.subspan(1);
+    }
+    if (fields.size() < 2 || !has_perf_letter(fields[0]) || fields[0].starts_with('<')) {
+        return fields;
+    }
+    const std::string_view place = fields[0];
+    count.place = place;
+    const bool of_several_cpus = (place[0] == 'S' || place[0] == 'N') &&
+                                 is_perf_integer(place.substr(1, 1)) && is_perf_integer(fields[1]);
+    return fields.subspan(of_several_cpus ? 2 : 1);
+}
+
+// With -x, in a locale of decimal commas, one number is two fields.
+std::string take_perf_decimal(PerfFields& fields, std::string_view separator) {
+    if (fields.empty()) {
+        return {};
+    }
+    const bool split = separator == "," && fields.size() > 1 && is_perf_integer(fields[0]) &&
+                       is_perf_integer(fields[1].substr(0, fields[1].find('%')));
+    std::string number = split ? fmt::format("{},{}", fields[0], fields[1]) : std::string(fields[0]);
+    fields = fields.subspan(split ? 2 : 1);
+    return number;
+}
+
+// Whether a line that looks like a count lacks perf's fields for a metric, and has a name above each field.
+bool is_row_of_own_table(std::string_view line, std::string_view header, std::string_view separator) {
+    const std::vector<std::string_view> names = split_perf_line(header, separator);
+    return names.size() < fields_with_a_metric && names.size() == split_perf_line(line, separator).size() &&
+           std::ranges::all_of(names, has_perf_letter);
+}
+
+// Whether a line has the fields of a count, though it may be damaged.
+bool resembles_perf_row(std::string_view line, std::string_view separator) {
+    const auto holds = [&](std::string_view field) {
+        return line.find(fmt::format("{0}{1}{0}", separator, field)) != std::string_view::npos;
+    };
+    // An event that is a plain count has an empty unit.
+    return (holds("100.00") || holds("100,00") || holds("") || holds("msec") ||
+            starts_with_perf_time(line)) &&
+           split_perf_line(line, separator).size() >= fields_with_a_metric;
+}
+
+// This and the like readers of perf's other two styles give nothing for a line that is no count.
+std::optional<ImportedCount> perf_text_row(std::string_view line) {
+    std::string whole = with_whole_absences(line);
+    std::ranges::replace(whole, '\t', ' ');
+    const std::string_view text = whole;
+    std::vector<std::string_view> words =
+        split_perf_line(text.substr(0, std::min(text.find(" #"), text.find(" ("))), " ");
+    std::erase(words, "");
+    ImportedCount count;
+    const PerfFields fields = take_perf_prefix(count, words);
+    if (fields.size() < 2 || !set_perf_value(count, fields[0]) || !has_perf_letter(fields[1])) {
+        return std::nullopt;
+    }
+    // An unmerged event is followed by its PMU in brackets, and has no unit then either.
+    const bool has_unit = fields.size() > 2 && !fields[2].starts_with('[');
+    count.unit = has_unit ? fields[1] : "";
+    count.event = fmt::format("{}", fmt::join(fields.subspan(has_unit ? 2 : 1), " "));
+    // "( +-  0.51% )" is the error of repeated runs; "(50.03%)" is there only when the counter was
+    // multiplexed.
+    std::optional<double> running = 1;
+    for (const std::string_view bracket :
+         split_perf_line(text.substr(std::min(text.find('('), text.size())), "(")) {
+        const std::size_t percent = bracket.find('%');
+        if (percent != std::string_view::npos && bracket.starts_with("+-")) {
+            count.error_share = perf_share(bracket.substr(2, percent - 2));
+        } else if (is_perf_integer(bracket.substr(0, 1))) {
+            running =
+                percent == std::string_view::npos ? std::nullopt : perf_share(bracket.substr(0, percent));
+        }
+    }
+    set_perf_running(count, running);
+    return running ? std::optional(count) : std::nullopt;
+}
+
+std::optional<ImportedCount> perf_separated_row(std::string_view line, std::string_view separator) {
+    const std::string whole = with_whole_absences(line);
+    const std::vector<std::string_view> all = split_perf_line(whole, separator);
+    ImportedCount count;
+    PerfFields fields = take_perf_prefix(count, all);
+    if (!set_perf_value(count, take_perf_decimal(fields, separator)) || fields.size() < 4 ||
+        !(fields[0].empty() || has_perf_letter(fields[0])) || !has_perf_letter(fields[1])) {
+        return std::nullopt;
+    }
+    count.unit = fields[0];
+    // Nothing is quoted, so the event's name runs up to the next number.
+    const auto name_end = std::find_if(fields.begin() + 2, fields.end(), [](std::string_view field) {
+        return is_perf_integer(field) || field.ends_with('%');
+    });
+    count.event = fmt::format("{}", fmt::join(fields.begin() + 1, name_end, separator));
+    fields = PerfFields(name_end, fields.end());
+    if (fields.size() > 2 && (fields[0].ends_with('%') || fields[1].ends_with('%'))) {
+        const std::string error = take_perf_decimal(fields, separator);
+        count.error_share = perf_share(error.substr(0, error.find('%')));
+    }
+    if (fields.empty() || !is_perf_integer(fields[0])) {
+        return std::nullopt;
+    }
+    fields = fields.subspan(1);
+    const std::string percent = take_perf_decimal(fields, separator);
+    const std::optional<double> running = perf_share(percent);
+    if (!running || percent.size() < 4 || percent.find_first_of(".,") != percent.size() - 3) {
+        return std::nullopt;
+    }
+    set_perf_running(count, running);
+    return count;
+}
+
+// A row of someone's own table can look like a count too, but is shorter or seldom ends in "100.00".
+bool is_surely_perf_row(std::string_view line, std::string_view separator) {
+    const std::optional<ImportedCount> count = perf_separated_row(line, separator);
+    return count &&
+           (count->running_share.value_or(1) == 1 ||
+            (count->running_share < 1 && split_perf_line(line, separator).size() >= fields_with_a_metric));
+}
+
+// The separator under which the line is a count.
+std::optional<std::string> perf_separator(std::string_view line) {
+    // It stands between two digits at least once: after the running time.
+    constexpr std::size_t longest = 4;
+    std::vector<std::string_view> tried{"."};
+    for (std::size_t from = line.find_first_not_of(perf_digits, line.find_first_of(perf_digits));
+         from != std::string_view::npos && tried.size() < 2 * longest;) {
+        const std::size_t to = line.find_first_of(perf_digits, from);
+        const std::string_view between = line.substr(from, to - from);
+        if (between.size() <= longest && !has_perf_letter(between) &&
+            std::ranges::count(tried, between) == 0) {
+            if (is_surely_perf_row(line, between)) {
+                return std::string(between);
+            }
+            tried.push_back(between);
+        }
+        from = line.find_first_not_of(perf_digits, to);
+    }
+    return std::nullopt;
+}
+
+std::optional<ImportedCount> perf_json_row(std::string_view line) {
+    // In a locale of decimal commas, perf's JSON has them too. A comma between members is followed by a key.
+    std::string text = with_whole_absences(line);
+    bool quoted = false;
+    for (std::size_t at = 0; at + 1 < text.size(); ++at) {
+        quoted = quoted != (text[at] == '"');
+        if (!quoted && text[at] == ',' && perf_digits.find(text[at + 1]) != std::string_view::npos) {
+            text[at] = '.';
+        }
+    }
+    Json::Value row;
+    try {
+        // The metric is not used, and can be a bare nan.
+        const std::size_t metric = text.find(", \"metric-value\"");
+        row = json::parse(metric == std::string::npos || metric < text.find("\"pcnt-running\"")
+                              ? text
+                              : text.substr(0, metric) + "}");
+    } catch (const json::Malformed&) {
+        return std::nullopt;
+    }
+    if (!row.isObject()) {
+        return std::nullopt;
+    }
+    const auto word = [&](const char* key) {
+        return row[key].isString() || row[key].isNumeric() ? row[key].asString() : "";
+    };
+    const auto number = [&](const char* key, double scale) {
+        return row[key].isNumeric() ? std::optional(row[key].asDouble() / scale) : std::nullopt;
+    };
+    ImportedCount count{.event = word("event"),
+                        .unit = word("unit"),
+                        .time_s = number("interval", 1),
+                        .error_share = number("variance", 100)};
+    for (const char* key : {"core", "cache", "cluster", "die", "socket", "node", "thread"}) {
+        count.place += word(key);
+    }
+    count.place += word("cpu").empty() ? "" : "CPU" + word("cpu");
+    count.event += word("cgroup").empty() ? "" : " " + word("cgroup");
+    count.value = number("counter-value", 1);
+    if (count.event.empty() || !(count.value || set_perf_value(count, word("counter-value"))) ||
+        !number("pcnt-running", 100)) {
+        return std::nullopt;
+    }
+    set_perf_running(count, number("pcnt-running", 100));
+    return count;
+}
+
+constexpr std::string_view perf_heading = "Performance counter stats for ";
+constexpr std::string_view perf_json_key = "\"counter-value\"";
+
+// No line of counts comes near it; the measured program's own lines may be of any length.
+constexpr std::size_t longest_perf_line = 4096;
+
+enum class PerfStyle { text, separated, json };
+
+struct PerfLayout {
+    PerfStyle style = PerfStyle::text;
+    std::string separator;
+};
+
+// perf quotes nothing, but a spreadsheet that saved the file again may have.
+std::string without_quotes(std::string_view line) {
+    std::string bare(line);
+    std::erase(bare, '"');
+    return bare;
+}
+
+bool is_interval_heading(std::string_view line) {
+    return line.starts_with('#') && without_blanks(line.substr(1)).starts_with("time") &&
+           line.find(" counts ") != std::string_view::npos;
+}
+
+std::optional<PerfLayout> perf_layout_in(std::string_view text, std::string_view first_line) {
+    while (!text.empty()) {
+        const std::string_view line = without_blanks(take_line(text));
+        if (line.size() > longest_perf_line) {
+            continue;
+        }
+        if (line.starts_with(perf_heading) || is_interval_heading(line)) {
+            return PerfLayout{PerfStyle::text};
+        }
+        if (line.starts_with('{') && line.find(perf_json_key) != std::string_view::npos) {
+            return PerfLayout{PerfStyle::json};
+        }
+        if (std::optional<std::string> separator = perf_separator(without_quotes(line));
+            separator && !is_row_of_own_table(line, first_line, *separator)) {
+            return PerfLayout{PerfStyle::separated, std::move(*separator)};
+        }
+    }
+    return std::nullopt;
+}
+
+// perf writes before the program's output or after it, so the middle of a long file need not be searched.
+std::optional<PerfLayout> perf_layout(std::string_view text) {
+    constexpr std::size_t searched_bytes = 1 << 16;
+    std::string_view rest = text;
+    std::string_view first_line;
+    while (!rest.empty() && (first_line.empty() || first_line.starts_with('#'))) {
+        first_line = without_blanks(take_line(rest));
+    }
+    first_line = first_line.substr(0, longest_perf_line);
+    std::optional<PerfLayout> layout = perf_layout_in(text.substr(0, searched_bytes), first_line);
+    if (layout || text.size() <= searched_bytes) {
+        return layout;
+    }
+    return text.find(perf_heading) != std::string_view::npos
+               ? PerfLayout{PerfStyle::text}
+               : perf_layout_in(text.substr(text.size() - searched_bytes), first_line);
+}
+
+// A further metric of the count above has a line of its own, with the count's fields left empty.
+bool is_metric_line(std::string_view line, const PerfLayout& layout) {
+    switch (layout.style) {
+        case PerfStyle::json:
+            return line.find(perf_json_key) == std::string_view::npos &&
+                   line.find("\"metric-") != std::string_view::npos;
+        case PerfStyle::separated:
+            return line.find(layout.separator + layout.separator + layout.separator) !=
+                       std::string_view::npos ||
+                   // Blank separators were trimmed with the line's start.
+                   (without_blanks(layout.separator).empty() && !starts_with_perf_time(line) &&
+                    std::ranges::count(line, layout.separator.front()) == 1);
+        default:
+            return line.find('#') != std::string_view::npos &&
+                   std::ranges::none_of(line.substr(0, line.find('#')),
+                                        [](char letter) { return letter >= 'a' && letter <= 'z'; });
+    }
+}
+
+// The shortest list of events that the counts repeat, whole and in order, is one run.
+void split_into_runs(std::vector<ImportedCount>& counts) {
+    const auto same = [](const ImportedCount& one, const ImportedCount& other) {
+        return one.event == other.event && one.place == other.place;
+    };
+    std::size_t length = 1;
+    while (counts.size() % length != 0 || !std::equal(counts.begin() + static_cast<std::ptrdiff_t>(length),
+                                                      counts.end(), counts.begin(), same)) {
+        ++length;
+    }
+    for (std::size_t index = 0; index < counts.size(); ++index) {
+        counts[index].run = index / length;
+    }
+}
+
+// An event may be named twice in a run, as in two groups.
+void number_namesakes(std::vector<ImportedCount>& counts) {
+    std::map<std::tuple<std::size_t, double, std::string, std::string>, int> uses;
+    for (ImportedCount& count : counts) {
+        if (const int use = ++uses[{count.run, count.time_s.value_or(0), count.place, count.event}];
+            use > 1) {
+            count.event += fmt::format(" ({})", use);
+        }
+    }
+}
+
+class PerfReader {
+public:
+    PerfReader(PerfLayout layout, const std::string& path)
+        : layout_(std::move(layout)), where_{path}, file_{.path = path, .kind = FileKind::perf_stat} {}
+
+    void take(std::string_view line) {
+        ++where_.line;
+        if (line.starts_with("# started on") || line.starts_with(perf_heading)) {
+            begin_block(line);
+        } else if (line.starts_with("# Table of") ||
+                   line.find(" seconds time elapsed") != std::string_view::npos ||
+                   line.ends_with(" seconds user") || line.ends_with(" seconds sys")) {
+            among_counts_ = false;
+        } else if (!line.empty() && !line.starts_with('#')) {
+            take_row(layout_.style == PerfStyle::separated ? without_quotes(line) : std::string(line));
+        }
+    }
+
+    ImportedFile finish() {
+        if (file_.counts.empty()) {
+            throw where_.mistake("perf's output ends without a count",
+                                 "Run perf stat again, without --metric-only.");
+        }
+        if (layout_.style == PerfStyle::text && among_counts_) {
+            file_.warnings.push_back({"cut-short",
+                                      "The file ends before perf's elapsed time, so events may be lacking.",
+                                      "Keep all of perf's output: `perf stat -o FILE`."});
+        }
+        // Only the plain style and -o mark where a run begins.
+        if (layout_.style != PerfStyle::text && !only_perf_ && run_ == 0 && !in_intervals_) {
+            split_into_runs(file_.counts);
+        }
+        number_namesakes(file_.counts);
+        return std::move(file_);
+    }
+
+private:
+    void begin_block(std::string_view line) {
+        const bool heading = line.starts_with(perf_heading);
+        // After intervals, a heading opens their summary.
+        if (run_has_counts_ && !(heading && in_intervals_)) {
+            ++run_;
+            run_has_counts_ = false;
+            in_intervals_ = false;
+        }
+        among_counts_ = heading;
+        repeated_ = heading && line.ends_with(" runs):");
+        only_perf_ = only_perf_ || !heading;
+        if (heading && file_.facts.empty()) {
+            line.remove_suffix(line.ends_with(':') ? 1 : 0);
+            file_.facts.emplace_back("Counted", line.substr(std::min(perf_heading.size(), line.size())));
+        }
+    }
+
+    std::optional<ImportedCount> parse(std::string_view line) const {
+        if (line.size() > longest_perf_line) {
+            return std::nullopt;
+        }
+        switch (layout_.style) {
+            case PerfStyle::json:
+                return perf_json_row(line);
+            case PerfStyle::separated:
+                return perf_separated_row(line, layout_.separator);
+            default:
+                return among_counts_ || starts_with_perf_time(line) ? perf_text_row(line) : std::nullopt;
+        }
+    }
+
+    // The program's own lines come before the counts, between intervals, or last if it was buffered.
+    bool must_be_a_count(std::string_view line) const {
+        if (only_perf_ && layout_.style != PerfStyle::text) {
+            return true;
+        }
+        switch (layout_.style) {
+            case PerfStyle::json:
+                return line.starts_with("{\"") &&
+                       (run_has_counts_ || line.find(perf_json_key) != std::string_view::npos);
+            case PerfStyle::separated:
+                if (resembles_perf_row(line, layout_.separator)) {
+                    return true;
+                }
+                return in_intervals_
+                           ? starts_with_perf_time(line)
+                           : run_has_counts_ && (line.find(layout_.separator) != std::string_view::npos &&
+                                                 line.find_first_of("0123456789<") != std::string_view::npos);
+            default:
+                return among_counts_ || (in_intervals_ && starts_with_perf_time(line));
+        }
+    }
+
+    void take_row(std::string_view line) {
+        std::optional<ImportedCount> count = parse(line);
+        if (!count) {
+            if (must_be_a_count(line) && !is_metric_line(line, layout_)) {
+                throw where_.mistake(
+                    "this line is among perf's counts, but is not a whole count",
+                    "Keep perf's output apart from the program's, and unedited: `perf stat -o FILE`.");
+            }
+            return;
+        }
+        if (count->value.value_or(0) < 0 || count->running_share.value_or(0) < 0 ||
+            count->running_share > 1) {
+            throw where_.mistake("a count cannot be negative, nor run for more than 100% of the time");
+        }
+        // A summary repeats what the intervals add up to.
+        if (in_intervals_ && !count->time_s) {
+            return;
+        }
+        in_intervals_ = count->time_s.has_value();
+        run_has_counts_ = true;
+        // The plain style leaves out an error of zero.
+        if (repeated_ && count->value && !count->error_share) {
+            count->error_share = 0;
+        }
+        count->run = run_;
+        file_.counts.push_back(std::move(*count));
+    }
+
+    PerfLayout layout_;
+    FileLine where_;
+    ImportedFile file_;
+    std::size_t run_ = 0;
+    bool run_has_counts_ = false;
+    bool among_counts_ = false;  // between the heading and the elapsed time of the plain style
+    bool in_intervals_ = false;
+    bool repeated_ = false;
+    bool only_perf_ = false;  // -o wrote the file, so no line is the program's
+};
+
+}  // namespace
+
+bool is_perf_stat(std::string_view text) {
+    return perf_layout(text).has_value();
+}
+
+ImportedFile read_perf_stat(std::string_view text, const std::string& path) {
+    std::optional<PerfLayout> layout = perf_layout(text);
+    if (!layout) {
+        throw Error("read " + path, "it is not the output of perf stat");
+    }
+    PerfReader reader(std::move(*layout), path);
+    while (!text.empty()) {
+        reader.take(without_blanks(take_line(text)));
+    }
+    return reader.finish();
+}
+
+}  // namespace tickproof

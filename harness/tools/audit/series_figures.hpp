@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "model/figure.hpp"
+#include "tools/audit/series_traits.hpp"
+
+namespace tickproof {
+
+// Both stay small, however long the series.
+Figure run_chart(std::span<const SeriesTraits> processes, const std::string& unit, std::string title);
+Figure steady_distribution(std::span<const SeriesTraits> processes, const std::string& unit,
+                           std::string title);
+
+}  // namespace tickproof

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "judge/events/stamp_faults.hpp"
+#include "tools/trace/folder.hpp"
+
+namespace tickproof::trace {
+
+// END less START, for a command that has both.
+std::optional<double> event_ns(const TraceRecord& record);
+
+struct FaultTally {
+    std::int64_t events = 0;
+    std::string example;
+};
+using FaultTallies = std::map<Fault, FaultTally>;
+
+// What is known about one device's event timer, from its calibration and from the program's own events.
+struct Timer {
+    TracedDevice device;
+    std::string notice;
+    Findings calibration;  // all that the timers suite found
+    std::optional<Ticks> ticks;
+    std::int64_t checked = 0;
+    FaultTallies faults;
+
+    // From a run of the timers suite.
+    void calibrate(const std::filesystem::path& run_folder);
+
+    // Checks commands of one process, which are stamped and in the order they were enqueued.
+    std::vector<Violation> check(const std::vector<TraceRecord>& commands);
+
+    bool untrusted() const;
+
+    // The bias and one tick: how far off a reading of this kind may be.
+    std::optional<double> error_ns(TraceKind kind) const;
+
+    Findings findings() const;
+};
+
+// By the device's text.
+using Timers = std::map<std::string, Timer>;
+
+}  // namespace tickproof::trace

@@ -1,0 +1,348 @@
+// How much do timings of the same work vary, and how many does it take to know one within 1%?
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "judge/series/modes.hpp"
+#include "stats/serial.hpp"
+#include "stats/spread.hpp"
+#include "stats/summary.hpp"
+#include "suite/series.hpp"
+#include "suite/suite.hpp"
+#include "suite/visits.hpp"
+
+namespace tickproof::suites::variance {
+namespace {
+
+// One kernel whose work is the same on every device and driver, so that runs can be compared.
+
+constexpr std::int64_t fixed_steps = 1 << 16;  // 0.4 ms on an H100, 0.1 ms on a CPU
+constexpr int fixed_visits = 4;
+enum FixedArm : int { whole_chain, no_chain };
+
+constexpr const char* needs_events = "It takes a trusted event timer.";
+
+Finding time_finding(const Readings& readings, Channel channel) {
+    const std::string timer = channel == Channel::event ? "event" : "host";
+    const std::string id = "fixed/" + timer;
+    const std::vector<double> times = best_visits(readings, "fixed", [channel](const Reading& visit) {
+        return middle_half(visit.values(channel, whole_chain));
+    });
+    if (times.empty()) {
+        return not_measured(id, why_not_timed(readings, "fixed"));
+    }
+    if (channel == Channel::event && !readings.events_trusted()) {
+        return not_measured(id, needs_events);
+    }
+    Finding finding = estimated(id, estimate_positive(times), "ns");
+    finding.summary = fmt::format("A chain of {} takes {} of {} time.", show_count(fixed_steps, "step"),
+                                  show_time(*finding.value), timer);
+    return finding;
+}
+
+// The empty chain takes the timer's bias out.
+double cycle_ns(const Reading& visit) {
+    const std::vector<double> cycles = visit.series("cycles");
+    if (cycles.size() != visit.trial->samples.size()) {
+        return NAN;
+    }
+    std::array<std::vector<double>, 2> by_variant;
+    for (std::size_t index = visit.trial->warmup_samples; index < cycles.size(); ++index) {
+        by_variant.at(visit.trial->samples[index].variant).push_back(cycles[index]);
+    }
+    return (middle_half(visit.values(Channel::event, whole_chain)) -
+            middle_half(visit.values(Channel::event, no_chain))) /
+           (middle_half(by_variant[whole_chain]) - middle_half(by_variant[no_chain]));
+}
+
+// A GPU's real clock can move by a step that its telemetry does not report.
+Finding clock_finding(const Readings& readings) {
+    std::vector<double> rates_mhz = best_visits(readings, "fixed", cycle_ns);
+    if (rates_mhz.empty() || !readings.events_trusted()) {
+        return not_measured("fixed/clock", rates_mhz.empty()
+                                               ? "No kernel counted its own cycles on this device."
+                                               : needs_events);
+    }
+    std::ranges::transform(rates_mhz, rates_mhz.begin(), [](double ns) { return microsecond / ns; });
+    Finding finding = estimated("fixed/clock", estimate_positive(rates_mhz), "MHz");
+    finding.summary =
+        fmt::format("By the kernel's own count of cycles, the GPU ran at {:.0f} MHz.", *finding.value);
+    return finding;
+}
+
+void add_fixed_work(Jobs& jobs, const Planning& planning) {
+    const bool gpu = planning.readings.device().kind == DeviceKind::gpu;
+    add_visits(jobs,
+               {.name = "fixed",
+                .workload = "chain",
+                .numbers = {{"cycles", gpu ? 1 : 0}},
+                .timing = {.variants = {{.size = fixed_steps}, {.size = 0}},
+                           .blocks = 20,
+                           .budget_ns = 20 * millisecond},
+                .processes = planning.profile.processes},
+               fixed_visits);
+}
+
+// Its time by both timers, and the clock at which the GPU ran it.
+Findings judge_fixed_work(const Readings& readings) {
+    return {time_finding(readings, Channel::event), time_finding(readings, Channel::host),
+            clock_finding(readings)};
+}
+
+constexpr double kernel_ns = 200 * microsecond;  // long enough that the timer's own noise is a small part
+constexpr int quick_samples = 300;
+constexpr double precision = 0.01;
+constexpr double heavy_tail_ratio = 1.5;     // of the 99th percentile to the median: enough to move a mean
+constexpr double notable_correlation = 0.3;  // about halves what the samples are worth
+constexpr std::int64_t affordable_processes = 10;
+
+struct Work {
+    std::string job;
+    std::string words;
+};
+const std::array<Work, 3> works{
+    {{"compute", "a compute kernel"}, {"memory", "an image kernel"}, {"transfer", "a write to the device"}}};
+
+Jobs plan(const Planning& planning, const ChainCalibration& chain) {
+    const auto job = [&](const Work& work, std::string workload, std::int64_t size, std::int64_t budget_ns) {
+        return Job{.name = work.job,
+                   .workload = std::move(workload),
+                   .timing = {.variants = {{.size = size}},
+                              .warmup_blocks = 10,
+                              .blocks = quick_samples * planning.profile.effort,
+                              .min_blocks = quick_samples / 5,
+                              .budget_ns = budget_ns * planning.profile.effort},
+                   .processes = planning.profile.processes};
+    };
+    Jobs jobs{job(works[0], "chain", chain.steps_for(kernel_ns), 200 * millisecond),
+              job(works[1], "gain", mebibyte / 4, 40 * millisecond),
+              job(works[2], "transfer", mebibyte, 40 * millisecond)};
+    jobs.back().texts["command"] = "write";
+    add_fixed_work(jobs, planning);
+    return jobs;
+}
+
+template <typename Summary>
+std::vector<double> of_each(const JobSeries& series, Summary summary) {
+    std::vector<double> summaries;
+    std::ranges::transform(series.processes, std::back_inserter(summaries), summary);
+    return summaries;
+}
+
+double tail_ratio(Values samples) {
+    return quantile(samples, 0.99) / median(samples);
+}
+
+double neighbour_correlation(Values samples) {
+    return autocorrelation(ranks(samples), 1);
+}
+
+Finding within_finding(const JobSeries& series, const Spread& spread) {
+    const Estimate within = estimate_positive(
+        of_each(series, [](Values samples) { return 100 * robust_spread(samples) / median(samples); }));
+    return {.id = "within",
+            .value = within.value,
+            .unit = "%",
+            .interval = within.interval,
+            .summary = fmt::format("Within a process, the {} of a {} kernel varies by {}.", series.timer(),
+                                   show_time(spread.centre), show_percent(within.value / 100)),
+            .per_process = within.per_process};
+}
+
+Finding between_finding(const JobSeries& series, const Spread& spread) {
+    Intervals plot{.x = {"Kernel, " + series.timer(), "ns"},
+                   .marks = {{spread.centre, "mean of the medians"}}};
+    for (const Values samples : series.processes) {
+        plot.rows.push_back({.label = fmt::format("Process {}", plot.rows.size() + 1),
+                             .value = median(samples),
+                             .interval = {{quantile(samples, 0.25), quantile(samples, 0.75)}}});
+    }
+    const std::string claim =
+        spread.between > 0
+            ? fmt::format("Processes differ by {} beyond their own noise", show_percent(spread.between))
+            : "Processes differ by no more than their own noise";
+    const bool matters = spread.between > precision;
+    return {
+        .id = "between",
+        .verdict = matters ? Grade::limited : Grade::trusted,
+        .value = 100 * spread.between,
+        .unit = "%",
+        .summary = claim + ".",
+        .remedy = matters ? "Repeat in new processes: more samples in one do not reduce this." : "",
+        .figures = {
+            {.name = "variance-processes",
+             .title = claim,
+             .caption =
+                 "The median and the middle half of each process's timings, in the order the processes ran.",
+             .body = std::move(plot)}}};
+}
+
+Finding tail_finding(const JobSeries& series) {
+    const Estimate ratio = estimate_positive(of_each(series, tail_ratio));
+    const bool heavy = ratio.value > heavy_tail_ratio;
+    return {.id = "tail",
+            .verdict = heavy ? Grade::limited : Grade::trusted,
+            .value = ratio.value,
+            .unit = "ratio",
+            .interval = ratio.interval,
+            .summary = fmt::format("One launch in a hundred takes at least {} longer than the median.",
+                                   show_percent(ratio.value - 1)),
+            .remedy = heavy ? "Report medians, and the tail beside them if it matters to you." : "",
+            .per_process = ratio.per_process};
+}
+
+Finding correlation_finding(const JobSeries& series) {
+    Estimate correlation = estimate(of_each(series, neighbour_correlation));
+    if (correlation.interval) {
+        correlation.interval = {std::max(-1.0, correlation.interval->front()),
+                                std::min(1.0, correlation.interval->back())};
+    }
+    const double worth = median(of_each(series, [](Values samples) {
+        return effective_sample_size(ranks(samples)) / static_cast<double>(samples.size());
+    }));
+    const bool notable = correlation.value > notable_correlation;
+    return {.id = "autocorrelation",
+            .verdict = notable ? Grade::limited : Grade::trusted,
+            .value = correlation.value,
+            .interval = correlation.interval,
+            .summary = fmt::format(
+                "Successive timings correlate by {:.2f}, and 100 are worth {:.0f} independent ones.",
+                correlation.value, std::max(1.0, 100 * worth)),
+            .remedy = notable ? "Take intervals over processes; one over samples would be too narrow." : "",
+            .details = {{"effective_share", worth}}};
+}
+
+Figure modes_figure(const JobSeries& series, const std::vector<TimingMode>& modes, std::string title) {
+    constexpr std::size_t most_processes = 6;
+    constexpr std::size_t most_values = 1000;
+    Distribution plot{.x = {"Kernel, " + series.timer(), "ns", true}};
+    for (const Values samples :
+         Replicates(series.processes).first(std::min(most_processes, series.processes.size()))) {
+        const Values shown = samples.first(std::min(most_values, samples.size()));
+        plot.groups.push_back(
+            {fmt::format("Process {}", plot.groups.size() + 1), {shown.begin(), shown.end()}});
+    }
+    for (const TimingMode& mode : modes) {
+        plot.marks.push_back({mode.centre, show_time(mode.centre)});
+    }
+    return {.name = "variance-modes",
+            .title = std::move(title),
+            .caption =
+                "How the timings of one kernel are distributed in each process. A mode counts when most "
+                "processes show it.",
+            .body = std::move(plot)};
+}
+
+Finding modes_finding(const JobSeries& series) {
+    const std::vector<TimingMode> modes = find_common_modes(series.processes, series.tick_ns);
+    if (modes.empty()) {
+        return not_measured("modes", "Too few launches were timed to show modes.");
+    }
+    Finding finding{.id = "modes", .value = static_cast<double>(modes.size()), .unit = "modes"};
+    std::string claim = "Timings gather around one value, " + show_time(modes[0].centre);
+    if (modes.size() > 1) {
+        std::vector<std::string> parts;
+        std::ranges::transform(modes, std::back_inserter(parts), [](const TimingMode& mode) {
+            return fmt::format("{} ({})", show_time(mode.centre), show_percent(mode.share));
+        });
+        claim = fmt::format("Timings fall into {} modes: {}", modes.size(), fmt::join(parts, ", "));
+        finding.verdict = Grade::limited;
+        finding.remedy = "Report each mode and its share: a median can jump from one to the other.";
+        finding.key = true;
+    }
+    finding.summary = claim + ".";
+    finding.figures = {modes_figure(series, modes, claim)};
+    return finding;
+}
+
+std::string why_no_spread(const Readings& readings, const std::string& job) {
+    return readings.of(job).empty() ? why_not_timed(readings, job)
+                                    : "A spread needs enough samples from two processes or more.";
+}
+
+// Also adds the work's row to the table.
+Finding processes_finding(const Readings& readings, const Work& work, Table& table) {
+    const std::string id = work.job + "/processes";
+    const JobSeries series = read_series(readings, work.job);
+    const auto spread = split_spread(series.processes);
+    if (!spread) {
+        return not_measured(id, why_no_spread(readings, work.job));
+    }
+    const SamplingPlan needed = plan_sampling(*spread, precision);
+    const std::string processes = show_count(needed.processes, "process", "processes");
+    const std::string samples = show_count(needed.samples, "sample");
+    table.rows.push_back({work.words, series.timer(), show_time(spread->centre), show_percent(spread->within),
+                          show_percent(spread->between), processes + " of " + samples});
+    const bool costly = needed.processes > affordable_processes;
+    return {.id = id,
+            .verdict = costly ? Grade::limited : Grade::trusted,
+            .value = static_cast<double>(needed.processes),
+            .unit = "processes",
+            .summary = fmt::format("Timing {} of {} to ±1% takes about {} of {}.", work.words,
+                                   show_time(spread->centre), processes, samples),
+            .remedy = costly ? "Quieten the machine, or alternate what you compare within each process." : "",
+            .details = {{"samples", static_cast<double>(needed.samples)}, {"timer", series.timer()}}};
+}
+
+Findings judge(const Readings& readings) {
+    Findings findings;
+    Table table{.columns = {"Work", "Timer", "Median", "Within a process", "Between processes", "For ±1%"}};
+    for (const Work& work : works) {
+        findings.push_back(processes_finding(readings, work, table));
+    }
+    if (Finding& first = findings.front(); first.value) {
+        first.key = true;
+        first.figures = {{.name = "variance-plan",
+                          .title = first.summary.substr(0, first.summary.size() - 1),
+                          .caption = "Spreads are robust standard deviations. The last column makes the 95% "
+                                     "interval of the processes' medians about ±1%.",
+                          .body = std::move(table)}};
+    }
+    const JobSeries series = read_series(readings, works[0].job);
+    if (const auto spread = split_spread(series.processes)) {
+        append(findings, {within_finding(series, *spread), between_finding(series, *spread),
+                          tail_finding(series), correlation_finding(series), modes_finding(series)});
+    } else {
+        for (const char* id : {"within", "between", "tail", "autocorrelation", "modes"}) {
+            findings.push_back(not_measured(id, why_no_spread(readings, works[0].job)));
+        }
+    }
+    append(findings, judge_fixed_work(readings));
+    return findings;
+}
+
+const std::vector<MetricRule> metrics{
+    {.id = "fixed/event",
+     .label = "kernel time",
+     .place = Place::execution,
+     .gating = true,
+     .by_events = true,
+     .host_twin = "fixed/host"},
+    {.id = "fixed/host", .label = "kernel time by the host clock", .place = Place::execution},
+    {.id = "fixed/clock",
+     .label = "the GPU's clock",
+     .place = Place::gpu_clock,
+     .by_events = true,
+     .part_of = "fixed/event"},
+    {.id = "within",
+     .label = "the spread of kernel time",
+     .aspect = Aspect::spread,
+     .tolerance = 1,
+     .least_change = 1,
+     .by_events = true},
+    {.id = "tail",
+     .label = "the tail of kernel time",
+     .aspect = Aspect::tail,
+     .tolerance = 0.3,
+     .by_events = true}};
+
+const Registration<Suite> suite{{.name = "variance",
+                                 .question = "How much do timings vary, and how many does ±1% take?",
+                                 .position = 60,
+                                 .plan = calibrated<plan>,
+                                 .judge = judge,
+                                 .metrics = metrics}};
+
+}  // namespace
+
+}  // namespace tickproof::suites::variance

@@ -1,0 +1,57 @@
+#include "runs/judge/load_findings.hpp"
+
+#include <gtest/gtest.h>
+
+#include "model/units.hpp"
+
+namespace tickproof {
+namespace {
+
+// Ten seconds on four CPUs, of which the worker keeps one busy; `loaded` trials of the hundred are changed.
+Run run_with_load(int loaded, double foreign_cpus, double stolen_cpus, int gpu_processes) {
+    constexpr std::int64_t wall_ns = 100 * millisecond;
+    Run run{.manifest = {.jobs = {{}}}};
+    for (int index = 0; index < 100; ++index) {
+        const auto part = [&](double cpus) {
+            return index < loaded ? static_cast<std::int64_t>(cpus * wall_ns) : 0;
+        };
+        run.trials.push_back(
+            {.load = Load{4, wall_ns, 3 * wall_ns - part(foreign_cpus + stolen_cpus), part(stolen_cpus),
+                          wall_ns, 1, index < loaded ? gpu_processes : 0}});
+    }
+    return run;
+}
+
+TEST(LoadFindings, NamesEachKindOfLoad) {
+    EXPECT_EQ(why_busy(run_with_load(100, 1, 0, 0)), "other programs loaded the CPUs for 100% of the run");
+    EXPECT_EQ(why_busy(run_with_load(50, 0, 0.3, 0)), "the hypervisor took CPU time for 50% of the run");
+    EXPECT_EQ(why_busy(run_with_load(30, 0, 0, 1)), "other processes were on the GPU for 30% of the run");
+    const Finding busy = judge_load(run_with_load(100, 1, 0, 0)).at(0);
+    EXPECT_EQ(busy.verdict, Grade::limited);
+    EXPECT_FALSE(busy.fault);
+}
+
+TEST(LoadFindings, DaemonsShortBurstsAndOurOwnNeighboursAreNotBusy) {
+    EXPECT_EQ(why_busy(run_with_load(100, 0.2, 0.02, 0)), "");
+    EXPECT_EQ(why_busy(run_with_load(10, 3, 0, 0)), "");
+    tickproof::Run planted = run_with_load(100, 1, 0, 0);
+    planted.manifest.jobs[0].placement.neighbours = {{}};
+    EXPECT_EQ(why_busy(planted), "");
+}
+
+TEST(LoadFindings, AQuotaThatHoldsTheWorkBackIsLoadThoughTheCpusAreIdle) {
+    tickproof::Run run = run_with_load(0, 0, 0, 0);
+    EXPECT_TRUE(load_disturbances(run).empty());
+    for (Trial& trial : run.trials) {
+        trial.load->throttled_ns = 40 * millisecond;
+    }
+    EXPECT_EQ(why_busy(run), "a cgroup's CPU quota held tickproof back for 100% of the run");
+    EXPECT_EQ(load_disturbances(run).at(0).kind, DisturbanceKind::cpu_quota);
+}
+
+TEST(LoadFindings, ARunWithoutARecordIsNotCalledQuiet) {
+    EXPECT_EQ(judge_load({.manifest = {.jobs = {{}}}, .trials = {{}}}).at(0).verdict, Grade::not_measured);
+}
+
+}  // namespace
+}  // namespace tickproof

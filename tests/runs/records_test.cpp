@@ -1,0 +1,175 @@
+#include "runs/records.hpp"
+
+#include <gtest/gtest.h>
+
+#include <random>
+#include <tuple>
+
+#include "runs/sample_columns.hpp"
+
+namespace tickproof {
+namespace {
+
+// Each binding names every member, so a new member does not compile until it is compared here.
+auto members(const Sample& sample) {
+    const auto& [variant, batch, queue, begin, enqueued, end, stamps, own] = sample;
+    return std::tuple(variant, batch, queue, begin, enqueued, end, stamps.has_value(),
+                      stamps.value_or(Stamps{}).values, stamps.value_or(Stamps{}).status, own.has_value(),
+                      own.value_or(OwnClock{}).begin, own.value_or(OwnClock{}).end);
+}
+auto members(const Count& count) {
+    const auto& [event, raw, enabled, running, reason, remedy, scope, obstacle, reader, window, instance,
+                 socket, one_core_type, scale, unit] = count;
+    return std::tuple(event, raw, enabled, running, reason, remedy, scope, obstacle, reader, window, instance,
+                      socket, one_core_type, scale, unit);
+}
+auto members(const Telemetry& reading) {
+    const auto& [time, clock, power, energy, temperature, throttles] = reading;
+    return std::tuple(time, clock, power, energy, temperature, throttles);
+}
+auto members(const Variant& variant) {
+    const auto& [size, profiling, idle] = variant;
+    return std::tuple(size, profiling, idle);
+}
+auto members(const Neighbour& neighbour) {
+    const auto& [cpu, work] = neighbour;
+    return std::tuple(cpu, work);
+}
+auto members(const Cpu& cpu) {
+    const auto& [id, core, socket, node, kind] = cpu;
+    return std::tuple(id, core, socket, node, kind);
+}
+template <typename Item>
+auto members(const std::vector<Item>& items) {
+    std::vector<decltype(members(Item{}))> all;
+    all.reserve(items.size());
+    for (const Item& item : items) {
+        all.push_back(members(item));
+    }
+    return all;
+}
+auto members(const Trial& trial) {
+    const auto& [job, process, status, message, output, limit, silence, begin, end, age, warmup, samples,
+                 work, timer, series, labels, counts, telemetry, load] = trial;
+    const auto [cpus, wall, idle, steal, own, switches, others, throttled] = load.value_or(Load{});
+    return std::tuple(job, process, status, message, output, limit, silence, begin, end, age, warmup,
+                      members(samples), work, timer.has_value(), timer.value_or(TimerBracket{}).before,
+                      timer.value_or(TimerBracket{}).after, series, labels, members(counts),
+                      members(telemetry), load.has_value(), cpus, wall, idle, steal, own, switches, others,
+                      throttled);
+}
+auto members(const Job& job) {
+    const auto& [name, workload, numbers, texts, lists, timing, events, block, placement, processes, own,
+                 cold, suite, round, counting] = job;
+    const auto& [cpu, memory_node, neighbours] = placement;
+    const auto& [variants, mode, depth, shuffled, warmup, blocks, least, budget, age] = timing;
+    return std::tuple(name, workload, numbers, texts, events, processes, own, cold, suite, round, counting,
+                      members(variants), mode, depth, shuffled, warmup, blocks, least, budget, age, lists,
+                      block, cpu, memory_node, members(neighbours));
+}
+auto members(const Device& device) {
+    const auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p] = device;
+    return std::tuple(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p);
+}
+auto members(const Manifest& manifest) {
+    const auto& [version, started, duration, complete, trials, notices, plan, machine, device, loader,
+                 libraries, jobs, topology] = manifest;
+    const auto& [cpus, cache, device_node] = topology;
+    const auto& [profile, suites, named, events, commands, seed, deadline] = plan;
+    return std::tuple(version, started, duration, complete, trials, notices, profile, suites, named, events,
+                      commands, seed, deadline, machine, members(device), loader, libraries.at(0).path,
+                      libraries.at(0).sha256, members(jobs.at(0)), members(cpus), cache, device_node);
+}
+
+TEST(Records, ATrialComesBackExactly) {
+    constexpr std::uint64_t high = (1ULL << 63) + 1;
+    const Trial full{1,
+                     2,
+                     Status::wrong_answer,
+                     "a \"µ\"\n",
+                     std::string("a\0b", 3),
+                     "ulimit -v 900000",
+                     2.5,
+                     3,
+                     4,
+                     5,
+                     1,
+                     {{1, 2, 3, INT64_MAX, INT64_MIN, -1, Stamps{{UINT64_MAX, 0, high, std::nullopt, 1}, -5},
+                       OwnClock{high, 0}},
+                      {},
+                      {.stamps = Stamps{}},
+                      {.stamps = Stamps{{1, high, 1, 1'800'000'000'000'000'001U}}, .own_clock = OwnClock{}}},
+                     "gain",
+                     TimerBracket{high, UINT64_MAX},
+                     {{"a_ns", {INT64_MIN, INT64_MAX}}, {"none", {}}},
+                     {{"key", ""}},
+                     {{"cycles", 0, 7, 6},
+                      {"faults", std::nullopt, 0, 0, "why", "how", Scope::user, Obstacle::hardware, Reader{1},
+                       2, "imc", 0, true, 0x1p-32, "J"}},
+                     {{1, 0, 3, 4, 5}, {}},
+                     Load{1, 2, 3, 4, 5, 6, 0, 7}};
+    for (const Trial& trial : {full, Trial{}}) {
+        const std::string line = to_line(trial);
+        EXPECT_EQ(line.find('\n'), line.size() - 1);
+        EXPECT_TRUE(members(from_line<Trial>(line)) == members(trial)) << line;
+    }
+}
+
+TEST(Records, AManifestComesBackExactly) {
+    const Manifest manifest{
+        "1.2.3",
+        "then",
+        28.421271612,
+        true,
+        9,
+        {"notice"},
+        {"soak", {"timers"}, true, {"cycles"}, {}, UINT64_MAX, 0.1},
+        {{"os", "any"}},
+        {1, 2, DeviceKind::gpu, "a", "b", "c", "d", "e", "f", "g", "h", "3.0", 3, 1LL << 40, 5, 6},
+        "loader",
+        {{"path", "hash"}},
+        {{"name",
+          "chain",
+          {{"n", -1}},
+          {{"t", "x"}},
+          {{"cpus", {0, 2}}},
+          {{{1LL << 40, false, 7}}, Mode::gated, 8, false, 9, 10, 11, 12, 13},
+          {"cycles"},
+          "block",
+          {0, 0, {{1, Work::memory}}},
+          14,
+          true,
+          true,
+          "timers",
+          2,
+          true}},
+        {{{0, 1, 2, 3, 4}}, 5, 0}};
+    EXPECT_TRUE(members(parse_manifest(manifest_text(manifest))) == members(manifest));
+}
+
+TEST(Records, OutputThatIsNotUtf8StillMakesALine) {
+    EXPECT_TRUE(from_line<Trial>(to_line(Trial{.output = "bad \xff\xe9"})).output.starts_with("bad "));
+}
+
+TEST(TrialLine, ReadsAlikeAsWrittenAndReformatted) {
+    std::mt19937_64 random(1);
+    for (int round = 0; round < 50; ++round) {
+        Trial trial{.message = R"(,"samples":{"arm":[7]},)", .series = {{"a", {1}}, {"samples", {2}}}};
+        for (std::uint64_t left = 1 + random() % 20; left > 0; --left) {
+            Sample& sample =
+                trial.samples.emplace_back(Sample{.host_end_ns = static_cast<std::int64_t>(random())});
+            if (random() % 2 == 0) {
+                sample.stamps.emplace()[all_stamps.at(random() % all_stamps.size())] = random();
+            }
+        }
+        std::string written = to_line(trial);
+        std::string reformatted = json::print(json::parse(written), json::Layout::pretty);
+        EXPECT_EQ(members(from_line<Trial>(written)), members(trial));
+        EXPECT_EQ(members(from_line<Trial>(reformatted)), members(trial));
+        EXPECT_TRUE(json::lift_samples(written));
+        EXPECT_FALSE(json::lift_samples(reformatted));
+    }
+}
+
+}  // namespace
+}  // namespace tickproof
