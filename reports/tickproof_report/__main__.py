@@ -17,7 +17,7 @@ EXIT_INTERRUPTED = 130
 
 @cache
 def report_writer() -> Callable[[Judgement, Path], None]:
-    """Imports matplotlib, which costs as much as ten figures."""
+    """Imports matplotlib, which costs as much as several figures."""
     # Idle BLAS threads would only slow the start and make forking unsafe; and without a writable home
     # matplotlib warns, then manages by itself.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"

@@ -1,31 +1,35 @@
 """Layout is checked with matplotlib's own measure of each text, which the layout itself does not use."""
 
 from itertools import combinations
+from unittest.mock import patch
 
 import numpy as np
 import pytest
-from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.colors import to_rgb
+from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
 from reports import samples
 from tickproof_report.fields import Fields
 from tickproof_report.figure import read_figure
 from tickproof_report.plots import draw, lay_out
-from tickproof_report.plots.artists import Label
 from tickproof_report.plots.heatmap import COLOURS
-from tickproof_report.plots.sheet import WIDTH
-from tickproof_report.plots.style import BAND_FILL, PENS, PIXELS_PER_POINT, POINTS_PER_INCH, TONE_FILLS
-from tickproof_report.plots.text import font_of
+from tickproof_report.plots.style import BAND_FILL, TONE_FILLS, pen
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 
-RULER = RendererAgg(1, 1, POINTS_PER_INCH * PIXELS_PER_POINT)
 
-
-def drawn(description):
+def drawn(description, *extra_texts):
+    """The sheet, with its pixels and with the box of every text that was drawn."""
     sheet = lay_out(read_figure(Fields(description, "figure")))
-    sheet.pixels = np.asarray(sheet.paint())
+    for x, y, text in extra_texts:
+        sheet.figure.text(x, y, text)
+    # A figure also holds texts that it never draws, such as the labels of spare ticks.
+    with patch.object(Text, "draw", autospec=True, side_effect=Text.draw) as draw_text:
+        sheet.canvas.draw()
+    sheet.pixels = np.asarray(sheet.canvas.buffer_rgba())[..., :3]
+    written = dict.fromkeys(call.args[0] for call in draw_text.call_args_list)
+    sheet.extents = [(t.get_text(), extent(t)) for t in written if t.get_visible() and t.get_text()]
     return sheet
 
 
@@ -33,35 +37,24 @@ def painted(sheet, colour):
     return (sheet.pixels == np.round(255 * np.array(to_rgb(colour)))).all(axis=-1)
 
 
-def extent(label):
+def extent(text):
     """In pixels from the top left corner."""
-    font = font_of(label.size, label.bold)
-    width, height, descent = RULER.get_text_width_height_descent(label.text, font, False)
-    x, y = label.x * PIXELS_PER_POINT, label.y * PIXELS_PER_POINT
-    if label.upright:
-        return Bbox.from_bounds(x + descent - height, y - width, height, width)
-    return Bbox.from_bounds(x, y + descent - height, width, height)
-
-
-def extents(sheet):
-    return [(label.text, extent(label)) for label in sheet.artists if isinstance(label, Label)]
+    box, height = text.get_window_extent(), text.figure.bbox.height
+    return Bbox.from_extents(box.x0, height - box.y1, box.x1, height - box.y0)
 
 
 def texts(sheet):
-    return [text for text, _ in extents(sheet)]
+    return [text for text, _ in sheet.extents]
 
 
 def flaws(sheet):
-    page = Bbox.from_bounds(0, 0, WIDTH * PIXELS_PER_POINT, len(sheet.pixels))
-    boxes = [(text, box) for text, box in extents(sheet) if text]
+    page, boxes = sheet.figure.bbox, sheet.extents
     clipped = [text for text, box in boxes if not (page.contains(*box.p0) and page.contains(*box.p1))]
     return clipped + [(a, b) for (a, first), (b, second) in combinations(boxes, 2) if first.overlaps(second)]
 
 
 def test_the_layout_check_sees_overlap_and_clipping():
-    sheet = drawn(samples.costs())
-    sheet.text(700, 100, ["runs off the edge"])
-    sheet.text(20, 20, ["on the title"])
+    sheet = drawn(samples.costs(), (0.97, 0.5, "runs off the edge"), (0.03, 0.88, "on the title"))
     assert {"runs off the edge", ("The conclusion of costs", "on the title")} <= set(flaws(sheet))
 
 
@@ -146,13 +139,26 @@ def test_a_legend_holds_only_what_is_drawn_and_not_named_by_the_axis():
     assert legend(power, idle, samples.series("absent", [], [])) == ["power", "idle"]
 
 
+@pytest.mark.parametrize("points", [20, 20_000])
+def test_a_gap_breaks_a_line_and_its_band(points):
+    values = [None if 0.4 < n / points < 0.6 else 5 + n % 2 for n in range(points)]
+    band = {side: [v and v + offset for v in values] for side, offset in (("low", -1), ("high", 1))}
+    line = {**samples.series("", list(range(points)), values), **band}
+    panel = {"y": samples.axis(), "series": [line]}
+    sheet = drawn(samples.figure("a", "series", x=samples.axis(), panels=[panel]))
+    box = sheet.figure.axes[0].bbox
+    inside = sheet.pixels[::-1][round(box.y0) : round(box.y1)].astype(int)
+    bluish = (inside[..., 2] - inside[..., 0] > 25).any(axis=0)
+    assert [bluish[round(box.x0 + share * box.width)] for share in (0.2, 0.52, 0.8)] == [True, False, True]
+
+
 def test_a_missing_estimate_is_not_drawn_as_zero():
     assert "not measured" in texts(drawn(samples.of_values([3, None])[2]))
 
 
 def test_a_grade_begins_under_the_tick_of_its_value():
     sheet = drawn(samples.trust_map())
-    boxes = dict(reversed(extents(sheet)))
+    boxes = dict(reversed(sheet.extents))
     lane = round(boxes["1% from 10 µs"].intervaly.mean())
     good = np.flatnonzero(painted(sheet, TONE_FILLS["good"].colour)[lane])
     assert good[0] == pytest.approx(boxes["10 µs"].intervalx.mean(), abs=2)
@@ -163,8 +169,8 @@ def test_a_point_is_drawn_at_the_ticks_of_its_values():
     points = {**samples.series("", [1, 1e3, 1e6], [10, 30, 20]), "joined": False, "low": [], "high": []}
     panel = {"y": samples.axis(unit="%"), "series": [points]}
     sheet = drawn(samples.figure("a", "series", x=samples.axis(log=True), panels=[panel]))
-    boxes = dict(extents(sheet))
-    ys, xs = np.nonzero(painted(sheet, PENS[0].colour))
+    boxes = dict(sheet.extents)
+    ys, xs = np.nonzero(painted(sheet, pen(0).colour))
     highest = ys < ys.min() + 20
     assert xs[highest].mean() == pytest.approx(boxes["1 µs"].intervalx.mean(), abs=2)
     assert ys[highest].mean() == pytest.approx(boxes["30%"].intervaly.mean(), abs=2)
@@ -174,7 +180,7 @@ def test_a_cell_is_painted_beside_its_row_and_over_its_column():
     axes = {name: samples.axis() for name in ("x", "y", "value")}
     cells = {"rows": ["top", "bottom"], "columns": ["left", "right"], "cells": [[0, 9], [0, 0]]}
     sheet = drawn(samples.figure("a", "heatmap", **axes, **cells))
-    boxes = dict(extents(sheet))
+    boxes = dict(sheet.extents)
     darkest = (sheet.pixels == COLOURS(1.0, bytes=True)[:3]).all(axis=-1)
     assert [
         (row, column)

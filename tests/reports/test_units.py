@@ -53,6 +53,7 @@ def test_a_narrow_interval_keeps_its_ends_apart():
     [
         ("ns", True, [100, 1e8], "100 ns|1 µs|10 µs|100 µs|1 ms|10 ms|100 ms"),
         ("ns", True, [1000, 1550], "1 µs|1.1 µs|1.2 µs|1.3 µs|1.4 µs|1.5 µs"),
+        ("", True, [2, 3], "2|3"),
         ("ns", False, [1e6, 1e6 + 50], "1 ms|1.00001 ms|1.00002 ms|1.00003 ms|1.00004 ms|1.00005 ms"),
         ("B", True, [4096, 1 << 30], "4 KiB|32 KiB|256 KiB|2 MiB|16 MiB|128 MiB|1 GiB"),
         ("B", False, [0, 5 << 20], "0|1 MiB|2 MiB|3 MiB|4 MiB|5 MiB"),
@@ -63,9 +64,9 @@ def test_a_narrow_interval_keeps_its_ends_apart():
 )
 def test_ticks(unit, log, ends, labels):
     ticks = Scale(Axis("", unit, log), [ends], padding=0).ticks(7)
-    assert "|".join(label for _, label in ticks) == labels
+    assert "|".join(ticks.values()) == labels
 
 
 def test_a_line_breaks_between_a_number_and_its_unit_only_if_it_must():
-    assert wrap("from 2.25 ms", width_of("from 2.25 m", 10), 10) == ["from", "2.25 ms"]
-    assert wrap("2.25 ms", width_of("2.25 m", 10), 10) == ["2.25", "ms"]
+    assert wrap("from 2.25 ms", width_of("from 2.25 m", 10), 10) == "from\n2.25 ms"
+    assert wrap("2.25 ms", width_of("2.25 m", 10), 10) == "2.25\nms"

@@ -1,5 +1,6 @@
 """One figure in, one picture out."""
 
+import gc
 import warnings
 
 import matplotlib
@@ -39,6 +40,7 @@ def lay_out(figure: Figure) -> Sheet:
 
 
 def draw(figure: Figure) -> Picture:
+    gc.collect()  # cycles in the last figure hold its pixels, whose memory this one can use
     with warnings.catch_warnings():
         # A character that the font lacks is drawn as a box; the page has the text itself.
         warnings.filterwarnings("ignore", message="Glyph .* missing|Matplotlib currently does not support")

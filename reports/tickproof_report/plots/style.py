@@ -1,7 +1,6 @@
 """Colours, markers and sizes. Lengths are in points, here and in every plot."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 INK = "#1c2430"
 MUTED = "#566170"
@@ -14,30 +13,51 @@ PIXELS_PER_POINT = 2
 TITLE_SIZE = 13.0
 TEXT_SIZE = 10.0
 SMALL_SIZE = 9.0
-LINE_SPACING = 1.3
+LINE_SPACING = 1.2  # no less than matplotlib leaves
 GAP = 8.0
 
 SETTINGS: dict[str, Any] = {
     "backend": "agg",  # the default would have pyplot look for one
+    "figure.dpi": POINTS_PER_INCH * PIXELS_PER_POINT,
+    "font.size": TEXT_SIZE,
+    "text.color": INK,
     "text.hinting": "no_hinting",  # so that widths scale with the size, and can be added up
-    "font.family": "DejaVu Sans",
+    "text.parse_math": False,  # labels come from users and drivers, and may hold a dollar sign
+    "axes.axisbelow": True,
+    "axes.edgecolor": RULE,
+    "axes.grid": True,
+    "axes.labelcolor": MUTED,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titley": 1.0,  # or every draw searches for a place for the title
+    "xtick.color": RULE,
+    "xtick.labelcolor": INK,
+    "ytick.left": False,
+    "ytick.labelcolor": INK,
+    "grid.color": GRID,
+    "date.autoformatter.hour": "%Y-%m-%d %H:%M",
+    "date.autoformatter.minute": "%Y-%m-%d %H:%M",
+    "legend.frameon": False,
+    "legend.borderpad": 0,
+    "legend.borderaxespad": 0,
+    "legend.handleheight": 1.2,
+    "lines.linewidth": 1.4,
+    "lines.markersize": 5,
     "hatch.linewidth": 0.7,
     "agg.path.chunksize": 500,  # a long jagged line is much faster in pieces
     "path.simplify_threshold": 0.4,
 }
 
 
-@dataclass(frozen=True)
-class Pen:
+class Pen(NamedTuple):
     """Tells a series apart by colour, marker and dashes alike."""
 
     colour: str
     marker: str
-    dashes: Any = "-"
+    dashes: str = "-"
 
 
-@dataclass(frozen=True)
-class Fill:
+class Fill(NamedTuple):
     """Tells an area apart by colour and hatch alike."""
 
     colour: str
@@ -45,18 +65,14 @@ class Fill:
     hatch_colour: str = "white"
     text_colour: str = INK
 
+    def style(self) -> dict[str, Any]:
+        return {"facecolor": self.colour, "hatch": self.hatch, "edgecolor": self.hatch_colour, "linewidth": 0}
+
 
 # After Okabe and Ito's palette for colour-blind readers.
-PENS = (
-    Pen("#0072b2", "o"),
-    Pen("#d55e00", "s", (0, (5, 1.5))),
-    Pen("#009e73", "^", (0, (1.2, 1.2))),
-    Pen("#b8569b", "D", (0, (5, 1.5, 1.2, 1.5))),
-    Pen("#cf9000", "v"),
-    Pen("#3fa3dc", "P", (0, (5, 1.5))),
-    Pen("#333b47", "X", (0, (1.2, 1.2))),
-    Pen("#7a5cc0", "<", (0, (5, 1.5, 1.2, 1.5))),
-)
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#b8569b", "#cf9000", "#3fa3dc", "#333b47", "#7a5cc0")
+MARKERS = "os^DvPX<"
+DASHES = ("-", "--", ":", "-.")
 
 # A comparison's outcomes look the same in every report, whichever of them occur.
 OUTCOME_PENS = {
@@ -90,5 +106,5 @@ TONE_FILLS = {
 
 def pen(index: int) -> Pen:
     """Past the palette's end, the colours return with other markers."""
-    laps, place = divmod(index, len(PENS))
-    return Pen(PENS[place].colour, PENS[(place + laps) % len(PENS)].marker, PENS[place].dashes)
+    laps, place = divmod(index, len(COLOURS))
+    return Pen(COLOURS[place], MARKERS[(place + laps) % len(MARKERS)], DASHES[place % len(DASHES)])

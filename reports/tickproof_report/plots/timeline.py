@@ -3,17 +3,19 @@
 import math
 from dataclasses import replace
 
-from ..figure import TONES, Lane, Span, Timeline
-from . import frame
+from matplotlib.axes import Axes
+from matplotlib.patches import Rectangle
+
+from ..figure import TONES, Span, Timeline
+from .frame import TICKS_HEIGHT, Rows, backing
 from .scale import Scale
-from .sheet import LEFT, RIGHT, Box, Sheet
+from .sheet import LEFT, RIGHT, Sheet
 from .style import GAP, INK, PART_FILLS, RULE, SMALL_SIZE, TONE_FILLS, Fill
-from .text import width_of, wrap
+from .text import height_of, width_of, wrap
 
 LANE_SIZE = 11.0  # a trust map is read at a glance, and often scaled down
 LANE_HEIGHT = 23.0
 BAR_HEIGHT = 18.0
-INDENT = 10.0
 THINNEST_BAR = 1.0
 TOP_AXIS_FROM = 8  # lanes; with that many, the bottom axis is far from the first
 LOG_LEAD_IN = 3.0  # a span from zero starts this factor below the smallest value
@@ -28,26 +30,29 @@ def draw_timeline(sheet: Sheet, plot: Timeline) -> None:
     if plot.x.log and min(ends, default=1) <= 0 < max(ends):
         ends.append(min(end for end in ends if end > 0) / LOG_LEAD_IN)
     x = Scale(plot.x, [ends], padding=0)
+    rows = Rows(sheet, x, [], [lane.label for lane in lanes], [lane.note for lane in lanes], LANE_SIZE)
     fills = _choose_fills(spans)
-    indent = INDENT if any(lane.group for lane in lanes) else 0
-    rows = frame.Rows([lane.label for lane in lanes], [lane.note for lane in lanes], indent, LANE_SIZE)
-
     sheet.legend([(label, fill) for (_, label), fill in fills.items() if label], rows.left)
-    if len(lanes) >= TOP_AXIS_FROM:
-        frame.x_labels(sheet, x, rows.box(0, 0), sheet.cursor + GAP)
-        sheet.cursor += 2 * GAP
-    group, top = "", sheet.cursor
-    for index, lane in enumerate(lanes):
+
+    headings, middles, group, bottom = {}, [], "", 0.0
+    for lane, label, note in zip(lanes, rows.labels, rows.notes):
         if lane.group != group:
-            group = lane.group
-            sheet.cursor += GAP if index else 0
-            heading = wrap(group, RIGHT - LEFT, LANE_SIZE, bold=True)
-            sheet.paragraph(heading, LANE_SIZE, bold=True, backing="white")
-            sheet.cursor += 2
-        _draw_lane(sheet, rows.add(sheet, index, LANE_HEIGHT, INK), x, lane, fills)
-    box = rows.box(top, sheet.cursor + GAP / 2)
-    frame.x_grid(sheet, x, box, RULE)
-    frame.x_axis(sheet, x, box)
+            group, heading = lane.group, wrap(lane.group, RIGHT - LEFT, LANE_SIZE, weight="bold")
+            bottom += GAP + height_of(heading, LANE_SIZE)
+            headings[bottom - height_of(heading, LANE_SIZE) / 2 - 2] = heading
+        height = rows.height_for([label, note], LANE_HEIGHT)
+        middles.append(bottom + height / 2)
+        bottom += height
+
+    top_axis = len(lanes) >= TOP_AXIS_FROM
+    sheet.cursor += TICKS_HEIGHT if top_axis else 0
+    axes = rows.add_rows(bottom + GAP / 2, middles, middles, INK)
+    axes.tick_params(axis="x", labeltop=top_axis, grid_color=RULE)
+    for y, heading in headings.items():
+        rows.write(axes, LEFT, y, heading, weight="bold", bbox=backing("white"))
+    for y, lane in zip(middles, lanes):
+        _draw_lane(axes, rows, y, lane.spans, fills)
+    rows.finish(axes)
 
 
 def _merged(spans: list[Span]) -> list[Span]:
@@ -56,11 +61,7 @@ def _merged(spans: list[Span]) -> list[Span]:
     for span in spans:
         if math.isnan(span.start + span.end) or span.start == span.end:
             continue
-        if merged and (merged[-1].end, merged[-1].label, merged[-1].tone) == (
-            span.start,
-            span.label,
-            span.tone,
-        ):
+        if merged and merged[-1] == replace(span, start=merged[-1].start, end=span.start):
             span = replace(span, start=merged.pop().start)
         merged.append(span)
     return merged
@@ -72,23 +73,15 @@ def _choose_fills(spans: list[Span]) -> Fills:
     return {kind: TONE_FILLS.get(kind[0], PART_FILLS[i % len(PART_FILLS)]) for i, kind in enumerate(kinds)}
 
 
-def _draw_lane(sheet: Sheet, row: Box, x: Scale, lane: Lane, fills: Fills) -> None:
-    middle = row.top + row.height / 2
+def _draw_lane(axes: Axes, rows: Rows, y: float, spans: list[Span], fills: Fills) -> None:
+    across, point = axes.get_yaxis_transform(), 1 / rows.width  # x runs from 0 to 1
     written_to = -math.inf
-    for span in sorted(lane.spans, key=lambda span: span.start):
-        left, right = sorted(frame.x_position(x, row, end) for end in (span.start, span.end))
-        fill = fills[span.tone, span.label]
-        sheet.area(Box(left, middle - BAR_HEIGHT / 2, max(right - left, THINNEST_BAR), BAR_HEIGHT), fill)
-        lines = wrap(span.label, RIGHT, SMALL_SIZE, 1)
-        if left >= written_to and width_of("".join(lines), SMALL_SIZE) + GAP <= right - left:
-            centre = (left + right) / 2
-            sheet.text(
-                centre,
-                middle,
-                lines,
-                SMALL_SIZE,
-                align="center",
-                colour=fill.text_colour,
-                backing=fill.colour,
-            )
-            written_to = right - 1
+    for span in sorted(spans, key=lambda span: span.start):
+        left, right = sorted(rows.x.fractions([span.start, span.end]))
+        fill, label = fills[span.tone, span.label], wrap(span.label, RIGHT, SMALL_SIZE, 1)
+        corner, width = (left, y - BAR_HEIGHT / 2), max(right - left, THINNEST_BAR * point)
+        axes.add_artist(Rectangle(corner, width, BAR_HEIGHT, transform=across, clip_on=False, **fill.style()))
+        if left >= written_to and (width_of(label, SMALL_SIZE) + GAP) * point <= width:
+            style = {"size": SMALL_SIZE, "color": fill.text_colour, "bbox": backing(fill.colour)}
+            axes.text(left + width / 2, y, label, ha="center", va="center", transform=across, **style)
+            written_to = right - point
