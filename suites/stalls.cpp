@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "judge/series/recurrence.hpp"
-#include "suite/launch_trace.hpp"
 #include "suite/series.hpp"
 #include "suite/suite.hpp"
 
@@ -61,7 +61,48 @@ Jobs plan(const Planning& planning, const ChainCalibration& chain) {
     return jobs;
 }
 
+// Where a stall can show, the most specific first.
+enum StallPlace : std::size_t { in_kernel, in_call, in_gap };
 const std::array<std::string, 3> place_words{"event time", "host time", "the gap between launches"};
+
+// One trial, on the host's clock when launches are waited for and on the device's when they are queued.
+struct LaunchTrace {
+    std::array<std::vector<double>, 3> places;  // empty where the trial cannot tell
+    std::vector<double> starts;
+    std::vector<double> cycles;  // from each launch to the next
+    double least_excess = 0;     // a smaller delay is no stall
+};
+
+// `tick` is the event timer's, and empty when events are not to be used.
+LaunchTrace trace_of(const Reading& reading, std::optional<double> tick) {
+    const auto samples = reading.samples();
+    const bool queued = reading.job->timing.mode != Mode::serial;
+    LaunchTrace trace;
+    std::vector<double> spans = reading.values(queued ? Channel::event : Channel::host);
+    if (spans.size() < std::max<std::size_t>(2, samples.size()) || (queued && !tick)) {
+        return trace;
+    }
+    for (const Sample& sample : samples) {
+        trace.starts.push_back(static_cast<double>(
+            queued ? elapsed(*(*samples[0].stamps)[Stamp::start], *(*sample.stamps)[Stamp::start])
+                   : sample.host_begin_ns - samples[0].host_begin_ns));
+    }
+    for (std::size_t i = 0; i + 1 < samples.size(); ++i) {
+        // The wait between two batches is the harness's own doing.
+        const bool waited = queued && samples[i].batch != samples[i + 1].batch;
+        trace.cycles.push_back(waited ? spans[i] : trace.starts[i + 1] - trace.starts[i]);
+        trace.places[in_gap].push_back(trace.cycles.back() - spans[i]);
+    }
+    trace.starts.pop_back();
+    if (tick) {
+        trace.places[in_kernel] = reading.values(Channel::event);
+    }
+    if (!queued) {
+        trace.places[in_call] = std::move(spans);
+    }
+    trace.least_excess = least_stall(trace.cycles, launch_stall, tick.value_or(0));
+    return trace;
+}
 
 // One setting at both kernel lengths.
 struct Pair {

@@ -238,20 +238,8 @@ Finding modes_finding(const JobSeries& series) {
     if (modes.empty()) {
         return not_measured("modes", "Too few launches were timed to show modes.");
     }
-    Finding finding{.id = "modes", .value = static_cast<double>(modes.size()), .unit = "modes"};
-    std::string claim = "Timings gather around one value, " + show_time(modes[0].centre);
-    if (modes.size() > 1) {
-        std::vector<std::string> parts;
-        std::ranges::transform(modes, std::back_inserter(parts), [](const TimingMode& mode) {
-            return fmt::format("{} ({})", show_time(mode.centre), show_percent(mode.share));
-        });
-        claim = fmt::format("Timings fall into {} modes: {}", modes.size(), fmt::join(parts, ", "));
-        finding.verdict = Grade::limited;
-        finding.remedy = "Report each mode and its share: a median can jump from one to the other.";
-        finding.key = true;
-    }
-    finding.summary = claim + ".";
-    finding.figures = {modes_figure(series, modes, claim)};
+    Finding finding = grade_modes("modes", modes, "ns");
+    finding.figures = {modes_figure(series, modes, describe_modes(modes, "ns"))};
     return finding;
 }
 

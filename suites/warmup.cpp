@@ -223,39 +223,16 @@ Figure series_figure(const JobSeries& series, const SeriesShape& shape, std::str
 constexpr double notable_warm_up = 1.5;
 
 Finding class_finding(const JobSeries& series, const SeriesShape& shape) {
-    Finding finding{.id = "class", .verdict = Grade::limited, .key = true};
-    const std::string early = show_time(shape.early);
-    const std::string late = show_time(shape.late);
-    switch (shape.kind) {
-        case SeriesClass::flat:
-            finding.verdict = Grade::trusted;
-            finding.summary = fmt::format("After the first launch, timings are flat at {}", late);
-            break;
-        case SeriesClass::warmup:
-            finding.summary = fmt::format("Timings warm up from {} to {} over {} after the first", early,
-                                          late, show_count(static_cast<std::int64_t>(*shape.discard), "run"));
-            finding.remedy = "Discard those runs in every new process.";
-            finding.defect = shape.early > notable_warm_up * shape.late ? Defect::possible : Defect::none;
-            break;
-        case SeriesClass::slowdown:
-            finding.summary =
-                fmt::format("Timings slow down from {} to {} as a process goes on", early, late);
-            finding.remedy = "Check for throttling or a leak, and compare only runs of equal length.";
-            finding.headline = "timings slow down as a process goes on";
-            finding.defect = Defect::clear;
-            break;
-        case SeriesClass::no_steady_state:
-            finding.summary = fmt::format("Timings move around {} and reach no steady state", late);
-            finding.remedy =
-                "Look for other work or changing clocks; alternate what you compare, in many processes.";
-            break;
+    const std::string claim = describe_shape("After the first launch, timings", shape, "ns");
+    Finding finding = grade_shape("class", claim, shape);
+    if (shape.kind == SeriesClass::slowdown) {
+        finding.headline = "timings slow down as a process goes on";
+        finding.defect = Defect::clear;
+    } else if (shape.kind == SeriesClass::warmup && shape.early > notable_warm_up * shape.late) {
+        finding.defect = Defect::possible;
     }
-    finding.figures = {series_figure(series, shape, finding.summary)};
-    finding.summary += ".";
-    finding.details = {{"class", std::string(name_of(shape.kind))},
-                       {"early_ns", shape.early},
-                       {"late_ns", shape.late},
-                       {"timer", series.timer()}};
+    finding.figures = {series_figure(series, shape, claim)};
+    finding.details.insert({{"early_ns", shape.early}, {"late_ns", shape.late}, {"timer", series.timer()}});
     return finding;
 }
 

@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "model/device.hpp"
+#include "model/device_identity.hpp"
 #include "model/finding.hpp"
 
 namespace tickproof {
@@ -173,8 +174,8 @@ bool fact_differs(const JudgedRun& one, const JudgedRun& other, const std::strin
 bool other_machine(const JudgedRun& one, const JudgedRun& other) {
     // Each container has a hostname of its own, but a card sits in one machine.
     const Device& device = one.manifest.device;
-    const bool one_card =
-        device.kind == DeviceKind::gpu && !device.uuid.empty() && device.uuid == other.manifest.device.uuid;
+    const bool one_card = device.kind == DeviceKind::gpu &&
+                          shared_identity(device, other.manifest.device).by == Identifier::uuid;
     return fact_differs(one, other, "cpu") || (fact_differs(one, other, "hostname") && !one_card);
 }
 

@@ -2,9 +2,22 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
+#include <utility>
+
+#include "model/device_identity.hpp"
 
 namespace tickproof {
+
+DeviceIdentity shared_identity(const Device& one, const Device& other) {
+    for (const auto& [by, field] : {std::pair(Identifier::uuid, &Device::uuid),
+                                    std::pair(Identifier::pci_address, &Device::pci_address),
+                                    std::pair(Identifier::name, &Device::name)}) {
+        if (!(one.*field).empty() && !(other.*field).empty()) {
+            return one.*field == other.*field ? DeviceIdentity{by, one.*field} : DeviceIdentity{};
+        }
+    }
+    return {};
+}
 
 std::string device_notice(const Device& device) {
     if (device.kind != DeviceKind::cpu) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <iterator>
 #include <vector>
 
 #include "stats/distributions.hpp"
@@ -19,11 +20,7 @@ constexpr double fewest_samples = 10;   // so that a median shrugs off a few out
 // The variance of a process's median, from the scatter of the medians of its batches.
 double variance_of_median(Values samples) {
     std::vector<double> medians;
-    for (std::size_t batch = 0; batch < median_batches; ++batch) {
-        const std::size_t first = batch * samples.size() / median_batches;
-        const std::size_t last = (batch + 1) * samples.size() / median_batches;
-        medians.push_back(median(samples.subspan(first, last - first)));
-    }
+    std::ranges::transform(blocks_of(samples, median_batches), std::back_inserter(medians), median);
     return std::pow(standard_deviation(medians), 2) / median_batches;
 }
 

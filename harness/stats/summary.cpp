@@ -68,6 +68,26 @@ double robust_spread(Values values) {
     return median(deviations) / normal_upper_quartile;
 }
 
+double decile_spread(Values values) {
+    constexpr double normal_decile_range = 2.563;
+    return (quantile(values, 0.9) - quantile(values, 0.1)) / normal_decile_range;
+}
+
+double relative_spread(Values values) {
+    const double deviation = standard_deviation(values);
+    return deviation > 0 ? deviation / std::abs(mean(values)) : 0;
+}
+
+std::vector<Values> blocks_of(Values values, std::size_t most) {
+    const std::size_t count = std::min(most, values.size());
+    std::vector<Values> blocks;
+    for (std::size_t block = 0; block < count; ++block) {
+        const std::size_t first = block * values.size() / count;
+        blocks.push_back(values.subspan(first, (block + 1) * values.size() / count - first));
+    }
+    return blocks;
+}
+
 double trimmed_mean(Values values, double share) {
     std::vector<double> copy(values.begin(), values.end());
     const auto cut = static_cast<std::ptrdiff_t>(share * static_cast<double>(copy.size()));

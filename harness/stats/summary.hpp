@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <span>
 #include <vector>
 
@@ -23,11 +24,21 @@ double quantile(Values values, double share);
 // The median absolute deviation, scaled to equal the standard deviation of normal data.
 double robust_spread(Values values);
 
+// The same from the outer deciles, which see a second mode or a coarse tick that hides from the median
+// deviation.
+double decile_spread(Values values);
+
+// The standard deviation as a share of the mean; 0 without two values that differ.
+double relative_spread(Values values);
+
 // The mean without the lowest and the highest `share` of the values, each rounded down to a whole count.
 double trimmed_mean(Values values, double share);
 
 // Each value's place in ascending order, from 1. Equal values share the mean of their places.
 std::vector<double> ranks(Values values);
+
+// Equal stretches, at most `most` of them, that cover the values.
+std::vector<Values> blocks_of(Values values, std::size_t most);
 
 // The mean of the middle half: as deaf to stalls as a median, but not stuck on a timer's ticks.
 inline double middle_half(Values values) {

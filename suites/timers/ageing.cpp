@@ -26,9 +26,7 @@ std::vector<Bracketed> bracketed_events(const std::vector<Reading>& stretches) {
     for (const Reading& stretch : stretches) {
         for (const Sample& sample : stretch.samples()) {
             if (read(sample, Channel::event)) {
-                events.push_back(ObservedEvent{.stamps = *sample.stamps,
-                                               .host_ns = {{sample.host_begin_ns, sample.host_end_ns}}}
-                                     .bracketed());
+                events.push_back(event_of(sample).bracketed());
             }
         }
     }

@@ -79,30 +79,32 @@ Finding aged_tick_finding(const TrialTicks& trials) {
             .key = grew};
 }
 
-template <typename Steps>
-std::vector<double> ticks_of_trials(const Readings& readings, const std::string& prefix, Steps steps) {
+// One from each trial that shows a tick.
+template <typename TickOf>
+std::vector<double> ticks_of_trials(const Readings& readings, const std::string& prefix, TickOf tick_of) {
     std::vector<double> ticks;
     for (const Reading& reading : readings.starting(prefix)) {
-        if (const std::optional<double> tick_ns = find_tick(steps(reading.samples()))) {
+        if (const std::optional<double> tick_ns = tick_of(reading)) {
             ticks.push_back(*tick_ns);
         }
     }
     return ticks;
 }
 
-std::vector<std::int64_t> end_steps(std::span<const Sample> samples) {
-    return stamp_steps(samples, Stamp::end);
+std::optional<double> end_tick(const Reading& reading) {
+    return seen_tick(events_of(reading.samples()), Stamp::end).tick_ns;
+}
+
+std::optional<double> host_tick(const Reading& reading) {
+    std::vector<std::int64_t> steps;
+    for (const Sample& sample : reading.samples()) {
+        steps.push_back(sample.host_enqueued_ns - sample.host_begin_ns);
+    }
+    return find_tick(steps);
 }
 
 Finding host_tick_finding(const Readings& readings) {
-    const double tick_ns =
-        upper_tick(ticks_of_trials(readings, "kernel/short", [](std::span<const Sample> samples) {
-            std::vector<std::int64_t> steps;
-            for (const Sample& sample : samples) {
-                steps.push_back(sample.host_enqueued_ns - sample.host_begin_ns);
-            }
-            return steps;
-        }));
+    const double tick_ns = upper_tick(ticks_of_trials(readings, "kernel/short", host_tick));
     if (std::isnan(tick_ns)) {
         return not_measured("host/tick", readings.why_missing("kernel/short"));
     }
@@ -192,7 +194,7 @@ Findings clock_findings(const Readings& readings) {
     Findings findings{tick_finding("event/tick", "Event stamps", young_tick(ends), claimed_ns),
                       aged_tick_finding(ends), clock_rate_finding(audit), host_tick_finding(readings)};
     findings.front().key = true;
-    findings.front().per_process = ticks_of_trials(readings, "kernel/short", end_steps);
+    findings.front().per_process = ticks_of_trials(readings, "kernel/short", end_tick);
     for (const auto& [stamp, subject] :
          {std::pair(Stamp::queued, "QUEUED stamps"), std::pair(Stamp::submit, "SUBMIT stamps"),
           std::pair(Stamp::start, "START stamps")}) {
@@ -200,7 +202,7 @@ Findings clock_findings(const Readings& readings) {
                                         young_tick(youngest_first(audit, stamp)), claimed_ns));
     }
     for (const std::string command : {"read", "write", "copy", "fill", "map", "marker"}) {
-        const double tick_ns = upper_tick(ticks_of_trials(readings, command + "/", end_steps));
+        const double tick_ns = upper_tick(ticks_of_trials(readings, command + "/", end_tick));
         findings.push_back(tick_finding(fmt::format("event/{}/tick", command),
                                         fmt::format("The stamps of a {}", command), tick_ns, claimed_ns));
         findings.back().key = false;

@@ -55,9 +55,6 @@ Findings clock_findings(const Readings& readings);
 Jobs ageing_jobs(const ChainCalibration& chain, const Profile& profile);
 Findings ageing_findings(const Readings& readings);
 
-// The error to expect of a kernel's reading, at round durations. Empty when no kernel was read.
-std::optional<Figure> error_table(const std::vector<Accuracy>& all);
-
 // The trust map and the evidence for it.
 std::vector<Figure> accuracy_figures(const std::vector<Accuracy>& all);
 

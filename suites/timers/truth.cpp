@@ -18,7 +18,8 @@ struct Step {
     std::vector<double> host_ns;
     std::vector<double> event_ns;
     std::vector<double> own_ns;
-    bool brief = false;  // from the trial of short work, where the bias is learnt
+    Reading trial;
+    bool brief = false;  // the trial is the one of short work, where the bias is learnt
 
     const std::vector<double>& of(Channel channel) const {
         return channel == Channel::event ? event_ns : host_ns;
@@ -29,20 +30,18 @@ using Steps = std::map<std::int64_t, Step>;
 std::map<int, Steps> steps_by_process(const Readings& readings, const std::string& command) {
     std::map<int, Steps> processes;
     for (const Reading& reading : readings.starting(command + "/")) {
-        const bool brief = reading.job->name.ends_with("/short") || reading.job->name.ends_with("/small");
-        const auto rate = readings.audit().own_clock_rates.find(reading.trial->process);
+        const bool brief = reading.job->name == command + (command == "kernel" ? "/short" : "/small");
         for (const Sample& sample : reading.samples()) {
             if (reading.variant(sample).size == 0 && !brief) {
                 continue;
             }
             Step& step = processes[reading.trial->process][reading.variant(sample).size];
+            step.trial = reading;
             step.brief = brief;
             step.host_ns.push_back(*read(sample, Channel::host));
             step.event_ns.push_back(read(sample, Channel::event).value_or(NAN));
-            if (sample.own_clock && rate != readings.audit().own_clock_rates.end()) {
-                const auto ticks =
-                    static_cast<double>(elapsed(sample.own_clock->begin, sample.own_clock->end));
-                step.own_ns.push_back(ticks / rate->second.middle());
+            if (const std::optional<double> own_ns = readings.audit().own_clock_ns(*reading.trial, sample)) {
+                step.own_ns.push_back(*own_ns);
             }
         }
     }
@@ -53,18 +52,8 @@ std::map<int, Steps> steps_by_process(const Readings& readings, const std::strin
 // What is read for no work. Transfers are not linear, since drivers switch method by size, so there it is the
 // reading for the fewest bytes.
 double portable_bias(const Steps& steps, Channel channel, bool linear) {
-    if (!linear) {
-        return median(steps.begin()->second.of(channel));
-    }
-    std::vector<double> sizes;
-    std::vector<double> medians;
-    for (const auto& [size, step] : steps) {
-        if (step.brief && size > 0) {
-            sizes.push_back(static_cast<double>(size));
-            medians.push_back(median(step.of(channel)));
-        }
-    }
-    return chain_bias_ns(sizes, medians);
+    const Step& shortest = steps.begin()->second;
+    return linear ? chain_bias_ns(shortest.trial, channel) : median(shortest.of(channel));
 }
 
 // How much event time grows when host time does. Each size gives its least disturbed sample.

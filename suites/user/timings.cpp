@@ -4,8 +4,8 @@
 #include <cmath>
 #include <ranges>
 
+#include "judge/events/accuracy.hpp"
 #include "judge/events/stamp_audit.hpp"
-#include "stats/line.hpp"
 #include "stats/summary.hpp"
 
 namespace tickproof::suites::user {
@@ -13,41 +13,18 @@ namespace {
 
 constexpr int reference_variant = 1;
 
-// The intercept of the chain's readings over its own clock, or where it has none, over its steps. The own
-// clock's rate does not matter to an intercept.
-double chain_intercept(const Reading& chain, Channel channel) {
-    const bool clocked = std::ranges::all_of(chain.samples(), [](const Sample& sample) {
-        return sample.own_clock && elapsed(sample.own_clock->begin, sample.own_clock->end) > 0;
-    });
-    std::map<int, std::vector<double>> work_of_variant;
-    for (const Sample& sample : chain.samples()) {
-        work_of_variant[sample.variant].push_back(static_cast<double>(
-            clocked ? elapsed(sample.own_clock->begin, sample.own_clock->end) : chain.variant(sample).size));
-    }
-    std::vector<double> work;
-    std::vector<double> reading_ns;
-    std::vector<double> weights;
-    for (const auto& [variant, values] : work_of_variant) {
-        work.push_back(middle_half(values));
-        reading_ns.push_back(middle_half(chain.values(channel, variant)));
-        weights.push_back(1 / std::pow(std::max(reading_ns.back(), 1.0), 2));
-    }
-    return fit_line(work, reading_ns, weights).intercept;
-}
+// The reference launches are summarised in the same way, so the two biases can stand in for each other.
+constexpr ChainFit like_the_reference{.centre = middle_half, .by_own_clock = true};
 
 // What the timer adds to the reference launches from this block on, beyond their own clock.
 std::optional<double> paired_bias(const Readings& readings, const Reading& reading, std::size_t first_block) {
-    const auto rate = readings.audit().own_clock_rates.find(reading.trial->process);
-    if (reading.last_variant() < reference_variant || rate == readings.audit().own_clock_rates.end()) {
-        return std::nullopt;
-    }
     std::vector<double> excess_ns;
     for (const Sample& sample : std::span(reading.trial->samples) |
                                     std::views::drop(first_block * reading.job->timing.variants.size())) {
         const std::optional<double> value = read(sample, readings.best_channel());
-        if (sample.variant == reference_variant && value && sample.own_clock) {
-            const auto ticks = static_cast<double>(elapsed(sample.own_clock->begin, sample.own_clock->end));
-            excess_ns.push_back(*value - ticks / rate->second.middle());
+        const std::optional<double> own_ns = readings.audit().own_clock_ns(*reading.trial, sample);
+        if (sample.variant == reference_variant && value && own_ns) {
+            excess_ns.push_back(*value - *own_ns);
         }
     }
     return excess_ns.empty() ? std::nullopt : std::optional(middle_half(excess_ns));
@@ -58,7 +35,8 @@ std::optional<double> paired_bias(const Readings& readings, const Reading& readi
 Biases learn_biases(const Readings& readings) {
     Biases biases;
     for (const Reading& chain : readings.of(bias_job)) {
-        if (const double bias_ns = chain_intercept(chain, readings.best_channel()); std::isfinite(bias_ns)) {
+        const double bias_ns = chain_bias_ns(chain, readings.best_channel(), like_the_reference);
+        if (std::isfinite(bias_ns)) {
             biases[chain.trial->process] = bias_ns;
         }
     }

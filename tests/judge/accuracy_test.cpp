@@ -29,6 +29,22 @@ TEST(Accuracy, TheFloorIsAHundredBiasesOrOnceCorrectedFiftyTicks) {
     EXPECT_NEAR(floor_of(ladders, Correction::subtract_bias).value().value, 1600, 1);
 }
 
+TEST(Accuracy, TheBiasIsTheChainsInterceptByStepsOrByItsOwnClock) {
+    const Job job{.timing = {.variants = {{.size = 0}, {.size = 100}, {.size = 400}, {.size = 1600}}}};
+    Trial trial;
+    for (int variant = 0; variant < 4; ++variant) {
+        // 500 ns of the kernel lie outside its steps, and its own clock sees them.
+        const std::int64_t kernel_ns = 500 + 10 * job.timing.variants.at(variant).size;
+        trial.samples.push_back({.variant = variant,
+                                 .host_end_ns = variant == 0 ? 1 : 4000 + kernel_ns,
+                                 .own_clock = OwnClock{0, static_cast<std::uint64_t>(2 * kernel_ns)}});
+    }
+    EXPECT_NEAR(chain_bias_ns({&job, &trial}, Channel::host), 4500, 0.01);
+    EXPECT_NEAR(chain_bias_ns({&job, &trial}, Channel::host, {.by_own_clock = true}), 4000, 0.01);
+    trial.samples.back().own_clock.reset();
+    EXPECT_NEAR(chain_bias_ns({&job, &trial}, Channel::host, {.by_own_clock = true}), 4500, 0.01);
+}
+
 TEST(Accuracy, NothingIsClaimedBeyondWhatWasMeasured) {
     EXPECT_FALSE(floor_of({}));
     EXPECT_FALSE(floor_of({biased_ladder(1e6)}));

@@ -74,6 +74,14 @@ TEST(SteadyState, CountsTheRunsToDiscard) {
     }
 }
 
+TEST(SteadyState, AnyShapeButFlatIsALimit) {
+    const SeriesShape warm{SeriesClass::warmup, 30, 150, 100};
+    const Finding finding = grade_shape("class", describe_shape("Timings", warm, "ns"), warm);
+    EXPECT_EQ(finding.verdict, Grade::limited);
+    EXPECT_EQ(finding.summary, "Timings warm up from 150 ns to 100 ns over 30 runs.");
+    EXPECT_EQ(grade_shape("class", "", {}).verdict, Grade::trusted);
+}
+
 TEST(SteadyState, TwoSlightlySlowRunsAreNoWarmup) {
     std::vector series(400, 100.0);
     series[0] = series[1] = 108;
@@ -128,6 +136,13 @@ TEST(Modes, GivesTheirPlacesAndShares) {
     EXPECT_NEAR(modes[1].share, 0.3, 0.03);
 }
 
+TEST(Modes, SeveralAreALimitOnlyWhenMostProcessesShowThem) {
+    const std::vector<TimingMode> one{{100, 1}};
+    const std::vector<TimingMode> two{{100, 0.5}, {200, 0.5}};
+    EXPECT_EQ(grade_modes("modes", common_modes({two, {}, two, one}), "ns").verdict, Grade::limited);
+    EXPECT_EQ(grade_modes("modes", common_modes({one, {}, two, one}), "ns").verdict, Grade::trusted);
+}
+
 TEST(Modes, ATickThatDwarfsTheValuesLeavesOne) {
     EXPECT_EQ(find_modes(std::vector(40, 1e-320), 0.01).size(), 1);
 }
@@ -174,6 +189,12 @@ TEST(Recurrence, FindsAPeriodAndInventsNone) {
             EXPECT_GE(found, noise == Noise::outliers && jitter > 0 ? 0.1 : 0.95) << name;
         }
     }
+}
+
+TEST(Recurrence, AStallExceedsItsShareItsTimeAndTwoTicks) {
+    EXPECT_EQ(least_stall(std::vector{1e6}, launch_stall), 5e5);
+    EXPECT_EQ(least_stall(std::vector{1e3}, launch_stall), 25e3);
+    EXPECT_EQ(least_stall(std::vector{1e3}, launch_stall, 1e6), 2e6);
 }
 
 TEST(Recurrence, RisesAboveLesserOutliers) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <set>
+#include <vector>
 
 #include "judge/events/stamp_faults.hpp"
 #include "stats/simulation.hpp"
@@ -121,6 +122,61 @@ TEST(StampFaults, RepeatedStampsAreImpossibleAndConstantOnesMissing) {
     expect_only(Fault::impossible, events);
     restamp(events, [](std::uint64_t) { return 5; });
     expect_only(Fault::missing, events);
+}
+
+TEST(StampFaults, OnlyAPromisedStampIsMissed) {
+    EventStream events = stream_on({});
+    for (ObservedEvent& event : events) {
+        event.stamps[Stamp::submit].reset();
+    }
+    expect_only(Fault::missing, events);
+    for (ObservedEvent& event : events) {
+        event.promised = {Stamp::queued, Stamp::start, Stamp::end};
+    }
+    EXPECT_TRUE(verdict_on(events).violations.empty());
+
+    events[victim].stamps[Stamp::queued] = *events[victim].stamps[Stamp::start] + 100;
+    EXPECT_EQ(verdict_on(events).violations.at(0).evidence, "START is 100 ns before QUEUED");
+}
+
+TEST(StampFaults, AZeroIsATimeOnlyWhereTheSourceSaysSo) {
+    EventStream events{{.stamps = {{300, 310, 320, 425}}}, {.stamps = {{0, 10, 20, 121}}}};
+    expect_only(Fault::missing, events);
+    events[1].may_be_zero = {Stamp::queued};
+    EXPECT_TRUE(verdict_on(events).violations.empty());
+}
+
+TEST(StampFaults, WithoutAHostClockOnlyStampsThatNeverChangeAreConstant) {
+    EventStream events(20, {.stamps = {{1, 2, 3, 100}}});
+    expect_only(Fault::missing, events);
+    events.push_back({.stamps = {{201, 202, 203, 300}}});
+    EXPECT_TRUE(verdict_on(events).violations.empty());
+}
+
+TEST(StampFaults, AFindingCountsThemAllAndQuotesTheFirst) {
+    FaultTallies tallies;
+    tallies[Fault::order].add({.evidence = "START is early"});
+    tallies[Fault::wrap].add({.evidence = "it fell, far"}, "on line 6");
+    tallies[Fault::wrap].add({.evidence = "it fell again"}, "on line 9");
+    const auto& [fault, tally] = commonest_fault(tallies);
+    const Finding finding = stamp_fault_finding(fault, tally, 50, "");
+    EXPECT_EQ(finding.id, "stamps/wrap");
+    EXPECT_EQ(finding.summary,
+              "The event timer is untrusted: a clock that wraps in 2 of 50 events; on line 6, it fell, far.");
+    EXPECT_FALSE(sound_stamps_finding(50).fault);
+}
+
+TEST(EventTicks, TheCoarsestStretchDecides) {
+    const std::vector seen{seen_ticks(stream_on({.tick_ns = 32})), seen_ticks(stream_on({.tick_ns = 1024}))};
+    EXPECT_EQ(allowed_ticks(std::span(seen).first(1)).of(Stamp::end), 33);
+    EXPECT_EQ(allowed_ticks(seen).of(Stamp::end), 1025);
+}
+
+TEST(EventTicks, TooFewStepsOnlyBoundTheTick) {
+    const std::vector seen{seen_ticks({{.stamps = {{1, 2, 3, 100}}}, {.stamps = {{501, 502, 503, 700}}}})};
+    EXPECT_EQ(allowed_ticks(seen).of(Stamp::end), 601);
+    EXPECT_EQ(allowed_ticks(seen).of(Stamp::complete), coarsest_tick_ns + 1);
+    EXPECT_EQ(allowed_ticks(seen, 0).of(Stamp::end), 1);
 }
 
 TEST(StampFaults, AWrongRateIsScale) {

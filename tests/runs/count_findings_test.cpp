@@ -52,7 +52,7 @@ TEST(CountFindings, ARefusedEventKeepsItsObstacleAndRemedy) {
         run_counting({{.event = "r1", .reason = "No.", .remedy = "Ask.", .obstacle = Obstacle::permission}});
     const Finding finding = judge_named_counts(run, "s").at(0);
     EXPECT_EQ(finding.verdict, Grade::not_measured);
-    EXPECT_EQ(finding.summary, "r1 was not counted (permission). No.");
+    EXPECT_EQ(finding.summary, "r1 was not measured (permission). No.");
     EXPECT_EQ(finding.remedy, "Ask.");
     EXPECT_EQ(unmeasured_events(run), std::vector<std::string>{"r1"});
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "compare/evidence/home_paths.hpp"
+#include "model/device_identity.hpp"
 #include "model/finding.hpp"
 #include "runner/driver_variables.hpp"
 #include "suite/suite.hpp"
@@ -112,8 +113,7 @@ std::string baseline_run_line(const Change& change, const ComparedRuns& runs, co
 
 // A machine may have several like cards, but only one CPU device that matters.
 std::string device_word(const Device& device) {
-    const std::string& identifier = device.uuid.empty() ? device.pci_address : device.uuid;
-    return device.kind == DeviceKind::cpu || identifier.empty() ? device.name : identifier;
+    return device.kind == DeviceKind::cpu ? device.name : identity_of(device).value;
 }
 
 std::string workload_path(const Manifest& manifest, const std::vector<std::string>& suites) {

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 
+#include "judge/counts/count_totals.hpp"
 #include "model/units.hpp"
 
 namespace tickproof {
@@ -15,8 +16,6 @@ namespace {
 constexpr double good_count_error = 0.01;
 // A tenth of that leaves room for the cost of opening and closing a window.
 constexpr double exact_count_error = 0.001;
-// Members of a group are enabled one by one, which can leave running time a hair short of enabled time.
-constexpr double full_running_share = 0.999;
 
 using KnownWindows = std::vector<KnownWindow>;
 
@@ -27,7 +26,7 @@ double breach_of(const KnownWindow& window) {
     if (seen > window.most) {
         return (seen + 1) / (window.most + 1);
     }
-    if (window.running_share >= full_running_share && *window.counted < window.least) {
+    if (!is_multiplexed(window.running_share) && *window.counted < window.least) {
         return (window.least + 1) / (std::max(*window.counted, 0.0) + 1);
     }
     return 1;
@@ -94,7 +93,7 @@ CountGrade choose_grade(const GradedCount& graded) {
     if (graded.outside > 0) {
         return CountGrade::wrong;
     }
-    if (graded.running_share < full_running_share) {
+    if (is_multiplexed(graded.running_share)) {
         return CountGrade::multiplexed;
     }
     if (scatter_of(largest) > good_count_error) {

@@ -14,8 +14,6 @@ namespace {
 
 // A count that repeats within this needs no explanation.
 constexpr double steady_count_spread = 0.01;
-// Fewer runs say nothing of a spread.
-constexpr std::size_t fewest_repetitions = 3;
 // Shared among all the tests of one call.
 constexpr double false_naming_rate = 0.01;
 // A cause must account for this share of the variance, or the real one is still unknown.
@@ -55,11 +53,6 @@ struct Support {
     Cause cause;
     std::string evidence;
 };
-
-double relative_spread(Values values) {
-    const double deviation = standard_deviation(values);
-    return deviation > 0 ? deviation / std::abs(mean(values)) : 0;
-}
 
 class Inquiry {
 public:
@@ -213,7 +206,7 @@ Variation explain_variation(std::span<const Repetition> repetitions, std::span<c
     }
     Variation variation{
         .repetitions = values.size(), .centre = median(values), .spread = relative_spread(values)};
-    variation.varies = values.size() >= fewest_repetitions && variation.spread > steady_count_spread;
+    variation.varies = variation.has_spread() && variation.spread > steady_count_spread;
     if (!variation.varies) {
         return variation;
     }
@@ -248,7 +241,7 @@ std::string cause_clause(const Variation& variation) {
 }
 
 Finding variation_finding(std::string id, const std::string& counter, const Variation& variation) {
-    if (variation.repetitions < fewest_repetitions) {
+    if (!variation.has_spread()) {
         return not_measured(std::move(id),
                             fmt::format("{} was counted too few times to show a spread.", counter),
                             "Repeat the work at least 10 times.");

@@ -58,6 +58,9 @@ struct Control {
     std::vector<double> values;
 };
 
+// Fewer runs say nothing of a spread.
+constexpr std::size_t fewest_repetitions = 3;
+
 struct Variation {
     std::size_t repetitions = 0;
     double centre = 0;  // the median
@@ -66,6 +69,8 @@ struct Variation {
     std::vector<Cause> tested;
     std::optional<Cause> cause;  // empty when the count is steady, or the evidence supports none
     std::string evidence;        // a clause on what supports it
+
+    bool has_spread() const { return repetitions >= fewest_repetitions; }
 };
 
 // Evidence that has nothing to do with the count names a cause in under 1% of calls.

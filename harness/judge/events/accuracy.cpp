@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <map>
+
+#include "stats/line.hpp"
 
 namespace tickproof {
 namespace {
@@ -80,6 +83,30 @@ std::optional<Estimate> shortest_within(const ErrorCurve& curve, double toleranc
         }
     }
     return shortest;
+}
+
+double chain_bias_ns(const Reading& chain, Channel channel, const ChainFit& fit) {
+    const bool clocked =
+        fit.by_own_clock && std::ranges::all_of(chain.samples(), [](const Sample& sample) {
+            return sample.own_clock && elapsed(sample.own_clock->begin, sample.own_clock->end) > 0;
+        });
+    std::map<int, std::vector<double>> lengths_by_variant;
+    for (const Sample& sample : chain.samples()) {
+        if (const std::int64_t steps = chain.variant(sample).size; steps > 0) {
+            lengths_by_variant[sample.variant].push_back(static_cast<double>(
+                clocked ? elapsed(sample.own_clock->begin, sample.own_clock->end) : steps));
+        }
+    }
+    std::vector<double> lengths;
+    std::vector<double> reading_ns;
+    std::vector<double> weights;
+    for (const auto& [variant, values] : lengths_by_variant) {
+        lengths.push_back(fit.centre(values));
+        reading_ns.push_back(fit.centre(chain.values(channel, variant)));
+        // Each length weighs by its relative error, or the longest would decide alone.
+        weights.push_back(1 / std::pow(std::max(reading_ns.back(), 1.0), 2));
+    }
+    return fit_line(lengths, reading_ns, weights).intercept;
 }
 
 }  // namespace tickproof

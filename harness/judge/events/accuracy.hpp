@@ -1,14 +1,12 @@
 // How far a timer's readings lie from the truth, over a ladder of durations.
 #pragma once
 
-#include <algorithm>
-#include <cmath>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "judge/reading.hpp"
 #include "stats/estimate.hpp"
-#include "stats/line.hpp"
 
 namespace tickproof {
 
@@ -41,14 +39,14 @@ ErrorCurve error_curve(std::span<const Ladder> processes, Correction correction,
 // The duration from which on every measured one is read within the tolerance; empty if the longest is not.
 std::optional<Estimate> shortest_within(const ErrorCurve& curve, double tolerance);
 
+struct ChainFit {
+    double (*centre)(Values) = median;  // of the readings of one length
+    // Takes a length from the kernel's own clock, where every launch has one, and not from its steps. That
+    // clock's rate does not matter to an intercept.
+    bool by_own_clock = false;
+};
+
 // What a timer reads for no work. A dependent chain is linear in its length, so that is its line's intercept.
-// Each length weighs by its relative error, or the longest would decide alone.
-inline double chain_bias_ns(Values steps, Values median_ns) {
-    std::vector<double> weights;
-    for (const double reading_ns : median_ns) {
-        weights.push_back(1 / std::pow(std::max(reading_ns, 1.0), 2));
-    }
-    return fit_line(steps, median_ns, weights).intercept;
-}
+double chain_bias_ns(const Reading& chain, Channel channel, const ChainFit& fit = {});
 
 }  // namespace tickproof

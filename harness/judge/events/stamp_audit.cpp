@@ -1,7 +1,5 @@
 #include "judge/events/stamp_audit.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <limits>
 #include <numeric>
@@ -9,62 +7,27 @@
 #include "judge/job_kinds.hpp"
 #include "judge/reading.hpp"
 #include "model/parallel.hpp"
-#include "model/units.hpp"
-#include "stats/tick.hpp"
 
 namespace tickproof {
 namespace {
 
 using TrialsByProcess = std::map<int, std::vector<const Trial*>>;
 
-// With no measured tick, the smallest step seen bounds it; and no timer in use is coarser than this.
-constexpr double coarsest_tick_ns = 20 * millisecond;
-
-// On a steady device, kernels of 20 and 100 ms look like a tick of 20 ms. The short steps between them refute
-// it.
-std::optional<double> unrefuted_tick(const std::vector<std::int64_t>& steps) {
-    constexpr double most_strays = 0.1;
-    const std::optional<double> tick_ns = find_tick(steps);
-    const auto finer = std::ranges::count_if(steps, [&](std::int64_t step) {
-        return step > 0 && static_cast<double>(step) < tick_ns.value_or(0) / 2;
-    });
-    return static_cast<double>(finer) > most_strays * static_cast<double>(steps.size()) ? std::nullopt
-                                                                                        : tick_ns;
-}
-
-struct TrialSteps {
-    std::optional<double> tick_ns;
-    double smallest_ns = coarsest_tick_ns;
-};
-
-TrialSteps steps_of(const Trial& trial, Stamp stamp) {
-    const std::vector<std::int64_t> steps = stamp_steps(trial.samples, stamp);
-    TrialSteps found{.tick_ns = unrefuted_tick(steps)};
-    for (const std::int64_t step : steps) {
-        if (step > 0) {
-            found.smallest_ns = std::min(found.smallest_ns, static_cast<double>(step));
+void measure_ticks(const Run& run, StampAudit& audit) {
+    std::vector<SeenTicks> seen(run.trials.size());
+    in_parallel(seen.size(),
+                [&](std::size_t trial) { seen[trial] = seen_ticks(events_of(run.trials[trial].samples)); });
+    audit.ticks = allowed_ticks(seen);
+    audit.ticks.claimed_ns = static_cast<double>(run.manifest.device.claimed_tick_ns);
+    for (std::size_t trial = 0; trial < seen.size(); ++trial) {
+        for (const Stamp stamp : all_stamps) {
+            if (const std::optional<double> tick_ns =
+                    seen[trial].at(static_cast<std::size_t>(stamp)).tick_ns) {
+                audit.trial_ticks[stamp].push_back(
+                    {static_cast<double>(run.trials[trial].context_age_ns), *tick_ns});
+            }
         }
     }
-    return found;
-}
-
-void measure_ticks(const Run& run, Stamp stamp, StampAudit& audit) {
-    std::vector<TrialSteps> steps(run.trials.size());
-    in_parallel(steps.size(), [&](std::size_t trial) { steps[trial] = steps_of(run.trials[trial], stamp); });
-
-    std::optional<double> coarsest;
-    double smallest_step_ns = coarsest_tick_ns;
-    for (std::size_t trial = 0; trial < steps.size(); ++trial) {
-        if (const std::optional<double> tick_ns = steps[trial].tick_ns) {
-            coarsest = std::max(coarsest.value_or(0), *tick_ns);
-            audit.trial_ticks[stamp].push_back(
-                {static_cast<double>(run.trials[trial].context_age_ns), *tick_ns});
-        }
-        smallest_step_ns = std::min(smallest_step_ns, steps[trial].smallest_ns);
-    }
-    // The extra nanosecond is for ticks that are not whole, whose stamps are rounded.
-    audit.ticks.ns.at(static_cast<std::size_t>(stamp)) =
-        std::min(coarsest.value_or(smallest_step_ns), coarsest_tick_ns) + 1;
 }
 
 // Some devices step their own clock only every microsecond or so.
@@ -115,11 +78,9 @@ std::map<std::string, double> best_unit_times(const Run& run) {
 ObservedEvent observe(const StampAudit& audit, const Job& job, const Trial& trial, const Sample& sample,
                       double floor_ns) {
     const Variant& variant = job.timing.variants.at(sample.variant);
-    ObservedEvent event{.stamps = *sample.stamps,
-                        .host_ns = {{sample.host_begin_ns, sample.host_end_ns}},
-                        .in_order_queue = sample.queue,
-                        .device_timer = trial.device_timer,
-                        .floor_ns = floor_ns};
+    ObservedEvent event = event_of(sample);
+    event.device_timer = trial.device_timer;
+    event.floor_ns = floor_ns;
     if (const auto rate = audit.own_clock_rates.find(trial.process);
         sample.own_clock && rate != audit.own_clock_rates.end()) {
         const auto ticks = static_cast<double>(elapsed(sample.own_clock->begin, sample.own_clock->end));
@@ -147,9 +108,7 @@ void tally_violations(const std::vector<Violation>& violations, const Origins& o
         StampAudit::Tally& tally = violation.fault == Fault::missing && origin.kind == CommandKind::marker
                                        ? events.unstamped_markers
                                        : events.faults[violation.fault];
-        if (tally.events++ == 0) {
-            tally.example = fmt::format("in {}, {}", job.name, violation.evidence);
-        }
+        tally.add(violation, "in " + job.name);
         tally.jobs.insert(job.name);
         StampAudit::Affected& affected = tally.by_command[origin.kind];
         ++affected.events;
@@ -169,25 +128,18 @@ bool StampAudit::has(Fault fault) const {
                                [fault](const auto& suite) { return suite.second.faults.contains(fault); });
 }
 
-std::vector<std::int64_t> stamp_steps(std::span<const Sample> samples, Stamp stamp) {
-    std::vector<std::int64_t> steps;
-    std::uint64_t previous = 0;
-    for (const Sample& sample : samples) {
-        const std::uint64_t value = sample.stamps ? (*sample.stamps)[stamp].value_or(0) : 0;
-        if (value != 0 && previous != 0) {
-            steps.push_back(elapsed(previous, value));
-        }
-        previous = value != 0 ? value : previous;
+std::optional<double> StampAudit::own_clock_ns(const Trial& trial, const Sample& sample) const {
+    const auto rate = own_clock_rates.find(trial.process);
+    if (!sample.own_clock || rate == own_clock_rates.end()) {
+        return std::nullopt;
     }
-    return steps;
+    return static_cast<double>(elapsed(sample.own_clock->begin, sample.own_clock->end)) /
+           rate->second.middle();
 }
 
 StampAudit audit_stamps(const Run& run) {
-    StampAudit audit{.ticks = {.claimed_ns = static_cast<double>(run.manifest.device.claimed_tick_ns)},
-                     .best_unit_ns = best_unit_times(run)};
-    for (const Stamp stamp : all_stamps) {
-        measure_ticks(run, stamp, audit);
-    }
+    StampAudit audit{.best_unit_ns = best_unit_times(run)};
+    measure_ticks(run, audit);
     TrialsByProcess processes;
     for (const Trial& trial : run.trials) {
         if (trial.status == Status::ok) {

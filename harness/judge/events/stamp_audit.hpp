@@ -1,6 +1,6 @@
 #pragma once
 
-#include <array>
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <set>
@@ -19,14 +19,12 @@ struct StampAudit {
         std::int64_t events = 0;
         std::set<std::size_t> trials;
     };
-    struct Tally {
-        std::size_t events = 0;
+    struct Tally : FaultTally {
         std::map<CommandKind, Affected> by_command;
         std::set<std::string> jobs;
-        std::string example;
     };
     struct SuiteEvents {
-        std::size_t checked = 0;
+        std::int64_t checked = 0;
         std::map<CommandKind, std::int64_t> checked_by_command;
         std::map<Fault, Tally> faults;
         Tally unstamped_markers;  // a fault, but one that says nothing of other commands
@@ -50,11 +48,11 @@ struct StampAudit {
     // Some events were checked, and none showed a fault.
     bool trusted() const;
     bool has(Fault fault) const;
+
+    // How long the kernel ran by its own clock. Empty without one that ran steadily.
+    std::optional<double> own_clock_ns(const Trial& trial, const Sample& sample) const;
 };
 
 StampAudit audit_stamps(const Run& run);
-
-// The differences between one stamp's values in successive samples.
-std::vector<std::int64_t> stamp_steps(std::span<const Sample> samples, Stamp stamp);
 
 }  // namespace tickproof

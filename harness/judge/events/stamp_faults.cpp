@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "model/parallel.hpp"
 #include "model/units.hpp"
@@ -53,16 +55,17 @@ std::string capitals(Stamp stamp) {
 }
 
 // A counter may start at the first command, so only that command's early stamps can be a true zero.
-BrokenRule absent_stamp(const Stamps& stamps, bool first_of_stream) {
+BrokenRule absent_stamp(const ObservedEvent& event, bool first_of_stream) {
+    const Stamps& stamps = event.stamps;
     if (stamps.status != 0) {
         return fmt::format("the event's status is {} after the wait, not complete", stamps.status);
     }
-    // COMPLETE came with OpenCL 2.0, and older drivers rightly lack it.
     for (const Stamp stamp : {Stamp::end, Stamp::start, Stamp::submit, Stamp::queued}) {
-        if (!stamps[stamp]) {
+        if (!stamps[stamp] && event.promised.contains(stamp)) {
             return fmt::format("the driver gave no {}", capitals(stamp));
         }
-        if (*stamps[stamp] == 0 && (!first_of_stream || stamp == Stamp::end)) {
+        if (stamps[stamp] == 0U && !event.may_be_zero.contains(stamp) &&
+            (!first_of_stream || stamp == Stamp::end)) {
             return fmt::format("{} is zero", capitals(stamp));
         }
     }
@@ -70,12 +73,12 @@ BrokenRule absent_stamp(const Stamps& stamps, bool first_of_stream) {
 }
 
 std::optional<StepBack> stamps_out_of_order(const ObservedEvent& event, const Ticks& ticks) {
-    for (std::size_t next = 1; next < all_stamps.size(); ++next) {
-        const Stamp earlier = all_stamps.at(next - 1);
-        const Stamp later = all_stamps.at(next);
-        if (later == Stamp::complete && event.stamps[later].value_or(0) == 0) {
+    std::optional<Stamp> previous;
+    for (const Stamp later : all_stamps) {
+        if (!event.stamps[later] || (later == Stamp::complete && event.stamps[later] == 0U)) {
             continue;
         }
+        const Stamp earlier = std::exchange(previous, later).value_or(later);
         const std::uint64_t before = *event.stamps[earlier];
         const std::uint64_t after = *event.stamps[later];
         const double back_ns = -static_cast<double>(elapsed(before, after));
@@ -166,29 +169,33 @@ private:
     }
 
     void check_presence(std::size_t index) {
-        if (const BrokenRule absent = absent_stamp(events_[index].stamps, index == 0)) {
+        if (const BrokenRule absent = absent_stamp(events_[index], index == 0)) {
             accuse(index, Fault::missing, *absent);
         }
     }
 
+    bool clock_moved(const ObservedEvent& earlier, const ObservedEvent& later) const {
+        return static_cast<double>(later.bracketed().host_begin_ns - earlier.bracketed().host_end_ns) >
+               ticks_.duration_slack_ns();
+    }
+
     // Stamps that come back after the clock must have moved: once from a reused event, or as a constant.
+    // Without the host's clock, nothing says that it must have, unless no event of the stream differs.
     void check_repeats() {
         constexpr std::size_t repeats_of_a_constant = 8;
         std::map<std::array<std::uint64_t, 2>, std::vector<std::size_t>> holders;
         each_sound([&](std::size_t index) {
             const ObservedEvent& event = events_[index];
-            if (!event.host_ns) {
-                return;
-            }
             auto& same = holders[{*event.stamps[Stamp::start], *event.stamps[Stamp::end]}];
-            if (same.empty() || static_cast<double>(event.bracketed().host_begin_ns -
-                                                    events_[same.front()].bracketed().host_end_ns) >
-                                    ticks_.duration_slack_ns()) {
+            if (same.empty() || !event.host_ns || clock_moved(events_[same.front()], event)) {
                 same.push_back(index);
             }
         });
         for (const auto& [stamps, same] : holders) {
             const bool constant = same.size() > repeats_of_a_constant;
+            if (!events_[same.front()].host_ns && !(constant && same.size() == events_.size())) {
+                continue;
+            }
             for (const std::size_t index : std::span(same).subspan(constant ? 0 : 1)) {
                 accuse(index, constant ? Fault::missing : Fault::impossible,
                        constant ? fmt::format("START and END are always {} and {}", stamps[0], stamps[1])
@@ -315,14 +322,6 @@ std::optional<Fault> common_cause(const std::vector<Violation>& violations, bool
 
 }  // namespace
 
-double ObservedEvent::duration_ns() const {
-    return static_cast<double>(elapsed(*stamps[Stamp::start], *stamps[Stamp::end]));
-}
-
-Bracketed ObservedEvent::bracketed() const {
-    return {*stamps[Stamp::start], *stamps[Stamp::end], (*host_ns)[0], (*host_ns)[1]};
-}
-
 StampVerdict find_stamp_faults(std::span<const EventStream> streams, const Ticks& ticks) {
     std::vector<StreamCheck> checks;
     for (const EventStream& events : streams) {
@@ -365,6 +364,33 @@ std::string_view describe_fault(Fault fault) {
                                                                               "a crash",
                                                                               "a hang"};
     return phrases.at(static_cast<std::size_t>(fault));
+}
+
+void FaultTally::add(const Violation& violation, std::string where) {
+    if (events++ == 0) {
+        place = std::move(where);
+        evidence = violation.evidence;
+    }
+}
+
+Finding stamp_fault_finding(Fault fault, const FaultTally& tally, std::int64_t checked, std::string remedy,
+                            std::string_view noun) {
+    return {
+        .id = fmt::format("stamps/{}", name_of(fault)),
+        .verdict = Grade::untrusted,
+        .fault = fault,
+        .value = static_cast<double>(tally.events),
+        .unit = "events",
+        .summary = fmt::format("The event timer is untrusted: {} in {} of {}; {}.", describe_fault(fault),
+                               fmt::group_digits(tally.events), show_count(checked, noun), tally.example()),
+        .remedy = std::move(remedy)};
+}
+
+Finding sound_stamps_finding(std::int64_t checked, std::string_view noun) {
+    return {.id = "stamps",
+            .value = static_cast<double>(checked),
+            .unit = "events",
+            .summary = fmt::format("No timer fault in {}.", show_count(checked, noun))};
 }
 
 }  // namespace tickproof

@@ -1,44 +1,19 @@
 // Proofs that an event timer is broken. Each is an inequality that no load can break, tried on every event.
 #pragma once
 
-#include <array>
+#include <algorithm>
 #include <cstddef>
-#include <optional>
+#include <cstdint>
+#include <map>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "judge/events/clock_rate.hpp"
+#include "judge/events/event_log.hpp"
 #include "model/finding.hpp"
-#include "model/trial.hpp"
 
 namespace tickproof {
-
-// One event, and whatever is known about it from outside the timer.
-struct ObservedEvent {
-    Stamps stamps;
-    std::optional<std::array<std::int64_t, 2>> host_ns;  // before the enqueue, and after the wait
-    std::optional<int> in_order_queue;
-    std::optional<TimerBracket> device_timer;
-    double own_clock_ns = 0;  // the kernel's own clock proves at least this long
-    double floor_ns = 0;      // the work cannot be done faster than this
-
-    // Both need START and END, and the second needs host_ns.
-    double duration_ns() const;
-    Bracketed bracketed() const;
-};
-
-// One process's events, in the order they were enqueued.
-using EventStream = std::vector<ObservedEvent>;
-
-// The step of each stamp, which the inequalities allow for.
-struct Ticks {
-    std::array<double, all_stamps.size()> ns{};
-    double claimed_ns = 0;
-
-    double of(Stamp stamp) const { return ns.at(static_cast<std::size_t>(stamp)); }
-    double duration_slack_ns() const { return of(Stamp::start) + of(Stamp::end); }
-};
 
 struct Violation {
     std::size_t stream = 0;
@@ -56,5 +31,27 @@ StampVerdict find_stamp_faults(std::span<const EventStream> streams, const Ticks
 
 // What the fault means for a user, as a noun phrase: "stamps out of order".
 std::string_view describe_fault(Fault fault);
+
+// The events that showed one fault, and the first of them.
+struct FaultTally {
+    std::int64_t events = 0;
+    std::string place;  // "on line 6", or empty
+    std::string evidence;
+
+    void add(const Violation& violation, std::string where = {});
+    std::string example() const { return place.empty() ? evidence : place + ", " + evidence; }
+};
+using FaultTallies = std::map<Fault, FaultTally>;
+
+// Of tallies by fault, not empty. A timer that is broken in one way also breaks other rules now and then.
+template <typename Tallies>
+const auto& commonest_fault(const Tallies& tallies) {
+    return *std::ranges::max_element(tallies, {}, [](const auto& entry) { return entry.second.events; });
+}
+
+// "stamps/FAULT" and "stamps". `noun` is what was checked.
+Finding stamp_fault_finding(Fault fault, const FaultTally& tally, std::int64_t checked, std::string remedy,
+                            std::string_view noun = "event");
+Finding sound_stamps_finding(std::int64_t checked, std::string_view noun = "event");
 
 }  // namespace tickproof

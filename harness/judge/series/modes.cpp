@@ -1,9 +1,14 @@
 #include "judge/series/modes.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <numbers>
+#include <utility>
+
+#include "model/units.hpp"
 
 namespace tickproof {
 namespace {
@@ -121,21 +126,24 @@ std::vector<TimingMode> find_modes(Values series, double tick) {
 }
 
 std::vector<TimingMode> find_common_modes(Replicates processes, double tick) {
-    std::vector<std::vector<TimingMode>> found;
+    std::vector<std::vector<TimingMode>> by_process;
     for (const std::vector<double>& series : processes) {
-        if (auto modes = find_modes(series, tick); !modes.empty()) {
-            found.push_back(std::move(modes));
-        }
+        by_process.push_back(find_modes(series, tick));
     }
-    if (found.empty()) {
+    return common_modes(std::move(by_process));
+}
+
+std::vector<TimingMode> common_modes(std::vector<std::vector<TimingMode>> by_process) {
+    std::erase_if(by_process, [](const auto& modes) { return modes.empty(); });
+    if (by_process.empty()) {
         return {};
     }
-    std::ranges::sort(found, {}, [](const auto& modes) { return modes.size(); });
-    std::vector<TimingMode> common(found[(found.size() - 1) / 2].size());
+    std::ranges::sort(by_process, {}, [](const auto& modes) { return modes.size(); });
+    std::vector<TimingMode> common(by_process[(by_process.size() - 1) / 2].size());
     for (std::size_t index = 0; index < common.size(); ++index) {
         std::vector<double> centres;
         std::vector<double> shares;
-        for (const std::vector<TimingMode>& modes : found) {
+        for (const std::vector<TimingMode>& modes : by_process) {
             if (modes.size() == common.size()) {
                 centres.push_back(modes[index].centre);
                 shares.push_back(modes[index].share);
@@ -144,6 +152,29 @@ std::vector<TimingMode> find_common_modes(Replicates processes, double tick) {
         common[index] = {.centre = median(centres), .share = median(shares)};
     }
     return common;
+}
+
+std::string describe_modes(const std::vector<TimingMode>& modes, const std::string& unit) {
+    if (modes.size() == 1) {
+        return "Timings gather around one value, " + show_quantity(modes.front().centre, unit);
+    }
+    std::vector<std::string> parts(modes.size());
+    std::ranges::transform(modes, parts.begin(), [&](const TimingMode& mode) {
+        return fmt::format("{} ({})", show_quantity(mode.centre, unit), show_percent(mode.share));
+    });
+    return fmt::format("Timings fall into {} modes: {}", modes.size(), fmt::join(parts, ", "));
+}
+
+Finding grade_modes(std::string id, const std::vector<TimingMode>& modes, const std::string& unit) {
+    const bool several = modes.size() > 1;
+    return {
+        .id = std::move(id),
+        .verdict = several ? Grade::limited : Grade::trusted,
+        .value = static_cast<double>(modes.size()),
+        .unit = "modes",
+        .summary = describe_modes(modes, unit) + ".",
+        .remedy = several ? "Report each mode and its share: a median can jump from one to the other." : "",
+        .key = several};
 }
 
 }  // namespace tickproof

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
+#include "model/finding.hpp"
 #include "stats/summary.hpp"
 
 namespace tickproof {
@@ -18,5 +20,10 @@ std::vector<TimingMode> find_modes(Values series, double tick = 0);
 
 // The most modes that more than half of the processes show, each as the median over those processes.
 std::vector<TimingMode> find_common_modes(Replicates processes, double tick = 0);
+std::vector<TimingMode> common_modes(std::vector<std::vector<TimingMode>> by_process);
+
+// Both need a mode. The first is a clause, fit for a figure's title.
+std::string describe_modes(const std::vector<TimingMode>& modes, const std::string& unit);
+Finding grade_modes(std::string id, const std::vector<TimingMode>& modes, const std::string& unit);
 
 }  // namespace tickproof

@@ -185,6 +185,10 @@ bool same_period(double one, double other) {
     return std::abs(one - other) <= period_jitter * std::max(one, other);
 }
 
+double least_stall(Values series, StallSize size, double tick) {
+    return std::max({size.ns, size.share * median(series), 2 * tick});
+}
+
 double slow_threshold(Values series, double least_excess) {
     return median(series) + std::max(least_excess, slow_z * robust_spread(series));
 }

@@ -17,6 +17,21 @@ struct Recurrence {
     double excess = 0;  // how far they typically lie above the median
 };
 
+// A stall exceeds the median by both of these, and by two ticks.
+struct StallSize {
+    double share = 0;  // of the median
+    double ns = 0;
+};
+// In a series of any unit. A regular return is what proves it, so it may be small.
+constexpr StallSize recurring_stall{.share = 0.1};
+// From launch to launch: above a page fault or a timer interrupt in the harness itself.
+constexpr StallSize launch_stall{.share = 0.5, .ns = 25'000};
+// With no period to prove it: far beyond what scheduling adds to most runs.
+constexpr StallSize lone_stall{.share = 4, .ns = 200'000};
+
+// The `least_excess` that makes a value of this series a stall.
+double least_stall(Values series, StallSize size, double tick = 0);
+
 // A value above this is slow: at least `least_excess` over the median, and clear of the ordinary scatter.
 double slow_threshold(Values series, double least_excess);
 

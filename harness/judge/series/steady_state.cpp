@@ -2,10 +2,14 @@
 // faster than or level with the last quarter, and the class is read from the pattern of marks.
 #include "judge/series/steady_state.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
+#include <utility>
 #include <vector>
 
+#include "model/units.hpp"
 #include "stats/serial.hpp"
 
 namespace tickproof {
@@ -69,12 +73,10 @@ SeriesNoise noise_of(Values series, const std::vector<SeriesWindow>& windows) {
             }
         }
     }
-    // Deciles, because a second mode hides from the median deviation.
-    constexpr double normal_decile_range = 2.563;
     // Taking out each window's level takes some noise with it, most of all from short windows.
     const double restored = 1 + 3 / static_cast<double>(windows.back().size);
     const double correlation = std::clamp(restored * autocorrelation(ranks(residuals), 1), 0.0, 0.95);
-    return {.spread = restored * (quantile(residuals, 0.9) - quantile(residuals, 0.1)) / normal_decile_range,
+    return {.spread = restored * decile_spread(residuals),
             .far = quantile(residuals, 0.99),
             .memory = (1 + correlation) / (1 - correlation)};
 }
@@ -219,6 +221,36 @@ std::optional<SeriesShape> classify_replicates(Replicates processes) {
         shape.discard.reset();
     }
     return shape;
+}
+
+std::string describe_shape(const std::string& timings, const SeriesShape& shape, const std::string& unit) {
+    const std::string early = show_quantity(shape.early, unit);
+    const std::string late = show_quantity(shape.late, unit);
+    switch (shape.kind) {
+        case SeriesClass::flat:
+            return fmt::format("{} are flat at {}", timings, late);
+        case SeriesClass::warmup:
+            return fmt::format("{} warm up from {} to {} over {}", timings, early, late,
+                               show_count(static_cast<std::int64_t>(shape.discard.value_or(0)), "run"));
+        case SeriesClass::slowdown:
+            return fmt::format("{} slow down from {} to {} as a process goes on", timings, early, late);
+        default:
+            return fmt::format("{} move around {} and reach no steady state", timings, late);
+    }
+}
+
+Finding grade_shape(std::string id, const std::string& description, const SeriesShape& shape) {
+    // In the order of SeriesClass.
+    constexpr std::array remedies{
+        "", "Discard those runs in every new process.",
+        "Check for throttling or a leak, and compare only runs of equal length.",
+        "Look for other work or changing clocks; alternate what you compare, in many processes."};
+    return {.id = std::move(id),
+            .verdict = shape.kind == SeriesClass::flat ? Grade::trusted : Grade::limited,
+            .summary = description + ".",
+            .remedy = remedies.at(static_cast<std::size_t>(shape.kind)),
+            .key = true,
+            .details = {{"class", std::string(name_of(shape.kind))}}};
 }
 
 std::vector<double> median_series(Replicates processes) {

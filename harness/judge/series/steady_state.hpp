@@ -3,8 +3,10 @@
 #include <array>
 #include <cstddef>
 #include <optional>
+#include <string>
 #include <string_view>
 
+#include "model/finding.hpp"
 #include "stats/summary.hpp"
 
 namespace tickproof {
@@ -28,6 +30,12 @@ std::optional<SeriesShape> classify_series(Values series);
 
 // The same for a series from each process: a warm-up or a slowdown must repeat in most of them.
 std::optional<SeriesShape> classify_replicates(Replicates processes);
+
+// A clause, fit for a figure's title, whose subject is `timings`.
+std::string describe_shape(const std::string& timings, const SeriesShape& shape, const std::string& unit);
+
+// Details: class.
+Finding grade_shape(std::string id, const std::string& description, const SeriesShape& shape);
 
 // The median over the processes at each position, as far as the shortest series goes.
 std::vector<double> median_series(Replicates processes);

@@ -13,6 +13,7 @@
 
 #include "lab/store/layout.hpp"
 #include "lab/store/store_records.hpp"
+#include "model/device_identity.hpp"
 #include "model/error.hpp"
 #include "system/files.hpp"
 #include "system/time.hpp"
@@ -275,11 +276,8 @@ std::string new_device_name(const Device& device) {
     if (device.kind == DeviceKind::cpu) {
         return "cpu";
     }
-    if (!device.uuid.empty()) {
-        return "uuid-" + device.uuid;
-    }
-    if (!device.pci_address.empty()) {
-        return "pci-" + boost::replace_all_copy(device.pci_address, ":", "-");
+    if (const auto [by, value] = identity_of(device); by > Identifier::name) {
+        return (by == Identifier::uuid ? "uuid-" : "pci-") + boost::replace_all_copy(value, ":", "-");
     }
     const std::string maker = device.vendor.substr(0, device.vendor.find_first_of(" (,"));
     return fmt::format("{}-{}-{}", name_of(device.kind), maker, device.device_index);
@@ -291,15 +289,9 @@ std::string known_uuid(const DeviceState& state) {
     return state.key.device.starts_with(prefix) ? state.key.device.substr(prefix.size()) : state.device.uuid;
 }
 
-// A UUID follows a card from slot to slot, so it outranks the address, and two that differ are two cards.
-enum class Likeness { none, slot, uuid };
-
-Likeness likeness(const DeviceState& state, const Device& device) {
-    if (const std::string uuid = known_uuid(state); !uuid.empty() && !device.uuid.empty()) {
-        return uuid == device.uuid ? Likeness::uuid : Likeness::none;
-    }
-    const bool same_slot = !device.pci_address.empty() && device.pci_address == state.device.pci_address;
-    return same_slot ? Likeness::slot : Likeness::none;
+// Like cards share a name, so that makes no match.
+Identifier likeness(const DeviceState& state, const Device& device) {
+    return shared_identity({.pci_address = state.device.pci_address, .uuid = known_uuid(state)}, device).by;
 }
 
 }  // namespace
@@ -312,7 +304,7 @@ DeviceKey LabStore::key_for(const std::string& host, const Device& device) const
             const bool seen = state.latest && state.latest->has_run();
             return std::tuple(likeness(state, device), !state.retired, seen ? state.latest->id : "");
         });
-        if (best != known.end() && likeness(*best, device) != Likeness::none) {
+        if (best != known.end() && likeness(*best, device) != Identifier::none) {
             return best->key;
         }
     }

@@ -13,66 +13,28 @@
 namespace tickproof {
 namespace {
 
-// One event over some trials.
-struct CountTally {
-    std::vector<double> values;  // one from each trial that measured it
+// One event in one case.
+struct CaseTally : CountTally {
     std::string per = "trial";
-    std::string unit;
-    double running_share = 1;
-    bool user_only = false;
-    std::int64_t missed = 0;  // trials
-    std::string reason;
-    std::string remedy;
-    std::optional<Obstacle> obstacle;
-
-    void add(const Trial& trial, const std::string& event, double divisor = 1) {
-        std::map<int, std::vector<Count>> windows;
-        for (const Count& count : trial.counts) {
-            if (count.event == event) {
-                windows[count.window].push_back(count);
-                user_only = user_only || (count.raw && count.scope == Scope::user);
-                obstacle = obstacle ? obstacle : count.obstacle;
-            }
-        }
-        double sum = 0;
-        for (const auto& [window, counts] : windows) {
-            const CountTotal total = total_of(counts, event, window);
-            if (!total.value) {
-                ++missed;
-                reason = total.reason;
-                remedy = total.remedy;
-                return;
-            }
-            sum += *total.value;
-            unit = total.unit;
-            running_share = std::min(running_share, total.running_share);
-        }
-        if (!windows.empty()) {
-            values.push_back(sum / divisor);
-        }
-    }
-
-    std::string shown_mean() const {
-        if (values.empty()) {
-            return "not measured";
-        }
-        const double value = mean(values);
-        if (unit == "ns" || unit == "B") {
-            return unit == "B" ? show_bytes(value) : show_time(value);
-        }
-        return show_number(value) + (unit.empty() ? "" : " " + unit);
-    }
-
-    // The standard deviation between processes, as a share of the mean.
-    std::optional<double> spread() const {
-        if (values.size() < 2) {
-            return std::nullopt;
-        }
-        return mean(values) > 0 ? standard_deviation(values) / mean(values) : 0;
-    }
 };
+using TallyByCase = std::map<std::string, CaseTally>;
 
-using TallyByCase = std::map<std::string, CountTally>;
+std::vector<CountTotal> window_totals(const Trial& trial, const std::string& event) {
+    std::map<int, std::vector<Count>> windows;
+    for (const Count& count : trial.counts) {
+        if (count.event == event) {
+            windows[count.window].push_back(count);
+        }
+    }
+    std::vector<CountTotal> totals(windows.size());
+    std::ranges::transform(windows, totals.begin(),
+                           [&](const auto& window) { return total_of(window.second, event, window.first); });
+    return totals;
+}
+
+std::string shown_mean(const CountTally& tally) {
+    return tally.values.empty() ? "not measured" : show_quantity(mean(tally.values), tally.unit);
+}
 
 bool job_names(const Job& job, const std::string& event) {
     return std::ranges::count(job.events, event) > 0;
@@ -84,9 +46,9 @@ TallyByCase tally_cases(const Run& run, const std::string& suite, const std::str
         const Job& job = run.manifest.jobs.at(trial.job);
         if (trial.status == Status::ok && job.suite == suite && job_names(job, event)) {
             const std::size_t launches = trial.samples.size() - trial.warmup_samples;
-            CountTally& tally = cases[job.name];
+            CaseTally& tally = cases[job.name];
             tally.per = launches > 0 ? "launch" : "trial";
-            tally.add(trial, event, static_cast<double>(std::max<std::size_t>(launches, 1)));
+            tally.add(window_totals(trial, event), static_cast<double>(std::max<std::size_t>(launches, 1)));
         }
     }
     return cases;
@@ -111,74 +73,62 @@ const TallyByCase::value_type* median_case(const TallyByCase& cases) {
 Table table_of_cases(const TallyByCase& cases) {
     Table table{.columns = {"Case", "Count", "For each", "Spread", "Processes", "On the PMU"}};
     for (const auto& [name, tally] : cases) {
-        const std::optional<double> spread = tally.spread();
-        table.rows.push_back({name, tally.shown_mean(), tally.per, spread ? show_percent(*spread) : "",
+        table.rows.push_back({name, shown_mean(tally), tally.per,
+                              tally.values.size() > 1 ? show_percent(relative_spread(tally.values)) : "",
                               std::to_string(tally.values.size()),
                               tally.values.empty() ? "" : show_percent(tally.running_share)});
     }
     return table;
 }
 
-Finding unmeasured_count(const std::string& event, const TallyByCase& cases) {
-    const CountTally tally = cases.empty() ? CountTally{} : cases.begin()->second;
-    Finding finding =
-        not_measured("counts/" + event,
-                     fmt::format("{} was not counted{}. {}", event,
-                                 tally.obstacle ? fmt::format(" ({})", name_of(*tally.obstacle)) : "",
-                                 tally.reason.empty() ? "The suite has no usable trial that could count it."
-                                                      : tally.reason),
-                     tally.remedy);
-    if (tally.obstacle) {
-        finding.details["obstacle"] = std::string(name_of(*tally.obstacle));
-    }
-    return finding;
-}
-
-void add_count_caveats(Finding& finding, const TallyByCase& cases) {
+// The clauses on what limits the count, each after a semicolon. Adds their details and remedy.
+std::string count_caveats(Finding& finding, const TallyByCase& cases) {
     double running_share = 1;
     std::int64_t missed = 0;
     for (const auto& [name, tally] : cases) {
         running_share = std::min(running_share, tally.running_share);
         missed += tally.missed;
-        finding.remedy = tally.missed > 0 ? tally.remedy : finding.remedy;
+        finding.remedy = tally.missed > 0 ? tally.gap.remedy : finding.remedy;
     }
     finding.details["running_share"] = running_share;
-    if (running_share < 1) {
-        finding.summary +=
+    std::string clauses;
+    if (is_multiplexed(running_share)) {
+        clauses +=
             fmt::format("; multiplexed, it ran for as little as {} of a trial", show_percent(running_share));
     }
     if (missed > 0) {
-        finding.summary += fmt::format("; {} did not count it", show_count(missed, "trial"));
+        clauses += fmt::format("; {} did not count it", show_count(missed, "trial"));
     }
+    return clauses;
 }
 
-// A running machine always uses energy, but a virtual one may list the counter all the same.
 bool stood_still(const CountTally& tally) {
-    return tally.values.empty() || (tally.unit.starts_with('J') && maximum(tally.values) == 0);
+    return tally.values.empty() || tally.is_dead();
 }
 
 Finding named_count(const std::string& event, const TallyByCase& cases, const std::string& figure_name) {
+    const std::string id = "counts/" + event;
     const auto* const middle = median_case(cases);
     if (middle == nullptr) {
-        return unmeasured_count(event, cases);
+        const bool tried = !cases.empty() && !cases.begin()->second.gap.reason.empty();
+        return gap_finding(id, event,
+                           tried ? cases.begin()->second.gap
+                                 : CountGap{.reason = "The suite has no usable trial that could count it."});
+    }
+    if (std::ranges::all_of(cases, [](const auto& entry) { return stood_still(entry.second); })) {
+        return gap_finding(id, event, dead_counter_gap());
     }
     const auto& [name, tally] = *middle;
-    if (std::ranges::all_of(cases, [](const auto& entry) { return stood_still(entry.second); })) {
-        return not_measured("counts/" + event,
-                            fmt::format("{} never moved, so the hardware does not really count it.", event),
-                            "Use bare metal, or count over longer trials.");
-    }
     const Estimate count = estimate(tally.values);
     const std::string claim =
-        fmt::format("{} counts {} a {}{} in the median case, {}", event, tally.shown_mean(), tally.per,
+        fmt::format("{} counts {} a {}{} in the median case, {}", event, shown_mean(tally), tally.per,
                     tally.user_only ? " in user space" : "", name);
     Finding finding{
-        .id = "counts/" + event,
+        .id = id,
         .verdict = Grade::limited,
         .value = count.value,
         .unit = tally.unit,
         .interval = count.interval,
-        .summary = claim,
         .remedy = "This is not checked against a known answer; the counters suite does that.",
         .details = {{"case", name}, {"per", tally.per}},
         .figures = {{.name = figure_name,
@@ -187,12 +137,13 @@ Finding named_count(const std::string& event, const TallyByCase& cases, const st
                          "Each count is the mean over processes, and over a case's sizes. The spread is "
                          "their standard deviation. Under 100% on the PMU, a count is scaled up.",
                      .body = table_of_cases(cases)}}};
-    if (const std::optional<double> spread = tally.spread()) {
-        finding.summary += fmt::format(", and varies by {} between processes", show_percent(*spread));
-        finding.details["spread"] = *spread;
+    std::string varies;
+    if (tally.values.size() > 1) {
+        const double spread = relative_spread(tally.values);
+        varies = fmt::format(", and varies by {} between processes", show_percent(spread));
+        finding.details["spread"] = spread;
     }
-    add_count_caveats(finding, cases);
-    finding.summary += ".";
+    finding.summary = fmt::format("{}{}{}.", claim, varies, count_caveats(finding, cases));
     return finding;
 }
 
@@ -210,7 +161,7 @@ std::map<std::string, TallyByCase> tally_defaults(const Run& run, const std::set
             counted.insert(count.event);
         }
         for (const std::string& event : counted) {
-            suites[job.suite][event].add(trial, event);
+            suites[job.suite][event].add(window_totals(trial, event));
             if (!job_names(job, event)) {
                 events.insert(event);
             }
@@ -237,7 +188,7 @@ std::vector<std::string> unmeasured_events(const Run& run) {
     std::erase_if(events, [&](const std::string& event) {
         return std::ranges::any_of(run.trials, [&](const Trial& trial) {
             CountTally tally;
-            tally.add(trial, event);
+            tally.add(window_totals(trial, event));
             return trial.status == Status::ok && !stood_still(tally);
         });
     });
@@ -266,7 +217,7 @@ Findings judge_default_counts(const Run& run, const std::set<std::string>& wante
     for (auto& [suite, tallies] : suites) {
         std::vector<std::string>& row = table.rows.emplace_back(1, suite);
         for (const std::string& event : counted) {
-            row.push_back(tallies[event].shown_mean() + (tallies[event].user_only ? " (user)" : ""));
+            row.push_back(shown_mean(tallies[event]) + (tallies[event].user_only ? " (user)" : ""));
         }
     }
     const std::string claim =

@@ -37,9 +37,8 @@ Finding unstamped_markers_finding(const std::string& suite, const StampAudit::Su
             .fault = Fault::missing,
             .value = static_cast<double>(tally.events),
             .unit = "events",
-            .summary =
-                fmt::format("{} had {}; {}.", show_count(static_cast<std::int64_t>(tally.events), "marker"),
-                            describe_fault(Fault::missing), tally.example),
+            .summary = fmt::format("{} had {}; {}.", show_count(tally.events, "marker"),
+                                   describe_fault(Fault::missing), tally.example()),
             .remedy =
                 "Time a command by its own event, not by markers, and send the run folder to the driver's "
                 "vendor.",
@@ -47,34 +46,23 @@ Finding unstamped_markers_finding(const std::string& suite, const StampAudit::Su
 }
 
 Findings stamp_findings(const std::string& suite, const StampAudit::SuiteEvents& events) {
-    const std::size_t markers = events.unstamped_markers.events;
+    const std::int64_t markers = events.unstamped_markers.events;
     Findings findings;
     if (markers > 0) {
         findings.push_back(unstamped_markers_finding(suite, events));
     }
-    const std::size_t count = events.checked - markers;
-    const std::string checked =
-        show_count(static_cast<std::int64_t>(count), markers > 0 ? "other event" : "event");
+    const std::int64_t checked = events.checked - markers;
+    const char* noun = markers > 0 ? "other event" : "event";
     if (events.faults.empty()) {
-        findings.push_back({.id = "stamps",
-                            .value = static_cast<double>(count),
-                            .unit = "events",
-                            .summary = fmt::format("No timer fault in {}.", checked)});
+        findings.push_back(sound_stamps_finding(checked, noun));
     }
     for (const auto& [fault, tally] : events.faults) {
-        findings.push_back(
-            {.id = fmt::format("stamps/{}", name_of(fault)),
-             .verdict = Grade::untrusted,
-             .fault = fault,
-             .value = static_cast<double>(tally.events),
-             .unit = "events",
-             .summary =
-                 fmt::format("The event timer is untrusted: {} in {} of {}; {}.", describe_fault(fault),
-                             fmt::group_digits(tally.events), checked, tally.example),
-             .remedy = "Time with the host clock, and send the run folder to the driver's vendor.",
-             .details = {{"cases", fmt::format("{}", fmt::join(tally.jobs, ", "))},
-                         {"share", static_cast<double>(tally.events) / static_cast<double>(count)}},
-             .reports = event_reports(fault, {FaultSite::events, suite}, tally, events)});
+        Finding& finding = findings.emplace_back(stamp_fault_finding(
+            fault, tally, checked,
+            "Time with the host clock, and send the run folder to the driver's vendor.", noun));
+        finding.details = {{"cases", fmt::format("{}", fmt::join(tally.jobs, ", "))},
+                           {"share", static_cast<double>(tally.events) / static_cast<double>(checked)}};
+        finding.reports = event_reports(fault, {FaultSite::events, suite}, tally, events);
     }
     return findings;
 }

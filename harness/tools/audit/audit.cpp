@@ -10,10 +10,7 @@
 #include "judge/series/steady_state.hpp"
 #include "model/imported.hpp"
 #include "model/units.hpp"
-#include "tools/audit/benchmark_judge.hpp"
-#include "tools/audit/count_judge.hpp"
-#include "tools/audit/series_judge.hpp"
-#include "tools/audit/stamp_judge.hpp"
+#include "tools/audit/judges.hpp"
 
 namespace tickproof {
 namespace {
@@ -29,14 +26,6 @@ void doubt_tool_file(const ImportedFile& file, Judgement& judgement) {
     }
 }
 
-// A page of a hundred benchmarks has room for each one's level and class, and for whatever is amiss.
-bool tells_of_benchmark(const Finding& finding) {
-    if (finding.id == "series/replication" || finding.verdict == Grade::not_measured) {
-        return false;
-    }
-    return finding.verdict != Grade::trusted || finding.id == "series/median" || finding.id == "warmup/class";
-}
-
 // Repetitions of one name, from all the files, are one work's processes.
 void add_repetitions(std::span<const ImportedFile> files, Findings& findings) {
     std::map<std::string, AuditedSeries> works;
@@ -50,16 +39,7 @@ void add_repetitions(std::span<const ImportedFile> files, Findings& findings) {
         }
     }
     for (const auto& [name, work] : works) {
-        for (Finding& finding : judge_series(work)) {
-            if (!tells_of_benchmark(finding)) {
-                continue;
-            }
-            finding.key = false;
-            if (finding.verdict == Grade::trusted || finding.id == "series/median") {
-                finding.figures.clear();
-            }
-            findings.push_back(std::move(finding));
-        }
+        append(findings, judge_repetitions(work));
     }
 }
 
@@ -78,6 +58,19 @@ void add_benchmark_replication(std::span<const ImportedFile> files, Findings& fi
     }
 }
 
+Findings tool_file_findings(const ImportedFile& file) {
+    const bool counts = file.kind == FileKind::perf_stat;
+    Findings findings = counts ? judge_counts(file) : judge_benchmarks(file);
+    for (const ImportedWarning& warning : file.warnings) {
+        findings.push_back({.id = (counts ? "counters/context/" : "benchmarks/context/") + warning.id,
+                            .verdict = Grade::limited,
+                            .summary = warning.summary,
+                            .remedy = warning.remedy,
+                            .key = true});
+    }
+    return findings;
+}
+
 // Adds the findings and doubts on those of the files that Google Benchmark, nvbench or `perf stat` wrote.
 void add_tool_files(std::span<const ImportedFile> files, Judgement& judgement) {
     std::set<std::pair<std::string, Grade>> shown;
@@ -86,8 +79,7 @@ void add_tool_files(std::span<const ImportedFile> files, Judgement& judgement) {
             continue;
         }
         doubt_tool_file(file, judgement);
-        for (Finding& finding :
-             file.kind == FileKind::perf_stat ? judge_counts(file) : judge_benchmarks(file)) {
+        for (Finding& finding : tool_file_findings(file)) {
             finding.subject = files.size() > 1 ? file.path : "";
             // Runs of one program say much the same, so the first to say it stands for the rest.
             if (!shown.emplace(finding.id, finding.verdict).second) {
@@ -114,15 +106,13 @@ public:
         works_[place->second].processes.push_back(series.values);
     }
 
-    Findings judge(bool needs_subjects) {
-        Findings findings;
+    void judge(bool needs_subjects, Judgement& judgement) {
         for (AuditedSeries& work : works_) {
             if (works_.size() == 1 && !needs_subjects) {
                 work.subject.clear();
             }
-            append(findings, judge_series(work));
+            judge_series(work, judgement);
         }
-        return findings;
     }
 
 private:
@@ -174,16 +164,6 @@ void add_durations(const ImportedFile& file, Findings& on_stamps, Works& works, 
     }
 }
 
-void add_series_doubts(const Findings& on_series, Judgement& judgement) {
-    for (const Finding& finding : on_series) {
-        const bool few = finding.id == "warmup/class" && finding.verdict == Grade::not_measured;
-        if (few || (finding.id == "series/values" && finding.verdict == Grade::untrusted && !finding.fault)) {
-            judgement.doubts.push_back({few ? DoubtKind::too_few_samples : DoubtKind::never_varies,
-                                        finding.subject.empty() ? "the series" : finding.subject});
-        }
-    }
-}
-
 void add_tables(std::span<const ImportedFile> files, Judgement& judgement) {
     Works plain;
     Works durations;
@@ -215,10 +195,8 @@ void add_tables(std::span<const ImportedFile> files, Judgement& judgement) {
             plain.add(series, file.path);
         }
     }
-    Findings on_series = plain.judge(mixed);
-    add_series_doubts(on_series, judgement);
-    append(judgement.findings, std::move(on_series));
-    append(judgement.findings, durations.judge(true));
+    plain.judge(mixed, judgement);
+    durations.judge(true, judgement);
 }
 
 // Keeps the figures of the worst findings, under names of their own.
@@ -248,7 +226,7 @@ void add_sections(Judgement& judgement) {
                           {"stalls", "Does a stall come back regularly?"}};
     for (const auto& section : questions) {
         if (std::ranges::any_of(judgement.findings, [&](const Finding& finding) {
-                return finding.id.starts_with(section.first + "/");
+                return section_of(finding.id) == section.first;
             })) {
             judgement.sections.push_back(section);
         }

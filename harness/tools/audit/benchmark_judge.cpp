@@ -1,5 +1,3 @@
-#include "tools/audit/benchmark_judge.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,6 +6,7 @@
 #include <set>
 
 #include "model/units.hpp"
+#include "tools/audit/judges.hpp"
 
 namespace tickproof {
 namespace {
@@ -225,13 +224,6 @@ Findings judge_benchmarks(const ImportedFile& file) {
     if (!file.benchmarks.empty()) {
         findings.push_back(benchmark_noise(file));
         findings.push_back(benchmark_samples(file));
-    }
-    for (const ImportedWarning& warning : file.warnings) {
-        findings.push_back({.id = "benchmarks/context/" + warning.id,
-                            .verdict = Grade::limited,
-                            .summary = warning.summary,
-                            .remedy = warning.remedy,
-                            .key = true});
     }
     return findings;
 }

@@ -1,5 +1,3 @@
-#include "tools/audit/count_judge.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -10,10 +8,12 @@
 #include <string>
 #include <vector>
 
+#include "judge/counts/count_totals.hpp"
 #include "model/imported.hpp"
 #include "model/units.hpp"
 #include "stats/estimate.hpp"
 #include "stats/summary.hpp"
+#include "tools/audit/judges.hpp"
 
 namespace tickproof {
 namespace {
@@ -29,11 +29,11 @@ struct EventTally {
     std::optional<double> least_running;
     std::optional<double> error_share;  // the largest that perf states
     std::map<std::size_t, double> by_run;
-    std::map<std::size_t, double> by_interval;  // keys are positions in CountTally's lists
+    std::map<std::size_t, double> by_interval;  // keys are positions in CountTable's lists
     std::map<std::size_t, double> by_place;
 };
 
-struct CountTally {
+struct CountTable {
     struct Interval {
         double end_s = 0;
         double length_s = 0;
@@ -44,8 +44,8 @@ struct CountTally {
 };
 
 // Every list is in the file's order.
-CountTally tally_counts(std::span<const ImportedCount> counts) {
-    CountTally tally;
+CountTable tally_counts(std::span<const ImportedCount> counts) {
+    CountTable tally;
     std::map<std::string, std::size_t> events;
     std::map<std::string, std::size_t> places;
     std::map<std::pair<std::size_t, double>, std::size_t> intervals;
@@ -90,7 +90,7 @@ CountTally tally_counts(std::span<const ImportedCount> counts) {
 }
 
 // What the places are: "CPU", "core", "socket", or "part" for any other kind.
-std::string_view place_noun(const CountTally& tally) {
+std::string_view place_noun(const CountTable& tally) {
     // perf writes CPU3, S0-D0-C3 and S0.
     const std::string place = tally.places.empty() ? "" : tally.places.front();
     if (place.starts_with("CPU")) {
@@ -188,14 +188,14 @@ Finding evenness_finding(std::vector<EventParts> events, const Division& divisio
                          .body = parts_map(events, division, step)}}};
 }
 
-Finding interval_evenness(const CountTally& tally) {
+Finding interval_evenness(const CountTable& tally) {
     Division division{
         .name = "intervals",
         .plural = "intervals",
         .axis = {"End of the interval", "s"},
         .remedy = "The work has phases, so count the one that you mean: perf stat's --delay skips a start."};
     std::vector<double> lengths_s;
-    for (const CountTally::Interval& interval : tally.intervals) {
+    for (const CountTable::Interval& interval : tally.intervals) {
         division.labels.push_back(show_number(interval.end_s));
         lengths_s.push_back(interval.length_s);
     }
@@ -214,7 +214,7 @@ Finding interval_evenness(const CountTally& tally) {
 
 // How evenly the events fell over the intervals, and over the CPUs, cores or sockets. No finding for a file
 // that is not divided that way.
-Findings judge_count_spread(const CountTally& tally) {
+Findings judge_count_spread(const CountTable& tally) {
     Findings findings;
     if (tally.intervals.size() > 1) {
         findings.push_back(interval_evenness(tally));
@@ -236,9 +236,6 @@ Findings judge_count_spread(const CountTally& tally) {
     return findings;
 }
 
-// The kernel's two clocks are read a moment apart, so a counter that always ran can show 99.9%.
-constexpr double whole_running_share = 0.995;
-
 // A standard error above this hides a change as small as a comparison's usual tolerance.
 constexpr double precise_error_share = 0.01;
 
@@ -246,7 +243,7 @@ constexpr const char* against_multiplexing =
     "Ask for fewer events at once, so that each has a counter to itself.";
 
 bool was_multiplexed(const EventTally& event) {
-    return event.least_running.value_or(1) < whole_running_share;
+    return is_multiplexed(event.least_running.value_or(1));
 }
 
 std::vector<double> run_totals(const EventTally& event) {
@@ -310,7 +307,7 @@ Finding event_finding(const EventTally& event) {
     return finding;
 }
 
-Finding count_contents(const CountTally& tally) {
+Finding count_contents(const CountTable& tally) {
     std::string summary = "The file holds " + show_count(std::ssize(tally.events), "event");
     Finding finding{.id = "counters/contents",
                     .value = static_cast<double>(tally.events.size()),
@@ -331,7 +328,7 @@ Finding count_contents(const CountTally& tally) {
 }
 
 // `state` completes "3 of 21 events were".
-Finding events_in_state(const CountTally& tally, const char* id, bool (*test)(const EventTally&),
+Finding events_in_state(const CountTable& tally, const char* id, bool (*test)(const EventTally&),
                         const char* state, const char* remedy) {
     const auto count = std::ranges::count_if(tally.events, test);
     const std::string all = show_count(std::ssize(tally.events), "event");
@@ -349,7 +346,7 @@ Finding events_in_state(const CountTally& tally, const char* id, bool (*test)(co
             .key = true};
 }
 
-Finding count_replication(const CountTally& tally) {
+Finding count_replication(const CountTable& tally) {
     const EventTally& worst = *std::ranges::max_element(tally.events, {}, error_of_runs);
     const std::optional<double> error = error_of_runs(worst);
     if (!error) {
@@ -378,7 +375,7 @@ Finding count_replication(const CountTally& tally) {
 }  // namespace
 
 Findings judge_counts(const ImportedFile& file) {
-    const CountTally tally = tally_counts(file.counts);
+    const CountTable tally = tally_counts(file.counts);
     Findings findings{count_contents(tally),
                       events_in_state(
                           tally, "counters/missing", [](const EventTally& event) { return event.absent > 0; },
@@ -390,13 +387,6 @@ Findings judge_counts(const ImportedFile& file) {
                                            "multiplexed and scaled up", against_multiplexing));
         findings.push_back(count_replication(tally));
         append(findings, judge_count_spread(tally));
-    }
-    for (const ImportedWarning& warning : file.warnings) {
-        findings.push_back({.id = "counters/context/" + warning.id,
-                            .verdict = Grade::limited,
-                            .summary = warning.summary,
-                            .remedy = warning.remedy,
-                            .key = true});
     }
     std::ranges::transform(tally.events, std::back_inserter(findings), event_finding);
     return findings;

@@ -3,8 +3,8 @@
 #include <span>
 #include <string>
 
+#include "judge/series/traits.hpp"
 #include "model/figure.hpp"
-#include "tools/audit/series_traits.hpp"
 
 namespace tickproof {
 

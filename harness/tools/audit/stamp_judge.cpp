@@ -1,13 +1,12 @@
-#include "tools/audit/stamp_judge.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "judge/events/stamp_faults.hpp"
 #include "model/units.hpp"
 #include "stats/summary.hpp"
-#include "stats/tick.hpp"
+#include "tools/audit/judges.hpp"
 
 namespace tickproof {
 namespace {
@@ -23,24 +22,15 @@ std::optional<double> between(const ImportedEvent& event, Stamp from, Stamp to) 
     return static_cast<double>(elapsed(*event.stamps[from], *event.stamps[to]));
 }
 
-bool ever_given(Events events, Stamp stamp) {
-    return std::ranges::any_of(events,
-                               [&](const ImportedEvent& event) { return event.stamps[stamp].has_value(); });
-}
-
-Ticks ticks_of_file(Events events) {
-    Ticks ticks;
-    for (const Stamp stamp : all_stamps) {
-        std::vector<std::int64_t> differences;
-        for (std::size_t index = 1; index < events.size(); ++index) {
-            if (events[index - 1].stamps[stamp] && events[index].stamps[stamp]) {
-                differences.push_back(
-                    elapsed(*events[index - 1].stamps[stamp], *events[index].stamps[stamp]));
-            }
+// A column that the file lacks breaks no rule, but a gap in one that it has does.
+StampSet stamps_given(Events events) {
+    StampSet given{Stamp::start, Stamp::end};
+    for (const Stamp stamp : {Stamp::queued, Stamp::submit}) {
+        if (std::ranges::any_of(events, [&](const auto& event) { return event.stamps[stamp].has_value(); })) {
+            given.insert(stamp);
         }
-        ticks.ns.at(static_cast<std::size_t>(stamp)) = find_tick(differences).value_or(1);
     }
-    return ticks;
+    return given;
 }
 
 // Whether zero lies near the other stamps, as it does not for a clock that counts from boot or from 1970.
@@ -59,16 +49,14 @@ bool counts_from_own_origin(Events events) {
 
 // Zero is a true time until the clock first moves, and in any row of a file with its own origin, which may
 // have been sorted or joined.
-void lift_true_zeros(EventStream& stream, Stamp stamp, bool own_origin) {
+void allow_true_zeros(EventStream& stream, Stamp stamp, bool own_origin) {
     const auto moved =
         std::ranges::find_if(stream, [&](const auto& event) { return event.stamps[stamp] != 0U; });
     if (moved == stream.end() && stream.size() > 1) {
         return;
     }
     for (ObservedEvent& event : std::span(stream.begin(), own_origin ? stream.end() : moved)) {
-        if (event.stamps[stamp] == 0U) {
-            event.stamps[stamp] = 1;
-        }
+        event.may_be_zero.insert(stamp);
     }
 }
 
@@ -77,76 +65,52 @@ double least_reading_ns(const ImportedEvent& event, double step_ns) {
     return event.floor_ns - step_ns + 0.5;
 }
 
-EventStream stream_of_file(Events events, const Ticks& ticks, double step_ns) {
-    const bool has_submit = ever_given(events, Stamp::submit);
-    const bool has_queued = ever_given(events, Stamp::queued);
+std::vector<Violation> violations_in(Events events, double step_ns) {
+    const StampSet given = stamps_given(events);
     EventStream stream;
     for (const ImportedEvent& event : events) {
-        // The user's floor is taken as given, so the slack that the check allows is put back.
-        ObservedEvent observed{.stamps = event.stamps,
-                               .floor_ns = event.floor_ns > 0
-                                               ? least_reading_ns(event, step_ns) + ticks.duration_slack_ns()
-                                               : 0};
-        // A column that the file lacks must break no rule.
-        observed.stamps[Stamp::submit] =
-            has_submit ? event.stamps[Stamp::submit] : event.stamps[Stamp::start];
-        observed.stamps[Stamp::queued] =
-            has_queued ? event.stamps[Stamp::queued] : observed.stamps[Stamp::submit];
-        stream.push_back(observed);
+        stream.push_back({.stamps = event.stamps, .promised = given});
     }
     const bool own_origin = counts_from_own_origin(events);
     for (const Stamp stamp : {Stamp::queued, Stamp::submit, Stamp::start}) {
-        lift_true_zeros(stream, stamp, own_origin);
+        allow_true_zeros(stream, stamp, own_origin);
     }
-    return stream;
-}
-
-std::vector<Violation> violations_in(Events events, double step_ns) {
-    constexpr std::size_t most_honest_repeats = 8;
-    const Ticks ticks = ticks_of_file(events);
-    const std::array streams{stream_of_file(events, ticks, step_ns)};
-    std::vector<Violation> violations = find_stamp_faults(streams, ticks).violations;
-    const auto as_first = [&](const ImportedEvent& event) {
-        return event.stamps[Stamp::start] == events.front().stamps[Stamp::start] &&
-               event.stamps[Stamp::end] == events.front().stamps[Stamp::end];
-    };
-    if (violations.empty() && events.size() > most_honest_repeats && std::ranges::all_of(events, as_first)) {
-        for (std::size_t index = 0; index < events.size(); ++index) {
-            violations.push_back(
-                {.event = index, .fault = Fault::missing, .evidence = "START and END never change"});
+    // The steps between a few rows would excuse any order, so stamps that show no tick are taken as written.
+    const Ticks ticks = allowed_ticks(std::vector{seen_ticks(stream)}, 0);
+    for (std::size_t index = 0; index < events.size(); ++index) {
+        // The user's floor is taken as given, so the slack that the check allows is put back.
+        if (events[index].floor_ns > 0) {
+            stream[index].floor_ns = least_reading_ns(events[index], step_ns) + ticks.duration_slack_ns();
         }
     }
-    return violations;
+    return find_stamp_faults({&stream, 1}, ticks).violations;
 }
 
-Finding stamp_fault_finding(Events events, std::span<const Violation> violations) {
-    const Violation& first = violations.front();
-    const std::string count = fmt::format("{} of {}", fmt::group_digits(violations.size()),
-                                          show_count(std::ssize(events), "event"));
+Finding lines_with_fault(Events events, Fault fault, std::span<const Violation> violations) {
+    FaultTally tally;
     Table table{.columns = {"Line", "Name", "Evidence"}};
     std::vector<std::int64_t> lines;
-    for (const Violation& violation : violations.first(std::min(violations.size(), most_shown_events))) {
-        lines.push_back(static_cast<std::int64_t>(events[violation.event].line));
-        table.rows.push_back(
-            {std::to_string(lines.back()), events[violation.event].name, violation.evidence});
+    for (const Violation& violation : violations) {
+        const ImportedEvent& event = events[violation.event];
+        tally.add(violation, fmt::format("on line {}", event.line));
+        if (lines.size() < most_shown_events) {
+            lines.push_back(static_cast<std::int64_t>(event.line));
+            table.rows.push_back({std::to_string(event.line), event.name, violation.evidence});
+        }
     }
-    const std::string title = fmt::format("The file has {} in {}", describe_fault(first.fault), count);
-    return {
-        .id = fmt::format("stamps/{}", name_of(first.fault)),
-        .verdict = Grade::untrusted,
-        .fault = first.fault,
-        .value = static_cast<double>(violations.size()),
-        .unit = "events",
-        .summary = fmt::format("{}; on line {}, {}.", title, lines.front(), first.evidence),
-        .remedy =
-            "Do not use these event timings. Wait for each command, or time a batch with the host clock.",
-        .key = true,
-        .details = {{"lines", lines}},
-        .figures = {{.name = "stamps-evidence",
-                     .title = title,
-                     .caption = fmt::format("Each row is an event that breaks a rule; at most {} are shown.",
-                                            most_shown_events),
-                     .body = std::move(table)}}};
+    Finding finding = stamp_fault_finding(
+        fault, tally, std::ssize(events),
+        "Do not use these event timings. Wait for each command, or time a batch with the host clock.");
+    finding.key = true;
+    finding.details = {{"lines", lines}};
+    finding.figures = {
+        {.name = "stamps-evidence",
+         .title = fmt::format("The file has {} in {} of {}", describe_fault(fault),
+                              fmt::group_digits(tally.events), show_count(std::ssize(events), "event")),
+         .caption =
+             fmt::format("Each row is an event that breaks a rule; at most {} are shown.", most_shown_events),
+         .body = std::move(table)}};
+    return finding;
 }
 
 Finding floor_finding(Events events, double step_ns) {
@@ -236,7 +200,7 @@ Findings judge_stamps(Events events, double step_ns) {
     }
     Findings findings;
     for (const auto& [fault, violations] : by_fault) {
-        findings.push_back(stamp_fault_finding(events, violations));
+        findings.push_back(lines_with_fault(events, fault, violations));
     }
     if (findings.empty()) {
         findings.push_back({.id = "stamps/order",

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <future>
 #include <map>
 #include <mutex>
@@ -64,24 +65,15 @@ Job short_chains(const ChainCalibration& chain) {
 }
 
 std::optional<double> bias_of(const Reading& reading) {
-    std::vector<double> steps;
-    std::vector<double> median_ns;
-    for (int variant = 0; variant <= reading.last_variant(); ++variant) {
-        steps.push_back(static_cast<double>(reading.job->timing.variants.at(variant).size));
-        median_ns.push_back(median(reading.values(Channel::event, variant)));
-    }
-    const double bias_ns = chain_bias_ns(steps, median_ns);
-    return minimum(median_ns) > 0 && std::isfinite(bias_ns) ? std::optional(bias_ns) : std::nullopt;
+    const double bias_ns = chain_bias_ns(reading, Channel::event);
+    const bool shortest_is_read = median(reading.values(Channel::event, 0)) > 0;
+    return shortest_is_read && std::isfinite(bias_ns) ? std::optional(bias_ns) : std::nullopt;
 }
 
 void require_sound(const StampAudit& audit) {
     if (const auto& faults = audit.suites.at(calibration_suite).faults; !faults.empty()) {
-        // A timer that is broken in one way also breaks other rules now and then.
-        const auto commonest =
-            std::ranges::max_element(faults, {}, [](const auto& fault) { return fault.second.events; });
-        // The example opens with its job's name, which means nothing to this reader.
-        const std::string& example = commonest->second.example;
-        throw broken_timer(commonest->first, "in a test kernel" + example.substr(example.find(',')));
+        const auto& [fault, tally] = commonest_fault(faults);
+        throw broken_timer(fault, "in a test kernel, " + tally.evidence);
     }
 }
 

@@ -19,19 +19,6 @@ namespace {
 // Above this share of the count, the background moves it by more than a steady count varies.
 constexpr double negligible_background = 0.01;
 
-Finding absent_quantity(std::string id, const std::string& whose, const Quantity& quantity) {
-    const std::string obstacle(quantity.obstacle ? name_of(*quantity.obstacle) : "");
-    Finding finding =
-        not_measured(std::move(id),
-                     fmt::format("{}{} was not measured{}. {}", whose, quantity.label,
-                                 obstacle.empty() ? "" : " (" + obstacle + ")", quantity.reason),
-                     quantity.remedy);
-    if (quantity.obstacle) {
-        finding.details["obstacle"] = obstacle;
-    }
-    return finding;
-}
-
 void add_limit(Finding& finding, const std::string& sentence, const std::string& remedy) {
     finding.verdict = Grade::limited;
     finding.summary += " " + sentence;
@@ -49,24 +36,20 @@ void add_counting_limits(Finding& finding, const Quantity& quantity, double cent
                       "Subtract the background, or count enough work to dwarf it.");
         }
     }
-    double least_share = 1;
-    for (const Repetition& run : quantity.runs) {
-        least_share = std::min(least_share, run.running_share.value_or(1));
-    }
-    if (least_share < 1) {
+    if (const double least_share = quantity.tally.running_share; is_multiplexed(least_share)) {
         finding.details["running_share"] = least_share;
         add_limit(finding,
                   fmt::format("It is scaled up from as little as {} of a run.", show_percent(least_share)),
                   "Stop what else holds the PMU.");
     }
-    if (quantity.user_scope) {
+    if (quantity.tally.user_only) {
         finding.details["scope"] = std::string(name_of(Scope::user));
         finding.summary += " The kernel's share is left out.";
     }
 }
 
 std::string remedy_without_a_cause(const Quantity& quantity) {
-    if (quantity.id == "time/user" || quantity.id == "time/system") {
+    if (quantity.sampled) {
         return "Read task-clock instead: most kernels tell user from system time by sampling at their tick.";
     }
     return "Raise -r to expose a weak cause, or take a suspect away: `--versus 'setarch -R COMMAND'` for "
@@ -84,7 +67,7 @@ Series series_by_block(std::string name, std::vector<double> values) {
 Finding quantity_finding(std::string id, const std::string& whose, const Quantity& quantity,
                          const Variation& variation) {
     if (quantity.runs.empty()) {
-        return absent_quantity(std::move(id), whose, quantity);
+        return gap_finding(std::move(id), whose + quantity.label, quantity.tally.gap);
     }
     const std::string centre = quantity.show(variation.centre);
     Finding finding = variation_finding(
@@ -99,9 +82,9 @@ Finding quantity_finding(std::string id, const std::string& whose, const Quantit
     if (variation.varies && !variation.cause) {
         finding.remedy = remedy_without_a_cause(quantity);
     }
-    const std::vector<double> values = quantity.values();
+    const std::vector<double>& values = quantity.tally.values;
     finding.value = variation.centre;
-    finding.unit = quantity.unit;
+    finding.unit = quantity.tally.unit;
     finding.details["repetitions"] = static_cast<double>(values.size());
     finding.details["minimum"] = minimum(values);
     finding.details["maximum"] = maximum(values);
@@ -120,10 +103,14 @@ std::string show_ratio(const Finding& ratio) {
                                             : " (no interval)");
 }
 
+bool shows_a_difference(const Finding& ratio) {
+    return ratio.interval && (ratio.interval->front() > 1 || ratio.interval->back() < 1);
+}
+
 // How many times B's quantity is A's.
 Finding ratio_finding(const Quantity& a, const Quantity& b) {
     const std::string id = "stat/ratio/" + a.id;
-    const std::optional<Estimate> ratio = paired_ratio(b.values(), a.values());
+    const std::optional<Estimate> ratio = paired_ratio(b.tally.values, a.tally.values);
     if (!ratio) {
         return not_measured(
             id, fmt::format("{} has no ratio: {}.", a.label,
@@ -132,8 +119,7 @@ Finding ratio_finding(const Quantity& a, const Quantity& b) {
     }
     Finding finding{.id = id, .value = ratio->value, .interval = ratio->interval};
     finding.summary = fmt::format("B's {} is {} times A's.", a.label, show_ratio(finding));
-    finding.details["differs"] =
-        ratio->interval && (ratio->interval->front() > 1 || ratio->interval->back() < 1);
+    finding.details["differs"] = shows_a_difference(finding);
     if (!ratio->interval) {
         add_limit(finding, "The runs give no interval.", "Raise -r, or count more work.");
     }
@@ -142,9 +128,9 @@ Finding ratio_finding(const Quantity& a, const Quantity& b) {
 
 // Every run's value, in the order of the blocks. `b` may be null.
 Figure runs_figure(const Quantity& a, const Quantity* b, std::size_t position, std::string title) {
-    Panel panel{.y = {.label = a.label, .unit = a.unit}};
+    Panel panel{.y = {.label = a.label, .unit = a.tally.unit}};
     const auto add = [&](const std::string& name, const Quantity& quantity) {
-        panel.series.push_back(series_by_block(name, quantity.values()));
+        panel.series.push_back(series_by_block(name, quantity.tally.values));
         if (!quantity.backgrounds().empty()) {
             panel.series.push_back(series_by_block("idle, after " + name, quantity.backgrounds()));
         }
@@ -199,10 +185,10 @@ std::vector<StatRow> stat_rows(const Run& run) {
 Metrics stat_metrics(const std::vector<StatRow>& rows) {
     Metrics metrics;
     for (const StatRow& row : rows) {
-        if (const Quantity& quantity = row.a.quantity; quantity.unit == "ns") {
+        if (const Quantity& quantity = row.a.quantity; quantity.tally.unit == "ns") {
             metrics.push_back({.rule = {.id = row.a.finding.id, .label = quantity.label},
-                               .unit = quantity.unit,
-                               .values = quantity.values()});
+                               .unit = quantity.tally.unit,
+                               .values = quantity.tally.values});
         }
     }
     return metrics;
@@ -214,32 +200,32 @@ std::string median_cell(const Examined& side) {
     }
     // A share of nothing would mean nothing.
     if (side.variation.centre == 0 && side.variation.spread > 0) {
-        return "0, up to " + side.quantity.show(maximum(side.quantity.values()));
+        return "0, up to " + side.quantity.show(maximum(side.quantity.tally.values));
     }
-    const bool has_spread = side.finding.details.contains("spread_percent");
     return side.quantity.show(side.variation.centre) +
-           (has_spread ? fmt::format(" ±{:.1f}%", 100 * side.variation.spread) : "");
+           (side.variation.has_spread() ? fmt::format(" ±{:.1f}%", 100 * side.variation.spread) : "");
 }
 
 std::string note_cell(const Examined& side) {
     const Quantity& quantity = side.quantity;
     if (quantity.runs.empty()) {
-        return std::string(quantity.obstacle ? name_of(*quantity.obstacle) : "");
+        const std::optional<Obstacle> obstacle = quantity.tally.gap.obstacle;
+        return std::string(obstacle ? name_of(*obstacle) : "");
     }
     std::vector<std::string> notes;
     if (side.variation.varies) {
         notes.push_back(side.variation.cause ? fmt::format("cause: {}", name_of(*side.variation.cause))
                                              : "no cause found");
-    } else if (side.finding.details.contains("spread_percent")) {
+    } else if (side.variation.has_spread()) {
         notes.emplace_back("steady");
     }
     if (const std::vector<double> idle = quantity.backgrounds(); !idle.empty()) {
         notes.push_back("idle " + quantity.show(median(idle)));
     }
-    if (side.finding.details.contains("running_share")) {
+    if (is_multiplexed(quantity.tally.running_share)) {
         notes.emplace_back("multiplexed");
     }
-    if (quantity.user_scope) {
+    if (quantity.tally.user_only) {
         notes.emplace_back("user only");
     }
     return fmt::format("{}", fmt::join(notes, ", "));
@@ -303,7 +289,7 @@ Doubts stat_doubts(const Run& run, const std::vector<StatRow>& rows, std::vector
         const Quantity& worse = row.b && !row.a.quantity.runs.empty() ? row.b->quantity : row.a.quantity;
         if (worse.named && worse.runs.empty()) {
             absent.push_back(worse.label);
-            events_by_gap[worse.reason + " " + worse.remedy].push_back(worse.label);
+            events_by_gap[worse.tally.gap.reason + " " + worse.tally.gap.remedy].push_back(worse.label);
         }
     }
     for (const auto& [gap, events] : events_by_gap) {
@@ -334,18 +320,17 @@ StatRow& lead_row(std::vector<StatRow>& rows) {
 std::string stat_headline(const StatRow& lead) {
     const bool named = lead.a.quantity.named;
     if (lead.ratio && lead.ratio->value) {
-        const bool shown = std::get<bool>(lead.ratio->details.at("differs"));
-        const std::string doubt = shown ? "" : ", which shows no difference";
+        const std::string doubt = shows_a_difference(*lead.ratio) ? "" : ", which shows no difference";
         return named ? fmt::format("B's {} is {} times A's{}: {} against {}.", lead.a.quantity.label,
                                    show_ratio(*lead.ratio), doubt, median_cell(*lead.b), median_cell(lead.a))
                      : fmt::format("B takes {} times as long as A{}.", show_ratio(*lead.ratio), doubt);
     }
     const Variation& variation = lead.a.variation;
-    const bool has_spread = lead.a.finding.details.contains("spread_percent");
     const std::string why = variation.varies ? "; " + cause_clause(variation) : ", which is steady";
     return fmt::format("{}{} {} over {}{}.", named && lead.b ? "A's " : "",
                        named ? lead.a.quantity.label + " is" : "The command takes", median_cell(lead.a),
-                       show_count(std::ssize(lead.a.quantity.runs), "run"), has_spread ? why : "");
+                       show_count(std::ssize(lead.a.quantity.runs), "run"),
+                       variation.has_spread() ? why : "");
 }
 
 std::vector<std::pair<std::string, Facts>> stat_facts(const Run& run) {

@@ -5,9 +5,10 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <utility>
 
-#include "judge/counts/count_totals.hpp"
 #include "model/units.hpp"
+#include "stats/summary.hpp"
 #include "tools/stat/stored_trial.hpp"
 
 namespace tickproof {
@@ -59,17 +60,25 @@ Repetition beside_its_evidence(double value, const Trial& trial) {
     return repetition;
 }
 
+Quantity voided(Quantity quantity, CountGap gap) {
+    quantity.tally = {.unit = quantity.tally.unit, .gap = std::move(gap)};
+    quantity.runs.clear();
+    return quantity;
+}
+
 // Without a stored series' name, it is the wall time.
 Quantity read_time(const std::string& kind, const char* stored_as, const CommandTrials& trials) {
-    Quantity time{.id = "time/" + kind, .label = kind + " time", .unit = "ns", .reason = no_finished_run};
+    Quantity time{.id = "time/" + kind,
+                  .label = kind + " time",
+                  .sampled = stored_as != nullptr,
+                  .tally = {.unit = "ns", .gap = {no_finished_run}}};
     for (const Trial* trial : trials) {
         const std::optional<double> value =
             stored_as != nullptr ? stored_value(*trial, stored_as) : wall_ns_of(*trial);
         if (!value) {
-            time.runs.clear();
-            time.reason = "A trial does not hold it.";
-            break;
+            return voided(time, {"A trial does not hold it."});
         }
+        time.tally.values.push_back(*value);
         time.runs.push_back(beside_its_evidence(*value, *trial));
         if (stored_as == nullptr) {
             time.runs.back().cpu_wait_ns = stored_value(*trial, command_trial::cpu_wait_ns);
@@ -109,57 +118,27 @@ bool counters_were_taken_off(const Trial& trial) {
            followed_ns < std::max(least_share_of_a_short_command * cpu_ns, cpu_ns / 2 - longest_exec_ns);
 }
 
-// A running machine always uses energy, but a virtual one may list the counter all the same.
-bool is_dead_energy_counter(const Quantity& counter) {
-    return counter.unit.starts_with('J') && std::ranges::all_of(counter.runs, [](const Repetition& run) {
-               return run.value == 0 && run.background.value_or(0) == 0;
-           });
-}
-
-Quantity voided(Quantity counter, std::optional<Obstacle> obstacle, std::string reason, std::string remedy) {
-    counter.runs.clear();
-    counter.obstacle = obstacle;
-    counter.reason = std::move(reason);
-    counter.remedy = std::move(remedy);
-    return counter;
-}
-
 Quantity read_event(const std::string& event, const CommandTrials& trials) {
-    Quantity counter{.id = event, .label = event, .reason = no_finished_run};
+    Quantity counter{.id = event, .label = event, .tally = {.gap = {no_finished_run}}};
     for (const Trial* trial : trials) {
-        for (const Count& count : trial->counts) {
-            if (count.event == event && count.window == command_trial::run_window) {
-                counter.obstacle = counter.obstacle ? counter.obstacle : count.obstacle;
-                counter.user_scope = counter.user_scope || count.scope == Scope::user;
-            }
-        }
         const CountTotal total = total_of(trial->counts, event, command_trial::run_window);
+        counter.tally.add({&total, 1});
         if (!total.value) {
-            return voided(counter, counter.obstacle, total.reason, total.remedy);
+            return voided(counter, counter.tally.gap);
         }
         if (total.by_socket.empty() && counters_were_taken_off(*trial)) {
             return voided(
-                counter, Obstacle::permission,
-                "The kernel stopped counting early, as it does when a setuid program such as sudo starts.",
-                "Run tickproof itself as root, and the program without sudo.");
+                counter,
+                {"The kernel stopped counting early, as it does when a setuid program such as sudo starts.",
+                 "Run tickproof itself as root, and the program without sudo.", Obstacle::permission});
         }
-        counter.unit = total.unit;
         counter.runs.push_back(counted_repetition(event, total, *trial));
     }
-    if (is_dead_energy_counter(counter)) {
-        return voided(counter, Obstacle::hardware,
-                      "It never moved, so the hardware does not really count it.", "Use bare metal.");
-    }
-    return counter;
+    const bool moved_when_idle = maximum(counter.backgrounds()) > 0;
+    return counter.tally.is_dead() && !moved_when_idle ? voided(counter, dead_counter_gap()) : counter;
 }
 
 }  // namespace
-
-std::vector<double> Quantity::values() const {
-    std::vector<double> all;
-    std::ranges::transform(runs, std::back_inserter(all), &Repetition::value);
-    return all;
-}
 
 std::vector<double> Quantity::backgrounds() const {
     std::vector<double> all;
@@ -172,19 +151,11 @@ std::vector<double> Quantity::backgrounds() const {
 }
 
 std::string Quantity::show(double value) const {
-    if (unit == "ns") {
-        return show_time(value);
-    }
-    if (unit == "B") {
-        return show_bytes(value);
-    }
-    if (!unit.empty()) {
-        return show_number(value) + " " + unit;
-    }
     // A count keeps all its digits: it may be exact.
     constexpr double whole_from = 100;
-    return value < whole_from ? show_number(value)
-                              : fmt::format("{}", fmt::group_digits(std::llround(value)));
+    return tally.unit.empty() && value >= whole_from
+               ? fmt::format("{}", fmt::group_digits(std::llround(value)))
+               : show_quantity(value, tally.unit);
 }
 
 std::vector<Quantity> read_quantities(const Run& run, int side) {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
+#include "judge/counts/count_totals.hpp"
 #include "judge/counts/variation_cause.hpp"
 #include "model/run.hpp"
 
@@ -11,17 +11,14 @@ namespace tickproof {
 
 // A time or an event, over the runs of one command.
 struct Quantity {
-    std::string id;     // "time/wall", or the event as typed
-    std::string label;  // for sentences
-    std::string unit;
-    bool named = false;            // the user asked for it
-    bool user_scope = false;       // the kernel's share is left out
-    std::vector<Repetition> runs;  // block by block; empty unless every finished run measured it
-    std::string reason;            // why `runs` is empty
-    std::string remedy;
-    std::optional<Obstacle> obstacle;
+    std::string id;        // "time/wall", or the event as typed
+    std::string label;     // for sentences
+    bool named = false;    // the user asked for it
+    bool sampled = false;  // most kernels tell user from system time by sampling at their tick
+    // Both go block by block, and are empty unless every finished run measured it.
+    CountTally tally;
+    std::vector<Repetition> runs;
 
-    std::vector<double> values() const;
     std::vector<double> backgrounds() const;  // empty for a counter that sees the program alone
     std::string show(double value) const;     // with the unit
 };

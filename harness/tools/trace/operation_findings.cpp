@@ -102,11 +102,10 @@ void distrust(Graded& graded) {
     finding.remedy = "Use host time.";
     std::string cause = "the device's timer showed a fault";
     if (!operation.faults.empty()) {
-        const auto& [fault, tally] = *std::ranges::max_element(
-            operation.faults, {}, [](const auto& entry) { return entry.second.events; });
+        const auto& [fault, tally] = commonest_fault(operation.faults);
         finding.fault = fault;
         graded.limits.push_back(name_of(fault));
-        cause = fmt::format("in {}, {}", show_count(tally.events, "run"), tally.example);
+        cause = fmt::format("in {}, {}", show_count(tally.events, "run"), tally.example());
     }
     finding.summary = fmt::format(
         "The event time of {} is untrusted: {}{}.", label_of(operation), cause,

@@ -14,9 +14,7 @@ constexpr std::size_t window_events = 16'384;
 constexpr std::size_t most_sizes = 6;
 constexpr std::size_t most_operations = 200;
 
-// A stall is far beyond what scheduling adds to most runs, and shows only against enough of them.
-constexpr double least_stall_ns = 200 * microsecond;
-constexpr double least_stall_medians = 4;
+// A stall shows only against enough runs.
 constexpr std::size_t least_runs_for_stalls = 8;
 
 // A program that waits later than this did other work first, which its host time would include.
@@ -112,9 +110,7 @@ void Operations::check_window() {
         }
         for (const Violation& violation : begin->second->timer->check(commands)) {
             Operation& operation = *begin[static_cast<std::ptrdiff_t>(violation.event)].second;
-            if (FaultTally& tally = operation.faults[violation.fault]; tally.events++ == 0) {
-                tally.example = violation.evidence;
-            }
+            operation.faults[violation.fault].add(violation);
         }
         begin = end;
     }
@@ -126,8 +122,8 @@ void Operations::end_first_pass() {
     for (Operation& operation : all_) {
         for (Times* times : {&operation.event, &operation.host}) {
             if (operation.size != 0 && times->sample_ns.size() >= least_runs_for_stalls) {
-                times->stall_above_ns = slow_threshold(
-                    times->sample_ns, std::max(least_stall_ns, least_stall_medians * times->typical_ns()));
+                times->stall_above_ns =
+                    slow_threshold(times->sample_ns, least_stall(times->sample_ns, lone_stall));
             }
         }
     }

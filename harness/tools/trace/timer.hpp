@@ -13,17 +13,12 @@ namespace tickproof::trace {
 // END less START, for a command that has both.
 std::optional<double> event_ns(const TraceRecord& record);
 
-struct FaultTally {
-    std::int64_t events = 0;
-    std::string example;
-};
-using FaultTallies = std::map<Fault, FaultTally>;
-
 // What is known about one device's event timer, from its calibration and from the program's own events.
 struct Timer {
     TracedDevice device;
     std::string notice;
     Findings calibration;  // all that the timers suite found
+    bool calibration_showed_a_fault = false;
     std::optional<Ticks> ticks;
     std::int64_t checked = 0;
     FaultTallies faults;
@@ -34,7 +29,7 @@ struct Timer {
     // Checks commands of one process, which are stamped and in the order they were enqueued.
     std::vector<Violation> check(const std::vector<TraceRecord>& commands);
 
-    bool untrusted() const;
+    bool untrusted() const { return calibration_showed_a_fault || !faults.empty(); }
 
     // The bias and one tick: how far off a reading of this kind may be.
     std::optional<double> error_ns(TraceKind kind) const;

@@ -41,7 +41,4 @@ struct SeriesTraits {
 
 SeriesTraits traits_of(Values series);
 
-// Equal stretches, at most `most` of them, that cover the values.
-std::vector<Values> blocks_of(Values values, std::size_t most);
-
 }  // namespace tickproof

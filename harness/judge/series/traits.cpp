@@ -1,4 +1,4 @@
-#include "tools/audit/series_traits.hpp"
+#include "judge/series/traits.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -11,10 +11,9 @@ namespace {
 
 constexpr std::size_t most_blocks_for_steps = 2000;  // a level then lasts a 400th of a long series
 constexpr double step_chance = 0.01;
-constexpr double least_step = 0.02;         // as for a warm-up: a smaller shift misleads nobody
-constexpr double outlier_spreads = 6;       // a million normal samples seldom reach it
-constexpr double least_outlier = 0.02;      // of the level
-constexpr double least_stall_excess = 0.1;  // of the level
+constexpr double least_step = 0.02;     // as for a warm-up: a smaller shift misleads nobody
+constexpr double outlier_spreads = 6;   // a million normal samples seldom reach it
+constexpr double least_outlier = 0.02;  // of the level
 
 // The step of the clock, or of the digits that were written.
 std::optional<double> tick_of(Values values) {
@@ -62,19 +61,18 @@ std::size_t exact_cut(Values around, const LevelStep& step) {
 }
 
 std::vector<LevelStep> steps_of(Values values, std::size_t offset) {
-    // A trimmed mean does not jump between modes, as a median does.
-    constexpr double trim = 0.25;
+    // The middle half does not jump between modes, as a median does.
     const std::vector<Values> blocks = blocks_of(values, most_blocks_for_steps);
     std::vector<double> levels;
     levels.reserve(blocks.size());
     for (const Values block : blocks) {
-        levels.push_back(trimmed_mean(block, trim));
+        levels.push_back(middle_half(block));
     }
     std::vector<std::size_t> cuts = find_change_points(levels, step_chance);
     cuts.insert(cuts.begin(), 0);
     cuts.push_back(levels.size());
     const auto level = [&](std::size_t part) {
-        return trimmed_mean(Values(levels).subspan(cuts[part], cuts[part + 1] - cuts[part]), trim);
+        return middle_half(Values(levels).subspan(cuts[part], cuts[part + 1] - cuts[part]));
     };
     std::vector<LevelStep> steps;
     for (std::size_t part = 1; part + 1 < cuts.size(); ++part) {
@@ -118,16 +116,6 @@ void add_outliers(SeriesTraits& traits, std::size_t first, std::size_t end) {
 
 }  // namespace
 
-std::vector<Values> blocks_of(Values values, std::size_t most) {
-    const std::size_t count = std::min(most, values.size());
-    std::vector<Values> blocks;
-    for (std::size_t block = 0; block < count; ++block) {
-        const std::size_t first = block * values.size() / count;
-        blocks.push_back(values.subspan(first, (block + 1) * values.size() / count - first));
-    }
-    return blocks;
-}
-
 SeriesTraits traits_of(Values series) {
     SeriesTraits traits;
     for (std::size_t position = 0; position < series.size(); ++position) {
@@ -146,7 +134,7 @@ SeriesTraits traits_of(Values series) {
     const double tick = traits.tick.value_or(0);
     traits.modes = find_modes(steady, tick);
     traits.steps = steps_of(steady, traits.warmup);
-    traits.stalls = find_recurrences(steady, std::max(least_stall_excess * median(steady), 2 * tick));
+    traits.stalls = find_recurrences(steady, least_stall(steady, recurring_stall, tick));
     std::size_t first = traits.warmup;
     for (const LevelStep& step : traits.steps) {
         add_outliers(traits, first, step.at);
