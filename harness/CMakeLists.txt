@@ -7,7 +7,7 @@ tickproof_part(counters STATIC USES system ${PFM_LIBRARY})
 tickproof_part(workloads OBJECT USES counters device stats)
 tickproof_part(judge STATIC USES workloads)
 tickproof_part(suite STATIC USES judge)
-tickproof_part(runs STATIC USES suite PkgConfig::jsoncpp)
+tickproof_part(runs STATIC USES suite PkgConfig::rapidjson)
 tickproof_part(runner STATIC USES runs)
 tickproof_part(compare STATIC USES runner)
 tickproof_part(lab STATIC USES compare)
@@ -20,6 +20,7 @@ tickproof_part(cli OBJECT USES audit doctor lab selftest stat trace CLI11::CLI11
 
 tickproof_layer(fault tools/selftest/layer)
 tickproof_layer(trace tools/trace/layer)
+target_include_directories(tickproof_trace_layer SYSTEM PRIVATE ${xxhash_INCLUDE_DIRS})
 add_subdirectory(tools/gbench)
 
 # Two batches, so that the option parser's header is compiled once.

@@ -1,6 +1,7 @@
 #include "compare/policy.hpp"
 
 #include <fmt/format.h>
+#include <fnmatch.h>
 
 #include <algorithm>
 #include <iomanip>
@@ -100,26 +101,14 @@ Finding expired_waiver(const Policy& policy, const Policy::Waiver& waiver, const
 
 }  // namespace
 
-// The earliest place for each piece between stars is always the best, so nothing is tried twice.
 bool pattern_matches(std::string_view pattern, std::string_view id) {
-    std::size_t star = pattern.find('*');
-    if (star == std::string_view::npos) {
-        return pattern == id;
+    // Benchmarks' names hold the shell's other special signs.
+    std::string escaped;
+    for (const char letter : pattern) {
+        escaped += letter == '[' || letter == '?' || letter == '\\' ? "\\" : "";
+        escaped += letter;
     }
-    if (!id.starts_with(pattern.substr(0, star))) {
-        return false;
-    }
-    id.remove_prefix(star);
-    pattern.remove_prefix(star + 1);
-    while ((star = pattern.find('*')) != std::string_view::npos) {
-        const std::size_t found = id.find(pattern.substr(0, star));
-        if (found == std::string_view::npos) {
-            return false;
-        }
-        id.remove_prefix(found + star);
-        pattern.remove_prefix(star + 1);
-    }
-    return id.ends_with(pattern);
+    return fnmatch(escaped.c_str(), std::string(id).c_str(), 0) == 0;
 }
 
 const Policy::Tolerance* tolerance_rule(const Policy& policy, std::string_view id) {

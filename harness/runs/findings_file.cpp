@@ -1,7 +1,7 @@
 #include "runs/findings_file.hpp"
 
 #include <algorithm>
-#include <functional>
+#include <variant>
 
 #include "model/error.hpp"
 #include "model/figure.hpp"
@@ -40,7 +40,7 @@ void fields(FieldWriter& v, const Panel& panel) {
 }
 
 void fields(FieldWriter& v, const SeriesPlot& plot) {
-    v.object["kind"] = "series";
+    v("kind", "series");
     v("x", plot.x);
     v("panels", plot.panels);
     v("marks", plot.marks);
@@ -52,7 +52,7 @@ void fields(FieldWriter& v, const Distribution::Group& group) {
 }
 
 void fields(FieldWriter& v, const Distribution& plot) {
-    v.object["kind"] = "distribution";
+    v("kind", "distribution");
     v("x", plot.x);
     v("groups", plot.groups);
     v("marks", plot.marks);
@@ -66,14 +66,14 @@ void fields(FieldWriter& v, const Intervals::Row& row) {
 }
 
 void fields(FieldWriter& v, const Intervals& plot) {
-    v.object["kind"] = "intervals";
+    v("kind", "intervals");
     v("x", plot.x);
     v("rows", plot.rows);
     v("marks", plot.marks);
 }
 
 void fields(FieldWriter& v, const HeatMap& map) {
-    v.object["kind"] = "heatmap";
+    v("kind", "heatmap");
     v("x", map.x);
     v("y", map.y);
     v("value", map.value);
@@ -98,7 +98,7 @@ void fields(FieldWriter& v, const Timeline::Lane& lane) {
 }
 
 void fields(FieldWriter& v, const Timeline& plot) {
-    v.object["kind"] = "timeline";
+    v("kind", "timeline");
     v("x", plot.x);
     v("lanes", plot.lanes);
 }
@@ -110,7 +110,7 @@ void fields(FieldWriter& v, const Table::Link& link) {
 }
 
 void fields(FieldWriter& v, const Table& table) {
-    v.object["kind"] = "table";
+    v("kind", "table");
     v("columns", table.columns);
     v("rows", table.rows);
     v.optional("links", table.links);
@@ -127,32 +127,29 @@ void fields(FieldWriter& v, const Figure& figure) {
 
 // Details sit beside the fixed fields, which outrank them.
 void details_and_figures(FieldWriter& v, const Finding& finding) {
+    v.optional("figures", finding.figures);
     for (const auto& detail : finding.details) {
-        if (!v.object.isMember(detail.first)) {
-            std::visit([&](const auto& value) { v(detail.first.c_str(), value); }, detail.second);
+        if (!v.object.HasMember(detail.first.c_str())) {
+            std::visit([&](const auto& value) { v(detail.first, value); }, detail.second);
         }
     }
-    v.optional("figures", finding.figures);
 }
 
 void details_and_figures(const FieldReader& v, Finding& finding) {
-    const Json::Value fixed = encode(finding);
-    for (const std::string& name : v.object.getMemberNames()) {
-        const Json::Value& value = v.object[name];
-        if (fixed.isMember(name)) {
+    const Value fixed = encode(finding);
+    for (const auto& [key, value] : v.object.GetObject()) {
+        if (fixed.HasMember(key)) {
             continue;
         }
-        if (value.isBool()) {
-            finding.details[name] = value.asBool();
-        } else if (value.isNumeric()) {
-            finding.details[name] = value.asDouble();
-        } else if (value.isString()) {
-            finding.details[name] = value.asString();
-        } else if (value.isArray() &&
-                   std::all_of(value.begin(), value.end(), std::mem_fn(&Json::Value::isInt64))) {
-            std::vector<std::int64_t> numbers;
-            v(name.c_str(), numbers);
-            finding.details[name] = std::move(numbers);
+        const std::string name = as_text(key);
+        if (value.IsBool()) {
+            finding.details[name] = value.GetBool();
+        } else if (value.IsNumber()) {
+            finding.details[name] = value.GetDouble();
+        } else if (value.IsString()) {
+            finding.details[name] = as_text(value);
+        } else if (value.IsArray() && std::ranges::all_of(items(value), &Value::IsInt64)) {
+            finding.details[name] = decode<std::vector<std::int64_t>>(value);
         }
     }
 }
@@ -194,8 +191,9 @@ void fields(V& v, Finding& finding) {
     details_and_figures(v, finding);
     if constexpr (std::is_same_v<V, FieldReader>) {
         // A record without reports marks a fault of event stamps by its share of the events.
-        if (finding.fault && finding.reports.empty() && v.object["share"].isNumeric()) {
-            finding.reports = {{*finding.fault, {FaultSite::events}, v.object["share"].asDouble()}};
+        const Value& share = member(v.object, "share");
+        if (finding.fault && finding.reports.empty() && share.IsNumber()) {
+            finding.reports = {{*finding.fault, {FaultSite::events}, share.GetDouble()}};
         }
     }
 }
@@ -258,8 +256,8 @@ void fields(V& v, Change& change) {
 
 template <>
 struct Codec<Doubt> {
-    static Json::Value encode(const Doubt& doubt) { return json::encode(describe(doubt)); }
-    static Doubt decode(const Json::Value& value) {
+    static Value encode(const Doubt& doubt) { return json::encode(describe(doubt)); }
+    static Doubt decode(const Value& value) {
         return {DoubtKind::verbatim, json::decode<std::string>(value)};
     }
 };
@@ -273,55 +271,23 @@ void fields(V& v, Disturbance& disturbance) {
     v.optional("clock_mhz", disturbance.clock_mhz);
 }
 
-// The pairs of a judgement, with the names that the file gives their halves.
-struct Section {
-    std::string name;
-    std::string question;
-};
+template <typename V>
+void fields(V& v, std::pair<std::string, std::string>& section) {
+    v("name", section.first);
+    v("question", section.second);
+}
 
-struct FactTable {
-    std::string title;
+// A fact is stored as [label, text].
+template <typename V>
+void fields(V& v, std::pair<std::string, Facts>& table) {
+    auto& [title, facts] = table;
     std::vector<std::array<std::string, 2>> rows;
-};
-
-template <typename V>
-void fields(V& v, Section& section) {
-    v("name", section.name);
-    v("question", section.question);
-}
-
-template <typename V>
-void fields(V& v, FactTable& table) {
-    v("title", table.title);
-    v("rows", table.rows);
-}
-
-void sections_and_facts(FieldWriter& v, const Judgement& judgement) {
-    std::vector<Section> sections;
-    for (const auto& [name, question] : judgement.sections) {
-        sections.push_back({name, question});
+    for (const auto& [label, text] : facts) {
+        rows.push_back({label, text});
     }
-    std::vector<FactTable> tables;
-    for (const auto& [title, rows] : judgement.facts) {
-        tables.push_back({title});
-        for (const auto& [label, text] : rows) {
-            tables.back().rows.push_back({label, text});
-        }
-    }
-    v("sections", sections);
-    v("facts", tables);
-}
-
-void sections_and_facts(const FieldReader& v, Judgement& judgement) {
-    std::vector<Section> sections;
-    std::vector<FactTable> tables;
-    v("sections", sections);
-    v("facts", tables);
-    for (const auto& [name, question] : sections) {
-        judgement.sections.emplace_back(name, question);
-    }
-    for (const auto& [title, rows] : tables) {
-        Facts& facts = judgement.facts.emplace_back(title, Facts{}).second;
+    v("title", title);
+    v("rows", rows);
+    if constexpr (std::is_same_v<V, FieldReader>) {
         for (const auto& [label, text] : rows) {
             facts.emplace_back(label, text);
         }
@@ -342,14 +308,15 @@ void fields(V& v, Judgement& judgement) {
     v.optional("disturbances", judgement.disturbances);
     v.added("metrics", judgement.metrics);
     v.added("changes", judgement.changes);
-    sections_and_facts(v, judgement);
+    v("sections", judgement.sections);
+    v("facts", judgement.facts);
 }
 
-Json::Value encode_judgement(const Judgement& judgement) {
+Value encode_judgement(const Judgement& judgement) {
     return encode(judgement);
 }
 
-Judgement decode_judgement(const Json::Value& value) {
+Judgement decode_judgement(const Value& value) {
     return decode<Judgement>(value);
 }
 

@@ -1,13 +1,16 @@
 // Structs to JSON and back, from one list of fields: `template <typename V> void fields(V& v, Job& job)`.
-// Only the store's own source files include this.
+// RapidJSON's header is heavy, so only what reads or writes JSON includes this.
 #pragma once
 
-#include <json/json.h>
+#include <rapidjson/document.h>
 
 #include <array>
 #include <cmath>
+#include <cstddef>
+#include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -15,12 +18,26 @@
 #include <utility>
 #include <vector>
 
-#include "model/clean_text.hpp"
 #include "model/finding.hpp"
 #include "model/names.hpp"
 #include "model/run.hpp"
 
 namespace tickproof::json {
+
+// Throws std::bad_alloc, where RapidJSON's own would go on with a null pointer.
+struct Allocator : rapidjson::CrtAllocator {
+    void* Malloc(std::size_t size) { return Realloc(nullptr, 0, size); }
+    void* Realloc(void* memory, std::size_t old_size, std::size_t size);
+};
+inline Allocator allocator;  // it has no state
+
+// It owns its parts. Its own accessors do not check the type.
+using Value = rapidjson::GenericValue<rapidjson::UTF8<>, Allocator>;
+
+// These take a value of any type, and give null or nothing where it has no such part.
+const Value& member(const Value& object, const char* name);  // of two with one name, the first
+std::span<const Value> items(const Value& list);
+std::string as_text(const Value& value);  // also of a number, true or false
 
 // The text is not JSON, or not of the expected shape. Callers add the file and the line.
 class Malformed : public std::runtime_error {
@@ -28,31 +45,48 @@ public:
     using std::runtime_error::runtime_error;
 };
 
+struct BadSyntax : Malformed {
+    BadSyntax(std::string_view before, const char* problem);
+
+    std::size_t line;
+    const char* cause;
+};
+
 enum class Numbers { standard, with_nan };  // other tools write NaN and Infinity bare
-Json::Value parse(std::string_view text, Numbers numbers = Numbers::standard);
+Value parse(std::string_view text, Numbers numbers = Numbers::standard);
 
 // The same, for a file of ours, which has a format and the member `marker`. `what` is for messages.
-Json::Value parse_document(std::string_view text, const char* marker, const std::string& what);
+Value parse_document(std::string_view text, const char* marker, const std::string& what);
+
+// Takes another tool's JSON off the front of the text.
+Value take_value(std::string_view& text);
+
+// Both need a text that has been parsed. A token is a key, a bracket, or a value that has no parts.
+std::vector<std::size_t> token_lines(std::string_view text);
+std::size_t line_of(const Value& value, const Value& root, std::string_view text);
 
 enum class Layout {
     line,   // one line, exact
     pretty  // indented, with the digits that a reader can use
 };
-std::string print(const Json::Value& value, Layout layout);
+std::string print(const Value& value, Layout layout);
 
 // Specialise this for a type that is not simply its fields.
 template <typename T>
 struct Codec;
 
 template <typename T>
-Json::Value encode(const T& value) {
+Value encode(const T& value) {
     return Codec<T>::encode(value);
 }
 
 template <typename T>
-T decode(const Json::Value& value) {
+T decode(const Value& value) {
     return Codec<T>::decode(value);
 }
+
+// Replaces the bytes that are not UTF-8.
+Value encode_text(std::string_view bytes);
 
 inline void expect(bool holds, const char* what) {
     if (!holds) {
@@ -61,11 +95,13 @@ inline void expect(bool holds, const char* what) {
 }
 
 struct FieldWriter {
-    Json::Value object{Json::objectValue};
+    Value object{rapidjson::kObjectType};
+
+    void add(std::string_view name, Value value) { object.AddMember(encode_text(name), value, allocator); }
 
     template <typename T>
-    void operator()(const char* name, const T& value) {
-        object[name] = encode(value);
+    void operator()(std::string_view name, const T& value) {
+        add(name, encode(value));
     }
 
     template <typename T>
@@ -84,31 +120,38 @@ struct FieldWriter {
     // Left out when empty or zero.
     template <typename T>
     void optional(const char* name, const T& value) {
-        Json::Value encoded = encode(value);
-        const bool blank = encoded.empty() || (encoded.isString() && encoded.asString().empty()) ||
-                           (std::is_arithmetic_v<T> && !encoded.asBool());
-        if (!blank) {
-            object[name] = std::move(encoded);
+        Value encoded = encode(value);
+        const bool empty = (encoded.IsObject() && encoded.ObjectEmpty()) ||
+                           (encoded.IsArray() && encoded.Empty()) ||
+                           (encoded.IsString() && encoded.GetStringLength() == 0);
+        const bool zero = encoded.IsFalse() || (encoded.IsNumber() && encoded.GetDouble() == 0);
+        if (!encoded.IsNull() && !empty && !(zero && std::is_arithmetic_v<T>)) {
+            add(name, std::move(encoded));
         }
     }
 };
 
+template <typename T>
+T decode_field(std::string_view name, const Value& value) {
+    try {
+        return decode<T>(value);
+    } catch (const Malformed& failure) {
+        throw Malformed(std::string(name) + ": " + failure.what());
+    }
+}
+
 struct FieldReader {
-    const Json::Value& object;
+    const Value& object;
 
     template <typename T>
     void operator()(const char* name, T& value) const {
-        try {
-            value = decode<T>(object[name]);
-        } catch (const Malformed& failure) {
-            throw Malformed(std::string(name) + ": " + failure.what());
-        }
+        value = decode_field<T>(name, member(object, name));
     }
 
     template <typename T>
     void defaulted(const char* name, T& value, const T& usual) const {
         value = usual;
-        if (object.isMember(name)) {
+        if (object.HasMember(name)) {
             (*this)(name, value);
         }
     }
@@ -126,13 +169,13 @@ struct FieldReader {
 
 template <typename T>
 struct Codec {
-    static Json::Value encode(const T& value) {
+    static Value encode(const T& value) {
         FieldWriter writer;
         fields(writer, const_cast<T&>(value));  // the writer only reads
         return std::move(writer.object);
     }
-    static T decode(const Json::Value& value) {
-        expect(value.isObject(), "an object");
+    static T decode(const Value& value) {
+        expect(value.IsObject(), "an object");
         T result{};
         FieldReader reader{value};
         fields(reader, result);
@@ -140,31 +183,56 @@ struct Codec {
     }
 };
 
-template <typename T>
-requires std::is_arithmetic_v<T> || std::is_same_v<T, std::string>
-struct Codec<T> {
-    static Json::Value encode(const T& value) {
-        if constexpr (std::is_floating_point_v<T>) {
-            return std::isfinite(value) ? Json::Value(value) : Json::Value();
-        } else if constexpr (std::is_same_v<T, std::string>) {
-            return valid_utf8(value);  // jsoncpp would garble what follows a bad byte
-        } else {
-            return value;
-        }
+template <>
+struct Codec<bool> {
+    static Value encode(bool value) { return Value(value); }
+    static bool decode(const Value& value) {
+        expect(value.IsBool(), "true or false");
+        return value.GetBool();
     }
-    static T decode(const Json::Value& value) {
-        expect(value.is<T>(), std::is_same_v<T, std::string> ? "a text"
-                              : std::is_same_v<T, bool>      ? "true or false"
-                                                             : "a number in range");
-        return value.as<T>();
+};
+
+template <>
+struct Codec<double> {
+    static Value encode(double value) { return std::isfinite(value) ? Value(value) : Value(); }
+    static double decode(const Value& value) {
+        expect(value.IsNumber(), "a number in range");
+        return value.GetDouble();
+    }
+};
+
+template <typename T>
+requires std::is_integral_v<T>
+struct Codec<T> {
+    static Value encode(T value) { return Value(value); }
+    static T decode(const Value& value) {
+        if (value.Is<T>()) {
+            return value.Get<T>();
+        }
+        // Another program may have written 3 as 3.0.
+        const double number = value.IsDouble() ? value.GetDouble() : NAN;
+        expect(number == std::trunc(number) && std::abs(number) < 0x1p63 &&
+                   std::in_range<T>(static_cast<std::int64_t>(number)),
+               "a number in range");
+        return static_cast<T>(number);
+    }
+};
+
+template <typename T>
+requires std::is_convertible_v<T, std::string_view>
+struct Codec<T> {
+    static Value encode(std::string_view text) { return encode_text(text); }
+    static std::string decode(const Value& value) {
+        expect(value.IsString(), "a text");
+        return as_text(value);
     }
 };
 
 template <typename T>
 requires std::is_enum_v<T>
 struct Codec<T> {
-    static Json::Value encode(T value) { return std::string(name_of(value)); }
-    static T decode(const Json::Value& value) {
+    static Value encode(T value) { return encode_text(name_of(value)); }
+    static T decode(const Value& value) {
         const std::string word = json::decode<std::string>(value);
         if (const std::optional<T> found = named<T>(word)) {
             return *found;
@@ -175,31 +243,29 @@ struct Codec<T> {
 
 template <typename T>
 struct Codec<std::optional<T>> {
-    static Json::Value encode(const std::optional<T>& value) {
-        return value ? json::encode(*value) : Json::Value();
-    }
-    static std::optional<T> decode(const Json::Value& value) {
-        return value.isNull() ? std::nullopt : std::optional<T>(json::decode<T>(value));
+    static Value encode(const std::optional<T>& value) { return value ? json::encode(*value) : Value(); }
+    static std::optional<T> decode(const Value& value) {
+        return value.IsNull() ? std::nullopt : std::optional<T>(json::decode<T>(value));
     }
 };
 
 template <typename Range>
-Json::Value encode_each(const Range& items) {
-    Json::Value list(Json::arrayValue);
-    for (const auto& item : items) {
-        list.append(encode(item));
+Value encode_each(const Range& range) {
+    Value list(rapidjson::kArrayType);
+    for (const auto& item : range) {
+        list.PushBack(encode(item), allocator);
     }
     return list;
 }
 
 template <typename T>
 struct Codec<std::vector<T>> {
-    static Json::Value encode(const std::vector<T>& items) { return encode_each(items); }
-    static std::vector<T> decode(const Json::Value& list) {
-        expect(list.isArray(), "a list");
+    static Value encode(const std::vector<T>& items) { return encode_each(items); }
+    static std::vector<T> decode(const Value& list) {
+        expect(list.IsArray(), "a list");
         std::vector<T> items;
-        items.reserve(list.size());
-        for (const Json::Value& item : list) {
+        items.reserve(list.Size());
+        for (const Value& item : list.GetArray()) {
             items.push_back(json::decode<T>(item));
         }
         return items;
@@ -208,11 +274,11 @@ struct Codec<std::vector<T>> {
 
 template <typename T, std::size_t N>
 struct Codec<std::array<T, N>> {
-    static Json::Value encode(const std::array<T, N>& items) { return encode_each(items); }
-    static std::array<T, N> decode(const Json::Value& list) {
-        expect(list.isArray() && list.size() == N, "a list of another length");
+    static Value encode(const std::array<T, N>& items) { return encode_each(items); }
+    static std::array<T, N> decode(const Value& list) {
+        expect(list.IsArray() && list.Size() == N, "a list of another length");
         std::array<T, N> items{};
-        for (Json::ArrayIndex index = 0; index < N; ++index) {
+        for (rapidjson::SizeType index = 0; index < N; ++index) {
             if constexpr (std::is_floating_point_v<T>) {
                 // An open end of an interval is written as null.
                 items[index] = json::decode<std::optional<T>>(list[index]).value_or(NAN);
@@ -226,18 +292,19 @@ struct Codec<std::array<T, N>> {
 
 template <typename T>
 struct Codec<std::map<std::string, T>> {
-    static Json::Value encode(const std::map<std::string, T>& entries) {
+    static Value encode(const std::map<std::string, T>& entries) {
         FieldWriter writer;
         for (const auto& [name, value] : entries) {
-            writer.object[valid_utf8(name)] = json::encode(value);
+            writer(name, value);
         }
         return std::move(writer.object);
     }
-    static std::map<std::string, T> decode(const Json::Value& object) {
-        expect(object.isObject(), "an object");
+    static std::map<std::string, T> decode(const Value& object) {
+        expect(object.IsObject(), "an object");
         std::map<std::string, T> entries;
-        for (const std::string& name : object.getMemberNames()) {
-            FieldReader{object}(name.c_str(), entries[name]);
+        for (const auto& [key, value] : object.GetObject()) {
+            const std::string name = as_text(key);
+            entries[name] = decode_field<T>(name, value);
         }
         return entries;
     }
@@ -245,10 +312,10 @@ struct Codec<std::map<std::string, T>> {
 
 // For files that hold a judgement or a manifest inside them. Decoding throws Malformed.
 
-Json::Value encode_judgement(const Judgement& judgement);
-Judgement decode_judgement(const Json::Value& value);
+Value encode_judgement(const Judgement& judgement);
+Judgement decode_judgement(const Value& value);
 
-Json::Value encode_manifest(const Manifest& manifest);
-Manifest decode_manifest(const Json::Value& value);
+Value encode_manifest(const Manifest& manifest);
+Manifest decode_manifest(const Value& value);
 
 }  // namespace tickproof::json

@@ -1,11 +1,116 @@
 #include "runs/records.hpp"
 
-#include <fmt/format.h>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <type_traits>
+#include <utility>
+#include <vector>
 
 #include "runs/json.hpp"
-#include "runs/sample_columns.hpp"
 
 namespace tickproof::json {
+namespace {
+
+using Cell = std::optional<std::uint64_t>;
+
+struct Column {
+    std::string name;
+    std::function<Cell(const Sample&)> get;
+    std::function<void(Sample&, std::uint64_t)> set;
+    bool required = false;
+};
+
+template <typename T>
+Column plain_column(std::string name, T Sample::*member) {
+    return {std::move(name),
+            [member](const Sample& sample) { return static_cast<std::uint64_t>(sample.*member); },
+            [member](Sample& sample, std::uint64_t value) { sample.*member = static_cast<T>(value); }, true};
+}
+
+// A column that is null wherever the sample lacks the part that holds it.
+template <typename Part, typename Access>
+Column part_column(std::string name, std::optional<Part> Sample::*member, Access access) {
+    return {std::move(name),
+            [=](const Sample& sample) {
+                return sample.*member ? Cell(std::invoke(access, *(sample.*member))) : Cell();
+            },
+            [=](Sample& sample, std::uint64_t value) {
+                auto& target =
+                    std::invoke(access, sample.*member ? *(sample.*member) : (sample.*member).emplace());
+                target = static_cast<std::remove_reference_t<decltype(target)>>(value);
+            }};
+}
+
+const std::vector<Column>& sample_columns() {
+    static const std::vector<Column> columns = [] {
+        std::vector<Column> list{plain_column("arm", &Sample::variant),
+                                 plain_column("batch", &Sample::batch),
+                                 plain_column("queue", &Sample::queue),
+                                 plain_column("host_begin_ns", &Sample::host_begin_ns),
+                                 plain_column("host_enqueued_ns", &Sample::host_enqueued_ns),
+                                 plain_column("host_end_ns", &Sample::host_end_ns),
+                                 part_column("status", &Sample::stamps, &Stamps::status),
+                                 part_column("own_begin", &Sample::own_clock, &OwnClock::begin),
+                                 part_column("own_end", &Sample::own_clock, &OwnClock::end)};
+        for (const Stamp stamp : all_stamps) {
+            list.push_back(part_column(
+                std::string(name_of(stamp)),
+                &Sample::stamps, [stamp](auto& stamps) -> auto& { return stamps[stamp]; }));
+        }
+        return list;
+    }();
+    return columns;
+}
+
+void read_column(const Column& column, std::span<const Value> entries, std::vector<Sample>& samples) {
+    expect(entries.size() == samples.size(), "columns of one length");
+    std::uint64_t value = 0;
+    for (std::size_t index = 0; index < entries.size(); ++index) {
+        if (column.required || !entries[index].IsNull()) {
+            value += static_cast<std::uint64_t>(decode<std::int64_t>(entries[index]));
+            column.set(samples[index], value);
+        }
+    }
+}
+
+}  // namespace
+
+// Samples are stored by column, each entry as its difference from the entry before, modulo 2^64.
+// That is exact, and a third of the size.
+template <>
+struct Codec<std::vector<Sample>> {
+    static Value encode(const std::vector<Sample>& samples) {
+        FieldWriter columns;
+        for (const Column& column : sample_columns()) {
+            Value entries(rapidjson::kArrayType);
+            Cell previous;
+            for (const Sample& sample : samples) {
+                const Cell cell = column.get(sample);
+                entries.PushBack(cell ? Value(elapsed(previous.value_or(0), *cell)) : Value(), allocator);
+                previous = cell ? cell : previous;
+            }
+            if (previous) {
+                columns.add(column.name, std::move(entries));
+            }
+        }
+        return std::move(columns.object);
+    }
+
+    static std::vector<Sample> decode(const Value& columns) {
+        expect(columns.IsObject(), "an object");
+        std::vector<Sample> samples(items(member(columns, "arm")).size());
+        for (const Column& column : sample_columns()) {
+            if (const Value& entries = member(columns, column.name.c_str());
+                column.required || !entries.IsNull()) {
+                expect(entries.IsArray(), "columns of one length");
+                read_column(column, items(entries), samples);
+            }
+        }
+        return samples;
+    }
+};
 
 template <typename V>
 void fields(V& v, Variant& variant) {
@@ -220,11 +325,11 @@ void fields(V& v, Manifest& manifest) {
     v.optional("topology", manifest.topology);
 }
 
-Json::Value encode_manifest(const Manifest& manifest) {
+Value encode_manifest(const Manifest& manifest) {
     return encode(manifest);
 }
 
-Manifest decode_manifest(const Json::Value& value) {
+Manifest decode_manifest(const Value& value) {
     return decode<Manifest>(value);
 }
 
@@ -239,14 +344,6 @@ std::string to_line(const Record& record) {
 
 template <typename Record>
 Record from_line(std::string_view line) {
-    if constexpr (std::is_same_v<Record, Trial>) {
-        std::string rest(line);
-        if (std::optional<std::vector<Sample>> samples = json::lift_samples(rest)) {
-            auto trial = json::decode<Trial>(json::parse(rest));
-            trial.samples = std::move(*samples);
-            return trial;
-        }
-    }
     return json::decode<Record>(json::parse(line));
 }
 
@@ -258,9 +355,9 @@ template Inventory from_line(std::string_view);
 template Trial from_line(std::string_view);
 
 std::string manifest_text(const Manifest& manifest) {
-    Json::Value document = json::encode(manifest);
-    document["format"] = format_version;
-    return json::print(document, json::Layout::pretty) + "\n";
+    json::FieldWriter document{json::encode(manifest)};
+    document("format", format_version);
+    return json::print(document.object, json::Layout::pretty) + "\n";
 }
 
 Manifest parse_manifest(std::string_view text) {

@@ -8,7 +8,7 @@
 
 namespace tickproof {
 
-// One line of JSON, for an WorkerRequest, an Inventory or a Trial.
+// One line of JSON, for a WorkerRequest, an Inventory or a Trial.
 template <typename Record>
 std::string to_line(const Record& record);
 

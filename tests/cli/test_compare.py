@@ -115,7 +115,7 @@ def assert_refused(result, *words):
 @pytest.mark.parametrize(
     "name, old, new, cause",
     [
-        ("manifest.json", '"format" : 1', '"format" : 99', "newer"),
+        ("manifest.json", '"format": 1', '"format": 99', "newer"),
         ("manifest.json", '"tickproof"', '"other"', "not a tickproof manifest"),
         ("manifest.json", '"variance"', '"unheard-of"', "unheard-of"),
         ("trials.jsonl", '"job"', "job", "line 1"),

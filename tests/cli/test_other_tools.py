@@ -106,6 +106,16 @@ def test_an_array_may_spell_nan_as_c_does(judge, write):
     assert lower.findings["series/median"]["value"] == 2
 
 
+def test_an_array_may_spell_numbers_loosely(judge, write):
+    assert judge("audit", write("[1., +2, 03,]")).findings["series/median"]["value"] == 2
+
+
+def test_google_benchmark_may_leave_control_characters_bare(judge, write):
+    failed = row("b", 0, error_occurred=True, error_message="no~device")
+    text = json.dumps(google(row("a", 5), failed)).replace("~", "\n")
+    assert "no device" in judge("audit", write(text)).findings["benchmarks/failed"]["summary"]
+
+
 def test_one_repetition_of_no_number_leaves_a_benchmark_compared(compare, write):
     old = write(google(*[row("a", 100)] * 10))
     new = write(google(*[row("a", 500)] * 9, row("a", float("nan"))))

@@ -186,6 +186,6 @@ def test_the_package_holds_every_part_and_enables_nothing(package):
 
 def test_the_package_depends_on_what_it_loads(package):
     depends = re.search("^Depends: (.*)", (package / "DEBIAN/control").read_text(), re.MULTILINE)[1]
-    for name in ("python3-matplotlib", "python3-jinja2", "libopencl1", "libhwloc", "libpfm4", "libjsoncpp"):
+    for name in ("python3-matplotlib", "python3-jinja2", "libopencl1", "libhwloc", "libpfm4"):
         assert name in depends
     assert "-dev" not in depends

@@ -2,10 +2,12 @@
 
 #include <gtest/gtest.h>
 
+#include <bit>
+#include <cmath>
 #include <random>
 #include <tuple>
 
-#include "runs/sample_columns.hpp"
+#include "runs/json.hpp"
 
 namespace tickproof {
 namespace {
@@ -162,13 +164,40 @@ TEST(TrialLine, ReadsAlikeAsWrittenAndReformatted) {
                 sample.stamps.emplace()[all_stamps.at(random() % all_stamps.size())] = random();
             }
         }
-        std::string written = to_line(trial);
-        std::string reformatted = json::print(json::parse(written), json::Layout::pretty);
+        const std::string written = to_line(trial);
+        const std::string reformatted = json::print(json::parse(written), json::Layout::pretty);
         EXPECT_EQ(members(from_line<Trial>(written)), members(trial));
         EXPECT_EQ(members(from_line<Trial>(reformatted)), members(trial));
-        EXPECT_TRUE(json::lift_samples(written));
-        EXPECT_FALSE(json::lift_samples(reformatted));
     }
+}
+
+TEST(Json, DoublesComeBackExactly) {
+    std::mt19937_64 random(1);
+    for (int round = 0; round < 20'000; ++round) {
+        if (const auto number = std::bit_cast<double>(random()); std::isfinite(number)) {
+            ASSERT_EQ(json::parse(json::print(json::encode(number), json::Layout::line)).GetDouble(), number);
+        }
+    }
+}
+
+TEST(Json, NumbersAtTheLimitsAreReadOrRefused) {
+    EXPECT_EQ(json::parse("1e-340").GetDouble(), 0);
+    EXPECT_EQ(json::parse("1.00000000001e-2147483639").GetDouble(), 0);
+    EXPECT_EQ(json::decode<int>(json::parse("3.0")), 3);
+    for (const char* text : {"9e308", "1e999", "NaN", "-Infinity"}) {
+        EXPECT_THROW(json::parse(text), json::Malformed) << text;
+    }
+    for (const char* text : {"3.5", "2147483648", "1e10", "null"}) {
+        EXPECT_THROW(json::decode<int>(json::parse(text)), json::Malformed) << text;
+    }
+}
+
+TEST(Json, AValueIsFoundOnItsLine) {
+    constexpr std::string_view text = "{\"a\": [[], {\"b\": null}],\n\"c\":\n[1,\n\n2\n]}";
+    const json::Value root = json::parse(text);
+    EXPECT_EQ(json::line_of(root, root, text), 1);
+    EXPECT_EQ(json::line_of(root["c"], root, text), 3);
+    EXPECT_EQ(json::line_of(root["c"][1], root, text), 5);
 }
 
 }  // namespace

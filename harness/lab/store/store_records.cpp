@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "model/error.hpp"
 #include "model/units.hpp"
 #include "runs/json.hpp"
@@ -48,32 +50,34 @@ void fields(V& v, FleetRound& round) {
 // Most of a run's findings are kept as [id, verdict, value], which is all that a comparison reads of them.
 void night_documents(FieldWriter& v, const Night& night) {
     Judgement run = night.summary.judgement;
-    Json::Value& brief = v.object["brief_findings"] = Json::arrayValue;
+    Value brief(rapidjson::kArrayType);
     const auto minor = [](const Finding& finding) { return !finding.fault && !finding.key; };
     for (const Finding& finding : run.findings) {
         if (minor(finding)) {
-            Json::Value& row = brief.append(Json::arrayValue);
-            row.append(encode(finding.id));
-            row.append(encode(finding.verdict));
-            row.append(encode(finding.value));
+            Value row(rapidjson::kArrayType);
+            row.PushBack(encode(finding.id), allocator);
+            row.PushBack(encode(finding.verdict), allocator);
+            row.PushBack(encode(finding.value), allocator);
+            brief.PushBack(row, allocator);
         }
     }
     std::erase_if(run.findings, minor);
-    v.object["manifest"] = encode_manifest(night.summary.manifest);
-    v.object["run"] = encode_judgement(run);
-    v.object["verdict"] = encode_judgement(night.verdict);
+    v.add("brief_findings", std::move(brief));
+    v.add("manifest", encode_manifest(night.summary.manifest));
+    v.add("run", encode_judgement(run));
+    v.add("verdict", encode_judgement(night.verdict));
 }
 
 void night_documents(const FieldReader& v, Night& night) {
-    night.summary.manifest = decode_manifest(v.object["manifest"]);
-    night.summary.judgement = decode_judgement(v.object["run"]);
-    night.verdict = decode_judgement(v.object["verdict"]);
-    const Json::Value& brief = v.object["brief_findings"];
-    expect(brief.isArray(), "a list of brief findings");
+    night.summary.manifest = decode_manifest(member(v.object, "manifest"));
+    night.summary.judgement = decode_judgement(member(v.object, "run"));
+    night.verdict = decode_judgement(member(v.object, "verdict"));
+    const Value& brief = member(v.object, "brief_findings");
+    expect(brief.IsArray(), "a list of brief findings");
     Findings& findings = night.summary.judgement.findings;
-    findings.reserve(findings.size() + brief.size());
-    for (const Json::Value& row : brief) {
-        expect(row.isArray() && row.size() == 3, "a brief finding of three parts");
+    findings.reserve(findings.size() + brief.Size());
+    for (const Value& row : items(brief)) {
+        expect(row.IsArray() && row.Size() == 3, "a brief finding of three parts");
         findings.push_back({.id = decode<std::string>(row[0]),
                             .verdict = decode<Grade>(row[1]),
                             .value = decode<std::optional<double>>(row[2])});
@@ -98,10 +102,11 @@ namespace {
 // The version of a store's layout and of its records. Runs have a version of their own.
 constexpr int store_format = 1;
 
-std::string record_text(Json::Value document, const char* kind, json::Layout layout) {
-    document["format"] = store_format;
-    document["tickproof"] = kind;
-    return json::print(document, layout) + "\n";
+std::string record_text(json::Value content, const char* kind, json::Layout layout) {
+    json::FieldWriter record{std::move(content)};
+    record("format", store_format);
+    record("tickproof", kind);
+    return json::print(record.object, layout) + "\n";
 }
 
 template <typename Decode>
@@ -110,16 +115,17 @@ auto read_record(const std::filesystem::path& path, const std::string& kind, Dec
     constexpr std::uintmax_t limit_bytes = 8 * mebibyte;
     const std::string text = read_file(path, limit_bytes);
     try {
-        const Json::Value document = json::parse(text);
-        if (!document.isObject() || document["tickproof"] != kind || !document["format"].isInt() ||
-            document["format"].asInt() < 1) {
+        const json::Value document = json::parse(text);
+        const json::Value& format = json::member(document, "format");
+        if (json::as_text(json::member(document, "tickproof")) != kind || !format.IsInt() ||
+            format.GetInt() < 1) {
             throw json::Malformed("it is not the record of a tickproof " + kind);
         }
-        if (const int format = document["format"].asInt(); format > store_format) {
+        if (format.GetInt() > store_format) {
             throw Error(
                 "read " + path.string(),
                 fmt::format("it has format {}, from a newer tickproof; this one reads up to format {}",
-                            format, store_format),
+                            format.GetInt(), store_format),
                 "Upgrade tickproof on this machine.");
         }
         return decode(document);
@@ -131,11 +137,11 @@ auto read_record(const std::filesystem::path& path, const std::string& kind, Dec
 }  // namespace
 
 std::string store_file_text() {
-    return record_text(Json::objectValue, "store", json::Layout::pretty);
+    return record_text(json::Value(rapidjson::kObjectType), "store", json::Layout::pretty);
 }
 
 void check_store_file(const std::filesystem::path& path) {
-    read_record(path, "store", [](const Json::Value&) {});
+    read_record(path, "store", [](const json::Value&) {});
 }
 
 std::string night_text(const NightRecord& record) {

@@ -1,6 +1,8 @@
 #include <fmt/chrono.h>
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 #include "model/error.hpp"
 #include "model/units.hpp"
@@ -28,9 +30,9 @@ std::vector<double> times_ns(const Metric& metric) {
     return usable ? times : std::vector<double>{};
 }
 
-Json::Value benchmark_context(const LabelledJudgement& run) {
+json::Value benchmark_context(const LabelledJudgement& run) {
     json::FieldWriter context{json::encode(run.labels)};
-    context("executable", std::string("tickproof"));
+    context("executable", "tickproof");
     context("result", run.judgement.result);
     if (const auto host = run.labels.find("host"); host != run.labels.end()) {
         context("host_name", host->second);
@@ -38,49 +40,52 @@ Json::Value benchmark_context(const LabelledJudgement& run) {
     if (run.started) {
         context("date", fmt::format("{:%Y-%m-%dT%H:%M:%S}+00:00", fmt::gmtime(*run.started)));
     }
-    return context.object;
+    return std::move(context.object);
 }
 
-void add_repetitions(Json::Value& rows, const Metric& metric, const std::vector<double>& times, int family) {
+json::Value repetition_row(const Metric& metric, int family, const std::vector<double>& times,
+                           std::size_t index) {
     const std::string_view unit = metric.unit;
     json::FieldWriter row;
     row("name", metric.rule.id);
     row("run_name", metric.rule.id);
-    row("run_type", std::string("iteration"));
+    row("run_type", "iteration");
     row("family_index", family);
     row("per_family_instance_index", 0);
     row("repetitions", times.size());
     row("threads", 1);
     row("iterations", 1);
-    row("time_unit", std::string("ns"));
+    row("time_unit", "ns");
     row("label", unit.ends_with(per_second) ? fmt::format("{}, as the time for 1 {}", metric.rule.label,
                                                           unit.substr(0, unit.size() - per_second.size()))
                                             : metric.rule.label);
-    for (std::size_t index = 0; index < times.size(); ++index) {
-        row("repetition_index", index);
-        row("real_time", times[index]);
-        row("cpu_time", times[index]);  // compare.py needs a number here
-        rows.append(row.object);
-    }
+    row("repetition_index", index);
+    row("real_time", times[index]);
+    row("cpu_time", times[index]);  // compare.py needs a number here
+    return std::move(row.object);
 }
 
 }  // namespace
 
 std::string google_benchmark_text(const LabelledJudgement& run) {
-    Json::Value document;
+    json::Value rows(rapidjson::kArrayType);
     int families = 0;
     for (const Metric& metric : run.judgement.metrics) {
-        if (const std::vector<double> times = times_ns(metric); !times.empty()) {
-            add_repetitions(document["benchmarks"], metric, times, families++);
+        const std::vector<double> times = times_ns(metric);
+        for (std::size_t index = 0; index < times.size(); ++index) {
+            rows.PushBack(repetition_row(metric, families, times, index), json::allocator);
         }
+        families += times.empty() ? 0 : 1;
     }
     if (families == 0) {
         throw Error("export for Google Benchmark", "no time or rate was measured process by process",
                     "Name a run of a suite that times work, such as overheads. For a comparison, export the "
                     "run of each side.");
     }
-    document["context"] = benchmark_context(run);
-    return json::print(document, json::Layout::pretty) + "\n";
+    json::FieldWriter document;
+    document.add("context", benchmark_context(run));
+    document.add("benchmarks", std::move(rows));
+    return json::print(document.object, json::Layout::pretty) + "\n";
 }
 
 }  // namespace tickproof

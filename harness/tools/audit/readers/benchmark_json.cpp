@@ -6,7 +6,8 @@
 #include <array>
 #include <cctype>
 #include <cmath>
-#include <memory>
+#include <iterator>
+#include <utility>
 
 #include "model/units.hpp"
 #include "system/files.hpp"
@@ -54,21 +55,22 @@ ImportedFile read_benchmark_json(std::string_view text, const std::string& path)
     if (start == std::string_view::npos) {
         throw Error("read " + path, "it is not the JSON of Google Benchmark or nvbench");
     }
-    const std::string json = std::string(text.substr(0, start)) + with_json_numbers(text.substr(start));
-    const BenchmarkDocument document(json, start, path);
-    const Json::Value& root = document.root();
-    if (is_benchmark_json(std::string_view(json).substr(start + document.text_of(root).size()))) {
+    const std::string strict = as_strict_json(text.substr(start));
+    const std::size_t first_line = 1 + std::ranges::count(text.substr(0, start), '\n');
+    const BenchmarkDocument document(strict, {path, first_line});
+    const json::Value& root = document.root();
+    if (is_benchmark_json(document.rest())) {
         throw document.mistake(root, "a second document follows this one, but a file must be one process");
     }
-    const Json::Value& rows = document.list(root, "benchmarks");
+    const std::span rows = document.list(root, "benchmarks");
     if (rows.empty()) {
         throw document.mistake(root, "it lists no benchmark");
     }
-    ImportedFile file = document.member(rows[0], "states").isNull() && !root.isMember("devices")
+    ImportedFile file = document.member(rows[0], "states").IsNull() && !root.HasMember("devices")
                             ? read_google_benchmark(document)
                             : read_nvbench(document);
     if (file.benchmarks.empty() && file.unused.empty()) {
-        throw document.mistake(rows, "none of its benchmarks has a time");
+        throw document.mistake(root["benchmarks"], "none of its benchmarks has a time");
     }
     file.path = path;
     std::erase_if(file.facts, [](const auto& fact) { return fact.second.empty(); });
@@ -115,26 +117,45 @@ std::optional<DecimalMark> mark_of_members(std::string_view text) {
     return mark;
 }
 
-void append_with_special_floats(std::string& json, std::string_view bare) {
-    const auto in_word = [](unsigned char byte) { return std::isalpha(byte) != 0 || byte == '-'; };
-    while (!bare.empty()) {
-        const auto letters = static_cast<std::size_t>(std::ranges::find_if_not(bare, in_word) - bare.begin());
-        const std::string_view piece = bare.substr(0, std::max<std::size_t>(letters, 1));
-        const std::string word = letters == 0 ? "" : lower_case(piece);
-        if (word == "nan" || word == "-nan") {
-            json += "NaN";
-        } else if (word == "inf" || word == "-inf") {
-            json += word == "inf" ? "Infinity" : "-Infinity";
-        } else {
-            json += piece;
-        }
-        bare.remove_prefix(piece.size());
+bool has_digit_at(std::string_view word, std::size_t at) {
+    return at < word.size() && std::isdigit(static_cast<unsigned char>(word[at])) != 0;
+}
+
+// Any word but a number that JSON spells otherwise stays as it is.
+std::string strict_word(std::string_view word) {
+    const std::size_t first = word.starts_with('-') ? 1 : 0;
+    const std::size_t point = word.find('.');
+    const bool strict = has_digit_at(word, first) && (word[first] != '0' || !has_digit_at(word, first + 1)) &&
+                        (point == std::string_view::npos || has_digit_at(word, point + 1));
+    const std::optional<double> number = strict ? std::nullopt : parse_number(word, DecimalMark::point);
+    if (!number) {
+        return std::string(word);
     }
+    if (std::isinf(*number)) {
+        return *number < 0 ? "-Infinity" : "Infinity";
+    }
+    return std::isnan(*number) ? "NaN" : fmt::format("{}", *number);
+}
+
+void append_bare(std::string& json, std::string_view bare) {
+    constexpr std::string_view separators = " \t\r\n,:[]{}";
+    while (!bare.empty()) {
+        const std::string_view word = bare.substr(0, bare.find_first_of(separators));
+        json += word.empty() ? std::string(1, bare.front()) : strict_word(word);
+        bare.remove_prefix(std::max<std::size_t>(word.size(), 1));
+    }
+}
+
+// Google Benchmark does not escape every control character. They become spaces, and line ends go in front.
+void append_quoted(std::string& json, std::string_view quoted) {
+    json.append(std::ranges::count(quoted, '\n'), '\n');
+    std::ranges::replace_copy_if(
+        quoted, std::back_inserter(json), [](unsigned char byte) { return byte < ' '; }, ' ');
 }
 
 }  // namespace
 
-std::string with_json_numbers(std::string_view text) {
+std::string as_strict_json(std::string_view text) {
     const std::optional<DecimalMark> mark = mark_of_members(text);
     const std::string_view plain = mark == DecimalMark::comma ? "0123456789+-eE" : "0123456789+-eE.";
     std::string json;
@@ -149,93 +170,76 @@ std::string with_json_numbers(std::string_view text) {
             json += fmt::format(":{}", static_cast<double>(*number));
             bare.remove_prefix(bare.find(value) + value.size());
         }
-        append_with_special_floats(json, bare);
-        json += quoted;
+        append_bare(json, bare);
+        append_quoted(json, quoted);
     }
     return json;
 }
 
-BenchmarkDocument::BenchmarkDocument(std::string_view text, std::size_t start, std::string path)
-    : text_(text), start_(start), path_(std::move(path)) {
-    // nvbench's files nest nine deep.
-    constexpr int nesting_limit = 64;
-    Json::CharReaderBuilder settings;
-    settings["collectComments"] = false;
-    settings["allowSpecialFloats"] = true;
-    settings["stackLimit"] = nesting_limit;
-    const std::unique_ptr<Json::CharReader> reader(settings.newCharReader());
-    const std::size_t first_line = 1 + std::ranges::count(text.substr(0, start), '\n');
-    std::string problem;
+BenchmarkDocument::BenchmarkDocument(std::string_view text, FileLine start)
+    : text_(text), rest_(text), start_(std::move(start)) {
     try {
-        if (reader->parse(text.data() + start, text.data() + text.size(), &root_, &problem)) {
-            return;
-        }
-    } catch (const Json::RuntimeError&) {
-        throw FileLine{path_, first_line}.mistake(fmt::format("it nests more than {} deep", nesting_limit));
+        root_ = json::take_value(rest_);
+    } catch (const json::BadSyntax& failure) {
+        throw FileLine{start_.file, start_.line + failure.line - 1}.mistake(
+            fmt::format("the JSON is broken or cut short ({})", failure.cause), write_it_again);
+    } catch (const json::Malformed& failure) {
+        throw start_.mistake(failure.what());
     }
-    // The first problem is "* Line 1, Column 2\n  Syntax error\n"; the rest follow from it.
-    const std::size_t line = std::stoul(problem.substr(std::string_view("* Line ").size()));
-    const std::string_view rest = without_blanks(std::string_view(problem).substr(problem.find('\n') + 1));
-    throw FileLine{path_, first_line + line - 1}.mistake(
-        fmt::format("the JSON is broken or cut short ({})", rest.substr(0, rest.find('\n'))), write_it_again);
 }
 
-std::string_view BenchmarkDocument::text_of(const Json::Value& value) const {
-    return text_.substr(start_ + value.getOffsetStart(), value.getOffsetLimit() - value.getOffsetStart());
+Error BenchmarkDocument::mistake(const json::Value& where, const std::string& cause) const {
+    const std::size_t line = start_.line + json::line_of(where, root_, text_) - 1;
+    return FileLine{start_.file, line}.mistake(cause, write_it_again);
 }
 
-Error BenchmarkDocument::mistake(const Json::Value& where, const std::string& cause) const {
-    const std::size_t line = 1 + std::ranges::count(text_.substr(0, start_ + where.getOffsetStart()), '\n');
-    return FileLine{path_, line}.mistake(cause, write_it_again);
-}
-
-const Json::Value& BenchmarkDocument::member(const Json::Value& object, const char* key) const {
-    if (!object.isObject() && !object.isNull()) {
+const json::Value& BenchmarkDocument::member(const json::Value& object, const char* key) const {
+    if (!object.IsObject() && !object.IsNull()) {
         throw mistake(object, fmt::format("an object with \"{}\" was expected", key));
     }
-    return object[key];
+    return json::member(object, key);
 }
 
-std::string BenchmarkDocument::text(const Json::Value& object, const char* key) const {
-    const Json::Value& value = member(object, key);
-    if (value.isArray() || value.isObject()) {
+std::string BenchmarkDocument::text(const json::Value& object, const char* key) const {
+    const json::Value& value = member(object, key);
+    if (value.IsArray() || value.IsObject()) {
         throw mistake(value, fmt::format("\"{}\" is not text", key));
     }
-    return value.asString();
+    return json::as_text(value);
 }
 
-std::optional<double> BenchmarkDocument::number(const Json::Value& object, const char* key) const {
-    const Json::Value& value = member(object, key);
-    if (value.isNull()) {
+std::optional<double> BenchmarkDocument::number(const json::Value& object, const char* key) const {
+    const json::Value& value = member(object, key);
+    if (value.IsNull()) {
         return std::nullopt;
     }
-    if (value.isNumeric()) {
-        return value.asDouble();
+    if (value.IsNumber()) {
+        return value.GetDouble();
     }
     // Neither tool groups digits, so "1,234" is refused rather than guessed at.
-    if (value.isString() && value.asString().find(',') == std::string::npos) {
-        if (const auto parsed = parse_number(value.asString(), DecimalMark::point)) {
+    if (value.IsString() && json::as_text(value).find(',') == std::string::npos) {
+        if (const auto parsed = parse_number(json::as_text(value), DecimalMark::point)) {
             return static_cast<double>(*parsed);
         }
     }
     throw mistake(value, fmt::format("\"{}\" is not a number", key));
 }
 
-bool BenchmarkDocument::flag(const Json::Value& object, const char* key) const {
-    const Json::Value& value = member(object, key);
+bool BenchmarkDocument::flag(const json::Value& object, const char* key) const {
+    const json::Value& value = member(object, key);
     // A user's counter of the same name is a number, and no flag.
-    if (!value.isNull() && !value.isBool() && !value.isNumeric()) {
+    if (!value.IsNull() && !value.IsBool() && !value.IsNumber()) {
         throw mistake(value, fmt::format("\"{}\" is neither true nor false", key));
     }
-    return value.isBool() && value.asBool();
+    return value.IsTrue();
 }
 
-const Json::Value& BenchmarkDocument::list(const Json::Value& object, const char* key) const {
-    const Json::Value& value = member(object, key);
-    if (!value.isNull() && !value.isArray()) {
+std::span<const json::Value> BenchmarkDocument::list(const json::Value& object, const char* key) const {
+    const json::Value& value = member(object, key);
+    if (!value.IsNull() && !value.IsArray()) {
         throw mistake(value, fmt::format("\"{}\" is not a list", key));
     }
-    return value;
+    return json::items(value);
 }
 
 std::size_t as_sample_count(std::optional<double> number) {

@@ -1,13 +1,14 @@
 #pragma once
 
-#include <json/json.h>
-
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
 #include "model/error.hpp"
 #include "model/imported.hpp"
+#include "runs/json.hpp"
+#include "system/files.hpp"
 
 namespace tickproof {
 
@@ -25,31 +26,31 @@ ImportedFile read_benchmark_json(std::string_view text, const std::string& path)
 // A parsed file that can still say on which line a value stood.
 class BenchmarkDocument {
 public:
-    // The JSON begins at `start`. The text must outlive the document.
-    BenchmarkDocument(std::string_view text, std::size_t start, std::string path);
+    // The text begins with the JSON, and must outlive the document.
+    BenchmarkDocument(std::string_view text, FileLine start);
 
-    const Json::Value& root() const { return root_; }
-    std::string_view text_of(const Json::Value& value) const;
-    Error mistake(const Json::Value& where, const std::string& cause) const;
+    const json::Value& root() const { return root_; }
+    std::string_view rest() const { return rest_; }  // what follows the JSON
+    Error mistake(const json::Value& where, const std::string& cause) const;
 
     // Each is empty when the member is absent or null, and throws when it is of another type.
-    std::string text(const Json::Value& object, const char* key) const;
-    std::optional<double> number(const Json::Value& object, const char* key) const;  // also from a string
-    bool flag(const Json::Value& object, const char* key) const;
-    const Json::Value& list(const Json::Value& object, const char* key) const;
+    std::string text(const json::Value& object, const char* key) const;
+    std::optional<double> number(const json::Value& object, const char* key) const;  // also from a string
+    bool flag(const json::Value& object, const char* key) const;
+    std::span<const json::Value> list(const json::Value& object, const char* key) const;
 
-    const Json::Value& member(const Json::Value& object, const char* key) const;
+    const json::Value& member(const json::Value& object, const char* key) const;
 
 private:
     std::string_view text_;
-    std::size_t start_;
-    std::string path_;
-    Json::Value root_;
+    std::string_view rest_;
+    FileLine start_;
+    json::Value root_;
 };
 
-// Rewrites what C and C++ programs print for numbers into what the parser takes: "nan" and "inf" anywhere,
-// and a member's value with a locale's marks. Strings and line numbers stay as they are.
-std::string with_json_numbers(std::string_view text);
+// Rewrites what programs print into what the parser takes: "nan", "inf", "+1", "01" and "1." anywhere, a
+// member's value with a locale's marks, and control characters in strings. Line numbers stay as they are.
+std::string as_strict_json(std::string_view text);
 
 // 0 for what cannot be a count.
 std::size_t as_sample_count(std::optional<double> number);

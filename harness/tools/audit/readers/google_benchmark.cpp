@@ -5,6 +5,7 @@
 #include <cmath>
 #include <map>
 #include <set>
+#include <span>
 
 #include "model/units.hpp"
 #include "stats/summary.hpp"
@@ -27,7 +28,7 @@ struct RowName {
     std::string aggregate;  // empty for a repetition
 };
 
-RowName name_row(const BenchmarkDocument& document, const Json::Value& row,
+RowName name_row(const BenchmarkDocument& document, const json::Value& row,
                  const std::set<std::string>& names) {
     const std::string name = document.text(row, "name");
     if (name.empty()) {
@@ -37,7 +38,7 @@ RowName name_row(const BenchmarkDocument& document, const Json::Value& row,
     const std::size_t cut = name.rfind('_');
     RowName split{name.substr(0, cut), name.substr(cut + 1)};
     if (type == "aggregate") {
-        return row.isMember("run_name") && row.isMember("aggregate_name")
+        return row.HasMember("run_name") && row.HasMember("aggregate_name")
                    ? RowName{document.text(row, "run_name"), document.text(row, "aggregate_name")}
                    : split;
     }
@@ -54,14 +55,9 @@ RowName name_row(const BenchmarkDocument& document, const Json::Value& row,
     return aggregate ? split : RowName{name, ""};
 }
 
-double real_time_ns(const BenchmarkDocument& document, const Json::Value& row) {
-    std::optional<double> time = document.number(row, "real_time");
-    // A user's counter of this name repeats the key after the tool's own, and the parser keeps the last.
-    constexpr std::string_view key = "\"real_time\":";
-    if (const std::string_view text = document.text_of(row); text.find(key) != text.rfind(key)) {
-        const std::string_view rest = text.substr(text.find(key) + key.size());
-        time = parse_number(rest.substr(0, rest.find(',')), DecimalMark::point);
-    }
+double real_time_ns(const BenchmarkDocument& document, const json::Value& row) {
+    // A user's counter of this name repeats the key, but after the tool's own.
+    const std::optional<double> time = document.number(row, "real_time");
     if (!time) {
         throw document.mistake(row, "this row has no \"real_time\"");
     }
@@ -72,7 +68,7 @@ double real_time_ns(const BenchmarkDocument& document, const Json::Value& row) {
     return *time * *unit_ns;
 }
 
-std::optional<UnusedRow> unused_row(const BenchmarkDocument& document, const Json::Value& row,
+std::optional<UnusedRow> unused_row(const BenchmarkDocument& document, const json::Value& row,
                                     const std::string& name) {
     if (document.flag(row, "error_occurred")) {
         return UnusedRow{name, document.text(row, "error_message"), true};
@@ -118,7 +114,7 @@ void add_benchmark(ImportedFile& file, BenchmarkRows rows) {
 }
 
 void read_context(ImportedFile& file, const BenchmarkDocument& document) {
-    const Json::Value& context = document.member(document.root(), "context");
+    const json::Value& context = document.member(document.root(), "context");
     if (document.number(context, "json_schema_version").value_or(1) != 1) {
         throw document.mistake(context["json_schema_version"],
                                "only version 1 of Google Benchmark's JSON is known");
@@ -143,13 +139,14 @@ void read_context(ImportedFile& file, const BenchmarkDocument& document) {
     }
     // From here on, a benchmark's thread is likely to share a core.
     constexpr double busy_load_per_cpu = 0.5;
-    const Json::Value& load = document.list(context, "load_avg")[0];
+    const std::span loads = document.list(context, "load_avg");
+    const double load = !loads.empty() && loads[0].IsNumber() ? loads[0].GetDouble() : 0;
     const double cpus = document.number(context, "num_cpus").value_or(0);
     // One of the load may be the program's own previous run.
-    if (load.isNumeric() && cpus >= 1 && load.asDouble() - 1 > busy_load_per_cpu * cpus) {
+    if (cpus >= 1 && load - 1 > busy_load_per_cpu * cpus) {
         file.warnings.push_back({"load",
                                  fmt::format("The machine was busy: its load was {} on {} CPUs.",
-                                             show_number(load.asDouble()), show_number(cpus)),
+                                             show_number(load), show_number(cpus)),
                                  "Run it again on an idle machine."});
     }
 }
@@ -159,17 +156,17 @@ void read_context(ImportedFile& file, const BenchmarkDocument& document) {
 ImportedFile read_google_benchmark(const BenchmarkDocument& document) {
     ImportedFile file{.kind = FileKind::google_benchmark};
     read_context(file, document);
-    const Json::Value& rows = document.list(document.root(), "benchmarks");
+    const std::span rows = document.list(document.root(), "benchmarks");
     std::set<std::string> names;
-    for (const Json::Value& row : rows) {
+    for (const json::Value& row : rows) {
         names.insert(document.text(row, "name"));
     }
     std::vector<BenchmarkRows> benchmarks;
     // Two benchmarks may be registered under one name, and only their indices tell them apart.
     std::map<std::string, std::map<std::string, std::size_t>> positions;
-    for (const Json::Value& row : rows) {
+    for (const json::Value& row : rows) {
         const auto [name, aggregate] = name_row(document, row, names);
-        if (row.isMember("big_o") || row.isMember("rms")) {
+        if (row.HasMember("big_o") || row.HasMember("rms")) {
             continue;
         }
         auto& namesakes = positions[name];

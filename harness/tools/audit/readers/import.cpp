@@ -27,9 +27,8 @@ ImportedFile import_array(std::string_view text, const std::string& path) {
     if (std::cmp_greater_equal(std::ranges::count(text, ','), most_imported_rows)) {
         throw FileLine{path, 1}.mistake("the array has more items than the limit of 10 million", "Split it.");
     }
-    const std::string array = with_json_numbers(text);
     try {
-        return read_number_array(json::parse(array, json::Numbers::with_nan), array, path);
+        return read_number_array(as_strict_json(text), path);
     } catch (const json::Malformed& failure) {
         throw Error("use " + path, failure.what(), "Give a flat array of numbers.");
     }

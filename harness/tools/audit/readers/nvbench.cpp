@@ -12,10 +12,10 @@ namespace {
 using SummaryValues = std::map<std::string, double>;
 
 // By tag. Summaries that hold text, such as a file's name, are left out.
-SummaryValues summary_values(const BenchmarkDocument& document, const Json::Value& state) {
+SummaryValues summary_values(const BenchmarkDocument& document, const json::Value& state) {
     SummaryValues values;
-    for (const Json::Value& summary : document.list(state, "summaries")) {
-        for (const Json::Value& datum : document.list(summary, "data")) {
+    for (const json::Value& summary : document.list(state, "summaries")) {
+        for (const json::Value& datum : document.list(summary, "data")) {
             if (document.text(datum, "name") == "value" && document.text(datum, "type") != "string") {
                 values[document.text(summary, "tag")] = document.number(datum, "value").value_or(NAN);
             }
@@ -53,13 +53,13 @@ std::optional<ImportedBenchmark> timing_of(const SummaryValues& values, const st
 }
 
 Facts nvbench_facts(const BenchmarkDocument& document) {
-    const Json::Value& versions = document.member(document.member(document.root(), "meta"), "version");
-    const Json::Value& format = document.member(versions, "json");
+    const json::Value& versions = document.member(document.member(document.root(), "meta"), "version");
+    const json::Value& format = document.member(versions, "json");
     if (document.number(format, "major").value_or(1) != 1) {
         throw document.mistake(format, "only version 1 of nvbench's JSON is known");
     }
     std::vector<std::string> devices;
-    for (const Json::Value& device : document.list(document.root(), "devices")) {
+    for (const json::Value& device : document.list(document.root(), "devices")) {
         devices.push_back(fmt::format("{}: {}", document.text(device, "id"), document.text(device, "name")));
     }
     return {{"Devices", fmt::format("{}", fmt::join(devices, ", "))},
@@ -71,9 +71,9 @@ Facts nvbench_facts(const BenchmarkDocument& document) {
 ImportedFile read_nvbench(const BenchmarkDocument& document) {
     ImportedFile file{.kind = FileKind::nvbench, .facts = nvbench_facts(document)};
     std::map<std::string, int> uses;
-    for (const Json::Value& benchmark : document.list(document.root(), "benchmarks")) {
-        for (const Json::Value& state : document.list(benchmark, "states")) {
-            if (document.text(benchmark, "name").empty() || !state.isObject()) {
+    for (const json::Value& benchmark : document.list(document.root(), "benchmarks")) {
+        for (const json::Value& state : document.list(benchmark, "states")) {
+            if (document.text(benchmark, "name").empty() || !state.IsObject()) {
                 throw document.mistake(state, "a state of a benchmark with a \"name\" was expected");
             }
             // A state's name holds its device and its axes' values.

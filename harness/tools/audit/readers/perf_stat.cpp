@@ -240,7 +240,7 @@ std::optional<ImportedCount> perf_json_row(std::string_view line) {
             text[at] = '.';
         }
     }
-    Json::Value row;
+    json::Value row;
     try {
         // The metric is not used, and can be a bare nan.
         const std::size_t metric = text.find(", \"metric-value\"");
@@ -250,14 +250,10 @@ std::optional<ImportedCount> perf_json_row(std::string_view line) {
     } catch (const json::Malformed&) {
         return std::nullopt;
     }
-    if (!row.isObject()) {
-        return std::nullopt;
-    }
-    const auto word = [&](const char* key) {
-        return row[key].isString() || row[key].isNumeric() ? row[key].asString() : "";
-    };
+    const auto word = [&](const char* key) { return json::as_text(json::member(row, key)); };
     const auto number = [&](const char* key, double scale) {
-        return row[key].isNumeric() ? std::optional(row[key].asDouble() / scale) : std::nullopt;
+        const json::Value& value = json::member(row, key);
+        return value.IsNumber() ? std::optional(value.GetDouble() / scale) : std::nullopt;
     };
     ImportedCount count{.event = word("event"),
                         .unit = word("unit"),

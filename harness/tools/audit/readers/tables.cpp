@@ -1,12 +1,12 @@
 #include "tools/audit/readers/tables.hpp"
 
 #include <fmt/format.h>
-#include <json/value.h>
 
 #include <algorithm>
 #include <cmath>
 #include <span>
 
+#include "runs/json.hpp"
 #include "system/files.hpp"
 #include "system/shell.hpp"
 #include "tools/audit/readers/table_roles.hpp"
@@ -257,21 +257,20 @@ ImportedFile read_table(std::string_view text, const std::string& path, const Co
     return reader.take();
 }
 
-ImportedFile read_number_array(const Json::Value& array, std::string_view text, const std::string& path) {
+ImportedFile read_number_array(std::string_view text, const std::string& path) {
+    const json::Value array = json::parse(text, json::Numbers::with_nan);
+    const std::vector<std::size_t> lines = json::token_lines(text);
     ImportedFile file{.path = path};
     SeriesGatherer gatherer;
     FileLine where{path, 1};
-    std::size_t offset = 0;
     std::size_t index = 0;
-    for (const Json::Value& item : array) {
-        const auto start = std::clamp(static_cast<std::size_t>(item.getOffsetStart()), offset, text.size());
-        where.line += static_cast<std::size_t>(std::ranges::count(text.substr(offset, start - offset), '\n'));
-        offset = start;
-        const std::string written = item.isString() ? item.asString() : "";
+    for (const json::Value& item : json::items(array)) {
+        where.line = lines.at(index + 1);  // after the opening bracket
+        const std::string written = item.IsString() ? json::as_text(item) : "";
         const TimedCell cell = split_unit(without_blanks(written));
-        if (item.isNumeric()) {
-            gatherer.add({}, item.asDouble(), std::nullopt, where);
-        } else if (item.isNull() || (item.isString() && marks_absence(written))) {
+        if (item.IsNumber()) {
+            gatherer.add({}, item.GetDouble(), std::nullopt, where);
+        } else if (item.IsNull() || (item.IsString() && marks_absence(written))) {
             file.unused.push_back({fmt::format("item {}", index), written.empty() ? "no value" : written,
                                    marks_failure(written)});
         } else if (const auto value =

@@ -1,8 +1,11 @@
 #include "tools/trace/layer/fingerprint.hpp"
 
+// Compiled in, so that the layer brings no library into the traced program.
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #include <array>
 #include <atomic>
-#include <functional>
 
 #include "device/opencl/layer/layer.hpp"
 #include "model/units.hpp"
@@ -29,8 +32,7 @@ std::array<std::atomic<std::uint64_t>, 1021> recent_samples;
 }  // namespace
 
 std::uint64_t hash_bytes(std::string_view bytes, std::uint64_t earlier) {
-    constexpr std::uint64_t odd_mixer = 0x9E37'79B9'7F4A'7C15;
-    const std::uint64_t hash = earlier * odd_mixer + std::hash<std::string_view>()(bytes);
+    const std::uint64_t hash = XXH3_64bits_withSeed(bytes.data(), bytes.size(), earlier);
     return hash == 0 ? 1 : hash;
 }
 
