@@ -62,4 +62,6 @@ if(TICKPROOF_TESTS)
   enable_testing()
   add_subdirectory(tests)
   add_subdirectory(benchmarks EXCLUDE_FROM_ALL)
+  # A test audits what this one writes.
+  set_property(TARGET group_read_benchmark PROPERTY EXCLUDE_FROM_ALL OFF)
 endif()

@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "counters/trial_counters.hpp"
+#include "device/opencl/backend.hpp"
 #include "device/opencl/events.hpp"
 #include "device/opencl/inventory.hpp"
 #include "model/error.hpp"
@@ -22,7 +23,7 @@
 namespace tickproof {
 namespace {
 
-constexpr double target_ratio = 1.03;
+constexpr double target_ratio = 1.01;
 constexpr int default_processes = 8;
 
 // A block is one visit of the overheads suite. A round runs one block of each loop, in a random order.
@@ -38,9 +39,9 @@ constexpr std::array<const char*, loops> labels{"bare loop", "harness", "bare, s
 // They launch the kernel that the harness does, a chain of no steps, so that only the loop differs.
 class BareLoops {
 public:
-    explicit BareLoops(Session& session)
+    BareLoops(DeviceContext& driver, Session& session)
         : queue_(session.queue(true)()),
-          results_(poisoned_buffer(session, kibibyte)),
+          results_(unwrap(*poisoned_buffer(driver, kibibyte))),
           chain_(session.kernel("chain", "chain")),
           nothing_(build_program(session.context(), "kernel void nothing() {}"), "nothing") {
         chain_.setArg(0, results_);
@@ -86,13 +87,13 @@ private:
 };
 
 // A whole trial, with the counters and the telemetry that a worker gives it.
-double harness_median_ns(Session& session, const Device& device, TrialCounters& defaults,
+double harness_median_ns(DeviceContext& driver, const Device& device, TrialCounters& defaults,
                          TelemetryLog& telemetry) {
-    const Job job{.workload = "chain",
+    const Job job{.workload = workload::Chain{},
                   .timing = {.warmup_blocks = warmup_launches, .blocks = timed_launches}};
     const std::unique_ptr<Instrument> counters = defaults.open(job.events, device, true);
     counters->start();
-    const Trial trial = LocalContext(session, device, job, 1, [&](TrialContext& context, Command& command) {
+    const Trial trial = LocalContext(driver, device, job, 1, [&](TrialContext& context, Command& command) {
                             time_command(context, command, *counters, telemetry);
                         }).run();
     std::array<double, timed_launches> times_ns{};
@@ -110,8 +111,8 @@ void measure_in_this_process(std::uint64_t seed) {
     TrialCounters defaults;  // before the driver, as in a worker, so that they cover its threads
     TelemetryLog telemetry;
     const Device device = choose_device(take_inventory(""), Drivers(""), "");
-    Session session(find_device(device));
-    BareLoops bare_loops(session);
+    const std::unique_ptr<DeviceContext> driver = open_context(device);
+    BareLoops bare_loops(*driver, opencl_session(*driver));
 
     Random random(seed);
     std::array<std::size_t, loops> order{};
@@ -121,7 +122,7 @@ void measure_in_this_process(std::uint64_t seed) {
         shuffle(order, random);
         for (const std::size_t loop : order) {
             times_ns.at(loop).at(round) = loop == harness
-                                              ? harness_median_ns(session, device, defaults, telemetry)
+                                              ? harness_median_ns(*driver, device, defaults, telemetry)
                                               : bare_loops.median_ns(static_cast<Loop>(loop));
         }
     }

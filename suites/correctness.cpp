@@ -74,19 +74,15 @@ Jobs plan(const Planning& planning) {
         return {};
     }
     const std::int64_t cases = cases_each * planning.profile.lone_effort();
-    Jobs jobs{{.name = "integers", .workload = "integer_built_ins", .numbers = {{"cases", cases}}},
+    Jobs jobs{{.name = "integers", .workload = workload::IntegerBuiltIns{cases}},
               {.name = "cooperation",
-               .workload = "cooperation",
-               .numbers = {{"groups", contending_groups * planning.profile.lone_effort()}}}};
+               .workload = workload::Cooperation{contending_groups * planning.profile.lone_effort()}}};
     for (const char* type : {"float", "double"}) {
-        jobs.push_back({.name = type,
-                        .workload = "maths_built_ins",
-                        .numbers = {{"cases", cases}},
-                        .texts = {{"type", type}}});
+        jobs.push_back({.name = type, .workload = workload::MathsBuiltIns{type, cases}});
     }
     for (Job& job : jobs) {
         job.processes = processes;
-        job.numbers["fixed_inputs"] = 1;  // so that one driver always gives one result
+        job.fixed_inputs = true;  // so that one driver always gives one result
     }
     return jobs;
 }
@@ -164,7 +160,7 @@ Outcomes read_outcomes(const std::vector<Reading>& trials, const std::string& pr
 }
 
 bool had_random_inputs(const std::vector<Reading>& trials) {
-    return trials.front().job->number("fixed_inputs") == 0;
+    return !trials.front().job->fixed_inputs;
 }
 
 FaultReports exact_reports(FaultSite site, const std::string& name, const Outcome& outcome) {

@@ -47,8 +47,7 @@ Jobs plan(const Planning& planning, const ChainCalibration& chain) {
             // One short case lasts as long as the long ones, or it would span too few cycles of interference.
             const int stretch = jobs.empty() ? 3 : 1;
             jobs.push_back({.name = job_name(setting, length),
-                            .workload = "chain",
-                            .numbers = {{"memory", setting.memory ? 1 : 0}},
+                            .workload = workload::Chain{.memory = setting.memory},
                             .timing = {.variants = {{.size = steps.at(length)}},
                                        .mode = setting.mode,
                                        .depth = setting.mode == Mode::serial ? 1 : launches,

@@ -74,8 +74,7 @@ void add_fixed_work(Jobs& jobs, const Planning& planning) {
     const bool gpu = planning.readings.device().kind == DeviceKind::gpu;
     add_visits(jobs,
                {.name = "fixed",
-                .workload = "chain",
-                .numbers = {{"cycles", gpu ? 1 : 0}},
+                .workload = workload::Chain{.cycles = gpu},
                 .timing = {.variants = {{.size = fixed_steps}, {.size = 0}},
                            .blocks = 20,
                            .budget_ns = 20 * millisecond},
@@ -104,7 +103,7 @@ const std::array<Work, 3> works{
     {{"compute", "a compute kernel"}, {"memory", "an image kernel"}, {"transfer", "a write to the device"}}};
 
 Jobs plan(const Planning& planning, const ChainCalibration& chain) {
-    const auto job = [&](const Work& work, std::string workload, std::int64_t size, std::int64_t budget_ns) {
+    const auto job = [&](const Work& work, WorkloadCall workload, std::int64_t size, std::int64_t budget_ns) {
         return Job{.name = work.job,
                    .workload = std::move(workload),
                    .timing = {.variants = {{.size = size}},
@@ -114,10 +113,10 @@ Jobs plan(const Planning& planning, const ChainCalibration& chain) {
                               .budget_ns = budget_ns * planning.profile.effort},
                    .processes = planning.profile.processes};
     };
-    Jobs jobs{job(works[0], "chain", chain.steps_for(kernel_ns), 200 * millisecond),
-              job(works[1], "gain", mebibyte / 4, 40 * millisecond),
-              job(works[2], "transfer", mebibyte, 40 * millisecond)};
-    jobs.back().texts["command"] = "write";
+    Jobs jobs{
+        job(works[0], workload::Chain{}, chain.steps_for(kernel_ns), 200 * millisecond),
+        job(works[1], workload::Gain{}, mebibyte / 4, 40 * millisecond),
+        job(works[2], workload::Transfer{workload::TransferCommand::write}, mebibyte, 40 * millisecond)};
     add_fixed_work(jobs, planning);
     return jobs;
 }
@@ -248,8 +247,9 @@ std::string why_no_spread(const Readings& readings, const std::string& job) {
                                     : "A spread needs enough samples from two processes or more.";
 }
 
-// Also adds the work's row to the table.
-Finding processes_finding(const Readings& readings, const Work& work, Table& table) {
+// Also adds the work's row to the table, and its answer to the claims.
+Finding processes_finding(const Readings& readings, const Work& work, Table& table,
+                          std::vector<std::string>& claims) {
     const std::string id = work.job + "/processes";
     const JobSeries series = read_series(readings, work.job);
     const auto spread = split_spread(series.processes);
@@ -261,27 +261,29 @@ Finding processes_finding(const Readings& readings, const Work& work, Table& tab
     const std::string samples = show_count(needed.samples, "sample");
     table.rows.push_back({work.words, series.timer(), show_time(spread->centre), show_percent(spread->within),
                           show_percent(spread->between), processes + " of " + samples});
+    claims.push_back(fmt::format("Timing {} of {} to ±1% takes about {} of {}", work.words,
+                                 show_time(spread->centre), processes, samples));
     const bool costly = needed.processes > affordable_processes;
     return {.id = id,
             .verdict = costly ? Grade::limited : Grade::trusted,
             .value = static_cast<double>(needed.processes),
             .unit = "processes",
-            .summary = fmt::format("Timing {} of {} to ±1% takes about {} of {}.", work.words,
-                                   show_time(spread->centre), processes, samples),
+            .summary = claims.back() + ".",
             .remedy = costly ? "Quieten the machine, or alternate what you compare within each process." : "",
             .details = {{"samples", static_cast<double>(needed.samples)}, {"timer", series.timer()}}};
 }
 
 Findings judge(const Readings& readings) {
     Findings findings;
+    std::vector<std::string> claims;
     Table table{.columns = {"Work", "Timer", "Median", "Within a process", "Between processes", "For ±1%"}};
     for (const Work& work : works) {
-        findings.push_back(processes_finding(readings, work, table));
+        findings.push_back(processes_finding(readings, work, table, claims));
     }
     if (Finding& first = findings.front(); first.value) {
         first.key = true;
         first.figures = {{.name = "variance-plan",
-                          .title = first.summary.substr(0, first.summary.size() - 1),
+                          .title = claims.front(),
                           .caption = "Spreads are robust standard deviations. The last column makes the 95% "
                                      "interval of the processes' medians about ±1%.",
                           .body = std::move(table)}};

@@ -19,10 +19,7 @@ constexpr double notable_wake_share = 0.05;  // of a launch without a pause
 constexpr double slow_first_ratio = 1.5;     // a first launch this much slower is one more run to discard
 
 Job startup_job(std::string name, int processes) {
-    return {.name = std::move(name),
-            .workload = "startup",
-            .numbers = {{"bytes", buffer_bytes}},
-            .processes = processes};
+    return {.name = std::move(name), .workload = workload::Startup{buffer_bytes}, .processes = processes};
 }
 
 Jobs plan(const Planning& planning) {
@@ -43,14 +40,14 @@ Jobs plan(const Planning& planning) {
         return {cold, cached};
     }
     const std::int64_t steps = chain->steps_for(kernel_ns);
-    cached.numbers["series"] = 1;
+    cached.workload = workload::Startup{.bytes = buffer_bytes, .series = true};
     cached.timing = {.variants = {{.size = steps}},
                      .warmup_blocks = 1,
                      .blocks = quick_runs * profile.effort,
                      .min_blocks = quick_runs / 2,
                      .budget_ns = 400 * millisecond * profile.effort};
     Job wake{.name = "wake",
-             .workload = "chain",
+             .workload = workload::Chain{},
              .timing = {.variants = {}, .warmup_blocks = 1, .blocks = 4 + profile.effort},
              .processes = few_processes};
     for (const std::int64_t idle_ns : idle_times_ns) {

@@ -16,7 +16,7 @@ endfunction()
 tickproof_tests(model model)
 tickproof_tests(stats stats)
 tickproof_tests(system system)
-tickproof_tests(counters judge)
+tickproof_tests(counters counters judge)
 tickproof_tests(judge judge)
 tickproof_tests(suites suites compare)
 tickproof_tests(runs runs suites)
@@ -36,6 +36,7 @@ target_compile_definitions(gate_test PRIVATE RECORDED_RUNS="${PROJECT_BINARY_DIR
 # It edits whole runs some hundreds of times.
 target_compile_options(gate_test PRIVATE -O1)
 add_test(NAME gate COMMAND gate_test --gtest_brief=1)
+set_tests_properties(gate PROPERTIES LABELS slow COST 100)
 
 # The command line is no library, so its test takes the sources that print.
 set(cli ${PROJECT_SOURCE_DIR}/harness/cli)
@@ -46,6 +47,11 @@ target_compile_options(cli_test PRIVATE -O0)
 add_test(NAME cli COMMAND cli_test --gtest_brief=1)
 
 tickproof_program(with_example_suite ${PROJECT_SOURCE_DIR}/examples/suite/linearity.cpp)
+
+tickproof_program(simulated_tickproof support/simulated_backend.cpp)
+target_include_directories(simulated_tickproof PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_options(simulated_tickproof PRIVATE
+  LINKER:--wrap=clock_gettime LINKER:--wrap=nanosleep LINKER:--wrap=_ZNK9tickproof9LoadMeter5sinceEv)
 
 add_executable(layer_probe tools/layers/probe.cpp)
 target_include_directories(layer_probe PRIVATE ${PROJECT_SOURCE_DIR}/harness)

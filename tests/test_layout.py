@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.fast
+
 ROOT = Path(__file__).parents[1]
 HARNESS = ROOT / "harness"
 PARTS = {path.name for path in [*HARNESS.iterdir(), *(HARNESS / "tools").iterdir()] if path.is_dir()} - {
@@ -79,10 +81,28 @@ def test_a_part_includes_only_what_it_uses():
         ("harness/tools/trace/a.cpp", "tools/audit/audit.hpp"),
         ("harness/cli/a.cpp", "../../suites/smt/smt.hpp"),
         ("suites/a.cpp", "system/files.hpp"),
+        ("suites/a.cpp", "device/backend.hpp"),
     ],
 )
 def test_a_backward_include_is_seen(path, header):
     assert forbidden_includes({path: f'#include "{header}"'})
+
+
+def test_only_what_measures_opencl_itself_looks_past_the_seam():
+    its_own = (
+        "device/",
+        "workloads/opencl/",
+        "workloads/conformance/",
+        "workloads/programs/",
+        "tools/gbench/",
+    )
+    assert [
+        path
+        for path, text in sources("harness", "suites").items()
+        if re.search(r'#include ("device/opencl/|<CL/)', text)
+        and not path.removeprefix("harness/").startswith(its_own)
+        and "/layer/" not in path
+    ] == []
 
 
 def test_neither_the_harness_nor_the_reports_name_a_suite():

@@ -10,7 +10,7 @@ constexpr double tolerance = 0.1;  // wider than a device's clock wanders within
 Jobs plan(const Planning& planning, const ChainCalibration& chain) {
     const std::int64_t steps = chain.steps_for(500 * microsecond);
     return {{.name = "doubling",
-             .workload = "chain",
+             .workload = workload::Chain{},
              .timing = {.variants = {{.size = steps}, {.size = 2 * steps}}, .blocks = 20},
              .processes = planning.profile.processes}};
 }

@@ -205,12 +205,12 @@ std::string movement_clause(const Change& change) {
                        where.empty() ? "" : fmt::format(" ({})", where));
 }
 
-std::string describe_movement(const Change& change) {
+std::string describe_movement(const Change& change, std::string_view circumstance) {
     const std::string values =
         fmt::format("from {} to {}", show_quantity(change.old_value.value(), change.unit),
                     show_quantity(change.new_value.value(), change.unit));
     if (change.outcome == Outcome::worse || change.outcome == Outcome::better) {
-        return as_sentence(fmt::format("{}, {}", movement_clause(change), values));
+        return as_sentence(fmt::format("{}, {}{}", movement_clause(change), values, circumstance));
     }
     const std::string tolerance = change.tolerance ? show_percent(*change.tolerance) : "its tolerance";
     return as_sentence(

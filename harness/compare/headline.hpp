@@ -24,7 +24,8 @@ std::string as_sentence(std::string clause);
 std::string movement_clause(const Change& change);
 
 // The summary of a change that has both values.
-std::string describe_movement(const Change& change);
+// `circumstance` closes the sentence on one that is worse or better.
+std::string describe_movement(const Change& change, std::string_view circumstance = {});
 
 // Where a comparison is of two drivers on one machine, opens its headline with what to do about the new one.
 Judgement with_rollout_advice(Judgement comparison);

@@ -227,9 +227,8 @@ void judge_drift(Change& change, const MetricPair& pair, const Movement& tonight
     change.rerun = Rerun::its_suite;
     change.p_value = MetricJudge::corrected_p_value(drift->evidence, drift_share * chance / drift_tests);
     change.remedy = "The device's history page shows since when.";
-    change.summary = describe_movement(change);
-    change.summary.insert(change.summary.size() - 1,
-                          fmt::format(": a drift that the last {} nights show together", drift->nights));
+    change.summary = describe_movement(
+        change, fmt::format(": a drift that the last {} nights show together", drift->nights));
 }
 
 void explain_absence(Change& change, const MetricPair& pair) {

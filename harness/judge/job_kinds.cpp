@@ -2,33 +2,38 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "model/cost.hpp"
-#include "model/workload_source.hpp"
+#include "model/workloads.hpp"
 
 namespace tickproof {
 
 std::string form_of(const Job& job) {
     // A form is published, and the user's source is not.
-    Job published{.texts = job.texts};
+    Job published{.workload = job.workload};
     remove_source(published);
-    std::string form = job.workload;
-    for (const auto& [key, text] : published.texts) {
+    std::string form = job.workload.name;
+    for (const auto& [key, text] : published.workload.texts) {
         form += text.empty() ? " " + key : fmt::format(" {}={}", key, text);
     }
-    return form;
+    return form + (job.timing.finish_queue ? " wait=clFinish" : "");
 }
 
 std::vector<CommandKind> planned_kinds(const Job& job) {
-    if (job.text("memory") == "mapped") {
+    if (!job.workload.is<workload::Transfer>()) {
+        const bool markers = std::ranges::count(job.timing.variants, VariantKind::marker, &Variant::kind) > 0;
+        return markers ? std::vector{CommandKind::kernel, CommandKind::marker}
+                       : std::vector{CommandKind::kernel};
+    }
+    const auto transfer = job.workload.as<workload::Transfer>();
+    if (transfer.memory == workload::HostMemory::mapped) {
         return {CommandKind::unmap};
     }
-    if (job.text("command") == "duplex") {
+    if (transfer.command == workload::TransferCommand::duplex) {
         return {CommandKind::read, CommandKind::write};
     }
-    if (job.number("markers") != 0) {
-        return {CommandKind::kernel, CommandKind::marker};
-    }
-    return {named<CommandKind>(job.text("command")).value_or(CommandKind::kernel)};
+    return {named<CommandKind>(name_of(transfer.command)).value()};
 }
 
 std::vector<CommandKind> command_kinds(const Job& job, const Trial& trial) {
@@ -43,11 +48,12 @@ std::vector<CommandKind> command_kinds(const Job& job, const Trial& trial) {
     }
     const std::vector<CommandKind> planned = planned_kinds(job);
     for (std::size_t index = 0; index < kinds.size(); ++index) {
-        if (planned.back() == CommandKind::marker) {
-            kinds[index] = job.timing.variants.at(trial.samples[index].variant).size == 0 ? planned.back()
-                                                                                          : planned.front();
+        if (job.timing.variants.at(trial.samples[index].variant).kind == VariantKind::marker) {
+            kinds[index] = CommandKind::marker;
         } else {
-            kinds[index] = planned[index % planned.size()];  // two kinds take turns
+            // A read and a write take turns.
+            kinds[index] =
+                planned.back() == CommandKind::write ? planned[index % planned.size()] : planned.front();
         }
     }
     return kinds;

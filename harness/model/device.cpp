@@ -32,4 +32,13 @@ std::string title_of(const Device& device) {
     return fmt::format("{} ({})", device.name, device.platform);
 }
 
+bool same_hardware(const Device& one, const Device& other) {
+    // Every driver has its own name for the host's CPU.
+    if (one.kind != other.kind || one.kind == DeviceKind::cpu) {
+        return one.kind == other.kind;
+    }
+    const bool unknown = identity_of(one).by == Identifier::none || identity_of(other).by == Identifier::none;
+    return unknown || shared_identity(one, other).by != Identifier::none;
+}
+
 }  // namespace tickproof

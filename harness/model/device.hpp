@@ -14,6 +14,15 @@ constexpr std::array<std::string_view, 3> spellings(DeviceKind /*tag*/) {
     return {"gpu", "cpu", "other"};
 }
 
+// What an API can give on a device. What rests on something that it lacks is not measured.
+struct Capabilities {
+    bool stamps = true;  // false: only each command's duration
+    bool map = true;
+    bool untimed_queue = true;  // a queue whose commands the driver does not time
+
+    bool operator==(const Capabilities&) const = default;
+};
+
 // What a driver says about one device. These are claims, not measurements.
 struct Device {
     int platform_index = 0;
@@ -32,6 +41,8 @@ struct Device {
     std::int64_t memory_bytes = 0;
     std::int64_t max_buffer_bytes = 0;
     std::int64_t claimed_tick_ns = 0;
+    std::string api = "opencl";  // the name of its back end
+    Capabilities capabilities;
 };
 
 struct Library {
@@ -50,20 +61,6 @@ struct Inventory {
     std::string requested_failure;  // why that library does not load
     std::string output;             // what was printed meanwhile, such as why a layer refused to load
 };
-
-// Whether two devices of one machine are the same hardware, by the best identifier that both have.
-inline bool same_hardware(const Device& one, const Device& other) {
-    // Every driver has its own name for the host's CPU.
-    if (one.kind != other.kind || one.kind == DeviceKind::cpu) {
-        return one.kind == other.kind;
-    }
-    for (const auto identifier : {&Device::uuid, &Device::pci_address, &Device::name}) {
-        if (!(one.*identifier).empty() && !(other.*identifier).empty()) {
-            return one.*identifier == other.*identifier;
-        }
-    }
-    return true;
-}
 
 // Says that a device is no GPU; empty for a GPU.
 std::string device_notice(const Device& device);

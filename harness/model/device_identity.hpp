@@ -22,4 +22,7 @@ inline DeviceIdentity identity_of(const Device& device) {
     return shared_identity(device, device);
 }
 
+// Of two devices of one machine.
+bool same_hardware(const Device& one, const Device& other);
+
 }  // namespace tickproof

@@ -8,6 +8,7 @@
 
 #include "model/names.hpp"
 #include "model/topology.hpp"
+#include "model/workload_call.hpp"
 
 namespace tickproof {
 
@@ -23,11 +24,23 @@ constexpr std::array<std::string_view, 5> spellings(Mode /*tag*/) {
     return {"serial", "batched", "flushed", "gated", "queues"};
 }
 
+enum class VariantKind {
+    work,
+    marker,     // a command that does nothing
+    reference,  // a chain that lasts about as long as the trial's own kernel
+};
+constexpr std::array<std::string_view, 3> spellings(VariantKind /*tag*/) {
+    return {"work", "marker", "reference"};
+}
+
 // One of the conditions that a trial alternates between, so that drift touches them alike.
 struct Variant {
-    std::int64_t size = 0;     // in the workload's own unit: steps, bytes, pixels
+    std::int64_t size = 0;     // how much work, in the workload's own unit: steps, bytes, pixels
     bool profiling = true;     // false: a queue without event stamps
     std::int64_t idle_ns = 0;  // sleep this long first
+    VariantKind kind = VariantKind::work;
+
+    bool operator==(const Variant&) const = default;
 };
 
 // What the timing loop does. A block launches every variant once.
@@ -41,6 +54,8 @@ struct Timing {
     int min_blocks = 3;               // run even when the budget is spent
     std::int64_t budget_ns = 0;       // stop early after this long; 0 is no limit
     std::int64_t context_age_ns = 0;  // first wait until the context is this old
+    bool finish_queue = false;        // wait for the whole queue, and not only for the batch's events
+    std::int64_t queued_ns = 0;       // how much work one batch holds, where that could pass for a hang
 
     int queues() const { return mode == Mode::queues ? 4 : 1; }
     int queue_of(std::size_t sample) const { return static_cast<int>(sample) % queues(); }
@@ -51,28 +66,22 @@ struct Timing {
 
 // One case of a suite: what a worker is asked to run.
 struct Job {
-    std::string name;                             // unique in its suite
-    std::string workload;                         // see workloads/registry.hpp
-    std::map<std::string, std::int64_t> numbers;  // the workload's own parameters
-    std::map<std::string, std::string> texts;
-    std::map<std::string, std::vector<int>> lists;
+    std::string name;       // unique in its suite
+    WorkloadCall workload;  // see workloads.hpp
     Timing timing;
     std::vector<std::string> events;  // counted on top of the defaults, all in one pass
     std::string block;                // a suite's jobs of one block run back to back, in shuffled order
     Placement placement;
-    int processes = 1;         // one trial in each of this many workers
-    bool own_process = false;  // a new worker for every trial, for questions about start-up
-    bool cold_caches = false;  // with own_process: the driver's build cache is empty
+    int processes = 1;          // one trial in each of this many workers
+    bool own_process = false;   // a new worker for every trial, for questions about start-up
+    bool cold_caches = false;   // with own_process: the driver's build cache is empty
+    bool uncounted = false;     // the events named with -e are not counted on it
+    bool fixed_inputs = false;  // its inputs do not depend on the run's seed
 
     // Set by the runner.
     std::string suite;
     int round = 0;
     bool counting_pass = false;  // a repeat for events that did not fit; its timings are not used
-
-    std::int64_t number(const std::string& key, std::int64_t otherwise = 0) const {
-        return numbers.contains(key) ? numbers.at(key) : otherwise;
-    }
-    std::string text(const std::string& key) const { return texts.contains(key) ? texts.at(key) : ""; }
 };
 
 }  // namespace tickproof

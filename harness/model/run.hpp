@@ -25,7 +25,10 @@ struct Plan {
     std::vector<std::string> commands;  // what `stat` compares, as shell lines; such a run has no device
     std::uint64_t seed = 0;
     double deadline_s = 0;
+    bool interleaved = false;  // its processes alternated with those of another driver's run
 };
+
+constexpr const char* interleaved_notice = "This run's processes alternated with those of another driver.";
 
 struct Manifest {
     std::string version;  // of tickproof

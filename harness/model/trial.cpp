@@ -19,7 +19,8 @@ std::optional<double> read(const Sample& sample, Channel channel) {
         case Channel::enqueue:
             return static_cast<double>(sample.host_enqueued_ns - sample.host_begin_ns);
         case Channel::event:
-            return between(sample, Stamp::start, Stamp::end);
+            return sample.duration_ns ? static_cast<double>(*sample.duration_ns)
+                                      : between(sample, Stamp::start, Stamp::end);
         case Channel::submit_delay:
             return between(sample, Stamp::queued, Stamp::submit);
         case Channel::start_delay:

@@ -87,6 +87,7 @@ struct Sample {
     std::int64_t host_end_ns = 0;       // after the wait
     std::optional<Stamps> stamps;       // empty on a queue without profiling
     std::optional<OwnClock> own_clock;
+    std::optional<std::int64_t> duration_ns;  // in place of stamps, where the API gives only this
 };
 
 // A duration that a sample gives, in ns.
@@ -107,12 +108,13 @@ enum class Status {
     wrong_answer,  // its timings are void
     error,         // a call failed, or something outside killed the worker
     crash,
-    timeout,  // no progress before the deadline, which load alone can cause
-    hang,     // no progress again, with a longer deadline
-    skipped,  // not tried, after earlier crashes or hangs
+    timeout,    // no progress before the deadline, which load alone can cause
+    hang,       // no progress again, with a longer deadline
+    skipped,    // not tried, after earlier crashes or hangs
+    bad_input,  // the user's own file has a mistake
 };
-constexpr std::array<std::string_view, 8> spellings(Status /*tag*/) {
-    return {"ok", "unsupported", "wrong_answer", "error", "crash", "timeout", "hang", "skipped"};
+constexpr std::array<std::string_view, 9> spellings(Status /*tag*/) {
+    return {"ok", "unsupported", "wrong_answer", "error", "crash", "timeout", "hang", "skipped", "bad_input"};
 }
 
 // The device's timer, asked directly before and after a trial's samples.
@@ -143,6 +145,7 @@ struct Trial {
     std::vector<Count> counts;
     std::vector<Telemetry> telemetry;
     std::optional<Load> load;
+    std::string remedy;  // for bad input
 };
 
 }  // namespace tickproof

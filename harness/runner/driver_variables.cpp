@@ -12,9 +12,16 @@ constexpr std::string_view variable_prefix = "env.";
 
 // A list, because the rest of an environment may hold secrets.
 bool steers_a_driver(std::string_view name) {
-    constexpr std::array beginnings{
-        "OPENCL_LAYERS", "TICKPROOF_FAULT",      "LD_LIBRARY_PATH",      "POCL_",           "RUSTICL_",
-        "HSA_",          "CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "ZE_AFFINITY_MASK"};
+    constexpr std::array beginnings{"OPENCL_LAYERS",
+                                    "TICKPROOF_FAULT",
+                                    "TICKPROOF_INJECT",
+                                    "LD_LIBRARY_PATH",
+                                    "POCL_",
+                                    "RUSTICL_",
+                                    "HSA_",
+                                    "CUDA_VISIBLE_DEVICES",
+                                    "ROCR_VISIBLE_DEVICES",
+                                    "ZE_AFFINITY_MASK"};
     return std::ranges::any_of(beginnings,
                                [&](const char* beginning) { return name.starts_with(beginning); });
 }
@@ -23,7 +30,7 @@ bool is_known_setting(std::string_view name) {
     constexpr auto names = std::to_array<std::string_view>(
         {// Which driver, layers and devices are used.
          "CUDA_VISIBLE_DEVICES", "LD_LIBRARY_PATH", "OPENCL_LAYERS", "ROCR_VISIBLE_DEVICES",
-         "TICKPROOF_FAULT", "ZE_AFFINITY_MASK",
+         "TICKPROOF_FAULT", "TICKPROOF_INJECT", "ZE_AFFINITY_MASK",
          // PoCL
          "POCL_AFFINITY", "POCL_BINARY_SPECIALIZE_WG", "POCL_CACHE_DIR", "POCL_CPU_LOCAL_MEM_SIZE",
          "POCL_CPU_MAX_CU_COUNT", "POCL_CPU_MIN_CU_COUNT", "POCL_CUDA_DISABLE_QUEUE_THREADS",

@@ -13,12 +13,12 @@ public:
     // Hands the workload's command to time_command().
     using Timer = std::function<void(TrialContext&, Command&)>;
 
-    LocalContext(Session& session, const Device& device, const Job& job, std::uint64_t seed, Timer timer)
-        : session_(session), device_(device), job_(job), seed_(seed), timer_(std::move(timer)) {}
+    LocalContext(DeviceContext& driver, const Device& device, const Job& job, std::uint64_t seed, Timer timer)
+        : driver_(driver), device_(device), job_(job), seed_(seed), timer_(std::move(timer)) {}
 
     // Throws what the workload throws.
     Trial run() {
-        registered<Workload>().at(job_.workload).run(*this);
+        registered<Workload>().at(job_.workload.name).run(*this);
         return std::move(trial_);
     }
 
@@ -26,7 +26,7 @@ public:
     Trial& trial() override { return trial_; }
     std::uint64_t seed() const override { return seed_; }
     const Device& device() const override { return device_; }
-    Session& session() override { return session_; }
+    DeviceContext& driver() override { return driver_; }
     void counted(const std::function<void()>& work) override { work(); }
     void progress() override {}
 
@@ -36,7 +36,7 @@ public:
     }
 
 private:
-    Session& session_;
+    DeviceContext& driver_;
     const Device& device_;
     const Job& job_;
     std::uint64_t seed_;

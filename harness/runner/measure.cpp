@@ -14,13 +14,11 @@ namespace {
 
 using Sides = std::vector<Measurement*>;
 
-constexpr const char* interleaved_notice = "This run's processes alternated with those of another driver.";
-
 Reach reach_of(const Job& job) {
-    if (job.round < main_round || find_suite(job.suite).judges_counts || job.number("uncounted") != 0) {
+    if (job.round < main_round || find_suite(job.suite).judges_counts || job.uncounted) {
         return Reach::none;
     }
-    return registered<Workload>().at(job.workload).host_only ? Reach::host : Reach::device;
+    return registered<Workload>().at(job.workload.name).host_only ? Reach::host : Reach::device;
 }
 
 std::vector<Jobs> plan_round(const Sides& sides, int round, const JobFilter& trim) {
@@ -133,10 +131,12 @@ Run measure_like(const Run& model, const PreparedRun& prepared, const std::files
 
 std::array<Run, 2> measure_interleaved(const std::array<PreparedRun, 2>& sides,
                                        const std::array<std::filesystem::path, 2>& folders) {
+    Manifest first = sides[0].manifest;
+    first.plan.interleaved = true;
     Manifest twin = sides[1].manifest;
-    twin.plan = sides[0].manifest.plan;
-    twin.started = sides[0].manifest.started;
-    Measurement baseline(sides[0].manifest, sides[0].environment(), folders[0]);
+    twin.plan = first.plan;
+    twin.started = first.started;
+    Measurement baseline(std::move(first), sides[0].environment(), folders[0]);
     Measurement candidate(std::move(twin), sides[1].environment(), folders[1]);
     baseline.add_notice(interleaved_notice);
     candidate.add_notice(interleaved_notice);
@@ -145,8 +145,7 @@ std::array<Run, 2> measure_interleaved(const std::array<PreparedRun, 2>& sides,
 }
 
 bool were_interleaved(const Manifest& one, const Manifest& other) {
-    return std::ranges::count(one.notices, interleaved_notice) > 0 &&
-           std::ranges::count(other.notices, interleaved_notice) > 0 && one.started == other.started &&
+    return one.plan.interleaved && other.plan.interleaved && one.started == other.started &&
            one.plan.seed == other.plan.seed;
 }
 

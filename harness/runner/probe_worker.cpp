@@ -64,9 +64,11 @@ void rehearse(const Manifest& manifest, Job job, ProbeWorker& probe_worker) {
     // A compiler shows no progress, and a large kernel can keep it busy for minutes.
     constexpr double least_build_deadline_s = 120;
     const double deadline_s = std::max(manifest.plan.deadline_s, least_build_deadline_s);
-    job.numbers["rehearsal"] = 1;
+    auto user = job.workload.as<workload::UserKernel>();
+    user.rehearsal = true;
+    job.workload = user;
     const Reply reply = probe_worker.try_job(job, deadline_s);
-    const std::string operation = "build the kernel of " + job.text("file");
+    const std::string operation = "build the kernel of " + user.file;
     if (reply.kind != Reply::Kind::answered) {
         throw Error(operation,
                     reply.kind == Reply::Kind::died
@@ -74,12 +76,10 @@ void rehearse(const Manifest& manifest, Job job, ProbeWorker& probe_worker) {
                         : fmt::format("no answer came in {} s", deadline_s),
                     "The source may have tripped the driver's compiler; try another device.");
     }
-    auto trial = from_line<Trial>(reply.answer.json);
+    const auto trial = from_line<Trial>(reply.answer.json);
     if (trial.status != Status::ok) {
-        throw Error(operation, trial.message);
-    }
-    if (trial.labels.contains("mistake")) {
-        throw Error("run on " + manifest.device.name, trial.labels["mistake"], trial.labels["remedy"]);
+        throw Error(trial.status == Status::bad_input ? "run on " + manifest.device.name : operation,
+                    trial.message, trial.remedy);
     }
 }
 

@@ -85,15 +85,15 @@ std::vector<std::string> follow_work(const Run& baseline, const Run& calibration
         }
         for (const Job& model : baseline.manifest.jobs) {
             const auto job = std::ranges::find_if(plan, [&](const Job& own) {
-                return own.suite == suite && std::tie(model.suite, model.name, model.workload) ==
-                                                 std::tie(own.suite, own.name, own.workload);
+                return own.suite == suite && std::tie(model.suite, model.name, model.workload.name) ==
+                                                 std::tie(own.suite, own.name, own.workload.name);
             });
             // Only what a calibration chooses, since an earlier release may have planned the rest otherwise.
             if (leader == 0 && model.round == main_round && job != plan.end()) {
                 job->timing.variants = model.timing.variants;
-                job->lists = model.lists;
-                for (auto& [key, number] : job->numbers) {
-                    number = model.number(key, number);
+                job->workload.lists = model.workload.lists;
+                for (auto& [key, number] : job->workload.numbers) {
+                    number = model.workload.numbers.contains(key) ? model.workload.numbers.at(key) : number;
                 }
             }
         }

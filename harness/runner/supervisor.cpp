@@ -28,7 +28,7 @@ double retry_deadline_s(double deadline_s) {
 // A driver need not show any progress before its whole queue is done, which load delays.
 double queue_allowance_s(const Job& job) {
     constexpr double slowdown_by_load = 4;
-    return slowdown_by_load * static_cast<double>(job.number("queued_ns")) / second;
+    return slowdown_by_load * static_cast<double>(job.timing.queued_ns) / second;
 }
 
 // Every driver's own switch, since none shares another's, and an empty home for those that write regardless.
@@ -165,7 +165,7 @@ std::string Supervisor::suspected_limits(int signal) const {
 }
 
 std::string Supervisor::reason_to_skip(int job) const {
-    const std::string& workload = manifest_.jobs.at(job).workload;
+    const std::string& workload = manifest_.jobs.at(job).workload.name;
     if (crashes_.contains(job) && crashes_.at(job) >= crashes_of_a_case) {
         return "the case had crashed twice";
     }

@@ -13,6 +13,7 @@
 #include "runner/worker_process.hpp"
 #include "runs/records.hpp"
 #include "system/resource_limits.hpp"
+#include "model/device_identity.hpp"
 
 namespace tickproof {
 namespace {

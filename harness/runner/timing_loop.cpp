@@ -6,8 +6,7 @@
 #include <numeric>
 #include <thread>
 
-#include "device/opencl/events.hpp"
-#include "device/opencl/session.hpp"
+#include "model/error.hpp"
 #include "stats/random.hpp"
 
 namespace tickproof {
@@ -34,54 +33,50 @@ std::vector<Sample> planned_samples(const Timing& timing, std::uint64_t seed) {
 // Holds a batch back until it is opened, and never stays shut, even when an enqueue fails.
 class Gate {
 public:
-    explicit Gate(const cl::Context& context) : event_(context) {}
+    explicit Gate(Queue& queue) : queue_(queue) { queue.hold(); }
     Gate(const Gate&) = delete;
     Gate& operator=(const Gate&) = delete;
-    ~Gate() { clSetUserEventStatus(event_(), CL_COMPLETE); }
-
-    const cl_event* event() { return &event_(); }
+    ~Gate() { queue_.release(); }
 
 private:
-    cl::UserEvent event_;
+    Queue& queue_;
 };
 
-bool is_complete(cl_event event) {
-    cl_int status = CL_QUEUED;
-    clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
-    return status == CL_COMPLETE;
-}
-
-// Each command that completes during a clFinish is progress, so a long queue that is merely slow is no hang.
+// Each command that completes while a queue finishes is progress, so a long queue that is merely slow is no
+// hang.
 class FinishWatcher {
 public:
-    explicit FinishWatcher(TrialContext& context)
-        : thread_([this, &context](const std::stop_token& stop) { report_progress(context, stop); }) {}
+    FinishWatcher(TrialContext& context, const EventSlots& events)
+        : events_(events),
+          thread_([this, &context](const std::stop_token& stop) { report_progress(context, stop); }) {}
 
-    cl_int finish(cl_command_queue queue, std::span<const cl::Event> events) {
-        watch(events);
-        const cl_int status = clFinish(queue);
-        watch({});
-        return status;
+    void finish(Queue& queue, std::size_t commands) {
+        watch(commands);
+        queue.finish();
+        watch(0);
     }
 
 private:
-    void watch(std::span<const cl::Event> events) {
+    void watch(std::size_t commands) {
         const std::scoped_lock lock(guard_);
-        pending_ = events;
+        complete_ = 0;
+        commands_ = commands;
     }
 
     void report_progress(TrialContext& context, const std::stop_token& stop) {
         while (!stop.stop_requested()) {
             std::this_thread::sleep_for(poll_period);
             const std::scoped_lock lock(guard_);
-            for (; !pending_.empty() && is_complete(pending_.front()()); pending_ = pending_.subspan(1)) {
+            for (; complete_ < commands_ && events_.is_complete(complete_); ++complete_) {
                 context.progress();
             }
         }
     }
 
+    const EventSlots& events_;
     std::mutex guard_;
-    std::span<const cl::Event> pending_;
+    std::size_t complete_ = 0;
+    std::size_t commands_ = 0;
     std::jthread thread_;
 };
 
@@ -93,15 +88,19 @@ public:
           telemetry_(telemetry),
           timing_(context.job().timing),
           samples_(planned_samples(timing_, context.seed())),
-          events_(timing_.mode == Mode::serial ? 1 : timing_.depth) {
+          depth_(timing_.mode == Mode::serial ? 1 : timing_.depth),
+          events_(context.driver().reserve_events(depth_)) {
         for (const Variant& variant : timing_.variants) {
-            std::vector<cl_command_queue>& queues = queues_of_variant_.emplace_back();
+            if (!variant.profiling && !context.device().capabilities.untimed_queue) {
+                throw Unsupported("the driver times every command");
+            }
+            std::vector<Queue*>& queues = queues_of_variant_.emplace_back();
             for (int index = 0; index < timing_.queues(); ++index) {
-                queues.push_back(context.session().queue(variant.profiling, index)());
+                queues.push_back(&context.driver().queue(variant.profiling, index));
             }
         }
-        if (context.job().text("wait") == "clFinish") {
-            watcher_.emplace(context);
+        if (timing_.finish_queue) {
+            watcher_.emplace(context, *events_);
         }
     }
 
@@ -112,8 +111,7 @@ public:
         const std::size_t end = next_ + most * variants;
         const std::int64_t limit_ns = host_now_ns() + budget_ns;
         while (next_ < end) {
-            const std::span<Sample> batch =
-                std::span(samples_).subspan(next_, std::min(events_.size(), end - next_));
+            const std::span<Sample> batch = std::span(samples_).subspan(next_, std::min(depth_, end - next_));
             run_batch(batch);
             if (budget_ns > 0 && next_ >= may_stop && next_ % variants == 0 &&
                 batch.back().host_end_ns > limit_ns) {
@@ -130,29 +128,24 @@ public:
     }
 
 private:
-    cl_command_queue queue_of(const Sample& sample) const {
-        return queues_of_variant_[sample.variant][sample.queue];
-    }
+    Queue& queue_of(const Sample& sample) const { return *queues_of_variant_[sample.variant][sample.queue]; }
 
     void run_batch(std::span<Sample> batch) {
         enqueue_batch(batch);
         if (watcher_) {
-            check(watcher_->finish(queue_of(batch.front()), std::span(events_).first(batch.size())),
-                  "clFinish");
+            watcher_->finish(queue_of(batch.front()), batch.size());
         }
-        // A cl::Event is exactly its handle, as opencl.hpp itself relies on.
-        const cl_int status = clWaitForEvents(static_cast<cl_uint>(batch.size()), &events_.front()());
+        events_->wait(batch.size());
         const std::int64_t end_ns = host_now_ns();
-        check(status, "clWaitForEvents");
 
         for (std::size_t at = 0; at < batch.size(); ++at) {
             Sample& sample = batch[at];
             sample.batch = batches_;
             sample.host_end_ns = end_ns;
             if (timing_.variants[sample.variant].profiling) {
-                sample.stamps = read_stamps(events_[at]());
+                events_->read_timing(at, sample);
             }
-            events_[at] = cl::Event();
+            events_->release(at);
         }
         command_.settle();
         telemetry_.note_if_due(context_.trial(), end_ns);
@@ -163,26 +156,24 @@ private:
     void enqueue_batch(std::span<Sample> batch) {
         std::optional<Gate> gate;
         if (timing_.mode == Mode::gated) {
-            gate.emplace(context_.session().context());
+            gate.emplace(queue_of(batch.front()));
         }
         for (std::size_t at = 0; at < batch.size(); ++at, ++next_) {
             Sample& sample = batch[at];
             const Variant& variant = timing_.variants[sample.variant];
-            const bool gated = gate && at == 0;
-            const Launch launch{queue_of(sample), gated ? 1U : 0U, gated ? gate->event() : nullptr,
-                                &events_[at]()};
-            command_.prepare(next_, variant.size);
+            Queue& queue = queue_of(sample);
+            const Operation operation = command_.prepare(
+                {next_, static_cast<std::size_t>(sample.variant), variant.size, variant.kind});
             std::this_thread::sleep_for(std::chrono::nanoseconds(variant.idle_ns));
 
             sample.host_begin_ns = host_now_ns();
-            const cl_int status = command_.enqueue(launch);
+            queue.enqueue(operation, events_.get(), at);
             sample.host_enqueued_ns = host_now_ns();
 
-            check(status, "an enqueue function");
             // Waiting flushes the queues too, but one at a time.
             const bool last_on_its_queue = timing_.queues() > 1 && at + timing_.queues() >= batch.size();
             if (timing_.mode == Mode::flushed || last_on_its_queue) {
-                check(clFlush(launch.queue), "clFlush");
+                queue.flush();
             }
         }
     }
@@ -192,15 +183,16 @@ private:
     TelemetryLog& telemetry_;
     const Timing& timing_;
     std::vector<Sample> samples_;
-    std::vector<cl::Event> events_;
-    std::vector<std::vector<cl_command_queue>> queues_of_variant_;
+    std::size_t depth_;
+    std::unique_ptr<EventSlots> events_;
+    std::vector<std::vector<Queue*>> queues_of_variant_;
     std::optional<FinishWatcher> watcher_;
     std::size_t next_ = 0;
     int batches_ = 0;
 };
 
 void wait_for_context_age(TrialContext& context) {
-    while (context.session().age_ns() < context.job().timing.context_age_ns) {
+    while (context.driver().age_ns() < context.job().timing.context_age_ns) {
         std::this_thread::sleep_for(poll_period);
         context.progress();
     }
@@ -215,8 +207,8 @@ void time_command(TrialContext& context, Command& command, Instrument& instrumen
     wait_for_context_age(context);
     // At most one reading after each batch, and one at the end.
     telemetry.begin(context.device(), trial, timing.most_samples() + 1);
-    trial.context_age_ns = context.session().age_ns();
-    const std::optional<std::uint64_t> timer_before = context.session().device_timer();
+    trial.context_age_ns = context.driver().age_ns();
+    const std::optional<std::uint64_t> timer_before = context.driver().device_timer();
 
     loop.run_blocks(timing.warmup_blocks, timing.warmup_blocks, 0);
     const std::size_t warmup_samples = loop.taken();
@@ -225,7 +217,7 @@ void time_command(TrialContext& context, Command& command, Instrument& instrumen
     instrument.stop(trial);
     telemetry.note(trial);
 
-    if (const std::optional<std::uint64_t> timer_after = context.session().device_timer();
+    if (const std::optional<std::uint64_t> timer_after = context.driver().device_timer();
         timer_before && timer_after) {
         trial.device_timer = {*timer_before, *timer_after};
     }

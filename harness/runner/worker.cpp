@@ -10,8 +10,6 @@
 
 #include "counters/gpu/clients.hpp"
 #include "counters/trial_counters.hpp"
-#include "device/opencl/inventory.hpp"
-#include "device/opencl/session.hpp"
 #include "model/error.hpp"
 #include "runner/timing_loop.hpp"
 #include "runner/worker_link.hpp"
@@ -29,12 +27,15 @@ struct WorkerState {
     Heartbeat heartbeat{worker_heartbeat};
     // Opened before any driver, so that one descriptor for each event covers all the driver's threads.
     TrialCounters counters;
-    std::optional<Session> session;
+    std::unique_ptr<DeviceContext> driver;
     TelemetryLog telemetry;
     GpuClients gpu_clients;
 
-    Session& session_on(const Device& device) {
-        return session ? *session : session.emplace(find_device(device));
+    DeviceContext& driver_of(const Device& device) {
+        if (!driver) {
+            driver = open_context(device);
+        }
+        return *driver;
     }
 };
 
@@ -46,7 +47,7 @@ public:
     Trial& trial() override { return trial_; }
     std::uint64_t seed() const override { return request_.seed; }
     const Device& device() const override { return *request_.device; }
-    Session& session() override { return state_.session_on(device()); }
+    DeviceContext& driver() override { return state_.driver_of(device()); }
     void progress() override { state_.heartbeat.beat(); }
 
     void sample(Command& command) override {
@@ -66,19 +67,18 @@ public:
         const LoadMeter meter(allowed_cpus());
         trial_.begin_ns = host_now_ns();
         try {
-            run_placed(registered<Workload>().at(job().workload));
+            run_placed(registered<Workload>().at(job().workload.name));
         } catch (const Unsupported& reason) {
             fail(Status::unsupported, reason.what());
         } catch (const WrongAnswer& difference) {
             fail(Status::wrong_answer, difference.what());
-        } catch (const cl::Error& failure) {
-            fail(Status::error, fmt::format("{} gave {}", failure.what(), status_name(failure.err())));
         } catch (const std::exception& failure) {
-            fail(Status::error, fmt::format("the worker {}", failure.what()));
+            const std::string explained = backend_of(device()).explain(failure);
+            fail(Status::error, explained.empty() ? fmt::format("the worker {}", failure.what()) : explained);
         }
         trial_.end_ns = host_now_ns();
         trial_.load = meter.since();
-        if (trial_.load && state_.session && device().kind == DeviceKind::gpu) {
+        if (trial_.load && state_.driver && device().kind == DeviceKind::gpu) {
             if (!state_.gpu_clients) {
                 state_.gpu_clients = open_gpu_clients(device());
             }
@@ -90,7 +90,7 @@ public:
 private:
     void run_placed(const Workload& workload) {
         if (job().placement.cpu && !workload.host_only) {
-            session();  // a driver that starts while pinned may size its thread pool for one CPU
+            driver();  // a driver that starts while pinned may size its thread pool for one CPU
         }
         const ScopedPlacement placed(job().placement,
                                      !workload.host_only && device().kind == DeviceKind::cpu);
@@ -118,9 +118,9 @@ private:
 
 Inventory inventory_for(WorkerState& state, const WorkerRequest& request) {
     const std::set<std::string> before = mapped_libraries();
-    Inventory inventory = take_inventory(request.requested_library);
+    Inventory inventory = backends().front().list_devices(request.requested_library);
     if (request.device) {
-        state.session_on(*request.device).kernel("pattern", "write_pattern");
+        state.driver_of(*request.device).kernel("pattern", "write_pattern", "");
     }
     std::ranges::set_difference(mapped_libraries(), before, std::back_inserter(inventory.libraries));
     return inventory;

@@ -1,5 +1,6 @@
 #include "runs/records.hpp"
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -53,7 +54,8 @@ const std::vector<Column>& sample_columns() {
                                  plain_column("host_end_ns", &Sample::host_end_ns),
                                  part_column("status", &Sample::stamps, &Stamps::status),
                                  part_column("own_begin", &Sample::own_clock, &OwnClock::begin),
-                                 part_column("own_end", &Sample::own_clock, &OwnClock::end)};
+                                 part_column("own_end", &Sample::own_clock, &OwnClock::end),
+                                 part_column("duration_ns", &Sample::duration_ns, std::identity())};
         for (const Stamp stamp : all_stamps) {
             list.push_back(part_column(
                 std::string(name_of(stamp)),
@@ -71,6 +73,30 @@ void read_column(const Column& column, std::span<const Value> entries, std::vect
         if (column.required || !entries[index].IsNull()) {
             value += static_cast<std::uint64_t>(decode<std::int64_t>(entries[index]));
             column.set(samples[index], value);
+        }
+    }
+}
+
+// Format 1 may hold these facts in other places: the runner's settings among a workload's parameters, a
+// variant's kind in its size, and the interleaving in a notice.
+void migrate(Manifest& manifest) {
+    manifest.plan.interleaved |= std::ranges::count(manifest.notices, interleaved_notice) > 0;
+    for (Job& job : manifest.jobs) {
+        const auto take = [&](const char* key) {
+            const auto entry = job.workload.numbers.extract(key);
+            return entry ? entry.mapped() : 0;
+        };
+        job.uncounted |= take("uncounted") != 0;
+        job.fixed_inputs |= take("fixed_inputs") != 0;
+        job.timing.queued_ns += take("queued_ns");
+        job.timing.finish_queue |= job.workload.texts.erase("wait") > 0;
+        const bool markers = take("markers") != 0;
+        for (Variant& variant : job.timing.variants) {
+            if (markers && variant.size == 0) {
+                variant.kind = VariantKind::marker;
+            } else if (variant.size == -1) {
+                variant = {.kind = VariantKind::reference};
+            }
         }
     }
 }
@@ -117,6 +143,7 @@ void fields(V& v, Variant& variant) {
     v("size", variant.size);
     v("profiling", variant.profiling);
     v.optional("idle_ns", variant.idle_ns);
+    v.defaulted("kind", variant.kind, VariantKind::work);
 }
 
 template <typename V>
@@ -130,6 +157,8 @@ void fields(V& v, Timing& timing) {
     v("min_blocks", timing.min_blocks);
     v.optional("budget_ns", timing.budget_ns);
     v.optional("context_age_ns", timing.context_age_ns);
+    v.optional("finish_queue", timing.finish_queue);
+    v.optional("queued_ns", timing.queued_ns);
 }
 
 template <typename V>
@@ -177,19 +206,21 @@ template <typename V>
 void fields(V& v, Job& job) {
     v("suite", job.suite);
     v("name", job.name);
-    v("workload", job.workload);
+    v("workload", job.workload.name);
     v("round", job.round);
     v("processes", job.processes);
     v("timing", job.timing);
-    v.optional("numbers", job.numbers);
-    v.optional("texts", job.texts);
-    v.optional("lists", job.lists);
+    v.optional("numbers", job.workload.numbers);
+    v.optional("texts", job.workload.texts);
+    v.optional("lists", job.workload.lists);
     v.optional("block", job.block);
     v.optional("placement", job.placement);
     v.optional("events", job.events);
     v.optional("counting_pass", job.counting_pass);
     v.optional("own_process", job.own_process);
     v.optional("cold_caches", job.cold_caches);
+    v.optional("uncounted", job.uncounted);
+    v.optional("fixed_inputs", job.fixed_inputs);
 }
 
 template <typename V>
@@ -248,6 +279,14 @@ void fields(V& v, Trial& trial) {
     v.optional("counts", trial.counts);
     v.optional("telemetry", trial.telemetry);
     v.optional("load", trial.load);
+    v.optional("remedy", trial.remedy);
+}
+
+template <typename V>
+void fields(V& v, Capabilities& capabilities) {
+    v("stamps", capabilities.stamps);
+    v("map", capabilities.map);
+    v("untimed_queue", capabilities.untimed_queue);
 }
 
 template <typename V>
@@ -268,6 +307,8 @@ void fields(V& v, Device& device) {
     v("memory_bytes", device.memory_bytes);
     v("max_buffer_bytes", device.max_buffer_bytes);
     v("claimed_tick_ns", device.claimed_tick_ns);
+    v.defaulted("api", device.api, Device{}.api);
+    v.defaulted("capabilities", device.capabilities, Capabilities{});
 }
 
 template <typename V>
@@ -282,11 +323,11 @@ void fields(V& v, Inventory& inventory) {
 }
 
 template <typename V>
-void fields(V& v, WorkerRequest& order) {
-    v("job", order.job);
-    v("device", order.device);
-    v("seed", order.seed);
-    v("requested_library", order.requested_library);
+void fields(V& v, WorkerRequest& request) {
+    v("job", request.job);
+    v("device", request.device);
+    v("seed", request.seed);
+    v("requested_library", request.requested_library);
 }
 
 template <typename V>
@@ -304,6 +345,7 @@ void fields(V& v, Plan& plan) {
     v.optional("commands", plan.commands);
     v("seed", plan.seed);
     v("deadline_s", plan.deadline_s);
+    v.optional("interleaved", plan.interleaved);
 }
 
 template <typename V>
@@ -323,6 +365,9 @@ void fields(V& v, Manifest& manifest) {
     }
     v("jobs", manifest.jobs);
     v.optional("topology", manifest.topology);
+    if constexpr (std::is_same_v<V, FieldReader>) {
+        migrate(manifest);
+    }
 }
 
 Value encode_manifest(const Manifest& manifest) {

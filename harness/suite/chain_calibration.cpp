@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "model/units.hpp"
+#include "model/workloads.hpp"
 #include "stats/summary.hpp"
 
 namespace tickproof {
@@ -18,7 +19,7 @@ Job calibration_job() {
     constexpr std::int64_t steps = 1 << 20;
     return {
         .name = "pace",
-        .workload = "chain",
+        .workload = workload::Chain{},
         .timing = {.variants = {{.size = 0}, {.size = steps}}, .blocks = 8, .budget_ns = 40 * millisecond}};
 }
 

@@ -35,9 +35,18 @@ std::vector<Reading> Readings::of(std::string_view job) const {
     return named(sound_, [job](const std::string& name) { return name == job; });
 }
 
+std::vector<const Job*> Readings::jobs() const {
+    std::vector<const Job*> own;
+    for (const Job& job : run_->manifest.jobs) {
+        if (job.suite == suite_ && !job.counting_pass) {
+            own.push_back(&job);
+        }
+    }
+    return own;
+}
+
 bool Readings::planned(std::string_view job) const {
-    return std::ranges::any_of(run_->manifest.jobs,
-                               [&](const Job& other) { return other.suite == suite_ && other.name == job; });
+    return std::ranges::count(jobs(), job, &Job::name) > 0;
 }
 
 std::vector<Reading> Readings::starting(std::string_view prefix) const {

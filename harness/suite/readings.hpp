@@ -29,6 +29,9 @@ public:
     // The trials of the job with this name, one for each process, in the order they ran.
     std::vector<Reading> of(std::string_view job) const;
 
+    // Those of the rounds so far, however their trials ended.
+    std::vector<const Job*> jobs() const;
+
     // Whether an earlier round has the job, however its trials ended.
     bool planned(std::string_view job) const;
 

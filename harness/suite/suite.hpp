@@ -9,6 +9,7 @@
 #include "model/finding.hpp"
 #include "model/registry.hpp"
 #include "model/units.hpp"
+#include "model/workloads.hpp"
 #include "stats/estimate.hpp"
 #include "suite/chain_calibration.hpp"
 #include "suite/profile.hpp"
@@ -103,7 +104,7 @@ struct FileSuite {
 };
 
 // The plan of a suite that asks for kernels by duration, as `.plan = calibrated<main_jobs>`. Round 0 measures
-// the pace, and round 1 runs those jobs; why_not_timed() says so when the calibration failed.
+// the chain, and round 1 runs those jobs; why_not_timed() says so when the calibration failed.
 template <Jobs (*main_jobs)(const Planning&, const ChainCalibration&)>
 Jobs calibrated(const Planning& planning) {
     if (planning.round == 0) {

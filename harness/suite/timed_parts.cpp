@@ -11,6 +11,9 @@ namespace tickproof {
 namespace {
 
 std::string variant_words(const Variant& variant) {
+    if (variant.kind == VariantKind::reference) {
+        return "the reference chain";
+    }
     return fmt::format(
         "size {}{}{}", fmt::group_digits(variant.size), variant.profiling ? "" : ", no profiling",
         variant.idle_ns > 0 ? ", after " + show_time(static_cast<double>(variant.idle_ns)) + " idle" : "");
@@ -22,10 +25,7 @@ TimedParts parts_by_variant(const Reading& reading) {
     TimedParts parts(variants.size());
     for (const Sample& sample : reading.samples()) {
         const Variant& own = reading.variant(sample);
-        const auto first = std::ranges::find_if(variants, [&](const Variant& variant) {
-            return std::tie(variant.size, variant.profiling, variant.idle_ns) ==
-                   std::tie(own.size, own.profiling, own.idle_ns);
-        });
+        const auto first = std::ranges::find(variants, own);
         parts[first - variants.begin()].times_ns.push_back(*read(sample, Channel::host));
     }
     for (std::size_t index = 0; index < variants.size(); ++index) {

@@ -13,71 +13,58 @@
 namespace tickproof {
 namespace {
 
-cl::Kernel chain_kernel(TrialContext& context) {
-    const bool cycles = context.job().number("cycles") != 0;
-    if (cycles || context.job().number("own_clock") != 0) {
-        std::string options = cycles ? "-DCYCLES" : "-DOWN_CLOCK";
+std::unique_ptr<Kernel> chain_kernel(TrialContext& context, const workload::Chain& parameters) {
+    if (parameters.cycles || parameters.own_clock) {
+        std::string options = parameters.cycles ? "-DCYCLES" : "-DOWN_CLOCK";
 #ifdef __x86_64__
         options += context.device().kind == DeviceKind::cpu ? " -DX86_DEVICE" : "";
 #endif
         try {
-            return context.session().kernel("chain", "chain", options);
+            return context.driver().kernel("chain", "chain", options);
         } catch (const Error& refusal) {
             context.trial().labels["own_clock"] = refusal.what();
         }
     }
-    return context.session().kernel("chain", "chain");
+    return context.driver().kernel("chain", "chain", "");
 }
 
-// One work-item takes `size` dependent steps. Numbers: `own_clock` 1 reads the device's clock around them;
-// `cycles` 1 records the cycles that they took instead, for each sample, where the device counts them;
-// `memory` 0 keeps the timed launches away from global memory; `markers` 1 makes size 0 a marker.
-class Chain : public Command {
+class ChainCommand : public Command {
 public:
-    explicit Chain(TrialContext& context)
+    ChainCommand(TrialContext& context, const workload::Chain& parameters)
         : context_(context),
-          session_(context.session()),
           timing_(context.job().timing),
-          stores_(context.job().number("memory", 1) != 0),
-          markers_(context.job().number("markers") != 0),
-          seed_(static_cast<cl_uint>(context.seed()) | 1U),
-          kernel_(chain_kernel(context)),
+          parameters_(parameters),
+          seed_(static_cast<std::uint32_t>(context.seed()) | 1U),
+          kernel_(chain_kernel(context, parameters)),
           steps_(timing_.most_samples()) {
         if (timing_.queues() > 1) {
             throw Unsupported("the chain's results are one buffer, which several queues may not share");
         }
-        results_ = poisoned_buffer(session_, timing_.most_samples() * sizeof(Result));
-        kernel_.setArg(0, results_);
-        kernel_.setArg(3, seed_);
-        kernel_.setArg<cl_uint>(4, stores_ ? 1 : 0);
+        results_ = poisoned_buffer(context.driver(), timing_.most_samples() * sizeof(Result));
+        kernel_->set(0, results_);
+        kernel_->set(3, seed_);
+        kernel_->set<std::uint32_t>(4, parameters.memory ? 1 : 0);
         context.trial().work = "chain";
     }
 
-    void prepare(std::size_t index, std::int64_t size) override {
-        next_is_marker_ = markers_ && size == 0;
-        steps_[index] = next_is_marker_ ? std::nullopt : std::optional(size);
-        kernel_.setArg(1, static_cast<cl_uint>(index));
-        kernel_.setArg(2, static_cast<cl_uint>(size));
-    }
-
-    cl_int enqueue(const Launch& launch) override {
-        if (next_is_marker_) {
-            return clEnqueueMarkerWithWaitList(launch.queue, launch.wait_count, launch.wait_list,
-                                               launch.event);
+    Operation prepare(const NextLaunch& next) override {
+        if (next.kind == VariantKind::marker) {
+            return op::Marker{};
         }
-        static constexpr std::size_t one = 1;
-        return clEnqueueNDRangeKernel(launch.queue, kernel_(), 1, nullptr, &one, &one, launch.wait_count,
-                                      launch.wait_list, launch.event);
+        steps_[next.index] = next.size;
+        kernel_->set(1, static_cast<std::uint32_t>(next.index));
+        kernel_->set(2, static_cast<std::uint32_t>(next.size));
+        return op::Launch{kernel_.get(), 1, 1};
     }
 
     void verify(std::span<Sample> samples) override {
-        if (!stores_) {
+        if (!parameters_.memory) {
             samples = samples.first(timing_.variants.size());
             repeat_storing(samples);
         }
         std::vector<Result> results(samples.size());
-        session_.queue().enqueueReadBuffer(results_, CL_TRUE, 0, results.size() * sizeof(Result),
-                                           results.data());
+        context_.driver().untimed_queue().run(
+            op::Read{results_.get(), {0, results.size() * sizeof(Result)}, results.data()});
         const std::map<std::int64_t, std::uint32_t> answers = host_answers();
         for (std::size_t index = 0; index < samples.size(); ++index) {
             if (!steps_[index]) {
@@ -89,10 +76,10 @@ public:
                 throw WrongAnswer(fmt::format("launch {} of a chain of {} steps gave {:#x}, not {:#x}", index,
                                               steps, result.value, answers.at(steps) + index));
             }
-            if (!stores_ || result.clock.end == 0) {
+            if (!parameters_.memory || result.clock.end == 0) {
                 continue;
             }
-            if (context_.job().number("cycles") != 0) {
+            if (parameters_.cycles) {
                 context_.record("cycles", elapsed(result.clock.begin, result.clock.end));
             } else {
                 samples[index].own_clock = result.clock;
@@ -108,12 +95,11 @@ private:
 
     // Launches that store nothing leave nothing to check, so the same kernel runs once more and does.
     void repeat_storing(std::span<const Sample> samples) {
-        kernel_.setArg<cl_uint>(4, 1);
+        kernel_->set<std::uint32_t>(4, 1);
         for (std::size_t index = 0; index < samples.size(); ++index) {
-            prepare(index, timing_.variants.at(samples[index].variant).size);
-            cl::Event done;
-            check(enqueue({.queue = session_.queue()(), .event = &done()}), "clEnqueueNDRangeKernel");
-            done.wait();
+            const Variant& variant = timing_.variants.at(samples[index].variant);
+            context_.driver().untimed_queue().run(
+                prepare({.index = index, .size = variant.size, .kind = variant.kind}));
         }
     }
 
@@ -134,26 +120,25 @@ private:
     }
 
     TrialContext& context_;
-    Session& session_;
     const Timing& timing_;
-    bool stores_;
-    bool markers_;
-    bool next_is_marker_ = false;
-    cl_uint seed_;
-    cl::Kernel kernel_;
+    workload::Chain parameters_;
+    std::uint32_t seed_;
+    std::unique_ptr<Kernel> kernel_;
     std::vector<std::optional<std::int64_t>> steps_;  // of each sample that was a chain
-    cl::Buffer results_;
+    std::unique_ptr<Buffer> results_;
 };
 
 const Registration<Workload> chain_workload{
-    {.name = "chain",
+    {.name = workload::Chain::name,
      .description = "One work-item takes dependent steps, so its time is linear in their number.",
-     .run = sample_command<Chain>}};
+     .run = [](TrialContext& context) {
+         context.sample(*make_chain(context, context.parameters<workload::Chain>()));
+     }}};
 
 }  // namespace
 
-std::unique_ptr<Command> make_chain(TrialContext& context) {
-    return std::make_unique<Chain>(context);
+std::unique_ptr<Command> make_chain(TrialContext& context, const workload::Chain& parameters) {
+    return std::make_unique<ChainCommand>(context, parameters);
 }
 
 }  // namespace tickproof

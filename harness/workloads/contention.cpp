@@ -63,21 +63,19 @@ private:
     BusyThreads aggressors_;
 };
 
-// Lists: `cpus`, and `pairs` to try both ways, two entries each, `repeats` times. With no pairs it searches,
-// for a slowdown of `threshold_percent`.
 void run_contention(TrialContext& context) {
-    const Job& job = context.job();
-    Contention contention(context, job.lists.at("cpus"));
-    if (!job.lists.contains("pairs")) {
-        search_partners(job.lists.at("cpus"), static_cast<double>(job.number("threshold_percent")) / 100,
+    const auto parameters = context.parameters<workload::Contention>();
+    Contention contention(context, parameters.cpus);
+    if (parameters.pairs.empty()) {
+        search_partners(parameters.cpus, static_cast<double>(parameters.threshold_percent) / 100,
                         [&](int victim, std::span<const int> aggressors) {
                             return contention.slowdown(victim, aggressors);
                         });
         return;
     }
-    const std::vector<int>& pairs = job.lists.at("pairs");
+    const std::vector<int>& pairs = parameters.pairs;
     std::vector<std::pair<int, int>> tries;
-    for (std::size_t at = 0; at < pairs.size() * job.number("repeats", 1); ++at) {
+    for (std::size_t at = 0; at < pairs.size() * parameters.repeats.value_or(1); ++at) {
         tries.emplace_back(pairs[at % pairs.size()], pairs[(at ^ 1U) % pairs.size()]);
     }
     Random random(context.seed());
@@ -88,7 +86,7 @@ void run_contention(TrialContext& context) {
 }
 
 const Registration<Workload> contention_workload{
-    {.name = "contention",
+    {.name = workload::Contention::name,
      .description = "How much a busy CPU slows multiplications on another.",
      .run = run_contention,
      .host_only = true}};

@@ -1,8 +1,4 @@
-// Counts the known work that the job's text "work" names, once for each variant and block, after one window
-// that warms up. Every series has one value for each window. The job's numbers:
-//   socket   stay on this socket        pinned    stay on one CPU
-//   tour     each block on another CPU  idle      follow each window with an idle one as long
-//   passes   see known_work.hpp         evidence  also record interrupts and page placement
+// Counts known work after one window that warms up. Every series has one value for each window.
 #include <fmt/format.h>
 #include <sched.h>
 #include <sys/resource.h>
@@ -31,16 +27,16 @@ int cpu_on_socket(std::int64_t socket) {
     throw Unsupported(fmt::format("this process may use no CPU of socket {}", socket));
 }
 
-std::optional<int> cpu_for_block(const Job& job, int block) {
-    if (job.numbers.contains("socket")) {
-        return cpu_on_socket(job.number("socket"));
+std::optional<int> cpu_for_block(const workload::KnownWork& parameters, int block, int blocks) {
+    if (parameters.socket) {
+        return cpu_on_socket(*parameters.socket);
     }
-    if (job.number("tour") != 0) {
+    if (parameters.tour) {
         // From the first CPU to the last, which on a hybrid processor are of different kinds.
         const std::vector<int> cpus = allowed_cpus();
-        return cpus.at((cpus.size() - 1) * block / std::max(1, job.timing.blocks - 1));
+        return cpus.at((cpus.size() - 1) * block / std::max(1, blocks - 1));
     }
-    return job.number("pinned") != 0 ? std::optional(sched_getcpu()) : std::nullopt;
+    return parameters.pinned ? std::optional(sched_getcpu()) : std::nullopt;
 }
 
 // -1 stands for what the kernel does not tell.
@@ -54,8 +50,7 @@ void record_placement(TrialContext& context) {
 }
 
 // The witnesses are read outside the counters, so they saw all that the counters saw. Returns the length.
-std::int64_t count_window(TrialContext& context, std::int64_t size, const KnownWork& work) {
-    const bool evidence = context.job().number("evidence") != 0;
+std::int64_t count_window(TrialContext& context, bool evidence, std::int64_t size, const KnownWork& work) {
     const int cpu = sched_getcpu();
     const std::optional<std::int64_t> interrupts_before = evidence ? interrupts_served(cpu) : std::nullopt;
     std::int64_t done = 0;
@@ -88,25 +83,27 @@ std::int64_t count_window(TrialContext& context, std::int64_t size, const KnownW
 
 void run_counted_windows(TrialContext& context) {
     const Job& job = context.job();
+    const auto parameters = context.parameters<workload::KnownWork>();
     Random random(context.seed());
     const auto count_work = [&](std::int64_t size) {
-        return count_window(context, size,
-                            prepare_known_work(job.text("work"), size, job.number("passes"), random));
+        return count_window(context, parameters.evidence, size,
+                            prepare_known_work(parameters.work, size, parameters.passes, random));
     };
     std::vector<Variant> variants = job.timing.variants;
     count_work(variants.front().size);
     for (int block = 0; block < job.timing.blocks; ++block) {
         std::optional<CpuPin> pin;
-        if (const std::optional<int> cpu = cpu_for_block(job, block); cpu && !pin.emplace(*cpu).held()) {
-            if (job.number("tour") == 0) {
+        if (const std::optional<int> cpu = cpu_for_block(parameters, block, job.timing.blocks);
+            cpu && !pin.emplace(*cpu).held()) {
+            if (!parameters.tour) {
                 throw Unsupported(fmt::format("the kernel would not keep the work on CPU {}", *cpu));
             }
         }
         shuffle(variants, random);
         for (const Variant& variant : variants) {
             const std::chrono::nanoseconds length(count_work(variant.size));
-            if (job.number("idle") != 0) {
-                count_window(context, 0, [length] {
+            if (parameters.idle) {
+                count_window(context, parameters.evidence, 0, [length] {
                     std::this_thread::sleep_for(length);
                     return 0;
                 });
@@ -116,7 +113,7 @@ void run_counted_windows(TrialContext& context) {
 }
 
 const Registration<Workload> counted_windows_workload{{
-    .name = "known_work",
+    .name = workload::KnownWork::name,
     .description = "Counts host work whose instructions, faults, switches or bytes are known",
     .run = run_counted_windows,
     .host_only = true,

@@ -1,5 +1,5 @@
-// Opens by itself each event that is a key of the job's texts. Window 1 shows whether it counts, and the
-// series "window_ns/EVENT" what it costs to start and stop it.
+// Window 1 shows whether an event counts, and the series "window_ns/EVENT" what it costs to start and stop
+// it.
 #include <sched.h>
 
 #include <algorithm>
@@ -35,7 +35,7 @@ void probe_counter(TrialContext& context, const std::string& event) {
 void run_counter_probe(TrialContext& context) {
     // Ends the worker's own window, so that its counters do not compete with these.
     context.counted([] {});
-    for (const auto& [event, unused] : context.job().texts) {
+    for (const std::string& event : context.parameters<workload::CounterProbe>().events) {
         probe_counter(context, event);
     }
     if (const std::optional<std::int64_t> bytes = last_level_cache_bytes(sched_getcpu())) {
@@ -45,7 +45,7 @@ void run_counter_probe(TrialContext& context) {
 }
 
 const Registration<Workload> counter_probe_workload{{
-    .name = "counter_probe",
+    .name = workload::CounterProbe::name,
     .description = "Tries each counter by itself, and times its reads",
     .run = run_counter_probe,
     .host_only = true,

@@ -15,13 +15,6 @@ namespace {
 
 constexpr std::size_t word_bytes = sizeof(std::uint32_t);
 
-cl::Buffer allocate_words(Session& session, std::size_t bytes) {
-    if (bytes > session.device().getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>()) {
-        throw Unsupported("the device cannot allocate " + show_bytes(static_cast<double>(bytes)));
-    }
-    return {session.context(), CL_MEM_READ_WRITE, round_up(bytes, word_bytes)};
-}
-
 // Checking gigabytes in every trial would take longer than measuring them.
 std::vector<Region> windows_to_check(Region region) {
     constexpr std::size_t windows = 64;
@@ -63,36 +56,30 @@ void compare_window(const char* window_start, Region window, const Reference& re
 
 }  // namespace
 
-cl::Buffer patterned_buffer(Session& session, std::size_t bytes, std::uint32_t seed) {
-    cl::Buffer buffer = allocate_words(session, bytes);
-    const cl_ulong words = round_up(bytes, word_bytes) / word_bytes;
-    cl::Kernel kernel = session.kernel("pattern", "write_pattern");
-    kernel.setArg(0, buffer);
-    kernel.setArg(1, words);
-    kernel.setArg(2, seed);
-    const std::size_t group = group_size(session, kernel);
-    cl::Event done;
-    session.queue().enqueueNDRangeKernel(kernel, cl::NullRange, round_up(words, group), group, nullptr,
-                                         &done);
-    done.wait();
+std::unique_ptr<Buffer> patterned_buffer(DeviceContext& driver, std::size_t bytes, std::uint32_t seed) {
+    const std::uint64_t words = round_up(bytes, word_bytes) / word_bytes;
+    std::unique_ptr<Buffer> buffer = driver.allocate(words * word_bytes);
+    const std::unique_ptr<Kernel> kernel = driver.kernel("pattern", "write_pattern", "");
+    kernel->set_all(buffer, words, seed);
+    const std::size_t group = group_size(driver, *kernel);
+    driver.untimed_queue().run(op::Launch{kernel.get(), round_up(words, group), group});
     return buffer;
 }
 
-cl::Buffer poisoned_buffer(Session& session, std::size_t bytes) {
-    cl::Buffer buffer = allocate_words(session, bytes);
-    cl::Event done;
-    session.queue().enqueueFillBuffer(buffer, poison_word, 0, round_up(bytes, word_bytes), nullptr, &done);
-    done.wait();
+std::unique_ptr<Buffer> poisoned_buffer(DeviceContext& driver, std::size_t bytes) {
+    const Region whole{0, round_up(bytes, word_bytes)};
+    std::unique_ptr<Buffer> buffer = driver.allocate(whole.bytes);
+    driver.untimed_queue().run(op::Fill{buffer.get(), whole, poison_word});
     return buffer;
 }
 
-std::size_t largest_group(const Session& session, const cl::Kernel& kernel) {
-    return std::bit_floor(std::min(kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(session.device()),
-                                   session.device().getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>().front()));
+std::size_t largest_group(const DeviceContext& driver, const Kernel& kernel) {
+    return std::bit_floor(
+        std::min(kernel.limits().largest_group, driver.limits().largest_group_sides.front()));
 }
 
-std::size_t group_size(const Session& session, const cl::Kernel& kernel) {
-    return std::min<std::size_t>(256, largest_group(session, kernel));
+std::size_t group_size(const DeviceContext& driver, const Kernel& kernel) {
+    return std::min<std::size_t>(256, largest_group(driver, kernel));
 }
 
 Regions::Regions(const Timing& timing, std::size_t bytes_per_unit) {
@@ -111,10 +98,10 @@ void verify_memory(const void* buffer, Region region, const Reference& reference
     }
 }
 
-void verify_buffer(Session& session, const cl::Buffer& buffer, Region region, const Reference& reference) {
+void verify_buffer(DeviceContext& driver, const Buffer& buffer, Region region, const Reference& reference) {
     for (const Region& window : windows_to_check(region)) {
         std::vector<char> copy(window.bytes);
-        session.queue().enqueueReadBuffer(buffer, CL_TRUE, window.offset, window.bytes, copy.data());
+        driver.untimed_queue().run(op::Read{&buffer, window, copy.data()});
         compare_window(copy.data(), window, reference);
     }
 }

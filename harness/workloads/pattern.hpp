@@ -10,7 +10,7 @@
 #include <map>
 #include <span>
 
-#include "device/opencl/session.hpp"
+#include "device/backend.hpp"
 #include "model/job.hpp"
 
 namespace tickproof {
@@ -27,23 +27,18 @@ constexpr std::uint32_t pattern_word(std::uint32_t seed, std::size_t index) {
 constexpr std::uint32_t poison_word = 0xDEADBEEE;
 
 // Sizes are rounded up to whole words. Both throw Unsupported for more than the device can allocate.
-cl::Buffer patterned_buffer(Session& session, std::size_t bytes, std::uint32_t seed);
-cl::Buffer poisoned_buffer(Session& session, std::size_t bytes);
+std::unique_ptr<Buffer> patterned_buffer(DeviceContext& driver, std::size_t bytes, std::uint32_t seed);
+std::unique_ptr<Buffer> poisoned_buffer(DeviceContext& driver, std::size_t bytes);
 
 // The largest power of two that the kernel can have as a one-dimensional work-group. A driver's own limit
 // need not be one, and then would not divide the global sizes.
-std::size_t largest_group(const Session& session, const cl::Kernel& kernel);
+std::size_t largest_group(const DeviceContext& driver, const Kernel& kernel);
 
 // The usual work-group size, which is at most that, and a global size rounded up to it.
-std::size_t group_size(const Session& session, const cl::Kernel& kernel);
+std::size_t group_size(const DeviceContext& driver, const Kernel& kernel);
 constexpr std::size_t round_up(std::size_t value, std::size_t step) {
     return (value + step - 1) / step * step;
 }
-
-struct Region {
-    std::size_t offset = 0;
-    std::size_t bytes = 0;
-};
 
 // A page-aligned part of a buffer for each size among the variants, so that no variant can hide another's
 // failure.
@@ -82,6 +77,6 @@ struct Reference {
 
 // Both throw WrongAnswer. A region of over 4 MiB is checked at both ends and at 62 places between.
 void verify_memory(const void* buffer, Region region, const Reference& reference);
-void verify_buffer(Session& session, const cl::Buffer& buffer, Region region, const Reference& reference);
+void verify_buffer(DeviceContext& driver, const Buffer& buffer, Region region, const Reference& reference);
 
 }  // namespace tickproof

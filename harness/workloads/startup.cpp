@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "model/units.hpp"
+#include "workloads/chain.hpp"
 #include "workloads/pattern.hpp"
 #include "workloads/workload.hpp"
 
@@ -14,69 +15,64 @@ class PatternWriter {
 public:
     explicit PatternWriter(TrialContext& context)
         : context_(context),
-          session_(context.session()),
-          kernel_(context.timed("build_ns", [&] { return session_.kernel("pattern", "write_pattern"); })),
-          seed_(static_cast<cl_uint>(context.seed())) {}
+          driver_(context.driver()),
+          kernel_(context.timed("build_ns", [&] { return driver_.kernel("pattern", "write_pattern", ""); })),
+          seed_(static_cast<std::uint32_t>(context.seed())) {}
 
-    void time(const std::string& series, const cl::Buffer& buffer) {
-        const std::size_t bytes = buffer.getInfo<CL_MEM_SIZE>();
-        const cl_ulong words = bytes / sizeof(cl_uint);
-        const std::size_t group = group_size(session_, kernel_);
-        kernel_.setArg(0, buffer);
-        kernel_.setArg(1, words);
-        kernel_.setArg(2, ++seed_);  // so that no earlier launch has left the answer there
-        cl::Event done;
+    void time(const std::string& series, const std::unique_ptr<Buffer>& buffer, std::size_t bytes) {
+        const std::uint64_t words = bytes / sizeof(std::uint32_t);
+        const std::size_t group = group_size(driver_, *kernel_);
+        kernel_->set_all(buffer, words, ++seed_);  // so that no earlier launch has left the answer there
+        Queue& queue = driver_.untimed_queue();
+        const std::unique_ptr<EventSlots> done = driver_.reserve_events(1);
         context_.timed(series, [&] {
-            session_.queue().enqueueNDRangeKernel(kernel_, cl::NullRange, round_up(words, group), group,
-                                                  nullptr, &done);
-            done.wait();
+            queue.enqueue(op::Launch{kernel_.get(), round_up(words, group), group}, done.get(), 0);
+            done->wait(1);
         });
-        verify_buffer(session_, buffer, {0, bytes},
+        verify_buffer(driver_, *buffer, {0, bytes},
                       [this](std::size_t index) { return pattern_word(seed_, index); });
     }
 
 private:
     TrialContext& context_;
-    Session& session_;
-    cl::Kernel kernel_;
-    cl_uint seed_;
+    DeviceContext& driver_;
+    std::unique_ptr<Kernel> kernel_;
+    std::uint32_t seed_;
 };
 
-void time_allocation(TrialContext& context, PatternWriter& writer) {
+void time_allocation(DeviceContext& driver, PatternWriter& writer, std::size_t bytes) {
     constexpr int buffer_pairs = 3;
-    const auto bytes = static_cast<std::size_t>(context.job().number("bytes"));
     // All are kept, or the allocator would hand out memory that has been touched.
-    std::vector<cl::Buffer> buffers{poisoned_buffer(context.session(), bytes)};
-    writer.time("new_size_launch_ns", buffers.back());  // a driver may compile again for it
+    std::vector<std::unique_ptr<Buffer>> buffers;
+    // A driver may compile again for a new size.
+    writer.time("new_size_launch_ns", buffers.emplace_back(poisoned_buffer(driver, bytes)), bytes);
     for (int pair = 0; pair < buffer_pairs; ++pair) {
-        buffers.push_back(poisoned_buffer(context.session(), bytes));
-        writer.time("written_launch_ns", buffers.back());
-        buffers.emplace_back(context.session().context(), CL_MEM_READ_WRITE, bytes);
-        writer.time("untouched_launch_ns", buffers.back());
+        writer.time("written_launch_ns", buffers.emplace_back(poisoned_buffer(driver, bytes)), bytes);
+        writer.time("untouched_launch_ns", buffers.emplace_back(driver.allocate(bytes)), bytes);
     }
 }
 
-// Numbers: `bytes` of the buffers for lazy allocation; `series` 1 also runs the job's Timing on a chain.
 void start_up(TrialContext& context) {
     constexpr int later_launches = 3;
-    context.timed("platform_ns", [&] { find_device(context.device()); });
-    context.timed("context_ns", [&] { context.session().queue(); });
+    constexpr std::size_t small_bytes = 4 * kibibyte;
+    const auto parameters = context.parameters<workload::Startup>();
+    context.timed("platform_ns", [&] { backend_of(context.device()).load_driver(context.device()); });
+    context.timed("context_ns", [&] { context.driver().untimed_queue(); });
     PatternWriter writer(context);
-    const cl::Buffer small = poisoned_buffer(context.session(), 4 * kibibyte);
-    writer.time("first_launch_ns", small);
-
+    const std::unique_ptr<Buffer> small = poisoned_buffer(context.driver(), small_bytes);
+    writer.time("first_launch_ns", small, small_bytes);
     // As early as can be, while the process and the device are still cold.
-    if (context.job().number("series") != 0) {
-        registered<Workload>().at("chain").run(context);
+    if (parameters.series) {
+        context.sample(*make_chain(context, {}));
     }
     for (int launch = 0; launch < later_launches; ++launch) {
-        writer.time("later_launch_ns", small);
+        writer.time("later_launch_ns", small, small_bytes);
     }
-    time_allocation(context, writer);
+    time_allocation(context.driver(), writer, static_cast<std::size_t>(parameters.bytes));
 }
 
 const Registration<Workload> startup_workload{
-    {.name = "startup",
+    {.name = workload::Startup::name,
      .description = "Times each step from loading the driver to the first launch on a new buffer.",
      .run = start_up}};
 

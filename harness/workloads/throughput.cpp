@@ -9,13 +9,13 @@
 namespace tickproof {
 namespace {
 
-// Each of the job's lists is a team of CPUs, which does each kind of work for `window_ns`, in seeded order.
-// The series TEAM/WORK holds the steps or bytes done, and the nanoseconds taken. Numbers: `cache_bytes`.
+// The teams work in seeded order. The series TEAM/WORK holds the steps or bytes done, and the nanoseconds
+// taken.
 void run_throughput(TrialContext& context) {
-    const Job& job = context.job();
-    const StreamBuffer memory(job.number("cache_bytes"));
+    const auto parameters = context.parameters<workload::Throughput>();
+    const StreamBuffer memory(parameters.cache_bytes);
     std::vector<std::pair<std::string, Work>> turns;
-    for (const auto& [team, cpus] : job.lists) {
+    for (const auto& [team, cpus] : parameters.teams) {
         turns.emplace_back(team, Work::compute);
         turns.emplace_back(team, Work::memory);
     }
@@ -23,12 +23,12 @@ void run_throughput(TrialContext& context) {
     shuffle(turns, random);
     for (const auto& [team, work] : turns) {
         std::vector<Neighbour> members;
-        for (const int cpu : job.lists.at(team)) {
+        for (const int cpu : parameters.teams.at(team)) {
             members.push_back({cpu, work});
         }
         BusyThreads threads(members, &memory);
         threads.work_on_all();
-        const std::chrono::nanoseconds window(job.number("window_ns"));
+        const std::chrono::nanoseconds window(parameters.window_ns);
         // Long enough to pass what the team before left in the cache.
         std::this_thread::sleep_for(window / 2);
         const std::uint64_t before = threads.steps();
@@ -47,7 +47,7 @@ void run_throughput(TrialContext& context) {
 }
 
 const Registration<Workload> throughput_workload{
-    {.name = "throughput",
+    {.name = workload::Throughput::name,
      .description = "Multiplications and memory reads by teams of pinned threads.",
      .run = run_throughput,
      .host_only = true}};

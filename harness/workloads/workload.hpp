@@ -7,17 +7,16 @@
 #include <string>
 #include <type_traits>
 
-#include "device/opencl/api.hpp"
+#include "device/backend.hpp"
 #include "model/job.hpp"
 #include "model/registry.hpp"
 #include "model/trial.hpp"
+#include "model/workloads.hpp"
 #include "system/time.hpp"
 
 namespace tickproof {
 
 class Command;
-class Session;
-struct Device;
 
 // What a worker offers a workload while it runs one trial.
 class TrialContext {
@@ -32,7 +31,7 @@ public:
     virtual const Device& device() const = 0;
 
     // The process's context and queues. The first call loads the driver.
-    virtual Session& session() = 0;
+    virtual DeviceContext& driver() = 0;
 
     // Times the command as the job's Timing says, and verifies its answer.
     virtual void sample(Command& command) = 0;
@@ -43,6 +42,11 @@ public:
 
     // Tells the parent that the worker is alive. It costs one store.
     virtual void progress() = 0;
+
+    template <typename Parameters>
+    Parameters parameters() const {
+        return job().workload.as<Parameters>();
+    }
 
     void record(const std::string& series, std::int64_t value) { trial().series[series].push_back(value); }
 
@@ -83,25 +87,21 @@ void sample_command(TrialContext& context) {
     context.sample(command);
 }
 
-// Where one command goes, and what it waits for.
-struct Launch {
-    cl_command_queue queue = nullptr;
-    cl_uint wait_count = 0;
-    const cl_event* wait_list = nullptr;
-    cl_event* event = nullptr;
+// The launch that the timing loop is about to make.
+struct NextLaunch {
+    std::size_t index = 0;  // among the trial's samples
+    std::size_t variant = 0;
+    std::int64_t size = 0;
+    VariantKind kind = VariantKind::work;
 };
 
-// One OpenCL command that the timing loop repeats. Its constructor seeds the inputs and poisons the outputs.
-// Only enqueue() is timed; it and prepare() must not allocate.
+// One command that the timing loop repeats. Its constructor seeds the inputs and poisons the outputs.
 class Command {
 public:
     virtual ~Command() = default;
 
-    // Sets up the trial's `index`th sample, of a variant's size.
-    virtual void prepare(std::size_t index, std::int64_t size) = 0;
-
-    // One enqueue call that does not block. Returns its status.
-    virtual cl_int enqueue(const Launch& launch) = 0;
+    // Sets the launch up, untimed, and says what to enqueue. It must not allocate.
+    virtual Operation prepare(const NextLaunch& next) = 0;
 
     // After each wait, for a command that leaves something to undo.
     virtual void settle() {}

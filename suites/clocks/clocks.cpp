@@ -36,15 +36,14 @@ Jobs plan(const Planning& planning) {
         // Two threads' CPU times have nothing to do with each other.
         const std::int64_t hand_overs = clock.kind == Kind::per_thread ? 0 : 4096 * effort;
         jobs.push_back({.name = std::string(clock.name),
-                        .workload = "host_clock",
-                        .numbers = {{"bursts", 32 * effort},
-                                    {"reads_per_burst", 1024},
-                                    {"uneven_reads", 384},
-                                    {"brackets", 33 * effort},
-                                    {"bracket_gap_ns", millisecond},
-                                    {"hand_overs", hand_overs},
-                                    {"hand_over_budget_ns", 50 * millisecond * effort}},
-                        .texts = {{"clock", std::string(clock.name)}},
+                        .workload = workload::HostClock{.clock = std::string(clock.name),
+                                                        .bursts = 32 * effort,
+                                                        .reads_per_burst = 1024,
+                                                        .uneven_reads = 384,
+                                                        .brackets = 33 * effort,
+                                                        .bracket_gap_ns = millisecond,
+                                                        .hand_overs = hand_overs,
+                                                        .hand_over_budget_ns = 50 * millisecond * effort},
                         .processes = processes});
     }
     return jobs;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <span>
 
+#include "model/workloads.hpp"
 #include "stats/summary.hpp"
 #include "stats/tick.hpp"
 
@@ -141,7 +142,7 @@ void add_trial(Evidence& evidence, const Reading& reading, const Brackets& brack
     const std::size_t last = brackets.size() - 1;
 
     const Integers bursts = integers(reading, "burst_least_step");
-    const std::int64_t reads_per_burst = reading.job->numbers.at("reads_per_burst");
+    const std::int64_t reads_per_burst = reading.job->workload.as<workload::HostClock>().reads_per_burst;
     const double cost_ns = median(reading.series("burst_ns")) / static_cast<double>(reads_per_burst);
     // Bursts read as zero when the raw clock is too coarse to time them.
     if (cost_ns > 0) {
@@ -185,7 +186,8 @@ Evidence gather(const Readings& readings, const Clock& clock, double reference_t
         trials.empty() ? readings.why_missing(clock.name) : "Its trials hold too few readings.";
     for (const Reading& reading : trials) {
         const Brackets brackets(reading);
-        if (brackets.size() >= fewest_brackets && reading.job->numbers.contains("reads_per_burst")) {
+        if (brackets.size() >= fewest_brackets &&
+            reading.job->workload.as<workload::HostClock>().reads_per_burst > 0) {
             evidence.why_missing.clear();
             add_trial(evidence, reading, brackets, reference_tick_ns);
         }

@@ -46,11 +46,11 @@ std::vector<Suspect> suspects(const Readings& readings) {
     return found;
 }
 
-Job repeat_job(const Planning& planning, const Suspect& suspect, std::string_view condition) {
-    Job job =
-        known_work_job(suspect.job(condition), suspect.work, repeats_per_process * planning.profile.effort);
+Job repeat_job(const Planning& planning, const Suspect& suspect, std::string_view condition,
+               const workload::KnownWork& conditions) {
+    Job job = known_work_job(suspect.job(condition), suspect.work,
+                             repeats_per_process * planning.profile.effort, conditions);
     job.events = {suspect.event};
-    job.numbers["passes"] = traffic_passes;
     return job;
 }
 
@@ -95,12 +95,10 @@ std::vector<double> values_of(const std::vector<Repetition>& repetitions) {
 }
 
 Jobs experiments(const Planning& planning, const Suspect& suspect) {
-    Jobs jobs{repeat_job(planning, suspect, "pinned")};
-    jobs.back().numbers["pinned"] = 1;
+    Jobs jobs{repeat_job(planning, suspect, "pinned", {.passes = traffic_passes, .pinned = true})};
     if (suspect.answer == nullptr) {
-        Job& large = jobs.emplace_back(repeat_job(planning, suspect, "large"));
+        Job& large = jobs.emplace_back(repeat_job(planning, suspect, "large", {.passes = 1}));
         large.timing.variants.front().size *= traffic_passes;
-        large.numbers["passes"] = 1;
     }
     return jobs;
 }
@@ -181,9 +179,9 @@ Jobs plan_causes(const Planning& planning) {
         // A counter with a known answer is under suspicion only once it has been graded.
         const int first_round = suspect.answer != nullptr ? 2 : 1;
         if (probe.opened && planning.round == first_round) {
-            Job& job = jobs.emplace_back(repeat_job(planning, suspect, "free"));
-            job.numbers["evidence"] = 1;
-            job.numbers["idle"] = probe.sockets.empty() ? 0 : 1;
+            jobs.push_back(
+                repeat_job(planning, suspect, "free",
+                           {.passes = traffic_passes, .idle = !probe.sockets.empty(), .evidence = true}));
         } else if (planning.round == first_round + 1 &&
                    explain_variation(repetitions_of(planning.readings, suspect, "free")).varies) {
             std::ranges::move(experiments(planning, suspect), std::back_inserter(jobs));

@@ -10,14 +10,13 @@ namespace {
 
 // Round 0 tries every event, so that round 1 spends nothing on those that the machine lacks.
 Jobs plan_probes(const Planning& planning) {
-    Job job{.workload = "counter_probe", .own_process = true};
+    workload::CounterProbe probe;
+    Job job{.own_process = true};
     if (planning.round == 0) {
         job.name = "probe";
         job.timing.blocks = 0;
         for (const std::vector<std::string>& events : {scope_events(), planning.readings.named_events()}) {
-            for (const std::string& event : events) {
-                job.texts[event];
-            }
+            probe.events.insert(events.begin(), events.end());
         }
     } else {
         job.name = "read_cost";
@@ -26,10 +25,11 @@ Jobs plan_probes(const Planning& planning) {
     for (const KnownAnswer& answer : known_answers()) {
         if (planning.round == 0 ||
             (planning.round == 1 && probe_of(planning.readings, answer.event).opened)) {
-            job.texts[answer.event];
+            probe.events.insert(answer.event);
         }
     }
-    return job.texts.empty() ? Jobs{} : Jobs{job};
+    job.workload = probe;
+    return probe.events.empty() ? Jobs{} : Jobs{job};
 }
 
 Jobs plan(const Planning& planning) {

@@ -8,7 +8,7 @@ namespace tickproof::suites::counters {
 constexpr int processes = 3;
 
 // Known work in workers of its own, where no driver's threads add to the counts.
-Job known_work_job(std::string name, const Work& work, int blocks);
+Job known_work_job(std::string name, const Work& work, int blocks, workload::KnownWork conditions = {});
 
 // grades.cpp
 struct Graded {

@@ -228,8 +228,7 @@ Jobs gpu_jobs(const Planning& planning) {
     // In a process of its own, since a sampler may change how the card runs for the trials that follow.
     Job job{
         .name = stream_job,
-        .workload = "stream_windows",
-        .numbers = {{"launches", launches_a_window}},
+        .workload = workload::StreamWindows{launches_a_window},
         .timing = {.variants = {{.idle_ns = 4 * millisecond}}, .blocks = planning.profile.effort > 1 ? 6 : 2},
         .events = {"gpu-dram-read", "gpu-dram-write", "gpu-instructions", "gpu-cycles"},
         .processes = planning.profile.processes / 3,

@@ -43,24 +43,22 @@ Graded grade_counter(const Readings& readings, const KnownAnswer& answer, const 
 
 Jobs jobs_for(const KnownAnswer& answer, const Probe& probe, int effort) {
     if (probe.sockets.empty()) {
-        Job job = known_work_job(job_name(answer.work), answer.work, 4 * effort);
-        job.numbers["tour"] = 1;
-        return {job};
+        return {known_work_job(job_name(answer.work), answer.work, 4 * effort, {.tour = true})};
     }
     Jobs jobs;
     for (const int socket : probe.sockets) {
-        Job& job = jobs.emplace_back(known_work_job(job_name(answer.work, socket), answer.work, 2 * effort));
-        job.numbers = {{"socket", socket}, {"idle", 1}, {"evidence", 1}};
+        jobs.push_back(known_work_job(job_name(answer.work, socket), answer.work, 2 * effort,
+                                      {.socket = socket, .idle = true, .evidence = true}));
     }
     return jobs;
 }
 
 }  // namespace
 
-Job known_work_job(std::string name, const Work& work, int blocks) {
+Job known_work_job(std::string name, const Work& work, int blocks, workload::KnownWork conditions) {
+    conditions.work = work.kind;
     Job job{.name = std::move(name),
-            .workload = "known_work",
-            .texts = {{"work", work.kind}},
+            .workload = conditions,
             .timing = {.variants = {}, .blocks = blocks},
             .processes = processes,
             .own_process = true};

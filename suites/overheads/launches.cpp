@@ -12,7 +12,8 @@ constexpr double spinning_cores = 0.5;
 
 Finding launch_rate(const Readings& readings, int threads) {
     const std::vector<double> rates = readings.per_process("threads", [&](const Reading& reading) {
-        return static_cast<double>(threads * reading.job->number("launches") * second) /
+        return static_cast<double>(threads * reading.job->workload.as<workload::LaunchThreads>().launches *
+                                   second) /
                median(reading.series(fmt::format("threads_{}_ns", threads)));
     });
     return quantity(readings, "threads", fmt::format("launch/rate/{}", threads), rates, "launches/s",

@@ -75,7 +75,8 @@ Findings judge_cheap_calls(const Readings& readings) {
     for (const auto& entry : trials.front().trial->series) {
         const std::string call = entry.first.substr(0, entry.first.find('_'));
         const std::vector<double> times_ns = readings.per_process("calls", [&](const Reading& reading) {
-            return median(reading.series(entry.first)) / static_cast<double>(reading.job->number("calls"));
+            return median(reading.series(entry.first)) /
+                   static_cast<double>(reading.job->workload.as<workload::CheapCalls>().calls);
         });
         findings.push_back(
             quantity(readings, "calls", "call/" + call, times_ns, "ns", "A call of " + call + " takes"));

@@ -51,7 +51,7 @@ TimedParts overhead_parts(const Reading& reading) {
             part.tolerance = noisy_part_tolerance;  // they contend for the driver's locks
         }
         // The kernel that is waited for has the length that the calibration chose.
-        part.size += static_cast<double>(reading.job->number("steps"));
+        part.size += static_cast<double>(reading.job->workload.as<workload::Waiting>().steps);
     }
     return parts;
 }
@@ -117,14 +117,15 @@ void add_transfer_rules(std::vector<MetricRule>& rules) {
     };
     for (const Direction& direction : directions) {
         const std::string best = best_transfer_name(direction);
-        add(best + "/rate", fmt::format("the best {} rate", direction.command), true, steady).gating = true;
-        add(best + "/latency", fmt::format("the best {} latency", direction.command), false, lucky);
+        add(best + "/rate", fmt::format("the best {} rate", name_of(direction.command)), true, steady)
+            .gating = true;
+        add(best + "/latency", fmt::format("the best {} latency", name_of(direction.command)), false, lucky);
         for (const Route& route : routes) {
             const std::string job = transfer_job_name(direction, route);
-            add(job + "/rate", fmt::format("the {} rate ({})", direction.command, route.label), true,
+            add(job + "/rate", fmt::format("the {} rate ({})", name_of(direction.command), route.label), true,
                 route.staged() ? staged : one_trial);
-            add(job + "/latency", fmt::format("the {} latency ({})", direction.command, route.label), false,
-                one_trial);
+            add(job + "/latency", fmt::format("the {} latency ({})", name_of(direction.command), route.label),
+                false, one_trial);
         }
     }
     add("transfer/duplex/together", "the rate both ways at once", true, one_trial);

@@ -14,34 +14,36 @@ enum LaunchArm : int { plain_queue, profiling_queue };
 constexpr std::array<int, 3> thread_counts{1, 2, 4};
 
 struct Direction {
-    const char* command;
+    workload::TransferCommand command;
     const char* label;
 };
-constexpr std::array<Direction, 2> directions{{{"write", "to the device"}, {"read", "from the device"}}};
+constexpr std::array<Direction, 2> directions{{{workload::TransferCommand::write, "to the device"},
+                                               {workload::TransferCommand::read, "from the device"}}};
 
 // One way to move bytes between the host and a buffer.
 struct Route {
     const char* name;
     const char* label;
-    const char* memory;
+    workload::HostMemory memory;
     bool blocking;
 
     // Its bytes pass through a copy that the host makes.
-    constexpr bool staged() const { return std::string_view(memory) != "pinned"; }
+    constexpr bool staged() const { return memory != workload::HostMemory::pinned; }
 };
-constexpr std::array<Route, 5> routes{{{"pageable", "pageable", "pageable", false},
-                                       {"pageable_blocking", "pageable, blocking", "pageable", true},
-                                       {"pinned", "pinned", "pinned", false},
-                                       {"pinned_blocking", "pinned, blocking", "pinned", true},
-                                       {"mapped", "mapped", "mapped", true}}};
+constexpr std::array<Route, 5> routes{
+    {{"pageable", "pageable", workload::HostMemory::pageable, false},
+     {"pageable_blocking", "pageable, blocking", workload::HostMemory::pageable, true},
+     {"pinned", "pinned", workload::HostMemory::pinned, false},
+     {"pinned_blocking", "pinned, blocking", workload::HostMemory::pinned, true},
+     {"mapped", "mapped", workload::HostMemory::mapped, true}}};
 
 // Also the stem of its findings' ids.
 inline std::string transfer_job_name(const Direction& direction, const Route& route) {
-    return fmt::format("transfer/{}/{}", direction.command, route.name);
+    return fmt::format("transfer/{}/{}", name_of(direction.command), route.name);
 }
 
 inline std::string best_transfer_name(const Direction& direction) {
-    return fmt::format("transfer/{}/best", direction.command);
+    return fmt::format("transfer/{}/best", name_of(direction.command));
 }
 
 Jobs plan(const Planning& planning);

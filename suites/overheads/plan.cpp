@@ -35,7 +35,7 @@ std::int64_t size_limit(const Device& device) {
 void add_launches(Jobs& jobs, const Profile& profile) {
     add_visits(jobs,
                {.name = "launch",
-                .workload = "chain",
+                .workload = workload::Chain{},
                 .timing = {.variants = {{.profiling = false}, {.profiling = true}},
                            .warmup_blocks = 10,
                            .blocks = 60,
@@ -43,29 +43,26 @@ void add_launches(Jobs& jobs, const Profile& profile) {
                            .budget_ns = 10 * millisecond},
                 .processes = profile.processes},
                launch_visits);
-    jobs.push_back({.name = "threads",
-                    .workload = "launch_threads",
-                    .numbers = {{"launches", 200},
-                                {"rounds", 3 * profile.effort},
-                                {"budget_ns", 30 * millisecond * profile.effort}},
-                    .lists = {{"threads", {thread_counts.begin(), thread_counts.end()}}},
-                    .processes = profile.processes});
+    jobs.push_back(
+        {.name = "threads",
+         .workload = workload::LaunchThreads{.threads = {thread_counts.begin(), thread_counts.end()},
+                                             .launches = 200,
+                                             .rounds = 3 * profile.effort,
+                                             .budget_ns = 30 * millisecond * profile.effort},
+         .processes = profile.processes});
 }
 
 void add_lifetimes(Jobs& jobs, const Profile& profile, const Device& device) {
-    const auto job = [&](const std::string& workload, int processes) {
-        return Job{.name = workload,
-                   .workload = workload,
-                   .numbers = {{"repeats", 15 * profile.effort},
-                               {"budget_ns", 30 * millisecond * profile.effort},
-                               {"bytes", std::min(mebibyte, size_limit(device))}},
-                   .processes = processes};
-    };
-    jobs.push_back(job("contexts", few_processes(profile)));
-    jobs.push_back(job("objects", profile.processes));
+    const int repeats = 15 * profile.effort;
+    const std::int64_t budget_ns = 30 * millisecond * profile.effort;
+    jobs.push_back({.name = "contexts",
+                    .workload = workload::Contexts{repeats, budget_ns},
+                    .processes = few_processes(profile)});
+    jobs.push_back({.name = "objects",
+                    .workload = workload::Objects{repeats, budget_ns, std::min(mebibyte, size_limit(device))},
+                    .processes = profile.processes});
     jobs.push_back({.name = "calls",
-                    .workload = "cheap_calls",
-                    .numbers = {{"calls", 256}, {"bursts", 12 * profile.effort}},
+                    .workload = workload::CheapCalls{.calls = 256, .bursts = 12 * profile.effort},
                     .processes = profile.processes});
 }
 
@@ -74,17 +71,14 @@ void add_lifetimes(Jobs& jobs, const Profile& profile, const Device& device) {
 void add_builds(Jobs& jobs, const Profile& profile, const Device& device) {
     const bool gpu = device.kind == DeviceKind::gpu;
     jobs.push_back({.name = "build/cold",
-                    .workload = "builds",
-                    .numbers = {{"builds", 1}, {"warm_up", gpu ? 1 : 0}, {"unseen", gpu ? 1 : 0}},
+                    .workload = workload::Builds{.builds = 1, .warm_up = gpu, .unseen = gpu},
                     .processes = few_processes(profile),
                     .own_process = !gpu,
                     .cold_caches = !gpu});
-    add_visits(jobs,
-               {.name = "build/cached",
-                .workload = "builds",
-                .numbers = {{"builds", 1}},
-                .processes = profile.processes},
-               build_visits);
+    add_visits(
+        jobs,
+        {.name = "build/cached", .workload = workload::Builds{.builds = 1}, .processes = profile.processes},
+        build_visits);
 }
 
 void add_transfers(Jobs& jobs, const Profile& profile, const Device& device) {
@@ -99,20 +93,17 @@ void add_transfers(Jobs& jobs, const Profile& profile, const Device& device) {
     }
     for (const Direction& direction : directions) {
         for (const Route& route : routes) {
-            jobs.push_back(
-                {.name = transfer_job_name(direction, route),
-                 .workload = "transfer",
-                 .numbers = {{"blocking", route.blocking ? 1 : 0}, {"host_copy", route.staged() ? 1 : 0}},
-                 .texts = {{"command", direction.command}, {"memory", route.memory}},
-                 .timing = sweep,
-                 .processes = profile.processes});
+            jobs.push_back({.name = transfer_job_name(direction, route),
+                            .workload = workload::Transfer{direction.command, route.memory, route.blocking,
+                                                           route.staged()},
+                            .timing = sweep,
+                            .processes = profile.processes});
         }
     }
     for (const Direction& direction : directions) {
         add_visits(jobs,
                    {.name = best_transfer_name(direction),
-                    .workload = "transfer",
-                    .texts = {{"command", direction.command}, {"memory", "pinned"}},
+                    .workload = workload::Transfer{direction.command, workload::HostMemory::pinned},
                     .timing = {.variants = {{.size = 1, .profiling = false},
                                             {.size = std::min(visited_bytes, size_limit(device)),
                                              .profiling = false}},
@@ -122,16 +113,16 @@ void add_transfers(Jobs& jobs, const Profile& profile, const Device& device) {
                    transfer_visits);
     }
     for (const Mode mode : {Mode::batched, Mode::queues}) {
-        jobs.push_back({.name = mode == Mode::queues ? "duplex/together" : "duplex/in_turn",
-                        .workload = "transfer",
-                        .texts = {{"command", "duplex"}, {"memory", "pinned"}},
-                        .timing = {.variants = {sweep.variants.back()},
-                                   .mode = mode,
-                                   .depth = 2,
-                                   .warmup_blocks = 4,
-                                   .blocks = 14 * profile.effort},
-                        .block = "duplex",
-                        .processes = profile.processes});
+        jobs.push_back(
+            {.name = mode == Mode::queues ? "duplex/together" : "duplex/in_turn",
+             .workload = workload::Transfer{workload::TransferCommand::duplex, workload::HostMemory::pinned},
+             .timing = {.variants = {sweep.variants.back()},
+                        .mode = mode,
+                        .depth = 2,
+                        .warmup_blocks = 4,
+                        .blocks = 14 * profile.effort},
+             .block = "duplex",
+             .processes = profile.processes});
     }
 }
 
@@ -152,12 +143,11 @@ Jobs plan(const Planning& planning) {
     add_builds(jobs, profile, device);
     add_transfers(jobs, profile, device);
     if (const auto chain = read_calibration(planning.readings)) {
-        jobs.push_back(
-            {.name = "waiting",
-             .workload = "waiting",
-             .numbers = {{"steps", std::min(most_waited_steps, chain->steps_for(waited_kernel_ns))},
-                         {"rounds", 2 * profile.effort}},
-             .processes = profile.processes});
+        jobs.push_back({.name = "waiting",
+                        .workload = workload::Waiting{.steps = std::min(most_waited_steps,
+                                                                        chain->steps_for(waited_kernel_ns)),
+                                                      .rounds = 2 * profile.effort},
+                        .processes = profile.processes});
     }
     return jobs;
 }

@@ -12,7 +12,8 @@ std::vector<double> rates(const Readings& readings, const std::string& job, int 
 }
 
 Finding rate_finding(const Readings& readings, std::string id, const std::string& job,
-                     const std::string& subject, const char* unit) {
+                     const std::string& subject, const char* unit, const Finding* peak,
+                     const char* peak_name) {
     const std::vector<double> per_process = rates(readings, job);
     if (per_process.empty()) {
         const bool untuned = readings.planned("tune/" + job) && readings.of("tune/" + job).empty();
@@ -23,14 +24,19 @@ Finding rate_finding(const Readings& readings, std::string id, const std::string
     grade_within(finding, *finding.value / sure_within, *finding.value * sure_within, "");
     const Reading first = readings.of(job).front();
     std::string settings;
-    if (first.job->lists.contains("width")) {
-        const double width = first.job->lists.at("width").at(peak_variant);
+    if (const std::vector<int> widths = first.job->workload.as<workload::ReadRate>().width; !widths.empty()) {
+        const double width = widths.at(peak_variant);
         const double group = first.series("group").at(peak_variant);
         finding.details = {{"vector_width", width}, {"work_group_size", group}};
         settings = fmt::format(", with vectors of {} in work-groups of {}", width, group);
     }
-    finding.summary = fmt::format("{} {} {}{}{}.", subject, show_number(*finding.value), unit, settings,
-                                  readings.events_trusted() ? "" : ", by host time");
+    std::string share;
+    if (peak != nullptr && peak->value) {
+        finding.details["share_of_peak"] = *finding.value / *peak->value;
+        share = fmt::format(", which is {} of {}", show_percent(*finding.value / *peak->value), peak_name);
+    }
+    finding.summary = fmt::format("{} {} {}{}{}{}.", subject, show_number(*finding.value), unit, settings,
+                                  readings.events_trusted() ? "" : ", by host time", share);
     return finding;
 }
 
@@ -69,7 +75,7 @@ Finding cache_finding(const Readings& readings, Finding& bandwidth) {
         return not_measured("cache", bandwidth.summary);
     }
     const auto footprint = [](const Job& job, int variant) {
-        return std::exp2(job.lists.at("footprint").at(variant));
+        return std::exp2(job.workload.as<workload::ReadRate>().footprint.at(variant));
     };
     const Series ladder = sweep(readings, "bandwidth", footprint);
     double cache_bytes = 0;
@@ -112,7 +118,8 @@ Finding scaling_finding(const Readings& readings, const Finding& fp32) {
         return not_measured("scaling", fp32.summary);
     }
     const Series curve = sweep(readings, "fp32", [](const Job& job, int variant) {
-        return static_cast<double>(job.lists.at("items").at(variant)) / job.lists.at("group").at(variant);
+        const auto rate = job.workload.as<workload::ArithmeticRate>();
+        return static_cast<double>(rate.items.at(variant)) / rate.group.at(variant);
     });
     const auto units = static_cast<double>(readings.device().compute_units);
     const auto at_units = std::ranges::find(curve.x, units);
@@ -144,15 +151,6 @@ Finding scaling_finding(const Readings& readings, const Finding& fp32) {
     return finding;
 }
 
-void hold_against(Finding& kernel, const Finding& peak, const char* peak_name) {
-    if (kernel.value && peak.value) {
-        kernel.details["share_of_peak"] = *kernel.value / *peak.value;
-        kernel.summary.pop_back();
-        kernel.summary +=
-            fmt::format(", which is {} of {}.", show_percent(*kernel.value / *peak.value), peak_name);
-    }
-}
-
 Finding roofline_finding(const Readings& readings, const std::map<std::string, Finding>& found) {
     const Finding& bandwidth = found.at("bandwidth");
     const Finding& fp32 = found.at("fp32");
@@ -171,16 +169,17 @@ Finding roofline_finding(const Readings& readings, const std::map<std::string, F
                  .y = {std::min(*peak, least_intensity * *bandwidth.value), *peak, *peak}});
         }
     }
+    const double csr_intensity = workload::CsrRate::demand(1).intensity();
     if (const std::optional<double> rate = found.at("csr").value) {
         panel.series.push_back({.name = "sparse product (CSR)",
-                                .x = {csr_intensity()},
-                                .y = {*rate * csr_intensity()},
+                                .x = {csr_intensity},
+                                .y = {*rate * csr_intensity},
                                 .joined = false});
     }
     if (const std::optional<double> rate = found.at("product").value) {
         const auto side = static_cast<double>(readings.of("product").front().job->timing.variants.at(0).size);
         panel.series.push_back({.name = fmt::format("tiled product, {} square", side),
-                                .x = {product_intensity(side)},
+                                .x = {workload::ProductRate::demand(side).intensity()},
                                 .y = {*rate},
                                 .joined = false});
     }
@@ -207,7 +206,9 @@ Finding roofline_finding(const Readings& readings, const std::map<std::string, F
 Findings judge(const Readings& readings) {
     std::map<std::string, Finding> found;
     const auto add = [&](const std::string& id, const std::string& job, const std::string& subject,
-                         const char* unit) { found[id] = rate_finding(readings, id, job, subject, unit); };
+                         const char* unit, const Finding* peak = nullptr, const char* peak_name = "") {
+        found[id] = rate_finding(readings, id, job, subject, unit, peak, peak_name);
+    };
     add("bandwidth", "bandwidth", "Memory is read at", "GB/s");
     for (const Arithmetic& arithmetic : arithmetics) {
         add(arithmetic.id, arithmetic.id, fmt::format("{} multiply-adds reach", arithmetic.label),
@@ -215,10 +216,8 @@ Findings judge(const Readings& readings) {
     }
     add("pinned_write", "write", "Pinned memory is sent to the device at", "GB/s");
     add("pinned_read", "read", "Pinned memory is filled from the device at", "GB/s");
-    add("product", "product", "The tiled matrix product reaches", "GFLOP/s");
-    add("csr", "csr", "The sparse product moves", "GB/s");
-    hold_against(found["product"], found["fp32"], "the FP32 peak");
-    hold_against(found["csr"], found["bandwidth"], "the bandwidth");
+    add("product", "product", "The tiled matrix product reaches", "GFLOP/s", &found["fp32"], "the FP32 peak");
+    add("csr", "csr", "The sparse product moves", "GB/s", &found["bandwidth"], "the bandwidth");
 
     const Finding cache = cache_finding(readings, found["bandwidth"]);
     Findings findings{roofline_finding(readings, found), cache, scaling_finding(readings, found["fp32"])};

@@ -31,11 +31,7 @@ double work_of(const Job& job, int variant);
 double rate_by(Channel channel, const Reading& reading, int variant);
 double rate_of(const Readings& readings, const Reading& reading, int variant);
 
-// A variant's size here is often only its index, so each part gets the bytes or operations instead.
+// Each part has the bytes or operations as its size.
 TimedParts parts_by_work(const Reading& reading);
-
-// Operations for each byte that must move, for the roofline.
-double product_intensity(double side);
-double csr_intensity();
 
 }  // namespace tickproof::suites::peaks

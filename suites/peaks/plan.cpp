@@ -8,7 +8,14 @@
 namespace tickproof::suites::peaks {
 namespace {
 
-using Settings = std::map<std::string, int>;
+// What tuning chooses.
+struct Settings {
+    int width = 0;
+    int group = 0;
+    bool contiguous = false;
+};
+
+constexpr std::int64_t multiply_adds = 128 * kibibyte;
 
 // Long enough that the launch's bias is under a thousandth.
 constexpr double peak_launch_ns = 8 * millisecond;
@@ -21,14 +28,28 @@ int log2_of(std::int64_t bytes) {
     return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(bytes))) - 1;
 }
 
-void add_setting(Job& job, const Settings& settings) {
-    job.timing.variants.push_back({.size = std::ssize(job.timing.variants)});
-    for (const auto& [list, value] : settings) {
-        job.lists[list].push_back(value);
-    }
+// Both amounts are base-2 logarithms of bytes.
+void add_read(Job& job, const Settings& settings, int total, int footprint) {
+    auto read = job.workload.as<workload::ReadRate>();
+    read.width.push_back(settings.width);
+    read.group.push_back(settings.group);
+    read.contiguous.push_back(settings.contiguous ? 1 : 0);
+    read.total.push_back(total);
+    read.footprint.push_back(footprint);
+    job.workload = read;
+    job.timing.variants.push_back({.size = std::int64_t{1} << total});
 }
 
-Job base_job(std::string name, std::string workload, const Planning& planning) {
+void add_arithmetic(Job& job, const Settings& settings, int items) {
+    auto arithmetic = job.workload.as<workload::ArithmeticRate>();
+    arithmetic.width.push_back(settings.width);
+    arithmetic.group.push_back(settings.group);
+    arithmetic.items.push_back(items);
+    job.workload = arithmetic;
+    job.timing.variants.push_back({.size = items});
+}
+
+Job base_job(std::string name, WorkloadCall workload, const Planning& planning) {
     const bool tuning = planning.round == 0;
     return {.name = (tuning ? "tune/" : "") + std::move(name),
             .workload = std::move(workload),
@@ -66,12 +87,11 @@ std::optional<Tuned> tuned(const Readings& readings, const std::string& name) {
     }
     const auto variant =
         std::ranges::find_if(rates, [&](double rate) { return rate >= all_but * best; }) - rates.begin();
-    Tuned winner{.rate = rates[variant]};
-    for (const auto& [list, values] : reading.job->lists) {
-        winner.settings[list] = values.at(variant);
-    }
-    winner.settings["group"] = static_cast<int>(reading.series("group").at(variant));
-    return winner;
+    // Both workloads have widths, and only reading can be contiguous.
+    const auto tried = reading.job->workload.as<workload::ReadRate>();
+    return Tuned{{tried.width.at(variant), static_cast<int>(reading.series("group").at(variant)),
+                  !tried.contiguous.empty() && tried.contiguous.at(variant) != 0},
+                 rates[variant]};
 }
 
 // Eight times any cache, within what the device can hold. The judge checks that against the measured cache.
@@ -85,38 +105,29 @@ int log2_of_buffer(const Planning& planning) {
 
 // A CPU driver compiles each variant anew, so it gets only those that can win there.
 Job bandwidth_tuning(const Planning& planning) {
-    Job job = base_job("bandwidth", "read_rate", planning);
+    Job job = base_job("bandwidth", workload::ReadRate{}, planning);
     const int bytes = log2_of_buffer(planning) - 1;
     for (const int width : on_cpu(planning) ? std::vector{8, 16} : std::vector{1, 2, 4, 8, 16}) {
         for (const int group :
              on_cpu(planning) ? std::vector{256, 2048} : std::vector{64, 128, 256, 512, 1024}) {
             for (int contiguous = 0; contiguous <= (on_cpu(planning) ? 1 : 0); ++contiguous) {
-                add_setting(job, {{"width", width},
-                                  {"group", group},
-                                  {"contiguous", contiguous},
-                                  {"total", bytes},
-                                  {"footprint", bytes}});
+                add_read(job, {width, group, contiguous != 0}, bytes, bytes);
             }
         }
     }
     return job;
 }
 
-Job bandwidth_job(const Planning& planning, Settings settings) {
-    Job job = base_job("bandwidth", "read_rate", planning);
+Job bandwidth_job(const Planning& planning, const Settings& settings) {
+    Job job = base_job("bandwidth", workload::ReadRate{}, planning);
     const int buffer = log2_of_buffer(planning);
-    settings["total"] = settings["footprint"] = buffer;
-    add_setting(job, settings);
-
+    add_read(job, settings, buffer, buffer);
     // The ladder. Small groups, since a footprint cannot be less than what one group reads.
-    settings["group"] = on_cpu(planning) ? 64 : 256;
-    settings["width"] = on_cpu(planning) ? 16 : 4;
-    settings["contiguous"] = on_cpu(planning) ? 1 : 0;
+    const Settings ladder = on_cpu(planning) ? Settings{16, 64, true} : Settings{4, 256, false};
     for (int footprint = 16; footprint <= buffer - 2; ++footprint) {
-        settings["footprint"] = footprint;
-        settings["total"] =
-            on_cpu(planning) ? std::clamp(footprint + 2, 25, std::max(25, buffer - 2)) : buffer - 1;
-        add_setting(job, settings);
+        add_read(job, ladder,
+                 on_cpu(planning) ? std::clamp(footprint + 2, 25, std::max(25, buffer - 2)) : buffer - 1,
+                 footprint);
     }
     return job;
 }
@@ -127,10 +138,7 @@ int items_a_wave(const Planning& planning) {
 }
 
 Job arithmetic_job(const Planning& planning, const Arithmetic& arithmetic) {
-    Job job = base_job(arithmetic.id, "arithmetic_rate", planning);
-    job.texts["type"] = arithmetic.type;
-    job.numbers["multiply_adds"] = 128 * kibibyte;
-    return job;
+    return base_job(arithmetic.id, workload::ArithmeticRate{arithmetic.type, multiply_adds}, planning);
 }
 
 Job arithmetic_tuning(const Planning& planning, const Arithmetic& arithmetic) {
@@ -139,7 +147,7 @@ Job arithmetic_tuning(const Planning& planning, const Arithmetic& arithmetic) {
     const std::vector<int> gpu_groups = fp32 ? std::vector{64, 128, 256, 512, 1024} : std::vector{128, 256};
     for (const int width : on_cpu(planning) ? std::vector{4, 8, 16} : std::vector{1, 2, 4, 8}) {
         for (const int group : !on_cpu(planning) ? gpu_groups : fp32 ? std::vector{8, 64} : std::vector{8}) {
-            add_setting(job, {{"width", width}, {"group", group}, {"items", items_a_wave(planning)}});
+            add_arithmetic(job, {width, group}, items_a_wave(planning));
         }
     }
     return job;
@@ -147,15 +155,13 @@ Job arithmetic_tuning(const Planning& planning, const Arithmetic& arithmetic) {
 
 Job arithmetic_peak(const Planning& planning, const Arithmetic& arithmetic, const Tuned& best) {
     Job job = arithmetic_job(planning, arithmetic);
-    const double wave_ns =
-        2 * static_cast<double>(job.number("multiply_adds")) * items_a_wave(planning) / best.rate;
+    const double wave_ns = 2 * static_cast<double>(multiply_adds) * items_a_wave(planning) / best.rate;
     // On a CPU a process computes at one of two speeds, by whether its core is shared, so three are too few.
     job.processes *= on_cpu(planning) ? 2 : 1;
-    Settings settings = best.settings;
     // A power of two, so that runs on one machine mostly choose the same work.
-    settings["items"] = items_a_wave(planning)
-                        << std::clamp(std::lround(std::log2(peak_launch_ns / wave_ns)), 0L, 6L);
-    add_setting(job, settings);
+    add_arithmetic(job, best.settings,
+                   items_a_wave(planning)
+                       << std::clamp(std::lround(std::log2(peak_launch_ns / wave_ns)), 0L, 6L));
     if (&arithmetic != &arithmetics.front()) {
         return job;
     }
@@ -163,8 +169,7 @@ Job arithmetic_peak(const Planning& planning, const Arithmetic& arithmetic, cons
     const auto units = static_cast<int>(planning.readings.device().compute_units);
     for (int groups = 1; groups <= 32 * units;
          groups = groups < units ? std::min(2 * groups, units) : 2 * groups) {
-        settings["items"] = groups * settings["group"];
-        add_setting(job, settings);
+        add_arithmetic(job, best.settings, groups * best.settings.group);
     }
     return job;
 }
@@ -174,17 +179,16 @@ Jobs fixed_jobs(const Planning& planning) {
     const std::int64_t room = std::int64_t{1}
                               << log2_of(std::min(device.max_buffer_bytes, device.memory_bytes / 8));
     Jobs jobs;
-    const auto add = [&](const char* name, const char* workload, std::int64_t size) -> Job& {
-        Job& job = jobs.emplace_back(base_job(name, workload, planning));
+    const auto add = [&](std::string_view name, const WorkloadCall& workload, std::int64_t size) -> Job& {
+        Job& job = jobs.emplace_back(base_job(std::string(name), workload, planning));
         job.timing.variants = {{size}};
         return job;
     };
-    add("product", "product_rate", on_cpu(planning) ? 256 : room >= gibibyte ? 4096 : 1024);
-    add("csr", "csr_rate", std::min(on_cpu(planning) ? mebibyte / 2 : 16 * mebibyte, room / 32));
-    for (const char* command : {"write", "read"}) {
-        Job& job =
-            add(command, "transfer", std::min(on_cpu(planning) ? 16 * mebibyte : 128 * mebibyte, room));
-        job.texts = {{"command", command}, {"memory", "pinned"}};
+    add("product", workload::ProductRate{}, on_cpu(planning) ? 256 : room >= gibibyte ? 4096 : 1024);
+    add("csr", workload::CsrRate{}, std::min(on_cpu(planning) ? mebibyte / 2 : 16 * mebibyte, room / 32));
+    for (const auto command : {workload::TransferCommand::write, workload::TransferCommand::read}) {
+        Job& job = add(name_of(command), workload::Transfer{command, workload::HostMemory::pinned},
+                       std::min(on_cpu(planning) ? 16 * mebibyte : 128 * mebibyte, room));
         job.timing.blocks *= 4;
         job.processes *= 2;  // other machines' guests share the bus
     }

@@ -3,32 +3,19 @@
 #include "peaks.hpp"
 
 namespace tickproof::suites::peaks {
-namespace {
-
-// Seven values and their columns, a row start, and one element each of x and y.
-constexpr double csr_bytes_a_row = 7 * 8 + 3 * 4;
-
-}  // namespace
 
 double work_of(const Job& job, int variant) {
-    const auto size = static_cast<double>(job.timing.variants.at(variant).size);
-    if (job.workload == "read_rate") {
-        return std::exp2(job.lists.at("total").at(variant));
-    }
-    if (job.workload == "arithmetic_rate") {
-        return 2 * static_cast<double>(job.number("multiply_adds")) * job.lists.at("items").at(variant);
-    }
-    if (job.workload == "product_rate") {
-        return 2 * size * size * size;
-    }
-    return job.workload == "csr_rate" ? size * csr_bytes_a_row : size;
+    const workload::Demand demand = demand_of(job, variant);
+    const bool computes =
+        job.workload.is<workload::ArithmeticRate>() || job.workload.is<workload::ProductRate>();
+    return computes ? demand.operations : demand.bytes;
 }
 
 double rate_by(Channel channel, const Reading& reading, int variant) {
     const std::vector<double> times_ns = reading.values(channel, variant);
     // The bus and host memory are shared with the whole server, whose traffic only ever slows a transfer.
     return work_of(*reading.job, variant) /
-           (reading.job->workload == "transfer" ? minimum(times_ns) : median(times_ns));
+           (reading.job->workload.is<workload::Transfer>() ? minimum(times_ns) : median(times_ns));
 }
 
 double rate_of(const Readings& readings, const Reading& reading, int variant) {
@@ -36,25 +23,17 @@ double rate_of(const Readings& readings, const Reading& reading, int variant) {
 }
 
 TimedParts parts_by_work(const Reading& reading) {
+    const std::vector<int> footprints = reading.job->workload.as<workload::ReadRate>().footprint;
     TimedParts parts;
     for (int variant = 0; variant <= reading.last_variant(); ++variant) {
-        const auto footprints = reading.job->lists.find("footprint");
         parts.push_back({.name = std::to_string(variant),
-                         .words = variant == peak_variant || footprints == reading.job->lists.end()
+                         .words = variant == peak_variant || footprints.empty()
                                       ? "at its peak"
-                                      : show_bytes(std::exp2(footprints->second.at(variant))),
+                                      : show_bytes(std::exp2(footprints.at(variant))),
                          .size = work_of(*reading.job, variant),
                          .times_ns = reading.values(Channel::host, variant)});
     }
     return parts;
-}
-
-double product_intensity(double side) {
-    return 2 * side / (3 * sizeof(float));
-}
-
-double csr_intensity() {
-    return 2 * 7 / csr_bytes_a_row;
 }
 
 }  // namespace tickproof::suites::peaks

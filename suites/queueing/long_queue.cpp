@@ -18,16 +18,17 @@ Jobs long_queue_jobs(const Planning& planning) {
     const auto kernels = static_cast<int>(1 + queued_ns / longest_kernel_ns);
     const std::int64_t steps = std::llround(static_cast<double>(queued_ns) / kernels / chain->step_ns);
     return {{.name = "long",
-             .workload = "chain",
-             .numbers = {{"queued_ns", queued_ns}, {"own_clock", 1}, {"uncounted", 1}},
-             .texts = {{"wait", "clFinish"}},
+             .workload = workload::Chain{.own_clock = true},
              .timing = {.variants = {{.size = steps}},
                         .mode = Mode::batched,
                         .depth = kernels,
                         .warmup_blocks = 0,
-                        .blocks = kernels},
+                        .blocks = kernels,
+                        .finish_queue = true,
+                        .queued_ns = queued_ns},
              .processes = 2,
-             .own_process = true}};
+             .own_process = true,
+             .uncounted = true}};
 }
 
 Findings long_queue_findings(const Readings& readings) {
@@ -45,7 +46,7 @@ Findings long_queue_findings(const Readings& readings) {
                    : static_cast<double>(samples.back().host_end_ns - samples.back().host_enqueued_ns);
     }));
     const Job& job = *trials.front().job;
-    const double wanted_ns = least_share * static_cast<double>(job.number("queued_ns"));
+    const double wanted_ns = least_share * static_cast<double>(job.timing.queued_ns);
     const bool reached = waited_ns >= wanted_ns;
     return {
         {.id = "long",

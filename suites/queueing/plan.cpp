@@ -8,8 +8,7 @@ namespace {
 Job gain_job(std::string name, Timing timing, const Profile& profile, const std::string& standard = "1.2") {
     timing.warmup_blocks = std::max(1, timing.depth / static_cast<int>(timing.variants.size()));
     return {.name = std::move(name),
-            .workload = "gain",
-            .texts = {{"options", "-cl-std=CL" + standard}},
+            .workload = workload::Gain{"-cl-std=CL" + standard},
             .timing = std::move(timing),
             .processes = profile.processes};
 }

@@ -146,15 +146,18 @@ Findings depth_findings(const Readings& readings) {
         return {not_measured("depth", readings.why_missing("depth")),
                 not_measured("submit_delay", readings.why_missing("depth"))};
     }
-    const auto at_deepest = [](std::string id, const Series& series, const char* what) {
+    const auto claim = [](const Series& series, const char* what) {
+        return fmt::format("{} {} at a depth of {}, and {} at {}", what, show_time(series.y.front()),
+                           series.x.front(), show_time(series.y.back()), series.x.back());
+    };
+    const auto at_deepest = [](std::string id, const Series& series, const std::string& clause) {
         Finding finding =
             estimated(std::move(id), {series.y.back(), {{series.low.back(), series.high.back()}}}, "ns");
-        finding.summary =
-            fmt::format("{} {} at a depth of {}, and {} at {}.", what, show_time(series.y.front()),
-                        series.x.front(), show_time(series.y.back()), series.x.back());
+        finding.summary = clause + ".";
         return finding;
     };
-    Finding cost = at_deepest("depth", each, "One kernel costs");
+    const std::string cost_claim = claim(each, "One kernel costs");
+    Finding cost = at_deepest("depth", each, cost_claim);
     Finding delay = not_measured("submit_delay", "The event timer is untrusted, so its delays mean nothing.");
     Panel panel{.y = {"Time", "ns", true}, .series = {each}};
     if (readings.events_trusted()) {
@@ -164,11 +167,12 @@ Findings depth_findings(const Readings& readings) {
                 return median(reading.values(which));
             }));
         }
-        delay = at_deepest("submit_delay", panel.series[1], "A command waits to be submitted for");
+        delay = at_deepest("submit_delay", panel.series[1],
+                           claim(panel.series[1], "A command waits to be submitted for"));
     }
     cost.figures = {
         {.name = "queueing-depth",
-         .title = cost.summary.substr(0, cost.summary.size() - 1),
+         .title = cost_claim,
          .caption = "Deeper queues share the cost of a wait, but each command starts later. That delay is "
                     "waiting in line, not kernel time. Bands are 95% intervals.",
          .body = SeriesPlot{.x = {"Commands between waits", "", true}, .panels = {panel}}}};

@@ -20,10 +20,10 @@ Job condition_job(const Planning& planning, const std::string& block, const std:
             .processes = planning.profile.processes};
     if (block == "pinning") {
         // One work-item, since an unpinned CPU device would otherwise gain more cores as well.
-        job.workload = "chain";
+        job.workload = workload::Chain{};
         job.timing.variants = {{0}, {device.kind == DeviceKind::gpu ? 8 * kibibyte : 64 * kibibyte}};
     } else {
-        job.workload = "gain";
+        job.workload = workload::Gain{};
         job.timing.variants = {
             {64},
             {device.kind == DeviceKind::gpu ? std::min(16 * mebibyte, device.max_buffer_bytes / 8)

@@ -12,23 +12,26 @@ std::string team_name(std::size_t a_core, std::size_t cores) {
     return fmt::format("{}x{}", a_core, cores);
 }
 
-void add_teams(Job& job, std::vector<std::vector<int>> cores, std::size_t a_core) {
+using Teams = std::map<std::string, std::vector<int>>;
+
+Teams teams_of(std::vector<std::vector<int>> cores, std::size_t a_core) {
     std::erase_if(cores, [&](const std::vector<int>& core) { return core.size() < a_core; });
+    Teams teams;
     std::vector<int> team;
     for (std::size_t count = 1; count <= cores.size(); ++count) {
         team.insert(team.end(), cores[count - 1].begin(),
                     cores[count - 1].begin() + static_cast<std::ptrdiff_t>(a_core));
         if (std::has_single_bit(count) || count == cores.size()) {
-            job.lists[team_name(a_core, count)] = team;
+            teams[team_name(a_core, count)] = team;
         }
     }
+    return teams;
 }
 
-Job throughput_job(std::string name, const Planning& planning, const Topology& topology) {
+Job throughput_job(std::string name, const Planning& planning, const Topology& topology, const Teams& teams) {
     return {.name = std::move(name),
-            .workload = "throughput",
-            .numbers = {{"cache_bytes", topology.cache_bytes},
-                        {"window_ns", 6 * millisecond * planning.profile.effort}},
+            .workload =
+                workload::Throughput{topology.cache_bytes, 6 * millisecond * planning.profile.effort, teams},
             .processes = planning.profile.processes / 2};
 }
 
@@ -39,8 +42,7 @@ Jobs numa_jobs(const Planning& planning, const Topology& topology, const Layout&
     Jobs jobs;
     for (const auto& [name, node] :
          {std::pair("numa/local", layout.node), std::pair("numa/remote", layout.remote->node)}) {
-        Job& job = jobs.emplace_back(throughput_job(name, planning, topology));
-        job.lists["1x1"] = {layout.home};
+        Job& job = jobs.emplace_back(throughput_job(name, planning, topology, {{"1x1", {layout.home}}}));
         job.block = "numa";
         job.placement.memory_node = node;
     }
@@ -52,8 +54,7 @@ Jobs numa_jobs(const Planning& planning, const Topology& topology, const Layout&
                                         std::pair("far", *layout.remote)}) {
             // Large enough that the host buffer is always fresh pages, which the binding then places.
             jobs.push_back({.name = fmt::format("{}/{}", command, name),
-                            .workload = "transfer",
-                            .texts = {{"command", command}},
+                            .workload = workload::Transfer{named<workload::TransferCommand>(command).value()},
                             .timing = {.variants = {{64 * mebibyte}},
                                        .warmup_blocks = 1,
                                        .blocks = 3 * planning.profile.effort},
@@ -74,7 +75,7 @@ double rate_of(const Reading& reading, const std::string& team, Work work) {
 // The numbers of cores in the trial's teams of this kind, ascending.
 std::vector<std::size_t> team_sizes(const Reading& reading, std::size_t a_core) {
     std::vector<std::size_t> sizes;
-    for (const auto& [team, cpus] : reading.job->lists) {
+    for (const auto& [team, cpus] : reading.job->workload.as<workload::Throughput>().teams) {
         if (team == team_name(a_core, cpus.size() / a_core)) {
             sizes.push_back(cpus.size() / a_core);
         }
@@ -177,18 +178,16 @@ Finding distance_finding(const Readings& readings, const std::string& block, con
 
 Jobs scaling_jobs(const Planning& planning, const Topology& topology) {
     std::vector<std::vector<int>> cores = home_cores(topology);
-    Job single = throughput_job("scaling", planning, topology);
-    add_teams(single, cores, 1);
+    Job single = throughput_job("scaling", planning, topology, teams_of(cores, 1));
     single.block = "scaling";
     Jobs jobs = numa_jobs(planning, topology, lay_out(topology));
     jobs.push_back(single);
 
     std::erase_if(cores, [](const std::vector<int>& core) { return core.size() < 2; });
     if (!cores.empty()) {
-        Job& paired = jobs.emplace_back(throughput_job("scaling/siblings", planning, topology));
-        add_teams(paired, cores, 1);
-        add_teams(paired, cores, 2);
-        paired.block = "siblings";
+        Teams teams = teams_of(cores, 1);
+        teams.merge(teams_of(cores, 2));
+        jobs.emplace_back(throughput_job("scaling/siblings", planning, topology, teams)).block = "siblings";
     }
     return jobs;
 }

@@ -141,16 +141,13 @@ Figure pairs_table(const std::map<CpuPair, PairRecord>& records, const std::set<
 
 Jobs sweep_jobs(const Topology& topology) {
     const std::vector<int> cpus = cpu_ids(topology);
-    Job job{.name = "contention/sweep",
-            .workload = "contention",
-            .numbers = {{"threshold_percent", std::lround(100 * shared_core_slowdown)}},
-            .lists = {{"cpus", cpus}}};
+    workload::Contention sweep{.cpus = cpus, .threshold_percent = std::lround(100 * shared_core_slowdown)};
     for (std::size_t first = 0; first < cpus.size() && cpus.size() <= most_cpus_for_all_pairs; ++first) {
         for (std::size_t other = first + 1; other < cpus.size(); ++other) {
-            job.lists["pairs"].insert(job.lists["pairs"].end(), {cpus[first], cpus[other]});
+            sweep.pairs.insert(sweep.pairs.end(), {cpus[first], cpus[other]});
         }
     }
-    job.processes = job.lists.contains("pairs") ? 2 : 1;
+    const Job job{.name = "contention/sweep", .workload = sweep, .processes = sweep.pairs.empty() ? 1 : 2};
     return cpus.size() > 1 ? Jobs{job} : Jobs{};
 }
 
@@ -158,14 +155,11 @@ Jobs confirmation_jobs(const Readings& readings, const Profile& profile) {
     const std::set<CpuPair> suspects = suspected_pairs(readings);
     // Three tries each way on a small machine, and one on a large.
     const int repeats = suspects.size() <= most_cpus_for_all_pairs ? 3 : 1;
-    Job job{.name = "contention/confirm",
-            .workload = "contention",
-            .numbers = {{"repeats", repeats}},
-            .lists = {{"cpus", cpu_ids(readings.topology())}},
-            .processes = profile.processes};
+    workload::Contention confirm{.cpus = cpu_ids(readings.topology()), .repeats = repeats};
     for (const auto& [first, other] : suspects) {
-        job.lists["pairs"].insert(job.lists["pairs"].end(), {first, other});
+        confirm.pairs.insert(confirm.pairs.end(), {first, other});
     }
+    const Job job{.name = "contention/confirm", .workload = confirm, .processes = profile.processes};
     return suspects.empty() ? Jobs{} : Jobs{job};
 }
 

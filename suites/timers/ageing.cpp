@@ -68,14 +68,14 @@ Jobs ageing_jobs(const ChainCalibration& chain, const Profile& profile) {
     const std::int64_t stretches = std::max(fewest_stretches, profile.ageing_ns / longest_stretch_ns);
     const std::int64_t bursts = std::max(fewest_bursts, profile.ageing_ns / stretches / longest_pause_ns);
     Job stretch{.name = "ageing",
-                .workload = "chain",
-                .numbers = {{"ageing_ns", profile.ageing_ns}, {"own_clock", 1}, {"uncounted", 1}},
+                .workload = workload::Chain{.own_clock = true},
                 .timing = {.variants = std::vector(kernels_of_a_burst,
                                                    Variant{.size = chain.steps_for(10 * microsecond)}),
                            .shuffled = false,
                            .warmup_blocks = 0,
                            .blocks = static_cast<int>(bursts)},
-                .block = "ageing"};
+                .block = "ageing",
+                .uncounted = true};
     stretch.timing.variants.front().idle_ns = profile.ageing_ns / (stretches * bursts);
     stretch.timing.variants.back().size = chain.steps_for(200 * microsecond);
     Jobs jobs;
@@ -104,7 +104,12 @@ Findings ageing_findings(const Readings& readings) {
         return {not_measured(id, "The long-lived context gave too few events to follow its clock.")};
     }
     const auto followed_ns = static_cast<double>(events.back().host_end_ns - events.front().host_begin_ns);
-    const auto planned_ns = static_cast<double>(stretches.front().job->number("ageing_ns"));
+    double planned_ns = 0;
+    for (const Job* job : readings.jobs()) {
+        if (case_name(*job) == "ageing") {
+            planned_ns += static_cast<double>(job->timing.blocks * job->timing.variants.at(0).idle_ns);
+        }
+    }
     const bool whole = followed_ns >= whole_share * planned_ns;
     const std::string conclusion = fmt::format(
         "In one context the event clock neither wrapped nor jumped in {}", show_time(followed_ns));

@@ -39,8 +39,7 @@ Jobs kernel_jobs(const ChainCalibration& chain, const Profile& profile) {
     Jobs jobs{ladder_job("kernel/short", brief, 80, profile), ladder_job("kernel/medium", medium, 9, profile),
               long_job};
     for (Job& job : jobs) {
-        job.workload = "chain";
-        job.numbers["own_clock"] = 1;
+        job.workload = workload::Chain{.own_clock = true};
     }
     return jobs;
 }
@@ -59,8 +58,7 @@ Jobs transfer_jobs(const Device& device, const std::string& command, const Profi
               ladder_job(command + "/large", by_fours(mebibyte, largest_transfer(device, command, profile)),
                          4, profile)};
     for (Job& job : jobs) {
-        job.workload = "transfer";
-        job.texts["command"] = command;
+        job.workload = workload::Transfer{named<workload::TransferCommand>(command).value()};
         job.timing.warmup_blocks = 1;
         job.timing.budget_ns = 100 * millisecond * profile.effort;
     }
@@ -73,7 +71,8 @@ Jobs other_jobs(const ChainCalibration& chain, const Profile& profile) {
     around.timing.mode = Mode::batched;
     around.timing.depth = 3;
     around.timing.shuffled = false;
-    markers.numbers["markers"] = around.numbers["markers"] = 1;
+    markers.timing.variants[0].kind = around.timing.variants[0].kind = around.timing.variants[2].kind =
+        VariantKind::marker;
 
     Job profiling = ladder_job("profiling", {0, 0}, 200, profile);
     profiling.timing.variants[1].profiling = false;
@@ -84,7 +83,7 @@ Jobs other_jobs(const ChainCalibration& chain, const Profile& profile) {
             {.name = "aged", .timing = {.blocks = 500, .context_age_ns = 12 * second}, .processes = 2});
     }
     for (Job& job : jobs) {
-        job.workload = "chain";
+        job.workload = workload::Chain{};
     }
     return jobs;
 }

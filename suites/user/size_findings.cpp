@@ -6,7 +6,7 @@
 
 #include "judge/counts/count_totals.hpp"
 #include "judge/events/stamp_audit.hpp"
-#include "model/workload_source.hpp"
+#include "model/workloads.hpp"
 
 namespace tickproof::suites::user {
 namespace {
@@ -40,7 +40,7 @@ std::string show_time_to(double ns, double margin_ns) {
 }
 
 std::string fingerprint(const Job& job) {
-    return fmt::format("{} {}", job.text("kernel"), source_checksum(job));
+    return fmt::format("{} {}", job.workload.as<workload::UserKernel>().kernel, source_checksum(job));
 }
 
 std::vector<Caveat> caveats_of(const Readings& readings, const Timings& timings) {

@@ -1,6 +1,6 @@
 // How long does the user's own kernel take, and can that be trusted?
 
-#include "model/workload_source.hpp"
+#include "model/workloads.hpp"
 #include "size_findings.hpp"
 #include "suite/series.hpp"
 #include "suite/suite.hpp"
@@ -17,15 +17,14 @@ Jobs plan(const Job& described, const Profile& profile) {
     const int processes = profile.effort == 1 ? 5 : profile.processes;
     // Microseconds on any device, so no process is spent on calibration.
     Jobs jobs{{.name = bias_job,
-               .workload = "chain",
-               .numbers = {{"own_clock", 1}, {"uncounted", 1}},
-               .texts = {{"kernel", described.text("kernel")}},
-               .lists = described.lists,
+               .workload = workload::Chain{.own_clock = true},
                .timing = {.variants = {{.size = 256}, {.size = 1024}, {.size = 4096}},
                           .warmup_blocks = 5,
                           .blocks = 50 * profile.effort},
-               .processes = processes}};
-    for (const int size : described.lists.at("sizes")) {
+               .processes = processes,
+               .uncounted = true}};
+    auto user = described.workload.as<workload::UserKernel>();
+    for (const int size : user.sizes) {
         Job job = described;
         job.processes = processes;
         // Alone, or the counts would include the reference's launches.
@@ -37,15 +36,16 @@ Jobs plan(const Job& described, const Profile& profile) {
         jobs.push_back(job);
 
         job.name = case_name(size, "warm");
-        job.numbers = {{"own_clock", 1}, {"uncounted", 1}};
-        job.timing = {.variants = {{.size = size}, {.size = -1}},
+        job.uncounted = true;
+        job.timing = {.variants = {{.size = size}, {.kind = VariantKind::reference}},
                       .blocks = 400 * profile.effort,
                       .min_blocks = 3 * fewest_runs_to_classify / 2,
                       .budget_ns = 20 * millisecond * profile.effort};
         jobs.push_back(job);
 
         job.name = case_name(size, "cold");
-        job.numbers = {{"cold", 1}, {"uncounted", 1}};  // the flush would swamp any count
+        user.cold = true;  // it stays uncounted, since the flush would swamp any count
+        job.workload = user;
         job.timing = {.variants = {{.size = size}},
                       .warmup_blocks = 1,
                       .blocks = 20 * profile.effort,
@@ -85,11 +85,12 @@ public:
             findings_.push_back(not_measured(name + "/corrected", readings_.why_missing(name)));
             return;
         }
-        const bool warm = timings->trials.front().job->number("cold") == 0;
+        const auto user = timings->trials.front().job->workload.as<workload::UserKernel>();
+        const bool warm = !user.cold;
         const std::string subject =
             fmt::format("{} at size {}, {},", kernel_, fmt::group_digits(size), cache);
         Findings found = time_findings(readings_, subject, *timings);
-        found.front().key = warm || size == timings->trials.front().job->lists.at("sizes").back();
+        found.front().key = warm || size == user.sizes.back();
         if (warm) {
             found.push_back(warmup_finding(subject, *timings));
             found.push_back(counters_finding(readings_, subject, case_name(size, "counted")));
@@ -155,13 +156,14 @@ private:
 };
 
 Findings judge(const Readings& readings) {
-    const std::vector<Reading> all = readings.starting("");
-    if (all.empty() || !all.front().job->lists.contains("sizes")) {
+    const std::vector<const Job*> jobs = readings.jobs();
+    if (readings.starting("").empty() || !jobs.back()->workload.is<workload::UserKernel>()) {
         return {not_measured("time", "The run has no usable trial of the kernel.")};
     }
-    Sweep sweep(readings, all.front().job->text("kernel"));
+    const auto user = jobs.back()->workload.as<workload::UserKernel>();
+    Sweep sweep(readings, user.kernel);
     for (const char* cache : {"warm", "cold"}) {
-        for (const int size : all.front().job->lists.at("sizes")) {
+        for (const int size : user.sizes) {
             sweep.add_case(size, cache);
         }
     }

@@ -83,7 +83,7 @@ Jobs plan(const Planning& planning) {
             timing.variants.push_back({size});
         }
         jobs.push_back({.name = program.name,
-                        .workload = "program_" + program.name,
+                        .workload = workload::Program(program.name),
                         .timing = std::move(timing),
                         .processes = std::min(profile.processes / 2, most_processes)});
     }

@@ -59,8 +59,9 @@ bool decided(const Point& point) {
     return interval && ((*interval)[0] > 1 || (*interval)[1] < 1);
 }
 
-// The device must win at this size and at every larger one.
-Finding crossover_finding(std::string id, const Program& program, const Form& form, const Sweep& sweep) {
+// The device must win at this size and at every larger one. `claim` gets the answer, as a title.
+Finding crossover_finding(std::string id, const Program& program, const Form& form, const Sweep& sweep,
+                          std::string& claim) {
     auto first_win = sweep.end();
     while (first_win != sweep.begin() && std::prev(first_win)->speed_up().value > 1) {
         --first_win;
@@ -75,18 +76,17 @@ Finding crossover_finding(std::string id, const Program& program, const Form& fo
     if (first_win == sweep.end()) {
         const bool ever =
             std::ranges::any_of(sweep, [](const Point& point) { return point.speed_up().value > 1; });
-        finding.summary =
-            fmt::format("{}, {}, {} one host thread up to {}, where it takes {} times as long.",
-                        program.title, form.phrase, ever ? "does not stay ahead of" : "never beats",
-                        program.show_size(largest.size), show_number(1 / speed_up));
+        claim = fmt::format("{}, {}, {} one host thread up to {}, where it takes {} times as long",
+                            program.title, form.phrase, ever ? "does not stay ahead of" : "never beats",
+                            program.show_size(largest.size), show_number(1 / speed_up));
     } else {
         finding.value = static_cast<double>(first_win->size);
-        finding.summary =
-            fmt::format("{}, {}, beats one host thread from {}{}, and is {} times as fast at {}.",
-                        program.title, form.phrase, program.show_size(first_win->size),
-                        first_win == sweep.begin() ? ", the smallest tried" : "", show_number(speed_up),
-                        program.show_size(largest.size));
+        claim = fmt::format("{}, {}, beats one host thread from {}{}, and is {} times as fast at {}",
+                            program.title, form.phrase, program.show_size(first_win->size),
+                            first_win == sweep.begin() ? ", the smallest tried" : "", show_number(speed_up),
+                            program.show_size(largest.size));
     }
+    finding.summary = claim + ".";
     const auto last_loss = first_win == sweep.begin() ? first_win : std::prev(first_win);
     if (!std::all_of(last_loss, sweep.end(), decided)) {
         finding.verdict = Grade::limited;
@@ -124,6 +124,7 @@ Findings judge_program(const Readings& readings, const Program& program) {
     const bool events_trusted = readings.events_trusted();
     Findings findings;
     std::vector<Sweep> sweeps;
+    std::string claim;  // of the last form
     for (const Form& form : program.forms) {
         const Sweep& sweep = sweeps.emplace_back(read_sweep(readings, program, form));
         const std::string stem = fmt::format("{}/{}/", program.name, form.name);
@@ -136,7 +137,7 @@ Findings judge_program(const Readings& readings, const Program& program) {
         } else {
             findings.push_back(
                 bottleneck_finding(stem + "bottleneck", program, form, sweep.back(), events_trusted));
-            findings.push_back(crossover_finding(stem + "crossover", program, form, sweep));
+            findings.push_back(crossover_finding(stem + "crossover", program, form, sweep, claim));
         }
     }
     if (sweeps.back().empty()) {
@@ -144,8 +145,7 @@ Findings judge_program(const Readings& readings, const Program& program) {
         return findings;
     }
     Finding& crossover = findings.back();
-    crossover.figures = {
-        sweep_figure(program, sweeps, crossover.summary.substr(0, crossover.summary.size() - 1))};
+    crossover.figures = {sweep_figure(program, sweeps, claim)};
     findings.front().figures = {breakdown_figure(program, sweeps, events_trusted)};
     findings.push_back(coverage_finding(program, sweeps));
     return findings;

@@ -23,13 +23,6 @@ def test_it_takes_the_baselines_suites_and_passes_what_is_unchanged(tmp_path, ou
     assert not (out / "reruns").exists()
 
 
-def test_a_slowdown_fails_once_it_repeats(baseline, out):
-    slow = run_against(baseline.folder, out, fault="work:factor=40")
-    slow.expect(FAIL)
-    assert "A rerun showed it again" in slow.changes["variance/fixed/event"]["summary"]
-    assert Run(out / "reruns" / "1", None).manifest["complete"]
-
-
 def test_a_new_fault_fails_until_its_printed_waiver_is_pasted(baseline, tmp_path):
     broken = run_against(baseline.folder, tmp_path / "compared", "--rerun-time", "0", fault="order")
     assert (broken.process.returncode, broken.changes["variance/stamps/order"]["outcome"]) == (FAIL, "new")

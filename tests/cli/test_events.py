@@ -1,9 +1,8 @@
 """`run -e`, on whatever counters this machine has."""
 
-import re
-
 import pytest
 from support.build import BUILD
+from support.machine import require_kernel_counts
 from support.program import INCONCLUSIVE, PASS, WRONG_CALL, run, tickproof
 
 # libpfm4 and PAPI take the machine for a Cascade Lake, whose hardware events all count page faults.
@@ -12,8 +11,7 @@ BORROWED_PMU = {"LIBPFM_FORCE_PMU": "clx", "LD_PRELOAD": BUILD / "libborrowed_pm
 
 @pytest.fixture
 def countable():
-    if not re.search(r"context-switches[^:\n]*: counted\.", tickproof("doctor").stdout):
-        pytest.skip("this user may not count in the kernel")
+    require_kernel_counts()
 
 
 def totals(result, event):
@@ -56,8 +54,6 @@ def test_a_misspelt_event_stops_before_anything_is_written(out):
 def test_papi_and_libpfm4_names_read_the_same_work_as_perf(out, countable):
     events = ["papi_tot_ins", "papi:BR_INST_RETIRED:ALL_BRANCHES", "inst_retired.any_p:u"]
     result = run(out, "warmup", "-e", ",".join(["page-faults:u", *events]), **BORROWED_PMU)
-    if result.findings["warmup/counts/papi_tot_ins"].get("obstacle") == "permission":
-        pytest.skip("PAPI refuses this perf_event_paranoid")
     result.expect(PASS)
     faults = sum(totals(result, "page-faults:u"))
     assert faults > 1000

@@ -3,6 +3,7 @@
 import json
 import subprocess
 
+import pytest
 from support.build import environment, not_sanitized
 from support.program import (
     FAIL,
@@ -11,8 +12,8 @@ from support.program import (
     PATIENCE_S,
     PROGRAM,
     Run,
-    run,
     run_arguments,
+    simulate,
     tiny_workload,
 )
 from support.worker import job, work
@@ -25,7 +26,7 @@ def assert_went_on_after(broken, status):
 
 
 def test_a_crash_and_a_hang_cost_only_their_cases(out):
-    broken = run(out, "timers", "--deadline", "2", fault="crash:command=copy;hang:command=map")
+    broken = simulate(out, "timers", "--deadline", "1", fault="crash:command=copy;hang:command=map")
     broken.expect(FAIL, {"crash", "hang"})
     assert "copy" in broken.findings["timers/trials/crash"]["summary"]
     assert "map" in broken.findings["timers/trials/hang"]["summary"]
@@ -36,7 +37,7 @@ def test_a_crash_and_a_hang_cost_only_their_cases(out):
 
 def test_a_deadlock_in_every_old_worker_is_a_hang(out):
     # More launches than any one trial makes, so every retry succeeds.
-    broken = run(out, "queueing", "--deadline", "5", fault="hang:after=1500")
+    broken = simulate(out, "queueing", "--deadline", "5", fault="hang:after=1500")
     broken.expect(FAIL, {"hang"})
     assert {report["scope"]["site"] for report in broken.findings["queueing/trials/hang"]["reports"]} == {
         "worker"
@@ -61,14 +62,16 @@ def test_a_crash_under_a_generous_limit_is_a_fault(out, tmp_path):
     crash_under(f"--as={8 << 40}", out, tmp_path).expect(FAIL, {"crash"})
 
 
+@pytest.mark.fast
 def test_reads_that_report_no_time_are_impossible(out):
-    run(out, "timers", fault="impossible:command=read,by=128").expect(FAIL, {"impossible"})
+    simulate(out, "timers", fault="impossible:command=read,by=128").expect(FAIL, {"impossible"})
 
 
+@pytest.mark.fast
 def test_a_failed_call_leaves_no_verdict(out):
-    broken = run(out, "timers", fault="error:command=copy")
+    broken = simulate(out, "timers", fault="error:command=copy")
     broken.expect(INCONCLUSIVE)
-    assert "CL_OUT_OF_RESOURCES" in broken.findings["timers/trials/error"]["summary"]
+    assert "injected fault" in broken.findings["timers/trials/error"]["summary"]
     assert_went_on_after(broken, "error")
 
 
@@ -79,18 +82,21 @@ def test_a_failed_call_behind_running_transfers_is_no_crash(tmp_path):
     assert trial["status"] == "error" and "CL_OUT_OF_RESOURCES" in trial["message"]
 
 
+@pytest.mark.fast
 def test_one_wrong_byte_voids_the_timings(out):
-    broken = run(out, "variance", fault="wrong_answer:how=byte")
+    broken = simulate(out, "variance", fault="wrong_answer:how=byte")
     broken.expect(FAIL, {"wrong_answer"})
     assert broken.document["complete"]
 
 
+@pytest.mark.fast
 def test_a_skipped_kernel_is_a_wrong_answer(out):
-    run(out, "variance", fault="wrong_answer:how=skip").expect(FAIL, {"wrong_answer"})
+    simulate(out, "variance", fault="wrong_answer:how=skip").expect(FAIL, {"wrong_answer"})
 
 
+@pytest.mark.fast
 def test_what_a_driver_prints_is_kept_out_of_the_json(out):
-    noisy = run(out, "variance", "--json", fault="print")
+    noisy = simulate(out, "variance", "--json", fault="print")
     noisy.expect(PASS)
     assert json.loads(noisy.process.stdout) == noisy.document
     assert "talkative" not in noisy.process.stderr

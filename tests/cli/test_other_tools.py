@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from support.build import BUILD
+from support.machine import require_counts
 from support.program import FAIL, INCONCLUSIVE, PASS, WRONG_CALL, Run, tickproof
 
 CASES = Path(os.environ.get("TICKPROOF_CASES", Path(__file__).parents[3] / "shared" / "cases"))
@@ -243,14 +244,14 @@ def test_the_real_perf(judge, write, locales, locale, style):
 
 @pytest.mark.parametrize("locale", ["C", "de_DE"])
 def test_the_real_google_benchmark(judge, write, locales, locale):
+    require_counts("page-faults")
     flags = ["--benchmark_format=json", "--benchmark_repetitions=3", "--benchmark_min_time=0.001"]
     variables = {**os.environ, "LOCPATH": str(locales), "LC_ALL": locale}
     done = subprocess.run(
         [BUILD / "group_read_benchmark", *flags], env=variables, capture_output=True, text=True
     )
     rows = [one for one in json.loads(done.stdout)["benchmarks"] if one.get("aggregate_name") == "median"]
-    if not rows:
-        pytest.skip("the benchmark cannot count here")
+    assert rows
     run = judge("audit", write(done.stderr + done.stdout))
     assert medians(run) == pytest.approx({one["run_name"]: one["real_time"] for one in rows})
     assert run.findings["benchmarks/contents"]["repetitions"] == 3

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 from support.build import BUILD, environment
+from support.machine import has_uncore_memory_counters, require_counts
 
 PAGES = 100_000
 TOUCH_PAGES = [
@@ -110,10 +111,9 @@ def test_versus_alternates_in_shuffled_blocks_and_gives_a_ratio():
 
 @pytest.mark.parametrize("versus", ["/bin/true x", "'/bin/true' x"])
 def test_the_shell_biases_neither_side(versus):
+    require_counts("page-faults")
     stat("-e", "page-faults", "--versus", versus, "--", "/bin/true", "x")
     ratio = findings()["stat/ratio/page-faults"]
-    if ratio["value"] is None:
-        pytest.skip(ratio["summary"])
     assert ratio["value"] == pytest.approx(1, abs=0.1)
 
 
@@ -145,11 +145,11 @@ def test_bad_input_names_its_cause(arguments, message):
     assert message in finished.stderr
 
 
+@pytest.mark.skipif(has_uncore_memory_counters(), reason="this machine may count persistent memory")
 def test_a_named_event_that_the_machine_lacks_is_inconclusive_and_not_zero():
     finished = stat("-r", "2", "-e", "unc_m_pmm_wpq_inserts", "--", "true")
     finding = findings()["stat/unc_m_pmm_wpq_inserts"]
-    if finding["verdict"] != "not_measured":
-        pytest.skip("this machine counts persistent memory")
+    assert finding["verdict"] == "not_measured"
     assert finished.returncode == 3
     assert finding["value"] is None
     assert finding["obstacle"] in ("hardware", "permission", "library")

@@ -8,6 +8,8 @@ import pytest
 
 from support.program import PASS, WRONG_CALL, contents, tickproof
 
+pytestmark = pytest.mark.fast
+
 RECORDED = Path(__file__).parent.parent / "recorded"
 
 

@@ -1,14 +1,18 @@
-"""Each planted timer fault is caught under its own name and no other, and sound timers are left alone."""
+"""Each injected timer fault is caught under its own name and no other, and sound timers are left alone.
+
+They are injected at the seam, over the simulated device. test_selftest.py does the like under PoCL.
+"""
 
 import pytest
 from support.build import POCL_ICD
-from support.program import FAIL, PASS, run
+from support.program import FAIL, PASS, run, simulate
 
 CHEAPEST = "variance"
 
 
+@pytest.mark.fast
 @pytest.mark.parametrize(
-    "planted, name, suite",
+    "injected, name, suite",
     [
         ("order:every=500", "order", CHEAPEST),
         ("order:command=copy,every=7", "order", "timers"),
@@ -16,7 +20,6 @@ CHEAPEST = "variance"
         ("missing:every=500", "missing", CHEAPEST),
         ("missing:how=unwritten,every=50", "missing", CHEAPEST),
         ("missing:how=refused", "missing", CHEAPEST),
-        ("constant", "missing", CHEAPEST),
         ("scale:factor=1.02", "scale", CHEAPEST),
         ("scale:factor=0.98", "scale", CHEAPEST),
         ("scale:factor=41.7", "scale", CHEAPEST),
@@ -28,28 +31,41 @@ CHEAPEST = "variance"
         ("stale:every=500", "impossible", CHEAPEST),
     ],
 )
-def test_a_planted_fault_is_named(out, planted, name, suite):
-    run(out, suite, fault=planted).expect(FAIL, {name})
+def test_an_injected_fault_is_named(out, injected, name, suite):
+    simulate(out, suite, fault=injected).expect(FAIL, {name})
 
 
+@pytest.mark.fast
+def test_constant_stamps_also_disagree_with_a_device_timer(out):
+    simulate(out, CHEAPEST, fault="constant").expect(FAIL, {"missing", "timebase"})
+
+
+@pytest.mark.fast
 def test_time_credited_to_a_neighbour_is_named(out):
-    broken = run(out, "queueing", fault="neighbour")
+    broken = simulate(out, "queueing", fault="neighbour")
     broken.expect(FAIL, {"impossible"})
     assert broken.findings["queueing/neighbour"]["verdict"] == "untrusted"
 
 
+@pytest.mark.fast
 @pytest.mark.parametrize(
-    "planted",
+    "injected",
     ["", "timebase:by=0", "coarse:tick=1000000,how=queued", "coarse:tick=10000,age=200000000"],
 )
-def test_a_limit_is_no_fault(out, planted):
-    run(out, CHEAPEST, fault=planted).expect(PASS)
+def test_a_limit_is_no_fault(out, injected):
+    simulate(out, CHEAPEST, fault=injected).expect(PASS)
 
 
+@pytest.mark.fast
 def test_a_coarse_tick_is_measured(out):
-    coarse = run(out, "timers", fault="coarse:tick=10000")
+    coarse = simulate(out, "timers", fault="coarse:tick=10000")
     coarse.expect(PASS)
     assert coarse.findings["timers/event/tick"]["value"] == 10000
+
+
+@pytest.mark.parametrize("injected, faults", [("", set()), ("order:every=500", {"order"})])
+def test_the_seam_injects_over_opencl_too(out, injected, faults):
+    run(out, CHEAPEST, TICKPROOF_INJECT=injected).expect(FAIL if faults else PASS, faults)
 
 
 def test_rusticl_is_untrusted_but_still_timed_by_the_host(out):

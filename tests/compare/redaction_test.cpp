@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "model/workload_source.hpp"
+#include "model/workloads.hpp"
 #include "runs/findings_file.hpp"
 #include "runs/records.hpp"
 
@@ -15,18 +15,19 @@ using testing::Not;
 const std::string secret_line = "out[i] = secret_formula(i);";
 
 Run private_run() {
-    return {.manifest = {.machine = {{"env.POCL_TOKEN", "hunter2hunter2"},
-                                     {"env.POCL_CACHE_DIR", "/home/ada/cache"}},
-                         .device = {.library = "/home/ada/pocl.so"},
-                         .loader = "/home/ada/loader.so",
-                         .libraries = {{"/home/ada/pocl.so", "d1"}},
-                         .jobs = {{.texts = {{"source", "{\n    " + secret_line + "\n}"},
-                                             {"description", "options = '-Dsecret'"},
-                                             {"file", "/home/ada/k.toml"}}},
-                                  {}}},
-            .trials = {{.message = "it does not build\nunknown name secret_formula",
-                        .output = "secret_formula is unused"},
-                       {.job = 1, .output = "token hunter2hunter2 in /home/ada/log; queue is full"}}};
+    return {
+        .manifest = {.machine = {{"env.POCL_TOKEN", "hunter2hunter2"},
+                                 {"env.POCL_CACHE_DIR", "/home/ada/cache"}},
+                     .device = {.library = "/home/ada/pocl.so"},
+                     .loader = "/home/ada/loader.so",
+                     .libraries = {{"/home/ada/pocl.so", "d1"}},
+                     .jobs = {{.workload = workload::UserKernel{.file = "/home/ada/k.toml",
+                                                                .description = "options = '-Dsecret'",
+                                                                .source = "{\n    " + secret_line + "\n}"}},
+                              {}}},
+        .trials = {{.message = "it does not build\nunknown name secret_formula",
+                    .output = "secret_formula is unused"},
+                   {.job = 1, .output = "token hunter2hunter2 in /home/ada/log; queue is full"}}};
 }
 
 std::string redacted_text(Run run, bool include_source) {
@@ -58,7 +59,7 @@ TEST(Redaction, KernelsAreStillToldApart) {
     const std::string checksum = source_checksum(job);
     remove_source(job);
     EXPECT_EQ(source_checksum(job), checksum);
-    EXPECT_NE(source_checksum({.texts = {{"source", "another"}}}), checksum);
+    EXPECT_NE(source_checksum({.workload = workload::UserKernel{.source = "another"}}), checksum);
 }
 
 TEST(Redaction, AVerdictQuotesNothingPrivate) {

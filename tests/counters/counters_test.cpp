@@ -8,6 +8,7 @@
 #include "counters/trial_counters.hpp"
 #include "judge/counts/count_totals.hpp"
 #include "support/counting.hpp"
+#include "system/child_process.hpp"
 
 namespace tickproof {
 namespace {
@@ -173,7 +174,16 @@ void touch_fresh_pages(std::size_t pages) {
     munmap(memory, bytes);
 }
 
-TEST(RealCounters, CoverEarlierAndLaterThreadsAndOnlySinceStart) {
+// These need a kernel that lets this user count page faults, which perf says independently.
+class RealCounters : public testing::Test {
+    void SetUp() override {
+        if (!run_to_end({.arguments = {"perf", "stat", "-e", "page-faults", "true"}}).ending.succeeded()) {
+            GTEST_SKIP() << "perf cannot count here";
+        }
+    }
+};
+
+TEST_F(RealCounters, CoverEarlierAndLaterThreadsAndOnlySinceStart) {
     constexpr std::int64_t pages = 4000;
     std::latch go(1);
     std::thread earlier([&] {
@@ -189,14 +199,11 @@ TEST(RealCounters, CoverEarlierAndLaterThreadsAndOnlySinceStart) {
     Trial trial;
     counters->stop(trial);
     const Count& faults = trial.counts.back();
-    if (!faults.raw && faults.obstacle != Obstacle::hardware) {
-        GTEST_SKIP() << faults.reason;
-    }
     EXPECT_GE(faults.raw, 2 * pages);
     EXPECT_LT(faults.raw, 3 * pages);
 }
 
-TEST(RealCounters, AnEmptyWindowHasNoPageFault) {
+TEST_F(RealCounters, AnEmptyWindowHasNoPageFault) {
     const auto counters = TrialCounters().open({"minor-faults"}, std::nullopt, false);
     Trial trial;
     constexpr int windows = 200;
@@ -204,9 +211,7 @@ TEST(RealCounters, AnEmptyWindowHasNoPageFault) {
     for (int window = 0; window < windows; ++window) {
         counters->start();
         counters->stop(trial);
-        if (!trial.counts.back().raw) {
-            GTEST_SKIP() << trial.counts.back().reason;
-        }
+        ASSERT_TRUE(trial.counts.back().raw) << trial.counts.back().reason;
         faulting += total_of(trial.counts, "page-faults", window).value > 0 ? 1 : 0;
     }
     // The kernel may take a page away at any time. Storing counts inside the window would fault in most.

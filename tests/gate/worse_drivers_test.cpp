@@ -1,6 +1,7 @@
 // Ways in which a real driver gets worse, each edited into a real run.
 #include "gate/recorded_runs.hpp"
 #include "gate/slower_driver.hpp"
+#include "judge/job_kinds.hpp"
 #include "model/finding.hpp"
 #include "model/units.hpp"
 
@@ -16,7 +17,8 @@ RawRun with_slow(const std::string& pattern, double factor, const RawRun& run = 
 }
 
 bool is_host_transfer(const Job& job) {
-    return job.workload == "transfer" && (job.text("command") == "read" || job.text("command") == "write");
+    return job.workload.is<workload::Transfer>() &&
+           job.workload.as<workload::Transfer>().command <= workload::TransferCommand::write;
 }
 
 TEST(SlowerWork, WholePrograms) {
@@ -25,7 +27,11 @@ TEST(SlowerWork, WholePrograms) {
 
 TEST(SlowerWork, LargePinnedTransfers) {
     EXPECT_TRUE(fails_for(verdict_with([](const TimedWork& work) {
-                              return work.job.text("memory") == "pinned" && work.size > 2 * mebibyte ? 3 : 1;
+                              return work.job.workload.as<workload::Transfer>().memory ==
+                                                 workload::HostMemory::pinned &&
+                                             work.size > 2 * mebibyte
+                                         ? 3
+                                         : 1;
                           }),
                           "*/cases/*"));
 }
@@ -64,7 +70,8 @@ TEST(SlowerWork, ColdBuilds) {
 
 TEST(SlowerWork, ACheapCall) {
     EXPECT_TRUE(fails_for(verdict_with([](const TimedWork& work) {
-                              const double added_ns = 800.0 * microsecond * work.job.number("calls");
+                              const double added_ns =
+                                  800.0 * microsecond * work.job.workload.as<workload::CheapCalls>().calls;
                               return work.series.starts_with("clGetDeviceInfo") ? 1 + added_ns / work.time_ns
                                                                                 : 1;
                           }),
@@ -92,11 +99,13 @@ TEST(IntermittentSlowness, ThreeTransfersInTen) {
 }
 
 TEST(IntermittentSlowness, ThreeLaunchesInTen) {
-    EXPECT_TRUE(fails_for(
-        verdict_with([](const TimedWork& work) {
-            return work.job.workload == "chain" && work.job.round > 0 && work.number * 3 % 10 < 3 ? 3 : 1;
-        }),
-        "*"));
+    EXPECT_TRUE(fails_for(verdict_with([](const TimedWork& work) {
+                              return work.job.workload.name == "chain" && work.job.round > 0 &&
+                                             work.number * 3 % 10 < 3
+                                         ? 3
+                                         : 1;
+                          }),
+                          "*"));
 }
 
 // The search for a period needs a long series at two lengths of kernel, and the recording has only the start
@@ -126,7 +135,7 @@ RawRun with_long_series(RawRun run) {
 
 RawRun with_a_stall_every(int launches) {
     return slowed(with_long_series(candidate()), [&](const TimedWork& work) {
-        return work.job.workload == "chain" && work.number % launches == launches - 1
+        return work.job.workload.name == "chain" && work.number % launches == launches - 1
                    ? 1 + millisecond / work.time_ns
                    : 1;
     });
@@ -221,7 +230,8 @@ TEST(APlainRun, FindsReadsThatReportNoTime) {
     EXPECT_EQ(timer_faults(), 0);
     for (Trial& trial : run.trials) {
         for (Sample& sample : trial.samples) {
-            if (sample.stamps && run.manifest.jobs.at(trial.job).text("command") == "read") {
+            if (sample.stamps &&
+                planned_kinds(run.manifest.jobs.at(trial.job)) == std::vector{CommandKind::read}) {
                 (*sample.stamps)[Stamp::start] = (*sample.stamps)[Stamp::end].value() - 128;
             }
         }

@@ -5,7 +5,7 @@
 #include "judge/job_kinds.hpp"
 #include "model/cost.hpp"
 #include "model/units.hpp"
-#include "model/workload_source.hpp"
+#include "model/workloads.hpp"
 
 namespace tickproof {
 namespace {
@@ -47,7 +47,8 @@ tickproof::Run run_of(Job job, const std::vector<TimedSize>& sizes, int trials =
 }
 
 Job transfer_job(const std::string& command, const std::string& memory = "") {
-    return {.workload = "transfer", .texts = {{"command", command}, {"memory", memory}}};
+    return {.workload = workload::Transfer{named<workload::TransferCommand>(command).value(),
+                                           named<workload::HostMemory>(memory)}};
 }
 
 bool under_a_floor(const tickproof::Run& run) {
@@ -58,9 +59,10 @@ bool under_a_floor(const tickproof::Run& run) {
 }
 
 TEST(Floors, EveryTransferAndAnyNewKernelHasOne) {
-    for (const Job& job : {transfer_job("read"), transfer_job("write"), transfer_job("read", "pinned"),
-                           transfer_job("duplex", "pinned"), transfer_job("copy"), transfer_job("fill"),
-                           Job{.workload = "user"}, Job{.workload = "not_written_yet"}}) {
+    for (const Job& job :
+         {transfer_job("read"), transfer_job("write"), transfer_job("read", "pinned"),
+          transfer_job("duplex", "pinned"), transfer_job("copy"), transfer_job("fill"),
+          Job{.workload = workload::UserKernel{}}, Job{.workload = workload::Program("not_written_yet")}}) {
         EXPECT_TRUE(under_a_floor(run_of(job, {cheap, {large, 2 * millisecond, 128}}))) << form_of(job);
         EXPECT_FALSE(under_a_floor(run_of(job, {cheap, {large, 2 * millisecond, millisecond}})))
             << form_of(job);
@@ -87,14 +89,15 @@ TEST(Floors, OnlyPageableMemoryMayBeStagedOutsideTheEvent) {
 TEST(Floors, AProgramsKernelsAndTransfersHaveOne) {
     for (const bool kernels : {true, false}) {
         for (const std::int64_t event_ns : {128, 200'000}) {
-            tickproof::Run run = run_of({.workload = "program"}, {cheap, {1024, 2 * millisecond, event_ns}});
+            tickproof::Run run =
+                run_of({.workload = workload::Program("any")}, {cheap, {1024, 2 * millisecond, event_ns}});
             for (Trial& trial : run.trials) {
                 std::vector<std::int64_t>& indices = trial.series[kernel_samples_series];
                 for (std::int64_t index = 0; kernels && index < std::ssize(trial.samples); ++index) {
                     indices.push_back(index);
                 }
             }
-            const tickproof::Run launches = run_of({.workload = "chain"}, {cheap});
+            const tickproof::Run launches = run_of({.workload = workload::Chain{}}, {cheap});
             run.manifest.jobs.push_back(launches.manifest.jobs[0]);
             run.trials.insert(run.trials.begin(), launches.trials[0])->job = 1;
             EXPECT_EQ(under_a_floor(run), event_ns == 128);
@@ -103,7 +106,7 @@ TEST(Floors, AProgramsKernelsAndTransfersHaveOne) {
 }
 
 TEST(Floors, NeitherLoadNorASlowLaunchRaisesThem) {
-    const Job kernel{.workload = "user"};
+    const Job kernel{.workload = workload::UserKernel{}};
     const TimedSize delayed{large, 4 * millisecond, 50 * microsecond};
     EXPECT_TRUE(under_a_floor(run_of(kernel, {cheap, delayed})));
     EXPECT_FALSE(under_a_floor(run_of(kernel, {{4, 3 * millisecond, 2000}, delayed})));
@@ -116,7 +119,7 @@ TEST(Floors, NeitherLoadNorASlowLaunchRaisesThem) {
 }
 
 TEST(FormOfAJob, NamesNoSourceAndSurvivesItsRemoval) {
-    Job job{.workload = "user", .texts = {{"kernel", "blur"}, {"source", "secret"}}};
+    Job job{.workload = workload::UserKernel{.kernel = "blur", .source = "secret"}};
     const std::string form = form_of(job);
     EXPECT_EQ(form.find("secret"), std::string::npos);
     remove_source(job);

@@ -332,7 +332,7 @@ TEST_F(Nightly, AFailureIsStoredThoughItsEvidenceCannotBe) {
     approve_a_night();
     machine.scripts["Card 0"] = {with_fault("b/answer", Fault::wrong_answer)};
     machine.after_run = [](const std::filesystem::path& run) {
-        replace_file(run / "compare/evidence", "no folder");
+        replace_file(run / "../verdict/evidence", "no folder");
     };
     const Judgement verdict = night().verdict;
     EXPECT_EQ(verdict.result, Result::fail);

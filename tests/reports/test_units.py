@@ -7,6 +7,8 @@ from tickproof_report.plots.scale import Scale
 from tickproof_report.plots.text import width_of, wrap
 from tickproof_report.units import show, show_interval, show_value
 
+pytestmark = pytest.mark.fast
+
 
 @pytest.mark.parametrize(
     "value, unit, text",

@@ -7,8 +7,6 @@
 #include <new>
 
 #include "counters/trial_counters.hpp"
-#include "device/opencl/inventory.hpp"
-#include "device/opencl/session.hpp"
 #include "runner/local_context.hpp"
 #include "runner/survey.hpp"
 #include "runner/timing_loop.hpp"
@@ -45,11 +43,10 @@ public:
 
     std::size_t allocations_seen() const { return at_end_.value() - at_start_.value(); }
 
-    void prepare(std::size_t index, std::int64_t size) override {
+    Operation prepare(const NextLaunch& next) override {
         at_start_ = at_start_.value_or(allocations);
-        command_.prepare(index, size);
+        return command_.prepare(next);
     }
-    cl_int enqueue(const Launch& launch) override { return command_.enqueue(launch); }
     void settle() override { command_.settle(); }
     void verify(std::span<Sample> samples) override { command_.verify(samples); }
 
@@ -75,7 +72,7 @@ TelemetrySource nvml() {
 
 constexpr int blocks = 40;
 
-Job job_of(const std::string& workload, Mode mode = Mode::serial) {
+Job job_of(const WorkloadCall& workload, Mode mode = Mode::serial) {
     return {.workload = workload,
             .timing = {
                 .variants = {{.size = 64}, {.size = 256, .profiling = mode != Mode::serial, .idle_ns = 1000}},
@@ -87,15 +84,15 @@ Job job_of(const std::string& workload, Mode mode = Mode::serial) {
 // With the default counters on, and telemetry due after every batch.
 std::size_t allocations_in_loop(const Job& job, TelemetrySource source) {
     static TrialCounters defaults;
-    static const Device device = choose_device(take_inventory(""), Drivers(""), "");
+    static const Device device = choose_device(backends().front().list_devices(""), Drivers(""), "");
     // Never destroyed, because a driver may be gone by the time that statics are.
-    static Session& session = *new Session(find_device(device));
+    static DeviceContext& driver = *open_context(device).release();
 
     TelemetryLog telemetry(std::move(source), 0);
     const std::unique_ptr<Instrument> counters = defaults.open({}, device, true);
     counters->start();
     std::optional<std::size_t> seen;
-    const Trial trial = LocalContext(session, device, job, 1, [&](TrialContext& context, Command& command) {
+    const Trial trial = LocalContext(driver, device, job, 1, [&](TrialContext& context, Command& command) {
                             Witness witness(command, *counters);
                             time_command(context, witness, witness, telemetry);
                             seen = witness.allocations_seen();
@@ -108,20 +105,20 @@ std::size_t allocations_in_loop(const Job& job, TelemetrySource source) {
 
 TEST(TimingLoop, AllocatesNothingInAnyMode) {
     for (const std::string_view mode : spellings(Mode{})) {
-        EXPECT_EQ(allocations_in_loop(job_of("gain", named<Mode>(mode).value()), nvml()), 0) << mode;
+        EXPECT_EQ(allocations_in_loop(job_of(workload::Gain{}, named<Mode>(mode).value()), nvml()), 0)
+            << mode;
     }
 }
 
 TEST(TimingLoop, AllocatesNothingWhenItWaitsWithClFinish) {
-    Job job = job_of("chain", Mode::batched);
-    job.texts["wait"] = "clFinish";
+    Job job = job_of(workload::Chain{}, Mode::batched);
+    job.timing.finish_queue = true;
     EXPECT_EQ(allocations_in_loop(job, nvml()), 0);
 }
 
 TEST(TimingLoop, AllocatesNothingForTransfers) {
-    Job job = job_of("transfer");
     for (const char* command : {"read", "write", "copy", "fill", "map"}) {
-        job.texts["command"] = command;
+        const Job job = job_of(workload::Transfer{named<workload::TransferCommand>(command).value()});
         EXPECT_EQ(allocations_in_loop(job, nvml()), 0) << command;
     }
 }
@@ -132,11 +129,11 @@ TEST(TimingLoop, AllocatesNothingForTelemetryFromSysfs) {
     root.write(slot + "/drm/card0/gt/gt0/rps_act_freq_mhz", "2400");
     root.write(slot + "/drm/card0/gt/gt0/throttle_reason_status", "1");
     root.write(slot + "/gpu_metrics", std::string(120, '\1'));
-    EXPECT_EQ(allocations_in_loop(job_of("chain"), open_sysfs_telemetry(root.path(), card)), 0);
+    EXPECT_EQ(allocations_in_loop(job_of(workload::Chain{}), open_sysfs_telemetry(root.path(), card)), 0);
 }
 
 TEST(TimingLoop, WouldBeCaughtAllocating) {
-    const Job job = job_of("chain");
+    const Job job = job_of(workload::Chain{});
     const auto wasteful = [] { return Telemetry{.clock_mhz = std::ssize(std::string(100, 'x'))}; };
     EXPECT_EQ(allocations_in_loop(job, wasteful), job.timing.most_samples());
 }

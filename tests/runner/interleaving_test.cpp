@@ -55,16 +55,17 @@ tickproof::Run calibrated_run(const std::vector<std::int64_t>& times_ns) {
 std::pair<int, int> shared_sizes(const std::vector<std::int64_t>& baseline_ns,
                                  const std::vector<std::int64_t>& candidate_ns) {
     const auto job = [](const char* name, int size) {
-        return Job{.name = name, .numbers = {{"size", size}}, .suite = "suite"};
+        return Job{.name = name, .workload = workload::Waiting{.steps = size}, .suite = "suite"};
     };
     Jobs baseline{job("both", 1), job("baseline's", 1)};
     Jobs candidate{job("both", 2), job("candidate's", 2)};
     const Run old_run = calibrated_run(baseline_ns);
     const Run new_run = calibrated_run(candidate_ns);
     share_work({&old_run, &new_run}, {&baseline, &candidate});
-    EXPECT_EQ(baseline.back().number("size"), 1);
-    EXPECT_EQ(candidate.back().number("size"), 2);
-    return {baseline.front().number("size"), candidate.front().number("size")};
+    EXPECT_EQ(baseline.back().workload.as<workload::Waiting>().steps, 1);
+    EXPECT_EQ(candidate.back().workload.as<workload::Waiting>().steps, 2);
+    return {baseline.front().workload.as<workload::Waiting>().steps,
+            candidate.front().workload.as<workload::Waiting>().steps};
 }
 
 TEST(SharedWork, TheBaselineLeadsUnlessItsWorkCouldPassForAHang) {

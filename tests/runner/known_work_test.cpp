@@ -10,10 +10,8 @@ namespace {
 // Runs known work without counters, so that work for a PMU is tested on a machine that has none.
 class UncountedContext final : public TrialContext {
 public:
-    UncountedContext(const std::string& work, std::int64_t size, std::map<std::string, std::int64_t> numbers)
-        : job_{.numbers = std::move(numbers),
-               .texts = {{"work", work}},
-               .timing = {.variants = {{size}}, .blocks = 2}} {
+    UncountedContext(std::int64_t size, const workload::KnownWork& parameters)
+        : job_{.workload = parameters, .timing = {.variants = {{size}}, .blocks = 2}} {
         registered<Workload>().at("known_work").run(*this);
     }
 
@@ -21,7 +19,7 @@ public:
     Trial& trial() override { return trial_; }
     std::uint64_t seed() const override { return 1; }
     const Device& device() const override { throw std::logic_error("host work asked for the device"); }
-    Session& session() override { throw std::logic_error("host work loaded a driver"); }
+    DeviceContext& driver() override { throw std::logic_error("host work loaded a driver"); }
     void sample(Command& /*command*/) override { throw std::logic_error("host work ran a command"); }
     void counted(const std::function<void()>& work) override { work(); }
     void progress() override {}
@@ -34,13 +32,13 @@ private:
 TEST(KnownWork, EachKindDoesAsMuchAsItWasAsked) {
     for (const char* work :
          {"loop", "coin", "additions", "pages", "scopes", "chase", "read", "write", "traffic"}) {
-        UncountedContext context(work, 1024, {{"passes", 1}, {"tour", 1}});
+        UncountedContext context(1024, {.work = work, .passes = 1, .tour = true});
         EXPECT_THAT(context.trial().series.at("done"), testing::ElementsAre(1024, 1024, 1024)) << work;
     }
 }
 
 TEST(KnownWork, EveryWindowHasItsEvidenceAndAnIdleTwin) {
-    UncountedContext context("read", 65'536, {{"idle", 1}, {"evidence", 1}, {"pinned", 1}});
+    UncountedContext context(65'536, {.work = "read", .pinned = true, .idle = true, .evidence = true});
     const auto& series = context.trial().series;
     EXPECT_THAT(series.at("size"), testing::ElementsAre(65'536, 65'536, 0, 65'536, 0));
     EXPECT_GE(series.at("host_ns")[2], series.at("host_ns")[1] * 9 / 10);
@@ -50,7 +48,7 @@ TEST(KnownWork, EveryWindowHasItsEvidenceAndAnIdleTwin) {
 }
 
 TEST(KnownWork, ASocketOutOfReachIsUnsupported) {
-    EXPECT_THROW(UncountedContext("read", 4096, {{"socket", 4096}}), Unsupported);
+    EXPECT_THROW(UncountedContext(4096, {.work = "read", .socket = 4096}), Unsupported);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <random>
 #include <tuple>
 
+#include "model/workloads.hpp"
 #include "runs/json.hpp"
 
 namespace tickproof {
@@ -14,10 +15,10 @@ namespace {
 
 // Each binding names every member, so a new member does not compile until it is compared here.
 auto members(const Sample& sample) {
-    const auto& [variant, batch, queue, begin, enqueued, end, stamps, own] = sample;
+    const auto& [variant, batch, queue, begin, enqueued, end, stamps, own, duration] = sample;
     return std::tuple(variant, batch, queue, begin, enqueued, end, stamps.has_value(),
                       stamps.value_or(Stamps{}).values, stamps.value_or(Stamps{}).status, own.has_value(),
-                      own.value_or(OwnClock{}).begin, own.value_or(OwnClock{}).end);
+                      own.value_or(OwnClock{}).begin, own.value_or(OwnClock{}).end, duration);
 }
 auto members(const Count& count) {
     const auto& [event, raw, enabled, running, reason, remedy, scope, obstacle, reader, window, instance,
@@ -30,8 +31,8 @@ auto members(const Telemetry& reading) {
     return std::tuple(time, clock, power, energy, temperature, throttles);
 }
 auto members(const Variant& variant) {
-    const auto& [size, profiling, idle] = variant;
-    return std::tuple(size, profiling, idle);
+    const auto& [size, profiling, idle, kind] = variant;
+    return std::tuple(size, profiling, idle, kind);
 }
 auto members(const Neighbour& neighbour) {
     const auto& [cpu, work] = neighbour;
@@ -52,35 +53,38 @@ auto members(const std::vector<Item>& items) {
 }
 auto members(const Trial& trial) {
     const auto& [job, process, status, message, output, limit, silence, begin, end, age, warmup, samples,
-                 work, timer, series, labels, counts, telemetry, load] = trial;
+                 work, timer, series, labels, counts, telemetry, load, remedy] = trial;
     const auto [cpus, wall, idle, steal, own, switches, others, throttled] = load.value_or(Load{});
     return std::tuple(job, process, status, message, output, limit, silence, begin, end, age, warmup,
                       members(samples), work, timer.has_value(), timer.value_or(TimerBracket{}).before,
                       timer.value_or(TimerBracket{}).after, series, labels, members(counts),
                       members(telemetry), load.has_value(), cpus, wall, idle, steal, own, switches, others,
-                      throttled);
+                      throttled, remedy);
 }
 auto members(const Job& job) {
-    const auto& [name, workload, numbers, texts, lists, timing, events, block, placement, processes, own,
-                 cold, suite, round, counting] = job;
+    const auto& [name, call, timing, events, block, placement, processes, own, cold, uncounted, fixed_inputs,
+                 suite, round, counting] = job;
+    const auto& [workload, numbers, texts, lists] = call;
     const auto& [cpu, memory_node, neighbours] = placement;
-    const auto& [variants, mode, depth, shuffled, warmup, blocks, least, budget, age] = timing;
+    const auto& [variants, mode, depth, shuffled, warmup, blocks, least, budget, age, finish, queued] =
+        timing;
     return std::tuple(name, workload, numbers, texts, events, processes, own, cold, suite, round, counting,
                       members(variants), mode, depth, shuffled, warmup, blocks, least, budget, age, lists,
-                      block, cpu, memory_node, members(neighbours));
+                      block, cpu, memory_node, members(neighbours), uncounted, fixed_inputs, finish, queued);
 }
 auto members(const Device& device) {
-    const auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p] = device;
-    return std::tuple(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p);
+    const auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, api, capabilities] = device;
+    return std::tuple(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, api, capabilities);
 }
 auto members(const Manifest& manifest) {
     const auto& [version, started, duration, complete, trials, notices, plan, machine, device, loader,
                  libraries, jobs, topology] = manifest;
     const auto& [cpus, cache, device_node] = topology;
-    const auto& [profile, suites, named, events, commands, seed, deadline] = plan;
+    const auto& [profile, suites, named, events, commands, seed, deadline, interleaved] = plan;
     return std::tuple(version, started, duration, complete, trials, notices, profile, suites, named, events,
-                      commands, seed, deadline, machine, members(device), loader, libraries.at(0).path,
-                      libraries.at(0).sha256, members(jobs.at(0)), members(cpus), cache, device_node);
+                      commands, seed, deadline, interleaved, machine, members(device), loader,
+                      libraries.at(0).path, libraries.at(0).sha256, members(jobs.at(0)), members(cpus), cache,
+                      device_node);
 }
 
 TEST(Records, ATrialComesBackExactly) {
@@ -100,6 +104,7 @@ TEST(Records, ATrialComesBackExactly) {
                        OwnClock{high, 0}},
                       {},
                       {.stamps = Stamps{}},
+                      {.duration_ns = -32},
                       {.stamps = Stamps{{1, high, 1, 1'800'000'000'000'000'001U}}, .own_clock = OwnClock{}}},
                      "gain",
                      TimerBracket{high, UINT64_MAX},
@@ -109,12 +114,27 @@ TEST(Records, ATrialComesBackExactly) {
                       {"faults", std::nullopt, 0, 0, "why", "how", Scope::user, Obstacle::hardware, Reader{1},
                        2, "imc", 0, true, 0x1p-32, "J"}},
                      {{1, 0, 3, 4, 5}, {}},
-                     Load{1, 2, 3, 4, 5, 6, 0, 7}};
+                     Load{1, 2, 3, 4, 5, 6, 0, 7},
+                     "mend it"};
     for (const Trial& trial : {full, Trial{}}) {
         const std::string line = to_line(trial);
         EXPECT_EQ(line.find('\n'), line.size() - 1);
         EXPECT_TRUE(members(from_line<Trial>(line)) == members(trial)) << line;
     }
+}
+
+TEST(Records, SettingsThatAreStoredAmongTheParametersComeOutTyped) {
+    Manifest stored{.notices = {interleaved_notice}, .jobs = {{.timing = {.variants = {{0}, {64}, {-1}}}}}};
+    stored.jobs[0].workload.numbers = {
+        {"uncounted", 1}, {"fixed_inputs", 1}, {"queued_ns", 7}, {"markers", 1}, {"own_clock", 1}};
+    stored.jobs[0].workload.texts = {{"wait", "clFinish"}};
+    const Manifest read = parse_manifest(manifest_text(stored));
+    const Job& job = read.jobs.at(0);
+    EXPECT_TRUE(read.plan.interleaved && job.uncounted && job.fixed_inputs && job.timing.finish_queue);
+    EXPECT_EQ(job.timing.queued_ns, 7);
+    EXPECT_EQ(job.timing.variants,
+              (std::vector<Variant>{{.kind = VariantKind::marker}, {64}, {.kind = VariantKind::reference}}));
+    EXPECT_EQ(job.workload.numbers, WorkloadCall(workload::Chain{.own_clock = true}).numbers);
 }
 
 TEST(Records, AManifestComesBackExactly) {
@@ -125,21 +145,37 @@ TEST(Records, AManifestComesBackExactly) {
         true,
         9,
         {"notice"},
-        {"soak", {"timers"}, true, {"cycles"}, {}, UINT64_MAX, 0.1},
+        {"soak", {"timers"}, true, {"cycles"}, {}, UINT64_MAX, 0.1, true},
         {{"os", "any"}},
-        {1, 2, DeviceKind::gpu, "a", "b", "c", "d", "e", "f", "g", "h", "3.0", 3, 1LL << 40, 5, 6},
+        {1,
+         2,
+         DeviceKind::gpu,
+         "a",
+         "b",
+         "c",
+         "d",
+         "e",
+         "f",
+         "g",
+         "h",
+         "3.0",
+         3,
+         1LL << 40,
+         5,
+         6,
+         "other",
+         {false, false, false}},
         "loader",
         {{"path", "hash"}},
         {{"name",
-          "chain",
-          {{"n", -1}},
-          {{"t", "x"}},
-          {{"cpus", {0, 2}}},
-          {{{1LL << 40, false, 7}}, Mode::gated, 8, false, 9, 10, 11, 12, 13},
+          workload::UserKernel{.kernel = "x", .sizes = {0, 2}, .cold = true},
+          {{{1LL << 40, false, 7, VariantKind::marker}}, Mode::gated, 8, false, 9, 10, 11, 12, 13, true, 15},
           {"cycles"},
           "block",
           {0, 0, {{1, Work::memory}}},
           14,
+          true,
+          true,
           true,
           true,
           "timers",

@@ -8,6 +8,8 @@ from scipy import signal, stats
 
 from support.build import BUILD
 
+pytestmark = pytest.mark.fast
+
 SHAPES = {
     "normal": lambda random, count: random.normal(1000, 30, count),
     "skewed": lambda random, count: random.lognormal(10, 1, count),

@@ -34,20 +34,20 @@ Trial simulate(const SimulatedClock& clock, const Job& job, Random& random) {
     Trial trial;
     auto& series = trial.series;
     series["claimed_tick_ns"] = {1};
-    series["burst_ns"].assign(8, clock.cost_ns * job.numbers.at("reads_per_burst"));
+    series["burst_ns"].assign(8, clock.cost_ns * job.workload.as<workload::HostClock>().reads_per_burst);
     series["burst_ns"][2] += 4 * millisecond;
     series["burst_least_step"].assign(8, 20);
     series["burst_least_step"][5] = clock.least_burst_step;
     std::int64_t now_ns = 0;
-    for (std::int64_t read = 0; read < job.numbers.at("uneven_reads"); ++read) {
+    for (std::int64_t read = 0; read < job.workload.as<workload::HostClock>().uneven_reads; ++read) {
         now_ns += clock.cost_ns + static_cast<std::int64_t>(random() % 400);
         series["uneven_reading"].push_back(clock.at(static_cast<double>(now_ns)));
     }
-    const std::int64_t brackets = job.numbers.at("brackets");
+    const std::int64_t brackets = job.workload.as<workload::HostClock>().brackets;
     auto shown_ns = static_cast<double>(now_ns);
     for (std::int64_t index = 0; index < brackets; ++index) {
         const std::int64_t gap_ns =
-            job.numbers.at("bracket_gap_ns") + static_cast<std::int64_t>(random() % 99);
+            job.workload.as<workload::HostClock>().bracket_gap_ns + static_cast<std::int64_t>(random() % 99);
         now_ns += gap_ns + (index % 4 == 0 ? clock.preempted_ns : 0);
         shown_ns += static_cast<double>(gap_ns) * (1 + (index > brackets / 2 ? clock.late_speed_up : 0));
         series["bracket_before_ns"].push_back(now_ns - clock.cost_ns);
@@ -55,7 +55,7 @@ Trial simulate(const SimulatedClock& clock, const Job& job, Random& random) {
         series["bracket_after_ns"].push_back(now_ns + clock.cost_ns);
     }
     series["allowed_cpus"] = {clock.allowed_cpus};
-    if (job.numbers.at("hand_overs") > 0 && clock.allowed_cpus > 1 && clock.hand_overs > 0) {
+    if (job.workload.as<workload::HostClock>().hand_overs > 0 && clock.allowed_cpus > 1 && clock.hand_overs > 0) {
         series["hand_over_from_cpu"] = {0, 1};
         series["hand_over_to_cpu"] = {1, 0};
         series["hand_over_count"] = {clock.hand_overs, clock.hand_overs};

@@ -85,12 +85,13 @@ private:
     }
 
     double truth(const Counter& counter, const Occasion& at) const {
-        const std::string work = at.job.text("work");
+        const std::string work = at.job.workload.as<workload::KnownWork>().work;
         const auto size = static_cast<double>(at.size);
         if (counter.cpu >= 0) {
             const std::uint64_t config = work == "read" ? GetParam().read_config : GetParam().write_config;
             const int socket = counter.cpu / FakeMachine::second_socket_cpu;
-            const bool sees = counter.attributes.config == config && socket == at.job.number("socket");
+            const bool sees = counter.attributes.config == config &&
+                              socket == at.job.workload.as<workload::KnownWork>().socket.value_or(0);
             return sees ? size / 64 / GetParam().boxes_a_socket : 0;
         }
         if (counter.attributes.type == PERF_TYPE_RAW) {
@@ -186,7 +187,9 @@ TEST_P(CountersSeam, HalvedOrDoubledTrafficIsAMiscount) {
     }
     for (const double factor : {0.5, 2.0}) {
         bend = [factor](const Counter& counter, const Occasion& at, double truth) {
-            return counter.cpu >= 0 && at.job.text("work") == "read" ? factor * truth : truth;
+            return counter.cpu >= 0 && at.job.workload.as<workload::KnownWork>().work == "read"
+                       ? factor * truth
+                       : truth;
         };
         judge();
         EXPECT_EQ(miscounts(), expected) << factor;
@@ -196,8 +199,10 @@ TEST_P(CountersSeam, HalvedOrDoubledTrafficIsAMiscount) {
 TEST_P(CountersSeam, AnIgnoredScopeIsAMiscount) {
     bend = [](const Counter& counter, const Occasion& at, double truth) {
         const double total = SimulatedPmu::true_rate("instructions", "scopes") * static_cast<double>(at.size);
-        return at.job.text("work") == "scopes" && is_generic(counter, PERF_COUNT_HW_INSTRUCTIONS) ? total
-                                                                                                  : truth;
+        return at.job.workload.as<workload::KnownWork>().work == "scopes" &&
+                       is_generic(counter, PERF_COUNT_HW_INSTRUCTIONS)
+                   ? total
+                   : truth;
     };
     judge();
     EXPECT_THAT(miscounts(), ElementsAre("scope/instructions"));

@@ -68,7 +68,7 @@ TEST_F(CountersSuite, ACounterThatSharesThePmuIsMultiplexed) {
 
 TEST_F(CountersSuite, ACounterThatDoesNotRunOnOneKindOfCoreIsALimit) {
     judge_with("branches", [](Count& count, const Occasion& at) {
-        if (at.job.number("tour") != 0 && at.block == at.job.timing.blocks - 1) {
+        if (at.job.workload.as<workload::KnownWork>().tour && at.block == at.job.timing.blocks - 1) {
             count.raw = count.running_ns = 0;
         }
     });
@@ -105,7 +105,7 @@ TEST_F(CountersSuite, NamesTheSocketThatMiscounts) {
 
 TEST_F(CountersSuite, AnIgnoredScopeIsAMiscount) {
     judge_with("instructions", [](Count& count, const Occasion& at) {
-        count.raw = at.job.text("work") == "scopes" ? 3005 * at.size : count.raw;
+        count.raw = at.job.workload.as<workload::KnownWork>().work == "scopes" ? 3005 * at.size : count.raw;
     });
     EXPECT_THAT(miscounts(), ElementsAre("scope/instructions"));
     EXPECT_EQ(found.at("scope/instructions").value, 2);

@@ -27,7 +27,8 @@ Findings judge_card(const std::function<void(CardWindow&)>& disturb, DeviceKind 
         const auto windows = static_cast<int>(job.timing.variants.size()) * job.timing.blocks;
         for (int index = 0; index < windows; ++index) {
             const std::int64_t size = job.timing.variants[index % job.timing.variants.size()].size;
-            const auto bytes = static_cast<double>(size * job.number("launches"));
+            const auto bytes =
+                static_cast<double>(size * job.workload.as<workload::StreamWindows>().launches);
             CardWindow window{(size > 16 * mebibyte ? bytes : 0) + 5e4, 25 * bytes / 512,
                               size > 0 ? bytes / 1500 : 4e6};
             if (index + 1 == windows) {

@@ -23,8 +23,7 @@ Result result_of(const RawRun& baseline, const RawRun& candidate) {
 enum class Inputs { fixed, random };
 
 RawRun one_check(const std::string& name, Inputs inputs, Trial trial) {
-    const Job job{
-        .name = name, .numbers = {{"fixed_inputs", inputs == Inputs::fixed ? 1 : 0}}, .suite = "correctness"};
+    const Job job{.name = name, .fixed_inputs = inputs == Inputs::fixed, .suite = "correctness"};
     return {{.complete = true, .plan = {.suites = {"correctness"}}, .jobs = {job}}, {std::move(trial)}};
 }
 

@@ -17,7 +17,8 @@ struct Driver {
 };
 
 void time_samples(const Driver& driver, const Job& job, Trial& trial) {
-    const std::int64_t bytes_per_ns = job.text("memory") == "pinned" ? 50 : 10;
+    const std::int64_t bytes_per_ns =
+        job.workload.as<workload::Transfer>().memory == workload::HostMemory::pinned ? 50 : 10;
     const std::int64_t in_turn = job.timing.mode == Mode::batched ? 2 : 1;
     for (Sample& sample : trial.samples) {
         const Variant& variant = job.timing.variants[sample.variant];
@@ -32,7 +33,7 @@ void time_samples(const Driver& driver, const Job& job, Trial& trial) {
 void record_series(const Driver& driver, const Job& job, Trial& trial) {
     auto& series = trial.series;
     if (job.name == "calls") {
-        series["clGetDeviceInfo_burst_ns"] = {50 * job.number("calls")};
+        series["clGetDeviceInfo_burst_ns"] = {50 * job.workload.as<workload::CheapCalls>().calls};
         return;
     }
     series["build_ns"] = {job.name == "build/cold" ? driver.cold_build_ns : driver.cached_build_ns};
@@ -43,8 +44,8 @@ void record_series(const Driver& driver, const Job& job, Trial& trial) {
         series[object + "_release_ns"] = {1'000};
     }
     for (const int threads : {1, 2, 4}) {
-        series[fmt::format("threads_{}_ns", threads)] = {threads * job.number("launches") *
-                                                         driver.queued_launch_ns};
+        series[fmt::format("threads_{}_ns", threads)] = {
+            threads * job.workload.as<workload::LaunchThreads>().launches * driver.queued_launch_ns};
     }
     for (const std::string way : {"events", "finish", "read"}) {
         series[way + "_wall_ns"] = {4 * millisecond};
@@ -162,7 +163,7 @@ TEST(Overheads, OnlyAGpuIsGivenNewSourceInTheUsersOwnCache) {
     for (const DeviceKind kind : {DeviceKind::gpu, DeviceKind::cpu}) {
         const Jobs jobs = planned_for({.kind = kind});
         const Job& cold = jobs.at(std::ranges::find(jobs, "build/cold", &Job::name) - jobs.begin());
-        EXPECT_EQ(cold.number("unseen") != 0, kind == DeviceKind::gpu);
+        EXPECT_EQ(cold.workload.as<workload::Builds>().unseen, kind == DeviceKind::gpu);
         EXPECT_EQ(cold.own_process && cold.cold_caches, kind == DeviceKind::cpu);
     }
 }

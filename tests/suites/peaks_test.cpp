@@ -18,18 +18,19 @@ struct SimulatedCard {
 };
 
 double peak_launch_time_ns(const SimulatedCard& card, const Job& job, int variant) {
-    if (job.lists.empty()) {
+    if (job.workload.lists.empty()) {
         return 1e7;
     }
-    const auto setting = [&](const char* list) { return job.lists.at(list).at(variant); };
+    const auto setting = [&](const char* list) { return job.workload.lists.at(list).at(variant); };
     const double efficiency = (setting("width") == 4 && setting("group") == 256 ? 1 : 0.7) *
                               (job.round == 0 ? card.tuning_luck : 1);
-    if (job.workload == "read_rate") {
+    if (job.workload.name == "read_rate") {
         return std::exp2(setting("total")) /
                (std::exp2(setting("footprint")) <= card.cache_bytes ? 3000 : 1000) / efficiency;
     }
     const double busy_items = std::max(setting("items"), 100 * 256);
-    return 2 * static_cast<double>(job.number("multiply_adds")) * busy_items / 20'000 / efficiency;
+    return 2 * static_cast<double>(job.workload.as<workload::ArithmeticRate>().multiply_adds) * busy_items /
+           20'000 / efficiency;
 }
 
 std::map<std::string, Finding> judge_peaks(const SimulatedCard& card) {
@@ -48,7 +49,8 @@ std::map<std::string, Finding> judge_peaks(const SimulatedCard& card) {
                 const std::uint64_t end = card.events_trusted ? 1 + ns : 2;
                 trial.samples.push_back(
                     {.variant = variant, .host_end_ns = ns + 20'000, .stamps = Stamps{{1, 1, 1, end}}});
-                trial.series["group"].push_back(job.lists.empty() ? 0 : job.lists.at("group").at(variant));
+                trial.series["group"].push_back(
+                    job.workload.lists.empty() ? 0 : job.workload.lists.at("group").at(variant));
             }
             run.trials.insert(run.trials.end(),
                               !card.lacks.empty() && job.name.ends_with(card.lacks) ? 0 : job.processes,

@@ -41,7 +41,7 @@ public:
                 jobs.emplace_back(job).suite = "counters";
                 for (int process = 0; process < job.processes; ++process) {
                     Trial& trial = run.trials.emplace_back(
-                        job.workload == "counter_probe" ? probe(job) : count_work(job, process));
+                        job.workload.name == "counter_probe" ? probe(job) : count_work(job, process));
                     trial.job = static_cast<int>(jobs.size()) - 1;
                     trial.process = static_cast<int>(run.trials.size());
                 }
@@ -78,9 +78,12 @@ private:
     void make_up_counts(Trial& trial, const std::string& event, int window, const Occasion& at) {
         const bool by_socket = event.starts_with("memory-") || event.starts_with("unc_");
         for (int socket = 0; socket < (by_socket ? 2 : 1); ++socket) {
-            const double truth = true_rate(event, at.job.text("work")) * static_cast<double>(at.size);
+            const double truth = true_rate(event, at.job.workload.as<workload::KnownWork>().work) *
+                                 static_cast<double>(at.size);
             Count count{.event = event,
-                        .raw = socket == at.job.number("socket") ? std::llround(truth) : 0,
+                        .raw = socket == at.job.workload.as<workload::KnownWork>().socket.value_or(0)
+                                   ? std::llround(truth)
+                                   : 0,
                         .enabled_ns = window_ns,
                         .running_ns = window_ns,
                         .window = window,
@@ -94,7 +97,7 @@ private:
 
     Trial probe(const Job& job) {
         Trial trial{.series = {{"cache_bytes", {32 * mebibyte}}}};
-        for (const auto& [event, unused] : job.texts) {
+        for (const auto& [event, unused] : job.workload.texts) {
             add_counts(trial, {event}, 1, {job});
             trial.series["window_ns/" + event].assign(job.timing.blocks, 600);
         }
@@ -103,10 +106,10 @@ private:
 
     void add_window(Trial& trial, Occasion at) {
         const int window = static_cast<int>(trial.series["size"].size());
-        at.migrations = at.job.number("pinned") == 0 && uniform(random) < 0.5 ? 1 : 0;
+        at.migrations = !at.job.workload.as<workload::KnownWork>().pinned && uniform(random) < 0.5 ? 1 : 0;
         add_counts(trial, at.job.events, window, at);
         trial.counts.push_back({.event = "cpu-migrations", .raw = at.migrations, .window = window});
-        const std::string work = at.job.text("work");
+        const std::string work = at.job.workload.as<workload::KnownWork>().work;
         for (const auto& [name, value] : {std::pair<const char*, std::int64_t>{"size", at.size},
                                           {"done", at.size},
                                           {"host_ns", window_ns},
@@ -124,7 +127,7 @@ private:
         for (int block = 0; block < job.timing.blocks; ++block) {
             for (const Variant& variant : job.timing.variants) {
                 add_window(trial, {job, process, block, variant.size});
-                if (job.number("idle") != 0) {
+                if (job.workload.as<workload::KnownWork>().idle) {
                     add_window(trial, {job, process, block, 0});
                 }
             }

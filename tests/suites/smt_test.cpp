@@ -39,11 +39,11 @@ void simulate_contention(const SimulatedHost& host, const Job& job, Trial& trial
         trial.series["alone_ns"].push_back(1000);
         return static_cast<double>(trial.series["beside_ns"].emplace_back(slow ? 1900 : 1010)) / 1000;
     };
-    if (!job.lists.contains("pairs")) {
-        search_partners(job.lists.at("cpus"), shared_core_slowdown, slowdown);
+    if (!job.workload.lists.contains("pairs")) {
+        search_partners(job.workload.lists.at("cpus"), shared_core_slowdown, slowdown);
         return;
     }
-    const std::vector<int>& pairs = job.lists.at("pairs");
+    const std::vector<int>& pairs = job.workload.lists.at("pairs");
     for (std::size_t at = 0; at < pairs.size(); ++at) {
         slowdown(pairs[at], {&pairs[at ^ 1U], 1});
     }
@@ -51,7 +51,7 @@ void simulate_contention(const SimulatedHost& host, const Job& job, Trial& trial
 
 // A second thread adds a fifth, and another node's memory is half as fast.
 void simulate_throughput(const Job& job, Trial& trial) {
-    for (const auto& [team, cpus] : job.lists) {
+    for (const auto& [team, cpus] : job.workload.lists) {
         const double rate = static_cast<double>(cpus.size()) * (team.front() == '2' ? 0.6 : 1) *
                             (job.name == "numa/remote" ? 0.5 : 1);
         trial.series[team + "/compute"] =
@@ -103,9 +103,9 @@ SmtOutcome run_smt(const SimulatedHost& host, std::uint64_t seed = 1) {
             for (int process = 0; process < job.processes; ++process) {
                 Trial& trial = run.trials.emplace_back(
                     Trial{.job = static_cast<int>(run.manifest.jobs.size()), .process = process});
-                if (job.workload == "contention") {
+                if (job.workload.name == "contention") {
                     simulate_contention(host, job, trial);
-                } else if (job.workload == "throughput") {
+                } else if (job.workload.name == "throughput") {
                     simulate_throughput(job, trial);
                 } else {
                     simulate_launches(host, job, trial, random);
@@ -141,8 +141,8 @@ TEST(Smt, TwoThreadsACoreGiveBackAPlantedSiblingEffect) {
 TEST(Smt, FourThreadsACoreUseTwoOfThem) {
     const SmtOutcome outcome = run_smt({synthetic_topology("pack:1 core:2 pu:4")});
     EXPECT_EQ(outcome.neighbour("siblings/sibling_memory"), 5);
-    EXPECT_EQ(outcome.job("scaling/siblings")->lists.at("2x2"), (std::vector{0, 1, 4, 5}));
-    EXPECT_EQ(outcome.job("scaling")->lists.at("1x2"), (std::vector{0, 4}));
+    EXPECT_EQ(outcome.job("scaling/siblings")->workload.lists.at("2x2"), (std::vector{0, 1, 4, 5}));
+    EXPECT_EQ(outcome.job("scaling")->workload.lists.at("1x2"), (std::vector{0, 4}));
 }
 
 TEST(Smt, TwoSocketsCentreOnTheDevicesNode) {
@@ -166,7 +166,7 @@ TEST(Smt, AHybridCpuKeepsToItsFastCores) {
     }
     const SmtOutcome outcome = run_smt({topology});
     EXPECT_EQ(outcome.neighbour("neighbours/other_core_compute"), 0);
-    EXPECT_EQ(outcome.job("scaling")->lists.size(), 2);
+    EXPECT_EQ(outcome.job("scaling")->workload.lists.size(), 2);
     EXPECT_EQ(outcome.advice(), "taskset -c 0,2 ./your-program");
 }
 
@@ -176,7 +176,7 @@ TEST(Smt, ARestrictedCpusetIsNeverLeft) {
     for (const Job& job : outcome.jobs) {
         std::vector<int> used{job.placement.cpu.value_or(2)};
         std::ranges::transform(job.placement.neighbours, std::back_inserter(used), &Neighbour::cpu);
-        for (const auto& [name, cpus] : job.lists) {
+        for (const auto& [name, cpus] : job.workload.lists) {
             used.insert(used.end(), cpus.begin(), cpus.end());
         }
         EXPECT_TRUE(std::ranges::all_of(used, [&](int cpu) { return std::ranges::count(allowed, cpu) == 1; }))

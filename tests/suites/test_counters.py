@@ -4,7 +4,14 @@ import subprocess
 import sys
 
 import pytest
+from support.machine import require_counts
 from support.program import PASS, run
+
+PERF_NAMES = {
+    "context-switches": "context-switches:k",
+    "tsc": "msr/tsc/",
+    "scope/page-faults": "page-faults:k",
+}
 
 
 @pytest.fixture(scope="module")
@@ -17,9 +24,9 @@ def beside_a_hog(tmp_path_factory):
 
 
 def measured(finished, name):
+    require_counts(PERF_NAMES.get(name, name))
     finding = finished.findings[f"counters/{name}"]
-    if finding["verdict"] == "not_measured":
-        pytest.skip(finding["summary"])
+    assert finding["verdict"] != "not_measured", finding["summary"]
     return finding
 
 

@@ -19,7 +19,7 @@ struct Scene {
 };
 
 std::map<std::string, Finding> judge_scene(const Scene& scene) {
-    const Job described{.workload = "user", .lists = {{"sizes", {size_of_1_us, size_of_10_us}}}};
+    const Job described{.workload = workload::UserKernel{.sizes = {size_of_1_us, size_of_10_us}}};
     Run run;
     run.manifest.jobs = registered<FileSuite>().at("user").plan(described, find_profile("quick"));
     for (int process = 0; process < run.manifest.jobs.front().processes; ++process) {
@@ -36,7 +36,7 @@ std::map<std::string, Finding> judge_scene(const Scene& scene) {
                     *(*sample.stamps)[Stamp::end] += std::llround(scene.warm_extra_ns);
                     sample.host_end_ns += std::llround(scene.warm_extra_ns);
                 }
-            } else if (job.workload == "chain") {
+            } else if (job.workload.name == "chain") {
                 for (Sample& sample : trial.samples) {
                     *(*sample.stamps)[Stamp::end] -= std::llround(scene.chain_step_ns * process);
                 }

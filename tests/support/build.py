@@ -27,7 +27,8 @@ def loading_layers(*command):
 
 def environment(fault=None, **overrides):
     """PoCL alone, even on a machine with a GPU. A fault, even an empty one, loads the layer."""
-    variables = {k: v for k, v in os.environ.items() if k not in ("OPENCL_LAYERS", "TICKPROOF_FAULT")}
+    own = ("OPENCL_LAYERS", "TICKPROOF_FAULT", "TICKPROOF_INJECT")
+    variables = {name: value for name, value in os.environ.items() if name not in own}
     variables["OCL_ICD_VENDORS"] = str(POCL_ICD)
     if fault is not None:
         variables.update(OPENCL_LAYERS=str(FAULT_LAYER), TICKPROOF_FAULT=fault)

@@ -14,15 +14,21 @@ PASS, FAIL, WRONG_CALL, INCONCLUSIVE = range(4)
 PATIENCE_S = 400 if SANITIZER_RUNTIME else 90  # rusticl runs ten times slower under the sanitizers
 
 
-def tickproof(*arguments, fault=None, cwd=None, **variables):
+def tickproof(*arguments, fault=None, cwd=None, program=PROGRAM, **variables):
     return subprocess.run(
-        [PROGRAM, *arguments],
+        [program, *arguments],
         env=environment(fault, **variables),
         cwd=cwd,
         capture_output=True,
         text=True,
         timeout=PATIENCE_S,
     )
+
+
+def simulated(*arguments, fault=None, **variables):
+    """On the simulated device, with the fault injected at the seam."""
+    injected = {} if fault is None else {"TICKPROOF_INJECT": fault}
+    return tickproof(*arguments, program=BUILD / "simulated_tickproof", **injected, **variables)
 
 
 def run_arguments(folder, suite):
@@ -81,6 +87,10 @@ class Run:
 
 def run(folder, suite, *arguments, **settings):
     return Run(folder, tickproof(*run_arguments(folder, suite), *arguments, **settings))
+
+
+def simulate(folder, suite, *arguments, **settings):
+    return Run(folder, simulated(*run_arguments(folder, suite), *arguments, **settings))
 
 
 def run_as_printed(command, folder):

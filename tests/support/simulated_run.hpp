@@ -31,7 +31,7 @@ public:
                     .process = number_,
                     .context_age_ns = std::llround(now_ns_),
                     .warmup_samples = timing.warmup_blocks * timing.variants.size(),
-                    .work = job.workload == "gain" ? "gain" : ""};
+                    .work = job.workload.name == "gain" ? "gain" : ""};
         const std::size_t depth = timing.mode == Mode::serial ? 1 : timing.depth;
         std::vector<int> order(timing.variants.size());
         std::iota(order.begin(), order.end(), 0);
@@ -53,13 +53,14 @@ private:
     double jitter_ns() { return 200 * uniform(random_); }
 
     void run_batch(const Job& job, std::span<Sample> batch) {
-        const double unit_ns = job.workload == "chain" ? 1 : 0.004;
+        const double unit_ns = job.workload.name == "chain" ? 1 : 0.004;
         const SimulatedClock& clock = device_.clock;
         double busy_until_ns = now_ns_ + device_.launch_ns;
         double credited_ns = 0;
         for (Sample& sample : batch) {
             const Variant& variant = job.timing.variants[sample.variant];
-            const double work_ns = unit_ns * static_cast<double>(std::abs(variant.size));
+            const double work_ns =
+                unit_ns * static_cast<double>(variant.kind == VariantKind::reference ? 1 : variant.size);
             const double start_ns = busy_until_ns + jitter_ns();
             busy_until_ns = start_ns + device_.bias_ns + work_ns + 10 * normal(random_);
             const double owed_ns = &sample == batch.data() && batch.size() > 1 ? device_.credit * work_ns : 0;
@@ -69,7 +70,8 @@ private:
                 sample.stamps = Stamps{{clock.at(now_ns_), clock.at(now_ns_),
                                         clock.at(start_ns - credited_ns), clock.at(busy_until_ns - owed_ns)}};
             }
-            if (device_.own_clock && job.number("own_clock") != 0) {
+            if (device_.own_clock &&
+                (variant.kind == VariantKind::reference || job.workload.as<workload::Chain>().own_clock)) {
                 const SimulatedClock cycles{.tick_ns = 1, .rate = 1.5};
                 sample.own_clock = OwnClock{cycles.at(start_ns), cycles.at(start_ns + work_ns)};
             }

@@ -8,7 +8,7 @@
 #include <sstream>
 
 #include "compare/evidence/home_paths.hpp"
-#include "model/workload_source.hpp"
+#include "model/workloads.hpp"
 #include "runner/driver_variables.hpp"
 
 namespace tickproof {
@@ -98,7 +98,7 @@ void Redaction::apply(Run& run) const {
             remove_source(job);
         }
         const std::vector<std::string> source = source_texts(job);
-        for (auto& [key, text] : job.texts) {
+        for (auto& [key, text] : job.workload.texts) {
             text = std::ranges::count(source, text) > 0 ? text : without_home(text);
         }
     }

@@ -7,6 +7,7 @@
 #include "compare/evidence/home_paths.hpp"
 #include "model/device_identity.hpp"
 #include "model/finding.hpp"
+#include "model/workloads.hpp"
 #include "runner/driver_variables.hpp"
 #include "suite/suite.hpp"
 #include "system/data_folder.hpp"
@@ -118,9 +119,9 @@ std::string device_word(const Device& device) {
 
 std::string workload_path(const Manifest& manifest, const std::vector<std::string>& suites) {
     const auto from_file = std::ranges::find_if(manifest.jobs, [&](const Job& job) {
-        return job.texts.contains("full_path") && std::ranges::count(suites, job.suite) > 0;
+        return job.workload.is<workload::UserKernel>() && std::ranges::count(suites, job.suite) > 0;
     });
-    return from_file == manifest.jobs.end() ? "" : from_file->text("full_path");
+    return from_file == manifest.jobs.end() ? "" : from_file->workload.as<workload::UserKernel>().full_path;
 }
 
 std::string suite_behind(const Change& change) {

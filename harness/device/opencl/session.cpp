@@ -1,7 +1,6 @@
 #include "device/opencl/session.hpp"
 
 #include "model/error.hpp"
-#include "system/time.hpp"
 
 namespace tickproof {
 namespace {
@@ -38,14 +37,7 @@ cl::Program build_program(const cl::Context& context, const std::string& source,
 }
 
 Session::Session(cl::Device device)
-    : device_(std::move(device)),
-      context_(device_),
-      created_ns_(host_now_ns()),
-      has_device_timer_(offers_device_timer(device_)) {}
-
-std::int64_t Session::age_ns() const {
-    return host_now_ns() - created_ns_;
-}
+    : device_(std::move(device)), context_(device_), has_device_timer_(offers_device_timer(device_)) {}
 
 const cl::CommandQueue& Session::queue(bool profiling, int index) {
     const cl_command_queue_properties properties = profiling ? CL_QUEUE_PROFILING_ENABLE : 0;

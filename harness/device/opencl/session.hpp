@@ -27,14 +27,13 @@ std::string kernel_source(const std::string& name);
 cl::Program build_program(const cl::Context& context, const std::string& source,
                           const std::string& options = {});
 
-// One process's context on the device under test, with the queues and programs that its trials share.
+// OpenCL's own objects behind a DeviceContext.
 class Session {
 public:
     explicit Session(cl::Device device);
 
     const cl::Device& device() const { return device_; }
     const cl::Context& context() const { return context_; }
-    std::int64_t age_ns() const;
 
     // In-order queues, made on first use. The default one, without profiling, also serves untimed work.
     const cl::CommandQueue& queue(bool profiling = false, int index = 0);
@@ -51,7 +50,6 @@ public:
 private:
     cl::Device device_;
     cl::Context context_;
-    std::int64_t created_ns_;
     bool has_device_timer_;
     std::map<std::pair<bool, int>, cl::CommandQueue> queues_;
     std::map<std::pair<std::string, std::string>, cl::Program> programs_;

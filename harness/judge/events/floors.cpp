@@ -10,6 +10,7 @@
 
 #include "judge/job_kinds.hpp"
 #include "model/cost.hpp"
+#include "model/workloads.hpp"
 #include "stats/summary.hpp"
 
 namespace tickproof {
@@ -50,11 +51,6 @@ struct RepeatedCommand {
 // A map may only hand out a pointer, and a marker does nothing.
 bool may_take_no_time(CommandKind kind) {
     return kind == CommandKind::map || kind == CommandKind::unmap || kind == CommandKind::marker;
-}
-
-bool moves_its_size(CommandKind kind) {
-    return kind == CommandKind::read || kind == CommandKind::write || kind == CommandKind::copy ||
-           kind == CommandKind::fill;
 }
 
 // The host cannot see single commands of a batch. It takes the lesser of their mean and of what is left for
@@ -104,11 +100,11 @@ private:
         const Trial& trial = run_.trials[number];
         const Job& job = run_.manifest.jobs.at(trial.job);
         const std::vector<CommandKind> kinds = command_kinds(job, trial);
-        const std::string text =
-            fmt::format("{} {} {} {}", form_of(job), job.numbers, job.lists, name_of(job.timing.mode));
+        const std::string text = fmt::format("{} {} {} {}", form_of(job), job.workload.numbers,
+                                             job.workload.lists, name_of(job.timing.mode));
         const std::size_t parameters = parameters_.try_emplace(text, parameters_.size()).first->second;
         const bool program = trial.series.contains(kernel_samples_series);
-        const bool pinned = job.text("memory") == "pinned";
+        const bool pinned = job.workload.as<workload::Transfer>().memory == workload::HostMemory::pinned;
         const std::span samples(trial.samples);
         for (std::size_t first = 0, end = 0; first < samples.size(); first = end) {
             while (end < samples.size() && samples[end].batch == samples[first].batch) {
@@ -124,7 +120,8 @@ private:
             if (is_new) {
                 command.family = kind == CommandKind::kernel ? "kernels" : text;
                 command.alone = end - first == 1 && !(program && kind == CommandKind::kernel);
-                command.bytes = moves_its_size(kind) ? static_cast<double>(variant.size) : 0;
+                command.bytes =
+                    kind == CommandKind::kernel ? 0 : demand_of(job, samples[first].variant).bytes;
                 command.staged = program || !command.alone ||
                                  (!pinned && (kind == CommandKind::read || kind == CommandKind::write));
             }

@@ -51,13 +51,11 @@ std::string coincidences(const DeviceHistory& device, const MetricHistory& histo
 }
 
 Finding moved_finding(std::string id, const Change& change, std::string_view circumstance) {
-    std::string summary = describe_movement(change);
-    summary.insert(summary.size() - 1, circumstance);
     return {.id = std::move(id),
             .verdict = change.outcome == Outcome::worse ? Grade::limited : Grade::trusted,
             .value = change.new_value,
             .unit = change.unit,
-            .summary = summary,
+            .summary = describe_movement(change, circumstance),
             .details = {{"outcome", std::string(name_of(change.outcome))}}};
 }
 
@@ -112,7 +110,7 @@ std::string plot_title(const MetricHistory& history) {
 void open_with_newest_steps(Findings& findings) {
     std::vector<Finding*> steps;
     for (Finding& finding : findings) {
-        if (finding.id.starts_with("steps/")) {
+        if (finding.details.contains("night")) {
             steps.push_back(&finding);
         }
     }

@@ -5,6 +5,7 @@
 
 #include "model/device.hpp"
 #include "runner/survey.hpp"
+#include "model/device_identity.hpp"
 
 namespace tickproof::nightly {
 namespace {

@@ -10,6 +10,7 @@
 #include "runs/judge/judge_run.hpp"
 #include "runs/run_folder.hpp"
 #include "system/interrupt.hpp"
+#include "model/device_identity.hpp"
 
 namespace tickproof::nightly {
 

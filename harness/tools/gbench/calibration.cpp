@@ -8,7 +8,7 @@
 #include <mutex>
 
 #include "counters/instrument.hpp"
-#include "device/opencl/session.hpp"
+#include "device/opencl/backend.hpp"
 #include "judge/events/accuracy.hpp"
 #include "judge/events/stamp_audit.hpp"
 #include "model/units.hpp"
@@ -24,7 +24,7 @@ constexpr const char* calibration_suite = "calibration";
 // Runs jobs in the caller's process, and keeps them as a run that the usual judges can read.
 class LocalRun {
 public:
-    explicit LocalRun(const cl::Device& device) : session_(device) {
+    explicit LocalRun(const cl::Device& device) : driver_(opencl_context(device)) {
         // Only the timing loop asks, and for a CPU it loads no telemetry library into the user's program.
         run_.manifest.device.kind = DeviceKind::cpu;
         run_.manifest.device.claimed_tick_ns =
@@ -38,7 +38,7 @@ public:
             time_command(context, command, none, telemetry_);
         };
         Trial trial =
-            LocalContext(session_, run_.manifest.device, job, run_.trials.size() + 1, without_counters).run();
+            LocalContext(*driver_, run_.manifest.device, job, run_.trials.size() + 1, without_counters).run();
         trial.job = static_cast<int>(run_.manifest.jobs.size());
         run_.manifest.jobs.push_back(std::move(job));
         run_.trials.push_back(std::move(trial));
@@ -47,7 +47,7 @@ public:
     }
 
 private:
-    Session session_;
+    std::unique_ptr<DeviceContext> driver_;
     TelemetryLog telemetry_;
     Run run_;
     StampAudit audit_;
@@ -56,7 +56,7 @@ private:
 // The lengths from which the timers suite learns the bias. The budget matters only on a busy machine.
 Job short_chains(const ChainCalibration& chain) {
     Job job{.name = "chains",
-            .workload = "chain",
+            .workload = workload::Chain{},
             .timing = {.variants = {}, .blocks = 200, .min_blocks = 15, .budget_ns = 200 * millisecond}};
     for (std::int64_t steps = chain.steps_for(250); steps <= chain.steps_for(100 * microsecond); steps *= 4) {
         job.timing.variants.push_back({.size = steps});

@@ -90,8 +90,7 @@ std::vector<Spawn> plan_commands(const CommandRequest& request, Manifest& manife
         for (std::size_t pass = 0; pass < passes.size(); ++pass) {
             manifest.jobs.push_back(
                 {.name = fmt::format("{}/pass-{}", side == 0 ? "command" : "versus", pass + 1),
-                 .workload = "command",
-                 .numbers = {{command_trial::side, side}},
+                 .workload = workload::ShellCommand{side},
                  .events = passes[pass],
                  .processes = request.runs,
                  .own_process = true,

@@ -170,7 +170,7 @@ std::vector<Quantity> read_quantities(const Run& run, int side) {
     std::vector<Quantity> events;
     std::set<std::string> seen;
     for (std::size_t index = 0; index < jobs.size(); ++index) {
-        if (jobs[index].number(command_trial::side) != side) {
+        if (jobs[index].workload.as<workload::ShellCommand>().side != side) {
             continue;
         }
         if (!jobs[index].counting_pass) {

@@ -144,7 +144,7 @@ CommandRuns measure_commands(Manifest manifest, const std::vector<Spawn>& sides,
     while (trials.size() < order.size() && !result.failure && !interrupted()) {
         const int index = order[trials.size()];
         const Job& job = manifest.jobs.at(index);
-        const auto side = static_cast<std::size_t>(job.number(command_trial::side));
+        const auto side = static_cast<std::size_t>(job.workload.as<workload::ShellCommand>().side);
         if (input_start >= 0) {
             lseek(STDIN_FILENO, input_start, SEEK_SET);
         }

@@ -2,11 +2,9 @@
 
 // How a run of the user's own commands is stored. A job is one command under one pass of events, and a trial
 // is one run of it. The nth trials of all jobs form a block, in which they ran in seeded order.
+#include "model/workloads.hpp"
 
 namespace tickproof::command_trial {
-
-// In Job::numbers: the index into Plan::commands.
-constexpr const char* side = "side";
 
 // Count::window.
 constexpr int run_window = 0;

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <span>
 
+#include "device/opencl/backend.hpp"
 #include "workloads/conformance/evidence.hpp"
 #include "workloads/pattern.hpp"
 #include "workloads/workload.hpp"
@@ -66,10 +67,11 @@ public:
     explicit Cooperation(TrialContext& context)
         : context_(context),
           seed_(static_cast<Word>(context.seed())),
-          kernel_(context.session().kernel("cooperation", "cooperate")),
-          store_words_(store_words_of(context.session().device())),
-          members_(std::min(group_size(context.session(), kernel_), store_words_)),
-          groups_(std::max<std::int64_t>(context.job().number("groups"), 1)),
+          kernel_(opencl_session(context.driver()).kernel("cooperation", "cooperate")),
+          store_words_(store_words_of(opencl_session(context.driver()).device())),
+          members_(std::min(group_size(context.driver(), *wrap(kernel_, opencl_session(context.driver()))),
+                            store_words_)),
+          groups_(std::max<std::int64_t>(context.parameters<workload::Cooperation>().groups, 1)),
           items_(members_ * groups_) {}
 
     void run() {
@@ -87,7 +89,7 @@ public:
 
 private:
     void launch() {
-        Session& session = context_.session();
+        Session& session = opencl_session(context_.driver());
         const cl::CommandQueue& queue = session.queue();
         for (std::size_t at = 0; at < cell_count * (groups_ + 1); ++at) {
             cells_.push_back(at % cell_count < folds.size() ? folds.at(at % cell_count).initial : 0);
@@ -213,7 +215,7 @@ private:
 };
 
 const Registration<Workload> cooperation_workload{
-    {.name = "cooperation",
+    {.name = workload::Cooperation::name,
      .description = "Global and local atomics, barriers and local memory, under contention.",
      .run = [](TrialContext& context) { Cooperation(context).run(); }}};
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "device/opencl/backend.hpp"
 #include "model/error.hpp"
 #include "workloads/pattern.hpp"
 
@@ -37,7 +38,7 @@ std::string program_text(const std::vector<Expression>& expressions) {
 
 std::vector<std::uint64_t> evaluate(TrialContext& context, const std::vector<Expression>& expressions,
                                     const std::vector<OperandBits>& operands) {
-    Session& session = context.session();
+    Session& session = opencl_session(context.driver());
     if (session.device().getInfo<CL_DEVICE_ENDIAN_LITTLE>() == CL_FALSE) {
         throw Unsupported("the device is big-endian");
     }
@@ -49,7 +50,7 @@ std::vector<std::uint64_t> evaluate(TrialContext& context, const std::vector<Exp
     const std::size_t operand_bytes = operands.size() * sizeof(OperandBits);
     const std::size_t result_bytes = results.size() * sizeof(std::uint64_t);
     const cl::Buffer input(session.context(), CL_MEM_READ_ONLY, operand_bytes);
-    const cl::Buffer output = poisoned_buffer(session, result_bytes);
+    const cl::Buffer output = unwrap(*poisoned_buffer(context.driver(), result_bytes));
     kernel.setArg(0, input);
     kernel.setArg(1, output);
 
@@ -62,7 +63,8 @@ std::vector<std::uint64_t> evaluate(TrialContext& context, const std::vector<Exp
 }
 
 std::size_t cases_each(const TrialContext& context) {
-    return static_cast<std::size_t>(std::max<std::int64_t>(context.job().number("cases"), 1));
+    return static_cast<std::size_t>(
+        std::max<std::int64_t>(context.parameters<workload::IntegerBuiltIns>().cases, 1));
 }
 
 std::string show_operands(const std::string& expression, const std::array<std::string, 3>& values) {

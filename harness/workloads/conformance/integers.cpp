@@ -221,7 +221,7 @@ void run_integers(TrialContext& context) {
 }
 
 const Registration<Workload> integers_workload{
-    {.name = "integer_built_ins",
+    {.name = workload::IntegerBuiltIns::name,
      .description = "Integer built-ins of 8 to 64 bits, against exact arithmetic.",
      .run = run_integers}};
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "device/opencl/session.hpp"
+#include "device/opencl/backend.hpp"
 #include "model/error.hpp"
 #include "stats/random.hpp"
 #include "workloads/conformance/evaluate.hpp"
@@ -190,9 +190,9 @@ private:
 
 // Texts: `type`, float or double. Numbers: `cases` for each built-in.
 void run_maths(TrialContext& context) {
-    const cl::Device& device = context.session().device();
-    const bool is_double = context.job().text("type") == "double";
-    if (is_double && device.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_khr_fp64") == std::string::npos) {
+    const cl::Device& device = opencl_session(context.driver()).device();
+    const bool is_double = context.parameters<workload::MathsBuiltIns>().type == "double";
+    if (is_double && !context.driver().limits().double_precision) {
         throw Unsupported("the device has no double precision");
     }
     const cl_device_fp_config config = is_double ? device.getInfo<CL_DEVICE_DOUBLE_FP_CONFIG>()
@@ -209,7 +209,7 @@ void run_maths(TrialContext& context) {
 }
 
 const Registration<Workload> maths_workload{
-    {.name = "maths_built_ins",
+    {.name = workload::MathsBuiltIns::name,
      .description = "Maths built-ins in float or double, against the host's long double.",
      .run = run_maths}};
 

@@ -15,54 +15,42 @@ namespace {
 // One kernel at the size of the job's only variant, on seeded matrices that are written on the device.
 class MatrixCommand : public Command {
 public:
-    void prepare(std::size_t /*index*/, std::int64_t /*size*/) override {}
-
-    cl_int enqueue(const Launch& launch) override {
-        return clEnqueueNDRangeKernel(
-            launch.queue, kernel(), static_cast<cl_uint>(shape_.global.dimensions()), nullptr, shape_.global,
-            shape_.local, launch.wait_count, launch.wait_list, launch.event);
+    Operation prepare(const NextLaunch& /*next*/) override {
+        return op::Launch{kernel.get(), shape_.global, shape_.local};
     }
 
 protected:
     MatrixCommand(TrialContext& context, const char* file, const char* name,
                   LaunchShape (*shape)(std::size_t))
-        : session(context.session()),
+        : driver(context.driver()),
           size(static_cast<std::size_t>(context.job().timing.variants.at(0).size)),
-          seed(static_cast<cl_uint>(context.seed())),
-          kernel(linear_algebra_kernel(session, file, name)),
+          seed(static_cast<std::uint32_t>(context.seed())),
+          kernel(linear_algebra_kernel(driver, file, name)),
+          context_(context),
           shape_(shape(size)) {}
 
-    template <typename... Arguments>
-    static void set_arguments(cl::Kernel& target, const Arguments&... arguments) {
-        cl_uint index = 0;
-        (target.setArg(index++, arguments), ...);
+    void write_with(const char* name, std::size_t items, const auto&... arguments) {
+        const std::unique_ptr<Kernel> writer = peaks_kernel(context_, name);
+        writer->set_all(arguments...);
+        driver.untimed_queue().run(op::Launch{writer.get(), items, group_size(driver, *writer)});
     }
 
-    template <typename... Arguments>
-    void write_with(const char* name, std::size_t items, const Arguments&... arguments) {
-        cl::Kernel writer = peaks_kernel(session, name);
-        set_arguments(writer, arguments...);
-        cl::Event done;
-        session.queue().enqueueNDRangeKernel(writer, cl::NullRange, items, group_size(session, writer),
-                                             nullptr, &done);
-        done.wait();
-    }
-
-    cl::Buffer small_numbers(std::size_t count, cl_uint own_seed) {
-        cl::Buffer buffer = poisoned_buffer(session, count * sizeof(float));
+    std::unique_ptr<Buffer> small_numbers(std::size_t count, std::uint32_t own_seed) {
+        std::unique_ptr<Buffer> buffer = poisoned_buffer(driver, count * sizeof(float));
         write_with("write_small_numbers", count, buffer, own_seed);
         return buffer;
     }
-    static float small_number(cl_uint own_seed, std::size_t index) {
+    static float small_number(std::uint32_t own_seed, std::size_t index) {
         return static_cast<float>(pattern_word(own_seed, index) >> 29U) - 3.5F;
     }
 
-    Session& session;
+    DeviceContext& driver;
     std::size_t size;
-    cl_uint seed;
-    cl::Kernel kernel;
+    std::uint32_t seed;
+    std::unique_ptr<Kernel> kernel;
 
 private:
+    TrialContext& context_;
     LaunchShape shape_;
 };
 
@@ -70,13 +58,13 @@ class ProductRate : public MatrixCommand {
 public:
     explicit ProductRate(TrialContext& context)
         : MatrixCommand(context, "product", "product", product_shape) {
-        set_arguments(kernel, a_, b_, c_, static_cast<cl_uint>(size));
+        kernel->set_all(a_, b_, c_, static_cast<std::uint32_t>(size));
     }
 
     // The whole product would take the host minutes, so seeded entries of every tile are checked.
     void verify(std::span<Sample> /*samples*/) override {
         std::vector<float> found(size * size);
-        session.queue().enqueueReadBuffer(c_, CL_TRUE, 0, found.size() * sizeof(float), found.data());
+        driver.untimed_queue().run(op::Read{c_.get(), {0, found.size() * sizeof(float)}, found.data()});
         const std::size_t tiles = size / product_tile;
         Random random(seed);
         for (std::size_t check = 0; check < std::max<std::size_t>(tiles * tiles, 1024); ++check) {
@@ -94,21 +82,20 @@ public:
     }
 
 private:
-    cl::Buffer a_ = small_numbers(size * size, seed);
-    cl::Buffer b_ = small_numbers(size * size, ~seed);
-    cl::Buffer c_ = poisoned_buffer(session, size* size * sizeof(float));
+    std::unique_ptr<Buffer> a_ = small_numbers(size * size, seed);
+    std::unique_ptr<Buffer> b_ = small_numbers(size * size, ~seed);
+    std::unique_ptr<Buffer> c_ = poisoned_buffer(driver, size* size * sizeof(float));
 };
 
-// The size is the number of rows, a power of two.
 class CsrRate : public MatrixCommand {
 public:
     explicit CsrRate(TrialContext& context) : MatrixCommand(context, "sparse", "csr_product", csr_shape) {
         write_with("write_stencil", size, row_starts_, columns_);
-        set_arguments(kernel, row_starts_, columns_, values_, x_, y_, static_cast<cl_uint>(size));
+        kernel->set_all(row_starts_, columns_, values_, x_, y_, static_cast<std::uint32_t>(size));
     }
 
     void verify(std::span<Sample> /*samples*/) override {
-        verify_buffer(session, y_, {0, size * sizeof(float)}, [this](std::size_t row) {
+        verify_buffer(driver, *y_, {0, size * sizeof(float)}, [this](std::size_t row) {
             float sum = 0;
             for (std::size_t entry = 0; entry < offsets.size(); ++entry) {
                 sum += small_number(seed, offsets.size() * row + entry) *
@@ -121,19 +108,19 @@ public:
 private:
     static constexpr std::array<std::ptrdiff_t, 7> offsets{-65536, -256, -1, 0, 1, 256, 65536};
 
-    cl::Buffer row_starts_ = poisoned_buffer(session, (size + 1) * sizeof(cl_uint));
-    cl::Buffer columns_ = poisoned_buffer(session, offsets.size() * size * sizeof(cl_uint));
-    cl::Buffer values_ = small_numbers(offsets.size() * size, seed);
-    cl::Buffer x_ = small_numbers(size, ~seed);
-    cl::Buffer y_ = poisoned_buffer(session, size * sizeof(float));
+    std::unique_ptr<Buffer> row_starts_ = poisoned_buffer(driver, (size + 1) * sizeof(std::uint32_t));
+    std::unique_ptr<Buffer> columns_ = poisoned_buffer(driver, offsets.size() * size * sizeof(std::uint32_t));
+    std::unique_ptr<Buffer> values_ = small_numbers(offsets.size() * size, seed);
+    std::unique_ptr<Buffer> x_ = small_numbers(size, ~seed);
+    std::unique_ptr<Buffer> y_ = poisoned_buffer(driver, size * sizeof(float));
 };
 
 const Registration<Workload> product_rate_workload{
-    {.name = "product_rate",
+    {.name = workload::ProductRate::name,
      .description = "A tiled product of square matrices that stay on the device.",
      .run = sample_command<ProductRate>}};
 const Registration<Workload> csr_rate_workload{
-    {.name = "csr_rate",
+    {.name = workload::CsrRate::name,
      .description = "A seven-point stencil in compressed sparse rows, times a vector.",
      .run = sample_command<CsrRate>}};
 

@@ -9,7 +9,7 @@ namespace {
 class BitonicSort : public Program {
 public:
     BitonicSort(TrialContext& context, std::size_t size)
-        : group_(common_group(context.session(), "programs", {"bitonic_pass"})),
+        : group_(common_group(context.driver(), "programs", {"bitonic_pass"})),
           keys_(seeded_words(size, context.seed())),
           scratch_(size),
           expected_(size),
@@ -50,7 +50,7 @@ private:
 };
 
 const Registration<Workload> sort_program{
-    {.name = "program_sort",
+    {.name = workload::Program("sort").name,
      .description = "A whole bitonic sort: copied both ways on every pass, and resident.",
      .run = sweep<BitonicSort>}};
 

@@ -6,7 +6,7 @@ namespace tickproof::programs {
 
 CallTimer::CallTimer(TrialContext& context, int variant)
     : context_(context),
-      session_(context.session()),
+      session_(opencl_session(context.driver())),
       queue_(session_.queue(true)),
       variant_(variant),
       batch_(context.trial().samples.empty() ? 0 : context.trial().samples.back().batch + 1) {

@@ -6,8 +6,9 @@
 #include <span>
 #include <vector>
 
-#include "device/opencl/session.hpp"
+#include "device/opencl/backend.hpp"
 #include "model/cost.hpp"
+#include "workloads/linear_algebra.hpp"
 #include "workloads/workload.hpp"
 
 namespace tickproof::programs {
@@ -58,14 +59,17 @@ public:
     void upload_image(const cl::Memory& image, std::size_t side, const void* pixels);
     void download_image(const cl::Memory& image, std::size_t side, void* pixels);
 
-    // Sets the arguments, then calls `enqueue(queue, event)`. It does not wait.
-    template <typename Enqueue, typename... Arguments>
-    void launch_with(Enqueue&& enqueue, cl::Kernel& kernel, const Arguments&... arguments) {
+    // Sets the arguments and enqueues it. It does not wait.
+    template <typename... Arguments>
+    void launch(const LaunchShape& shape, cl::Kernel& kernel, const Arguments&... arguments) {
         book(Cost::launch, [&] {
             cl_uint index = 0;
             (kernel.setArg(index++, arguments), ...);
             Issued& command = issue(Cost::launch);
-            enqueue(queue_, &command.event);
+            check(clEnqueueNDRangeKernel(queue_(), kernel(), shape.global.dimensions, nullptr,
+                                         shape.global.items.data(), shape.local.items.data(), 0, nullptr,
+                                         &command.event()),
+                  "clEnqueueNDRangeKernel");
             command.sample.host_enqueued_ns = host_now_ns();
         });
     }
@@ -73,12 +77,7 @@ public:
     // One dimension, rounded up to whole work-groups.
     template <typename... Arguments>
     void launch(cl::Kernel& kernel, std::size_t items, std::size_t group, const Arguments&... arguments) {
-        launch_with(
-            [&](const cl::CommandQueue& queue, cl::Event* event) {
-                queue.enqueueNDRangeKernel(kernel, cl::NullRange, (items + group - 1) / group * group, group,
-                                           nullptr, event);
-            },
-            kernel, arguments...);
+        launch({round_up(items, group), group}, kernel, arguments...);
     }
 
     void wait();

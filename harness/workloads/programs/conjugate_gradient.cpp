@@ -37,8 +37,8 @@ CsrMatrix grid_matrix(std::size_t rows, std::uint64_t seed) {
 // The two layouts of the matrix on the device. Each is prepared once a run, before it is used.
 class CsrLayout {
 public:
-    CsrLayout(Session& session, const CsrMatrix& matrix) : matrix_(matrix) {
-        linear_algebra_kernel(session, "sparse", "csr_product");
+    CsrLayout(DeviceContext& driver, const CsrMatrix& matrix) : matrix_(matrix) {
+        linear_algebra_kernel(driver, "sparse", "csr_product");
     }
 
     void prepare(CallTimer& calls) {
@@ -56,9 +56,7 @@ public:
 
     void multiply(CallTimer& calls, const cl::Memory& x, const cl::Memory& y) const {
         const auto rows = static_cast<cl_uint>(matrix_.row_starts.size() - 1);
-        calls.launch_with([&](const cl::CommandQueue& queue,
-                              cl::Event* event) { launch_csr_product(queue, *kernel_, rows, event); },
-                          *kernel_, *row_starts_, *columns_, *values_, x, y, rows);
+        calls.launch(csr_shape(rows), *kernel_, *row_starts_, *columns_, *values_, x, y, rows);
     }
 
 private:
@@ -71,8 +69,8 @@ private:
 
 class PaddedLayout {
 public:
-    PaddedLayout(Session& session, const CsrMatrix& matrix)
-        : group_(common_group(session, "programs", {"gather", "sum_rows"})),
+    PaddedLayout(DeviceContext& driver, const CsrMatrix& matrix)
+        : group_(common_group(driver, "programs", {"gather", "sum_rows"})),
           rows_(static_cast<cl_uint>(matrix.row_starts.size() - 1)),
           padded_columns_(std::size_t{rows_} * stencil_points),
           padded_values_(padded_columns_.size()) {
@@ -154,9 +152,9 @@ public:
     ConjugateGradient(TrialContext& context, std::size_t size)
         : rows_(static_cast<cl_uint>(size)),
           group_(
-              common_group(context.session(), "programs", {"dot_parts", "sum_parts", "advance", "redirect"})),
+              common_group(context.driver(), "programs", {"dot_parts", "sum_parts", "advance", "redirect"})),
           matrix_(grid_matrix(size, context.seed())),
-          layout_(context.session(), matrix_),
+          layout_(context.driver(), matrix_),
           right_side_(seeded_floats(size, ~context.seed(), -1, 1)),
           zeros_(size),
           reference_(size),
@@ -238,11 +236,11 @@ private:
 };
 
 const Registration<Workload> csr_program{
-    {.name = "program_cg_csr",
+    {.name = workload::Program("cg_csr").name,
      .description = "Conjugate gradient on a CSR matrix: uploaded on every iteration, and resident.",
      .run = sweep<ConjugateGradient<CsrLayout>>}};
 const Registration<Workload> padded_program{
-    {.name = "program_cg_padded",
+    {.name = workload::Program("cg_padded").name,
      .description = "Conjugate gradient on padded rows: uploaded on every iteration, and resident.",
      .run = sweep<ConjugateGradient<PaddedLayout>>}};
 

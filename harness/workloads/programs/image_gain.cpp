@@ -32,7 +32,7 @@ protected:
 
     PictureGain(TrialContext& context, std::size_t side, const char* file, const char* kernel)
         : side_(side),
-          group_(common_group(context.session(), file, {kernel})),
+          group_(common_group(context.driver(), file, {kernel})),
           file_(file),
           kernel_(kernel),
           picture_(seeded_words(side * side, context.seed())),
@@ -126,7 +126,7 @@ private:
 };
 
 void sweep_images(TrialContext& context) {
-    const cl::Device& device = context.session().device();
+    const cl::Device& device = opencl_session(context.driver()).device();
     if (device.getInfo<CL_DEVICE_IMAGE_SUPPORT>() == CL_FALSE) {
         throw Unsupported("the device has no images");
     }
@@ -136,11 +136,11 @@ void sweep_images(TrialContext& context) {
 }
 
 const Registration<Workload> buffer_gain_program{
-    {.name = "program_gain_buffer",
+    {.name = workload::Program("gain_buffer").name,
      .description = "Passes of image gain on buffers: allocated and copied for each, and resident.",
      .run = sweep<BufferGain>}};
 const Registration<Workload> image_gain_program{
-    {.name = "program_gain_image",
+    {.name = workload::Program("gain_image").name,
      .description = "Passes of image gain on images: allocated and copied for each, and resident.",
      .run = sweep_images}};
 

@@ -12,10 +12,10 @@ namespace {
 class ProductChain : public Program {
 public:
     ProductChain(TrialContext& context, std::size_t size)
-        : session_(context.session()),
+        : session_(opencl_session(context.driver())),
           side_(static_cast<cl_uint>(size)),
           source_(kernel_source("product")),
-          binaries_(linear_algebra_kernel(session_, "product", "product")
+          binaries_(unwrap(*linear_algebra_kernel(context.driver(), "product", "product"))
                         .getInfo<CL_KERNEL_PROGRAM>()
                         .getInfo<CL_PROGRAM_BINARIES>()),
           start_(seeded_floats(size * size, context.seed(), -1, 1)),
@@ -76,9 +76,8 @@ private:
                 calls.release_kernels();
                 kernel = &calls.kernel([&] { return make_kernel(origin); });
             }
-            calls.launch_with([&](const cl::CommandQueue& queue,
-                                  cl::Event* event) { launch_product(queue, *kernel, side_, event); },
-                              *kernel, *turns.at(step % 2), factor, *turns.at(1 - step % 2), side_);
+            calls.launch(product_shape(side_), *kernel, *turns.at(step % 2), factor, *turns.at(1 - step % 2),
+                         side_);
         }
         calls.download(*turns[0], answer_);
     }
@@ -95,7 +94,7 @@ private:
 };
 
 const Registration<Workload> product_program{
-    {.name = "program_product",
+    {.name = workload::Program("product").name,
      .description = "A chain of matrix products: built anew, loaded from a binary, and with one kernel.",
      .run = sweep<ProductChain>}};
 

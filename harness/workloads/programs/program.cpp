@@ -92,7 +92,7 @@ private:
 void sweep_sizes(TrialContext& context, MakeProgram make, std::int64_t largest_size) {
     const Timing& timing = context.job().timing;
     Random random(context.seed());
-    context.trial().context_age_ns = context.session().age_ns();
+    context.trial().context_age_ns = context.driver().age_ns();
     for (int variant = 0;
          variant < std::ssize(timing.variants) && timing.variants[variant].size <= largest_size; ++variant) {
         if (SizeRuns(context, variant, make).run(random) > timing.budget_ns &&
@@ -102,10 +102,11 @@ void sweep_sizes(TrialContext& context, MakeProgram make, std::int64_t largest_s
     }
 }
 
-std::size_t common_group(Session& session, const char* file, std::initializer_list<const char*> kernels) {
+std::size_t common_group(DeviceContext& driver, const char* file,
+                         std::initializer_list<const char*> kernels) {
     std::size_t group = std::numeric_limits<std::size_t>::max();
     for (const char* name : kernels) {
-        group = std::min(group, group_size(session, session.kernel(file, name)));
+        group = std::min(group, group_size(driver, *driver.kernel(file, name, "")));
     }
     return group;
 }

@@ -49,7 +49,7 @@ void sweep(TrialContext& context) {
 }
 
 // A power of two that every one of the file's named kernels can use as its work-group size.
-std::size_t common_group(Session& session, const char* file, std::initializer_list<const char*> kernels);
+std::size_t common_group(DeviceContext& driver, const char* file, std::initializer_list<const char*> kernels);
 
 std::vector<std::uint32_t> seeded_words(std::size_t count, std::uint64_t seed);
 std::vector<float> seeded_floats(std::size_t count, std::uint64_t seed, float low, float high);

@@ -24,8 +24,8 @@ constexpr std::size_t most_arguments = 64;
 constexpr std::int64_t buffer_limit_bytes = 4 * gibibyte;
 constexpr std::int64_t most_work_items = std::int64_t{1} << 40;
 
-TomlFile parse_workload(const Job& job) {
-    return {job.text("description"), job.text("file"), "docs/your-kernel.md"};
+TomlFile parse_workload(const workload::UserKernel& user) {
+    return {user.description, user.file, "docs/your-kernel.md"};
 }
 
 std::filesystem::path beside_workload(const Field& field, const std::string& name) {
@@ -159,8 +159,8 @@ Argument read_argument(const Field& table, std::int64_t size) {
     return argument;
 }
 
-WorkSize read_work_size(const Field& field, std::int64_t size) {
-    WorkSize work{.place = field.place()};
+DescribedSize read_work_size(const Field& field, std::int64_t size) {
+    DescribedSize work{.place = field.place()};
     for (const Field& item : field.items(3)) {
         work.items.push_back(read_count(item, size, most_work_items));
     }
@@ -202,8 +202,8 @@ std::vector<int> read_sizes(const Field& field) {
 
 }  // namespace
 
-Description describe(const Job& job, std::int64_t size) {
-    const TomlFile file = parse_workload(job);
+Description describe(const workload::UserKernel& user, std::int64_t size) {
+    const TomlFile file = parse_workload(user);
     const Field top = file.top();
     Description description{.size = size,
                             .kernel = top.at("kernel").text(),
@@ -226,30 +226,29 @@ Description describe(const Job& job, std::int64_t size) {
 }
 
 Job read_workload_file(const std::filesystem::path& path) {
-    Job job{.workload = "user",
-            .texts = {{"file", path},
-                      {"full_path", std::filesystem::absolute(path)},
-                      {"description", read_file(path, description_limit_bytes)}}};
-    const TomlFile file = parse_workload(job);
+    workload::UserKernel user{.file = path,
+                              .full_path = std::filesystem::absolute(path),
+                              .description = read_file(path, description_limit_bytes)};
+    const TomlFile file = parse_workload(user);
     const Field top = file.top();
     top.allow_only({"source", "kernel", "options", "sizes", "global", "local", "argument"}, "a workload");
-    job.texts["kernel"] = top.at("kernel").text();
-    job.lists["sizes"] = read_sizes(top.at("sizes"));
-    for (const int size : job.lists["sizes"]) {
-        describe(job, size);
+    user.kernel = top.at("kernel").text();
+    user.sizes = read_sizes(top.at("sizes"));
+    for (const int size : user.sizes) {
+        describe(user, size);
     }
     const Field source = top.at("source");
     const std::filesystem::path source_path = beside_workload(source, source.text());
-    job.texts["source_file"] = source_path;
+    user.source_file = source_path;
     try {
-        job.texts["source"] = read_file(source_path, source_limit_bytes);
+        user.source = read_file(source_path, source_limit_bytes);
     } catch (const Error& failure) {
         throw source.place().mistake(failure.what(), "Paths start from the workload file's folder.");
     }
-    if (!is_utf8_text(job.texts["source"])) {
+    if (!is_utf8_text(user.source)) {
         throw source.place().mistake(source_path.string() + " is not UTF-8 text", "Save it as UTF-8.");
     }
-    return job;
+    return {.workload = user};
 }
 
 }  // namespace tickproof::user

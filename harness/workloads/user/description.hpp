@@ -7,7 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "model/job.hpp"
+#include "device/backend.hpp"
+#include "model/workloads.hpp"
 #include "system/files.hpp"
 #include "workloads/user/elements.hpp"
 
@@ -23,7 +24,7 @@ struct Content {
 };
 
 struct Argument {
-    enum class Kind { scalar, buffer, local };
+    using Kind = ParameterKind;
     Kind kind = Kind::scalar;
     const ElementType* type = nullptr;
     std::string name;  // optional
@@ -38,7 +39,7 @@ struct Argument {
     std::size_t bytes() const { return length * type->bytes; }
 };
 
-struct WorkSize {
+struct DescribedSize {
     std::vector<std::size_t> items;  // by dimension; empty leaves it to the driver
     FileLine place;
 };
@@ -47,8 +48,8 @@ struct Description {
     std::int64_t size = 0;
     std::string kernel;
     std::string options;
-    WorkSize global;
-    WorkSize local;
+    DescribedSize global;
+    DescribedSize local;
     std::vector<Argument> arguments;
     FileLine kernel_place;
     FileLine source_place;
@@ -59,6 +60,6 @@ struct Description {
 Job read_workload_file(const std::filesystem::path& path);
 
 // What such a job asks for at one size.
-Description describe(const Job& job, std::int64_t size);
+Description describe(const workload::UserKernel& user, std::int64_t size);
 
 }  // namespace tickproof::user

@@ -2,7 +2,6 @@
 #include <cmath>
 #include <memory>
 
-#include "device/opencl/session.hpp"
 #include "model/units.hpp"
 #include "stats/random.hpp"
 #include "workloads/chain.hpp"
@@ -18,134 +17,122 @@ namespace {
 // whose write-back the next kernel would pay for.
 class CacheFlush {
 public:
-    CacheFlush(Session& session, const Device& device);
+    CacheFlush(DeviceContext& driver, const Device& device)
+        : queue_(driver.untimed_queue()),
+          bytes_(bytes_to_read(driver, device)),
+          buffer_(patterned_buffer(driver, bytes_, 0)),
+          kernel_(driver.kernel("pattern", "touch_pattern", "")),
+          group_(group_size(driver, *kernel_)) {
+        kernel_->set_all(buffer_, std::uint32_t{sector_bytes / sizeof(std::uint32_t)});
+    }
 
     std::size_t bytes() const { return bytes_; }
-    void run();
+
+    void run() {
+        queue_.enqueue(op::Launch{kernel_.get(), bytes_ / sector_bytes / group_ * group_, group_}, nullptr,
+                       0);
+        queue_.finish();
+    }
 
 private:
-    Session& session_;
+    // The smallest part of a cache line that a GPU fetches.
+    static constexpr std::size_t sector_bytes = 32;
+
+    // An H100 claims 4 MiB of cache and has 50 MB, and other cards have 256 MiB that they do not mention.
+    static std::size_t bytes_to_read(const DeviceContext& driver, const Device& device) {
+        const auto claimed = static_cast<std::int64_t>(driver.limits().cache_bytes);
+        const std::int64_t least = (device.kind == DeviceKind::cpu ? 64 : 512) * mebibyte;
+        return static_cast<std::size_t>(
+            std::min({std::max(2 * claimed, least), device.max_buffer_bytes, device.memory_bytes / 4}));
+    }
+
+    Queue& queue_;
     std::size_t bytes_;
-    cl::Buffer buffer_;
-    cl::Kernel kernel_;
+    std::unique_ptr<Buffer> buffer_;
+    std::unique_ptr<Kernel> kernel_;
     std::size_t group_;
 };
 
-// The smallest part of a cache line that a GPU fetches.
-constexpr std::size_t sector_bytes = 32;
-
-// An H100 claims 4 MiB of cache and has 50 MB, and other cards have 256 MiB that they do not mention.
-std::size_t flush_bytes(const Session& session, const Device& device) {
-    const auto claimed =
-        static_cast<std::int64_t>(session.device().getInfo<CL_DEVICE_GLOBAL_MEM_CACHE_SIZE>());
-    const std::int64_t least = (device.kind == DeviceKind::cpu ? 64 : 512) * mebibyte;
-    const std::int64_t bytes =
-        std::min({std::max(2 * claimed, least), device.max_buffer_bytes, device.memory_bytes / 4});
-    return static_cast<std::size_t>(bytes);
-}
-
-CacheFlush::CacheFlush(Session& session, const Device& device)
-    : session_(session),
-      bytes_(flush_bytes(session, device)),
-      buffer_(patterned_buffer(session, bytes_, 0)),
-      kernel_(session.kernel("pattern", "touch_pattern")),
-      group_(group_size(session, kernel_)) {
-    kernel_.setArg(0, buffer_);
-    kernel_.setArg<cl_uint>(1, sector_bytes / sizeof(cl_uint));
-}
-
-void CacheFlush::run() {
-    session_.queue().enqueueNDRangeKernel(kernel_, cl::NullRange, bytes_ / sector_bytes / group_ * group_,
-                                          group_);
-    session_.queue().finish();
-}
-
-// Launches the measured command, and in a variant of negative size a chain that lasts about as long. A
-// timer's bias drifts within milliseconds and grows with the kernel's length, so only such a neighbour shares
-// it.
+// Launches the measured command, and as the reference a chain that lasts about as long. A timer's bias drifts
+// within milliseconds and grows with the kernel's length, so only such a neighbour shares it.
 class WithReference : public Command {
 public:
-    WithReference(TrialContext& context, Command& measured);
+    WithReference(TrialContext& context, Command& measured)
+        : measured_(measured), chain_(make_chain(context, {.own_clock = true})) {
+        context.trial().work.clear();  // the variants' sizes are not the chain's steps
+    }
 
-    void prepare(std::size_t index, std::int64_t size) override;
-    cl_int enqueue(const Launch& launch) override { return next_->enqueue(launch); }
-    void settle() override;
-    void verify(std::span<Sample> samples) override;
+    Operation prepare(const NextLaunch& next) override {
+        const bool reference = next.kind == VariantKind::reference;
+        next_ = reference ? chain_.get() : &measured_;
+        // In whole turns of the chain's loop, so that every launch runs the same instructions.
+        const Operation operation = next_->prepare(
+            {.index = next.index, .size = reference ? std::llround(steps_ / 64) * 64 : next.size});
+        prepared_ns_ = host_now_ns();
+        return operation;
+    }
+
+    // Both host times include a launch, so scaling by their ratio closes in on equal lengths within a few
+    // turns.
+    void settle() override {
+        const auto took_ns = static_cast<double>(host_now_ns() - prepared_ns_);
+        if (next_ == &measured_) {
+            measured_ns_ = std::min(took_ns, longest_reference_ns);
+        } else {
+            steps_ = std::clamp(steps_ * measured_ns_ / took_ns, fewest_steps, most_steps);
+        }
+        next_->settle();
+    }
+
+    void verify(std::span<Sample> samples) override {
+        chain_->verify(samples);
+        measured_.verify(samples);
+    }
 
 private:
+    // Beyond this a bias is too small a share to be worth the time.
+    static constexpr double longest_reference_ns = millisecond;
+    static constexpr double fewest_steps = 256;
+    static constexpr double most_steps = 1 << 20;
+
     Command& measured_;
     std::unique_ptr<Command> chain_;
     Command* next_ = nullptr;
     std::int64_t prepared_ns_ = 0;
     double measured_ns_ = 0;  // the host time of its last launch
-    double steps_;
+    double steps_ = fewest_steps;
 };
 
-// Beyond this a bias is too small a share to be worth the time.
-constexpr double longest_reference_ns = millisecond;
-constexpr double fewest_reference_steps = 256;
-constexpr double most_reference_steps = 1 << 20;
-
-WithReference::WithReference(TrialContext& context, Command& measured)
-    : measured_(measured), chain_(make_chain(context)), steps_(fewest_reference_steps) {
-    context.trial().work.clear();  // the variants' sizes are not the chain's steps
-}
-
-void WithReference::prepare(std::size_t index, std::int64_t size) {
-    next_ = size < 0 ? chain_.get() : &measured_;
-    // In whole turns of the chain's loop, so that every launch runs the same instructions.
-    next_->prepare(index, size < 0 ? std::llround(steps_ / 64) * 64 : size);
-    prepared_ns_ = host_now_ns();
-}
-
-// Both host times include a launch, so scaling by their ratio closes in on equal lengths within a few turns.
-void WithReference::settle() {
-    const auto took_ns = static_cast<double>(host_now_ns() - prepared_ns_);
-    if (next_ == &measured_) {
-        measured_ns_ = std::min(took_ns, longest_reference_ns);
-    } else {
-        steps_ = std::clamp(steps_ * measured_ns_ / took_ns, fewest_reference_steps, most_reference_steps);
-    }
-    next_->settle();
-}
-
-void WithReference::verify(std::span<Sample> samples) {
-    chain_->verify(samples);
-    measured_.verify(samples);
-}
-
-// The kernel of a workload file, at the size of the job's first variant. Numbers: `cold` 1 empties the caches
-// before each launch. Labels: `verified` and `in_place`, where they hold.
+// Labels the trial `verified` and `in_place`, where they hold.
 class UserKernel : public Command {
 public:
     explicit UserKernel(TrialContext& context)
         : context_(context),
-          session_(context.session()),
-          description_(describe(context.job(), context.job().timing.variants.front().size)),
-          program_(program_of(session_, context.job(), description_)) {
+          driver_(context.driver()),
+          user_(context.parameters<workload::UserKernel>()),
+          description_(describe(user_, context.job().timing.variants.front().size)),
+          program_(program_of(driver_, user_, description_)) {
         Random random(context.seed());
         for (const Argument& argument : description_.arguments) {
             Slot& slot = slots_.emplace_back(Slot{.argument = &argument});
             if (argument.kind == Argument::Kind::buffer) {
                 slot.initial = initial_bytes(argument, random());
-                slot.buffer = cl::Buffer(session_.context(), CL_MEM_READ_WRITE, argument.bytes());
+                slot.buffer = driver_.allocate(argument.bytes());
             }
             context.progress();
         }
         kernel_ = bound_kernel(description_.kernel);
         reset_buffers();
-        if (context.job().number("cold") != 0) {
+        if (user_.cold) {
             // Filling it takes longer than a trial, so a worker's trials share it.
-            static CacheFlush flush(session_, context.device());
+            static CacheFlush flush(driver_, context.device());
             flush_ = &flush;
             context.record("flush_bytes", static_cast<std::int64_t>(flush.bytes()));
             flush.run();
         }
     }
 
-    void prepare(std::size_t /*index*/, std::int64_t /*size*/) override {}
-
-    cl_int enqueue(const Launch& launch) override { return enqueue_kernel(kernel_, launch); }
+    Operation prepare(const NextLaunch& /*next*/) override { return launch_of(*kernel_); }
 
     void settle() override {
         if (flush_ != nullptr) {
@@ -160,7 +147,7 @@ public:
         if (in_place || std::ranges::any_of(description_.arguments, [](const Argument& argument) {
                 return argument.init && argument.expect;
             })) {
-            run_afresh(kernel_);
+            run_afresh(*kernel_);
             in_place = in_place || inputs_changed();
         }
         if (in_place) {
@@ -188,47 +175,39 @@ private:
     struct Slot {
         const Argument* argument = nullptr;
         std::string initial;
-        cl::Buffer buffer;
+        std::unique_ptr<Buffer> buffer;
     };
 
-    cl::Kernel bound_kernel(const std::string& name) const {
-        cl::Kernel kernel(program_, name.c_str());
-        for (cl_uint index = 0; index < slots_.size(); ++index) {
-            set_argument(kernel, index, *slots_[index].argument, slots_[index].buffer);
+    std::unique_ptr<Kernel> bound_kernel(const std::string& name) const {
+        std::unique_ptr<Kernel> kernel = program_.kernel(name);
+        for (unsigned index = 0; index < slots_.size(); ++index) {
+            set_argument(*kernel, index, *slots_[index].argument, slots_[index].buffer.get());
         }
         return kernel;
     }
 
-    cl_int enqueue_kernel(const cl::Kernel& kernel, const Launch& launch) const {
-        const std::vector<std::size_t>& global = description_.global.items;
-        const std::vector<std::size_t>& local = description_.local.items;
-        return clEnqueueNDRangeKernel(launch.queue, kernel(), static_cast<cl_uint>(global.size()), nullptr,
-                                      global.data(), local.empty() ? nullptr : local.data(),
-                                      launch.wait_count, launch.wait_list, launch.event);
+    Operation launch_of(Kernel& kernel) const {
+        return op::Launch{&kernel, WorkSize(description_.global.items), WorkSize(description_.local.items)};
     }
 
     void reset_buffers() {
         for (const Slot& slot : slots_) {
             if (!slot.initial.empty()) {
-                session_.queue().enqueueWriteBuffer(slot.buffer, CL_TRUE, 0, slot.initial.size(),
-                                                    slot.initial.data());
+                driver_.untimed_queue().run(
+                    op::Write{slot.buffer.get(), {0, slot.initial.size()}, slot.initial.data()});
             }
         }
-        session_.queue().finish();
         context_.progress();
     }
 
-    void run_afresh(const cl::Kernel& kernel) {
+    void run_afresh(Kernel& kernel) {
         reset_buffers();
-        cl::Event done;
-        check(enqueue_kernel(kernel, {.queue = session_.queue()(), .event = &done()}),
-              "clEnqueueNDRangeKernel");
-        done.wait();
+        driver_.untimed_queue().run(launch_of(kernel));
     }
 
     std::string read_back(const Slot& slot) {
         std::string bytes(slot.initial.size(), '\0');
-        session_.queue().enqueueReadBuffer(slot.buffer, CL_TRUE, 0, bytes.size(), bytes.data());
+        driver_.untimed_queue().run(op::Read{slot.buffer.get(), {0, bytes.size()}, bytes.data()});
         context_.progress();
         return bytes;
     }
@@ -244,35 +223,40 @@ private:
         if (expect.kind != Content::Kind::kernel) {
             return bytes_of(*slot.argument, expect);
         }
-        run_afresh(bound_kernel(expect.name));
+        run_afresh(*bound_kernel(expect.name));
         return read_back(slot);
     }
 
     TrialContext& context_;
-    Session& session_;
+    DeviceContext& driver_;
+    workload::UserKernel user_;
     Description description_;
-    cl::Program program_;
+    const KernelProgram& program_;
     std::vector<Slot> slots_;
-    cl::Kernel kernel_;
+    std::unique_ptr<Kernel> kernel_;
     CacheFlush* flush_ = nullptr;
 };
 
-// Tries the file at every size, and labels the trial with any `mistake` and its `remedy`.
-void rehearse(TrialContext& context) {
+// Tries the file at every size.
+void rehearse(TrialContext& context, const workload::UserKernel& user) {
+    DeviceContext& driver = context.driver();
     try {
-        for (const int size : context.job().lists.at("sizes")) {
-            const Description description = describe(context.job(), size);
-            require_fit(context.session(), program_of(context.session(), context.job(), description),
+        for (const int size : user.sizes) {
+            const Description description = describe(user, size);
+            require_fit(context.device(), driver.limits(), program_of(driver, user, description),
                         description);
         }
     } catch (const Error& mistake) {
-        context.trial().labels = {{"mistake", mistake.what()}, {"remedy", mistake.remedy()}};
+        Trial& trial = context.trial();
+        trial.status = Status::bad_input;
+        trial.message = mistake.what();
+        trial.remedy = mistake.remedy();
     }
 }
 
 void run_user_kernel(TrialContext& context) {
-    if (context.job().number("rehearsal") != 0) {
-        rehearse(context);
+    if (const auto user = context.parameters<workload::UserKernel>(); user.rehearsal) {
+        rehearse(context, user);
     } else if (context.job().timing.variants.size() == 1) {
         sample_command<UserKernel>(context);
     } else {
@@ -283,7 +267,7 @@ void run_user_kernel(TrialContext& context) {
 }
 
 const Registration<Workload> user_workload{
-    {.name = "user",
+    {.name = workload::UserKernel::name,
      .description = "Your own kernel, from the file given with --workload.",
      .run = run_user_kernel}};
 

@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 from support.program import FAIL, INCONCLUSIVE, PASS, WRONG_CALL, Run, tickproof
 
+pytestmark = pytest.mark.fast
+
 CASES = Path(os.environ.get("TICKPROOF_CASES", Path(__file__).parents[3] / "shared/cases"))
 
 

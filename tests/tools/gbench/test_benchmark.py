@@ -3,6 +3,7 @@
 import pytest
 from support.benchmark import benchmark_rows
 from support.build import BUILD
+from support.machine import require_counts
 
 CASES = BUILD / "launch_cases"
 
@@ -34,9 +35,8 @@ def test_a_transfer_is_not_corrected_by_the_bias_of_kernels(rows):
 
 
 def test_events_are_counted_for_each_launch_on_threads_that_the_driver_started_earlier(rows):
+    require_counts("page-faults")
     row = rows["counted"]
-    if "perf_event_paranoid" in row.get("error_message", ""):
-        pytest.skip(row["error_message"])
     assert 100 <= count_of(row, "page-faults") < 150
     # No CPU takes the kernel's 500,000 dependent steps faster, and the caller's own thread uses far less.
     assert row["task-clock"] > 300e3

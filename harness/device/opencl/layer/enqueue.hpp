@@ -9,13 +9,9 @@
 #include <utility>
 
 #include "device/opencl/layer/layer.hpp"
+#include "device/operation.hpp"
 
 namespace tickproof::layers {
-
-enum class CommandType { kernel, read, write, copy, fill, map, marker };
-constexpr std::array<std::string_view, 7> spellings(CommandType /*tag*/) {
-    return {"kernel", "read", "write", "copy", "fill", "map", "marker"};
-}
 
 // What the many clEnqueue* calls have in common.
 struct Enqueue {

@@ -9,8 +9,8 @@
 #include <cstdlib>
 #include <memory>
 
+#include "device/faults/chooser.hpp"
 #include "device/opencl/layer/handle_table.hpp"
-#include "tools/selftest/layer/chooser.hpp"
 #include "tools/selftest/layer/device_timer.hpp"
 #include "tools/selftest/layer/real_costs.hpp"
 #include "tools/selftest/layer/timeline.hpp"
@@ -35,32 +35,6 @@ bool planted(Kind kind) {
     return std::ranges::find(state->faults, kind, &FaultSpec::kind) != state->faults.end();
 }
 
-// The faults that act before the driver is called. Gives the status that the call is to fail with, if any.
-cl_int misbehave(const Decision& decision) {
-    if (decision.find(Kind::print) != nullptr) {
-        for (std::FILE* stream : {stdout, stderr}) {
-            std::fputs("fault layer: {\"noise\": <b>from a talkative driver</b>\n", stream);
-            std::fflush(stream);
-        }
-    }
-    if (decision.find(Kind::crash) != nullptr) {
-        // A driver's compiler may have a handler that would swallow a signal with no bad access behind it.
-        std::signal(SIGSEGV, SIG_DFL);
-        std::raise(SIGSEGV);
-    }
-    while (decision.find(Kind::hang) != nullptr) {
-        pause();
-    }
-    return decision.find(Kind::error) != nullptr ? CL_OUT_OF_RESOURCES : CL_SUCCESS;
-}
-
-void corrupt(std::span<std::byte> data, How how) {
-    constexpr std::byte flipped_bits{0x55};
-    for (std::byte& byte : how == How::byte && !data.empty() ? data.subspan(data.size() / 2, 1) : data) {
-        byte ^= flipped_bits;
-    }
-}
-
 // Takes over the event, and shares it with the program if that asked for one.
 void follow(const Enqueue& command, cl_event event, const std::shared_ptr<Record>& record) {
     record->event = event;
@@ -80,13 +54,14 @@ struct Injector {
     static cl_int enqueue(Enqueue& command, const Forward& forward) {
         const auto launches = state->kernels.find(command.kernel);
         const bool stamped = command.event != nullptr && is_profiled(command.queue);
-        const auto record = std::make_shared<Record>(
-            Record{.decision = state->chooser.decide(command, stamped, launches ? (*launches)++ : 0),
-                   .type = command.type,
-                   .queue = command.queue,
-                   .enqueued_ns = now_ns()});
-        if (const cl_int status = misbehave(record->decision); status != CL_SUCCESS) {
-            return status;
+        const auto record = std::make_shared<Record>(Record{
+            {state->chooser.decide(command.type, command.blocking, stamped, launches ? (*launches)++ : 0),
+             command.type},
+            command.queue,
+            nullptr,
+            now_ns()});
+        if (!misbehave(record->decision)) {
+            return CL_OUT_OF_RESOURCES;
         }
         const FaultSpec* wrong = record->decision.find(Kind::wrong_answer);
         cl_event event = nullptr;

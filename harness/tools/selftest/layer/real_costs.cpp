@@ -5,8 +5,8 @@
 #include <deque>
 #include <string>
 
+#include "device/faults/injection.hpp"
 #include "tools/selftest/layer/extra_work.hpp"
-#include "tools/selftest/layer/timeline.hpp"
 
 namespace tickproof::layers {
 namespace {

@@ -2,11 +2,14 @@
 
 #include <vector>
 
-#include "tools/selftest/layer/spec.hpp"
+#include "device/faults/spec.hpp"
+#include "device/opencl/layer/enqueue.hpp"
 
 // The faults that cost real time and forge nothing: `delay`, `build` and `work`. They follow no event, so
 // that they add no time but their own.
 namespace tickproof::layers {
+
+using namespace faults;
 
 constexpr bool is_real_cost(Kind kind) {
     return kind == Kind::delay || kind == Kind::build || kind == Kind::work;

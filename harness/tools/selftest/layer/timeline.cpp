@@ -11,9 +11,6 @@ namespace {
 
 // A program that never waits has its finished commands dropped once this many are pending.
 constexpr std::size_t most_pending = 16'384;
-// A sleep overshoots by up to this much, so the end of a hold is spun.
-constexpr std::int64_t spin_ns = 300'000;
-
 bool has_ended(cl_event event) {
     cl_int status = CL_COMPLETE;
     next().clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
@@ -33,14 +30,6 @@ void read_times(Record& record) {
         record.times[stamp] = record.times[Stamp::end];  // OpenCL 1.2 has no COMPLETE
     }
     record.stamped = true;
-}
-
-// Without stamps, a command's duration is taken as its part of the host time that its batch took.
-std::int64_t extra_ns(const Record& record, std::int64_t host_part_ns) {
-    const std::int64_t duration_ns = record.stamped ? record.times.duration_ns() : host_part_ns;
-    return record.decision.extra_ns +
-           std::llround(record.decision.extra_share *
-                        static_cast<double>(std::max<std::int64_t>(0, duration_ns)));
 }
 
 }  // namespace
@@ -102,16 +91,12 @@ void Timeline::settle_complete(Queue& queue, const Record* awaited) {
         }
     }
     const std::int64_t seen_ns = now_ns();
-    std::vector<Record*> stamped;
+    std::vector<Injected*> stamped;
     for (const auto& record : ended) {
         read_times(*record);
         next().clReleaseEvent(record->event);
-        const std::int64_t inherited_ns = record->batched ? queue.lag_ns : 0;
-        const std::int64_t own_ns =
-            extra_ns(*record, (seen_ns - ended.front()->enqueued_ns) / std::ssize(ended));
-        record->times.shift_from(Stamp::start, inherited_ns);
-        record->times.shift_from(Stamp::end, own_ns);
-        queue.lag_ns = inherited_ns + own_ns;
+        queue.lag_ns =
+            record->add_lag(queue.lag_ns, (seen_ns - ended.front()->enqueued_ns) / std::ssize(ended));
         record->ready_ns = seen_ns + queue.lag_ns;
         queue.ready_ns = std::max(queue.ready_ns, record->ready_ns);
         record->settled = true;
@@ -120,14 +105,6 @@ void Timeline::settle_complete(Queue& queue, const Record* awaited) {
         }
     }
     forger_.forge(stamped);
-}
-
-void hold_until(std::int64_t ready_ns) {
-    for (std::int64_t left_ns = ready_ns - now_ns(); left_ns > 0; left_ns = ready_ns - now_ns()) {
-        if (left_ns > spin_ns) {
-            std::this_thread::sleep_for(std::chrono::nanoseconds(left_ns - spin_ns));
-        }
-    }
 }
 
 }  // namespace tickproof::layers

@@ -7,14 +7,23 @@
 #include <span>
 #include <unordered_map>
 
-#include "tools/selftest/layer/forger.hpp"
+#include "device/faults/forger.hpp"
+#include "device/opencl/layer/layer.hpp"
 
 namespace tickproof::layers {
 
+using namespace faults;
+
+// One command. Its stamps are worked out once, when it is first seen to be complete, so queries agree.
+struct Record : Injected {
+    cl_command_queue queue = nullptr;
+    cl_event event = nullptr;
+    std::int64_t enqueued_ns = 0;
+    bool settled = false;
+    std::int64_t ready_ns = 0;  // the host time before which no wait for it may return
+};
+
 // Follows each queue's commands from enqueue to completion, and settles what they report. Thread-safe.
-//
-// Slowness is a lag. A slowed command's END moves, the commands queued behind it move as far, and a wait
-// for any of them returns that much late. Host time and event time so agree on any driver.
 class Timeline {
 public:
     explicit Timeline(std::span<const FaultSpec> faults) : forger_(faults) {}
@@ -47,8 +56,5 @@ private:
     Forger forger_;
     std::unordered_map<cl_command_queue, Queue> queues_;
 };
-
-// Returns at that host time, to within a microsecond or so on an idle machine.
-void hold_until(std::int64_t ready_ns);
 
 }  // namespace tickproof::layers

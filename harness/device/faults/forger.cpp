@@ -1,10 +1,10 @@
-#include "tools/selftest/layer/forger.hpp"
+#include "device/faults/forger.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
-namespace tickproof::layers {
+namespace tickproof::faults {
 namespace {
 
 // What one real driver answers for every event.
@@ -18,9 +18,9 @@ std::int64_t scaled(std::int64_t span_ns, double factor) {
 
 // Gives all but `by` of a command's time to its predecessor. One that has given its own time away takes
 // none, or a batch of equal kernels would read almost true.
-void credit_neighbours(std::span<Record* const> batch) {
-    Record* taker = nullptr;
-    for (Record* record : batch) {
+void credit_neighbours(std::span<Injected* const> batch) {
+    Injected* taker = nullptr;
+    for (Injected* record : batch) {
         const FaultSpec* fault = record->decision.find(Kind::neighbour);
         if (fault == nullptr || !record->batched || taker == nullptr || taker->type != record->type) {
             taker = record;
@@ -33,9 +33,9 @@ void credit_neighbours(std::span<Record* const> batch) {
 }
 
 // Swaps the execution of a marker with that of the one before it. Each event stays in order by itself.
-void reverse_markers(std::span<Record* const> batch) {
-    Record* earlier = nullptr;
-    for (Record* record : batch) {
+void reverse_markers(std::span<Injected* const> batch) {
+    Injected* earlier = nullptr;
+    for (Injected* record : batch) {
         const bool chosen = record->decision.find(Kind::reversed) != nullptr;
         if (!chosen || earlier == nullptr || earlier->type != record->type) {
             earlier = chosen || record->type == CommandType::marker ? record : earlier;
@@ -53,15 +53,15 @@ void reverse_markers(std::span<Record* const> batch) {
 
 }  // namespace
 
-void Forger::forge(std::span<Record* const> batch) {
+void Forger::forge(std::span<Injected* const> batch) {
     credit_neighbours(batch);
     reverse_markers(batch);
-    for (Record* record : batch) {
+    for (Injected* record : batch) {
         forge_event(*record);
     }
 }
 
-void Forger::forge_event(Record& record) {
+void Forger::forge_event(Injected& record) {
     Times& times = record.times;
     for (const FaultSpec* fault : record.decision.faults) {
         const std::int64_t duration_ns = times.duration_ns();
@@ -114,4 +114,4 @@ std::uint64_t Forger::device_timer(std::uint64_t true_ns) {
     return reading;
 }
 
-}  // namespace tickproof::layers
+}  // namespace tickproof::faults

@@ -5,17 +5,17 @@
 #include <string>
 
 #include "device/opencl/events.hpp"
-#include "workloads/stepper.hpp"
+#include "workloads/opencl/stepper.hpp"
 #include "workloads/workload.hpp"
 
 namespace tickproof {
 namespace {
 
-// Up to the number `repeats`, and at least once, until `budget_ns` is spent.
 template <typename Make, typename Use>
 void time_lifetimes(TrialContext& context, const std::string& object, Make make, Use use) {
-    const std::int64_t limit_ns = host_now_ns() + context.job().number("budget_ns");
-    for (std::int64_t made = 0; made < context.job().number("repeats"); ++made) {
+    const auto parameters = context.parameters<workload::Contexts>();  // Objects has these too
+    const std::int64_t limit_ns = host_now_ns() + parameters.budget_ns;
+    for (std::int64_t made = 0; made < parameters.repeats; ++made) {
         auto handle = context.timed(object + "_create_ns", make);
         use(handle);
         context.timed(object + "_release_ns", [&] { handle = decltype(handle)(); });
@@ -29,15 +29,15 @@ constexpr auto leave_unused = [](const auto& /*handle*/) {};
 
 // The session's context stays alive, so the driver's own start and shutdown are no part of these.
 void time_contexts(TrialContext& context) {
-    const cl::Device& device = context.session().device();
+    const cl::Device& device = opencl_session(context.driver()).device();
     time_lifetimes(
         context, "context", [&] { return cl::Context(device); }, leave_unused);
 }
 
 // Drivers allocate at first use, and a buffer that was never used has nothing to release.
 void time_buffers(TrialContext& context) {
-    Session& session = context.session();
-    const auto bytes = static_cast<std::size_t>(context.job().number("bytes"));
+    Session& session = opencl_session(context.driver());
+    const auto bytes = static_cast<std::size_t>(context.parameters<workload::Objects>().bytes);
     std::size_t made = 0;
     const auto use = [&](const cl::Buffer& buffer) {
         const cl_uint word = pattern_word(static_cast<cl_uint>(context.seed()), made++);
@@ -45,14 +45,15 @@ void time_buffers(TrialContext& context) {
             session.queue().enqueueFillBuffer(buffer, word, 0, bytes);
             session.queue().finish();
         });
-        verify_buffer(session, buffer, {0, bytes}, [word](std::size_t /*index*/) { return word; });
+        verify_buffer(context.driver(), *wrap(buffer), {0, bytes},
+                      [word](std::size_t /*index*/) { return word; });
     };
     time_lifetimes(
         context, "buffer", [&] { return cl::Buffer(session.context(), CL_MEM_READ_WRITE, bytes); }, use);
 }
 
 void time_objects(TrialContext& context) {
-    Session& session = context.session();
+    Session& session = opencl_session(context.driver());
     const std::string source = kernel_source("advance");
     const cl::Program built = session.kernel("advance", "advance").getInfo<CL_KERNEL_PROGRAM>();
     time_lifetimes(
@@ -68,7 +69,7 @@ void time_objects(TrialContext& context) {
 // Programs make these calls in their inner loops. Each is too short for the host clock, so it is timed in
 // bursts.
 void time_cheap_calls(TrialContext& context) {
-    Session& session = context.session();
+    Session& session = opencl_session(context.driver());
     const cl::Device& device = session.device();
     const cl::CommandQueue& queue = session.queue(true);
     const cl::Platform platform(device.getInfo<CL_DEVICE_PLATFORM>());
@@ -110,14 +111,14 @@ void time_cheap_calls(TrialContext& context) {
         {"clCreateUserEvent", [&] { cl::UserEvent(session.context()).setStatus(CL_COMPLETE); }},
         {"clFlush", [&] { queue.flush(); }},
         {"clFinish", [&] { queue.finish(); }}};
-    const std::int64_t calls_a_burst = context.job().number("calls");
+    const auto parameters = context.parameters<workload::CheapCalls>();
     for (const auto& [name, call] : calls) {
         call();  // the first may set something up
     }
-    for (std::int64_t burst = 0; burst < context.job().number("bursts"); ++burst) {
+    for (std::int64_t burst = 0; burst < parameters.bursts; ++burst) {
         for (const auto& entry : calls) {
             context.timed(entry.first + "_burst_ns", [&] {
-                for (std::int64_t made = 0; made < calls_a_burst; ++made) {
+                for (std::int64_t made = 0; made < parameters.calls; ++made) {
                     entry.second();
                 }
             });
@@ -125,13 +126,12 @@ void time_cheap_calls(TrialContext& context) {
     }
 }
 
-// Numbers: `builds`; `warm_up` 1 first makes one that is recorded apart; `unseen` 1 gives each new source.
 void time_builds(TrialContext& context) {
-    Session& session = context.session();
-    const Job& job = context.job();
-    for (std::int64_t build = -job.number("warm_up"); build < job.number("builds"); ++build) {
+    Session& session = opencl_session(context.driver());
+    const auto parameters = context.parameters<workload::Builds>();
+    for (std::int64_t build = parameters.warm_up ? -1 : 0; build < parameters.builds; ++build) {
         // Not from the seed, or a run that is repeated would find its programs cached.
-        const cl_uint salt = job.number("unseen") != 0 ? std::random_device()() : 1;
+        const cl_uint salt = parameters.unseen ? std::random_device()() : 1;
         const std::string source = fmt::format("#define SALT {}u\n{}", salt, kernel_source("advance"));
         const cl::Program program = context.timed(build < 0 ? "warm_up_build_ns" : "build_ns",
                                                   [&] { return build_program(session.context(), source); });
@@ -141,21 +141,22 @@ void time_builds(TrialContext& context) {
     }
 }
 
-const Registration<Workload> contexts_workload{
-    {.name = "contexts", .description = "Creates and releases contexts.", .run = time_contexts}};
+const Registration<Workload> contexts_workload{{.name = workload::Contexts::name,
+                                                .description = "Creates and releases contexts.",
+                                                .run = time_contexts}};
 
 const Registration<Workload> objects_workload{
-    {.name = "objects",
+    {.name = workload::Objects::name,
      .description = "Creates and releases queues, programs, kernels and buffers.",
      .run = time_objects}};
 
 const Registration<Workload> calls_workload{
-    {.name = "cheap_calls",
+    {.name = workload::CheapCalls::name,
      .description = "Queries objects, sets an argument, and flushes and finishes an empty queue.",
      .run = time_cheap_calls}};
 
 const Registration<Workload> builds_workload{
-    {.name = "builds",
+    {.name = workload::Builds::name,
      .description = "Builds a small program, from source that is new or that the driver has seen.",
      .run = time_builds}};
 

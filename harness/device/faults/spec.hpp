@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
-#include "device/opencl/layer/enqueue.hpp"
+#include "device/operation.hpp"
 
-namespace tickproof::layers {
+namespace tickproof::faults {
 
 enum class Kind {
     // Wrong stamps on chosen events
@@ -89,4 +89,4 @@ struct FaultSpec {
 // Parses `KIND[:key=value,...][;...]`. Throws Error, naming the part at fault and what is allowed there.
 std::vector<FaultSpec> parse_faults(std::string_view text);
 
-}  // namespace tickproof::layers
+}  // namespace tickproof::faults

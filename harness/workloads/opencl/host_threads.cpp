@@ -9,7 +9,7 @@
 
 #include "model/units.hpp"
 #include "stats/random.hpp"
-#include "workloads/stepper.hpp"
+#include "workloads/opencl/stepper.hpp"
 #include "workloads/workload.hpp"
 
 namespace tickproof {
@@ -51,12 +51,11 @@ std::int64_t launch_together_ns(std::span<Stepper> steppers, std::int64_t launch
     return whole.end_ns - whole.begin_ns;
 }
 
-// List `threads`: the counts to try, in each of the number `rounds`, or until `budget_ns` is spent. Every
-// thread makes `launches`, with an event for the last alone, on a queue, kernel and buffer of its own.
+// Only a thread's last launch has an event.
 void launch_from_threads(TrialContext& context) {
-    Session& session = context.session();
-    std::vector<int> counts = context.job().lists.at("threads");
-    const std::int64_t launches = context.job().number("launches");
+    Session& session = opencl_session(context.driver());
+    const auto parameters = context.parameters<workload::LaunchThreads>();
+    std::vector<int> counts = parameters.threads;
     std::vector<Stepper> steppers;
     for (int thread = 0; thread < std::ranges::max(counts); ++thread) {
         steppers.emplace_back(session.queue(false, thread), session.kernel("advance", "advance"),
@@ -64,12 +63,12 @@ void launch_from_threads(TrialContext& context) {
         launch_burst(steppers.back(), 1);  // a driver may compile at the first launch
     }
     Random random(context.seed());
-    const std::int64_t limit_ns = host_now_ns() + context.job().number("budget_ns");
-    for (std::int64_t round = 0; round < context.job().number("rounds"); ++round) {
+    const std::int64_t limit_ns = host_now_ns() + parameters.budget_ns;
+    for (std::int64_t round = 0; round < parameters.rounds; ++round) {
         shuffle(counts, random);
         for (const int count : counts) {
             context.record(fmt::format("threads_{}_ns", count),
-                           launch_together_ns(std::span(steppers).first(count), launches));
+                           launch_together_ns(std::span(steppers).first(count), parameters.launches));
             context.progress();
         }
         if (host_now_ns() > limit_ns) {
@@ -102,9 +101,9 @@ void time_wait(TrialContext& context, Stepper& stepper, const std::string& way, 
     context.progress();
 }
 
-// Numbers: `steps` of the kernel that is waited for, in each way, in each of the `rounds`.
 void wait_for_kernels(TrialContext& context) {
-    Session& session = context.session();
+    Session& session = opencl_session(context.driver());
+    const auto parameters = context.parameters<workload::Waiting>();
     const auto stepper_of = [&](std::int64_t steps) {
         return Stepper(session.queue(), session.kernel("advance", "advance"), context.seed(),
                        static_cast<cl_uint>(steps));
@@ -112,8 +111,8 @@ void wait_for_kernels(TrialContext& context) {
     Stepper first = stepper_of(1);  // a driver may compile at the first launch
     first.launch();
     first.verify();
-    Stepper stepper = stepper_of(context.job().number("steps"));
-    for (std::int64_t round = 0; round < context.job().number("rounds"); ++round) {
+    Stepper stepper = stepper_of(parameters.steps);
+    for (std::int64_t round = 0; round < parameters.rounds; ++round) {
         time_wait(context, stepper, "events", [](const cl::Event& done) { done.wait(); });
         time_wait(context, stepper, "finish", [&](const cl::Event& /*done*/) { stepper.finish(); });
         time_wait(context, stepper, "read", [&](const cl::Event& /*done*/) { stepper.read(); });
@@ -122,12 +121,12 @@ void wait_for_kernels(TrialContext& context) {
 }
 
 const Registration<Workload> launch_threads_workload{
-    {.name = "launch_threads",
+    {.name = workload::LaunchThreads::name,
      .description = "Host threads launch tiny kernels as fast as they can.",
      .run = launch_from_threads}};
 
 const Registration<Workload> waiting_workload{
-    {.name = "waiting",
+    {.name = workload::Waiting::name,
      .description = "Reads the CPU time that each way of waiting for a kernel takes.",
      .run = wait_for_kernels}};
 

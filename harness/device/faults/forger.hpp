@@ -4,9 +4,9 @@
 #include <optional>
 #include <span>
 
-#include "tools/selftest/layer/record.hpp"
+#include "device/faults/injection.hpp"
 
-namespace tickproof::layers {
+namespace tickproof::faults {
 
 // Turns true stamps into false ones. It calls no driver.
 class Forger {
@@ -14,13 +14,13 @@ public:
     explicit Forger(std::span<const FaultSpec> faults) : faults_(faults) {}
 
     // The commands of one queue that were found complete together, in order. Each has its times.
-    void forge(std::span<Record* const> batch);
+    void forge(std::span<Injected* const> batch);
 
     // What the device's timer reads when asked directly.
     std::uint64_t device_timer(std::uint64_t true_ns);
 
 private:
-    void forge_event(Record& record);
+    void forge_event(Injected& record);
     std::uint64_t read_clock(std::uint64_t true_ns, Stamp stamp);
 
     std::span<const FaultSpec> faults_;
@@ -29,4 +29,4 @@ private:
     std::optional<Times> previous_;
 };
 
-}  // namespace tickproof::layers
+}  // namespace tickproof::faults

@@ -1,4 +1,4 @@
-#include "tools/selftest/layer/spec.hpp"
+#include "device/faults/spec.hpp"
 
 #include <algorithm>
 #include <charconv>
@@ -8,7 +8,7 @@
 #include "model/error.hpp"
 #include "model/names.hpp"
 
-namespace tickproof::layers {
+namespace tickproof::faults {
 namespace {
 
 using Words = std::vector<std::string_view>;
@@ -185,4 +185,4 @@ std::vector<FaultSpec> parse_faults(std::string_view text) {
     return faults;
 }
 
-}  // namespace tickproof::layers
+}  // namespace tickproof::faults

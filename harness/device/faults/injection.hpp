@@ -2,12 +2,13 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <vector>
 
+#include "device/faults/spec.hpp"
 #include "model/trial.hpp"
-#include "tools/selftest/layer/spec.hpp"
 
-namespace tickproof::layers {
+namespace tickproof::faults {
 
 // The five stamps of one event.
 struct Times {
@@ -41,18 +42,27 @@ struct Decision {
     }
 };
 
-// One command. Its stamps are worked out once, when it is first seen to be complete, so queries agree.
-struct Record {
+// One command under injected faults.
+struct Injected {
     Decision decision;
     CommandType type = CommandType::kernel;
-    cl_command_queue queue = nullptr;
-    cl_event event = nullptr;
-    std::int64_t enqueued_ns = 0;
     bool batched = false;  // its predecessor had not been waited for
-    bool settled = false;
-    std::int64_t ready_ns = 0;  // the host time before which no wait for it may return
-    bool stamped = false;       // the driver gave its times
+    bool stamped = false;  // the driver gave its times
     Times times;
+
+    // Slowness is a lag. A slowed command's END moves, the commands queued behind it move as far, and a wait
+    // for any of them returns that much late, so host time and event time agree on any driver. Applies the
+    // lag that its queue had, and returns what it has now. Without stamps, `host_part_ns` stands for its
+    // duration.
+    std::int64_t add_lag(std::int64_t queue_lag_ns, std::int64_t host_part_ns);
 };
 
-}  // namespace tickproof::layers
+// The faults that act before the driver is called: it prints, crashes or hangs. False if the call is to fail.
+bool misbehave(const Decision& decision);
+
+void corrupt(std::span<std::byte> data, How how);
+
+// Returns at that host time, to within a microsecond or so on an idle machine.
+void hold_until(std::int64_t ready_ns);
+
+}  // namespace tickproof::faults

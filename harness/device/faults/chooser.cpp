@@ -1,24 +1,27 @@
-#include "tools/selftest/layer/chooser.hpp"
+#include "device/faults/chooser.hpp"
 
 #include <algorithm>
 
-namespace tickproof::layers {
+namespace tickproof::faults {
 namespace {
 
 // A slowdown levels off after this many times its `launches`, so that a long series still ends.
 constexpr double longest_slowdown = 10;
 
-bool can_touch(const FaultSpec& fault, const Enqueue& command, bool stamped) {
-    if (fault.command && fault.command != command.type) {
+bool can_touch(const FaultSpec& fault, CommandType type, bool blocking, bool stamped) {
+    if (fault.command && fault.command != type) {
         return false;
     }
     switch (fault.kind) {
         case Kind::warmup:
         case Kind::slowdown:
-            return command.type == CommandType::kernel;
+        case Kind::work:
+            return type == CommandType::kernel;
         case Kind::wrong_answer:
-            return fault.how == How::skip ? command.type == CommandType::kernel
-                                          : command.blocking && command.type != CommandType::write;
+            return fault.how == How::skip ? type == CommandType::kernel
+                                          : blocking && type != CommandType::write;
+        case Kind::delay:
+            return stamped || fault.queue == Queues::all;
         case Kind::stall:
         case Kind::modes:
         case Kind::crash:
@@ -33,12 +36,12 @@ bool can_touch(const FaultSpec& fault, const Enqueue& command, bool stamped) {
 
 }  // namespace
 
-Decision Chooser::decide(const Enqueue& command, bool stamped, std::int64_t launch) {
+Decision Chooser::decide(CommandType type, bool blocking, bool stamped, std::int64_t launch) {
     const std::lock_guard lock(mutex_);
     Decision decision;
     for (std::size_t index = 0; index < faults_.size(); ++index) {
         const FaultSpec& fault = faults_[index];
-        if (!can_touch(fault, command, stamped)) {
+        if (!can_touch(fault, type, blocking, stamped)) {
             continue;
         }
         if (fault.chooses(++seen_[index])) {
@@ -57,6 +60,8 @@ double Chooser::extra_share(const FaultSpec& fault, std::int64_t launch) {
             return (fault.factor - 1) * std::max(0.0, 1 - progress);
         case Kind::slowdown:
             return (fault.factor - 1) * std::min(progress, longest_slowdown);
+        case Kind::work:
+            return fault.factor - 1;
         case Kind::modes:
             return std::bernoulli_distribution(fault.share)(random_) ? fault.factor - 1 : 0;
         default:
@@ -64,4 +69,4 @@ double Chooser::extra_share(const FaultSpec& fault, std::int64_t launch) {
     }
 }
 
-}  // namespace tickproof::layers
+}  // namespace tickproof::faults

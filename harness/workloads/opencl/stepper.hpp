@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "device/opencl/backend.hpp"
 #include "model/error.hpp"
 #include "workloads/pattern.hpp"
 

@@ -1,0 +1,180 @@
+// All that the timing loop and most workloads know of a device API. A back end implements these classes and
+// joins backends(). A call that fails throws Error; one that the device cannot do throws Unsupported.
+#pragma once
+
+#include <exception>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "device/operation.hpp"
+#include "model/device.hpp"
+#include "model/trial.hpp"
+#include "system/time.hpp"
+
+namespace tickproof {
+
+// Memory on the device.
+class Buffer {
+public:
+    virtual ~Buffer() = default;
+};
+
+// Host memory that the device reaches without a staging copy. Its contents start undefined.
+class PinnedMemory {
+public:
+    virtual ~PinnedMemory() = default;
+    virtual void* data() const = 0;
+};
+
+struct DeviceLimits {
+    std::size_t largest_group = 0;
+    std::array<std::size_t, 3> largest_group_sides{};
+    std::size_t local_memory_bytes = 0;
+    std::size_t cache_bytes = 0;  // as the driver claims
+    bool double_precision = false;
+};
+
+struct KernelLimits {
+    std::size_t largest_group = 0;
+    std::array<std::size_t, 3> required_group{};  // zeros where the source requires none
+    std::size_t local_memory_bytes = 0;
+};
+
+enum class ParameterKind { scalar, buffer, local };
+
+// As the kernel's source declares it.
+struct KernelParameter {
+    std::string name;
+    std::string type;
+    ParameterKind kind = ParameterKind::scalar;
+};
+
+// A kernel with its arguments, which stay set. Setting one allocates nothing.
+class Kernel {
+public:
+    virtual ~Kernel() = default;
+
+    virtual void set_bytes(unsigned index, const void* bytes, std::size_t size) = 0;
+    virtual void set_buffer(unsigned index, const Buffer* buffer) = 0;
+    virtual void set_local_memory(unsigned index, std::size_t bytes) = 0;
+
+    virtual KernelLimits limits() const = 0;
+    // An entry is empty where the driver does not tell.
+    virtual std::vector<std::optional<KernelParameter>> parameters() const = 0;
+
+    template <typename Scalar>
+    void set(unsigned index, Scalar value) {
+        set_bytes(index, &value, sizeof value);
+    }
+    void set(unsigned index, const std::unique_ptr<Buffer>& buffer) { set_buffer(index, buffer.get()); }
+
+    // From the first on.
+    void set_all(const auto&... arguments) {
+        unsigned index = 0;
+        (set(index++, arguments), ...);
+    }
+};
+
+// Built from the user's own source.
+class KernelProgram {
+public:
+    virtual ~KernelProgram() = default;
+    virtual std::vector<std::string> kernel_names() const = 0;
+    virtual std::unique_ptr<Kernel> kernel(const std::string& name) const = 0;
+};
+
+// Slots for the events of one batch, on any of a context's queues. Using them allocates nothing.
+class EventSlots {
+public:
+    virtual ~EventSlots() = default;
+
+    // For the first `count`. Some drivers' call to finish a queue does not wait, so all waiting ends here.
+    virtual void wait(std::size_t count) = 0;
+    // Another thread may ask.
+    virtual bool is_complete(std::size_t slot) const = 0;
+    // Sets the sample's stamps, or else its duration, as the driver gives them.
+    virtual void read_timing(std::size_t slot, Sample& sample) = 0;
+    virtual void release(std::size_t slot) = 0;
+};
+
+// In order.
+class Queue {
+public:
+    virtual ~Queue() = default;
+
+    // The call that the host clock brackets. Its event goes into that slot, or nowhere.
+    virtual void enqueue(const Operation& operation, EventSlots* events, std::size_t slot) = 0;
+    // For untimed work: returns when it is done.
+    virtual void run(const Operation& operation) = 0;
+
+    // The next command, and so all after it, cannot start until release(), which never throws.
+    virtual void hold() = 0;
+    virtual void release() noexcept = 0;
+
+    virtual void flush() = 0;
+    virtual void finish() = 0;
+};
+
+// One process's context on the device under test, with the queues and programs that its trials share.
+class DeviceContext {
+public:
+    virtual ~DeviceContext() = default;
+
+    virtual DeviceLimits limits() const = 0;
+    virtual std::unique_ptr<Buffer> allocate(std::size_t bytes) = 0;
+    virtual std::unique_ptr<PinnedMemory> pin(std::size_t bytes) = 0;
+
+    // A kernel of kernels/FILE.cl, whose program is built once for each set of options.
+    virtual std::unique_ptr<Kernel> kernel(const std::string& file, const std::string& name,
+                                           const std::string& options) = 0;
+    // Throws Error with the build log.
+    virtual std::unique_ptr<KernelProgram> build(const std::string& source, const std::string& options) = 0;
+
+    // Made on first use. The driver times the commands of a `timed` one.
+    virtual Queue& queue(bool timed, int index) = 0;
+    virtual std::unique_ptr<EventSlots> reserve_events(std::size_t count) = 0;
+    // Waits for every queue, whatever has failed.
+    virtual void drain() noexcept = 0;
+
+    // The counter behind the stamps, where the driver can read it directly.
+    virtual std::optional<std::uint64_t> device_timer() = 0;
+
+    // The back end's own context, beneath any that wraps it.
+    virtual DeviceContext& native() { return *this; }
+
+    // The one for setting up and checking.
+    Queue& untimed_queue() { return queue(false, 0); }
+    std::int64_t age_ns() const { return host_now_ns() - created_ns_; }
+
+protected:
+    // Once the driver has made the context, which can take a second.
+    void mark_created() { created_ns_ = host_now_ns(); }
+
+private:
+    std::int64_t created_ns_ = host_now_ns();
+};
+
+// One API. All its calls load drivers, so only a worker makes them.
+struct Backend {
+    std::string api;
+    // `requested_library` may be empty.
+    Inventory (*list_devices)(const std::string& requested_library) = nullptr;
+    // The part of open() that comes before the context.
+    void (*load_driver)(const Device&) = nullptr;
+    std::unique_ptr<DeviceContext> (*open)(const Device&) = nullptr;
+    // A clause for an exception of the API's own bindings; empty for any other.
+    std::string (*explain)(const std::exception&) = nullptr;
+};
+
+// The devices of the first are listed.
+std::vector<Backend>& backends();
+
+// Throws Error when this program has none for the device's API.
+const Backend& backend_of(const Device& device);
+
+// With the faults that the variable TICKPROOF_INJECT names, if any.
+std::unique_ptr<DeviceContext> open_context(const Device& device);
+
+}  // namespace tickproof

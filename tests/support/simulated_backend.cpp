@@ -1,0 +1,327 @@
+// A back end whose truth is known, for the program `simulated_tickproof`. Its workers run on a simulated host
+// clock and an idle machine, so a run takes no real time and load cannot touch it. SIMULATED_DURATIONS=1
+// makes it give durations and no stamps. It runs the kernels of timers, queueing, stalls, warmup and
+// variance.
+#include <cstring>
+#include <ctime>
+#include <map>
+#include <set>
+
+#include "device/backend.hpp"
+#include "model/error.hpp"
+#include "model/units.hpp"
+#include "stats/random.hpp"
+#include "support/simulated_clock.hpp"
+#include "workloads/pattern.hpp"
+
+namespace tickproof::simulation {
+namespace {
+
+// The truth. tests/cli/test_known_truth.py expects to find it.
+constexpr std::int64_t bias_ns = 4'000;  // inside every event, beside the work
+constexpr std::int64_t start_delay_ns = 6'000;
+constexpr std::int64_t wake_up_ns = 3'000;
+constexpr std::int64_t enqueue_call_ns = 1'000;
+constexpr std::int64_t query_call_ns = 500;
+constexpr std::int64_t step_ns = 16;
+constexpr std::int64_t bytes_per_ns = 4;
+constexpr SimulatedClock device_clock{.tick_ns = 32};
+
+// From the moment that a worker opens the device.
+std::optional<std::int64_t> simulated_now_ns;
+
+std::int64_t jittered(std::int64_t time_ns) {
+    static Random random(1);
+    return time_ns + static_cast<std::int64_t>(random() % 200);
+}
+
+void wait_until(std::int64_t time_ns) {
+    simulated_now_ns = std::max(*simulated_now_ns, time_ns);
+}
+
+struct Memory final : Buffer, PinnedMemory {
+    explicit Memory(std::size_t bytes) : words(round_up(bytes, 4) / 4) {}
+    void* data() const override { return words.data(); }
+
+    mutable std::vector<std::uint32_t> words;
+};
+
+char* bytes_of(const Buffer* buffer, Region region) {
+    return static_cast<char*>(static_cast<const Memory*>(buffer)->data()) + region.offset;
+}
+
+class SimulatedKernel final : public Kernel {
+public:
+    SimulatedKernel(std::string name, bool own_clock) : name_(std::move(name)), own_clock_(own_clock) {
+        if (name_ != "chain" && name_ != "gain" && name_ != "write_pattern") {
+            throw Unsupported("the simulated device has no kernel " + name_);
+        }
+    }
+
+    void set_bytes(unsigned index, const void* bytes, std::size_t size) override {
+        std::memcpy(&(scalars_.at(index) = 0), bytes, size);
+    }
+    void set_buffer(unsigned index, const Buffer* buffer) override {
+        buffers_.at(index) = static_cast<const Memory*>(buffer);
+    }
+    void set_local_memory(unsigned /*index*/, std::size_t /*bytes*/) override {}
+    KernelLimits limits() const override { return {.largest_group = 256}; }
+    std::vector<std::optional<KernelParameter>> parameters() const override { return {}; }
+
+    // Writes the answer, and returns how long that takes.
+    std::int64_t run(std::int64_t start_ns) {
+        return name_ == "chain" ? chain(start_ns) : name_ == "gain" ? gain() : write_pattern();
+    }
+
+private:
+    std::int64_t chain(std::int64_t start_ns) {
+        const auto [known, is_new] = answers_.try_emplace(scalars_[2], scalars_[3]);
+        for (std::uint64_t step = 0; is_new && step < known->first; ++step) {
+            known->second = scramble(known->second);
+        }
+        const std::int64_t work_ns = step_ns * static_cast<std::int64_t>(scalars_[2]);
+        const auto own_clock = [&](std::int64_t time_ns) {
+            return own_clock_ ? static_cast<std::uint64_t>(time_ns) : 0;
+        };
+        const std::array<std::uint64_t, 3> result{known->second + scalars_[1], own_clock(start_ns),
+                                                  own_clock(start_ns + work_ns)};
+        if (scalars_[4] != 0) {
+            std::memcpy(bytes_of(buffers_[0], {scalars_[1] * sizeof result}), result.data(), sizeof result);
+        }
+        return work_ns;
+    }
+
+    std::int64_t gain() {
+        // A repeat would write the same again.
+        if (done_.emplace(buffers_[1], scalars_[2]).second) {
+            const auto* input =
+                reinterpret_cast<const std::uint8_t*>(buffers_[0]->words.data() + scalars_[2]);
+            std::transform(
+                input, input + 4 * scalars_[3], bytes_of(buffers_[1], {4 * scalars_[2]}),
+                [&](std::uint8_t channel) {
+                    return static_cast<char>(std::min<std::uint64_t>(channel * scalars_[4] / 256, 255));
+                });
+        }
+        return 8 * static_cast<std::int64_t>(scalars_[3]) / bytes_per_ns;
+    }
+
+    std::int64_t write_pattern() {
+        for (std::size_t index = 0; index < scalars_[1]; ++index) {
+            buffers_[0]->words[index] = pattern_word(static_cast<std::uint32_t>(scalars_[2]), index);
+        }
+        return 4 * static_cast<std::int64_t>(scalars_[1]) / bytes_per_ns;
+    }
+
+    std::string name_;
+    bool own_clock_;
+    std::array<std::uint64_t, 5> scalars_{};
+    std::array<const Memory*, 2> buffers_{};
+    std::map<std::uint64_t, std::uint32_t> answers_;  // by steps
+    std::set<std::pair<const Memory*, std::uint64_t>> done_;
+};
+
+// Does an operation's work, and returns how long that takes.
+struct Execute {
+    std::int64_t start_ns;
+
+    static std::int64_t move(void* to, const void* from, Region region) {
+        std::memcpy(to, from, region.bytes);
+        return static_cast<std::int64_t>(region.bytes) / bytes_per_ns;
+    }
+
+    std::int64_t operator()(const op::Launch& launch) const {
+        return static_cast<SimulatedKernel*>(launch.kernel)->run(start_ns);
+    }
+    std::int64_t operator()(const op::Read& read) const {
+        return move(read.to, bytes_of(read.from, read.region), read.region);
+    }
+    std::int64_t operator()(const op::Write& write) const {
+        return move(bytes_of(write.to, write.region), write.from, write.region);
+    }
+    std::int64_t operator()(const op::Copy& copy) const {
+        return move(bytes_of(copy.to, copy.region), bytes_of(copy.from, copy.region), copy.region);
+    }
+    std::int64_t operator()(const op::Fill& fill) const {
+        std::fill_n(reinterpret_cast<std::uint32_t*>(bytes_of(fill.to, fill.region)), fill.region.bytes / 4,
+                    fill.word);
+        return static_cast<std::int64_t>(fill.region.bytes) / bytes_per_ns;
+    }
+    std::int64_t operator()(const op::Map& map) const {
+        *map.address = bytes_of(map.buffer, map.region);
+        return 0;
+    }
+    std::int64_t operator()(const op::Unmap& /*unmap*/) const { return 0; }
+    std::int64_t operator()(const op::Marker& /*marker*/) const { return 0; }
+};
+
+struct Event {
+    std::int64_t queued_ns = 0;
+    std::int64_t start_ns = 0;
+    std::int64_t end_ns = 0;
+};
+
+struct SimulatedEvents final : EventSlots {
+    SimulatedEvents(std::size_t count, bool with_stamps) : events(count), stamps(with_stamps) {}
+
+    void wait(std::size_t count) override {
+        wait_until(std::ranges::max(std::span(events).first(count), {}, &Event::end_ns).end_ns +
+                   jittered(wake_up_ns));
+    }
+
+    void read_timing(std::size_t slot, Sample& sample) override {
+        const auto at = [](std::int64_t time_ns) { return device_clock.at(static_cast<double>(time_ns)); };
+        *simulated_now_ns += query_call_ns;
+        const auto& [queued_ns, start_ns, end_ns] = events[slot];
+        if (stamps) {
+            sample.stamps =
+                Stamps{{at(queued_ns), at(queued_ns + enqueue_call_ns), at(start_ns), at(end_ns)}};
+        } else {
+            sample.duration_ns = elapsed(at(start_ns), at(end_ns));
+        }
+    }
+
+    bool is_complete(std::size_t slot) const override { return events[slot].end_ns <= simulated_now_ns; }
+    void release(std::size_t /*slot*/) override {}
+
+    std::vector<Event> events;
+    bool stamps;
+};
+
+class SimulatedQueue final : public Queue {
+public:
+    void enqueue(const Operation& operation, EventSlots* events, std::size_t slot) override {
+        Event& event = events == nullptr ? unwatched_ : static_cast<SimulatedEvents*>(events)->events[slot];
+        event.queued_ns = host_now_ns();
+        event.start_ns = std::max(event.queued_ns + jittered(start_delay_ns), jittered(busy_until_ns_));
+        busy_until_ns_ = event.end_ns =
+            event.start_ns + jittered(bias_ns - 100) + std::visit(Execute{event.start_ns}, operation);
+        *simulated_now_ns += jittered(enqueue_call_ns);
+        if (held_) {
+            held_->push_back(&event);
+        }
+    }
+
+    void run(const Operation& operation) override {
+        enqueue(operation, nullptr, 0);
+        finish();
+    }
+
+    void hold() override { held_.emplace(); }
+
+    void release() noexcept override {
+        const std::int64_t late_ns =
+            held_->empty() ? 0 : std::max<std::int64_t>(0, host_now_ns() - held_->front()->start_ns);
+        for (Event* event : *held_) {
+            event->start_ns += late_ns;
+            event->end_ns += late_ns;
+        }
+        busy_until_ns_ += late_ns;
+        held_.reset();
+    }
+
+    void flush() override {}
+    void finish() override { wait_until(busy_until_ns_ + jittered(wake_up_ns)); }
+
+private:
+    std::int64_t busy_until_ns_ = 0;
+    Event unwatched_;
+    std::optional<std::vector<Event*>> held_;
+};
+
+class SimulatedContext final : public DeviceContext {
+public:
+    explicit SimulatedContext(const Device& device) : stamps_(device.capabilities.stamps) {
+        simulated_now_ns = host_now_ns();
+    }
+
+    DeviceLimits limits() const override { return {256, {256, 256, 256}}; }
+    std::unique_ptr<Buffer> allocate(std::size_t bytes) override { return std::make_unique<Memory>(bytes); }
+    std::unique_ptr<PinnedMemory> pin(std::size_t bytes) override { return std::make_unique<Memory>(bytes); }
+
+    std::unique_ptr<Kernel> kernel(const std::string& /*file*/, const std::string& name,
+                                   const std::string& options) override {
+        *simulated_now_ns += jittered(50 * microsecond);
+        return std::make_unique<SimulatedKernel>(name, options == "-DOWN_CLOCK");
+    }
+
+    std::unique_ptr<KernelProgram> build(const std::string& /*source*/,
+                                         const std::string& /*options*/) override {
+        throw Unsupported("the simulated device has no compiler");
+    }
+
+    Queue& queue(bool timed, int index) override { return queues_[{timed, index}]; }
+    std::unique_ptr<EventSlots> reserve_events(std::size_t count) override {
+        return std::make_unique<SimulatedEvents>(count, stamps_);
+    }
+    void drain() noexcept override {}
+    std::optional<std::uint64_t> device_timer() override {
+        return device_clock.at(static_cast<double>(host_now_ns()));
+    }
+
+private:
+    bool stamps_;
+    std::map<std::pair<bool, int>, SimulatedQueue> queues_;
+};
+
+Inventory list_devices(const std::string& /*requested_library*/) {
+    return {.devices = {{.kind = DeviceKind::gpu,
+                         .name = "Simulated GPU",
+                         .platform = "Simulation",
+                         .driver_version = "1.0",
+                         .uuid = "00000000-0000-0000-0000-000000000001",
+                         .newest_c = "1.2",
+                         .compute_units = 1,
+                         .memory_bytes = 16 * mebibyte,
+                         .max_buffer_bytes = 8 * mebibyte,
+                         .claimed_tick_ns = 1,
+                         .api = "simulated",
+                         .capabilities = {.stamps = std::getenv("SIMULATED_DURATIONS") == nullptr}}}};
+}
+
+const bool listed_first = [] {
+    backends().insert(backends().begin(),
+                      {.api = "simulated",
+                       .list_devices = list_devices,
+                       .load_driver = [](const Device& /*device*/) {},
+                       .open = [](const Device& device) -> std::unique_ptr<DeviceContext> {
+                           return std::make_unique<SimulatedContext>(device);
+                       },
+                       .explain = [](const std::exception& /*failure*/) { return std::string(); }});
+    return true;
+}();
+
+}  // namespace
+
+// The linker sends the program's calls here; see tests/CMakeLists.txt.
+extern "C" {
+
+int __real_clock_gettime(clockid_t clock, timespec* time);
+int __real_nanosleep(const timespec* length, timespec* left);
+
+int __wrap_clock_gettime(clockid_t clock, timespec* time) {
+    if (clock != CLOCK_MONOTONIC_RAW || !simulated_now_ns) {
+        return __real_clock_gettime(clock, time);
+    }
+    constexpr std::int64_t read_ns = 20;
+    *simulated_now_ns += read_ns;
+    *time = {*simulated_now_ns / second, *simulated_now_ns % second};
+    return 0;
+}
+
+int __wrap_nanosleep(const timespec* length, timespec* left) {
+    if (!simulated_now_ns) {
+        return __real_nanosleep(length, left);
+    }
+    *simulated_now_ns += length->tv_sec * second + length->tv_nsec;
+    return 0;
+}
+
+}  // extern "C"
+
+// In place of LoadMeter::since().
+std::optional<Load> idle_machine() asm("__wrap__ZNK9tickproof9LoadMeter5sinceEv");
+std::optional<Load> idle_machine() {
+    return Load{.cpus = 1, .wall_ns = second, .idle_ns = second};
+}
+
+}  // namespace tickproof::simulation
