@@ -16,7 +16,9 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 option(TICKPROOF_TESTS "Build the tests, and the benchmarks on demand" OFF)
 # Most of the compile time is library headers, which a batch of files parses once.
 option(CMAKE_UNITY_BUILD "Compile files in batches" ON)
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 32)
+# A library then need not wait for those that it only links.
+set(CMAKE_OPTIMIZE_DEPENDENCIES ON)
 
 find_program(CMAKE_CXX_COMPILER_LAUNCHER ccache)
 if(NOT CMAKE_CXX_COMPILER_LAUNCHER)

@@ -2,6 +2,7 @@
 // holds it against what the OpenCL C specification allows.
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <numeric>
 
@@ -10,6 +11,17 @@
 
 namespace tickproof::suites::correctness {
 namespace {
+
+// What the suite reports: one finding for each job, and one for each of its checks that fails.
+FindingKind failed_checks(const std::string& job) {
+    return {job, "checks", fmt::format("the number of failed checks ({})", job)};
+}
+FindingKind wrong_cases(const std::string& job) {
+    return {job + "/*", "cases", "the number of wrong answers of *"};
+}
+FindingKind worst_error(const std::string& type) {
+    return {type + "/*", "ULP", fmt::format("the worst error of {} *", type)};
+}
 
 // A second process gives other inputs, and shows a compiler that goes wrong only sometimes.
 constexpr int processes = 2;
@@ -97,8 +109,8 @@ struct Outcome {
     double total = 0;
     double worst = 0;
     std::string example;  // from the worst process
-    std::map<std::string, std::int64_t>
-        wrong_by_type;  // of every type known to be checked; "" if it has no types
+    // Of every type known to be checked; "" if it has no types.
+    std::map<std::string, std::int64_t> wrong_by_type;
     std::int64_t wrong_trials = 0;
 };
 using Outcomes = std::map<std::string, Outcome>;
@@ -179,16 +191,13 @@ FaultReports exact_reports(FaultSite site, const std::string& name, const Outcom
     return reports;
 }
 
-Finding wrong_answer(std::string id, double value, std::string unit, std::string summary) {
-    return {.id = std::move(id),
-            .verdict = Grade::untrusted,
-            .fault = Fault::wrong_answer,
-            .value = value,
-            .unit = std::move(unit),
-            .summary = std::move(summary),
-            .remedy =
-                "Code that uses it computes wrongly. Tell the vendor, and keep the old driver if that was "
-                "right."};
+Finding wrong_answer(const FindingKind& kind, double value, std::string summary) {
+    return kind.finding({.verdict = Grade::untrusted,
+                         .fault = Fault::wrong_answer,
+                         .value = value,
+                         .summary = std::move(summary),
+                         .remedy = "Code that uses it computes wrongly. Tell the vendor, and keep the old "
+                                   "driver if that was right."});
 }
 
 // The finding for a whole job. `held` says what its checks are when all is well.
@@ -199,11 +208,10 @@ Finding overview(const std::string& job, const std::string& noun, const std::str
         cases += outcome.cases;
     }
     const std::string checks = show_count(std::ssize(outcomes), noun);
-    Finding finding{.id = job,
-                    .value = static_cast<double>(failures),
-                    .unit = "checks",
-                    .summary = fmt::format("All {} are {} in {}.", checks, held, show_count(cases, "case")),
-                    .details = {{"cases", static_cast<double>(cases)}}};
+    Finding finding = failed_checks(job).finding(
+        {.value = static_cast<double>(failures),
+         .summary = fmt::format("All {} are {} in {}.", checks, held, show_count(cases, "case")),
+         .details = {{"cases", static_cast<double>(cases)}}});
     if (failures > 0) {
         finding.verdict = Grade::untrusted;
         finding.summary = fmt::format("{} of {} gave wrong answers.", failures, checks);
@@ -217,7 +225,7 @@ Findings judge_exact(const Readings& readings, const std::string& job, const std
     const std::vector<Reading> trials = readings.of(job);
     const Outcomes outcomes = read_outcomes(trials, "wrong/", site);
     if (outcomes.empty()) {
-        return {not_measured(job, readings.why_missing(job))};
+        return {failed_checks(job).not_measured(readings.why_missing(job))};
     }
     Findings findings;
     FaultChecks checks;
@@ -229,7 +237,7 @@ Findings judge_exact(const Readings& readings, const std::string& job, const std
         }
         if (outcome.total > 0) {
             findings.push_back(
-                wrong_answer(fmt::format("{}/{}", job, name), outcome.total, "cases",
+                wrong_answer(wrong_cases(job).named(name), outcome.total,
                              fmt::format("{} must be exact and is wrong in {} of {}: {}.", name,
                                          fmt::group_digits(static_cast<std::int64_t>(outcome.total)),
                                          show_count(outcome.cases, "case"), outcome.example)));
@@ -273,7 +281,7 @@ Findings judge_maths(const Readings& readings, const std::string& type) {
     // A run from a later version may hold functions whose bounds this one lacks.
     std::erase_if(outcomes, [](const auto& entry) { return !bounds.contains(entry.first); });
     if (outcomes.empty()) {
-        return {not_measured(type, readings.why_missing(type))};
+        return {failed_checks(type).not_measured(readings.why_missing(type))};
     }
     const Trial& first = *trials.front().trial;
     Findings findings;
@@ -287,7 +295,7 @@ Findings judge_maths(const Readings& readings, const std::string& type) {
         checks.push_back({scope, outcome.cases, error_ulp, had_random_inputs(trials)});
         if (error_ulp > bound_ulp + reference_error_ulp) {
             findings.push_back(
-                wrong_answer(fmt::format("{}/{}", type, name), error_ulp, "ULP",
+                wrong_answer(worst_error(type).named(name), error_ulp,
                              fmt::format("{} {} is {} ULP off where {} is allowed: {}.", type, name,
                                          show_error(error_ulp), bound_ulp, outcome.example)));
             findings.back().details["bound_ulp"] = bound_ulp;
@@ -313,11 +321,15 @@ Findings judge(const Readings& readings) {
     return findings;
 }
 
-const Registration<Suite> suite{{.name = "correctness",
-                                 .question = "Does the driver compute the right answers?",
-                                 .position = 120,
-                                 .plan = plan,
-                                 .judge = judge}};
+const Registration<Suite> suite{
+    {.name = "correctness",
+     .question = "Does the driver compute the right answers?",
+     .position = 120,
+     .plan = plan,
+     .judge = judge,
+     .findings = {failed_checks("integers"), wrong_cases("integers"), failed_checks("float"),
+                  worst_error("float"), failed_checks("double"), worst_error("double"),
+                  failed_checks("cooperation"), wrong_cases("cooperation")}}};
 
 }  // namespace
 }  // namespace tickproof::suites::correctness

@@ -12,6 +12,11 @@
 namespace tickproof::suites::stalls {
 namespace {
 
+const FindingKind period_kind{"period", "launches", "the period of stalls"};
+const FindingKind interference_kind{"interference", "ns", "the interval between delays from outside"};
+const FindingKind loss_kind{"time_lost", "%", "the share of time lost to slow launches",
+                            MetricRule{.aspect = Aspect::tail, .least_change = 3, .spell = 25}};
+
 constexpr int quick_launches = 1400;        // five cycles of a period of 256, and some to spare
 constexpr int most_processes = 12;          // each stores thousands of launches
 constexpr double least_length_ratio = 1.5;  // closer lengths cannot tell a count from a time
@@ -185,7 +190,7 @@ Finding period_finding(const std::vector<Pair>& pairs) {
     std::vector<Stall> stalls;
     std::int64_t launches = 0;
     std::size_t shortest = SIZE_MAX;
-    Finding finding{.id = "period", .unit = "launches", .key = true};
+    Finding finding = period_kind.finding({.key = true});
     for (const Pair& pair : pairs) {
         const auto stall = find_stall(pair);
         finding.details[pair.setting->name] = stall.has_value();
@@ -226,8 +231,7 @@ Finding period_finding(const std::vector<Pair>& pairs) {
 }
 
 Finding interference_finding(const std::vector<Pair>& pairs) {
-    Finding finding{
-        .id = "interference", .unit = "ns", .summary = "No delay recurs at a fixed interval of time."};
+    Finding finding = interference_kind.finding({.summary = "No delay recurs at a fixed interval of time."});
     for (const Pair& pair : pairs) {
         const double resolution = pair.cycle_ns(1);
         const auto found = pair.at_both_lengths([&](const LaunchTrace& trace) {
@@ -287,19 +291,18 @@ Finding loss_finding(const std::vector<Pair>& pairs) {
     const bool costly = first.value > 100 * tolerable_loss;
     const std::string claim = fmt::format("Slow launches take {} of the time of a run of short kernels",
                                           show_percent(first.value / 100));
-    return {.id = "time_lost",
-            .verdict = costly ? Grade::limited : Grade::trusted,
-            .value = first.value,
-            .unit = "%",
-            .interval = first.interval,
-            .summary = fmt::format("{} ({}).", claim, first.label),
-            .remedy = costly ? "Means and totals include this time; medians do not." : "",
-            .figures = {{.name = "stalls-time-lost",
-                         .title = claim,
-                         .caption = "The time that slow launches, regular or not, took beyond the median. "
-                                    "Bars are 95% intervals over processes.",
-                         .body = std::move(plot)}},
-            .per_process = losses_of(pairs.front().traces.front())};
+    return loss_kind.finding(
+        {.verdict = costly ? Grade::limited : Grade::trusted,
+         .value = first.value,
+         .interval = first.interval,
+         .summary = fmt::format("{} ({}).", claim, first.label),
+         .remedy = costly ? "Means and totals include this time; medians do not." : "",
+         .figures = {{.name = "stalls-time-lost",
+                      .title = claim,
+                      .caption = "The time that slow launches, regular or not, took beyond the median. "
+                                 "Bars are 95% intervals over processes.",
+                      .body = std::move(plot)}},
+         .per_process = losses_of(pairs.front().traces.front())});
 }
 
 Findings judge(const Readings& readings) {
@@ -314,8 +317,8 @@ Findings judge(const Readings& readings) {
             reason = why_not_timed(readings, job);
         }
     }
-    return {not_measured("period", reason), not_measured("interference", reason),
-            not_measured("time_lost", reason)};
+    return {period_kind.not_measured(reason), interference_kind.not_measured(reason),
+            loss_kind.not_measured(reason)};
 }
 
 const Registration<Suite> suite{{.name = "stalls",
@@ -323,11 +326,7 @@ const Registration<Suite> suite{{.name = "stalls",
                                  .position = 40,
                                  .plan = calibrated<plan>,
                                  .judge = judge,
-                                 .metrics = {{.id = "time_lost",
-                                              .label = "the share of time lost to slow launches",
-                                              .aspect = Aspect::tail,
-                                              .least_change = 3,
-                                              .spell = 25}}}};
+                                 .findings = {period_kind, interference_kind, loss_kind}}};
 
 }  // namespace
 }  // namespace tickproof::suites::stalls

@@ -14,29 +14,44 @@
 namespace tickproof::suites::variance {
 namespace {
 
-// One kernel whose work is the same on every device and driver, so that runs can be compared.
+const FindingKind host_time_kind{"fixed/host", "ns", "kernel time by the host clock",
+                                 MetricRule{.place = Place::execution}};
+const FindingKind event_time_kind{
+    "fixed/event", "ns", "kernel time",
+    MetricRule{.place = Place::execution, .gating = true, .by_events = true, .host_twin = host_time_kind.id}};
+const FindingKind clock_kind{
+    "fixed/clock", "MHz", "the GPU's clock",
+    MetricRule{.place = Place::gpu_clock, .by_events = true, .part_of = event_time_kind.id}};
+const FindingKind within_kind{
+    "within", "%", "the spread of kernel time",
+    MetricRule{.aspect = Aspect::spread, .tolerance = 1, .least_change = 1, .by_events = true}};
+const FindingKind tail_kind{"tail", "ratio", "the tail of kernel time",
+                            MetricRule{.aspect = Aspect::tail, .tolerance = 0.3, .by_events = true}};
+const FindingKind between_kind{"between", "%", "the spread between processes"};
+const FindingKind correlation_kind{"autocorrelation", "", "the correlation of successive timings"};
+const FindingKind modes_kind{"modes", "modes", "the number of modes in kernel time"};
+const FindingKind processes_kind{"*/processes", "processes", "the number of processes to time * to ±1%"};
 
+// One kernel whose work is the same on every device and driver, so that runs can be compared.
 constexpr std::int64_t fixed_steps = 1 << 16;  // 0.4 ms on an H100, 0.1 ms on a CPU
 constexpr int fixed_visits = 4;
 enum FixedArm : int { whole_chain, no_chain };
 
 constexpr const char* needs_events = "It takes a trusted event timer.";
 
-Finding time_finding(const Readings& readings, Channel channel) {
-    const std::string timer = channel == Channel::event ? "event" : "host";
-    const std::string id = "fixed/" + timer;
+Finding time_finding(const FindingKind& kind, const Readings& readings, Channel channel) {
     const std::vector<double> times = best_visits(readings, "fixed", [channel](const Reading& visit) {
         return middle_half(visit.values(channel, whole_chain));
     });
     if (times.empty()) {
-        return not_measured(id, why_not_timed(readings, "fixed"));
+        return kind.not_measured(why_not_timed(readings, "fixed"));
     }
     if (channel == Channel::event && !readings.events_trusted()) {
-        return not_measured(id, needs_events);
+        return kind.not_measured(needs_events);
     }
-    Finding finding = estimated(id, estimate_positive(times), "ns");
+    Finding finding = kind.estimated(estimate_positive(times));
     finding.summary = fmt::format("A chain of {} takes {} of {} time.", show_count(fixed_steps, "step"),
-                                  show_time(*finding.value), timer);
+                                  show_time(*finding.value), channel == Channel::event ? "event" : "host");
     return finding;
 }
 
@@ -59,33 +74,14 @@ double cycle_ns(const Reading& visit) {
 Finding clock_finding(const Readings& readings) {
     std::vector<double> rates_mhz = best_visits(readings, "fixed", cycle_ns);
     if (rates_mhz.empty() || !readings.events_trusted()) {
-        return not_measured("fixed/clock", rates_mhz.empty()
-                                               ? "No kernel counted its own cycles on this device."
-                                               : needs_events);
+        return clock_kind.not_measured(rates_mhz.empty() ? "No kernel counted its own cycles on this device."
+                                                         : needs_events);
     }
     std::ranges::transform(rates_mhz, rates_mhz.begin(), [](double ns) { return microsecond / ns; });
-    Finding finding = estimated("fixed/clock", estimate_positive(rates_mhz), "MHz");
+    Finding finding = clock_kind.estimated(estimate_positive(rates_mhz));
     finding.summary =
         fmt::format("By the kernel's own count of cycles, the GPU ran at {:.0f} MHz.", *finding.value);
     return finding;
-}
-
-void add_fixed_work(Jobs& jobs, const Planning& planning) {
-    const bool gpu = planning.readings.device().kind == DeviceKind::gpu;
-    add_visits(jobs,
-               {.name = "fixed",
-                .workload = workload::Chain{.cycles = gpu},
-                .timing = {.variants = {{.size = fixed_steps}, {.size = 0}},
-                           .blocks = 20,
-                           .budget_ns = 20 * millisecond},
-                .processes = planning.profile.processes},
-               fixed_visits);
-}
-
-// Its time by both timers, and the clock at which the GPU ran it.
-Findings judge_fixed_work(const Readings& readings) {
-    return {time_finding(readings, Channel::event), time_finding(readings, Channel::host),
-            clock_finding(readings)};
 }
 
 constexpr double kernel_ns = 200 * microsecond;  // long enough that the timer's own noise is a small part
@@ -117,7 +113,15 @@ Jobs plan(const Planning& planning, const ChainCalibration& chain) {
         job(works[0], workload::Chain{}, chain.steps_for(kernel_ns), 200 * millisecond),
         job(works[1], workload::Gain{}, mebibyte / 4, 40 * millisecond),
         job(works[2], workload::Transfer{workload::TransferCommand::write}, mebibyte, 40 * millisecond)};
-    add_fixed_work(jobs, planning);
+    const bool gpu = planning.readings.device().kind == DeviceKind::gpu;
+    add_visits(jobs,
+               {.name = "fixed",
+                .workload = workload::Chain{.cycles = gpu},
+                .timing = {.variants = {{.size = fixed_steps}, {.size = 0}},
+                           .blocks = 20,
+                           .budget_ns = 20 * millisecond},
+                .processes = planning.profile.processes},
+               fixed_visits);
     return jobs;
 }
 
@@ -137,15 +141,11 @@ double neighbour_correlation(Values samples) {
 }
 
 Finding within_finding(const JobSeries& series, const Spread& spread) {
-    const Estimate within = estimate_positive(
-        of_each(series, [](Values samples) { return 100 * robust_spread(samples) / median(samples); }));
-    return {.id = "within",
-            .value = within.value,
-            .unit = "%",
-            .interval = within.interval,
-            .summary = fmt::format("Within a process, the {} of a {} kernel varies by {}.", series.timer(),
-                                   show_time(spread.centre), show_percent(within.value / 100)),
-            .per_process = within.per_process};
+    Finding finding = within_kind.estimated(estimate_positive(
+        of_each(series, [](Values samples) { return 100 * robust_spread(samples) / median(samples); })));
+    finding.summary = fmt::format("Within a process, the {} of a {} kernel varies by {}.", series.timer(),
+                                  show_time(spread.centre), show_percent(*finding.value / 100));
+    return finding;
 }
 
 Finding between_finding(const JobSeries& series, const Spread& spread) {
@@ -161,33 +161,28 @@ Finding between_finding(const JobSeries& series, const Spread& spread) {
             ? fmt::format("Processes differ by {} beyond their own noise", show_percent(spread.between))
             : "Processes differ by no more than their own noise";
     const bool matters = spread.between > precision;
-    return {
-        .id = "between",
-        .verdict = matters ? Grade::limited : Grade::trusted,
-        .value = 100 * spread.between,
-        .unit = "%",
-        .summary = claim + ".",
-        .remedy = matters ? "Repeat in new processes: more samples in one do not reduce this." : "",
-        .figures = {
-            {.name = "variance-processes",
-             .title = claim,
-             .caption =
-                 "The median and the middle half of each process's timings, in the order the processes ran.",
-             .body = std::move(plot)}}};
+    return between_kind.finding(
+        {.verdict = matters ? Grade::limited : Grade::trusted,
+         .value = 100 * spread.between,
+         .summary = claim + ".",
+         .remedy = matters ? "Repeat in new processes: more samples in one do not reduce this." : "",
+         .figures = {
+             {.name = "variance-processes",
+              .title = claim,
+              .caption =
+                  "The median and the middle half of each process's timings, in the order the processes ran.",
+              .body = std::move(plot)}}});
 }
 
 Finding tail_finding(const JobSeries& series) {
-    const Estimate ratio = estimate_positive(of_each(series, tail_ratio));
-    const bool heavy = ratio.value > heavy_tail_ratio;
-    return {.id = "tail",
-            .verdict = heavy ? Grade::limited : Grade::trusted,
-            .value = ratio.value,
-            .unit = "ratio",
-            .interval = ratio.interval,
-            .summary = fmt::format("One launch in a hundred takes at least {} longer than the median.",
-                                   show_percent(ratio.value - 1)),
-            .remedy = heavy ? "Report medians, and the tail beside them if it matters to you." : "",
-            .per_process = ratio.per_process};
+    Finding finding = tail_kind.estimated(estimate_positive(of_each(series, tail_ratio)));
+    finding.summary = fmt::format("One launch in a hundred takes at least {} longer than the median.",
+                                  show_percent(*finding.value - 1));
+    if (*finding.value > heavy_tail_ratio) {
+        finding.verdict = Grade::limited;
+        finding.remedy = "Report medians, and the tail beside them if it matters to you.";
+    }
+    return finding;
 }
 
 Finding correlation_finding(const JobSeries& series) {
@@ -200,15 +195,15 @@ Finding correlation_finding(const JobSeries& series) {
         return effective_sample_size(ranks(samples)) / static_cast<double>(samples.size());
     }));
     const bool notable = correlation.value > notable_correlation;
-    return {.id = "autocorrelation",
-            .verdict = notable ? Grade::limited : Grade::trusted,
-            .value = correlation.value,
-            .interval = correlation.interval,
-            .summary = fmt::format(
-                "Successive timings correlate by {:.2f}, and 100 are worth {:.0f} independent ones.",
-                correlation.value, std::max(1.0, 100 * worth)),
-            .remedy = notable ? "Take intervals over processes; one over samples would be too narrow." : "",
-            .details = {{"effective_share", worth}}};
+    return correlation_kind.finding(
+        {.verdict = notable ? Grade::limited : Grade::trusted,
+         .value = correlation.value,
+         .interval = correlation.interval,
+         .summary =
+             fmt::format("Successive timings correlate by {:.2f}, and 100 are worth {:.0f} independent ones.",
+                         correlation.value, std::max(1.0, 100 * worth)),
+         .remedy = notable ? "Take intervals over processes; one over samples would be too narrow." : "",
+         .details = {{"effective_share", worth}}});
 }
 
 Figure modes_figure(const JobSeries& series, const std::vector<TimingMode>& modes, std::string title) {
@@ -235,9 +230,9 @@ Figure modes_figure(const JobSeries& series, const std::vector<TimingMode>& mode
 Finding modes_finding(const JobSeries& series) {
     const std::vector<TimingMode> modes = find_common_modes(series.processes, series.tick_ns);
     if (modes.empty()) {
-        return not_measured("modes", "Too few launches were timed to show modes.");
+        return modes_kind.not_measured("Too few launches were timed to show modes.");
     }
-    Finding finding = grade_modes("modes", modes, "ns");
+    Finding finding = modes_kind.finding(grade_modes(modes_kind.id, modes, "ns"));
     finding.figures = {modes_figure(series, modes, describe_modes(modes, "ns"))};
     return finding;
 }
@@ -250,11 +245,11 @@ std::string why_no_spread(const Readings& readings, const std::string& job) {
 // Also adds the work's row to the table, and its answer to the claims.
 Finding processes_finding(const Readings& readings, const Work& work, Table& table,
                           std::vector<std::string>& claims) {
-    const std::string id = work.job + "/processes";
+    const FindingKind kind = processes_kind.named(work.job, work.words);
     const JobSeries series = read_series(readings, work.job);
     const auto spread = split_spread(series.processes);
     if (!spread) {
-        return not_measured(id, why_no_spread(readings, work.job));
+        return kind.not_measured(why_no_spread(readings, work.job));
     }
     const SamplingPlan needed = plan_sampling(*spread, precision);
     const std::string processes = show_count(needed.processes, "process", "processes");
@@ -264,13 +259,12 @@ Finding processes_finding(const Readings& readings, const Work& work, Table& tab
     claims.push_back(fmt::format("Timing {} of {} to ±1% takes about {} of {}", work.words,
                                  show_time(spread->centre), processes, samples));
     const bool costly = needed.processes > affordable_processes;
-    return {.id = id,
-            .verdict = costly ? Grade::limited : Grade::trusted,
-            .value = static_cast<double>(needed.processes),
-            .unit = "processes",
-            .summary = claims.back() + ".",
-            .remedy = costly ? "Quieten the machine, or alternate what you compare within each process." : "",
-            .details = {{"samples", static_cast<double>(needed.samples)}, {"timer", series.timer()}}};
+    return kind.finding(
+        {.verdict = costly ? Grade::limited : Grade::trusted,
+         .value = static_cast<double>(needed.processes),
+         .summary = claims.back() + ".",
+         .remedy = costly ? "Quieten the machine, or alternate what you compare within each process." : "",
+         .details = {{"samples", static_cast<double>(needed.samples)}, {"timer", series.timer()}}});
 }
 
 Findings judge(const Readings& readings) {
@@ -293,46 +287,23 @@ Findings judge(const Readings& readings) {
         append(findings, {within_finding(series, *spread), between_finding(series, *spread),
                           tail_finding(series), correlation_finding(series), modes_finding(series)});
     } else {
-        for (const char* id : {"within", "between", "tail", "autocorrelation", "modes"}) {
-            findings.push_back(not_measured(id, why_no_spread(readings, works[0].job)));
+        for (const FindingKind& kind : {within_kind, between_kind, tail_kind, correlation_kind, modes_kind}) {
+            findings.push_back(kind.not_measured(why_no_spread(readings, works[0].job)));
         }
     }
-    append(findings, judge_fixed_work(readings));
+    append(findings, {time_finding(event_time_kind, readings, Channel::event),
+                      time_finding(host_time_kind, readings, Channel::host), clock_finding(readings)});
     return findings;
 }
 
-const std::vector<MetricRule> metrics{
-    {.id = "fixed/event",
-     .label = "kernel time",
-     .place = Place::execution,
-     .gating = true,
-     .by_events = true,
-     .host_twin = "fixed/host"},
-    {.id = "fixed/host", .label = "kernel time by the host clock", .place = Place::execution},
-    {.id = "fixed/clock",
-     .label = "the GPU's clock",
-     .place = Place::gpu_clock,
-     .by_events = true,
-     .part_of = "fixed/event"},
-    {.id = "within",
-     .label = "the spread of kernel time",
-     .aspect = Aspect::spread,
-     .tolerance = 1,
-     .least_change = 1,
-     .by_events = true},
-    {.id = "tail",
-     .label = "the tail of kernel time",
-     .aspect = Aspect::tail,
-     .tolerance = 0.3,
-     .by_events = true}};
-
-const Registration<Suite> suite{{.name = "variance",
-                                 .question = "How much do timings vary, and how many does ±1% take?",
-                                 .position = 60,
-                                 .plan = calibrated<plan>,
-                                 .judge = judge,
-                                 .metrics = metrics}};
+const Registration<Suite> suite{
+    {.name = "variance",
+     .question = "How much do timings vary, and how many does ±1% take?",
+     .position = 60,
+     .plan = calibrated<plan>,
+     .judge = judge,
+     .findings = {event_time_kind, host_time_kind, clock_kind, within_kind, tail_kind, between_kind,
+                  correlation_kind, modes_kind, processes_kind}}};
 
 }  // namespace
-
 }  // namespace tickproof::suites::variance

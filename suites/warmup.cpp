@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <iterator>
 #include <numeric>
 
 #include "judge/series/steady_state.hpp"
@@ -18,6 +19,48 @@ constexpr std::array<std::int64_t, 4> idle_times_ns{0, millisecond, 5 * millisec
 constexpr double notable_wake_share = 0.05;  // of a launch without a pause
 constexpr double slow_first_ratio = 1.5;     // a first launch this much slower is one more run to discard
 
+const FindingKind class_kind{"class", "", "the trend of timings in a new process"};
+const FindingKind discard_kind{"discard", "runs", "the number of runs to discard"};
+const FindingKind startup_kind{"startup", "ns", "start-up time", MetricRule{.tolerance = 0.3}};
+const FindingKind wake_kind{"wake", "ns", "what a pause adds to the next launch"};
+
+FindingKind cost_kind(std::string id, const std::string& step) {
+    return {std::move(id), "ns", "the cost of " + step};
+}
+
+// One step on the way to a first result.
+struct Cost {
+    FindingKind kind;
+    std::string job;
+    std::string series;
+    std::string baseline;  // a series to subtract, or empty
+    std::string label;     // in the figure
+    std::string sentence;
+};
+const std::array<Cost, 7> costs{{
+    {cost_kind("platform", "loading the drivers"), "cached", "platform_ns", "", "Platform",
+     "Loading the drivers and finding the device takes {}."},
+    {cost_kind("context", "a context and a queue"), "cached", "context_ns", "", "Context",
+     "Creating a context and a queue takes {}."},
+    {cost_kind("build_cold", "a cold build"), "cold", "build_ns", "", "Build",
+     "Building a small kernel takes {} with an empty cache."},
+    {cost_kind("build_cached", "a cached build"), "cached", "build_ns", "", "Build",
+     "Building it again in a later process takes {}."},
+    {cost_kind("first_launch_cold", "the first launch after a cold build"), "cold", "first_launch_ns",
+     "later_launch_ns", "First launch", "After a cold build, the first launch adds {}."},
+    {cost_kind("first_launch", "the first launch after a cached build"), "cached", "first_launch_ns",
+     "later_launch_ns", "First launch", "After a cached build, the first launch adds {}."},
+    {cost_kind("allocation", "lazy allocation"), "cached", "untouched_launch_ns", "written_launch_ns",
+     "Lazy allocation",
+     "A launch adds {} when it is the first to touch its buffer of " + show_bytes(buffer_bytes) + "."},
+}};
+
+FindingKinds all_kinds() {
+    FindingKinds kinds{class_kind, discard_kind, startup_kind, wake_kind};
+    std::ranges::transform(costs, std::back_inserter(kinds), &Cost::kind);
+    return kinds;
+}
+
 Job startup_job(std::string name, int processes) {
     return {.name = std::move(name), .workload = workload::Startup{buffer_bytes}, .processes = processes};
 }
@@ -30,7 +73,6 @@ Jobs plan(const Planning& planning) {
         return {};
     }
     const Profile& profile = planning.profile;
-    const int few_processes = std::max(3, profile.processes / 2);
     // With no cache a GPU's driver compiles its own kernels too, which takes seconds.
     Job cold = startup_job("cold", std::max(1, profile.processes / 4));
     Job cached = startup_job("cached", std::max(5, profile.processes - 1));
@@ -49,35 +91,12 @@ Jobs plan(const Planning& planning) {
     Job wake{.name = "wake",
              .workload = workload::Chain{},
              .timing = {.variants = {}, .warmup_blocks = 1, .blocks = 4 + profile.effort},
-             .processes = few_processes};
+             .processes = std::max(3, profile.processes / 2)};
     for (const std::int64_t idle_ns : idle_times_ns) {
         wake.timing.variants.push_back({.size = steps, .idle_ns = idle_ns});
     }
     return {cold, cached, wake};
 }
-
-// One step on the way to a first result.
-struct Cost {
-    std::string id;
-    std::string job;
-    std::string series;
-    std::string baseline;  // a series to subtract, or empty
-    std::string label;
-    std::string sentence;
-};
-const std::array<Cost, 7> costs{{
-    {"platform", "cached", "platform_ns", "", "Platform",
-     "Loading the drivers and finding the device takes {}."},
-    {"context", "cached", "context_ns", "", "Context", "Creating a context and a queue takes {}."},
-    {"build_cold", "cold", "build_ns", "", "Build", "Building a small kernel takes {} with an empty cache."},
-    {"build_cached", "cached", "build_ns", "", "Build", "Building it again in a later process takes {}."},
-    {"first_launch_cold", "cold", "first_launch_ns", "later_launch_ns", "First launch",
-     "After a cold build, the first launch adds {}."},
-    {"first_launch", "cached", "first_launch_ns", "later_launch_ns", "First launch",
-     "After a cached build, the first launch adds {}."},
-    {"allocation", "cached", "untouched_launch_ns", "written_launch_ns", "Lazy allocation",
-     "A launch adds {} when it is the first to touch its buffer of " + show_bytes(buffer_bytes) + "."},
-}};
 
 double cost_in(const Reading& reading, const Cost& cost) {
     return median(reading.series(cost.series)) -
@@ -92,17 +111,16 @@ Estimate estimate_cost(const Readings& readings, const std::string& job, const C
 Finding cost_finding(const Readings& readings, const Cost& cost) {
     const Estimate time = estimate_cost(readings, cost.job, cost);
     if (std::isnan(time.value)) {
-        return not_measured(cost.id, readings.why_missing(cost.job));
+        return cost.kind.not_measured(readings.why_missing(cost.job));
     }
     const std::string amount = time.value > 0 ? show_time(time.value) : "no measurable time";
-    return {.id = cost.id,
-            .verdict = time.interval ? Grade::trusted : Grade::limited,
-            .value = time.value,
-            .unit = "ns",
-            .interval = time.interval,
-            .summary = fmt::format(fmt::runtime(cost.sentence), amount) +
-                       (time.interval ? "" : " That is from one process, so it has no interval."),
-            .remedy = time.interval ? "" : "Run with --profile nightly for more processes."};
+    return cost.kind.finding(
+        {.verdict = time.interval ? Grade::trusted : Grade::limited,
+         .value = time.value,
+         .interval = time.interval,
+         .summary = fmt::format(fmt::runtime(cost.sentence), amount) +
+                    (time.interval ? "" : " That is from one process, so it has no interval."),
+         .remedy = time.interval ? "" : "Run with --profile nightly for more processes."});
 }
 
 Timeline::Lane startup_lane(const Readings& readings, const std::string& job, std::string label) {
@@ -129,7 +147,7 @@ Finding total_finding(const Readings& readings) {
     }));
     Timeline plot{.x = {"Time", "ns"}, .lanes = {startup_lane(readings, "cached", "Cached build")}};
     if (plot.lanes[0].spans.empty() || std::isnan(total.value)) {
-        return not_measured("startup", readings.why_missing("cached"));
+        return startup_kind.not_measured(readings.why_missing("cached"));
     }
     const auto largest =
         std::ranges::max(plot.lanes[0].spans, {}, [](const auto& span) { return span.to - span.from; });
@@ -139,20 +157,18 @@ Finding total_finding(const Readings& readings) {
     }
     const std::string claim =
         fmt::format("A new process pays {} before its first result", show_time(total.value));
-    return {
-        .id = "startup",
-        .value = total.value,
-        .unit = "ns",
-        .interval = total.interval,
-        .summary = fmt::format("{}; the largest part is \"{}\", at {}.", claim, largest.label,
-                               show_time(largest.to - largest.from)),
-        .remedy = "Build, write each buffer and launch once before you start the timer.",
-        .figures = {{.name = "warmup-startup",
-                     .title = claim,
-                     .caption = "Each bar stacks the one-off costs of a new process in host time, with the "
-                                "driver's build cache filled or empty.",
-                     .body = std::move(plot)}},
-        .per_process = total.per_process};
+    return startup_kind.finding(
+        {.value = total.value,
+         .interval = total.interval,
+         .summary = fmt::format("{}; the largest part is \"{}\", at {}.", claim, largest.label,
+                                show_time(largest.to - largest.from)),
+         .remedy = "Build, write each buffer and launch once before you start the timer.",
+         .figures = {{.name = "warmup-startup",
+                      .title = claim,
+                      .caption = "Each bar stacks the one-off costs of a new process in host time, with the "
+                                 "driver's build cache filled or empty.",
+                      .body = std::move(plot)}},
+         .per_process = total.per_process});
 }
 
 Finding wake_finding(const Readings& readings) {
@@ -167,7 +183,7 @@ Finding wake_finding(const Readings& readings) {
     }
     const Intervals::Row longest = plot.rows.back();
     if (std::isnan(longest.value)) {
-        return not_measured("wake", why_not_timed(readings, "wake"));
+        return wake_kind.not_measured(why_not_timed(readings, "wake"));
     }
     const bool unclear = longest.value > 0 && longest.interval && longest.interval->front() <= 0;
     const bool notable =
@@ -176,19 +192,18 @@ Finding wake_finding(const Readings& readings) {
         longest.value > 0
             ? fmt::format("A launch after {} takes {} longer", longest.label, show_time(longest.value))
             : fmt::format("A launch after {} takes no longer", longest.label);
-    return {
-        .id = "wake",
-        .verdict = notable ? Grade::limited : Grade::trusted,
-        .value = longest.value,
-        .unit = "ns",
-        .interval = longest.interval,
-        .summary = claim + (unclear ? " in host time, which is within the noise." : " in host time."),
-        .remedy = notable ? "Time launches back to back, or discard the first after each pause." : "",
-        .figures = {{.name = "warmup-wake",
-                     .title = claim,
-                     .caption = "Host time of a launch after a pause, less that of one without. Bars are 95% "
-                                "intervals over processes.",
-                     .body = std::move(plot)}}};
+    return wake_kind.finding(
+        {.verdict = notable ? Grade::limited : Grade::trusted,
+         .value = longest.value,
+         .interval = longest.interval,
+         .summary = claim + (unclear ? " in host time, which is within the noise." : " in host time."),
+         .remedy = notable ? "Time launches back to back, or discard the first after each pause." : "",
+         .figures = {{.name = "warmup-wake",
+                      .title = claim,
+                      .caption =
+                          "Host time of a launch after a pause, less that of one without. Bars are 95% "
+                          "intervals over processes.",
+                      .body = std::move(plot)}}});
 }
 
 Figure series_figure(const JobSeries& series, const SeriesShape& shape, std::string title) {
@@ -221,7 +236,7 @@ constexpr double notable_warm_up = 1.5;
 
 Finding class_finding(const JobSeries& series, const SeriesShape& shape) {
     const std::string claim = describe_shape("After the first launch, timings", shape, "ns");
-    Finding finding = grade_shape("class", claim, shape);
+    Finding finding = class_kind.finding(grade_shape(class_kind.id, claim, shape));
     if (shape.kind == SeriesClass::slowdown) {
         finding.headline = "timings slow down as a process goes on";
         finding.defect = Defect::clear;
@@ -235,7 +250,7 @@ Finding class_finding(const JobSeries& series, const SeriesShape& shape) {
 
 Finding discard_finding(const Readings& readings, const SeriesShape& shape) {
     if (!shape.discard) {
-        return no_answer("discard", "Timings do not settle, so no number of discarded runs is enough.");
+        return discard_kind.no_answer("Timings do not settle, so no number of discarded runs is enough.");
     }
     const double first_ratio = median(readings.per_process("cached", [](const Reading& reading) {
         const auto& all = reading.trial->samples;
@@ -243,14 +258,13 @@ Finding discard_finding(const Readings& readings, const SeriesShape& shape) {
     }));
     const auto runs = static_cast<std::int64_t>(*shape.discard) +
                       (*shape.discard > 0 || first_ratio > slow_first_ratio ? 1 : 0);
-    return {.id = "discard",
-            .verdict = runs > 1 ? Grade::limited : Grade::trusted,
-            .value = static_cast<double>(runs),
-            .unit = "runs",
-            .summary = fmt::format(
-                "Discard {} of a kernel in a new process; the first takes {} times the usual host time.",
-                show_count(runs, "run"), show_number(first_ratio)),
-            .remedy = runs > 1 ? "Set your benchmark's warm-up to at least that many runs." : ""};
+    return discard_kind.finding(
+        {.verdict = runs > 1 ? Grade::limited : Grade::trusted,
+         .value = static_cast<double>(runs),
+         .summary = fmt::format(
+             "Discard {} of a kernel in a new process; the first takes {} times the usual host time.",
+             show_count(runs, "run"), show_number(first_ratio)),
+         .remedy = runs > 1 ? "Set your benchmark's warm-up to at least that many runs." : ""});
 }
 
 Findings judge(const Readings& readings) {
@@ -261,7 +275,7 @@ Findings judge(const Readings& readings) {
     } else {
         const std::string reason = series.processes.empty() ? why_not_timed(readings, "cached")
                                                             : "Too few runs were timed to show a trend.";
-        findings = {not_measured("class", reason), not_measured("discard", reason)};
+        findings = {class_kind.not_measured(reason), discard_kind.not_measured(reason)};
     }
     findings.push_back(total_finding(readings));
     for (const Cost& cost : costs) {
@@ -289,7 +303,7 @@ const Registration<Suite> suite{{.name = "warmup",
                                  .position = 50,
                                  .plan = plan,
                                  .judge = judge,
-                                 .metrics = {{.id = "startup", .label = "start-up time", .tolerance = 0.3}},
+                                 .findings = all_kinds(),
                                  .timed_parts = startup_parts}};
 
 }  // namespace

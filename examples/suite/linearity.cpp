@@ -6,6 +6,7 @@ namespace tickproof::suites::linearity {
 namespace {
 
 constexpr double tolerance = 0.1;  // wider than a device's clock wanders within a trial
+const FindingKind doubling{.id = "ratio", .unit = "ratio", .label = "the time of twice the work"};
 
 Jobs plan(const Planning& planning, const ChainCalibration& chain) {
     const std::int64_t steps = chain.steps_for(500 * microsecond);
@@ -20,9 +21,9 @@ Findings judge(const Readings& readings) {
     const std::vector<double> twice = readings.medians("doubling", readings.best_channel(), 1);
     const std::optional<Estimate> ratio = paired_ratio(twice, once);
     if (!ratio) {
-        return {not_measured("ratio", why_not_timed(readings, "doubling"))};
+        return {doubling.not_measured(why_not_timed(readings, "doubling"))};
     }
-    Finding finding = estimated("ratio", *ratio, "ratio");
+    Finding finding = doubling.estimated(*ratio);
     finding.key = true;
     finding.summary = fmt::format("Twice the work reads as {} times the time.", show_number(ratio->value));
     grade_within(finding, 2 * (1 - tolerance), 2 * (1 + tolerance), "Time longer kernels.");
@@ -38,7 +39,8 @@ const Registration<Suite> registration{{.name = "linearity",
                                         .question = "Does twice the work read as twice the time?",
                                         .position = 200,
                                         .plan = calibrated<plan>,
-                                        .judge = judge}};
+                                        .judge = judge,
+                                        .findings = {doubling}}};
 
 }  // namespace
 }  // namespace tickproof::suites::linearity

@@ -301,23 +301,25 @@ private:
     std::map<std::pair<std::string, Aspect>, int> votes_;  // parts that rose, less those that did not
 };
 
+// For one metric of those that gate, or of the others.
+double false_alarm_chance(const std::vector<MetricPair>& pairs, Design design, bool gating) {
+    // In other tools' files every benchmark gates, so all their metrics share the chance evenly.
+    const bool evenly = design == Design::files;
+    const auto tested = std::ranges::count_if(pairs, [&](const MetricPair& pair) {
+        return pair.comparable() && pair.judged() && (evenly || pair.rule.gating == gating);
+    });
+    const double own_share = gating ? gating_false_alarms : other_false_alarms;
+    const double analyses = design == Design::interleaved ? 2 : 1;
+    return (evenly ? gating_false_alarms + other_false_alarms : own_share) /
+           (analyses * static_cast<double>(tested));
+}
+
 }  // namespace
 
 MetricChanges compare_metrics(const std::vector<MetricPair>& pairs, const Policy& policy, Design design,
                               std::optional<double> clock_ratio) {
-    const auto chance_for = [&](bool gating) {
-        // In other tools' files every benchmark gates, so all their metrics share the chance evenly.
-        const bool evenly = design == Design::files;
-        const auto tested = std::ranges::count_if(pairs, [&](const MetricPair& pair) {
-            return pair.comparable() && pair.judged() && (evenly || pair.rule.gating == gating);
-        });
-        const double chance = evenly   ? gating_false_alarms + other_false_alarms
-                              : gating ? gating_false_alarms
-                                       : other_false_alarms;
-        const double analyses = design == Design::interleaved ? 2 : 1;
-        return chance / (analyses * static_cast<double>(tested));
-    };
-    const std::array chances{chance_for(false), chance_for(true)};
+    const std::array chances{false_alarm_chance(pairs, design, false),
+                             false_alarm_chance(pairs, design, true)};
 
     MetricChanges result;
     std::map<const MetricPair*, Movement> movements;

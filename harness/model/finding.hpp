@@ -75,6 +75,9 @@ struct Finding {
     std::string waiver;       // why the policy lets its fault through, and until when
     FaultReports reports;     // of its fault, one a scope; without any, the finding is its own scope
     FaultChecks checks;       // the scopes that it speaks for; not stored
+    // Of a suite's finding, from its FindingKind; not stored.
+    std::string declared_as;
+    std::string label;
 
     bool fails() const { return fault && !known && waiver.empty(); }
 };

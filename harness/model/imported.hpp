@@ -12,6 +12,8 @@
 
 namespace tickproof {
 
+// It decides which fields are judged: `series` serves any list of timings, and tools/audit/audit.cpp must
+// learn of a new kind.
 enum class FileKind { series, stamps, google_benchmark, nvbench, perf_stat };
 
 // Successive timings of the same work, as the file gives them: NaN and negative values too.

@@ -23,22 +23,23 @@ constexpr std::array<std::string_view, 10> spellings(Place /*tag*/) {
 
 // A suite's declaration that one of its findings is compared between runs.
 struct MetricRule {
-    std::string id;     // the finding's; one `*` stands for any text
+    std::string id;     // the finding's
     std::string label;  // a noun phrase: "a launch"
     Aspect aspect = Aspect::level;
     Place place = Place::unknown;
     bool gating = false;  // a comparison passes only when it is shown to be the same or better
     bool higher_is_better = false;
-    double tolerance = 0;     // as a share, for a metric that is noisier by nature than the default allows
+    double tolerance = 0;     // as a share; it only widens the default, which is wider still on a CPU device
     double least_change = 0;  // in its unit: the absolute tolerance, where the unit's default does not suit
     bool by_events = false;   // it rests on event stamps, and means nothing when they are untrusted
     std::string host_twin;    // the id of the same work by the host clock, which stands in for it then
     std::string part_of;      // the id of the metric whose changes it helps to place; it is not judged itself
-    bool of_a_case = false;   // no suite declared it: it is the host time of a case, which every case has
-    std::string case_id;      // of that case
-    std::string median_twin;  // of a case's mean: the id of its median
+    // The harness sets the next four, for the times that it takes from every case.
+    bool of_a_case = false;    // no suite declared it: it is the host time of a case, which every case has
+    std::string case_id;       // of that case
+    std::string median_twin;   // of a case's mean: the id of its median
     bool driver_free = false;  // of a case: it runs no driver code, so it measures the host and is not judged
-    double spell = 0;          // in its unit: the most that a host's slow spell adds to one process's value
+    double spell = 0;  // in its unit: how much of one slow process's excess may be put down to the host
 };
 
 // One run's readings of a declared metric.

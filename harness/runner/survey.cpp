@@ -9,11 +9,11 @@
 #include <filesystem>
 
 #include "model/device.hpp"
+#include "model/device_identity.hpp"
 #include "model/error.hpp"
 #include "runner/worker_process.hpp"
 #include "runs/records.hpp"
 #include "system/resource_limits.hpp"
-#include "model/device_identity.hpp"
 
 namespace tickproof {
 namespace {

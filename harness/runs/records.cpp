@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "model/workloads.hpp"
 #include "runs/json.hpp"
 
 namespace tickproof::json {
@@ -90,6 +91,9 @@ void migrate(Manifest& manifest) {
         job.fixed_inputs |= take("fixed_inputs") != 0;
         job.timing.queued_ns += take("queued_ns");
         job.timing.finish_queue |= job.workload.texts.erase("wait") > 0;
+        if (job.workload.is<workload::Chain>()) {
+            job.workload.texts.erase("kernel");  // a suite's own note, which would be taken for its form
+        }
         const bool markers = take("markers") != 0;
         for (Variant& variant : job.timing.variants) {
             if (markers && variant.size == 0) {

@@ -12,20 +12,12 @@
 #include "model/workloads.hpp"
 #include "stats/estimate.hpp"
 #include "suite/chain_calibration.hpp"
+#include "suite/finding_kind.hpp"
 #include "suite/profile.hpp"
 #include "suite/readings.hpp"
 #include "suite/timed_parts.hpp"
 
 namespace tickproof {
-
-// A trusted finding with the estimate's value and interval, for the caller to describe.
-inline Finding estimated(std::string id, const Estimate& estimate, std::string unit) {
-    return {.id = std::move(id),
-            .value = estimate.value,
-            .unit = std::move(unit),
-            .interval = estimate.interval,
-            .per_process = estimate.per_process};
-}
 
 // Trusted when the whole interval lies within the bounds. Otherwise limited: with the remedy where the
 // interval lies wholly outside, and with a word on the noise where it cannot decide.
@@ -72,15 +64,15 @@ struct Suite {
     // Asked for round after round, until no suite plans anything after round 1.
     Jobs (*plan)(const Planning&) = nullptr;
 
-    // Must cope with any part of its trials being absent. Ids are given without the suite's name.
+    // Must cope with any part of its trials being absent.
     Findings (*judge)(const Readings&) = nullptr;
 
     // It counts and judges the events named with -e itself, so the harness adds none to its jobs.
     bool judges_counts = false;
 
-    // Comparisons judge the host times of every case unasked. These are findings that they judge as well, by
-    // closer tolerances. Ids are given without the suite's name.
-    std::vector<MetricRule> metrics;
+    // Every kind of finding that `judge` can give. Comparisons judge the host times of every case unasked,
+    // and those of these that have a rule as well, by closer tolerances.
+    FindingKinds findings;
     std::vector<Exemption> exemptions;
     // For a suite whose trials hold their times in some other way.
     TimedParts (*timed_parts)(const Reading&) = tickproof::timed_parts;

@@ -15,7 +15,7 @@ namespace tickproof {
 using KnownWork = std::function<std::int64_t()>;
 
 // Does all that must not be counted. The kinds, with the unit of `size`:
-//   loop, coin, additions   turns of the loops in known_loops.hpp
+//   loop, coin, additions   turns of the loops declared below
 //   spin                    ns of this thread's CPU time
 //   sleeps                  short sleeps; it returns how many gave up the CPU
 //   pages                   fresh pages, touched once

@@ -1,11 +1,8 @@
 // Which host clock should time an interval, and how short may the interval be?
+#include "clocks.hpp"
+
 #include <algorithm>
 #include <array>
-
-#include "evidence.hpp"
-#include "figures.hpp"
-#include "grades.hpp"
-#include "suite/suite.hpp"
 
 namespace tickproof::suites::clocks {
 namespace {
@@ -70,13 +67,16 @@ bool can_time_intervals(const Evidence& evidence) {
 
 Finding advise(const std::vector<Candidate>& sound, bool any_fault) {
     if (sound.empty() && any_fault) {
-        return {.id = "choice",
-                .verdict = Grade::untrusted,
-                .summary = "No host clock was shown fit to time an interval.",
-                .remedy = "Put the clocks' faults right before trusting any timing from this machine."};
+        Finding none = kinds::choice.finding(
+            {.verdict = Grade::untrusted,
+             .summary = "No host clock was shown fit to time an interval.",
+             .remedy = "Put the clocks' faults right before trusting any timing from this machine."});
+        none.unit.clear();  // it has no value
+        return none;
     }
     if (sound.empty()) {
-        return not_measured("choice", "No clock that can time an interval had its cost and tick measured.");
+        return kinds::choice.not_measured(
+            "No clock that can time an interval had its cost and tick measured.");
     }
     Candidate best = sound.front();
     for (const Candidate& candidate : sound) {
@@ -84,16 +84,14 @@ Finding advise(const std::vector<Candidate>& sound, bool any_fault) {
             best = candidate;
         }
     }
-    return {
-        .id = "choice",
-        .verdict = any_fault ? Grade::limited : Grade::trusted,
-        .value = best.floor_ns(),
-        .unit = "ns",
-        .summary = fmt::format("Time host code with {}: it costs {}, steps by {} and is good to 1% above {}.",
-                               best.clock.label, show_time(best.cost_ns), show_time(best.tick_ns),
-                               show_time(best.floor_ns())),
-        .remedy = any_fault ? "Keep to this clock, because another has a fault." : "",
-        .details = {{"clock", std::string(best.clock.name)}}};
+    return kinds::choice.finding(
+        {.verdict = any_fault ? Grade::limited : Grade::trusted,
+         .value = best.floor_ns(),
+         .summary = fmt::format(
+             "Time host code with {}: it costs {}, steps by {} and is good to 1% above {}.", best.clock.label,
+             show_time(best.cost_ns), show_time(best.tick_ns), show_time(best.floor_ns())),
+         .remedy = any_fault ? "Keep to this clock, because another has a fault." : "",
+         .details = {{"clock", std::string(best.clock.name)}}});
 }
 
 Findings judge(const Readings& readings) {
@@ -125,12 +123,7 @@ const Registration<Suite> registration{{
     .position = 10,
     .plan = plan,
     .judge = judge,
-    .metrics = {{.id = "raw/cost",
-                 .label = "the cost of reading the host clock",
-                 .aspect = Aspect::timer,
-                 .place = Place::timer,
-                 .tolerance = 0.5,
-                 .least_change = 20}},
+    .findings = kinds::all,
     .exemptions = {{"*", "It runs no driver code, and its series are readings of clocks, not durations."}},
 }};
 

@@ -1,10 +1,8 @@
-#include "evidence.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <span>
 
-#include "model/workloads.hpp"
+#include "clocks.hpp"
 #include "stats/summary.hpp"
 #include "stats/tick.hpp"
 
@@ -97,7 +95,7 @@ Course course_of(const Brackets& brackets, double unit_ns) {
     return course;
 }
 
-void add_order(WorkerRequest& order, std::int64_t reads, Integers steps, double unit_ns) {
+void add_order(Order& order, std::int64_t reads, Integers steps, double unit_ns) {
     if (steps.empty()) {
         return;
     }

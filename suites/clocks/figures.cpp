@@ -1,12 +1,6 @@
-#include "figures.hpp"
-
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <cmath>
 
-#include "model/units.hpp"
-#include "stats/estimate.hpp"
+#include "clocks.hpp"
 
 namespace tickproof::suites::clocks {
 namespace {
@@ -40,13 +34,9 @@ void draw_crossings(std::span<const Evidence> clocks, std::vector<Figure>& figur
     Intervals plot{.x = {"Later reading minus earlier reading", "ns"},
                    .marks = {{0, "left of this is backwards"}}};
     for (const Evidence& evidence : clocks) {
-        std::vector<double> steps_ns;
-        steps_ns.reserve(evidence.crossings.size());
-        for (const Crossing& crossing : evidence.crossings) {
-            steps_ns.push_back(crossing.least_step_ns);
-        }
-        if (!steps_ns.empty()) {
-            plot.rows.push_back({.label = std::string(evidence.clock.label), .value = minimum(steps_ns)});
+        if (!evidence.crossings.empty()) {
+            const Crossing worst = std::ranges::min(evidence.crossings, {}, &Crossing::least_step_ns);
+            plot.rows.push_back({.label = std::string(evidence.clock.label), .value = worst.least_step_ns});
         }
     }
     if (plot.rows.empty()) {

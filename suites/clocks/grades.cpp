@@ -1,13 +1,8 @@
-#include "grades.hpp"
-
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <set>
 
-#include "model/units.hpp"
-#include "suite/suite.hpp"
+#include "clocks.hpp"
 
 namespace tickproof::suites::clocks {
 namespace {
@@ -46,11 +41,11 @@ void blame_backward_step(Finding& finding, const Clock& clock) {
     }
 }
 
-Finding grade_cost(const Evidence& evidence, const std::string& id) {
+Finding grade_cost(const Evidence& evidence, const FindingKind& kind) {
     if (evidence.cost_ns.empty()) {
-        return not_measured(id, "The raw clock is too coarse to time a burst of reads.");
+        return kind.not_measured("The raw clock is too coarse to time a burst of reads.");
     }
-    Finding finding = estimated(id, estimate_positive(evidence.cost_ns), "ns");
+    Finding finding = kind.estimated(estimate_positive(evidence.cost_ns));
     finding.summary = fmt::format("A read of {} costs {}.", evidence.clock.label, show_time(*finding.value));
     if (*finding.value > costly_read_ns) {
         limit(finding, fmt::format("Use it for intervals above {}, where a read is under 1%.",
@@ -59,20 +54,21 @@ Finding grade_cost(const Evidence& evidence, const std::string& id) {
     return finding;
 }
 
-Finding grade_tick(const Evidence& evidence, const std::string& id) {
+Finding grade_tick(const Evidence& evidence, const FindingKind& kind) {
     const Clock& clock = evidence.clock;
     // Load can keep a thread from earning a coarse tick of CPU time.
     if (evidence.stood_still && clock.kind != Kind::per_thread) {
-        Finding finding{.id = id,
-                        .summary = fmt::format("{} did not move while the raw clock did.", clock.label)};
+        Finding finding =
+            kind.finding({.summary = fmt::format("{} did not move while the raw clock did.", clock.label)});
+        finding.unit.clear();  // it has no value
         condemn(finding, Fault::missing);
         return finding;
     }
     if (evidence.tick_ns.empty()) {
-        return no_answer(id, fmt::format("{} moved too seldom to show its tick.", clock.label));
+        return kind.no_answer(fmt::format("{} moved too seldom to show its tick.", clock.label));
     }
     const double tick_ns = median(evidence.tick_ns);
-    Finding finding = estimated(id, {.value = tick_ns}, "ns");
+    Finding finding = kind.estimated({.value = tick_ns});
     std::string claim;
     if (evidence.claimed_tick_ns) {
         claim = fmt::format(" and claims {}", show_time(*evidence.claimed_tick_ns));
@@ -86,12 +82,12 @@ Finding grade_tick(const Evidence& evidence, const std::string& id) {
     return finding;
 }
 
-Finding grade_order(const Evidence& evidence, const std::string& id) {
-    const WorkerRequest& order = evidence.order;
+Finding grade_order(const Evidence& evidence, const FindingKind& kind) {
+    const Order& order = evidence.order;
     if (order.reads == 0) {
-        return not_measured(id, fmt::format("{} did not move.", evidence.clock.label));
+        return kind.not_measured(fmt::format("{} did not move.", evidence.clock.label));
     }
-    Finding finding = estimated(id, {.value = std::max(0.0, -order.least_step_ns)}, "ns");
+    Finding finding = kind.estimated({.value = std::max(0.0, -order.least_step_ns)});
     if (order.least_step_ns < 0) {
         finding.summary =
             fmt::format("{} went back by {} on one CPU.", evidence.clock.label, show_time(*finding.value));
@@ -103,18 +99,18 @@ Finding grade_order(const Evidence& evidence, const std::string& id) {
     return finding;
 }
 
-Finding grade_cross_cpu(const Evidence& evidence, const std::string& id) {
+Finding grade_cross_cpu(const Evidence& evidence, const FindingKind& kind) {
     const Clock& clock = evidence.clock;
     if (evidence.allowed_cpus == 1) {
-        return not_measured(id, "The run was allowed only one CPU.", "Run it on two or more.");
+        return kind.not_measured("The run was allowed only one CPU.", "Run it on two or more.");
     }
     if (evidence.crossings.empty()) {
-        return not_measured(id,
-                            fmt::format("No reading of {} passed between two pinned threads.", clock.label),
-                            "Run it on a quieter machine that lets threads choose their CPU.");
+        return kind.not_measured(
+            fmt::format("No reading of {} passed between two pinned threads.", clock.label),
+            "Run it on a quieter machine that lets threads choose their CPU.");
     }
     const Crossing worst = std::ranges::min(evidence.crossings, {}, &Crossing::least_step_ns);
-    Finding finding = estimated(id, {.value = std::max(0.0, -worst.least_step_ns)}, "ns");
+    Finding finding = kind.estimated({.value = std::max(0.0, -worst.least_step_ns)});
     if (worst.least_step_ns < 0) {
         finding.summary = fmt::format("{} went back by {} from CPU {} to CPU {}.", clock.label,
                                       show_time(*finding.value), worst.from_cpu, worst.to_cpu);
@@ -155,10 +151,10 @@ std::string_view drift_remedy(Kind kind) {
     return "NTP is adjusting it, so time with CLOCK_MONOTONIC_RAW.";
 }
 
-Finding grade_drift(const Evidence& evidence, const std::string& id) {
+Finding grade_drift(const Evidence& evidence, const FindingKind& kind) {
     const Clock& clock = evidence.clock;
     if (evidence.drifts.empty()) {
-        return not_measured(id, fmt::format("{} did not move.", clock.label));
+        return kind.not_measured(fmt::format("{} did not move.", clock.label));
     }
     std::vector<double> values_ppm;
     std::vector<double> errors;
@@ -171,12 +167,11 @@ Finding grade_drift(const Evidence& evidence, const std::string& id) {
     const double notable = clock.kind == Kind::per_thread ? notable_cpu_time_drift : notable_drift;
     const double error = median(errors);
     if (proven <= notable && !(error <= notable)) {
-        return no_answer(id,
-                         fmt::format("Slow reads or coarse ticks blur the rate of {} by {}.", clock.label,
-                                     show_percent(error)),
-                         "Use `--profile nightly`, which watches it for longer.");
+        return kind.no_answer(fmt::format("Slow reads or coarse ticks blur the rate of {} by {}.",
+                                          clock.label, show_percent(error)),
+                              "Use `--profile nightly`, which watches it for longer.");
     }
-    Finding finding = estimated(id, estimate(values_ppm), "ppm");
+    Finding finding = kind.estimated(estimate(values_ppm));
     if (finding.interval) {
         // Processes can agree exactly and still share the brackets' error.
         finding.interval->front() -= error * ppm;
@@ -190,14 +185,14 @@ Finding grade_drift(const Evidence& evidence, const std::string& id) {
     return finding;
 }
 
-Finding grade_rate(const Evidence& evidence, const std::string& id) {
+Finding grade_rate(const Evidence& evidence, const FindingKind& kind) {
     // Well above the error of one process's rate, which is a few ppm.
     constexpr double notable_rate_spread = 1e-3;
     const std::vector<double>& rates = evidence.counts_per_ns;
     if (rates.empty()) {
-        return not_measured(id, fmt::format("{} did not move.", evidence.clock.label));
+        return kind.not_measured(fmt::format("{} did not move.", evidence.clock.label));
     }
-    Finding finding = estimated(id, estimate(rates), "GHz");
+    Finding finding = kind.estimated(estimate(rates));
     finding.summary =
         fmt::format("{} counts at {:.6g} GHz by the raw clock.", evidence.clock.label, *finding.value);
     if (maximum(rates) - minimum(rates) > notable_rate_spread * *finding.value) {
@@ -210,23 +205,23 @@ Finding grade_rate(const Evidence& evidence, const std::string& id) {
 
 Findings grade(const Evidence& evidence) {
     Findings findings;
-    const auto add = [&](std::string_view property, Finding (*grader)(const Evidence&, const std::string&)) {
-        const std::string id = fmt::format("{}/{}", evidence.clock.name, property);
-        findings.push_back(evidence.why_missing.empty() ? grader(evidence, id)
-                                                        : not_measured(id, evidence.why_missing));
+    const Clock& clock = evidence.clock;
+    const auto add = [&](const FindingKind& property, const auto& grader) {
+        const FindingKind kind = property.named(std::string(clock.name), std::string(clock.label));
+        findings.push_back(evidence.why_missing.empty() ? grader(evidence, kind)
+                                                        : kind.not_measured(evidence.why_missing));
     };
-    const Kind kind = evidence.clock.kind;
-    add("cost", grade_cost);
-    add("tick", grade_tick);
-    add("order", grade_order);
-    if (kind != Kind::per_thread) {
-        add("cross_cpu", grade_cross_cpu);
+    add(clock.kind == Kind::reference ? kinds::raw_cost : kinds::cost, grade_cost);
+    add(kinds::tick, grade_tick);
+    add(kinds::order, grade_order);
+    if (clock.kind != Kind::per_thread) {
+        add(kinds::cross_cpu, grade_cross_cpu);
     }
-    if (kind != Kind::reference) {
-        add("drift", grade_drift);
+    if (clock.kind != Kind::reference) {
+        add(kinds::drift, grade_drift);
     }
-    if (kind == Kind::counter) {
-        add("rate", grade_rate);
+    if (clock.kind == Kind::counter) {
+        add(kinds::rate, grade_rate);
     }
     return findings;
 }

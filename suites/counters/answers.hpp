@@ -12,8 +12,8 @@ namespace tickproof::suites::counters {
 
 // A job's worth of work; see workloads/known_work.hpp.
 struct Work {
-    std::string job;
-    std::string kind;
+    std::string job;                  // answers that name the same job are counted together
+    std::string kind;                 // of known work
     std::vector<std::int64_t> sizes;  // ascending
 };
 
@@ -24,8 +24,8 @@ struct Setting {
 };
 
 struct KnownAnswer {
-    std::string id;
-    std::string event;
+    std::string id;     // of its finding
+    std::string event;  // as -e takes it, with :u where the kernel's share would spoil the answer
     std::string unit;
     Work work;
     KnownWindow (*bounds)(const Window&, const Setting&);  // fills in expected, least and most

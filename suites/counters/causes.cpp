@@ -141,16 +141,17 @@ Figure draw_repetitions(const Readings& readings, const Suspect& suspect, const 
 }
 
 Finding judge_suspect(const Readings& readings, const Suspect& suspect) {
-    const std::string id = "variation/" + (suspect.answer != nullptr ? suspect.answer->id : suspect.event);
+    const FindingKind kind =
+        kinds::variation.named(suspect.answer != nullptr ? suspect.answer->id : suspect.event);
     if (const Probe probe = probe_of(readings, suspect.event); !probe.opened) {
-        Finding absent = not_measured(id, fmt::format("{} was not counted. {}", suspect.event, probe.reason),
-                                      probe.remedy);
+        Finding absent = kind.not_measured(fmt::format("{} was not counted. {}", suspect.event, probe.reason),
+                                           probe.remedy);
         absent.key = true;
         return absent;
     }
     const std::vector<Repetition> usual = repetitions_of(readings, suspect, "free");
     const Variation variation = explain_variation(usual, controls_of(readings, suspect, usual));
-    Finding finding = variation_finding(id, suspect.event, variation);
+    Finding finding = kind.finding(variation_finding(kind.id, suspect.event, variation));
     if (finding.value && maximum(values_of(usual)) == 0) {
         finding.verdict = Grade::limited;
         finding.summary =

@@ -2,8 +2,8 @@
 #include "counters.hpp"
 
 #include <algorithm>
-
-#include "gpu.hpp"
+#include <iterator>
+#include <map>
 
 namespace tickproof::suites::counters {
 namespace {
@@ -49,7 +49,7 @@ Finding sum_up(const std::vector<Graded>& counters) {
     const std::int64_t measured = std::ssize(counters) - absent;
     if (measured == 0) {
         const Finding& simplest = std::ranges::find(counters, "page-faults", &Graded::name)->finding;
-        return not_measured("grades", simplest.summary, simplest.remedy);
+        return kinds::grades.not_measured(simplest.summary, simplest.remedy);
     }
     std::vector<std::string> parts;
     for (const auto& [grade, count] : tally) {
@@ -59,13 +59,11 @@ Finding sum_up(const std::vector<Graded>& counters) {
     }
     const std::string conclusion = fmt::format("Of {} tested on known work: {}",
                                                show_count(measured, "host counter"), fmt::join(parts, ", "));
-    Finding finding{
-        .id = "grades",
-        .verdict = tally[CountGrade::exact] == measured ? Grade::trusted : Grade::limited,
-        .value = static_cast<double>(tally[CountGrade::exact]),
-        .unit = "exact",
-        .summary = conclusion + (absent > 0 ? fmt::format("; {} more could not be measured.", absent) : "."),
-        .figures = draw_grades(counters, conclusion)};
+    Finding finding = kinds::grades.finding(
+        {.verdict = tally[CountGrade::exact] == measured ? Grade::trusted : Grade::limited,
+         .value = static_cast<double>(tally[CountGrade::exact]),
+         .summary = conclusion + (absent > 0 ? fmt::format("; {} more could not be measured.", absent) : "."),
+         .figures = draw_grades(counters, conclusion)});
     if (tally[CountGrade::wrong] > 0) {
         finding.verdict = Grade::untrusted;
     }
@@ -87,20 +85,6 @@ Findings judge(const Readings& readings) {
     return findings;
 }
 
-std::vector<MetricRule> metrics() {
-    std::vector<std::string> ids{"gpu-dram-read", "gpu-dram-write", "gpu-instructions"};
-    std::ranges::transform(known_answers(), std::back_inserter(ids), &KnownAnswer::id);
-    std::vector<MetricRule> rules(ids.size());
-    std::ranges::transform(ids, rules.begin(), [](const std::string& id) {
-        return MetricRule{.id = id,
-                          .label = "the slope of " + id,
-                          .aspect = Aspect::counter,
-                          .place = Place::counter,
-                          .tolerance = 0.1};
-    });
-    return rules;
-}
-
 const Registration<Suite> registration{{
     .name = "counters",
     .question = "Which counters read the known answer, and why do the others vary?",
@@ -108,7 +92,7 @@ const Registration<Suite> registration{{
     .plan = plan,
     .judge = judge,
     .judges_counts = true,
-    .metrics = metrics(),
+    .findings = kinds::all(),
     .exemptions =
         {{"*", "It runs known work to check counts, which are compared, and times it only as a reference."}},
 }};

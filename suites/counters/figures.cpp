@@ -1,8 +1,6 @@
 #include <algorithm>
-#include <cmath>
 
 #include "counters.hpp"
-#include "model/units.hpp"
 
 namespace tickproof::suites::counters {
 namespace {

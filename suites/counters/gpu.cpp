@@ -1,12 +1,9 @@
-#include "gpu.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <map>
 #include <set>
 
-#include "judge/counts/count_grade.hpp"
-#include "judge/counts/count_totals.hpp"
+#include "counters.hpp"
 
 namespace tickproof::suites::counters {
 namespace {
@@ -44,15 +41,15 @@ StreamWindows stream_windows(const Readings& readings, const std::string& event)
 }
 
 // Leaves the measured windows, and says why if there are none.
-std::optional<Finding> keep_measured(const Readings& readings, const std::string& id,
+std::optional<Finding> keep_measured(const Readings& readings, const FindingKind& kind,
                                      StreamWindows& windows) {
     if (windows.empty()) {
-        return not_measured(id, readings.device().kind == DeviceKind::gpu ? readings.why_missing(stream_job)
-                                                                          : "The device is not a GPU.");
+        return kind.not_measured(readings.device().kind == DeviceKind::gpu ? readings.why_missing(stream_job)
+                                                                           : "The device is not a GPU.");
     }
     const CountTotal first = windows.front().total;
     std::erase_if(windows, [](const StreamWindow& window) { return !window.total.value; });
-    return windows.empty() ? std::optional(not_measured(id, first.reason, first.remedy)) : std::nullopt;
+    return windows.empty() ? std::optional(kind.not_measured(first.reason, first.remedy)) : std::nullopt;
 }
 
 // Bytes for each nanosecond, in every idle window.
@@ -66,7 +63,7 @@ std::vector<double> idle_rates(const StreamWindows& windows) {
     return rates;
 }
 
-Finding gpu_bytes_finding(const std::string& event, const StreamWindows& windows) {
+Finding gpu_bytes_finding(const FindingKind& kind, const StreamWindows& windows) {
     // Error correction and read-before-write add to the traffic.
     constexpr double most_traffic = 1.75;
     constexpr double least_traffic = 0.75;
@@ -93,7 +90,7 @@ Finding gpu_bytes_finding(const std::string& event, const StreamWindows& windows
         }
     }
     const GradedCount graded = grade_count(known);
-    Finding finding = grade_finding(event, {.name = event, .unit = "B"}, graded);
+    Finding finding = kind.finding(grade_finding(kind.id, {.name = kind.id, .unit = "B"}, graded));
     if (!graded.sizes.empty()) {
         const double largest = graded.sizes.back().expected;
         double worst = 0;
@@ -133,40 +130,39 @@ Finding gpu_cache_finding(const StreamWindows& reads, const StreamWindows& write
         std::ranges::find_if(seen.y, [](double percent) { return percent >= hidden_percent; }) -
         seen.y.begin());
     if (first_seen == 0 || first_seen == seen.y.size()) {
-        return no_answer("gpu-cache", first_seen == 0 ? "The cache hid no size's traffic."
-                                                      : "No size's traffic reached memory.");
+        return kinds::gpu_cache.no_answer(first_seen == 0 ? "The cache hid no size's traffic."
+                                                          : "No size's traffic reached memory.");
     }
     const double hidden_bytes = seen.x[first_seen - 1];
     const std::string conclusion = fmt::format(
         "The GPU's L2 cache hides the reads of a kernel that streams {} in and as much out, or less",
         show_bytes(hidden_bytes));
-    return {
-        .id = "gpu-cache",
-        .verdict = Grade::limited,
-        .value = hidden_bytes,
-        .unit = "B",
-        .summary = fmt::format("{}; at {}, {} of them reach memory.", conclusion,
-                               show_bytes(seen.x[first_seen]), show_percent(seen.y[first_seen] / 100)),
-        .remedy =
-            "Below that size, DRAM counters and bandwidth figures describe the cache. Use larger buffers.",
-        .key = true,
-        .details = {{"cause", std::string("cache")}},
-        .figures = {
-            {.name = "counters-gpu-cache",
-             .title = conclusion,
-             .caption =
-                 "What the DRAM counters saw of the bytes that the kernel moved. Under 100%, the cache "
-                 "absorbed the rest. Bands span all windows.",
-             .body = SeriesPlot{.x = {"Size of the input buffer, and of the output", "B", true},
-                                .panels = {{.y = {"Counted over known", "%"},
-                                            .series = {seen, seen_share("written", writes)},
-                                            .marks = {{100, "known"}}}},
-                                .marks = {{hidden_bytes, "hidden up to here"}}}}}};
+    const Figure figure{
+        .name = "counters-gpu-cache",
+        .title = conclusion,
+        .caption =
+            "What the DRAM counters saw of the bytes that the kernel moved. Under 100%, the cache "
+            "absorbed the rest. Bands span all windows.",
+        .body = SeriesPlot{.x = {"Size of the input buffer, and of the output", "B", true},
+                           .panels = {{.y = {"Counted over known", "%"},
+                                       .series = {seen, seen_share("written", writes)},
+                                       .marks = {{100, "known"}}}},
+                           .marks = {{hidden_bytes, "hidden up to here"}}}};
+    return kinds::gpu_cache.finding(
+        {.verdict = Grade::limited,
+         .value = hidden_bytes,
+         .summary = fmt::format("{}; at {}, {} of them reach memory.", conclusion,
+                                show_bytes(seen.x[first_seen]), show_percent(seen.y[first_seen] / 100)),
+         .remedy =
+             "Below that size, DRAM counters and bandwidth figures describe the cache. Use larger buffers.",
+         .key = true,
+         .details = {{"cause", std::string("cache")}},
+         .figures = {figure}});
 }
 
 // The compiler decides how many instructions a work-item takes, so the known answer is that they repeat, and
 // that they grow in step with the work-items.
-Finding gpu_instructions_finding(const StreamWindows& windows) {
+Finding gpu_instructions_finding(const FindingKind& kind, const StreamWindows& windows) {
     constexpr double bytes_a_warp = 32 * 16;
     std::vector<double> per_warp;
     std::map<double, std::set<double>> counts_by_size;
@@ -188,8 +184,8 @@ Finding gpu_instructions_finding(const StreamWindows& windows) {
                              .counted = window.total.value});
         }
     }
-    Finding finding = grade_finding("gpu-instructions", {.name = "gpu-instructions", .unit = "instructions"},
-                                    grade_count(known));
+    Finding finding =
+        kind.finding(grade_finding(kind.id, {.name = kind.id, .unit = "instructions"}, grade_count(known)));
     const bool repeats = !known.empty() && std::ranges::all_of(counts_by_size, [](const auto& size) {
         return size.second.size() == 1;
     });
@@ -201,21 +197,20 @@ Finding gpu_instructions_finding(const StreamWindows& windows) {
 }
 
 // Cycles have no known answer, but they show whether sampling changed the card's clock.
-Finding gpu_cycles_finding(const StreamWindows& windows) {
+Finding gpu_cycles_finding(const FindingKind& kind, const StreamWindows& windows) {
     // The sampler runs a little longer than the window, so the rate comes from the difference of two.
     const auto [shortest, longest] = std::ranges::minmax_element(windows, {}, &StreamWindow::window_ns);
     const double gigahertz =
         (*longest->total.value - *shortest->total.value) / (longest->window_ns - shortest->window_ns);
     if (!std::isfinite(gigahertz)) {
-        return not_measured("gpu-cycles", "All windows were equally long.");
+        return kind.not_measured("All windows were equally long.");
     }
-    return {.id = "gpu-cycles",
-            .verdict = Grade::limited,
-            .value = gigahertz,
-            .unit = "GHz",
-            .summary = fmt::format("gpu-cycles advance at about {:.1f} GHz, whether or not a kernel runs.",
-                                   gigahertz),
-            .remedy = "They measure time, and have no known answer; compare with telemetry/clock."};
+    return kind.finding(
+        {.verdict = Grade::limited,
+         .value = gigahertz,
+         .summary =
+             fmt::format("gpu-cycles advance at about {:.1f} GHz, whether or not a kernel runs.", gigahertz),
+         .remedy = "They measure time, and have no known answer; compare with telemetry/clock."});
 }
 
 }  // namespace
@@ -230,7 +225,7 @@ Jobs gpu_jobs(const Planning& planning) {
         .name = stream_job,
         .workload = workload::StreamWindows{launches_a_window},
         .timing = {.variants = {{.idle_ns = 4 * millisecond}}, .blocks = planning.profile.effort > 1 ? 6 : 2},
-        .events = {"gpu-dram-read", "gpu-dram-write", "gpu-instructions", "gpu-cycles"},
+        .events = {kinds::gpu_read.id, kinds::gpu_write.id, kinds::gpu_instructions.id, kinds::gpu_cycles.id},
         .processes = planning.profile.processes / 3,
         .own_process = true};
     for (const std::int64_t mebibytes : {1, 4, 8, 12, 16, 24, 32, 64, 256, 1024}) {
@@ -243,20 +238,17 @@ Jobs gpu_jobs(const Planning& planning) {
 
 Findings gpu_findings(const Readings& readings) {
     Findings findings;
-    const auto add = [&](const std::string& event, const auto& judge) {
-        StreamWindows windows = stream_windows(readings, event);
-        const std::optional<Finding> absent = keep_measured(readings, event, windows);
-        findings.push_back(absent ? *absent : judge(windows));
+    const auto add = [&](const FindingKind& kind, const auto& judge) {
+        StreamWindows windows = stream_windows(readings, kind.id);
+        const std::optional<Finding> absent = keep_measured(readings, kind, windows);
+        findings.push_back(absent ? *absent : judge(kind, windows));
         return windows;
     };
-    const auto add_bytes = [&](const std::string& event) {
-        return add(event, [&](const StreamWindows& windows) { return gpu_bytes_finding(event, windows); });
-    };
-    const StreamWindows reads = add_bytes("gpu-dram-read");
-    const StreamWindows writes = add_bytes("gpu-dram-write");
-    add("gpu-instructions", gpu_instructions_finding);
-    add("gpu-cycles", gpu_cycles_finding);
-    findings.push_back(reads.empty() ? not_measured("gpu-cache", findings.front().summary)
+    const StreamWindows reads = add(kinds::gpu_read, gpu_bytes_finding);
+    const StreamWindows writes = add(kinds::gpu_write, gpu_bytes_finding);
+    add(kinds::gpu_instructions, gpu_instructions_finding);
+    add(kinds::gpu_cycles, gpu_cycles_finding);
+    findings.push_back(reads.empty() ? kinds::gpu_cache.not_measured(findings.front().summary)
                                      : gpu_cache_finding(reads, writes));
     return findings;
 }

@@ -15,8 +15,9 @@ Finding explain_grade(const Readings& readings, const KnownAnswer& answer, const
         words.reason = windows.empty() ? readings.why_missing(job) : windows.front().total.reason;
         words.remedy = windows.empty() ? "" : windows.front().total.remedy;
     }
-    Finding finding = grade_finding(socket ? fmt::format("{}/socket{}", answer.id, *socket) : answer.id,
-                                    words, graded.count);
+    const FindingKind kind = socket ? kinds::socket_slope.named(answer.id).named(std::to_string(*socket))
+                                    : kinds::slope(answer.id);
+    Finding finding = kind.finding(grade_finding(kind.id, words, graded.count));
     finding.key = !socket && std::ranges::count(readings.named_events(), answer.event) > 0;
     if (finding.key && finding.value) {
         finding.headline = fmt::format("{} is {} on known work", answer.event, name_of(graded.count.grade));

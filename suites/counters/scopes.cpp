@@ -52,18 +52,18 @@ std::map<int, std::vector<double>> scope_ratios(const Readings& readings, std::s
 }
 
 Finding judge_scope(const Readings& readings, std::string_view counter) {
-    const std::string id = fmt::format("scope/{}", counter);
+    const FindingKind kind = kinds::scope.named(std::string(counter));
     if (const std::optional<Probe> closed = closed_scope(readings, counter)) {
-        return not_measured(id, closed->reason, closed->remedy);
+        return kind.not_measured(closed->reason, closed->remedy);
     }
     std::vector<double> medians;
     for (const auto& [process, ratios] : scope_ratios(readings, counter)) {
         medians.push_back(median(ratios));
     }
     if (medians.empty()) {
-        return not_measured(id, fmt::format("No window counted {} whole in all three scopes.", counter));
+        return kind.not_measured(fmt::format("No window counted {} whole in all three scopes.", counter));
     }
-    Finding finding = estimated(id, estimate(medians), "ratio");
+    Finding finding = kind.estimated(estimate(medians));
     finding.summary =
         fmt::format("User and kernel {} add up to {} of the total.", counter, show_percent(*finding.value));
     if (minimum(medians) > 1 + broken_scope_error || maximum(medians) < 1 - broken_scope_error) {

@@ -10,13 +10,13 @@ namespace {
 // A wait that sleeps costs a few percent of a core, and one that spins nearly all of it.
 constexpr double spinning_cores = 0.5;
 
-Finding launch_rate(const Readings& readings, int threads) {
+Finding rate_from_threads(const Readings& readings, int threads) {
     const std::vector<double> rates = readings.per_process("threads", [&](const Reading& reading) {
         return static_cast<double>(threads * reading.job->workload.as<workload::LaunchThreads>().launches *
                                    second) /
                median(reading.series(fmt::format("threads_{}_ns", threads)));
     });
-    return quantity(readings, "threads", fmt::format("launch/rate/{}", threads), rates, "launches/s",
+    return quantity(readings, "threads", kinds::launch_rate.named(std::to_string(threads)), rates,
                     fmt::format("From {}, the device takes", show_count(threads, "host thread")));
 }
 
@@ -32,15 +32,15 @@ Figure rate_figure(Intervals plot) {
 }
 
 Finding waiting_cost(const Readings& readings, const std::string& way, const std::string& call) {
-    const std::string id = "waiting/" + way;
+    const FindingKind kind = kinds::waiting.named(way);
     // Totals, because some kernels count CPU time in steps as long as one wait.
     const std::vector<double> cores = readings.per_process("waiting", [&](const Reading& reading) {
         return mean(reading.series(way + "_cpu_ns")) / mean(reading.series(way + "_wall_ns"));
     });
     if (cores.empty()) {
-        return not_measured(id, why_not_timed(readings, "waiting"));
+        return kind.not_measured(why_not_timed(readings, "waiting"));
     }
-    Finding finding = estimated(id, estimate(cores), "cores");
+    Finding finding = kind.estimated(estimate(cores));
     // Comparisons ask whether a wait spins. Whether a second thread spins too depends on what ran before.
     std::ranges::replace_if(
         finding.per_process, [](double used) { return used > 1; }, 1.0);
@@ -75,33 +75,31 @@ Findings latencies(const Readings& readings) {
         return best_visits(readings, "launch",
                            [&](const Reading& visit) { return summary(visit.values(channel, variant)); });
     };
-    const auto latency = [&](std::string id, Values per_process, std::string_view before,
+    const auto latency = [&](const FindingKind& kind, Values per_process, std::string_view before,
                              std::string_view after = "") {
-        return quantity(readings, "launch", std::move(id), per_process, "ns", before, after);
+        return kind.compared->by_events && !readings.events_trusted()
+                   ? kind.not_measured("It takes a trusted event timer.")
+                   : quantity(readings, "launch", kind, per_process, before, after);
     };
     const auto slow_hundredth = [](Values times) { return quantile(times, 0.99); };
-    Findings findings{
-        latency("launch", best(Channel::host, plain_queue),
-                "Launching a tiny kernel and waiting for it takes"),
-        latency("launch/fastest", best(Channel::host, plain_queue, minimum),
-                "The fastest launch of a process takes"),
-        latency("launch/tail", pooled_visits(readings, "launch", Channel::host, plain_queue, slow_hundredth),
-                "One launch in a hundred takes", " or more"),
-        latency("launch/profiling", best(Channel::host, profiling_queue),
-                "On a profiling queue, a launch takes"),
-        latency("launch/call", best(Channel::enqueue, plain_queue), "The enqueue call alone takes",
-                " of a launch")};
+    Findings findings{latency(kinds::launch, best(Channel::host, plain_queue),
+                              "Launching a tiny kernel and waiting for it takes"),
+                      latency(kinds::fastest_launch, best(Channel::host, plain_queue, minimum),
+                              "The fastest launch of a process takes"),
+                      latency(kinds::launch_tail,
+                              pooled_visits(readings, "launch", Channel::host, plain_queue, slow_hundredth),
+                              "One launch in a hundred takes", " or more"),
+                      latency(kinds::profiled_launch, best(Channel::host, profiling_queue),
+                              "On a profiling queue, a launch takes"),
+                      latency(kinds::launch_call, best(Channel::enqueue, plain_queue),
+                              "The enqueue call alone takes", " of a launch"),
+                      latency(kinds::launch_queue, best(Channel::start_delay, profiling_queue),
+                              "From QUEUED to START, a launch takes"),
+                      latency(kinds::launch_execution, best(Channel::event, profiling_queue),
+                              "From START to END, a launch takes"),
+                      latency(kinds::launch_wake_up, best_visits(readings, "launch", wake_up_ns),
+                              "Outside its event, a launch takes")};
     findings.front().key = true;
-    for (Finding& phase : Findings{latency("launch/queue", best(Channel::start_delay, profiling_queue),
-                                           "From QUEUED to START, a launch takes"),
-                                   latency("launch/execution", best(Channel::event, profiling_queue),
-                                           "From START to END, a launch takes"),
-                                   latency("launch/wake_up", best_visits(readings, "launch", wake_up_ns),
-                                           "Outside its event, a launch takes")}) {
-        findings.push_back(readings.events_trusted()
-                               ? std::move(phase)
-                               : not_measured(phase.id, "It takes a trusted event timer."));
-    }
     return findings;
 }
 
@@ -111,7 +109,7 @@ Findings judge_launches(const Readings& readings) {
     Findings findings = latencies(readings);
     Intervals rates{.x = {"Rate of all threads", "launches/s", true}};
     for (const int threads : thread_counts) {
-        findings.push_back(launch_rate(readings, threads));
+        findings.push_back(rate_from_threads(readings, threads));
         add_row(rates, show_count(threads, "thread"), "", findings.back());
     }
     if (!rates.rows.empty()) {

@@ -9,19 +9,19 @@ namespace {
 // A cache that works saves nine tenths of a build.
 constexpr double uncached_share = 0.5;
 
-Finding step_cost(const Readings& readings, std::string_view job, std::string id, const std::string& series,
-                  std::string_view before) {
+Finding step_cost(const Readings& readings, std::string_view job, const FindingKind& kind,
+                  const std::string& series, std::string_view before) {
     const std::vector<double> medians =
         readings.per_process(job, [&](const Reading& reading) { return median(reading.series(series)); });
-    return quantity(readings, job, std::move(id), medians, "ns", before);
+    return quantity(readings, job, kind, medians, before);
 }
 
 Findings build_costs(const Readings& readings, Intervals& plot) {
-    Finding cold = step_cost(readings, "build/cold", "build/cold", "build_ns",
+    Finding cold = step_cost(readings, "build/cold", kinds::cold_build, "build_ns",
                              "Building a small program that no cache holds takes");
     const std::vector<double> fastest = best_visits(
         readings, "build/cached", [](const Reading& visit) { return minimum(visit.series("build_ns")); });
-    Finding cached = quantity(readings, "build/cached", "build/cached", fastest, "ns",
+    Finding cached = quantity(readings, "build/cached", kinds::cached_build, fastest,
                               "Building a small program again takes");
     if (cold.interval && cached.interval &&
         cached.interval->front() > uncached_share * cold.interval->back()) {
@@ -39,15 +39,16 @@ Findings object_costs(const Readings& readings, Intervals& plot) {
     Findings findings;
     for (const std::string object : {"context", "queue", "program", "kernel", "buffer"}) {
         const std::string_view job = object == "context" ? "contexts" : "objects";
-        for (const auto& [step, doing] :
-             {std::pair("create", "Creating"), std::pair("release", "Releasing")}) {
-            findings.push_back(step_cost(readings, job, fmt::format("{}/{}", object, step),
+        const auto add = [&](const FindingKind& kind, const char* step, const char* doing) {
+            findings.push_back(step_cost(readings, job, kind.named(object),
                                          fmt::format("{}_{}_ns", object, step),
                                          fmt::format("{} a {} takes", doing, object)));
             add_row(plot, object, step, findings.back());
-        }
+        };
+        add(kinds::create, "create", "Creating");
+        add(kinds::release, "release", "Releasing");
     }
-    findings.push_back(step_cost(readings, "objects", "buffer/first_use", "buffer_first_use_ns",
+    findings.push_back(step_cost(readings, "objects", kinds::first_use, "buffer_first_use_ns",
                                  "The first fill of a new buffer, at which a driver may allocate it, takes"));
     add_row(plot, "buffer's first fill", "create", findings.back());
     return findings;
@@ -69,7 +70,7 @@ Figure cost_figure(Intervals plot) {
 Findings judge_cheap_calls(const Readings& readings) {
     const std::vector<Reading> trials = readings.of("calls");
     if (trials.empty()) {
-        return {not_measured("call", readings.why_missing("calls"))};
+        return {kinds::any_call.not_measured(readings.why_missing("calls"))};
     }
     Findings findings;
     for (const auto& entry : trials.front().trial->series) {
@@ -79,7 +80,7 @@ Findings judge_cheap_calls(const Readings& readings) {
                    static_cast<double>(reading.job->workload.as<workload::CheapCalls>().calls);
         });
         findings.push_back(
-            quantity(readings, "calls", "call/" + call, times_ns, "ns", "A call of " + call + " takes"));
+            quantity(readings, "calls", kinds::call.named(call), times_ns, "A call of " + call + " takes"));
     }
     return findings;
 }

@@ -46,13 +46,87 @@ inline std::string best_transfer_name(const Direction& direction) {
     return fmt::format("transfer/{}/best", name_of(direction.command));
 }
 
+// What the suite reports.
+namespace kinds {
+
+// Tolerances. A host's own drift moves all that is compared by more than the default one.
+constexpr double steady = 0.1;      // the best of several visits
+constexpr double launching = 0.12;  // the same, but it follows the host's speed
+constexpr double lucky = 0.15;      // the fastest samples, which follow it more closely
+constexpr double unsteady = 0.5;    // a compiler's work, which follows it in full
+constexpr double one_trial = 0.6;   // one short trial in each process
+constexpr double wild = 1;          // a tail, or a call that takes a microsecond or allocates
+constexpr double staged = 1.5;      // set by the host's memory; its case is held to less, beside a memcpy
+constexpr double notable_cores = 0.5;
+
+inline const FindingKind launch{"launch", "ns", "launch time",
+                                MetricRule{.gating = true, .tolerance = launching}};
+inline const FindingKind fastest_launch{"launch/fastest", "ns", "the fastest launch time",
+                                        MetricRule{.gating = true, .tolerance = lucky}};
+inline const FindingKind profiled_launch{"launch/profiling", "ns", "launch time with profiling",
+                                         MetricRule{.tolerance = lucky}};
+inline const FindingKind launch_tail{"launch/tail", "ns", "the tail of launch time",
+                                     MetricRule{.aspect = Aspect::tail, .tolerance = wild}};
+inline const FindingKind launch_rate{"launch/rate/*", "launches/s", "the launch rate (host threads: *)",
+                                     MetricRule{.higher_is_better = true, .tolerance = one_trial}};
+
+inline FindingKind launch_part(const char* id, Place place) {
+    return {id, "ns", fmt::format("a launch's {}", name_of(place)),
+            MetricRule{.place = place, .by_events = place != Place::enqueue, .part_of = launch.id}};
+}
+inline const FindingKind launch_call = launch_part("launch/call", Place::enqueue);
+inline const FindingKind launch_queue = launch_part("launch/queue", Place::queue);
+inline const FindingKind launch_execution = launch_part("launch/execution", Place::execution);
+inline const FindingKind launch_wake_up = launch_part("launch/wake_up", Place::wake_up);
+
+inline MetricRule rate_rule(double tolerance, bool gating = false) {
+    return {.place = Place::transfer, .gating = gating, .higher_is_better = true, .tolerance = tolerance};
+}
+inline FindingKind transfer_rate(const Direction& direction, const Route& route) {
+    return {transfer_job_name(direction, route) + "/rate", "GB/s",
+            fmt::format("the {} rate ({})", name_of(direction.command), route.label),
+            rate_rule(route.staged() ? staged : one_trial)};
+}
+inline FindingKind transfer_latency(const Direction& direction, const Route& route) {
+    return {transfer_job_name(direction, route) + "/latency", "ns",
+            fmt::format("the {} latency ({})", name_of(direction.command), route.label),
+            MetricRule{.place = Place::transfer, .tolerance = one_trial}};
+}
+inline FindingKind best_rate(const Direction& direction) {
+    return {best_transfer_name(direction) + "/rate", "GB/s",
+            fmt::format("the best {} rate", name_of(direction.command)), rate_rule(steady, /*gating=*/true)};
+}
+inline FindingKind best_latency(const Direction& direction) {
+    return {best_transfer_name(direction) + "/latency", "ns",
+            fmt::format("the best {} latency", name_of(direction.command)),
+            MetricRule{.place = Place::transfer, .tolerance = lucky}};
+}
+inline const FindingKind duplex_in_turn{"transfer/duplex/in_turn", "GB/s", "the rate both ways in turn"};
+inline const FindingKind duplex_together{"transfer/duplex/together", "GB/s", "the rate both ways at once",
+                                         rate_rule(one_trial)};
+
+inline const FindingKind cold_build{"build/cold", "ns", "cold build time",
+                                    MetricRule{.place = Place::build, .tolerance = unsteady}};
+inline const FindingKind cached_build{
+    "build/cached", "ns", "cached build time",
+    MetricRule{.place = Place::build, .gating = true, .tolerance = unsteady}};
+inline const FindingKind create{"*/create", "ns", "the time to create a *",
+                                MetricRule{.tolerance = wild, .least_change = 10 * microsecond}};
+inline const FindingKind release{"*/release", "ns", "the time to release a *"};
+inline const FindingKind first_use{"buffer/first_use", "ns", "the time of a buffer's first fill"};
+inline const FindingKind call{"call/*", "ns", "the time of a call of *"};
+inline const FindingKind any_call{"call", "", "the time of cheap calls"};  // only when none was measured
+inline const FindingKind waiting{"waiting/*", "cores", "the share of one core that waiting takes (*)",
+                                 MetricRule{.place = Place::wake_up, .least_change = notable_cores}};
+
+}  // namespace kinds
+
 Jobs plan(const Planning& planning);
-std::vector<MetricRule> metrics();
 
 // A positive quantity, from one summary for each process of the job. Its summary is `before`, the value
 // and `after`; without summaries it is not measured.
-Finding quantity(const Readings& readings, std::string_view job, std::string id, Values per_process,
-                 std::string unit, std::string_view before, std::string_view after = {});
+Finding quantity(const Readings& readings, std::string_view job, const FindingKind& kind, Values per_process,
+                 std::string_view before, std::string_view after = {});
 
 // Does nothing for a finding without a value.
 void add_row(Intervals& plot, std::string label, std::string group, const Finding& finding);

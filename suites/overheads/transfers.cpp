@@ -30,14 +30,15 @@ std::vector<double> transfer_times(const Readings& readings, std::string_view jo
     });
 }
 
-Finding transfer_rate(const Readings& readings, const std::string& job, const std::string& way) {
+Finding largest_transfer(const Readings& readings, const std::string& job, const FindingKind& kind,
+                         const std::string& way) {
     const std::set<std::int64_t> sizes = sizes_of(readings, job);
     const std::int64_t largest = sizes.empty() ? 0 : *sizes.rbegin();
     const auto bytes = static_cast<double>(largest);
     std::vector<double> rates = transfer_times(readings, job, largest);
     std::ranges::transform(rates, rates.begin(), [&](double ns) { return bytes / ns; });
-    Finding finding = quantity(readings, job, job + "/rate", rates, "GB/s",
-                               fmt::format("Moving {} {} runs at", show_bytes(bytes), way));
+    Finding finding =
+        quantity(readings, job, kind, rates, fmt::format("Moving {} {} runs at", show_bytes(bytes), way));
     if (finding.value) {
         finding.details["bytes"] = bytes;
         finding.work = show_bytes(bytes);
@@ -59,11 +60,11 @@ Findings best_transfers(const Readings& readings, const Direction& direction) {
     std::vector<double> rates = fastest_tenth(1);
     std::ranges::transform(rates, rates.begin(), [&](double ns) { return bytes / ns; });
     Finding rate = quantity(
-        readings, job, job + "/rate", rates, "GB/s",
+        readings, job, kinds::best_rate(direction), rates,
         fmt::format("Undisturbed, {} of pinned memory move {} at", show_bytes(bytes), direction.label));
     rate.work = show_bytes(bytes);
     return {rate,
-            quantity(readings, job, job + "/latency", fastest_tenth(0), "ns",
+            quantity(readings, job, kinds::best_latency(direction), fastest_tenth(0),
                      fmt::format("Undisturbed, one byte of pinned memory moves {} in", direction.label))};
 }
 
@@ -103,8 +104,8 @@ Figure route_figure(Intervals plot) {
         .body = std::move(plot)};
 }
 
-Finding duplex_rate(const Readings& readings, const std::string& way, std::string_view before) {
-    const std::string job = "duplex/" + way;
+Finding duplex_rate(const Readings& readings, std::string_view job, const FindingKind& kind,
+                    std::string_view before) {
     const std::vector<double> rates = readings.per_process(job, [](const Reading& reading) {
         std::vector<double> pairs;
         for (const Batch& batch : reading.batches()) {
@@ -112,7 +113,7 @@ Finding duplex_rate(const Readings& readings, const std::string& way, std::strin
         }
         return median(pairs);
     });
-    return quantity(readings, job, "transfer/" + job, rates, "GB/s", before, " in all");
+    return quantity(readings, job, kind, rates, before, " in all");
 }
 
 }  // namespace
@@ -126,10 +127,11 @@ Findings judge_transfers(const Readings& readings) {
         for (const Route& route : routes) {
             const std::string job = transfer_job_name(direction, route);
             const std::string way = fmt::format("{} ({})", direction.label, route.label);
-            findings.push_back(transfer_rate(readings, job, way));
+            findings.push_back(largest_transfer(readings, job, kinds::transfer_rate(direction, route), way));
             add_row(rates, route.label, direction.label, findings.back());
-            findings.push_back(quantity(readings, job, job + "/latency", transfer_times(readings, job, 1),
-                                        "ns", fmt::format("Moving one byte {} takes", way)));
+            findings.push_back(quantity(readings, job, kinds::transfer_latency(direction, route),
+                                        transfer_times(readings, job, 1),
+                                        fmt::format("Moving one byte {} takes", way)));
             if (Series series = time_by_size(readings, job, route.label); !series.x.empty()) {
                 panel.series.push_back(std::move(series));
             }
@@ -139,10 +141,11 @@ Findings judge_transfers(const Readings& readings) {
             panels.push_back(std::move(panel));
         }
     }
-    findings.push_back(duplex_rate(readings, "in_turn", "A pinned read and a write on one queue move"));
+    findings.push_back(duplex_rate(readings, "duplex/in_turn", kinds::duplex_in_turn,
+                                   "A pinned read and a write on one queue move"));
     add_row(rates, "pinned, one queue", "both ways", findings.back());
-    findings.push_back(
-        duplex_rate(readings, "together", "A pinned read and a write at once, on two queues, move"));
+    findings.push_back(duplex_rate(readings, "duplex/together", kinds::duplex_together,
+                                   "A pinned read and a write at once, on two queues, move"));
     add_row(rates, "pinned, two queues", "both ways", findings.back());
 
     // Where it was measured, this is the pageable write that most programs use.

@@ -2,24 +2,26 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <map>
+#include <span>
 
 namespace tickproof::suites::peaks {
 namespace {
 
 std::vector<double> rates(const Readings& readings, const std::string& job, int variant = peak_variant) {
-    return readings.per_process(job,
-                                [&](const Reading& reading) { return rate_of(readings, reading, variant); });
+    return readings.per_process(
+        job, [&](const Reading& reading) { return rate_by(readings.best_channel(), reading, variant); });
 }
 
-Finding rate_finding(const Readings& readings, std::string id, const std::string& job,
-                     const std::string& subject, const char* unit, const Finding* peak,
-                     const char* peak_name) {
+Finding rate_finding(const Readings& readings, const FindingKind& kind, const std::string& job,
+                     const std::string& subject, const Finding* peak, const char* peak_name) {
     const std::vector<double> per_process = rates(readings, job);
     if (per_process.empty()) {
         const bool untuned = readings.planned("tune/" + job) && readings.of("tune/" + job).empty();
-        return not_measured(std::move(id), readings.why_missing(untuned ? "tune/" + job : job));
+        return kind.not_measured(readings.why_missing(untuned ? "tune/" + job : job));
     }
-    Finding finding = estimated(std::move(id), estimate_positive(per_process), unit);
+    Finding finding = kind.estimated(estimate_positive(per_process));
     constexpr double sure_within = 1.15;
     grade_within(finding, *finding.value / sure_within, *finding.value * sure_within, "");
     const Reading first = readings.of(job).front();
@@ -35,21 +37,22 @@ Finding rate_finding(const Readings& readings, std::string id, const std::string
         finding.details["share_of_peak"] = *finding.value / *peak->value;
         share = fmt::format(", which is {} of {}", show_percent(*finding.value / *peak->value), peak_name);
     }
-    finding.summary = fmt::format("{} {} {}{}{}{}.", subject, show_number(*finding.value), unit, settings,
-                                  readings.events_trusted() ? "" : ", by host time", share);
+    finding.summary = fmt::format("{} {} {}{}{}{}.", subject, show_number(*finding.value), kind.unit,
+                                  settings, readings.events_trusted() ? "" : ", by host time", share);
     return finding;
 }
 
-// For comparisons, to tell a slower device from a changed timer and to stand in for a broken one.
-Finding host_rate_finding(const Readings& readings, const std::string& job, const char* unit) {
+Finding host_rate_finding(const Readings& readings, const FindingKind& by_events) {
+    const FindingKind kind = kinds::by_host(by_events);
+    const std::string& job = by_events.id;
     const std::vector<double> per_process = readings.per_process(
         job, [](const Reading& reading) { return rate_by(Channel::host, reading, peak_variant); });
     if (per_process.empty()) {
-        return not_measured(job + "/host", readings.why_missing(job));
+        return kind.not_measured(readings.why_missing(job));
     }
-    Finding finding = estimated(job + "/host", estimate_positive(per_process), unit);
+    Finding finding = kind.estimated(estimate_positive(per_process));
     finding.summary =
-        fmt::format("By host time, the {} peak is {} {}.", job, show_number(*finding.value), unit);
+        fmt::format("By host time, the {} peak is {} {}.", job, show_number(*finding.value), kind.unit);
     return finding;
 }
 
@@ -72,7 +75,7 @@ Finding cache_finding(const Readings& readings, Finding& bandwidth) {
     constexpr double clearly_faster = 1.2;
     constexpr double least_caches = 8;
     if (!bandwidth.value) {
-        return not_measured("cache", bandwidth.summary);
+        return kinds::cache.not_measured(bandwidth.summary);
     }
     const auto footprint = [](const Job& job, int variant) {
         return std::exp2(job.workload.as<workload::ReadRate>().footprint.at(variant));
@@ -97,14 +100,12 @@ Finding cache_finding(const Readings& readings, Finding& bandwidth) {
                                    ? fmt::format("Caches speed up reads of up to {}, to at most {} GB/s",
                                                  show_bytes(cache_bytes), show_number(maximum(ladder.y)))
                                    : "No size is read clearly faster than memory";
-    Finding finding = cache_bytes > 0
-                          ? Finding{.id = "cache", .value = cache_bytes, .unit = "B", .summary = answer + "."}
-                          : no_answer("cache", answer + ".");
+    Finding finding = cache_bytes > 0 ? kinds::cache.finding({.value = cache_bytes, .summary = answer + "."})
+                                      : kinds::cache.no_answer(answer + ".");
     finding.figures = {{.name = "peaks-cache-ladder",
                         .title = answer,
                         .caption = "Each step down is the end of a cache. A bandwidth measured left of the "
-                                   "last step is not memory's. "
-                                   "Bands span the processes.",
+                                   "last step is not memory's. Bands span the processes.",
                         .body = SeriesPlot{.x = {"Bytes read over and over", "B", true},
                                            .panels = {{.y = {"Read rate", "GB/s", true},
                                                        .series = {ladder},
@@ -115,7 +116,7 @@ Finding cache_finding(const Readings& readings, Finding& bandwidth) {
 Finding scaling_finding(const Readings& readings, const Finding& fp32) {
     constexpr double nearly = 0.9;
     if (!fp32.value) {
-        return not_measured("scaling", fp32.summary);
+        return kinds::scaling.not_measured(fp32.summary);
     }
     const Series curve = sweep(readings, "fp32", [](const Job& job, int variant) {
         const auto rate = job.workload.as<workload::ArithmeticRate>();
@@ -126,9 +127,10 @@ Finding scaling_finding(const Readings& readings, const Finding& fp32) {
     const auto full =
         std::ranges::find_if(curve.y, [&](double rate) { return rate >= nearly * *fp32.value; });
     if (at_units == curve.x.end()) {
-        return not_measured("scaling", "The sweep has no launch with one work-group for each compute unit.");
+        return kinds::scaling.not_measured(
+            "The sweep has no launch with one work-group for each compute unit.");
     }
-    Finding finding{.id = "scaling", .verdict = Grade::limited, .unit = "work-groups"};
+    Finding finding = kinds::scaling.finding({.verdict = Grade::limited});
     const double speed_up = curve.y[at_units - curve.x.begin()] / curve.y.front();
     finding.details["speed_up_over_compute_units"] = speed_up;
     if (full != curve.y.end()) {
@@ -152,16 +154,16 @@ Finding scaling_finding(const Readings& readings, const Finding& fp32) {
 }
 
 Finding roofline_finding(const Readings& readings, const std::map<std::string, Finding>& found) {
-    const Finding& bandwidth = found.at("bandwidth");
-    const Finding& fp32 = found.at("fp32");
+    const Finding& bandwidth = found.at(kinds::bandwidth.id);
+    const Finding& fp32 = found.at(kinds::fp32.id);
     if (!bandwidth.value || !fp32.value) {
-        return not_measured("roofline", (bandwidth.value ? fp32 : bandwidth).summary);
+        return kinds::roofline.not_measured((bandwidth.value ? fp32 : bandwidth).summary);
     }
     constexpr double least_intensity = 1.0 / 16;
     constexpr double most_intensity = 2048;
     Panel panel{.y = {"Rate", "GFLOP/s", true}};
     for (const Arithmetic& arithmetic : std::span(arithmetics).first(2)) {
-        if (const std::optional<double> peak = found.at(arithmetic.id).value) {
+        if (const std::optional<double> peak = found.at(arithmetic.peak.id).value) {
             const double ridge = std::clamp(*peak / *bandwidth.value, least_intensity, most_intensity);
             panel.series.push_back(
                 {.name = fmt::format("{} roof", arithmetic.label),
@@ -170,13 +172,13 @@ Finding roofline_finding(const Readings& readings, const std::map<std::string, F
         }
     }
     const double csr_intensity = workload::CsrRate::demand(1).intensity();
-    if (const std::optional<double> rate = found.at("csr").value) {
+    if (const std::optional<double> rate = found.at(kinds::csr.id).value) {
         panel.series.push_back({.name = "sparse product (CSR)",
                                 .x = {csr_intensity},
                                 .y = {*rate * csr_intensity},
                                 .joined = false});
     }
-    if (const std::optional<double> rate = found.at("product").value) {
+    if (const std::optional<double> rate = found.at(kinds::product.id).value) {
         const auto side = static_cast<double>(readings.of("product").front().job->timing.variants.at(0).size);
         panel.series.push_back({.name = fmt::format("tiled product, {} square", side),
                                 .x = {workload::ProductRate::demand(side).intensity()},
@@ -187,50 +189,55 @@ Finding roofline_finding(const Readings& readings, const std::map<std::string, F
     const std::string answer = fmt::format(
         "The peaks are {} GB/s and {} GFLOP/s, so memory limits FP32 kernels below {} operations a byte",
         show_number(*bandwidth.value), show_number(*fp32.value), show_number(ridge));
-    return {
-        .id = "roofline",
-        .verdict = std::max(bandwidth.verdict, fp32.verdict),
-        .value = ridge,
-        .unit = "FLOP/B",
-        .summary = answer + ".",
-        .remedy = bandwidth.remedy.empty() ? fp32.remedy : bandwidth.remedy,
-        .key = true,
-        .figures = {{.name = "peaks-roofline",
-                     .title = answer,
-                     .caption = "Find your kernel's operations for each byte of memory. The roof above is "
-                                "the best that it can do, "
-                                "unless it fits a cache.",
-                     .body = SeriesPlot{.x = {"Operations for each byte", "", true}, .panels = {panel}}}}};
+    return kinds::roofline.finding(
+        {.verdict = std::max(bandwidth.verdict, fp32.verdict),
+         .value = ridge,
+         .summary = answer + ".",
+         .remedy = bandwidth.remedy.empty() ? fp32.remedy : bandwidth.remedy,
+         .key = true,
+         .figures = {{.name = "peaks-roofline",
+                      .title = answer,
+                      .caption = "Find your kernel's operations for each byte of memory. The roof above is "
+                                 "the best that it can do, unless it fits a cache.",
+                      .body = SeriesPlot{.x = {"Operations for each byte", "", true}, .panels = {panel}}}}});
 }
 
 Findings judge(const Readings& readings) {
     std::map<std::string, Finding> found;
-    const auto add = [&](const std::string& id, const std::string& job, const std::string& subject,
-                         const char* unit, const Finding* peak = nullptr, const char* peak_name = "") {
-        found[id] = rate_finding(readings, id, job, subject, unit, peak, peak_name);
+    const auto add = [&](const FindingKind& kind, const std::string& job, const std::string& subject,
+                         const Finding* peak = nullptr, const char* peak_name = "") -> Finding& {
+        return found[kind.id] = rate_finding(readings, kind, job, subject, peak, peak_name);
     };
-    add("bandwidth", "bandwidth", "Memory is read at", "GB/s");
+    Finding& bandwidth = add(kinds::bandwidth, "bandwidth", "Memory is read at");
     for (const Arithmetic& arithmetic : arithmetics) {
-        add(arithmetic.id, arithmetic.id, fmt::format("{} multiply-adds reach", arithmetic.label),
-            arithmetic.unit);
+        add(arithmetic.peak, arithmetic.peak.id, fmt::format("{} multiply-adds reach", arithmetic.label));
     }
-    add("pinned_write", "write", "Pinned memory is sent to the device at", "GB/s");
-    add("pinned_read", "read", "Pinned memory is filled from the device at", "GB/s");
-    add("product", "product", "The tiled matrix product reaches", "GFLOP/s", &found["fp32"], "the FP32 peak");
-    add("csr", "csr", "The sparse product moves", "GB/s", &found["bandwidth"], "the bandwidth");
+    const Finding& fp32 = found.at(kinds::fp32.id);
+    add(kinds::pinned("write"), "write", "Pinned memory is sent to the device at");
+    add(kinds::pinned("read"), "read", "Pinned memory is filled from the device at");
+    add(kinds::product, "product", "The tiled matrix product reaches", &fp32, "the FP32 peak");
+    add(kinds::csr, "csr", "The sparse product moves", &bandwidth, "the bandwidth");
 
-    const Finding cache = cache_finding(readings, found["bandwidth"]);
-    Findings findings{roofline_finding(readings, found), cache, scaling_finding(readings, found["fp32"])};
+    const Finding cache = cache_finding(readings, bandwidth);
+    Findings findings{roofline_finding(readings, found), cache, scaling_finding(readings, fp32)};
     for (auto& [id, finding] : found) {
         findings.push_back(std::move(finding));
     }
-    for (const Arithmetic& arithmetic : arithmetics) {
-        findings.push_back(host_rate_finding(readings, arithmetic.id, arithmetic.unit));
+    for (const FindingKind& kind :
+         {kinds::fp32, kinds::fp64, kinds::int32, kinds::bandwidth, kinds::product, kinds::csr}) {
+        findings.push_back(host_rate_finding(readings, kind));
     }
-    append(findings,
-           {host_rate_finding(readings, "bandwidth", "GB/s"),
-            host_rate_finding(readings, "product", "GFLOP/s"), host_rate_finding(readings, "csr", "GB/s")});
     return findings;
+}
+
+FindingKinds all_kinds() {
+    using namespace kinds;
+    FindingKinds all;
+    for (const FindingKind& kind : {bandwidth, fp32, fp64, int32, product, csr}) {
+        all.insert(all.end(), {kind, by_host(kind)});
+    }
+    all.insert(all.end(), {pinned("read"), pinned("write"), roofline, cache, scaling});
+    return all;
 }
 
 const Registration<Suite> registration{
@@ -239,46 +246,9 @@ const Registration<Suite> registration{
      .position = 110,
      .plan = plan,
      .judge = judge,
-     .metrics = metrics(),
+     .findings = all_kinds(),
      .exemptions = {{"fp32/[1-9]*", "The work of the scaling sweep follows the tuned work-group size."}},
      .timed_parts = parts_by_work}};
 
 }  // namespace
-
-// Each run tunes its own settings, so a peak is the best that the driver allows, however it gets there.
-std::vector<MetricRule> metrics() {
-    std::vector<MetricRule> rules;
-    const auto add = [&](const std::string& id, const std::string& label, bool gating, double tolerance = 0) {
-        MetricRule by_host{.id = id + "/host",
-                           .label = label + " by the host clock",
-                           .place = Place::execution,
-                           .higher_is_better = true,
-                           .tolerance = tolerance};
-        MetricRule by_events = by_host;
-        by_events.id = id;
-        by_events.label = label;
-        by_events.gating = gating;
-        by_events.by_events = true;
-        by_events.host_twin = by_host.id;
-        rules.insert(rules.end(), {by_events, by_host});
-    };
-    add("bandwidth", "memory bandwidth", true);
-    add("fp32", "the FP32 peak", true);
-    add("fp64", "the FP64 peak", false);
-    add("int32", "the integer peak", false);
-    add("product", "the matrix product's rate", false);
-    // On an H100, some processes read a tenth low, and at times most of a run's.
-    add("csr", "the sparse product's rate", false, 0.3);
-    // Other machines' traffic on the bus can hide a doubling of a typical transfer, but not of the fastest.
-    for (const std::string direction : {"read", "write"}) {
-        rules.push_back({.id = "pinned_" + direction,
-                         .label = "the best rate of a large pinned " + direction,
-                         .place = Place::transfer,
-                         .higher_is_better = true,
-                         .tolerance = 0.4,
-                         .by_events = true});
-    }
-    return rules;
-}
-
 }  // namespace tickproof::suites::peaks

@@ -138,7 +138,7 @@ int items_a_wave(const Planning& planning) {
 }
 
 Job arithmetic_job(const Planning& planning, const Arithmetic& arithmetic) {
-    return base_job(arithmetic.id, workload::ArithmeticRate{arithmetic.type, multiply_adds}, planning);
+    return base_job(arithmetic.peak.id, workload::ArithmeticRate{arithmetic.type, multiply_adds}, planning);
 }
 
 Job arithmetic_tuning(const Planning& planning, const Arithmetic& arithmetic) {
@@ -213,7 +213,7 @@ Jobs plan(const Planning& planning) {
         jobs.push_back(bandwidth_job(planning, best->settings));
     }
     for (const Arithmetic& arithmetic : arithmetics) {
-        if (const std::optional<Tuned> best = tuned(planning.readings, arithmetic.id)) {
+        if (const std::optional<Tuned> best = tuned(planning.readings, arithmetic.peak.id)) {
             jobs.push_back(arithmetic_peak(planning, arithmetic, *best));
         }
     }

@@ -18,10 +18,6 @@ double rate_by(Channel channel, const Reading& reading, int variant) {
            (reading.job->workload.is<workload::Transfer>() ? minimum(times_ns) : median(times_ns));
 }
 
-double rate_of(const Readings& readings, const Reading& reading, int variant) {
-    return rate_by(readings.best_channel(), reading, variant);
-}
-
 TimedParts parts_by_work(const Reading& reading) {
     const std::vector<int> footprints = reading.job->workload.as<workload::ReadRate>().footprint;
     TimedParts parts;

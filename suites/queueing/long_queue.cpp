@@ -36,7 +36,7 @@ Findings long_queue_findings(const Readings& readings) {
     constexpr double least_share = 2.0 / 3;
     const std::vector<Reading> trials = readings.of("long");
     if (trials.empty()) {
-        return readings.planned("long") ? Findings{not_measured("long", readings.why_missing("long"))}
+        return readings.planned("long") ? Findings{long_queue_kind.not_measured(readings.why_missing("long"))}
                                         : Findings{};
     }
     const double waited_ns = maximum(readings.per_process("long", [](const Reading& reading) {
@@ -48,18 +48,16 @@ Findings long_queue_findings(const Readings& readings) {
     const Job& job = *trials.front().job;
     const double wanted_ns = least_share * static_cast<double>(job.timing.queued_ns);
     const bool reached = waited_ns >= wanted_ns;
-    return {
-        {.id = "long",
-         .verdict = reached ? Grade::trusted : Grade::limited,
+    return {long_queue_kind.finding(
+        {.verdict = reached ? Grade::trusted : Grade::limited,
          .value = waited_ns,
-         .unit = "ns",
          .summary = fmt::format("clFinish returned from {} of queued work, and all {} gave the right answer.",
                                 show_time(waited_ns), show_count(job.timing.depth, "kernel")),
          .remedy =
              reached ? ""
                      : fmt::format("The queue never held {} of work: the driver blocks its enqueue calls, or "
                                    "was slowed while it was calibrated. Run again on a quiet machine.",
-                                   show_time(wanted_ns))}};
+                                   show_time(wanted_ns))})};
 }
 
 }  // namespace tickproof::suites::queueing

@@ -1,6 +1,7 @@
 #include "queueing.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 
 namespace tickproof::suites::queueing {
@@ -55,19 +56,19 @@ Findings total_findings(const Readings& readings, const std::map<Mode, bool>& be
     Findings findings;
     Intervals plot{.x = {"Host time for four large and four small kernels", "ns"}};
     for (const Mode mode : modes) {
-        const std::string id = fmt::format("{}/total", name_of(mode));
+        const FindingKind kind = total_kind.named(std::string(name_of(mode)));
         const std::optional<Estimate> total = total_of(mixes(readings, mode));
         if (!total) {
-            findings.push_back(not_measured(id, readings.why_missing(fmt::format("mix/{}", name_of(mode)))));
+            findings.push_back(kind.not_measured(readings.why_missing(fmt::format("mix/{}", name_of(mode)))));
             continue;
         }
-        findings.push_back(estimated(id, *total, "ns"));
+        findings.push_back(kind.estimated(*total));
         findings.back().summary =
             fmt::format("Run {}, eight kernels take {} in all.", phrase(mode), show_time(total->value));
         plot.rows.push_back({.label = phrase(mode), .value = total->value, .interval = total->interval});
     }
     if (plot.rows.empty()) {
-        findings.push_back(not_measured("best_mode", readings.why_missing("mix")));
+        findings.push_back(best_mode_kind.not_measured(readings.why_missing("mix")));
         return findings;
     }
     const Intervals::Row best = std::ranges::min(plot.rows, {}, &Intervals::Row::value);
@@ -79,11 +80,9 @@ Findings total_findings(const Readings& readings, const std::map<Mode, bool>& be
         ties > 1 ? fmt::format(", with {} within noise", show_count(ties - 1, "other mode")) : "");
     const bool all_believable =
         std::ranges::count_if(believable, [](const auto& mode) { return mode.second; }) == std::ssize(modes);
-    findings.push_back(
-        {.id = "best_mode",
-         .verdict = all_believable ? Grade::trusted : Grade::limited,
+    findings.push_back(best_mode_kind.finding(
+        {.verdict = all_believable ? Grade::trusted : Grade::limited,
          .value = best.value,
-         .unit = "ns",
          .interval = best.interval,
          .summary = fmt::format("{}; single event timings {}.", fastest, where_believable(believable)),
          .remedy = all_believable
@@ -95,7 +94,7 @@ Findings total_findings(const Readings& readings, const std::map<Mode, bool>& be
                       .title = fastest,
                       .caption = "The same work in each mode, by the host clock, with 95% intervals. Further "
                                  "left is faster.",
-                      .body = plot}}});
+                      .body = plot}}}));
     return findings;
 }
 
@@ -114,10 +113,10 @@ Finding standard_finding(const Readings& readings) {
     }
     const std::string& newest = readings.device().newest_c;
     if (ratios.empty()) {
-        return not_measured("standard", newest > "1.2" ? readings.why_missing("mix")
-                                                       : "The device has no OpenCL C newer than 1.2.");
+        return standard_kind.not_measured(newest > "1.2" ? readings.why_missing("mix")
+                                                         : "The device has no OpenCL C newer than 1.2.");
     }
-    Finding finding = estimated("standard", estimate_positive(ratios), "ratio");
+    Finding finding = standard_kind.estimated(estimate_positive(ratios));
     grade_within(finding, 0.97, 1.03, "Compare timings only between builds with the same -cl-std.");
     finding.summary = fmt::format("Built for OpenCL C {}, the kernels take {:.2f} times as long as for 1.2.",
                                   newest, *finding.value);
@@ -143,22 +142,21 @@ Findings depth_findings(const Readings& readings) {
         return median(times);
     });
     if (each.x.empty()) {
-        return {not_measured("depth", readings.why_missing("depth")),
-                not_measured("submit_delay", readings.why_missing("depth"))};
+        return {depth_kind.not_measured(readings.why_missing("depth")),
+                delay_kind.not_measured(readings.why_missing("depth"))};
     }
     const auto claim = [](const Series& series, const char* what) {
         return fmt::format("{} {} at a depth of {}, and {} at {}", what, show_time(series.y.front()),
                            series.x.front(), show_time(series.y.back()), series.x.back());
     };
-    const auto at_deepest = [](std::string id, const Series& series, const std::string& clause) {
-        Finding finding =
-            estimated(std::move(id), {series.y.back(), {{series.low.back(), series.high.back()}}}, "ns");
-        finding.summary = clause + ".";
-        return finding;
+    const auto at_deepest = [](const FindingKind& kind, const Series& series, const std::string& clause) {
+        return kind.finding({.value = series.y.back(),
+                             .interval = {{series.low.back(), series.high.back()}},
+                             .summary = clause + "."});
     };
     const std::string cost_claim = claim(each, "One kernel costs");
-    Finding cost = at_deepest("depth", each, cost_claim);
-    Finding delay = not_measured("submit_delay", "The event timer is untrusted, so its delays mean nothing.");
+    Finding cost = at_deepest(depth_kind, each, cost_claim);
+    Finding delay = delay_kind.not_measured("The event timer is untrusted, so its delays mean nothing.");
     Panel panel{.y = {"Time", "ns", true}, .series = {each}};
     if (readings.events_trusted()) {
         for (const auto& [name, channel] : {std::pair("QUEUED to SUBMIT", Channel::submit_delay),
@@ -167,7 +165,7 @@ Findings depth_findings(const Readings& readings) {
                 return median(reading.values(which));
             }));
         }
-        delay = at_deepest("submit_delay", panel.series[1],
+        delay = at_deepest(delay_kind, panel.series[1],
                            claim(panel.series[1], "A command waits to be submitted for"));
     }
     cost.figures = {
@@ -195,10 +193,8 @@ const Registration<Suite> registration{
      .position = 30,
      .plan = plan,
      .judge = judge,
-     .metrics = {{.id = "*/total",
-                  .label = "the time of eight kernels (*)",
-                  .place = Place::queue,
-                  .tolerance = 0.1}}}};
+     .findings = {total_kind, single_kind, best_mode_kind, floor_kind, under_floor_kind, neighbour_kind,
+                  depth_kind, delay_kind, standard_kind, long_queue_kind}}};
 
 }  // namespace
 }  // namespace tickproof::suites::queueing

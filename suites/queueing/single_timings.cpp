@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <cmath>
+#include <array>
 #include <map>
 
 #include "judge/events/neighbours.hpp"
@@ -79,12 +79,11 @@ using SinglesByMode = std::map<Mode, Singles>;
 
 Finding floor_finding(double unit_ns) {
     constexpr double bytes_a_pixel = 8;  // read and written
-    return {.id = "floor",
-            .value = bytes_a_pixel / unit_ns,
-            .unit = "GB/s",
-            .summary =
-                fmt::format("By the host clock the gain kernel moves at best {} GB/s, which sets the floor.",
-                            show_number(bytes_a_pixel / unit_ns))};
+    return floor_kind.finding(
+        {.value = bytes_a_pixel / unit_ns,
+         .summary =
+             fmt::format("By the host clock the gain kernel moves at best {} GB/s, which sets the floor.",
+                         show_number(bytes_a_pixel / unit_ns))});
 }
 
 Finding under_floor_finding(const SinglesByMode& all) {
@@ -98,24 +97,23 @@ Finding under_floor_finding(const SinglesByMode& all) {
         plot.groups.push_back({phrase(mode), singles.small_ns});
         medians.push_back(median(singles.small_ns));
     }
-    return {
-        .id = "under_floor",
-        .verdict = under > 0 ? Grade::limited : Grade::trusted,
-        .value = static_cast<double>(under),
-        .unit = "readings",
-        .summary = fmt::format("{} of {} lie under the floor.",
-                               under > 0 ? fmt::to_string(fmt::group_digits(under)) : "None",
-                               show_count(readings, "reading")),
-        .remedy = under > 0
-                      ? "A cache can explain up to four times the floor's rate; more is reported as a fault."
-                      : "",
-        .figures = {
-            {.name = "queueing-singles",
-             .title = fmt::format("One small kernel reads from {} to {}, depending on how it is queued",
-                                  show_time(minimum(medians)), show_time(maximum(medians))),
-             .caption = "Each row is the same kernel. A row that lies apart from the first, or falls in two, "
-                        "is reading something other than the kernel.",
-             .body = plot}}};
+    return under_floor_kind.finding(
+        {.verdict = under > 0 ? Grade::limited : Grade::trusted,
+         .value = static_cast<double>(under),
+         .summary = fmt::format("{} of {} lie under the floor.",
+                                under > 0 ? fmt::to_string(fmt::group_digits(under)) : "None",
+                                show_count(readings, "reading")),
+         .remedy = under > 0
+                       ? "A cache can explain up to four times the floor's rate; more is reported as a fault."
+                       : "",
+         .figures = {
+             {.name = "queueing-singles",
+              .title = fmt::format("One small kernel reads from {} to {}, depending on how it is queued",
+                                   show_time(minimum(medians)), show_time(maximum(medians))),
+              .caption =
+                  "Each row is the same kernel. A row that lies apart from the first, or falls in two, "
+                  "is reading something other than the kernel.",
+              .body = plot}}});
 }
 
 Finding neighbour_finding(const SinglesByMode& all) {
@@ -128,55 +126,48 @@ Finding neighbour_finding(const SinglesByMode& all) {
         }
     }
     if (affected.empty() && all.size() < modes.size()) {
-        return not_measured(
-            "neighbour",
+        return neighbour_kind.not_measured(
             "Some modes have no usable trial, and the others show no time credited to a neighbour.");
     }
     if (affected.empty()) {
-        return {.id = "neighbour",
-                .value = 0,
-                .unit = "cases",
-                .summary = "No kernel's time is credited to its neighbour."};
+        return neighbour_kind.finding(
+            {.value = 0, .summary = "No kernel's time is credited to its neighbour."});
     }
-    return {.id = "neighbour",
-            .verdict = Grade::untrusted,
-            .value = static_cast<double>(credited),
-            .unit = "cases",
-            .summary = fmt::format(
-                "Time is credited to a neighbour: in {}, a kernel reads too short and the next to it "
-                "that much too long ({}).",
-                show_count(credited, "case"), fmt::join(affected, ", ")),
-            .remedy = "Wait for each kernel whose time you need, and trust only the totals of batches.",
-            .key = true,
-            .headline = "time in batches is credited to the wrong kernel"};
+    return neighbour_kind.finding(
+        {.verdict = Grade::untrusted,
+         .value = static_cast<double>(credited),
+         .summary = fmt::format(
+             "Time is credited to a neighbour: in {}, a kernel reads too short and the next to it "
+             "that much too long ({}).",
+             show_count(credited, "case"), fmt::join(affected, ", ")),
+         .remedy = "Wait for each kernel whose time you need, and trust only the totals of batches.",
+         .key = true,
+         .headline = "time in batches is credited to the wrong kernel"});
 }
 
 Finding mode_finding(Mode mode, const Singles& singles, const Singles& serial) {
     // Load inflates some readings in every mode.
     constexpr double allowed_excess = 0.1;
     const auto too_short = static_cast<std::int64_t>(singles.neighbours.short_readings);
-    Finding finding{
-        .id = fmt::format("{}/single", name_of(mode)), .value = 100 * singles.inflated_share(), .unit = "%"};
-    if (too_short > 0) {
-        finding.verdict = Grade::limited;
-        finding.summary = fmt::format("Run {}, {} read under half of the floor.", phrase(mode),
-                                      show_count(too_short, "kernel"));
-    } else {
-        const bool inflated = singles.inflated_share() > serial.inflated_share() + allowed_excess;
-        finding.verdict = inflated ? Grade::limited : Grade::trusted;
-        finding.summary =
-            fmt::format("Run {}, {} of kernels read over half as long again as they usually do alone.",
-                        phrase(mode), show_percent(singles.inflated_share()));
-    }
-    finding.remedy = finding.verdict == Grade::limited ? "Do not take single timings in this mode." : "";
-    return finding;
+    const double share = singles.inflated_share();
+    const bool doubtful = too_short > 0 || share > serial.inflated_share() + allowed_excess;
+    const std::string seen =
+        too_short > 0 ? fmt::format("{} read under half of the floor", show_count(too_short, "kernel"))
+                      : fmt::format("{} of kernels read over half as long again as they usually do alone",
+                                    show_percent(share));
+    const FindingKind kind = single_kind.named(std::string(name_of(mode)));
+    return kind.finding({.verdict = doubtful ? Grade::limited : Grade::trusted,
+                         .value = 100 * share,
+                         .summary = fmt::format("Run {}, {}.", phrase(mode), seen),
+                         .remedy = doubtful ? "Do not take single timings in this mode." : ""});
 }
 
 // Impossible durations are what this looks into; any other fault leaves nothing to look at.
 bool stamps_readable(const StampAudit& audit) {
-    return std::ranges::none_of(
-        std::array{Fault::order, Fault::missing, Fault::wrap, Fault::scale, Fault::timebase},
-        [&](Fault fault) { return audit.has(fault); });
+    return std::ranges::none_of(spellings(Fault{}), [&](std::string_view name) {
+        const Fault fault = named<Fault>(name).value();
+        return fault != Fault::impossible && audit.has(fault);
+    });
 }
 
 }  // namespace
@@ -184,7 +175,7 @@ bool stamps_readable(const StampAudit& audit) {
 SingleTimings judge_single_timings(const Readings& readings) {
     const StampAudit& audit = readings.audit();
     const auto nothing = [](const std::string& reason) {
-        return Findings{not_measured("under_floor", reason), not_measured("neighbour", reason)};
+        return Findings{under_floor_kind.not_measured(reason), neighbour_kind.not_measured(reason)};
     };
     if (!audit.best_unit_ns.contains("gain") || mixes(readings, Mode::serial).empty()) {
         return {

@@ -1,8 +1,7 @@
 #include "conditions.hpp"
 
 #include <algorithm>
-
-#include "smt.hpp"
+#include <map>
 
 namespace tickproof::suites::smt {
 namespace {

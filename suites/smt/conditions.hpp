@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "smt.hpp"
 
 namespace tickproof::suites::smt {
@@ -8,7 +10,7 @@ constexpr int empty_variant = 0;
 constexpr int working_variant = 1;
 
 struct Quantity {
-    const char* id;
+    const FindingKind* kind;
     const char* label;
     double (*measure)(const Reading&);
     double tolerance = effect_tolerance;
@@ -32,9 +34,10 @@ inline double host_time_spread(const Reading& reading) {
 constexpr double spread_tolerance = 0.25;
 
 inline constexpr std::array quantities{
-    Quantity{"host", "host time", mean_host_time}, Quantity{"event", "event time", mean_event_time},
-    Quantity{"latency", "launch latency", mean_launch_latency},
-    Quantity{"spread", "the spread of host time", host_time_spread, spread_tolerance}};
+    Quantity{&kinds::host_time, "host time", mean_host_time},
+    Quantity{&kinds::event_time, "event time", mean_event_time},
+    Quantity{&kinds::latency, "launch latency", mean_launch_latency},
+    Quantity{&kinds::spread, "the spread of host time", host_time_spread, spread_tolerance}};
 
 // One way to place a trial. Its job is BLOCK/NAME, and it is held against BLOCK/alone of the same process.
 struct Condition {

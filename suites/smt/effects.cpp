@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 
 #include "conditions.hpp"
@@ -79,21 +80,21 @@ public:
     void add(const Condition& condition) {
         std::vector<std::string>& row = table_.rows.emplace_back(1, condition.phrase);
         for (const Quantity& quantity : quantities) {
-            const std::string id = fmt::format("{}/{}", condition.name, quantity.id);
+            const FindingKind kind = quantity.kind->named(condition.name, condition.phrase);
             const bool untrusted = quantity.measure == mean_event_time && !readings_.events_trusted();
             const std::optional<Effect> effect =
                 untrusted ? std::nullopt : effect_of(readings_, condition, quantity);
             if (!effect) {
-                findings_.push_back(not_measured(id, !condition.placement ? condition.why_not
-                                                     : untrusted
-                                                         ? "The event timer is not trusted in this run."
-                                                         : readings_.why_missing(condition.block)));
+                findings_.push_back(kind.not_measured(!condition.placement ? condition.why_not
+                                                      : untrusted
+                                                          ? "The event timer is not trusted in this run."
+                                                          : readings_.why_missing(condition.block)));
                 findings_.back().incidental = !condition.placement;
                 row.emplace_back("not measured");
                 all_measured_ = all_measured_ && !condition.placement;
                 continue;
             }
-            Finding& finding = findings_.emplace_back(effect_finding(id, *effect));
+            Finding& finding = findings_.emplace_back(effect_finding(kind, *effect));
             finding.summary = fmt::format("With {}, {} is {}: {}.", condition.phrase, quantity.label,
                                           name_of(effect->influence), show_ratio(effect->ratio));
             row.push_back(cell_text(*effect));
@@ -102,9 +103,10 @@ public:
     }
 
     Findings finish() {
-        findings_.insert(findings_.begin(),
-                         plot_.rows.empty() ? not_measured("neighbours", readings_.why_missing("neighbours"))
-                                            : overview());
+        const Finding first = plot_.rows.empty()
+                                  ? kinds::neighbours.not_measured(readings_.why_missing("neighbours"))
+                                  : overview();
+        findings_.insert(findings_.begin(), first);
         return std::move(findings_);
     }
 
@@ -120,7 +122,7 @@ private:
         if (condition.name == "control" || condition.block == "pinning") {
             return;
         }
-        influences_[quantity.id].insert(effect.influence);
+        influences_[quantity.kind].insert(effect.influence);
         if (effect.influence == Influence::raised && quantity.measure == mean_host_time &&
             effect.ratio.value > worst_ratio_) {
             worst_ratio_ = effect.ratio.value;
@@ -129,7 +131,7 @@ private:
     }
 
     Finding overview() {
-        const std::set<Influence>& events = influences_["event"];
+        const std::set<Influence>& events = influences_[&kinds::event_time];
         const char* of_events = events.empty()                          ? "was not measured"
                                 : events == std::set{Influence::immune} ? "is immune to every neighbour tried"
                                 : events.contains(Influence::raised)    ? "is not immune"
@@ -140,27 +142,27 @@ private:
                 ? "No neighbour was shown to raise host time"
                 : fmt::format("Host time rises most, {:.2f} times, with {}", worst_ratio_, worst_phrase_),
             of_events);
-        const bool immune = all_measured_ && influences_["host"] == std::set{Influence::immune} &&
+        const bool immune = all_measured_ && influences_[&kinds::host_time] == std::set{Influence::immune} &&
                             events == std::set{Influence::immune};
-        return {.id = "neighbours",
-                .verdict = immune ? Grade::trusted : Grade::limited,
-                .summary = answer + ".",
-                .remedy = immune ? "" : "Keep other work off the submitting thread's core; see smt/advice.",
-                .key = true,
-                .figures = {
-                    {.name = "smt-immunity",
-                     .title = fmt::format("Event time {}", of_events),
-                     .caption =
-                         "Each cell is the ratio to running pinned and alone, with its 95% interval. Immune "
-                         "means that the whole interval is within 3%, or 25% for the spread.",
-                     .body = table_},
-                    {.name = "smt-effects",
-                     .title = answer,
-                     .caption =
-                         "Mean times with each condition, over those pinned and alone in the same block. An "
-                         "interval that crosses 1 shows no effect.",
-                     .body = plot_},
-                    counts_table(readings_, offered_)}};
+        return kinds::neighbours.finding(
+            {.verdict = immune ? Grade::trusted : Grade::limited,
+             .summary = answer + ".",
+             .remedy = immune ? "" : "Keep other work off the submitting thread's core; see smt/advice.",
+             .key = true,
+             .figures = {
+                 {.name = "smt-immunity",
+                  .title = fmt::format("Event time {}", of_events),
+                  .caption =
+                      "Each cell is the ratio to running pinned and alone, with its 95% interval. Immune "
+                      "means that the whole interval is within 3%, or 25% for the spread.",
+                  .body = table_},
+                 {.name = "smt-effects",
+                  .title = answer,
+                  .caption =
+                      "Mean times with each condition, over those pinned and alone in the same block. An "
+                      "interval that crosses 1 shows no effect.",
+                  .body = plot_},
+                 counts_table(readings_, offered_)}});
     }
 
     const Readings& readings_;
@@ -168,7 +170,7 @@ private:
     std::vector<Condition> offered_;
     Table table_{.columns = {"With", "Host time", "Event time", "Launch latency", "Spread"}};
     Intervals plot_{.x = {"Ratio to running alone", "×", true}, .marks = {{1, "no effect"}}};
-    std::map<std::string, std::set<Influence>> influences_;
+    std::map<const FindingKind*, std::set<Influence>> influences_;
     bool all_measured_ = true;  // of the conditions that the machine offers
     double worst_ratio_ = 1;
     std::string worst_phrase_;
@@ -189,8 +191,8 @@ std::vector<double> ratios_by_process(const std::vector<Reading>& with, const st
     return ratios;
 }
 
-Finding effect_finding(std::string id, const Effect& effect) {
-    Finding finding = estimated(std::move(id), effect.ratio, "ratio");
+Finding effect_finding(const FindingKind& kind, const Effect& effect) {
+    Finding finding = kind.estimated(effect.ratio);
     finding.verdict = effect.influence == Influence::immune ? Grade::trusted : Grade::limited;
     finding.details["effect"] = std::string(name_of(effect.influence));
     return finding;

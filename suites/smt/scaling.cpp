@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <map>
 
 #include "smt.hpp"
 
@@ -110,17 +111,17 @@ Panel scaling_panel(const std::vector<Reading>& trials, Work work) {
 }
 
 Finding cores_finding(const Readings& readings, Work work) {
-    const std::string id = fmt::format("scaling/{}", name_of(work));
+    const FindingKind kind = kinds::scaling.named(std::string(name_of(work)));
     const std::vector<Reading> trials = readings.of("scaling");
     const std::vector<std::size_t> sizes =
         trials.empty() ? std::vector<std::size_t>() : team_sizes(trials.front(), 1);
     const auto gain =
         sizes.size() > 1 ? gain_over(trials, team_name(1, sizes.back()), "1x1", work) : std::nullopt;
     if (!gain) {
-        return not_measured(
-            id, trials.empty() ? readings.why_missing("scaling") : "The process may use only one core.");
+        return kind.not_measured(trials.empty() ? readings.why_missing("scaling")
+                                                : "The process may use only one core.");
     }
-    Finding finding = estimated(id, gain->ratio, "ratio");
+    Finding finding = kind.estimated(gain->ratio);
     constexpr double sure_within = 1.15;
     grade_within(finding, gain->ratio.value / sure_within, gain->ratio.value * sure_within, "");
     finding.summary = fmt::format("{} cores do {} the {}-bound work of one.", sizes.back(),
@@ -129,7 +130,7 @@ Finding cores_finding(const Readings& readings, Work work) {
 }
 
 Finding threads_finding(const Readings& readings, Work work) {
-    const std::string id = fmt::format("second_thread/{}", name_of(work));
+    const FindingKind kind = kinds::second_thread.named(std::string(name_of(work)));
     const std::vector<Reading> trials = readings.of("scaling/siblings");
     const std::vector<std::size_t> sizes =
         trials.empty() ? std::vector<std::size_t>() : team_sizes(trials.front(), 2);
@@ -137,11 +138,11 @@ Finding threads_finding(const Readings& readings, Work work) {
                           ? std::nullopt
                           : gain_over(trials, team_name(2, sizes.back()), team_name(1, sizes.back()), work);
     if (!gain) {
-        return not_measured(id, lay_out(proven_topology(readings)).sibling
-                                    ? readings.why_missing("scaling/siblings")
-                                    : "No two of the allowed CPUs are shown to share a core.");
+        return kind.not_measured(lay_out(proven_topology(readings)).sibling
+                                     ? readings.why_missing("scaling/siblings")
+                                     : "No two of the allowed CPUs are shown to share a core.");
     }
-    Finding finding = effect_finding(id, *gain);
+    Finding finding = effect_finding(kind, *gain);
     finding.summary = fmt::format("A second thread on each of {} gives {} the {}-bound throughput.",
                                   show_count(static_cast<std::int64_t>(sizes.back()), "core"),
                                   show_ratio(gain->ratio), name_of(work));
@@ -156,19 +157,19 @@ Finding distance_finding(const Readings& readings, const std::string& block, con
     const auto time_of = [&](const Reading& reading) {
         return memory ? 1 / rate_of(reading, "1x1", Work::memory) : median(reading.values(Channel::host));
     };
-    const std::string id = memory ? "remote_memory" : "far_" + block;
+    const FindingKind kind = memory ? kinds::remote_memory : kinds::far_transfer.named(block);
     const auto effect =
         judge_effect(ratios_by_process(readings.of(block + (memory ? "/remote" : "/far")),
                                        readings.of(block + (memory ? "/local" : "/near")), time_of),
                      effect_tolerance);
     if (!effect) {
         const Layout layout = lay_out(readings.topology());
-        return not_measured(id, !layout.remote ? "The allowed CPUs are all in one NUMA node."
-                                : !memory && readings.topology().device_node != layout.node
-                                    ? "The device has no NUMA node among the allowed CPUs."
-                                    : readings.why_missing(block));
+        return kind.not_measured(!layout.remote ? "The allowed CPUs are all in one NUMA node."
+                                 : !memory && readings.topology().device_node != layout.node
+                                     ? "The device has no NUMA node among the allowed CPUs."
+                                     : readings.why_missing(block));
     }
-    Finding finding = effect_finding(id, *effect);
+    Finding finding = effect_finding(kind, *effect);
     finding.summary = fmt::format("{} takes {} as long.", subject, show_ratio(effect->ratio));
     finding.remedy = effect->shown() ? "Keep threads and their memory on one node; see smt/advice." : "";
     return finding;

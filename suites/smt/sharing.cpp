@@ -1,6 +1,9 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <map>
 #include <set>
+#include <utility>
 
 #include "smt.hpp"
 
@@ -9,6 +12,15 @@ namespace {
 
 // Every pair of this many CPUs takes under half a second; more are searched by halving.
 constexpr std::size_t most_cpus_for_all_pairs = 32;
+
+struct PairRecord {
+    int tries = 0;  // in the confirmation, in both directions
+    int held = 0;
+    int processes = 0;
+    int processes_held = 0;  // in which most tries held, in each direction
+
+    bool confirmed() const { return processes >= 2 && 4 * processes_held >= 3 * processes; }
+};
 
 struct Try {
     int victim = 0;
@@ -71,6 +83,24 @@ std::set<CpuPair> suspected_pairs(const Readings& readings) {
     return suspects;
 }
 
+std::map<CpuPair, PairRecord> pair_records(const Readings& readings) {
+    std::map<CpuPair, PairRecord> records;
+    for (const Reading& reading : readings.of("contention/confirm")) {
+        std::map<CpuPair, std::array<int, 2>> leads;  // tries that held less those that did not, each way
+        for (const Try& attempt : tries_of(reading)) {
+            const bool held = attempt.slowdown >= shared_core_slowdown;
+            ++records[attempt.pair()].tries;
+            records[attempt.pair()].held += held ? 1 : 0;
+            leads[attempt.pair()].at(attempt.victim < attempt.aggressor ? 0 : 1) += held ? 1 : -1;
+        }
+        for (const auto& [pair, lead] : leads) {
+            ++records[pair].processes;
+            records[pair].processes_held += lead[0] > 0 && lead[1] > 0 ? 1 : 0;
+        }
+    }
+    return records;
+}
+
 // On bare metal the kernel knows the cores. In a virtual machine these pairs stand for them.
 Topology with_cores_of(const Readings& readings, const std::set<CpuPair>& pairs) {
     Topology topology = readings.topology();
@@ -113,8 +143,7 @@ Figure matrix_figure(const Readings& readings, const std::string& title) {
             .title = title,
             .caption =
                 "How much one busy CPU slows multiplications on another, as the median of all tries. Two "
-                "threads of "
-                "one core show as a pair of cells near 2, mirrored in the diagonal.",
+                "threads of one core show as a pair of cells near 2, mirrored in the diagonal.",
             .body = map};
 }
 
@@ -163,24 +192,6 @@ Jobs confirmation_jobs(const Readings& readings, const Profile& profile) {
     return suspects.empty() ? Jobs{} : Jobs{job};
 }
 
-std::map<CpuPair, PairRecord> pair_records(const Readings& readings) {
-    std::map<CpuPair, PairRecord> records;
-    for (const Reading& reading : readings.of("contention/confirm")) {
-        std::map<CpuPair, std::array<int, 2>> leads;  // tries that held less those that did not, each way
-        for (const Try& attempt : tries_of(reading)) {
-            const bool held = attempt.slowdown >= shared_core_slowdown;
-            ++records[attempt.pair()].tries;
-            records[attempt.pair()].held += held ? 1 : 0;
-            leads[attempt.pair()].at(attempt.victim < attempt.aggressor ? 0 : 1) += held ? 1 : -1;
-        }
-        for (const auto& [pair, lead] : leads) {
-            ++records[pair].processes;
-            records[pair].processes_held += lead[0] > 0 && lead[1] > 0 ? 1 : 0;
-        }
-    }
-    return records;
-}
-
 Topology proven_topology(const Readings& readings) {
     std::set<CpuPair> confirmed;
     for (const auto& [pair, record] : pair_records(readings)) {
@@ -195,13 +206,13 @@ Topology suspected_topology(const Readings& readings) {
     return with_cores_of(readings, suspected_pairs(readings));
 }
 
-Findings sharing_findings(const Readings& readings) {
+Finding sharing_finding(const Readings& readings) {
     if (readings.topology().cpus.size() < 2) {
-        return {not_measured("shared_cores", "The process may use only one CPU.")};
+        return kinds::shared_cores.not_measured("The process may use only one CPU.");
     }
     const std::map<CpuPair, PairRecord> records = pair_records(readings);
     if (readings.of("contention/sweep").empty() || (records.empty() && !suspected_pairs(readings).empty())) {
-        return {not_measured("shared_cores", readings.why_missing("contention"))};
+        return kinds::shared_cores.not_measured(readings.why_missing("contention"));
     }
     const std::set<CpuPair> claimed = claimed_pairs(readings.topology());
     std::int64_t confirmed = 0;
@@ -224,17 +235,15 @@ Findings sharing_findings(const Readings& readings) {
     if (hidden > 0) {
         answer += fmt::format(", {} hidden from the kernel", hidden);
     }
-    Finding finding{
-        .id = "shared_cores",
-        .verdict = hidden > 0 || passing > 0 ? Grade::limited : Grade::trusted,
-        .value = static_cast<double>(confirmed),
-        .unit = "pairs",
-        .summary = passing == 0 ? answer + "."
-                                : fmt::format("{}; {} did not hold when repeated.", answer,
-                                              show_count(passing, "suspected pair")),
-        .key = hidden > 0,
-        .details = {{"hidden", static_cast<double>(hidden)}, {"unconfirmed", static_cast<double>(passing)}},
-        .figures = {matrix_figure(readings, answer)}};
+    Finding finding = kinds::shared_cores.finding(
+        {.verdict = hidden > 0 || passing > 0 ? Grade::limited : Grade::trusted,
+         .value = static_cast<double>(confirmed),
+         .summary = passing == 0 ? answer + "."
+                                 : fmt::format("{}; {} did not hold when repeated.", answer,
+                                               show_count(passing, "suspected pair")),
+         .key = hidden > 0,
+         .details = {{"hidden", static_cast<double>(hidden)}, {"unconfirmed", static_cast<double>(passing)}},
+         .figures = {matrix_figure(readings, answer)}});
     if (finding.verdict == Grade::limited) {
         finding.remedy = hidden > 0 ? "Leave one CPU of each confirmed pair idle."
                                     : "Sharing that comes and goes suggests vCPUs that move between host "
@@ -243,7 +252,7 @@ Findings sharing_findings(const Readings& readings) {
     if (!records.empty()) {
         finding.figures.push_back(pairs_table(records, claimed));
     }
-    return {finding};
+    return finding;
 }
 
 }  // namespace tickproof::suites::smt

@@ -66,9 +66,9 @@ Finding advice_finding(const Readings& readings) {
             : fmt::format("taskset -c {} ./your-program", cpu_list(cpus));
     const std::optional<Effect> unpinned = unpinned_effect(readings);
     if (!unpinned) {
-        return not_measured("advice", topology.cpus.size() == 1
-                                          ? "With one CPU there is no choice of where to run."
-                                          : readings.why_missing("pinning"));
+        return kinds::advice.not_measured(topology.cpus.size() == 1
+                                              ? "With one CPU there is no choice of where to run."
+                                              : readings.why_missing("pinning"));
     }
     const std::string single =
         unpinned->influence == Influence::raised
@@ -76,23 +76,22 @@ Finding advice_finding(const Readings& readings) {
                           show_percent(1 - 1 / unpinned->ratio.value))
         : unpinned->influence == Influence::lowered ? "pinning to a single CPU is slower"
                                                     : "pinning to a single CPU showed no gain";
-    return {
-        .id = "advice",
-        .verdict = Grade::limited,
-        .summary = fmt::format("Time on one thread a core{}, with nothing else on them: `{}`; {}.",
-                               topology.device_node == layout.node && layout.remote ? " near the device" : "",
-                               command, single),
-        .remedy = command,
-        .key = true,
-        .details = {{"command", command}}};
+    return kinds::advice.finding(
+        {.verdict = Grade::limited,
+         .summary = fmt::format(
+             "Time on one thread a core{}, with nothing else on them: `{}`; {}.",
+             topology.device_node == layout.node && layout.remote ? " near the device" : "", command, single),
+         .remedy = command,
+         .key = true,
+         .details = {{"command", command}}});
 }
 
 Findings judge(const Readings& readings) {
     if (readings.topology().cpus.empty()) {
-        return {not_measured("neighbours", "hwloc found none of the allowed CPUs.")};
+        return {kinds::neighbours.not_measured("hwloc found none of the allowed CPUs.")};
     }
     Findings findings = condition_findings(readings);
-    append(findings, sharing_findings(readings));
+    findings.push_back(sharing_finding(readings));
     append(findings, scaling_findings(readings));
     findings.push_back(advice_finding(readings));
     return findings;
@@ -104,6 +103,7 @@ const Registration<Suite> registration{
      .position = 80,
      .plan = plan,
      .judge = judge,
+     .findings = kinds::all,
      .exemptions = {{"contention/*", "It runs no driver code, and times the host's CPUs against each other."},
                     {"neighbours/same_cpu_*/mean",
                      "The planted neighbour takes whole time slices from a few samples, by chance."}}}};

@@ -2,7 +2,7 @@
 
 // What do neighbours do to timings, are cores or hardware threads better, and where should one pin?
 
-#include <map>
+#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
@@ -12,6 +12,25 @@
 #include "suite/suite.hpp"
 
 namespace tickproof::suites::smt {
+
+// What the suite reports.
+namespace kinds {
+inline const FindingKind neighbours{.id = "neighbours", .label = "the effect of busy neighbours"};
+// Each of conditions() has these four.
+inline const FindingKind host_time{"*/host", "ratio", "the change in host time with *"};
+inline const FindingKind event_time{"*/event", "ratio", "the change in event time with *"};
+inline const FindingKind latency{"*/latency", "ratio", "the change in launch latency with *"};
+inline const FindingKind spread{"*/spread", "ratio", "the change in the spread of host time with *"};
+inline const FindingKind shared_cores{"shared_cores", "pairs", "the number of CPU pairs that share a core"};
+inline const FindingKind scaling{"scaling/*", "ratio", "the speed-up of *-bound work on all cores"};
+inline const FindingKind second_thread{"second_thread/*", "ratio", "a second thread's gain in *-bound work"};
+inline const FindingKind remote_memory{"remote_memory", "ratio", "the slowdown of another node's memory"};
+inline const FindingKind far_transfer{"far_*", "ratio", "the slowdown of a device * on the far NUMA node"};
+inline const FindingKind advice{.id = "advice", .label = "the best CPUs for timing"};
+
+inline const FindingKinds all{neighbours, host_time,     event_time,    latency,      spread, shared_cores,
+                              scaling,    second_thread, remote_memory, far_transfer, advice};
+}  // namespace kinds
 
 // A busy sibling about halves the multiplier's rate. A busy chip's lower clock costs less than this.
 constexpr double shared_core_slowdown = 1.25;
@@ -23,19 +42,9 @@ constexpr double effect_tolerance = 0.03;
 
 using CpuPair = std::pair<int, int>;  // the lower first
 
-struct PairRecord {
-    int tries = 0;  // in the confirmation, in both directions
-    int held = 0;
-    int processes = 0;
-    int processes_held = 0;  // in which most tries held, in each direction
-
-    bool confirmed() const { return processes >= 2 && 4 * processes_held >= 3 * processes; }
-};
-
 Jobs sweep_jobs(const Topology& topology);
 Jobs confirmation_jobs(const Readings& readings, const Profile& profile);
-std::map<CpuPair, PairRecord> pair_records(const Readings& readings);
-Findings sharing_findings(const Readings& readings);
+Finding sharing_finding(const Readings& readings);
 
 // The topology, with cores as the evidence has them. On bare metal the kernel's word is evidence. In a
 // virtual machine only pairs that contention confirmed share a core.
@@ -45,7 +54,7 @@ Topology proven_topology(const Readings& readings);
 // one.
 Topology suspected_topology(const Readings& readings);
 
-// ---- layout.cpp: where things go
+// ---- conditions.cpp: where things go
 
 // The CPUs of each core in one NUMA node, the device's if it has one, and of the fastest kind there.
 std::vector<std::vector<int>> home_cores(const Topology& topology);
@@ -62,9 +71,10 @@ struct Layout {
 // Needs at least one CPU.
 Layout lay_out(const Topology& topology);
 
-// ---- conditions.cpp
-
 Jobs condition_jobs(const Planning& planning, const Layout& layout);
+
+// ---- effects.cpp
+
 Findings condition_findings(const Readings& readings);
 
 // The effect of running unpinned on host time, if it was measured.
@@ -75,7 +85,7 @@ std::vector<double> ratios_by_process(const std::vector<Reading>& with, const st
                                       const std::function<double(const Reading&)>& measure);
 
 // A finding with the effect's ratio, interval and influence. Only an immune quantity is trusted.
-Finding effect_finding(std::string id, const Effect& effect);
+Finding effect_finding(const FindingKind& kind, const Effect& effect);
 
 // "×1.31 (1.27 to 1.36)"
 std::string show_ratio(const Estimate& ratio);

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include "timers.hpp"
@@ -11,11 +12,16 @@ std::string timings_of(const Accuracy& accuracy) {
                        accuracy.command == "copy" ? "copies" : accuracy.command + "s");
 }
 
-Finding bias_finding(const Accuracy& accuracy) {
+FindingKind member_for(const FindingKind& family, const Accuracy& accuracy) {
+    return family.named(accuracy.of_kernels() ? accuracy.timer : accuracy.timer + "/" + accuracy.command,
+                        fmt::format("a {}'s {} time", accuracy.command, accuracy.timer));
+}
+
+Finding bias_finding(const FindingKind& kind, const Accuracy& accuracy) {
     const Estimate bias = accuracy.bias();
-    Finding finding = estimated(accuracy.id("bias"), bias, "ns");
+    Finding finding = kind.estimated(bias);
     finding.verdict = Grade::limited;
-    finding.key = accuracy.command == "kernel";
+    finding.key = accuracy.of_kernels();
     finding.details["method"] = accuracy.own_clock_bias_ns.empty() ? std::string("portable") : "own_clock";
     finding.summary = fmt::format("{} are {} too {}.", timings_of(accuracy), show_time(std::abs(bias.value)),
                                   bias.value < 0 ? "short" : "long");
@@ -32,22 +38,21 @@ Finding bias_finding(const Accuracy& accuracy) {
     return finding;
 }
 
-Finding noise_finding(const Accuracy& accuracy) {
-    Finding finding = estimated(accuracy.id("noise"), estimate_positive(accuracy.noise_ns), "ns");
+Finding noise_finding(const FindingKind& kind, const Accuracy& accuracy) {
+    Finding finding = kind.estimated(estimate_positive(accuracy.noise_ns));
     finding.summary = fmt::format("{} scatter by {} when the work is short.", timings_of(accuracy),
                                   show_time(*finding.value));
     return finding;
 }
 
-Finding floor_finding(const Accuracy& accuracy, Correction correction) {
+Finding floor_finding(const FindingKind& kind, const Accuracy& accuracy, Correction correction) {
     const bool raw = correction == Correction::none;
     const ErrorCurve& curve = raw ? accuracy.raw : accuracy.corrected;
-    const std::string id = accuracy.id(raw ? "floor" : "floor_corrected");
     if (curve.empty()) {
-        return no_answer(id, fmt::format("{} hardly grow with the size, so there is no duration to read.",
-                                         timings_of(accuracy)));
+        return kind.no_answer(fmt::format("{} hardly grow with the size, so there is no duration to read.",
+                                          timings_of(accuracy)));
     }
-    Finding finding{.id = id, .verdict = Grade::limited, .unit = "ns"};
+    Finding finding = kind.finding({.verdict = Grade::limited});
     std::vector<std::string> reached;
     for (const double tolerance : tolerances) {
         const std::optional<Estimate> shortest = shortest_within(curve, tolerance);
@@ -66,7 +71,7 @@ Finding floor_finding(const Accuracy& accuracy, Correction correction) {
         reached.empty() ? fmt::format("{} are not within 10% at {}, the longest measured.", subject, longest)
                         : fmt::format("{} are within {}{}.", subject, fmt::join(reached, ", "),
                                       finding.value ? "" : fmt::format("; not within 1% up to {}", longest));
-    if (raw && accuracy.command == "kernel") {
+    if (raw && accuracy.of_kernels()) {
         finding.headline = finding.value
                                ? fmt::format("{} time is good to 1% for kernels above {}", accuracy.timer,
                                              show_time(*finding.value))
@@ -79,29 +84,29 @@ Finding floor_finding(const Accuracy& accuracy, Correction correction) {
 Findings method_findings(const Accuracy& accuracy) {
     constexpr double close_ns = 500;
     constexpr double close_share = 0.1;
-    Finding chain = estimated(accuracy.id("bias_chain"), estimate(accuracy.chain_bias_ns), "ns");
-    chain.summary = fmt::format("By the dependent chain, the bias of {} time is {}.", accuracy.timer,
-                                show_time(*chain.value));
+    const std::string& timer = accuracy.timer;
+    Finding chain = chain_bias_kind.named(timer).estimated(estimate(accuracy.chain_bias_ns));
+    chain.summary =
+        fmt::format("By the dependent chain, the bias of {} time is {}.", timer, show_time(*chain.value));
     if (accuracy.own_clock_bias_ns.empty()) {
         const std::string reason =
             "This device's kernels have no steady clock of their own, so the chain is the only method.";
-        return {chain, not_measured(accuracy.id("bias_own_clock"), reason),
-                not_measured(accuracy.id("bias_agreement"), reason)};
+        return {chain, own_bias_kind.named(timer).not_measured(reason),
+                agreement_kind.named(timer).not_measured(reason)};
     }
-    Finding own = estimated(accuracy.id("bias_own_clock"), estimate(accuracy.own_clock_bias_ns), "ns");
-    own.summary = fmt::format("By the kernel's own clock, the bias of {} time is {}.", accuracy.timer,
-                              show_time(*own.value));
+    Finding own = own_bias_kind.named(timer).estimated(estimate(accuracy.own_clock_bias_ns));
+    own.summary =
+        fmt::format("By the kernel's own clock, the bias of {} time is {}.", timer, show_time(*own.value));
 
-    Finding agreement =
-        estimated(accuracy.id("bias_agreement"),
-                  estimate(Rung{accuracy.chain_bias_ns, accuracy.own_clock_bias_ns}.errors_ns()), "ns");
+    Finding agreement = agreement_kind.named(timer).estimated(
+        estimate(Rung{accuracy.chain_bias_ns, accuracy.own_clock_bias_ns}.errors_ns()));
     const double gap_ns = std::abs(*agreement.value);
     const bool agree = gap_ns <= std::max(close_ns, close_share * std::abs(*own.value));
     agreement.verdict = agree ? Grade::trusted : Grade::limited;
     agreement.summary =
         fmt::format("The chain and the kernel's own clock {} {} on the bias of {} time: {} and {}.",
-                    agree ? "agree within" : "differ by", show_time(gap_ns), accuracy.timer,
-                    show_time(*chain.value), show_time(*own.value));
+                    agree ? "agree within" : "differ by", show_time(gap_ns), timer, show_time(*chain.value),
+                    show_time(*own.value));
     agreement.remedy =
         agree ? "" : "The bias depends on the kernel's length or on load; allow that much for it.";
     return {chain, own, agreement};
@@ -109,29 +114,34 @@ Findings method_findings(const Accuracy& accuracy) {
 
 }  // namespace
 
-Finding untrusted_event_finding(std::string id) {
-    return {.id = std::move(id),
-            .verdict = Grade::untrusted,
-            .summary = "The event timer is untrusted: it showed a fault in this run.",
-            .remedy = "Use host time."};
+Finding untrusted_event_finding(const FindingKind& kind) {
+    Finding finding =
+        kind.not_measured("The event timer is untrusted: it showed a fault in this run.", "Use host time.");
+    finding.verdict = Grade::untrusted;
+    return finding;
 }
 
 Findings accuracy_findings(const Accuracy& accuracy) {
+    const bool compared = accuracy.timer == "event" && accuracy.of_kernels();
+    const FindingKind bias = compared ? event_bias_kind : member_for(bias_kind, accuracy);
+    const FindingKind noise = compared ? event_noise_kind : member_for(noise_kind, accuracy);
+    const FindingKind raw = member_for(floor_kind, accuracy);
+    const FindingKind corrected = member_for(corrected_kind, accuracy);
     Findings findings;
     if (accuracy.ladders.empty()) {
-        for (const char* quantity : {"bias", "noise", "floor", "floor_corrected"}) {
-            const std::string id = accuracy.id(quantity);
-            findings.push_back(accuracy.untrusted ? untrusted_event_finding(id)
-                                                  : not_measured(id, accuracy.why_missing));
+        for (const FindingKind& kind : {bias, noise, raw, corrected}) {
+            findings.push_back(accuracy.untrusted ? untrusted_event_finding(kind)
+                                                  : kind.not_measured(accuracy.why_missing));
         }
-        if (accuracy.untrusted && accuracy.command == "kernel") {
+        if (accuracy.untrusted && accuracy.of_kernels()) {
             findings.front().headline = "the event timer is untrusted";
         }
         return findings;
     }
-    findings = {bias_finding(accuracy), floor_finding(accuracy, Correction::none),
-                floor_finding(accuracy, Correction::subtract_bias), noise_finding(accuracy)};
-    if (accuracy.command == "kernel") {
+    findings = {bias_finding(bias, accuracy), floor_finding(raw, accuracy, Correction::none),
+                floor_finding(corrected, accuracy, Correction::subtract_bias),
+                noise_finding(noise, accuracy)};
+    if (accuracy.of_kernels()) {
         append(findings, method_findings(accuracy));
     }
     return findings;

@@ -86,22 +86,21 @@ Jobs ageing_jobs(const ChainCalibration& chain, const Profile& profile) {
 Findings ageing_findings(const Readings& readings) {
     // The first pause comes before the first event.
     constexpr double whole_share = 0.98;
-    const std::string id = "event/ageing";
     if (!readings.planned("ageing#1")) {
         return {};
     }
     const std::vector<std::vector<Reading>> processes = visits_by_process(readings, "ageing");
     if (processes.empty()) {
-        return {not_measured(id, readings.why_missing("ageing#1"))};
+        return {ageing_kind.not_measured(readings.why_missing("ageing#1"))};
     }
     if (!readings.events_trusted()) {
-        return {untrusted_event_finding(id)};
+        return {untrusted_event_finding(ageing_kind)};
     }
     const auto& stretches = *std::ranges::max_element(processes, {}, &std::vector<Reading>::size);
     const std::vector<Bracketed> events = bracketed_events(stretches);
     const std::optional<RateBounds> rate = overall_rate(events, readings.audit().ticks.duration_slack_ns());
     if (!rate) {
-        return {not_measured(id, "The long-lived context gave too few events to follow its clock.")};
+        return {ageing_kind.not_measured("The long-lived context gave too few events to follow its clock.")};
     }
     const auto followed_ns = static_cast<double>(events.back().host_end_ns - events.front().host_begin_ns);
     double planned_ns = 0;
@@ -113,20 +112,19 @@ Findings ageing_findings(const Readings& readings) {
     const bool whole = followed_ns >= whole_share * planned_ns;
     const std::string conclusion = fmt::format(
         "In one context the event clock neither wrapped nor jumped in {}", show_time(followed_ns));
-    return {{.id = id,
-             .verdict = whole ? Grade::trusted : Grade::limited,
-             .value = followed_ns,
-             .unit = "ns",
-             .summary = fmt::format(
-                 "{}, and ran between {:+.2f} and {:+.2f} parts per million from the host's rate.",
-                 conclusion, 1e6 * (rate->low - 1), 1e6 * (rate->high - 1)),
-             .remedy = whole ? ""
-                             : fmt::format("The worker ended before the planned {}; run again to the end.",
-                                           show_time(planned_ns)),
-             .details = {{"events", static_cast<double>(events.size())},
-                         {"rate_low", rate->low},
-                         {"rate_high", rate->high}},
-             .figures = {ageing_figure(stretches, conclusion)}}};
+    return {ageing_kind.finding(
+        {.verdict = whole ? Grade::trusted : Grade::limited,
+         .value = followed_ns,
+         .summary =
+             fmt::format("{}, and ran between {:+.2f} and {:+.2f} parts per million from the host's rate.",
+                         conclusion, 1e6 * (rate->low - 1), 1e6 * (rate->high - 1)),
+         .remedy = whole ? ""
+                         : fmt::format("The worker ended before the planned {}; run again to the end.",
+                                       show_time(planned_ns)),
+         .details = {{"events", static_cast<double>(events.size())},
+                     {"rate_low", rate->low},
+                     {"rate_high", rate->high}},
+         .figures = {ageing_figure(stretches, conclusion)}})};
 }
 
 }  // namespace tickproof::suites::timers

@@ -41,42 +41,38 @@ double young_tick(const TrialTicks& trials) {
     return usual_tick(std::span(trials).first(std::min(std::max<std::size_t>(young, 1), trials.size())));
 }
 
-Finding tick_finding(std::string id, const std::string& subject, double tick_ns, double claimed_ns) {
+Finding tick_finding(const FindingKind& kind, const std::string& subject, double tick_ns, double claimed_ns) {
     if (std::isnan(tick_ns)) {
-        return no_answer(std::move(id), fmt::format("{} moved too seldom to show a tick.", subject));
+        return kind.no_answer(fmt::format("{} moved too seldom to show a tick.", subject));
     }
     const bool coarse = tick_ns > std::max(clearly_coarser * claimed_ns, negligible_ns);
-    return {
-        .id = std::move(id),
-        .verdict = coarse ? Grade::limited : Grade::trusted,
-        .value = tick_ns,
-        .unit = "ns",
-        .summary = fmt::format("{} step by {}; the driver claims {}.", subject, show_time(tick_ns),
-                               show_time(claimed_ns)),
-        .remedy = coarse ? fmt::format("Treat differences under {} as noise.", show_time(2 * tick_ns)) : "",
-        .key = coarse,
-        .details = {{"claimed_ns", claimed_ns}}};
+    return kind.finding(
+        {.verdict = coarse ? Grade::limited : Grade::trusted,
+         .value = tick_ns,
+         .summary = fmt::format("{} step by {}; the driver claims {}.", subject, show_time(tick_ns),
+                                show_time(claimed_ns)),
+         .remedy = coarse ? fmt::format("Treat differences under {} as noise.", show_time(2 * tick_ns)) : "",
+         .key = coarse,
+         .details = {{"claimed_ns", claimed_ns}}});
 }
 
 Finding aged_tick_finding(const TrialTicks& trials) {
     constexpr std::size_t oldest_trials = 3;
     if (trials.size() < 2 * oldest_trials) {
-        return no_answer("event/tick_aged",
-                         "Too few trials showed a tick to compare young contexts with old.");
+        return aged_tick_kind.no_answer("Too few trials showed a tick to compare young contexts with old.");
     }
     const std::span<const StampAudit::TrialTick> oldest = std::span(trials).last(oldest_trials);
     const double aged_ns = usual_tick(oldest);
     const double young_ns = usual_tick(std::span(trials).first(std::max(oldest_trials, trials.size() / 8)));
     const bool grew = aged_ns > std::max(clearly_coarser * young_ns, negligible_ns);
-    return {.id = "event/tick_aged",
-            .verdict = grew ? Grade::limited : Grade::trusted,
-            .value = aged_ns,
-            .unit = "ns",
-            .summary = fmt::format("The tick is {} in a new context and {} in one that is {} old.",
-                                   show_time(young_ns), show_time(aged_ns),
-                                   show_time(oldest.front().context_age_ns)),
-            .remedy = grew ? "Long-running programs get coarser timings; allow for the larger tick." : "",
-            .key = grew};
+    return aged_tick_kind.finding(
+        {.verdict = grew ? Grade::limited : Grade::trusted,
+         .value = aged_ns,
+         .summary =
+             fmt::format("The tick is {} in a new context and {} in one that is {} old.", show_time(young_ns),
+                         show_time(aged_ns), show_time(oldest.front().context_age_ns)),
+         .remedy = grew ? "Long-running programs get coarser timings; allow for the larger tick." : "",
+         .key = grew});
 }
 
 // One from each trial that shows a tick.
@@ -106,12 +102,10 @@ std::optional<double> host_tick(const Reading& reading) {
 Finding host_tick_finding(const Readings& readings) {
     const double tick_ns = upper_tick(ticks_of_trials(readings, "kernel/short", host_tick));
     if (std::isnan(tick_ns)) {
-        return not_measured("host/tick", readings.why_missing("kernel/short"));
+        return host_tick_kind.not_measured(readings.why_missing("kernel/short"));
     }
-    return {.id = "host/tick",
-            .value = tick_ns,
-            .unit = "ns",
-            .summary = fmt::format("Host time steps by {}.", show_time(tick_ns))};
+    return host_tick_kind.finding(
+        {.value = tick_ns, .summary = fmt::format("Host time steps by {}.", show_time(tick_ns))});
 }
 
 Finding clock_rate_finding(const StampAudit& audit) {
@@ -125,28 +119,27 @@ Finding clock_rate_finding(const StampAudit& audit) {
         }
     }
     if (lows.empty()) {
-        return no_answer("event/rate", "No process ran long enough to bound the event clock's rate.");
+        return rate_kind.no_answer("No process ran long enough to bound the event clock's rate.");
     }
     const RateBounds rate{median(lows), median(highs)};
-    return {.id = "event/rate",
-            .value = rate.middle(),
-            .unit = "ratio",
-            .interval = {{rate.low, rate.high}},
-            .summary = fmt::format(
-                "The event clock runs between {:+.0f} and {:+.0f} parts per million from the host's rate.",
-                1e6 * (rate.low - 1), 1e6 * (rate.high - 1))};
+    return rate_kind.finding(
+        {.value = rate.middle(),
+         .interval = {{rate.low, rate.high}},
+         .summary = fmt::format(
+             "The event clock runs between {:+.0f} and {:+.0f} parts per million from the host's rate.",
+             1e6 * (rate.low - 1), 1e6 * (rate.high - 1))});
 }
 
 Finding duration_rate_finding(const Readings& readings, const std::string& command) {
-    const std::string id = fmt::format("event/{}/rate", command);
+    const FindingKind kind = growth_kind.named(command);
     const std::string job = longest_job(command);
     const std::optional<Estimate> growth = event_growth(readings, command);
     if (!growth) {
-        return not_measured(id, readings.of(job).empty()
-                                    ? readings.why_missing(job)
-                                    : fmt::format("No {} lasts long enough to show a rate.", command));
+        return kind.not_measured(readings.of(job).empty()
+                                     ? readings.why_missing(job)
+                                     : fmt::format("No {} lasts long enough to show a rate.", command));
     }
-    Finding finding = estimated(id, *growth, "ratio");
+    Finding finding = kind.estimated(*growth);
     grade_within(finding, 1 - growth_tolerance, 1 + growth_tolerance,
                  "Part of this command's cost lies outside its event; use host time for the whole cost.");
     finding.summary = fmt::format("As a {} grows, its event time grows by {:.3f} of what its host time does.",
@@ -165,11 +158,11 @@ Finding uncovered_finding(const Readings& readings, const std::string& command) 
         readings.per_process(command + "/small", [&](const Reading& reading) { return gap_of(reading, 0); });
     const std::vector<double> large = readings.per_process(
         command + "/large", [&](const Reading& reading) { return gap_of(reading, reading.last_variant()); });
-    const std::string id = fmt::format("event/{}/uncovered", command);
+    const FindingKind kind = uncovered_kind.named(command);
     if (fixed.empty() || large.empty()) {
-        return not_measured(id, readings.why_missing(command));
+        return kind.not_measured(readings.why_missing(command));
     }
-    Finding finding = estimated(id, estimate_positive(large), "ns");
+    Finding finding = kind.estimated(estimate_positive(large));
     grade_within(finding, 0, noticeable_launch_costs * median(fixed),
                  "Event time is the device's share alone; use host time for what the transfer costs you.");
     finding.summary =
@@ -183,27 +176,27 @@ Finding uncovered_finding(const Readings& readings, const std::string& command) 
 Findings clock_findings(const Readings& readings) {
     if (!readings.events_trusted()) {
         const bool checked = !readings.audit().suites.empty();
-        const auto without = [&](const char* id) {
-            return checked ? untrusted_event_finding(id) : not_measured(id, readings.why_missing(""));
+        const auto without = [&](const FindingKind& kind) {
+            return checked ? untrusted_event_finding(kind) : kind.not_measured(readings.why_missing(""));
         };
-        return {without("event/tick"), without("event/rate"), host_tick_finding(readings)};
+        return {without(tick_kind), without(rate_kind), host_tick_finding(readings)};
     }
     const StampAudit& audit = readings.audit();
     const double claimed_ns = audit.ticks.claimed_ns;
     const TrialTicks ends = youngest_first(audit, Stamp::end);
-    Findings findings{tick_finding("event/tick", "Event stamps", young_tick(ends), claimed_ns),
+    Findings findings{tick_finding(tick_kind, "Event stamps", young_tick(ends), claimed_ns),
                       aged_tick_finding(ends), clock_rate_finding(audit), host_tick_finding(readings)};
     findings.front().key = true;
     findings.front().per_process = ticks_of_trials(readings, "kernel/short", end_tick);
     for (const auto& [stamp, subject] :
          {std::pair(Stamp::queued, "QUEUED stamps"), std::pair(Stamp::submit, "SUBMIT stamps"),
           std::pair(Stamp::start, "START stamps")}) {
-        findings.push_back(tick_finding(fmt::format("event/tick_{}", name_of(stamp)), subject,
+        findings.push_back(tick_finding(stamp_tick_kind.named(std::string(name_of(stamp)), subject), subject,
                                         young_tick(youngest_first(audit, stamp)), claimed_ns));
     }
     for (const std::string command : {"read", "write", "copy", "fill", "map", "marker"}) {
         const double tick_ns = upper_tick(ticks_of_trials(readings, command + "/", end_tick));
-        findings.push_back(tick_finding(fmt::format("event/{}/tick", command),
+        findings.push_back(tick_finding(command_tick_kind.named(command),
                                         fmt::format("The stamps of a {}", command), tick_ns, claimed_ns));
         findings.back().key = false;
     }

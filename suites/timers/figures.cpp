@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <utility>
 
 #include "timers.hpp"
@@ -51,19 +52,15 @@ Timeline::Lane trust_lane(const Accuracy& accuracy, Correction correction, std::
 
 std::string trust_title(const std::vector<Accuracy>& all, Correction correction) {
     std::vector<std::string> clauses;
-    for (const Accuracy& accuracy : all) {
-        if (accuracy.command != "kernel") {
-            continue;
-        }
+    for (const Accuracy& accuracy : all | std::views::filter(&Accuracy::of_kernels)) {
         const auto shortest =
             shortest_within(correction == Correction::none ? accuracy.raw : accuracy.corrected, 0.01);
         const std::string reach =
             shortest ? "is within 1% from " + show_time(shortest->value) : "does not come within 1%";
-        const bool unread = accuracy.ladders.empty();
         clauses.push_back(fmt::format("{} time {}", accuracy.timer,
-                                      accuracy.untrusted ? "is faulty"
-                                      : unread           ? "was not measured"
-                                                         : reach));
+                                      accuracy.untrusted         ? "is faulty"
+                                      : accuracy.ladders.empty() ? "was not measured"
+                                                                 : reach));
     }
     return fmt::format("for kernels, {}", fmt::join(clauses, "; "));
 }
@@ -73,7 +70,7 @@ Figure trust_map(const std::vector<Accuracy>& all, Correction correction) {
     Timeline map{.x = {"True duration of the command", "ns", true}};
     for (const Accuracy& accuracy : all) {
         map.lanes.push_back(trust_lane(accuracy, correction, accuracy.command));
-        if (raw && accuracy.command == "kernel") {
+        if (raw && accuracy.of_kernels()) {
             map.lanes.push_back(trust_lane(accuracy, Correction::subtract_bias, "kernel, bias subtracted"));
         }
     }
@@ -104,7 +101,7 @@ Series relative_error(const ErrorCurve& curve, std::string name) {
 Figure error_figure(const std::vector<Accuracy>& all) {
     Panel panel{.y = {"Error of a typical reading", "%", true}, .marks = {{1, "1%"}, {10, "10%"}}};
     for (const Accuracy& accuracy : all) {
-        if (accuracy.command == "kernel" && !accuracy.raw.empty()) {
+        if (accuracy.of_kernels() && !accuracy.raw.empty()) {
             panel.series.push_back(relative_error(accuracy.raw, accuracy.timer + " time"));
             panel.series.push_back(
                 relative_error(accuracy.corrected, accuracy.timer + " time, bias subtracted"));
@@ -130,7 +127,7 @@ Figure bias_figure(const std::vector<Accuracy>& all) {
     };
     for (const Accuracy& accuracy : all) {
         add("kernel, by its own clock", accuracy, accuracy.own_clock_bias_ns);
-        add(accuracy.command == "kernel" ? "kernel, by the chain" : accuracy.command, accuracy,
+        add(accuracy.of_kernels() ? "kernel, by the chain" : accuracy.command, accuracy,
             accuracy.chain_bias_ns);
     }
     const auto largest = std::ranges::max_element(plot.rows, {}, &Intervals::Row::value);
@@ -141,8 +138,7 @@ Figure bias_figure(const std::vector<Accuracy>& all) {
                                        show_time(largest->value)),
             .caption =
                 "What a timer reads beyond the work itself, with 95% intervals. Where kernels have two rows, "
-                "those are "
-                "independent methods, and should agree.",
+                "those are independent methods, and should agree.",
             .body = plot};
 }
 
@@ -201,10 +197,7 @@ std::optional<Figure> error_table(const std::vector<Accuracy>& all) {
     Table table{.columns = {"Typical error at"}};
     std::ranges::transform(tabled_durations_ns, std::back_inserter(table.columns), show_time);
     std::vector<std::string> answers;
-    for (const Accuracy& accuracy : all) {
-        if (accuracy.command != "kernel") {
-            continue;
-        }
+    for (const Accuracy& accuracy : all | std::views::filter(&Accuracy::of_kernels)) {
         answers.push_back(fmt::format("{} time: {}", accuracy.timer, answer_of(accuracy)));
         if (!accuracy.raw.empty()) {
             table.rows.push_back(error_row(accuracy.timer + " time", accuracy.raw));

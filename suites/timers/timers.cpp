@@ -10,8 +10,8 @@ namespace tickproof::suites::timers {
 namespace {
 
 // Stands in for a finding that rests on the stamps of markers, if those cannot be trusted.
-std::optional<Finding> untrusted_marker_finding(const Readings& readings, const char* id) {
-    Finding finding = untrusted_event_finding(id);
+std::optional<Finding> untrusted_marker_finding(const Readings& readings, const FindingKind& kind) {
+    Finding finding = untrusted_event_finding(kind);
     if (!readings.events_trusted()) {
         return finding;
     }
@@ -27,21 +27,22 @@ std::optional<Finding> untrusted_marker_finding(const Readings& readings, const 
 // A marker does no work, so all that is read for it is bias.
 Findings marker_findings(const Readings& readings, Channel channel) {
     const std::string timer = channel == Channel::event ? "event" : "host";
+    const FindingKind kind = marker_bias_kind.named(timer);
     if (channel == Channel::event && !readings.of("marker/alone").empty()) {
-        if (std::optional<Finding> untrusted = untrusted_marker_finding(readings, "event/marker/bias")) {
+        if (std::optional<Finding> untrusted = untrusted_marker_finding(readings, kind)) {
             return {*untrusted};
         }
     }
     const std::vector<double> medians = readings.medians("marker/alone", channel);
     if (medians.empty()) {
-        return {not_measured(timer + "/marker/bias", readings.why_missing("marker/alone"))};
+        return {kind.not_measured(readings.why_missing("marker/alone"))};
     }
-    Finding bias = estimated(timer + "/marker/bias", estimate(medians), "ns");
+    Finding bias = kind.estimated(estimate(medians));
     bias.summary =
         fmt::format("A marker, which does no work, reads {} of {} time.", show_time(*bias.value), timer);
     const auto spread = [channel](const Reading& reading) { return robust_spread(reading.values(channel)); };
-    Finding noise = estimated(timer + "/marker/noise",
-                              estimate_positive(readings.per_process("marker/alone", spread)), "ns");
+    Finding noise = marker_noise_kind.named(timer).estimated(
+        estimate_positive(readings.per_process("marker/alone", spread)));
     noise.summary = fmt::format("The {} time of a marker scatters by {}.", timer, show_time(*noise.value));
     return {bias, noise};
 }
@@ -62,12 +63,12 @@ Finding marker_pair_finding(const Readings& readings) {
         return median(excess_ns);
     });
     if (excesses.empty()) {
-        return not_measured("event/marker/around", readings.why_missing("marker/around"));
+        return marker_pair_kind.not_measured(readings.why_missing("marker/around"));
     }
-    if (std::optional<Finding> untrusted = untrusted_marker_finding(readings, "event/marker/around")) {
+    if (std::optional<Finding> untrusted = untrusted_marker_finding(readings, marker_pair_kind)) {
         return *untrusted;
     }
-    Finding finding = estimated("event/marker/around", estimate(excesses), "ns");
+    Finding finding = marker_pair_kind.estimated(estimate(excesses));
     finding.verdict = Grade::limited;
     finding.summary = fmt::format(
         "Two markers around a kernel read {} more than the kernel's own event, which is 1% of a {} kernel.",
@@ -80,9 +81,9 @@ Finding profiling_finding(const Readings& readings) {
     const std::vector<double> with = readings.medians("profiling", Channel::host, 0);
     const std::vector<double> without = readings.medians("profiling", Channel::host, 1);
     if (with.empty()) {
-        return not_measured("profiling_cost", readings.why_missing("profiling"));
+        return profiling_kind.not_measured(readings.why_missing("profiling"));
     }
-    Finding finding = estimated("profiling_cost", estimate(Rung{with, without}.errors_ns()), "ns");
+    Finding finding = profiling_kind.estimated(estimate(Rung{with, without}.errors_ns()));
     constexpr double noticeable_share = 0.05;
     const double noticeable_ns = noticeable_share * mean(without);
     grade_within(finding, -std::numeric_limits<double>::infinity(), noticeable_ns,
@@ -102,9 +103,9 @@ Finding unwaited_finding(const Readings& readings) {
     };
     const std::vector<double> unwaited = of_longest(Channel::enqueue);
     if (unwaited.empty()) {
-        return not_measured("host/unwaited", readings.why_missing("kernel/long"));
+        return unwaited_kind.not_measured(readings.why_missing("kernel/long"));
     }
-    Finding finding = estimated("host/unwaited", estimate_positive(unwaited), "ns");
+    Finding finding = unwaited_kind.estimated(estimate_positive(unwaited));
     finding.verdict = Grade::limited;
     finding.summary = fmt::format("Without clFinish, a host timer reads {} for a kernel that takes {}.",
                                   show_time(*finding.value), show_time(median(of_longest(Channel::host))));
@@ -130,33 +131,17 @@ Findings judge(const Readings& readings) {
     return findings;
 }
 
-MetricRule event_rule(const char* id, const char* label, double tolerance, double least_change_ns = 0) {
-    return {.id = id,
-            .label = label,
-            .aspect = Aspect::timer,
-            .place = Place::timer,
-            .tolerance = tolerance,
-            .least_change = least_change_ns,
-            .by_events = true};
-}
-
-const std::vector<MetricRule> metrics{event_rule("event/bias", "the event timer's bias", 0.2),
-                                      event_rule("event/noise", "the event timer's scatter", 1),
-                                      event_rule("event/tick", "the event timer's tick", 0.5, 20),
-                                      {.id = "profiling_cost",
-                                       .label = "the cost of profiling",
-                                       .aspect = Aspect::timer,
-                                       .place = Place::timer,
-                                       .tolerance = 0.2,
-                                       .least_change = 2 * microsecond}};
-
 const Registration<Suite> registration{
     {.name = "timers",
      .question = "Which durations can host time and event time be trusted to read?",
      .position = 20,
      .plan = plan,
      .judge = judge,
-     .metrics = metrics}};
+     .findings = {event_bias_kind,  event_noise_kind, tick_kind,         profiling_kind,  bias_kind,
+                  noise_kind,       floor_kind,       corrected_kind,    chain_bias_kind, own_bias_kind,
+                  agreement_kind,   marker_bias_kind, marker_noise_kind, stamp_tick_kind, command_tick_kind,
+                  growth_kind,      uncovered_kind,   aged_tick_kind,    rate_kind,       ageing_kind,
+                  marker_pair_kind, host_tick_kind,   unwaited_kind}}};
 
 }  // namespace
 }  // namespace tickproof::suites::timers

@@ -3,6 +3,7 @@
 // How far can host time and event time be trusted, for which commands and durations?
 
 #include <array>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,49 @@
 #include "suite/suite.hpp"
 
 namespace tickproof::suites::timers {
+
+inline MetricRule event_rule(double tolerance, double least_change_ns = 0) {
+    return {.aspect = Aspect::timer,
+            .place = Place::timer,
+            .tolerance = tolerance,
+            .least_change = least_change_ns,
+            .by_events = true};
+}
+
+// What comparisons judge. The bias and the scatter are those of kernels.
+inline const FindingKind event_bias_kind{"event/bias", "ns", "the event timer's bias", event_rule(0.2)};
+inline const FindingKind event_noise_kind{"event/noise", "ns", "the event timer's scatter", event_rule(1)};
+inline const FindingKind tick_kind{"event/tick", "ns", "the event timer's tick", event_rule(0.5, 20)};
+inline const FindingKind profiling_kind{
+    "profiling_cost", "ns", "the cost of profiling",
+    MetricRule{
+        .aspect = Aspect::timer, .place = Place::timer, .tolerance = 0.2, .least_change = 2 * microsecond}};
+
+// Of a timer and a command: "host/bias" for kernels, "host/copy/bias" for the rest.
+inline const FindingKind bias_kind{"*/bias", "ns", "the bias of *"};
+inline const FindingKind noise_kind{"*/noise", "ns", "the scatter of *"};
+inline const FindingKind floor_kind{"*/floor", "ns", "the 1% floor of *"};
+inline const FindingKind corrected_kind{"*/floor_corrected", "ns", "the 1% floor of *, less the bias"};
+
+// Of a timer.
+inline const FindingKind chain_bias_kind{"*/bias_chain", "ns", "the * timer's bias by the dependent chain"};
+inline const FindingKind own_bias_kind{"*/bias_own_clock", "ns", "the * timer's bias by the kernel's clock"};
+inline const FindingKind agreement_kind{"*/bias_agreement", "ns", "the gap between the * timer's two biases"};
+inline const FindingKind marker_bias_kind{"*/marker/bias", "ns", "the * time of a marker"};
+inline const FindingKind marker_noise_kind{"*/marker/noise", "ns", "the scatter of a marker's * time"};
+
+// Of a stamp or a command.
+inline const FindingKind stamp_tick_kind{"event/tick_*", "ns", "the tick of *"};
+inline const FindingKind command_tick_kind{"event/*/tick", "ns", "the tick of a *'s stamps"};
+inline const FindingKind growth_kind{"event/*/rate", "ratio", "the growth of a *'s event time"};
+inline const FindingKind uncovered_kind{"event/*/uncovered", "ns", "the host time outside a *'s event"};
+
+inline const FindingKind aged_tick_kind{"event/tick_aged", "ns", "the event timer's tick in an old context"};
+inline const FindingKind rate_kind{"event/rate", "ratio", "the event clock's rate"};
+inline const FindingKind ageing_kind{"event/ageing", "ns", "the time that the event clock stayed sound"};
+inline const FindingKind marker_pair_kind{"event/marker/around", "ns", "what markers around a kernel add"};
+inline const FindingKind host_tick_kind{"host/tick", "ns", "the host timer's tick"};
+inline const FindingKind unwaited_kind{"host/unwaited", "ns", "a kernel's host time without a wait"};
 
 inline constexpr std::array commands{"kernel", "read", "write", "copy", "fill", "map"};
 inline constexpr std::array tolerances{0.10, 0.05, 0.01};
@@ -27,10 +71,8 @@ struct Accuracy {
     ErrorCurve raw;
     ErrorCurve corrected;
 
+    bool of_kernels() const { return command == "kernel"; }
     Estimate bias() const { return estimate(own_clock_bias_ns.empty() ? chain_bias_ns : own_clock_bias_ns); }
-
-    // "event/bias" for kernels, "event/copy/bias" for the rest.
-    std::string id(const std::string& quantity) const;
 };
 
 Jobs plan(const Planning& planning);
@@ -58,6 +100,7 @@ Findings ageing_findings(const Readings& readings);
 // The trust map and the evidence for it.
 std::vector<Figure> accuracy_figures(const std::vector<Accuracy>& all);
 
-Finding untrusted_event_finding(std::string id);
+// Like one that was not measured, it has no value and no unit.
+Finding untrusted_event_finding(const FindingKind& kind);
 
 }  // namespace tickproof::suites::timers

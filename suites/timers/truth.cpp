@@ -5,7 +5,6 @@
 #include <map>
 #include <set>
 
-#include "judge/events/accuracy.hpp"
 #include "judge/events/stamp_audit.hpp"
 #include "stats/line.hpp"
 #include "timers.hpp"
@@ -109,7 +108,7 @@ std::vector<double> portable_truth(const Step& step, Channel channel, double bia
 
 void add_process(Accuracy& accuracy, const Steps& steps, const std::set<std::int64_t>& sizes, Channel channel,
                  bool own_clock, EventUse events) {
-    const bool linear = accuracy.command == "kernel";
+    const bool linear = accuracy.of_kernels();
     const double bias_ns = portable_bias(steps, channel, linear);
     const auto event_bias_ns =
         events.trusted ? std::optional(portable_bias(steps, Channel::event, linear)) : std::nullopt;
@@ -146,11 +145,6 @@ bool has_own_clock(const Steps& steps) {
 }
 
 }  // namespace
-
-std::string Accuracy::id(const std::string& quantity) const {
-    return command == "kernel" ? fmt::format("{}/{}", timer, quantity)
-                               : fmt::format("{}/{}/{}", timer, command, quantity);
-}
 
 std::optional<Estimate> event_growth(const Readings& readings, const std::string& command) {
     const std::vector<double> slopes = readings.per_process(longest_job(command), growth_against_host);

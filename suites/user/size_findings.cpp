@@ -97,8 +97,9 @@ std::string show_estimate(const Estimate& time_ns) {
                             : show_time(time_ns.value);
 }
 
-Findings time_findings(const Readings& readings, const std::string& subject, const Timings& timings) {
-    Finding raw = estimated("raw", timings.raw, "ns");
+Findings time_findings(const Readings& readings, const FindingKind& corrected_kind,
+                       const FindingKind& raw_kind, const std::string& subject, const Timings& timings) {
+    Finding raw = raw_kind.estimated(timings.raw);
     raw.details["timer"] = std::string(readings.events_trusted() ? "event" : "host");
     raw.summary = fmt::format("{} reads {} before correction.", subject, show_estimate(timings.raw));
     std::vector<std::string> clauses;
@@ -110,10 +111,9 @@ Findings time_findings(const Readings& readings, const std::string& subject, con
     }
     if (!timings.corrected) {
         raw.key = true;
-        return {raw, not_measured("corrected", readings.why_missing(bias_job))};
+        return {raw, corrected_kind.not_measured(readings.why_missing(bias_job))};
     }
-    Finding corrected = raw;
-    corrected.id = "corrected";
+    Finding corrected = corrected_kind.finding(raw);
     corrected.value = timings.corrected->value;
     corrected.interval = timings.corrected->interval;
     corrected.per_process = timings.corrected->per_process;
@@ -133,13 +133,12 @@ Findings time_findings(const Readings& readings, const std::string& subject, con
     return {corrected, raw};
 }
 
-Finding warmup_finding(const std::string& subject, const Timings& timings) {
+Finding warmup_finding(const FindingKind& kind, const std::string& subject, const Timings& timings) {
     if (!timings.shape) {
-        return not_measured("warmup", subject + " ran too few times to show a warm-up.");
+        return kind.not_measured(subject + " ran too few times to show a warm-up.");
     }
     const SeriesShape& shape = *timings.shape;
-    Finding finding{
-        .id = "warmup", .unit = "launches", .details = {{"class", std::string(name_of(shape.kind))}}};
+    Finding finding = kind.finding({.details = {{"class", std::string(name_of(shape.kind))}}});
     if (shape.discard) {
         finding.value = static_cast<double>(*shape.discard);
         finding.summary =
@@ -159,10 +158,11 @@ Finding warmup_finding(const std::string& subject, const Timings& timings) {
     return finding;
 }
 
-Finding counters_finding(const Readings& readings, const std::string& subject, const std::string& job) {
+Finding counters_finding(const Readings& readings, const FindingKind& kind, const std::string& subject,
+                         const std::string& job) {
     const std::vector<Reading> trials = readings.of(job);
     if (trials.empty()) {
-        return not_measured("counters", readings.why_missing(job));
+        return kind.not_measured(readings.why_missing(job));
     }
     std::map<std::string, std::vector<double>> per_launch;
     for (const Reading& reading : trials) {
@@ -177,13 +177,12 @@ Finding counters_finding(const Readings& readings, const std::string& subject, c
         }
     }
     if (per_launch.empty()) {
-        return not_measured("counters", "No counter could be read.", "`tickproof doctor` says why.");
+        return kind.not_measured("No counter could be read.", "`tickproof doctor` says why.");
     }
-    Finding finding{.id = "counters",
-                    .verdict = Grade::limited,
-                    .value = static_cast<double>(per_launch.size()),
-                    .unit = "events",
-                    .remedy = "These include the driver's work on the host; the counters suite grades them."};
+    Finding finding = kind.finding(
+        {.verdict = Grade::limited,
+         .value = static_cast<double>(per_launch.size()),
+         .remedy = "These include the driver's work on the host; the counters suite grades them."});
     std::vector<std::string> shown;
     for (const auto& [event, values] : per_launch) {
         finding.details["per_launch/" + event] = mean(values);

@@ -1,12 +1,26 @@
 // How long does the user's own kernel take, and can that be trusted?
 
-#include "model/workloads.hpp"
+#include <utility>
+
 #include "size_findings.hpp"
 #include "suite/series.hpp"
 #include "suite/suite.hpp"
 
 namespace tickproof::suites::user {
 namespace {
+
+// What the suite reports. The star stands for a size, or for a case such as "1024/warm".
+namespace kinds {
+const FindingKind warm{"*/warm/corrected", "ns", "your kernel's time at size *",
+                       MetricRule{.place = Place::execution, .gating = true}};
+const FindingKind cold{"*/cold/corrected", "ns", "your kernel's cold time at size *",
+                       MetricRule{.place = Place::execution, .tolerance = 0.1}};
+const FindingKind raw{"*/raw", "ns", "your kernel's time before correction (*)"};
+const FindingKind warmup{"*/warmup", "launches", "your kernel's warm-up (*)"};
+const FindingKind counters{"*/counters", "events", "the counts of a launch of your kernel (*)"};
+const FindingKind bias{"bias", "ns", "the timer's bias"};
+const FindingKind any_time{"time", "", "your kernel's time"};  // only when none was measured
+}  // namespace kinds
 
 std::string case_name(int size, const char* cache) {
     return fmt::format("{}/{}", size, cache);
@@ -62,9 +76,9 @@ Finding bias_finding(const Readings& readings, const Biases& biases) {
         values.push_back(bias_ns);
     }
     if (values.empty()) {
-        return not_measured("bias", readings.why_missing(bias_job));
+        return kinds::bias.not_measured(readings.why_missing(bias_job));
     }
-    Finding finding = estimated("bias", estimate(values), "ns");
+    Finding finding = kinds::bias.estimated(estimate(values));
     finding.summary = fmt::format(
         "{} time adds {} to a short launch. This corrects the times that have no reference launches beside "
         "them, such as cold ones.",
@@ -78,22 +92,24 @@ public:
     Sweep(const Readings& readings, std::string kernel)
         : readings_(readings), kernel_(std::move(kernel)), biases_(learn_biases(readings)) {}
 
-    void add_case(int size, const char* cache) {
+    void add_case(int size, const char* cache, const FindingKind& family) {
         const std::string name = case_name(size, cache);
+        const FindingKind corrected = family.named(std::to_string(size));
         const std::optional<Timings> timings = read_timings(readings_, name, biases_);
         if (!timings) {
-            findings_.push_back(not_measured(name + "/corrected", readings_.why_missing(name)));
+            findings_.push_back(corrected.not_measured(readings_.why_missing(name)));
             return;
         }
         const auto user = timings->trials.front().job->workload.as<workload::UserKernel>();
         const bool warm = !user.cold;
         const std::string subject =
             fmt::format("{} at size {}, {},", kernel_, fmt::group_digits(size), cache);
-        Findings found = time_findings(readings_, subject, *timings);
+        Findings found = time_findings(readings_, corrected, kinds::raw.named(name), subject, *timings);
         found.front().key = warm || size == user.sizes.back();
         if (warm) {
-            found.push_back(warmup_finding(subject, *timings));
-            found.push_back(counters_finding(readings_, subject, case_name(size, "counted")));
+            found.push_back(warmup_finding(kinds::warmup.named(name), subject, *timings));
+            found.push_back(counters_finding(readings_, kinds::counters.named(name), subject,
+                                             case_name(size, "counted")));
             add_launches(size, *timings);
         } else {
             found.front().details["flush_bytes"] = minimum(timings->trials.front().series("flush_bytes"));
@@ -101,9 +117,6 @@ public:
         if (timings->corrected) {
             times_.rows.push_back({fmt::format("size {}", fmt::group_digits(size)), cache,
                                    timings->corrected->value, timings->corrected->interval});
-        }
-        for (Finding& finding : found) {
-            finding.id = name + "/" + finding.id;
         }
         append(findings_, std::move(found));
     }
@@ -158,13 +171,13 @@ private:
 Findings judge(const Readings& readings) {
     const std::vector<const Job*> jobs = readings.jobs();
     if (readings.starting("").empty() || !jobs.back()->workload.is<workload::UserKernel>()) {
-        return {not_measured("time", "The run has no usable trial of the kernel.")};
+        return {kinds::any_time.not_measured("The run has no usable trial of the kernel.")};
     }
     const auto user = jobs.back()->workload.as<workload::UserKernel>();
     Sweep sweep(readings, user.kernel);
-    for (const char* cache : {"warm", "cold"}) {
+    for (const auto& [cache, family] : {std::pair("warm", kinds::warm), std::pair("cold", kinds::cold)}) {
         for (const int size : user.sizes) {
-            sweep.add_case(size, cache);
+            sweep.add_case(size, cache, family);
         }
     }
     return sweep.conclude();
@@ -183,14 +196,8 @@ const Registration<Suite> suite{{.name = "user",
                                  .position = 1000,
                                  .plan = [](const Planning& /*planning*/) { return Jobs{}; },
                                  .judge = judge,
-                                 .metrics = {{.id = "*/warm/corrected",
-                                              .label = "your kernel's time at size *",
-                                              .place = Place::execution,
-                                              .gating = true},
-                                             {.id = "*/cold/corrected",
-                                              .label = "your kernel's cold time at size *",
-                                              .place = Place::execution,
-                                              .tolerance = 0.1}},
+                                 .findings = {kinds::warm, kinds::cold, kinds::raw, kinds::warmup,
+                                              kinds::counters, kinds::bias, kinds::any_time},
                                  .timed_parts = parts_of_the_kernel}};
 
 const Registration<FileSuite> file_suite{

@@ -28,10 +28,10 @@ bool adds_up(const Point& point) {
     return std::abs(point.coverage() - 1) <= coverage_tolerance;
 }
 
-Finding bottleneck_finding(std::string id, const Program& program, const Form& form, const Point& point,
-                           bool events_trusted) {
+Finding bottleneck_finding(const FindingKind& kind, const Program& program, const Form& form,
+                           const Point& point, bool events_trusted) {
     const Cost cost = point.bottleneck();
-    Finding finding = estimated(std::move(id), point.wall(), "ns");
+    Finding finding = kind.estimated(point.wall());
     finding.summary =
         fmt::format("{}, {}, takes {} at {}; the bottleneck is {}, with {} of it.", program.title,
                     form.phrase, show_time(*finding.value), program.show_size(point.size),
@@ -60,19 +60,17 @@ bool decided(const Point& point) {
 }
 
 // The device must win at this size and at every larger one. `claim` gets the answer, as a title.
-Finding crossover_finding(std::string id, const Program& program, const Form& form, const Sweep& sweep,
-                          std::string& claim) {
+Finding crossover_finding(const FindingKind& kind, const Program& program, const Form& form,
+                          const Sweep& sweep, std::string& claim) {
     auto first_win = sweep.end();
     while (first_win != sweep.begin() && std::prev(first_win)->speed_up().value > 1) {
         --first_win;
     }
     const Point& largest = sweep.back();
     const double speed_up = largest.speed_up().value;
-    Finding finding{.id = std::move(id),
-                    .unit = "size",
-                    .details = {{"wins", first_win != sweep.end()},
-                                {"largest_size", static_cast<double>(largest.size)},
-                                {"speed_up", speed_up}}};
+    Finding finding = kind.finding({.details = {{"wins", first_win != sweep.end()},
+                                                {"largest_size", static_cast<double>(largest.size)},
+                                                {"speed_up", speed_up}}});
     if (first_win == sweep.end()) {
         const bool ever =
             std::ranges::any_of(sweep, [](const Point& point) { return point.speed_up().value > 1; });
@@ -95,7 +93,7 @@ Finding crossover_finding(std::string id, const Program& program, const Form& fo
     return finding;
 }
 
-Finding coverage_finding(const Program& program, const std::vector<Sweep>& sweeps) {
+Finding coverage_finding(const FindingKind& kind, const Program& program, const std::vector<Sweep>& sweeps) {
     const Point* worst = &sweeps.back().back();
     const Form* worst_form = &program.forms.back();
     for (std::size_t form = 0; form < sweeps.size(); ++form) {
@@ -106,17 +104,16 @@ Finding coverage_finding(const Program& program, const std::vector<Sweep>& sweep
             }
         }
     }
-    return {.id = program.name + "/coverage",
-            .verdict = adds_up(*worst) ? Grade::trusted : Grade::limited,
-            .value = worst->coverage(),
-            .unit = "ratio",
-            .summary = fmt::format("{}: the measured parts add up to {} of the wall time at worst ({}, {}).",
-                                   program.title, show_percent(worst->coverage()), worst_form->phrase,
-                                   program.show_size(worst->size)),
-            .remedy = adds_up(*worst)
-                          ? ""
-                          : "Read that breakdown as rough. A busy machine, a slow host clock or a coarse "
-                            "event timer can cause this; see the clocks and timers suites."};
+    return kind.finding(
+        {.verdict = adds_up(*worst) ? Grade::trusted : Grade::limited,
+         .value = worst->coverage(),
+         .summary = fmt::format("{}: the measured parts add up to {} of the wall time at worst ({}, {}).",
+                                program.title, show_percent(worst->coverage()), worst_form->phrase,
+                                program.show_size(worst->size)),
+         .remedy = adds_up(*worst)
+                       ? ""
+                       : "Read that breakdown as rough. A busy machine, a slow host clock or a coarse "
+                         "event timer can cause this; see the clocks and timers suites."});
 }
 
 Findings judge_program(const Readings& readings, const Program& program) {
@@ -127,27 +124,26 @@ Findings judge_program(const Readings& readings, const Program& program) {
     std::string claim;  // of the last form
     for (const Form& form : program.forms) {
         const Sweep& sweep = sweeps.emplace_back(read_sweep(readings, program, form));
-        const std::string stem = fmt::format("{}/{}/", program.name, form.name);
+        const FindingKind bottleneck = kinds::bottleneck.named(program.name).named(form.name);
+        const FindingKind crossover = kinds::crossover.named(program.name).named(form.name);
         if (sweep.empty()) {
             const std::string reason = readings.of(program.name).empty()
                                            ? missing
                                            : "Not measured: the driver does not offer this form.";
-            append(findings,
-                   {not_measured(stem + "bottleneck", reason), not_measured(stem + "crossover", reason)});
+            append(findings, {bottleneck.not_measured(reason), crossover.not_measured(reason)});
         } else {
-            findings.push_back(
-                bottleneck_finding(stem + "bottleneck", program, form, sweep.back(), events_trusted));
-            findings.push_back(crossover_finding(stem + "crossover", program, form, sweep, claim));
+            findings.push_back(bottleneck_finding(bottleneck, program, form, sweep.back(), events_trusted));
+            findings.push_back(crossover_finding(crossover, program, form, sweep, claim));
         }
     }
+    const FindingKind coverage = kinds::coverage.named(program.name);
     if (sweeps.back().empty()) {
-        findings.push_back(not_measured(program.name + "/coverage", missing));
+        findings.push_back(coverage.not_measured(missing));
         return findings;
     }
-    Finding& crossover = findings.back();
-    crossover.figures = {sweep_figure(program, sweeps, claim)};
+    findings.back().figures = {sweep_figure(program, sweeps, claim)};
     findings.front().figures = {breakdown_figure(program, sweeps, events_trusted)};
-    findings.push_back(coverage_finding(program, sweeps));
+    findings.push_back(coverage_finding(coverage, program, sweeps));
     return findings;
 }
 
@@ -157,8 +153,8 @@ Finding overview(const Findings& findings) {
     std::int64_t measured = 0;
     bool settled = true;
     for (const Program& program : all_programs()) {
-        const Finding& crossover = *std::ranges::find(
-            findings, fmt::format("{}/{}/crossover", program.name, program.forms.back().name), &Finding::id);
+        const FindingKind kind = kinds::crossover.named(program.name).named(program.forms.back().name);
+        const Finding& crossover = *find_finding(findings, kind.id);
         measured += crossover.verdict == Grade::not_measured ? 0 : 1;
         settled = settled && crossover.verdict != Grade::limited;
         if (crossover.value) {
@@ -167,18 +163,16 @@ Finding overview(const Findings& findings) {
         }
     }
     if (measured == 0) {
-        return not_measured("wins", "Not measured: no program has a usable trial.");
+        return kinds::wins.not_measured("Not measured: no program has a usable trial.");
     }
-    return {
-        .id = "wins",
-        .verdict = settled ? Grade::trusted : Grade::limited,
-        .value = static_cast<double>(winners.size()),
-        .unit = "programs",
-        .summary = fmt::format("Within the sizes tried, the device beats one host thread in {} of {}{}{}.",
-                               winners.size(), show_count(measured, "well-written program"),
-                               winners.empty() ? "" : ": ", fmt::join(winners, "; ")),
-        .remedy = settled ? "" : "Some are too close to call; a longer profile also tries larger sizes.",
-        .key = true};
+    return kinds::wins.finding(
+        {.verdict = settled ? Grade::trusted : Grade::limited,
+         .value = static_cast<double>(winners.size()),
+         .summary = fmt::format("Within the sizes tried, the device beats one host thread in {} of {}{}{}.",
+                                winners.size(), show_count(measured, "well-written program"),
+                                winners.empty() ? "" : ": ", fmt::join(winners, "; ")),
+         .remedy = settled ? "" : "Some are too close to call; a longer profile also tries larger sizes.",
+         .key = true});
 }
 
 Findings judge(const Readings& readings) {
@@ -196,6 +190,7 @@ const Registration<Suite> registration{
      .position = 100,
      .plan = plan,
      .judge = judge,
+     .findings = {kinds::wins, kinds::bottleneck, kinds::crossover, kinds::coverage},
      .timed_parts = whole_runs}};
 
 }  // namespace

@@ -7,6 +7,14 @@
 
 namespace tickproof::suites::workloads {
 
+// What the suite reports. The stars stand for a program, and then for one of its forms.
+namespace kinds {
+inline const FindingKind wins{"wins", "programs", "the number of programs that the device wins"};
+inline const FindingKind bottleneck{"*/*/bottleneck", "ns", "the wall time and bottleneck of * (*)"};
+inline const FindingKind crossover{"*/*/crossover", "size", "the size from which the device wins * (*)"};
+inline const FindingKind coverage{"*/coverage", "ratio", "the share of the time of * that its parts explain"};
+}  // namespace kinds
+
 struct Form {
     std::string name;
     std::string phrase;

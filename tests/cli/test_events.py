@@ -3,7 +3,7 @@
 import pytest
 from support.build import BUILD
 from support.machine import require_kernel_counts
-from support.program import INCONCLUSIVE, PASS, WRONG_CALL, run, tickproof
+from support.program import INCONCLUSIVE, PASS, WRONG_CALL, run
 
 # libpfm4 and PAPI take the machine for a Cascade Lake, whose hardware events all count page faults.
 BORROWED_PMU = {"LIBPFM_FORCE_PMU": "clx", "LD_PRELOAD": BUILD / "libborrowed_pmu.so"}

@@ -28,7 +28,6 @@ CHEAPEST = "variance"
         ("jump", "timebase", CHEAPEST),
         ("wrap", "wrap", CHEAPEST),
         ("impossible:every=50", "impossible", CHEAPEST),
-        ("stale:every=500", "impossible", CHEAPEST),
     ],
 )
 def test_an_injected_fault_is_named(out, injected, name, suite):
@@ -63,7 +62,7 @@ def test_a_coarse_tick_is_measured(out):
     assert coarse.findings["timers/event/tick"]["value"] == 10000
 
 
-@pytest.mark.parametrize("injected, faults", [("", set()), ("order:every=500", {"order"})])
+@pytest.mark.parametrize("injected, faults", [("", set()), ("stale:every=500", {"impossible"})])
 def test_the_seam_injects_over_opencl_too(out, injected, faults):
     run(out, CHEAPEST, TICKPROOF_INJECT=injected).expect(FAIL if faults else PASS, faults)
 

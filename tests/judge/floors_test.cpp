@@ -58,6 +58,17 @@ bool under_a_floor(const tickproof::Run& run) {
            floors_ns.back().back();
 }
 
+TEST(Floors, OfOneSizeUnderOtherSettingsKeepApart) {
+    const Job ladder{.workload = workload::ReadRate{.footprint = {2, 16, 30}}};
+    const auto with_last = [&](std::int64_t event_ns) {
+        return run_of(
+            ladder,
+            {cheap, {large, 110 * microsecond, 90 * microsecond}, {large, 2 * millisecond, event_ns}});
+    };
+    EXPECT_TRUE(under_a_floor(with_last(90 * microsecond)));
+    EXPECT_FALSE(under_a_floor(with_last(1980 * microsecond)));
+}
+
 TEST(Floors, EveryTransferAndAnyNewKernelHasOne) {
     for (const Job& job :
          {transfer_job("read"), transfer_job("write"), transfer_job("read", "pinned"),

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/device.hpp"
+#include "model/device_identity.hpp"
 #include "runner/schedule.hpp"
 #include "runner/shared_work.hpp"
 

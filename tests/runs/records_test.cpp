@@ -127,11 +127,13 @@ TEST(Records, SettingsThatAreStoredAmongTheParametersComeOutTyped) {
     Manifest stored{.notices = {interleaved_notice}, .jobs = {{.timing = {.variants = {{0}, {64}, {-1}}}}}};
     stored.jobs[0].workload.numbers = {
         {"uncounted", 1}, {"fixed_inputs", 1}, {"queued_ns", 7}, {"markers", 1}, {"own_clock", 1}};
-    stored.jobs[0].workload.texts = {{"wait", "clFinish"}};
+    stored.jobs[0].workload.name = workload::Chain::name;
+    stored.jobs[0].workload.texts = {{"wait", "clFinish"}, {"kernel", "blur"}};
     const Manifest read = parse_manifest(manifest_text(stored));
     const Job& job = read.jobs.at(0);
     EXPECT_TRUE(read.plan.interleaved && job.uncounted && job.fixed_inputs && job.timing.finish_queue);
     EXPECT_EQ(job.timing.queued_ns, 7);
+    EXPECT_TRUE(job.workload.texts.empty());
     EXPECT_EQ(job.timing.variants,
               (std::vector<Variant>{{.kind = VariantKind::marker}, {64}, {.kind = VariantKind::reference}}));
     EXPECT_EQ(job.workload.numbers, WorkloadCall(workload::Chain{.own_clock = true}).numbers);

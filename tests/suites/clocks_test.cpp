@@ -55,7 +55,8 @@ Trial simulate(const SimulatedClock& clock, const Job& job, Random& random) {
         series["bracket_after_ns"].push_back(now_ns + clock.cost_ns);
     }
     series["allowed_cpus"] = {clock.allowed_cpus};
-    if (job.workload.as<workload::HostClock>().hand_overs > 0 && clock.allowed_cpus > 1 && clock.hand_overs > 0) {
+    if (job.workload.as<workload::HostClock>().hand_overs > 0 && clock.allowed_cpus > 1 &&
+        clock.hand_overs > 0) {
         series["hand_over_from_cpu"] = {0, 1};
         series["hand_over_to_cpu"] = {1, 0};
         series["hand_over_count"] = {clock.hand_overs, clock.hand_overs};

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "../../suites/counters/gpu.hpp"
+#include "../../suites/counters/counters.hpp"
 #include "judge/events/stamp_audit.hpp"
 
 namespace tickproof::suites::counters {

@@ -1,4 +1,4 @@
-"""What this machine can count, by the word of perf and the kernel. Tests skip on these, never on the product's."""
+"""What this machine can count, as perf and the kernel say. Tests never skip on the product's word."""
 
 import functools
 import subprocess

@@ -16,6 +16,7 @@ struct PortableEvent {
     std::function<Encodings(const Pmus&, const std::filesystem::path& root)> encode;  // throws Refusal
 };
 
+// By name, in lower case.
 const std::map<std::string, PortableEvent>& portable_events();
 
 }  // namespace tickproof

@@ -19,8 +19,8 @@ constexpr std::int64_t largest_integer = 1'000'000'000'000'000;
 constexpr double largest_factor = 1000;
 
 struct Grammar {
-    bool selects = true;        // it takes command=, every= and after=
-    std::string_view defaults;  // also the list of its own keys
+    bool chooses_commands = true;  // it takes command=, every= and after=
+    std::string_view defaults;     // also the list of its own keys
     std::string_view hows;
 };
 
@@ -39,21 +39,21 @@ Grammar grammar_of(Kind kind) {
         case Kind::neighbour:
             return {.defaults = "command=kernel,by=500"};
         case Kind::scale:
-            return {.selects = false, .defaults = "factor=1.02,how=clock", .hows = "clock,duration"};
+            return {.chooses_commands = false, .defaults = "factor=1.02,how=clock", .hows = "clock,duration"};
         case Kind::timebase:
-            return {.selects = false, .defaults = "by=3600000000000"};
+            return {.chooses_commands = false, .defaults = "by=3600000000000"};
         case Kind::jump:
             return {.defaults = "every=200,by=3000000000"};
         case Kind::wrap:
-            return {.selects = false, .defaults = "bits=28"};
+            return {.chooses_commands = false, .defaults = "bits=28"};
         case Kind::coarse:
-            return {.selects = false, .defaults = "tick=1000,age=0,how=all", .hows = "all,queued"};
+            return {.chooses_commands = false, .defaults = "tick=1000,age=0,how=all", .hows = "all,queued"};
         case Kind::stall:
             return {.defaults = "command=kernel,every=64,by=5000000"};
         case Kind::warmup:
-            return {.selects = false, .defaults = "factor=4,launches=40"};
+            return {.chooses_commands = false, .defaults = "factor=4,launches=40"};
         case Kind::slowdown:
-            return {.selects = false, .defaults = "factor=2,launches=200"};
+            return {.chooses_commands = false, .defaults = "factor=2,launches=200"};
         case Kind::modes:
             return {.defaults = "command=kernel,factor=2,share=0.3"};
         case Kind::wrong_answer:
@@ -61,9 +61,9 @@ Grammar grammar_of(Kind kind) {
         case Kind::delay:
             return {.defaults = "command=kernel,by=2000,where=enqueue,queue=all"};
         case Kind::build:
-            return {.selects = false, .defaults = "factor=2"};
+            return {.chooses_commands = false, .defaults = "factor=2"};
         case Kind::work:
-            return {.selects = false, .defaults = "factor=1.05,count=steps"};
+            return {.chooses_commands = false, .defaults = "factor=1.05,count=steps"};
         default:
             return {};
     }
@@ -147,7 +147,7 @@ void apply(std::string_view setting, FaultSpec& spec) {
         spec.bits = number<std::int64_t>(setting, 1, 63);
     } else if (key == "share") {
         spec.share = number(setting, 0.0, 1.0);
-    } else {
+    } else if (key == "factor") {
         // A clock can run slow, but the layer cannot make a kernel really faster.
         spec.factor = number(setting, spec.kind == Kind::scale ? 1 / largest_factor : 1.0, largest_factor);
     }
@@ -158,7 +158,7 @@ FaultSpec parse_fault(std::string_view text) {
     require_one_of("fault", name, spellings(Kind{}));
     FaultSpec spec{.kind = named<Kind>(name).value_or(Kind{})};
     const Grammar grammar = grammar_of(spec.kind);
-    Words keys = grammar.selects ? Words{"command", "every", "after"} : Words{};
+    Words keys = grammar.chooses_commands ? Words{"command", "every", "after"} : Words{};
     for (const std::string_view setting : split(grammar.defaults, ',')) {
         apply(setting, spec);
         if (const auto key = cut(setting, '=').first; std::ranges::find(keys, key) == keys.end()) {

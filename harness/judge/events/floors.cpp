@@ -93,8 +93,9 @@ public:
     }
 
 private:
-    // The job's parameters, the variant's size, the kind of the first command and the length of the batch.
-    using Key = std::tuple<std::size_t, std::int64_t, CommandKind, std::size_t>;
+    // The job's parameters, the variant's size and settings, the kind of the first command and the length of
+    // the batch.
+    using Key = std::tuple<std::size_t, std::int64_t, int, CommandKind, std::size_t>;
 
     void add_trial(std::size_t number) {
         const Trial& trial = run_.trials[number];
@@ -115,7 +116,10 @@ private:
             if (may_take_no_time(kind) || !samples[first].stamps) {
                 continue;
             }
-            const auto [entry, is_new] = commands_.try_emplace({parameters, variant.size, kind, end - first});
+            // A job with lists has other settings for each variant, so two of one size can differ in speed.
+            const int settings = job.workload.lists.empty() ? 0 : samples[first].variant;
+            const auto [entry, is_new] =
+                commands_.try_emplace({parameters, variant.size, settings, kind, end - first});
             RepeatedCommand& command = entry->second;
             if (is_new) {
                 command.family = kind == CommandKind::kernel ? "kernels" : text;

@@ -353,17 +353,29 @@ StampVerdict find_stamp_faults(std::span<const EventStream> streams, const Ticks
 }
 
 std::string_view describe_fault(Fault fault) {
-    constexpr std::array<std::string_view, spellings(Fault{}).size()> phrases{"stamps out of order",
-                                                                              "missing or constant stamps",
-                                                                              "a clock that wraps",
-                                                                              "a clock at the wrong rate",
-                                                                              "stamps on a wrong time base",
-                                                                              "impossible durations",
-                                                                              "wrong counts",
-                                                                              "wrong answers",
-                                                                              "a crash",
-                                                                              "a hang"};
-    return phrases.at(static_cast<std::size_t>(fault));
+    switch (fault) {
+        case Fault::order:
+            return "stamps out of order";
+        case Fault::missing:
+            return "missing or constant stamps";
+        case Fault::wrap:
+            return "a clock that wraps";
+        case Fault::scale:
+            return "a clock at the wrong rate";
+        case Fault::timebase:
+            return "stamps on a wrong time base";
+        case Fault::impossible:
+            return "impossible durations";
+        case Fault::miscount:
+            return "wrong counts";
+        case Fault::wrong_answer:
+            return "wrong answers";
+        case Fault::crash:
+            return "a crash";
+        case Fault::hang:
+            return "a hang";
+    }
+    return {};
 }
 
 void FaultTally::add(const Violation& violation, std::string where) {

@@ -4,8 +4,8 @@
 #include <functional>
 
 #include "model/device.hpp"
-#include "runner/survey.hpp"
 #include "model/device_identity.hpp"
+#include "runner/survey.hpp"
 
 namespace tickproof::nightly {
 namespace {

@@ -6,11 +6,11 @@
 
 #include "compare/until_decided.hpp"
 #include "model/device.hpp"
+#include "model/device_identity.hpp"
 #include "runner/measure.hpp"
 #include "runs/judge/judge_run.hpp"
 #include "runs/run_folder.hpp"
 #include "system/interrupt.hpp"
-#include "model/device_identity.hpp"
 
 namespace tickproof::nightly {
 

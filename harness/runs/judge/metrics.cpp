@@ -1,6 +1,5 @@
 #include "runs/judge/metrics.hpp"
 
-#include <boost/algorithm/string.hpp>
 #include <fnmatch.h>
 
 #include <algorithm>
@@ -120,7 +119,7 @@ std::string exemption_of(const Job& job, const std::string& part) {
     }
     const std::string name = case_name(job);
     for (const Exemption& exemption : find_suite(job.suite).exemptions) {
-        for (const std::string& subject : {name, name + "/" + part}) {
+        for (const std::string& subject : {name, fmt::format("{}/{}", name, part)}) {
             if (fnmatch(exemption.pattern.c_str(), subject.c_str(), 0) == 0) {
                 return exemption.reason;
             }
@@ -162,32 +161,15 @@ void judge_cases(const Run& run, const Suite& suite, const Readings& readings, J
 
 namespace {
 
-// A rule with a `*` stands for one rule for each finding that it matches. Its label may repeat the `*`.
-std::vector<MetricRule> spelt_out(const MetricRule& rule, const Findings& findings) {
-    const std::size_t star = rule.id.find('*');
-    if (star == std::string::npos) {
-        return {rule};
-    }
-    const std::string tail = rule.id.substr(star + 1);
-    std::vector<MetricRule> rules;
-    for (const Finding& finding : findings) {
-        const std::string& id = finding.id;
-        if (id.size() >= rule.id.size() && id.starts_with(rule.id.substr(0, star)) && id.ends_with(tail)) {
-            MetricRule& match = rules.emplace_back(rule);
-            match.id = id;
-            boost::replace_first(match.label, "*", id.substr(star, id.size() - star - tail.size()));
-        }
-    }
-    return rules;
-}
-
-Metric metric_from(const std::string& suite, const MetricRule& rule, const Findings& findings) {
-    Metric metric{.rule = rule};
+// The finding may be null.
+Metric metric_from(const std::string& suite, const FindingKind& kind, const Finding* finding) {
+    Metric metric{.rule = kind.compared.value()};
+    metric.rule.id = finding == nullptr ? kind.id : finding->id;
+    metric.rule.label = finding == nullptr ? kind.label : finding->label;
     for (std::string* id : {&metric.rule.id, &metric.rule.host_twin, &metric.rule.part_of}) {
         *id = id->empty() ? "" : fmt::format("{}/{}", suite, *id);
     }
-    const auto finding = std::ranges::find(findings, rule.id, &Finding::id);
-    if (finding != findings.end() && finding->value) {
+    if (finding != nullptr && finding->value) {
         metric.unit = finding->unit;
         metric.work = finding->work;
         std::ranges::copy_if(finding->per_process, std::back_inserter(metric.values),
@@ -200,10 +182,20 @@ Metric metric_from(const std::string& suite, const MetricRule& rule, const Findi
 
 Metrics declared_metrics(const Suite& suite, const Findings& findings) {
     Metrics metrics;
-    for (const MetricRule& declared : suite.metrics) {
-        std::ranges::transform(
-            spelt_out(declared, findings), std::back_inserter(metrics),
-            [&](const MetricRule& rule) { return metric_from(suite.name, rule, findings); });
+    for (const FindingKind& kind : suite.findings) {
+        if (!kind.compared) {
+            continue;
+        }
+        const std::size_t before = metrics.size();
+        for (const Finding& finding : findings) {
+            if (finding.declared_as == kind.id) {
+                metrics.push_back(metric_from(suite.name, kind, &finding));
+            }
+        }
+        // A family may have no members, but a lone kind must be seen to go missing.
+        if (metrics.size() == before && !kind.is_family()) {
+            metrics.push_back(metric_from(suite.name, kind, nullptr));
+        }
     }
     return metrics;
 }

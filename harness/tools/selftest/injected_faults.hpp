@@ -36,7 +36,7 @@ struct Regression {
 using Evidence = std::variant<Fault, Limit, Regression>;
 
 struct InjectedFault {
-    std::string name;  // KIND or KIND/VARIANT
+    std::string name;  // of its row; `--only` takes that, or the part before a slash
     std::string what;  // a noun phrase
     std::string spec;  // TICKPROOF_FAULT
     const InjectionSite* site = nullptr;

@@ -2,13 +2,30 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "suite/readings.hpp"
+#include "suite/suite.hpp"
 
 namespace tickproof::suites::clocks {
+
+// What the suite reports. Each `*` is a clock.
+namespace kinds {
+inline const FindingKind choice{"choice", "ns", "the shortest interval that the advised clock times to 1%"};
+inline const FindingKind raw_cost{
+    "raw/cost", "ns", "the cost of reading the host clock",
+    MetricRule{.aspect = Aspect::timer, .place = Place::timer, .tolerance = 0.5, .least_change = 20}};
+inline const FindingKind cost{"*/cost", "ns", "the cost of reading *"};  // of the other clocks
+inline const FindingKind tick{"*/tick", "ns", "the tick of *"};
+inline const FindingKind order{"*/order", "ns", "the largest backward step of * on one CPU"};
+inline const FindingKind cross_cpu{"*/cross_cpu", "ns", "the largest backward step of * between CPUs"};
+inline const FindingKind drift{"*/drift", "ppm", "the drift of *"};
+inline const FindingKind rate{"*/rate", "GHz", "the rate of *"};
+
+inline const FindingKinds all{choice, raw_cost, cost, tick, order, cross_cpu, drift, rate};
+}  // namespace kinds
 
 enum class Kind {
     reference,  // the raw clock, against which the others are timed
@@ -36,7 +53,7 @@ struct Course {
     std::vector<double> ahead_ns;
 };
 
-struct WorkerRequest {
+struct Order {
     std::int64_t reads = 0;
     double least_step_ns = 0;
 };
@@ -58,7 +75,7 @@ struct Evidence {
     std::vector<double> counts_per_ns;
     std::vector<Drift> drifts;
     Course course;
-    WorkerRequest order;
+    Order order;
     std::int64_t allowed_cpus = 0;
     std::int64_t hand_overs = 0;
     std::vector<Crossing> crossings;
@@ -66,5 +83,11 @@ struct Evidence {
 
 // `reference_tick_ns` is the raw clock's, which blurs every bracket.
 Evidence gather(const Readings& readings, const Clock& clock, double reference_tick_ns);
+
+// One finding for each property that this kind of clock has.
+Findings grade(const Evidence& evidence);
+
+// The clocks side by side. A figure that would be empty is left out.
+std::vector<Figure> draw(std::span<const Evidence> clocks);
 
 }  // namespace tickproof::suites::clocks

@@ -1,0 +1,47 @@
+// Every finding of every suite is declared, so none escapes its comparison rule by another spelling.
+#include "gate/recorded_runs.hpp"
+#include "judge/events/stamp_audit.hpp"
+#include "suite/suite.hpp"
+
+namespace tickproof::gate {
+namespace {
+
+std::vector<std::string> undeclared(const Suite& suite, const Findings& findings) {
+    std::vector<std::string> ids;
+    for (const Finding& finding : findings) {
+        if (std::ranges::count(suite.findings, finding.declared_as, &FindingKind::id) != 1) {
+            ids.push_back(suite.name + "/" + finding.id);
+        }
+    }
+    return ids;
+}
+
+TEST(Declarations, CoverAWholeRunAndOneWithoutTrials) {
+    for (const RawRun& run : {candidate(), RawRun{candidate().manifest}}) {
+        const StampAudit audit = audit_stamps(run);
+        for (const Suite* suite : all_suites()) {
+            EXPECT_EQ(undeclared(*suite, suite->judge(Readings(run, suite->name, audit))),
+                      std::vector<std::string>{});
+        }
+    }
+}
+
+// Without them a comparison would pass the finding over.
+TEST(Declarations, WithARuleHaveAValueForEachProcess) {
+    const Judgement& run = baseline().front().judgement;
+    for (const Metric& metric : run.metrics) {
+        const Finding* finding = find_finding(run.findings, metric.rule.id);
+        EXPECT_TRUE(finding == nullptr || !finding->value || !metric.values.empty()) << metric.rule.id;
+    }
+}
+
+TEST(Declarations, AreMissedWhereAFindingIsMadeByHand) {
+    const FindingKind family{.id = "*/rate", .unit = "GB/s", .label = "the * rate"};
+    const Findings findings{family.named("read").not_measured(""), {.id = "write/rate"}};
+    EXPECT_EQ(findings.front().id + ", " + findings.front().label, "read/rate, the read rate");
+    EXPECT_EQ(undeclared({.name = "a", .findings = {family}}, findings),
+              std::vector<std::string>{"a/write/rate"});
+}
+
+}  // namespace
+}  // namespace tickproof::gate
