@@ -18,6 +18,9 @@ tickproof_part(stat STATIC DIRECTORY tools/stat USES runner)
 tickproof_part(trace STATIC DIRECTORY tools/trace USES runner)
 tickproof_part(cli OBJECT USES audit doctor lab selftest stat trace CLI11::CLI11)
 
+# Its archive holds the workloads' objects, so it must wait for them.
+add_dependencies(runner workloads)
+
 tickproof_layer(fault tools/selftest/layer device/faults/chooser.cpp device/faults/forger.cpp
   device/faults/injection.cpp device/faults/spec.cpp)
 tickproof_layer(trace tools/trace/layer)

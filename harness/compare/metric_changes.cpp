@@ -301,6 +301,18 @@ private:
     std::map<std::pair<std::string, Aspect>, int> votes_;  // parts that rose, less those that did not
 };
 
+// For the findings on the method.
+void tally(MetricChanges& result, const MetricPair& pair, const Movement& movement, const Policy& policy) {
+    if (pair.rule.of_a_case) {
+        result.case_tolerances.push_back(tolerance_of(pair, policy).share);
+    } else {
+        ++result.compared;
+    }
+    if (movement.nights) {
+        result.nights_learnt.push_back(static_cast<double>(movement.nights->nights));
+    }
+}
+
 // For one metric of those that gate, or of the others.
 double false_alarm_chance(const std::vector<MetricPair>& pairs, Design design, bool gating) {
     // In other tools' files every benchmark gates, so all their metrics share the chance evenly.
@@ -356,14 +368,7 @@ MetricChanges compare_metrics(const std::vector<MetricPair>& pairs, const Policy
         if (change.outcome != Outcome::worse) {
             judge_drift(change, pair, movement, policy, chance);
         }
-        if (rule.of_a_case) {
-            result.case_tolerances.push_back(tolerance_of(pair, policy).share);
-        } else {
-            ++result.compared;
-        }
-        if (movement.nights) {
-            result.nights_learnt.push_back(static_cast<double>(movement.nights->nights));
-        }
+        tally(result, pair, movement, policy);
         if (pair.candidate.lost && change.outcome != Outcome::worse) {
             change.outcome = Outcome::missing;
             change.required = true;
