@@ -9,6 +9,6 @@ if(TICKPROOF_CUPTI AND CUPTI_INCLUDE_DIR AND CUDA_INCLUDE_DIR)
   string(REGEX REPLACE ".* ([0-9]+)[0-9][0-9][0-9].*" "\\1" cuda_major "${cuda_version}")
   cmake_path(GET CUPTI_INCLUDE_DIR PARENT_PATH cupti_root)
   target_include_directories(counters SYSTEM PRIVATE ${CUPTI_INCLUDE_DIR} ${CUDA_INCLUDE_DIR})
-  set_source_files_properties(counters/gpu/cupti_sampler.cpp PROPERTIES COMPILE_DEFINITIONS
-    "TICKPROOF_CUPTI_LIBRARY=\"libcupti.so.${cuda_major}\";TICKPROOF_CUPTI_FOLDER=\"${cupti_root}/lib64\"")
+  target_compile_definitions(counters PRIVATE
+    "TICKPROOF_CUPTI_LIBRARY=\"libcupti.so.${cuda_major}\"" "TICKPROOF_CUPTI_FOLDER=\"${cupti_root}/lib64\"")
 endif()

@@ -4,5 +4,5 @@ find_library(PAPI_LIBRARY papi REQUIRED)
 execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${PAPI_LIBRARY} OUTPUT_VARIABLE papi_headers)
 string(REGEX REPLACE ".*SONAME +([^\n]+).*" "\\1" papi_soname "${papi_headers}")
 target_include_directories(counters SYSTEM PRIVATE ${PAPI_INCLUDE_DIR})
-set_source_files_properties(counters/papi_counters.cpp PROPERTIES COMPILE_DEFINITIONS
+target_compile_definitions(counters PRIVATE
   "TICKPROOF_PAPI_LIBRARY=\"${papi_soname}\"")

@@ -34,8 +34,3 @@ function(tickproof_layer name folder)
   add_dependencies(layers ${target})
   install(TARGETS ${target} DESTINATION ${data_folder})
 endfunction()
-
-# Only these sources are compiled with toml++'s flags, which also keeps its header out of unity batches.
-function(tickproof_reads_toml)
-  set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS "${tomlplusplus_CFLAGS}")
-endfunction()

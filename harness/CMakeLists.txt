@@ -35,14 +35,12 @@ set_source_files_properties(${cli_sources} PROPERTIES UNITY_GROUP parser)
 set_target_properties(cli PROPERTIES UNITY_BUILD_MODE GROUP)
 
 set_property(TARGET device APPEND PROPERTY INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
-set_source_files_properties(system/data_folder.cpp PROPERTIES COMPILE_DEFINITIONS
+target_compile_definitions(system PRIVATE
   "TICKPROOF_DATA_FROM_PROGRAM=\"${data_from_program}\"")
 target_link_libraries(model PRIVATE Boost::boost)
 target_compile_definitions(runner PUBLIC TICKPROOF_VERSION="${PROJECT_VERSION}")
 
-tickproof_reads_toml(system/toml_file.cpp compare/policy_file.cpp workloads/user/description.cpp
-  workloads/user/formula.cpp lab/config.cpp)
-target_link_libraries(system PUBLIC ${tomlplusplus_LINK_LIBRARIES})
+target_link_libraries(system PUBLIC PkgConfig::tomlplusplus)
 
 include(${PROJECT_SOURCE_DIR}/cmake/cupti.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/papi.cmake)

@@ -1,6 +1,5 @@
 #pragma once
 
-// A source file that includes this is passed to tickproof_reads_toml in CMakeLists.txt.
 
 #include <toml++/toml.h>
 
