@@ -1,6 +1,5 @@
 #pragma once
 
-
 #include <toml++/toml.h>
 
 #include <optional>
