@@ -112,3 +112,8 @@ def test_the_runs_within_the_folder_of_ab_hold_nothing_private_either(lab, out):
     drivers = ["--baseline-icd", POCL_ICD, "--candidate-icd", POCL_ICD.with_name("rusticl.icd")]
     lab.call("ab", *drivers, *lab.plan, "--no-report", "--out", out, RUSTICL_ENABLE="llvmpipe")
     assert (out / "candidate/trials.jsonl").exists() and lab.secrets_in(out) == set()
+
+
+def test_a_remedy_asks_for_the_finding_since_a_plain_run_folder_holds_the_source(lab):
+    remedy = Run(lab.runs[1], None).findings[FAULT]["remedy"]
+    assert "send this finding" in remedy and "folder" not in remedy

@@ -13,7 +13,7 @@
 namespace tickproof {
 namespace {
 
-constexpr const char* tell_the_vendor = "Do not roll this driver out; send the run folder to its vendor.";
+constexpr const char* tell_the_vendor = "Do not roll this driver out; send this finding to its vendor.";
 
 FaultReports event_reports(Fault fault, FaultScope scope, const StampAudit::Tally& tally,
                            const StampAudit::SuiteEvents& events) {
@@ -40,7 +40,7 @@ Finding unstamped_markers_finding(const std::string& suite, const StampAudit::Su
             .summary = fmt::format("{} had {}; {}.", show_count(tally.events, "marker"),
                                    describe_fault(Fault::missing), tally.example()),
             .remedy =
-                "Time a command by its own event, not by markers, and send the run folder to the driver's "
+                "Time a command by its own event, not by markers, and send this finding to the driver's "
                 "vendor.",
             .reports = event_reports(Fault::missing, {FaultSite::markers, suite}, tally, events)};
 }
@@ -58,8 +58,8 @@ Findings stamp_findings(const std::string& suite, const StampAudit::SuiteEvents&
     }
     for (const auto& [fault, tally] : events.faults) {
         Finding& finding = findings.emplace_back(stamp_fault_finding(
-            fault, tally, checked,
-            "Time with the host clock, and send the run folder to the driver's vendor.", noun));
+            fault, tally, checked, "Time with the host clock, and send this finding to the driver's vendor.",
+            noun));
         finding.details = {{"cases", fmt::format("{}", fmt::join(tally.jobs, ", "))},
                            {"share", static_cast<double>(tally.events) / static_cast<double>(checked)}};
         finding.reports = event_reports(fault, {FaultSite::events, suite}, tally, events);
