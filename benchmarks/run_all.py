@@ -29,6 +29,7 @@ BENCHMARKS = [
     Benchmark("group_read", builds=["group_read_benchmark"]),
     Benchmark("trace_overhead", builds=["trace_overhead"]),
     Benchmark("against_clpeak"),
+    Benchmark("against_cuda", builds=["tickproof", "cuda_reference"]),
     Benchmark("alone_against_alone", builds=["alone_against_alone"]),
     Benchmark("audit_scale"),
     Benchmark("judge_scale", reads="nightly"),

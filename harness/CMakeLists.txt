@@ -42,5 +42,6 @@ target_compile_definitions(runner PUBLIC TICKPROOF_VERSION="${PROJECT_VERSION}")
 
 target_link_libraries(system PUBLIC PkgConfig::tomlplusplus)
 
+include(${PROJECT_SOURCE_DIR}/cmake/ptx.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/cupti.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/papi.cmake)

@@ -4,13 +4,13 @@
 #if defined(OWN_CLOCK) && (defined(__NVPTX__) || defined(cl_nv_pragma_unroll))
 ulong read_clock(uint* value) {
     ulong now;
-    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now), "+r"(*value));
+    __asm__ volatile("mov.u64 %0, %%globaltimer;" : "=l"(now), "+r"(*value));
     return now;
 }
 #elif defined(CYCLES) && (defined(__NVPTX__) || defined(cl_nv_pragma_unroll))
 ulong read_clock(uint* value) {
     ulong now;
-    asm volatile("mov.u64 %0, %%clock64;" : "=l"(now), "+r"(*value));
+    __asm__ volatile("mov.u64 %0, %%clock64;" : "=l"(now), "+r"(*value));
     return now;
 }
 #else

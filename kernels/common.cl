@@ -1,4 +1,9 @@
-// Put before every other kernel file. Each helper has a twin on the host, in workloads/pattern.hpp.
+// Put before every other kernel file. Each function has a twin on the host, in workloads/pattern.hpp.
+
+// A kernel passes its `local` arguments through this, for the sake of ptx_prelude.cl.
+#ifndef LOCAL_ARGUMENT
+#define LOCAL_ARGUMENT(pointer) (pointer)
+#endif
 
 // One step of a chain. It is a bijection that keeps zero, so no other value ever becomes zero.
 uint scramble(uint x) {

@@ -23,6 +23,7 @@
 kernel void cooperate(global uint* cells, global uint* returned, global uint* sums, global uint* relay,
                       local uint* store, uint store_words, uint seed, uint mask, uint rounds) {
     local uint local_cells[CELLS];
+    store = LOCAL_ARGUMENT(store);
     const uint item = get_global_id(0);
     const uint items = get_global_size(0);
     const uint member = get_local_id(0);

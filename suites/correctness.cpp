@@ -1,5 +1,5 @@
 // Are the answers right? The workloads in workloads/conformance store each check's worst case, and this
-// holds it against what the OpenCL C specification allows.
+// holds it against what the specification of OpenCL C or of PTX allows.
 
 #include <algorithm>
 #include <cmath>
@@ -38,48 +38,50 @@ struct Bound {
     double single = 0;
     double embedded = single;
     double double_precision = single;
+    double ptx = double_precision;  // PTX divides and takes square roots correctly rounded in both precisions
 };
 
-const std::map<std::string, Bound> bounds{{"add", {correctly_rounded}},
-                                          {"subtract", {correctly_rounded}},
-                                          {"multiply", {correctly_rounded}},
-                                          {"fma", {correctly_rounded}},
-                                          {"divide", {2.5, 3, correctly_rounded}},
-                                          {"sqrt", {3, 4, correctly_rounded}},
-                                          {"rsqrt", {2, 4}},
-                                          {"cbrt", {2, 4}},
-                                          {"hypot", {4}},
-                                          {"pow", {16}},
-                                          {"exp", {3, 4}},
-                                          {"exp2", {3, 4}},
-                                          {"exp10", {3, 4}},
-                                          {"expm1", {3, 4}},
-                                          {"log", {3, 4}},
-                                          {"log2", {3, 4}},
-                                          {"log10", {3, 4}},
-                                          {"log1p", {2, 4}},
-                                          {"sin", {4}},
-                                          {"cos", {4}},
-                                          {"tan", {5}},
-                                          {"sinpi", {4}},
-                                          {"asin", {4}},
-                                          {"acos", {4}},
-                                          {"atan", {5}},
-                                          {"atan2", {6}},
-                                          {"sinh", {4}},
-                                          {"cosh", {4}},
-                                          {"tanh", {5}},
-                                          {"asinh", {4}},
-                                          {"acosh", {4}},
-                                          {"atanh", {5}},
-                                          {"erf", {16}},
-                                          {"erfc", {16}},
-                                          {"fmod", {0}},
-                                          {"floor", {0}},
-                                          {"ceil", {0}},
-                                          {"trunc", {0}},
-                                          {"round", {0}},
-                                          {"rint", {0}}};
+const std::map<std::string, Bound> bounds{
+    {"add", {correctly_rounded}},
+    {"subtract", {correctly_rounded}},
+    {"multiply", {correctly_rounded}},
+    {"fma", {correctly_rounded}},
+    {"divide", {2.5, 3, correctly_rounded}},
+    {"sqrt", {3, 4, correctly_rounded}},
+    {"rsqrt", {2, 4, 2, 2.15}},  // PTX allows a relative error of 2^-22.9
+    {"cbrt", {2, 4}},
+    {"hypot", {4}},
+    {"pow", {16}},
+    {"exp", {3, 4}},
+    {"exp2", {3, 4}},
+    {"exp10", {3, 4}},
+    {"expm1", {3, 4}},
+    {"log", {3, 4}},
+    {"log2", {3, 4}},
+    {"log10", {3, 4}},
+    {"log1p", {2, 4}},
+    {"sin", {4}},
+    {"cos", {4}},
+    {"tan", {5}},
+    {"sinpi", {4}},
+    {"asin", {4}},
+    {"acos", {4}},
+    {"atan", {5}},
+    {"atan2", {6}},
+    {"sinh", {4}},
+    {"cosh", {4}},
+    {"tanh", {5}},
+    {"asinh", {4}},
+    {"acosh", {4}},
+    {"atanh", {5}},
+    {"erf", {16}},
+    {"erfc", {16}},
+    {"fmod", {0}},
+    {"floor", {0}},
+    {"ceil", {0}},
+    {"trunc", {0}},
+    {"round", {0}},
+    {"rint", {0}}};
 
 Jobs plan(const Planning& planning) {
     if (planning.round != 1) {
@@ -253,6 +255,8 @@ double allowed_ulp(const Bound& bound, const std::string& type, const Trial& tri
     double ulp = type == "double" ? bound.double_precision : bound.single;
     if (label_of(trial, "profile") == "EMBEDDED_PROFILE") {
         ulp = bound.embedded;
+    } else if (label_of(trial, "profile") == "PTX") {
+        ulp = bound.ptx;
     }
     // Rounding toward zero is correct up to a whole unit from the truth.
     return ulp == correctly_rounded && label_of(trial, "rounding") == "zero" ? 1 : ulp;
@@ -329,7 +333,9 @@ const Registration<Suite> suite{
      .judge = judge,
      .findings = {failed_checks("integers"), wrong_cases("integers"), failed_checks("float"),
                   worst_error("float"), failed_checks("double"), worst_error("double"),
-                  failed_checks("cooperation"), wrong_cases("cooperation")}}};
+                  failed_checks("cooperation"), wrong_cases("cooperation")},
+     .not_under_cuda = "the driver compiles PTX, which has no 8-bit arithmetic and no functions such as sin: "
+                       "those come from the toolkit"}};
 
 }  // namespace
 }  // namespace tickproof::suites::correctness

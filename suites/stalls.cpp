@@ -45,7 +45,8 @@ Jobs plan(const Planning& planning, const ChainCalibration& chain) {
     const std::array steps{chain.steps_for(chain.launch_ns / 4), chain.steps_for(3 * chain.launch_ns)};
     Jobs jobs;
     for (const Setting& setting : settings) {
-        if (setting.mode != Mode::serial && !planning.readings.events_trusted()) {
+        if (setting.mode != Mode::serial &&
+            !(planning.readings.events_trusted() && planning.readings.device().capabilities.stamps)) {
             continue;  // only event stamps can see into a queue
         }
         for (std::size_t length = 0; length < lengths.size(); ++length) {
@@ -321,12 +322,15 @@ Findings judge(const Readings& readings) {
             loss_kind.not_measured(reason)};
 }
 
-const Registration<Suite> suite{{.name = "stalls",
-                                 .question = "Does a slow launch come back at regular intervals?",
-                                 .position = 40,
-                                 .plan = calibrated<plan>,
-                                 .judge = judge,
-                                 .findings = {period_kind, interference_kind, loss_kind}}};
+const Registration<Suite> suite{
+    {.name = "stalls",
+     .question = "Does a slow launch come back at regular intervals?",
+     .position = 40,
+     .plan = calibrated<plan>,
+     .judge = judge,
+     .findings = {period_kind, interference_kind, loss_kind},
+     .not_under_cuda =
+         "stalls inside one long queue show only in absolute stamps, which CUDA's events lack"}};
 
 }  // namespace
 }  // namespace tickproof::suites::stalls

@@ -51,7 +51,7 @@ tickproof_program(with_example_suite ${PROJECT_SOURCE_DIR}/examples/suite/linear
 tickproof_program(simulated_tickproof support/simulated_backend.cpp)
 target_include_directories(simulated_tickproof PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_options(simulated_tickproof PRIVATE
-  LINKER:--wrap=clock_gettime LINKER:--wrap=nanosleep LINKER:--wrap=_ZNK9tickproof9LoadMeter5sinceEv)
+  LINKER:--export-dynamic-symbol=start_simulated_clock LINKER:--wrap=clock_gettime LINKER:--wrap=nanosleep LINKER:--wrap=_ZNK9tickproof9LoadMeter5sinceEv)
 
 add_executable(layer_probe tools/layers/probe.cpp)
 target_include_directories(layer_probe PRIVATE ${PROJECT_SOURCE_DIR}/harness)
@@ -68,7 +68,29 @@ target_link_libraries(short_soak PRIVATE runner suites workloads)
 add_executable(stats_oracle stats/oracle.cpp)
 target_link_libraries(stats_oracle PRIVATE stats)
 
-add_library(fake_nvml MODULE counters/fake_nvml.cpp)
+# Stand-ins for NVIDIA's libraries, under their real names: put the folder on LD_LIBRARY_PATH.
+set(stand_ins ${PROJECT_BINARY_DIR}/stand_in)
+function(tickproof_stand_in target source file soname)
+  add_library(${target} MODULE ${source})
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/harness)
+  target_link_libraries(${target} PRIVATE ${CMAKE_DL_LIBS})
+  target_compile_options(${target} PRIVATE -O1)
+  set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${stand_ins} PREFIX "" SUFFIX ""
+    OUTPUT_NAME ${file}.so.580.0)
+  file(CREATE_LINK ${file}.so.580.0 ${stand_ins}/${file}.so.${soname} SYMBOLIC)
+endfunction()
+file(MAKE_DIRECTORY ${stand_ins})
+tickproof_stand_in(fake_cuda support/stand_in/libcuda.cpp libcuda 1)
+tickproof_stand_in(fake_cupti support/stand_in/libcupti.cpp libcupti 13)
+tickproof_stand_in(fake_ptx_compiler support/stand_in/ptxjitcompiler.cpp libnvidia-ptxjitcompiler 1)
+tickproof_stand_in(fake_nvml support/stand_in/nvml.cpp libnvidia-ml 1)
+
+if(CUDA_INCLUDE_DIR AND CUPTI_INCLUDE_DIR)
+  add_library(cuda_abi OBJECT device/cuda_abi.cpp)
+  target_include_directories(cuda_abi SYSTEM PRIVATE ${CUDA_INCLUDE_DIR} ${CUPTI_INCLUDE_DIR})
+  target_include_directories(cuda_abi PRIVATE ${PROJECT_SOURCE_DIR}/harness)
+endif()
+
 add_dependencies(counters_test fake_nvml)
 target_compile_definitions(counters_test PRIVATE FAKE_NVML="$<TARGET_FILE:fake_nvml>")
 

@@ -25,7 +25,7 @@ namespace tickproof {
 namespace {
 
 void announce(const Device& device) {
-    fmt::print(stderr, "Measuring {}. {}\n", printable(device.name), printable(device_notice(device)));
+    fmt::print(stderr, "Measuring {}. {}\n", printable(label_of(device)), printable(device_notice(device)));
 }
 
 }  // namespace
@@ -51,13 +51,13 @@ int run_command(const DeviceOptions& device, const PlanOptions& plan, const Base
 
 int selftest_command(const DeviceOptions& device, const std::vector<std::string>& only,
                      const OutputOptions& output) {
-    const std::vector<selftest::InjectedFault> injections = selftest::choose_injections(only);
     const PreparedRun prepared = selftest::prepare(device);
+    const std::vector<selftest::InjectedFault> injections =
+        selftest::choose_injections(only, prepared.manifest.device);
     const std::filesystem::path folder = claim_folder(output.out);
-    const auto not_injectable = selftest::kinds_not_injectable();
-    return publish(
-        selftest::run(prepared, injections, only.empty() ? not_injectable : not_injectable.first(0), folder),
-        folder, output);
+    const auto not_injectable = only.empty() ? selftest::kinds_not_injectable(prepared.manifest.device)
+                                             : std::vector<selftest::NotInjectable>();
+    return publish(selftest::run(prepared, injections, not_injectable, folder), folder, output);
 }
 
 namespace {
@@ -81,7 +81,7 @@ void print_diagnosis(const Diagnosis& diagnosis) {
 }  // namespace
 
 int doctor_command(const DeviceOptions& device, bool json) {
-    const Diagnosis diagnosis = diagnose(device.device, device.icd);
+    const Diagnosis diagnosis = diagnose(device);
     if (json) {
         fmt::print("{}", diagnosis_text(diagnosis));
     } else {

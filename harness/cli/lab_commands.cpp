@@ -34,7 +34,8 @@ inline Config outranked_by_flags(Config config, const DeviceOptions& device, con
         }
     };
     outrank(config.device.device, device.device);
-    outrank(config.device.icd, device.icd);
+    outrank(config.device.driver, device.driver);
+    outrank(config.device.api, device.api);
     outrank(config.plan.profile, plan.profile);
     outrank(config.plan.suites, plan.suites);
     outrank(config.plan.events, plan.events);
@@ -75,7 +76,8 @@ std::vector<std::string> nightly_words(const Config& config, const DeviceOptions
     add("store", std::filesystem::absolute(config.store));
     add("config", config.file);
     add("device", device.device);
-    add("icd", path(device.icd));
+    add("driver", path(device.driver));
+    add("api", device.api);
     add("profile", plan.profile);
     for (const std::string& suite : plan.suites) {
         add("suite", suite);

@@ -8,6 +8,7 @@
 #include "compare/headline.hpp"
 #include "compare/method_findings.hpp"
 #include "model/device.hpp"
+#include "model/error.hpp"
 #include "model/units.hpp"
 
 namespace tickproof {
@@ -221,6 +222,17 @@ std::set<std::string> suites_of(const Side& side) {
         suites.insert(run.manifest.plan.suites.begin(), run.manifest.plan.suites.end());
     }
     return suites;
+}
+
+void require_one_api(const Side& side, const std::string& api) {
+    for (const JudgedRun& run : side) {
+        if (const std::string& own = run.manifest.device.api; own != api) {
+            throw Error(
+                fmt::format("compare {} with a run under {}", run.source, api_title(api)),
+                fmt::format("it ran under {}, and two APIs are not two versions of a driver", api_title(own)),
+                "Compare runs of one API; --api chooses it.");
+        }
+    }
 }
 
 bool all_complete(const Side& side) {

@@ -30,4 +30,7 @@ Doubts doubts_of_runs(const Side& baseline, const Side& candidate, const Circums
 std::set<std::string> suites_of(const Side& side);
 bool all_complete(const Side& side);
 
+// Throws Error for a run under another API.
+void require_one_api(const Side& side, const std::string& api);
+
 }  // namespace tickproof

@@ -207,6 +207,9 @@ void report_reruns(Judgement& judgement, const Settled& settled, std::size_t rer
 
 Judgement compare(const Side& baseline, const Side& candidate, const Policy& policy,
                   const ComparisonOptions& options) {
+    for (const Side* side : {&baseline, &candidate}) {
+        require_one_api(*side, candidate.front().manifest.device.api);
+    }
     const Side first_runs(candidate.begin(),
                           candidate.end() - static_cast<std::ptrdiff_t>(options.reruns.value_or(0)));
     const Circumstances circumstances = compare_circumstances(baseline, first_runs);
@@ -220,6 +223,11 @@ Judgement compare(const Side& baseline, const Side& candidate, const Policy& pol
                                      {"policy", "Is the policy up to date?"}},
                         .facts = {{"Baseline", runs_of(baseline)}, {"Candidate", runs_of(candidate)}},
                         .changes = compare_faults(baseline, candidate)};
+    if (options.design == Design::interleaved && candidate.front().manifest.device.kind == DeviceKind::gpu) {
+        judgement.notices.emplace_back(
+            "Only the user-mode drivers alternated. The kernel module and the GPU's firmware were not "
+            "varied, so a full upgrade can change more.");
+    }
     Changes& changes = judgement.changes;
     std::erase_if(changes, [&](const Change& change) { return filter.leaves_out(change.id); });
     std::erase_if(judgement.doubts, [&](const Doubt& doubt) { return filter.leaves_out(doubt.suite); });

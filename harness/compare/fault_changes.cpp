@@ -258,7 +258,8 @@ FaultStatus FaultEvidence::status(const FaultReport& report, const std::string& 
         default:
             status = of_other(report.kind, scope, candidate);
     }
-    const bool unseen = status != FaultStatus::known && !shows(report) && !checked(scope, suite);
+    const bool unseen = status != FaultStatus::known && report.kind != Fault::memory && !shows(report) &&
+                        !checked(scope, suite);
     return unseen ? FaultStatus::not_checked : status;
 }
 
@@ -389,7 +390,8 @@ FaultStatus FaultEvidence::of_maths(const FaultScope& scope, const FaultEvidence
 FaultStatus FaultEvidence::of_other(Fault kind, const FaultScope& scope,
                                     const FaultEvidence& candidate) const {
     const Found before = found(kind, scope);
-    if (before.count == 0) {
+    // A run counts only the memory errors that arose during it, so none is ever known.
+    if (before.count == 0 || kind == Fault::memory) {
         return FaultStatus::is_new;
     }
     return scope.site == FaultSite::cooperation

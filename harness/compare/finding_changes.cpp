@@ -10,6 +10,7 @@
 #include "compare/fault_changes.hpp"
 #include "compare/headline.hpp"
 #include "model/finding.hpp"
+#include "model/units.hpp"
 
 namespace tickproof {
 namespace {

@@ -182,13 +182,6 @@ std::string_view place_words(const Change& change) {
 
 }  // namespace
 
-std::string as_sentence(std::string clause) {
-    if (!clause.empty()) {
-        clause.front() = static_cast<char>(std::toupper(static_cast<unsigned char>(clause.front())));
-    }
-    return clause + ".";
-}
-
 std::string movement_clause(const Change& change) {
     if (change.aspect == Aspect::finding) {
         return change.label;

@@ -17,9 +17,6 @@ struct HeadlineParts {
 // Sets the result and the headline. The changes run worst first.
 void conclude_comparison(Judgement& judgement, const HeadlineParts& parts);
 
-// With a capital and a full stop.
-std::string as_sentence(std::string clause);
-
 // For a headline: "a launch rose 16% (in the enqueue call)".
 std::string movement_clause(const Change& change);
 

@@ -178,6 +178,11 @@ std::vector<MetricPair> pair_metrics(const Side& baseline, const Side& candidate
     for (std::size_t index = 0; index < pairs.size(); ++index) {
         fill_pair(pairs[index], std::move(readings[index][0]), std::move(readings[index][1]));
         pairs[index].days_apart = days_apart;
+        if (MetricRule& rule = pairs[index].rule;
+            design == Design::interleaved && rule.paired_tolerance > 0) {
+            rule.tolerance = rule.paired_tolerance;
+            rule.least_change = rule.paired_least_change;
+        }
     }
     use_host_time(pairs);
     return pairs;

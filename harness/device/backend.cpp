@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "device/cuda/backend.hpp"
 #include "device/faults/faulty_context.hpp"
 #include "device/opencl/backend.hpp"
 #include "model/error.hpp"
@@ -9,20 +10,20 @@
 namespace tickproof {
 
 std::vector<Backend>& backends() {
-    static std::vector<Backend> all{opencl_backend()};
+    static std::vector<Backend> all{opencl_backend(), cuda::backend()};
     return all;
 }
 
-const Backend& backend_of(const Device& device) {
-    const auto found = std::ranges::find(backends(), device.api, &Backend::api);
+const Backend& backend_of(const std::string& api) {
+    const auto found = api.empty() ? backends().begin() : std::ranges::find(backends(), api, &Backend::api);
     if (found == backends().end()) {
-        throw Error("open " + device.name, "this program has no back end for " + device.api);
+        throw Error("use the API " + api, "this program has no back end for it");
     }
     return *found;
 }
 
 std::unique_ptr<DeviceContext> open_context(const Device& device) {
-    std::unique_ptr<DeviceContext> context = backend_of(device).open(device);
+    std::unique_ptr<DeviceContext> context = backend_of(device.api).open(device);
     const char* injected = std::getenv("TICKPROOF_INJECT");
     return injected == nullptr ? std::move(context)
                                : faults::with_faults(std::move(context), faults::parse_faults(injected));

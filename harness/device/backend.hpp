@@ -10,6 +10,7 @@
 
 #include "device/operation.hpp"
 #include "model/device.hpp"
+#include "model/job.hpp"
 #include "model/trial.hpp"
 #include "system/time.hpp"
 
@@ -104,6 +105,8 @@ class Queue {
 public:
     virtual ~Queue() = default;
 
+    // Untimed, before each timed enqueue: a queue that replays graphs makes one of so many launches.
+    virtual void stage(const Operation& /*operation*/, int /*launches*/) {}
     // The call that the host clock brackets. Its event goes into that slot, or nowhere.
     virtual void enqueue(const Operation& operation, EventSlots* events, std::size_t slot) = 0;
     // For untimed work: returns when it is done.
@@ -115,6 +118,18 @@ public:
 
     virtual void flush() = 0;
     virtual void finish() = 0;
+};
+
+// Holds a queue back while it lives, and never leaves it held, even when an enqueue fails.
+class Hold {
+public:
+    explicit Hold(Queue& queue) : queue_(queue) { queue.hold(); }
+    Hold(const Hold&) = delete;
+    Hold& operator=(const Hold&) = delete;
+    ~Hold() { queue_.release(); }
+
+private:
+    Queue& queue_;
 };
 
 // One process's context on the device under test, with the queues and programs that its trials share.
@@ -129,11 +144,11 @@ public:
     // A kernel of kernels/FILE.cl, whose program is built once for each set of options.
     virtual std::unique_ptr<Kernel> kernel(const std::string& file, const std::string& name,
                                            const std::string& options) = 0;
-    // Throws Error with the build log.
+    // Of OpenCL C, or under CUDA of PTX. Throws Error with the build log.
     virtual std::unique_ptr<KernelProgram> build(const std::string& source, const std::string& options) = 0;
 
-    // Made on first use. The driver times the commands of a `timed` one.
-    virtual Queue& queue(bool timed, int index) = 0;
+    // Made on first use.
+    virtual Queue& queue(TimingMethod method, int index) = 0;
     virtual std::unique_ptr<EventSlots> reserve_events(std::size_t count) = 0;
     // Waits for every queue, whatever has failed.
     virtual void drain() noexcept = 0;
@@ -145,7 +160,7 @@ public:
     virtual DeviceContext& native() { return *this; }
 
     // The one for setting up and checking.
-    Queue& untimed_queue() { return queue(false, 0); }
+    Queue& untimed_queue() { return queue(TimingMethod::none, 0); }
     std::int64_t age_ns() const { return host_now_ns() - created_ns_; }
 
 protected:
@@ -168,11 +183,11 @@ struct Backend {
     std::string (*explain)(const std::exception&) = nullptr;
 };
 
-// The devices of the first are listed.
+// The first is the default.
 std::vector<Backend>& backends();
 
-// Throws Error when this program has none for the device's API.
-const Backend& backend_of(const Device& device);
+// An empty name gives the first. Throws Error when this program has no such back end.
+const Backend& backend_of(const std::string& api);
 
 // With the faults that the variable TICKPROOF_INJECT names, if any.
 std::unique_ptr<DeviceContext> open_context(const Device& device);

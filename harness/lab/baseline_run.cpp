@@ -20,7 +20,9 @@ ComparedRuns read_baseline(const BaselineOptions& options, const PlanOptions& pl
     return runs;
 }
 
-DeviceOptions device_like(DeviceOptions device, const Device& baseline) {
+DeviceOptions device_like(DeviceOptions device, const Side& runs, const Device& baseline) {
+    device.api = device.api.empty() ? baseline.api : device.api;
+    require_one_api(runs, device.api);
     if (device.device.empty()) {
         device.device = baseline.kind == DeviceKind::cpu ? "cpu" : device_word(baseline);
     }
@@ -46,7 +48,7 @@ BaselineRun::BaselineRun(const BaselineOptions& options, DeviceOptions device, P
     : time_limit_s_(options.time_limit_s),
       runs_(read_baseline(options, plan)),
       model_(load_run(model_run(runs_.baseline).source)),
-      device_(device_like(std::move(device), model_.manifest.device)),
+      device_(device_like(std::move(device), runs_.baseline, model_.manifest.device)),
       plan_(plan_like(std::move(plan), runs_.baseline, model_.manifest)),
       first_(prepare_run(device_, plan_)) {
     // A suite that measures nothing on either side is no reason to doubt, unless the user named it.

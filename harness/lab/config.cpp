@@ -130,6 +130,13 @@ std::string read_driver_key(const ConfigTable& top) {
     return is_path ? beside : typed;
 }
 
+// A list of both is the same as none.
+std::string read_api_key(const ConfigTable& top) {
+    const std::vector<std::string> apis = top.words("api", {opencl_api, cuda_api});
+    return std::ranges::adjacent_find(apis, std::not_equal_to()) != apis.end() || apis.empty() ? ""
+                                                                                               : apis.front();
+}
+
 FleetConfig read_fleet_keys(const ConfigTable& top) {
     const ConfigTable fleet(top.find("fleet"),
                             {"nodes", "time_limit", "partition", "sbatch_arguments", "max_age_hours"},
@@ -150,18 +157,19 @@ Config read_config(const std::string& file) {
     const TomlFile text(read_file(file, config_limit_bytes), file, "docs/nightly.md");
     const ConfigTable top(
         text.top(),
-        {"store", "device", "icd", "profile", "suites", "events", "workload", "deadline", "rerun_time",
+        {"store", "device", "api", "icd", "profile", "suites", "events", "workload", "deadline", "rerun_time",
          "tolerance", "policy", "junit", "prometheus", "include_source", "fleet"},
         "the configuration");
-    Config config{.file = std::filesystem::absolute(file),
-                  .store = top.path("store"),
-                  .device = {.device = top.word("device"), .icd = read_driver_key(top)},
-                  .rerun_time_s = top.duration("rerun_time", "seconds", true),
-                  .policy = top.path("policy"),
-                  .junit = top.path("junit"),
-                  .prometheus = top.path("prometheus"),
-                  .include_source = top.flag("include_source"),
-                  .fleet = read_fleet_keys(top)};
+    Config config{
+        .file = std::filesystem::absolute(file),
+        .store = top.path("store"),
+        .device = {.device = top.word("device"), .driver = read_driver_key(top), .api = read_api_key(top)},
+        .rerun_time_s = top.duration("rerun_time", "seconds", true),
+        .policy = top.path("policy"),
+        .junit = top.path("junit"),
+        .prometheus = top.path("prometheus"),
+        .include_source = top.flag("include_source"),
+        .fleet = read_fleet_keys(top)};
     read_plan_keys(top, config.plan);
     if (const std::optional<Field> tolerance = top.find("tolerance")) {
         config.tolerance_percent = read_percent(*tolerance);

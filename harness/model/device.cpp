@@ -28,6 +28,27 @@ std::string device_notice(const Device& device) {
                        pocl ? " (PoCL)" : "");
 }
 
+std::string api_title(const std::string& api) {
+    return api == cuda_api ? "CUDA" : api == opencl_api ? "OpenCL" : api;
+}
+
+std::string uuid_text(std::span<const unsigned char, 16> bytes) {
+    std::string text = fmt::format("{:02x}", fmt::join(bytes, ""));
+    for (const std::size_t position : {20, 16, 12, 8}) {
+        text.insert(position, "-");
+    }
+    return text;
+}
+
+std::string label_of(const Device& device) {
+    return device.name + (is_cuda(device) ? " under CUDA" : "");
+}
+
+std::string place_of(const Device& device) {
+    return fmt::format("{}:{}", is_cuda(device) ? device.api : std::to_string(device.platform_index),
+                       device.device_index);
+}
+
 std::string title_of(const Device& device) {
     return fmt::format("{} ({})", device.name, device.platform);
 }

@@ -30,6 +30,12 @@ public:
     using std::runtime_error::runtime_error;
 };
 
+// The device failed in a way that ends its context, which is a crash although the process lives.
+class DeviceLost : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
 // A workload's output differs from its host reference.
 class WrongAnswer : public std::runtime_error {
 public:

@@ -11,10 +11,22 @@
 
 namespace tickproof {
 
-enum class Fault { order, missing, wrap, scale, timebase, impossible, miscount, wrong_answer, crash, hang };
-constexpr std::array<std::string_view, 10> spellings(Fault /*tag*/) {
-    return {"order",      "missing",  "wrap",         "scale", "timebase",
-            "impossible", "miscount", "wrong_answer", "crash", "hang"};
+enum class Fault {
+    order,
+    missing,
+    wrap,
+    scale,
+    timebase,
+    impossible,
+    miscount,
+    wrong_answer,
+    crash,
+    hang,
+    memory
+};
+constexpr std::array<std::string_view, 11> spellings(Fault /*tag*/) {
+    return {"order",    "missing",      "wrap",  "scale", "timebase", "impossible",
+            "miscount", "wrong_answer", "crash", "hang",  "memory"};
 }
 
 // `transfer` is a read or a write of a whole program, which does not store which.

@@ -24,6 +24,18 @@ constexpr std::array<std::string_view, 5> spellings(Mode /*tag*/) {
     return {"serial", "batched", "flushed", "gated", "queues"};
 }
 
+// How the driver times the commands of a queue. All but the first two are CUDA's.
+enum class TimingMethod {
+    none,
+    events,    // a command's own event, or a plain pair around it
+    gated,     // a pair, held back until both events and the command are enqueued
+    graph,     // a pair around the replay of a graph
+    activity,  // CUPTI's record of a kernel
+};
+constexpr std::array<std::string_view, 5> spellings(TimingMethod /*tag*/) {
+    return {"none", "events", "gated", "graph", "activity"};
+}
+
 enum class VariantKind {
     work,
     marker,     // a command that does nothing
@@ -56,6 +68,8 @@ struct Timing {
     std::int64_t context_age_ns = 0;  // first wait until the context is this old
     bool finish_queue = false;        // wait for the whole queue, and not only for the batch's events
     std::int64_t queued_ns = 0;       // how much work one batch holds, where that could pass for a hang
+    TimingMethod method = TimingMethod::events;  // of the variants with profiling
+    int graph_launches = 1;  // how often a graph holds the command; a sample's times are of them all
 
     int queues() const { return mode == Mode::queues ? 4 : 1; }
     int queue_of(std::size_t sample) const { return static_cast<int>(sample) % queues(); }
@@ -73,7 +87,7 @@ struct Job {
     std::string block;                // a suite's jobs of one block run back to back, in shuffled order
     Placement placement;
     int processes = 1;          // one trial in each of this many workers
-    bool own_process = false;   // a new worker for every trial, for questions about start-up
+    bool own_process = false;   // a new worker for every trial, shared only with the jobs of its block
     bool cold_caches = false;   // with own_process: the driver's build cache is empty
     bool uncounted = false;     // the events named with -e are not counted on it
     bool fixed_inputs = false;  // its inputs do not depend on the run's seed

@@ -34,7 +34,11 @@ struct MetricRule {
     bool by_events = false;   // it rests on event stamps, and means nothing when they are untrusted
     std::string host_twin;    // the id of the same work by the host clock, which stands in for it then
     std::string part_of;      // the id of the metric whose changes it helps to place; it is not judged itself
-    // The harness sets the next four, for the times that it takes from every case.
+    // In place of `tolerance` and `least_change` where two drivers alternate, so that the host's drift
+    // cancels.
+    double paired_tolerance = 0;
+    double paired_least_change = 0;
+    // The harness sets the rest, for the times that it takes from every case.
     bool of_a_case = false;    // no suite declared it: it is the host time of a case, which every case has
     std::string case_id;       // of that case
     std::string median_twin;   // of a case's mean: the id of its median

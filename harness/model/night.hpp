@@ -14,11 +14,16 @@ namespace tickproof {
 // What a history is kept under. Neither part changes with the driver.
 struct DeviceKey {
     std::string host;    // as the machine names itself, so any text
-    std::string device;  // "cpu", "uuid-0a361efc-..." or "pci-0000-3b-00.0"
+    std::string device;  // "cpu", "uuid-0a361efc-..." or "pci-0000-3b-00.0"; under CUDA, after this prefix
+    static constexpr std::string_view cuda_prefix = "cuda-";
 
     auto operator<=>(const DeviceKey&) const = default;
 
     std::string name() const { return host + "/" + device; }
+    // The same for a card under every API.
+    DeviceKey hardware() const {
+        return {host, device.substr(device.starts_with(cuda_prefix) ? cuda_prefix.size() : 0)};
+    }
 };
 
 enum class NightKind {

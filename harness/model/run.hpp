@@ -44,6 +44,8 @@ struct Manifest {
     std::vector<Library> libraries;
     std::vector<Job> jobs;
     Topology topology;
+    std::optional<CardState> card_before;  // where NVML knows the card
+    std::optional<CardState> card_after;
 };
 
 // All that judging needs.

@@ -86,4 +86,15 @@ std::string name_a_few(const std::vector<std::string>& names) {
         shown < std::ssize(names) ? fmt::format(" and {} more", std::ssize(names) - shown) : "");
 }
 
+std::string capitalised(std::string text) {
+    if (!text.empty()) {
+        text.front() = static_cast<char>(std::toupper(static_cast<unsigned char>(text.front())));
+    }
+    return text;
+}
+
+std::string as_sentence(std::string clause) {
+    return capitalised(std::move(clause)) + ".";
+}
+
 }  // namespace tickproof

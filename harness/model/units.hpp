@@ -29,4 +29,9 @@ std::string show_quantity(double value, std::string_view unit);
 // "a, b, c and 4 more"
 std::string name_a_few(const std::vector<std::string>& names);
 
+std::string capitalised(std::string text);
+
+// Capitalised, and with a full stop.
+std::string as_sentence(std::string clause);
+
 }  // namespace tickproof

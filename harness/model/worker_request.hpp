@@ -15,6 +15,8 @@ struct WorkerRequest {
     std::optional<Device> device;  // in an inventory: build on it first, so that its compiler is mapped too
     std::uint64_t seed = 0;
     std::string requested_library;
+    std::string api;          // whose devices an inventory lists; empty for the first back end's
+    bool card_state = false;  // in place of an inventory: an optional CardState of the device
 };
 
 }  // namespace tickproof

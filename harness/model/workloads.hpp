@@ -274,7 +274,7 @@ struct ShellCommand {
     void fields(auto field) { field("side", side); }
 };
 
-// Workloads that measure OpenCL's own calls, or check its built-ins.
+// Workloads that measure an API's own calls, or check its built-ins.
 
 // Creates and releases contexts, at least once, until the budget is spent.
 struct Contexts {
@@ -353,6 +353,20 @@ struct Waiting {
     void fields(auto field) {
         field("steps", steps);
         field("rounds", rounds);
+    }
+};
+
+// Captures, instantiates and replays a CUDA graph of tiny kernels, with each number of nodes.
+struct Graphs {
+    static constexpr const char* name = "graphs";
+    std::vector<int> nodes;
+    std::int64_t repeats = 0;
+    std::int64_t replays = 0;  // of each graph, after its first launch
+
+    void fields(auto field) {
+        field("nodes", nodes);
+        field("repeats", repeats);
+        field("replays", replays);
     }
 };
 

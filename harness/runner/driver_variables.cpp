@@ -20,6 +20,13 @@ bool steers_a_driver(std::string_view name) {
                                     "RUSTICL_",
                                     "HSA_",
                                     "CUDA_VISIBLE_DEVICES",
+                                    "CUDA_DEVICE_",
+                                    "CUDA_MODULE_",
+                                    "CUDA_LAUNCH_BLOCKING",
+                                    "CUDA_CACHE_DISABLE",
+                                    "CUDA_DISABLE_",
+                                    "CUDA_FORCE_",
+                                    "CUDA_SCALE_LAUNCH_QUEUES",
                                     "ROCR_VISIBLE_DEVICES",
                                     "ZE_AFFINITY_MASK"};
     return std::ranges::any_of(beginnings,
@@ -31,6 +38,10 @@ bool is_known_setting(std::string_view name) {
         {// Which driver, layers and devices are used.
          "CUDA_VISIBLE_DEVICES", "LD_LIBRARY_PATH", "OPENCL_LAYERS", "ROCR_VISIBLE_DEVICES",
          "TICKPROOF_FAULT", "TICKPROOF_INJECT", "ZE_AFFINITY_MASK",
+         // CUDA
+         "CUDA_CACHE_DISABLE", "CUDA_DEVICE_MAX_CONNECTIONS", "CUDA_DEVICE_ORDER", "CUDA_DISABLE_PTX_JIT",
+         "CUDA_FORCE_PTX_JIT", "CUDA_LAUNCH_BLOCKING", "CUDA_MODULE_DATA_LOADING", "CUDA_MODULE_LOADING",
+         "CUDA_SCALE_LAUNCH_QUEUES",
          // PoCL
          "POCL_AFFINITY", "POCL_BINARY_SPECIALIZE_WG", "POCL_CACHE_DIR", "POCL_CPU_LOCAL_MEM_SIZE",
          "POCL_CPU_MAX_CU_COUNT", "POCL_CPU_MIN_CU_COUNT", "POCL_CUDA_DISABLE_QUEUE_THREADS",

@@ -4,6 +4,7 @@
 
 #include "judge/events/stamp_audit.hpp"
 #include "model/error.hpp"
+#include "runner/survey.hpp"
 #include "stats/random.hpp"
 #include "system/time.hpp"
 
@@ -24,6 +25,7 @@ Measurement::Measurement(Manifest manifest, const Environment& environment,
                          const std::filesystem::path& folder)
     : run_{.manifest = std::move(manifest)},
       given_(std::exchange(run_.manifest.jobs, {})),
+      environment_(environment),
       writer_(folder),
       supervisor_(run_.manifest, environment,
                   [this](Trial trial) {
@@ -32,7 +34,17 @@ Measurement::Measurement(Manifest manifest, const Environment& environment,
                           store([&] { writer_.append(run_.trials.back()); });
                       }
                   }),
-      begin_ns_(host_now_ns()) {}
+      begin_ns_(host_now_ns()) {
+    run_.manifest.card_before = read_card();
+}
+
+std::optional<CardState> Measurement::read_card() const {
+    try {
+        return survey_card(environment_, run_.manifest.device);
+    } catch (const Interrupted&) {
+        return std::nullopt;
+    }
+}
 
 Jobs Measurement::plan(int round) const {
     const StampAudit audit = audit_stamps(run_);
@@ -91,6 +103,7 @@ void Measurement::write_manifest() {
 
 Run Measurement::finish(bool complete) {
     dismiss_worker();
+    run_.manifest.card_after = run_.manifest.card_before ? read_card() : std::nullopt;
     run_.manifest.complete = complete && !write_failed_;
     write_manifest();
     return std::move(run_);

@@ -41,9 +41,11 @@ public:
 private:
     // A failure ends the run as an interrupt does, so that a fault which it has shown is still reported.
     void store(const std::function<void()>& write);
+    std::optional<CardState> read_card() const;
 
     Run run_;
     Jobs given_;
+    Environment environment_;
     RunWriter writer_;
     Supervisor supervisor_;
     std::int64_t begin_ns_;

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "counters/counters.hpp"
+#include "device/backend.hpp"
 #include "model/error.hpp"
 #include "runner/driver_variables.hpp"
 #include "runner/probe_worker.hpp"
@@ -46,8 +47,24 @@ Plan plan_from(const PlanOptions& options) {
     return plan;
 }
 
+bool applies_under(const std::string& api, const std::string& suite) {
+    return api != cuda_api || !find_suite(suite).opencl_only;
+}
+
+void keep_suites_of_api(Manifest& manifest) {
+    std::vector<std::string>& suites = manifest.plan.suites;
+    const auto left_out = std::ranges::stable_partition(
+        suites, [&](const std::string& suite) { return applies_under(manifest.device.api, suite); });
+    if (manifest.plan.suites_named && !left_out.empty()) {
+        const Suite& first = find_suite(left_out.front());
+        throw Error(fmt::format("run the suite {} under CUDA", first.name), first.not_under_cuda,
+                    "Use --api opencl.");
+    }
+    suites.erase(left_out.begin(), left_out.end());
+}
+
 // With `twin`, the device is that hardware, whatever this driver calls it.
-PreparedRun prepare_side(const DeviceOptions& device, const PlanOptions& plan, Environment variables,
+PreparedRun prepare_side(const DeviceOptions& device, const PlanOptions& plan, const Environment& variables,
                          const std::optional<Device>& twin) {
     Manifest manifest{.version = TICKPROOF_VERSION,
                       .started = utc_text(std::time(nullptr)),
@@ -57,13 +74,20 @@ PreparedRun prepare_side(const DeviceOptions& device, const PlanOptions& plan, E
     const std::optional<Job> described =
         plan.workload.empty() ? std::nullopt : std::optional(user::read_workload_file(plan.workload));
     catch_interrupts();
-    auto drivers = std::make_unique<const Drivers>(device.icd, std::move(variables));
-    const Inventory inventory = survey(*drivers);
+    DeviceOptions wanted = device;
+    if (wanted.api.empty() && wanted.driver.empty() && !plan_under(cuda_api, plan)) {
+        wanted.api = backend_of("").api;
+    }
+    auto [drivers, inventory] = survey_offer(wanted, variables);
     manifest.device =
         twin ? choose_twin(inventory, *drivers, *twin) : choose_device(inventory, *drivers, device.device);
     manifest.loader = inventory.loader;
     manifest.topology = read_topology(manifest.device);
-    if (manifest.device.kind != DeviceKind::gpu && device.device.empty() && device.icd.empty()) {
+    keep_suites_of_api(manifest);
+    if (is_cuda(manifest.device) && device.api.empty() && device.driver.empty()) {
+        manifest.notices.emplace_back("OpenCL does not offer this GPU, so it was measured under CUDA.");
+    }
+    if (manifest.device.kind != DeviceKind::gpu && device.device.empty() && device.driver.empty()) {
         for (const UnusedGpu& gpu : find_unused_gpus(inventory.devices)) {
             manifest.notices.push_back(fmt::format("{} {}", gpu.description, gpu.remedy));
         }
@@ -85,17 +109,27 @@ void check_plan(const PlanOptions& plan) {
     }
 }
 
-PreparedRun prepare_run(const DeviceOptions& device, const PlanOptions& plan, Environment variables) {
-    return prepare_side(device, plan, std::move(variables), std::nullopt);
+std::optional<PlanOptions> plan_under(const std::string& api, PlanOptions plan) {
+    const bool named = !plan.suites.empty() || !plan.workload.empty();
+    std::erase_if(plan.suites, [&](const std::string& suite) { return !applies_under(api, suite); });
+    if (api == cuda_api) {
+        plan.workload.clear();
+    }
+    return named && plan.suites.empty() && plan.workload.empty() ? std::nullopt : std::optional(plan);
+}
+
+PreparedRun prepare_run(const DeviceOptions& device, const PlanOptions& plan, const Environment& variables) {
+    return prepare_side(device, plan, variables, std::nullopt);
 }
 
 std::array<PreparedRun, 2> prepare_pair(const DriverPair& drivers, const PlanOptions& plan) {
-    if (drivers.baseline_icd.empty() || drivers.candidate_icd.empty()) {
+    if (drivers.baseline.empty() || drivers.candidate.empty()) {
         throw Error("alternate two drivers", "the name of one is empty",
-                    "Give each as an .icd file or a library.");
+                    "Give each as a library, an .icd file or a folder.");
     }
-    PreparedRun baseline = prepare_run({.device = drivers.device, .icd = drivers.baseline_icd}, plan);
-    PreparedRun candidate = prepare_side({.icd = drivers.candidate_icd}, plan, {}, baseline.manifest.device);
+    PreparedRun baseline = prepare_run({drivers.device, drivers.baseline, drivers.api}, plan);
+    const Device& device = baseline.manifest.device;
+    PreparedRun candidate = prepare_side({.driver = drivers.candidate, .api = device.api}, plan, {}, device);
     return {std::move(baseline), std::move(candidate)};
 }
 

@@ -12,16 +12,12 @@
 
 namespace tickproof {
 
-struct DeviceOptions {
-    std::string device;
-    std::string icd;
-};
-
 // Two drivers for one device.
 struct DriverPair {
-    std::string baseline_icd;
-    std::string candidate_icd;
+    std::string baseline;
+    std::string candidate;
     std::string device;  // as the baseline's driver names it
+    std::string api;
 };
 
 struct PlanOptions {
@@ -44,10 +40,14 @@ struct PreparedRun {
 // Throws Error for options that no device could run.
 void check_plan(const PlanOptions& plan);
 
+// The part of the plan that applies under the API; empty if none does.
+std::optional<PlanOptions> plan_under(const std::string& api, PlanOptions plan);
+
 // Checks the options, chooses the device and describes the machine, without writing to any run folder.
 // Every worker gets `variables` on top of the user's own. From here on an interrupt is caught.
 // Throws Error or Interrupted.
-PreparedRun prepare_run(const DeviceOptions& device, const PlanOptions& plan, Environment variables = {});
+PreparedRun prepare_run(const DeviceOptions& device, const PlanOptions& plan,
+                        const Environment& variables = {});
 
 // The same for the baseline and then the candidate, on one piece of hardware.
 std::array<PreparedRun, 2> prepare_pair(const DriverPair& drivers, const PlanOptions& plan);

@@ -25,11 +25,22 @@ Device listed_alone(const Inventory& inventory, Device device) {
 
 // The other drivers stay out, or an upgrade of one of them would look like a change in this one.
 ProbeWorker::ProbeWorker(const Inventory& inventory, const Drivers& drivers, const Device& device)
-    : alone_(device.library, drivers.environment()), device_(listed_alone(inventory, device)) {
-    const Reply reply = worker_.emplace(alone_.environment()).ask({.device = device_}, survey_deadline_s);
+    : alone_(is_cuda(device) ? "" : device.library, drivers.environment()),
+      device_(listed_alone(inventory, device)) {
+    Environment environment = alone_.environment();
+    if (is_cuda(device)) {
+        environment["CUDA_CACHE_DISABLE"] =
+            "1";  // the driver maps its compiler only for what it must compile
+    }
+    const Reply reply =
+        worker_.emplace(environment).ask({.device = device_, .api = device.api}, survey_deadline_s);
     if (reply.kind == Reply::Kind::answered) {
-        library_paths_ = from_line<Inventory>(reply.answer.json).libraries;
-        return;
+        const auto alone = from_line<Inventory>(reply.answer.json);
+        if (alone.failure.empty()) {
+            library_paths_ = alone.libraries;
+            return;
+        }
+        failure_.emplace("build a kernel on " + device.name, alone.failure, alone.remedy);
     }
     // The loader may be one that cannot leave drivers out. A driver that cannot build will fail its trials
     // too, and be reported there.

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "model/error.hpp"
 #include "model/run.hpp"
 #include "runner/survey.hpp"
 #include "runner/worker_process.hpp"
@@ -15,6 +16,9 @@ namespace tickproof {
 class ProbeWorker {
 public:
     ProbeWorker(const Inventory& inventory, const Drivers& drivers, const Device& device);
+
+    // Why it could not open the device or build on it, if the driver said.
+    const std::optional<Error>& failure() const { return failure_; }
 
     // Runs a job whose trial is not kept.
     Reply try_job(const Job& job, double deadline_s);
@@ -28,6 +32,7 @@ private:
     Device device_;  // as the worker's loader lists it
     std::optional<WorkerProcess> worker_;
     std::vector<std::string> library_paths_;
+    std::optional<Error> failure_;
 };
 
 // Has the probe worker build the job that a workload file describes and try it against the manifest's device,

@@ -8,14 +8,16 @@ namespace tickproof {
 
 namespace {
 
+bool same_block(const Job& one, const Job& other) {
+    return !one.block.empty() && one.block == other.block && one.suite == other.suite;
+}
+
 // Brings each block's jobs up beside the first of them, keeping their shuffled order.
 void gather_blocks(WorkerPlan& plan, std::span<const Job> jobs, int first_index) {
     for (auto next = plan.begin(); next != plan.end();) {
         const Job& leader = jobs[*next++ - first_index];
-        next = std::stable_partition(next, plan.end(), [&](int index) {
-            const Job& job = jobs[index - first_index];
-            return !job.block.empty() && job.block == leader.block && job.suite == leader.suite;
-        });
+        next = std::stable_partition(
+            next, plan.end(), [&](int index) { return same_block(leader, jobs[index - first_index]); });
     }
 }
 
@@ -67,8 +69,15 @@ std::vector<WorkerPlan> schedule_round(std::span<const Job> jobs, int first_inde
     std::vector<WorkerPlan> plans;
     for (std::size_t worker = 0; worker < workers; ++worker) {
         shuffle(alone_before[worker], random);
-        for (const int job : alone_before[worker]) {
-            plans.push_back({job});
+        gather_blocks(alone_before[worker], jobs, first_index);
+        const Job* previous = nullptr;
+        for (const int alone : alone_before[worker]) {
+            const Job& job = jobs[alone - first_index];
+            if (previous == nullptr || !same_block(*previous, job)) {
+                plans.emplace_back();
+            }
+            plans.back().push_back(alone);
+            previous = &job;
         }
         shuffle(shared[worker], random);
         gather_blocks(shared[worker], jobs, first_index);

@@ -152,7 +152,8 @@ Trial Supervisor::attempt(int job, std::uint64_t seed, double deadline_s, bool a
         trial.message += " under " + trial.limit;
     }
     // After a failed call, commands may still be in flight and the context may be lost.
-    if (reply.kind != Reply::Kind::answered || trial.status == Status::error) {
+    if (reply.kind != Reply::Kind::answered || trial.status == Status::error ||
+        trial.status == Status::crash) {
         dismiss_worker();
     }
     return trial;

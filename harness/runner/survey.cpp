@@ -2,10 +2,8 @@
 
 #include <boost/algorithm/string.hpp>
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 
 #include "model/device.hpp"
@@ -23,48 +21,15 @@ constexpr const char* use_ocl_icd =
     "The CUDA toolkit's loader ignores this; put the folder of the system's libOpenCL.so.1 first on "
     "LD_LIBRARY_PATH.";
 
-bool has_writable_cache() {
-    const auto variable = [](const char* name) -> std::filesystem::path {
-        const char* value = std::getenv(name);
-        return value == nullptr ? "" : value;
-    };
-    const std::filesystem::path named = variable("XDG_CACHE_HOME");
-    std::filesystem::path folder = named.empty() ? variable("HOME") / ".cache" : named;
-    // A driver makes the folders that are missing.
-    while (access(folder.c_str(), F_OK) != 0 && folder.has_relative_path()) {
-        folder = folder.parent_path();
-    }
-    return access(folder.c_str(), W_OK) == 0;
-}
-
-std::string library_named_in(const std::string& icd_file) {
-    constexpr std::uintmax_t limit_bytes = 64 << 10;
-    std::string text = read_file(icd_file, limit_bytes);
-    boost::erase_first(text, "\xEF\xBB\xBF");
-    boost::trim(text);
-    text = boost::trim_copy(text.substr(0, text.find_first_of("\r\n")));
-    if (text.empty() || text.find('\0') != std::string::npos) {
-        throw Error("use " + icd_file, "it names no library",
-                    "An .icd file is one line of plain text: a library's name or path.");
-    }
-    return text;
-}
-
-std::string library_for(const std::string& icd) {
-    if (boost::iends_with(icd, ".icd")) {
-        return library_named_in(icd);
-    }
-    // A bare name that is no file here is for the dynamic linker to find.
-    std::error_code ignored;
-    return std::filesystem::exists(icd, ignored) ? std::filesystem::absolute(icd).string() : icd;
-}
-
 // Leaves only the devices that the requested library serves, which proves that it took effect.
 std::vector<Device> devices_of_request(const Inventory& inventory, const std::string& requested) {
     const std::string operation = "use the driver " + requested;
     if (inventory.requested_library.empty() && !inventory.requested_failure.empty()) {
         throw Error(operation, inventory.requested_failure,
-                    "Name an OpenCL driver's library or its .icd file.");
+                    "Name a driver's library, its .icd file or its folder.");
+    }
+    if (!inventory.failure.empty()) {
+        throw Error(operation, inventory.failure, inventory.remedy);
     }
     if (inventory.requested_library.empty()) {
         throw Error(operation, fmt::format("the loader {} ignored it", inventory.loader),
@@ -74,30 +39,17 @@ std::vector<Device> devices_of_request(const Inventory& inventory, const std::st
     std::ranges::copy_if(inventory.devices, std::back_inserter(served),
                          [&](const Device& device) { return device.library == inventory.requested_library; });
     if (served.empty()) {
-        throw Error(operation, "it is loaded, but offers no OpenCL device", ask_the_doctor);
+        throw Error(operation, "it is loaded, but serves no device", ask_the_doctor);
     }
     return served;
 }
 
 }  // namespace
 
-Drivers::Drivers(const std::string& icd, Environment variables) : environment_(std::move(variables)) {
-    // PoCL offers no device when it has nowhere to keep built kernels, as under a system account.
-    if (!environment_.contains("XDG_CACHE_HOME") && !has_writable_cache()) {
-        environment_["XDG_CACHE_HOME"] = cache_.emplace().path();
-    }
-    if (icd.empty()) {
-        return;
-    }
-    requested_library_ = library_for(icd);
-    // A folder with one .icd file is the form that every loader understands.
-    replace_file(vendors_.emplace().path() / "requested.icd", requested_library_ + "\n");
-    environment_["OCL_ICD_VENDORS"] = vendors_->path().string() + "/";
-}
-
 Inventory survey(const Drivers& drivers) {
-    const Reply reply = WorkerProcess(drivers.environment())
-                            .ask({.requested_library = drivers.requested_library()}, survey_deadline_s);
+    const Reply reply =
+        WorkerProcess(drivers.environment())
+            .ask({.requested_library = drivers.requested_library(), .api = drivers.api()}, survey_deadline_s);
     if (reply.kind == Reply::Kind::answered) {
         auto inventory = from_line<Inventory>(reply.answer.json);
         inventory.output = reply.output;
@@ -109,9 +61,10 @@ Inventory survey(const Drivers& drivers) {
     const std::string limits =
         limits_in_reach(resource_limits(), {.tasks = tasks_of_user(), .signal = reply.ending.signal});
     throw Error(
-        "list the OpenCL devices", boost::trim_copy(cause + "\n" + reply.output),
+        fmt::format("list the {} devices", api_title(drivers.api().empty() ? opencl_api : drivers.api())),
+        boost::trim_copy(cause + "\n" + reply.output),
         limits.empty()
-            ? "One of the registered drivers is broken; name a sound one with --icd."
+            ? "A driver is broken; name a sound one with --driver."
             : fmt::format("Raise or lift your own limit ({}), which a driver may need more of.", limits));
 }
 
@@ -119,7 +72,7 @@ bool device_matches(const Device& device, const std::string& wanted) {
     if (const std::optional<DeviceKind> kind = named<DeviceKind>(boost::to_lower_copy(wanted))) {
         return device.kind == *kind;
     }
-    if (wanted == fmt::format("{}:{}", device.platform_index, device.device_index)) {
+    if (boost::iequals(wanted, place_of(device))) {
         return true;
     }
     const bool identifier = wanted.size() >= std::string_view("3b:00.0").size();
@@ -137,6 +90,11 @@ std::vector<Device> offered_devices(const Inventory& inventory, const Drivers& d
 
 Device choose_device(const Inventory& inventory, const Drivers& drivers, const std::string& wanted) {
     std::vector<Device> devices = offered_devices(inventory, drivers);
+    if (devices.empty() && drivers.api() == cuda_api) {
+        throw Error("find a CUDA device",
+                    inventory.failure.empty() ? "the driver lists none" : inventory.failure,
+                    inventory.remedy.empty() ? ask_the_doctor : inventory.remedy);
+    }
     if (devices.empty()) {
         throw Error("find a device",
                     inventory.empty_platforms.empty() ? "there is no OpenCL platform"
@@ -157,11 +115,43 @@ Device choose_device(const Inventory& inventory, const Drivers& drivers, const s
         if (wanted.empty() || device_matches(device, wanted)) {
             return device;
         }
-        names.push_back(fmt::format("{}:{} \"{}\" ({})", device.platform_index, device.device_index,
-                                    device.name, device.platform));
+        names.push_back(fmt::format("{} \"{}\" ({})", place_of(device), device.name, device.platform));
     }
     throw Error(fmt::format("find the device \"{}\"", wanted), "no device matches",
                 fmt::format("Give a part of one of these: {}.", fmt::join(names, ", ")));
+}
+
+Offer survey_offer(const DeviceOptions& options, const Environment& variables) {
+    const auto offer_of = [&](const std::string& api) {
+        auto drivers = std::make_unique<const Drivers>(options.driver, variables, api);
+        Inventory inventory = survey(*drivers);
+        return Offer{std::move(drivers), std::move(inventory)};
+    };
+    const auto has_the_device = [&](const Offer& offer) {
+        return std::ranges::any_of(offer.inventory.devices, [&](const Device& device) {
+            return device_matches(device, options.device.empty() ? "gpu" : options.device);
+        });
+    };
+    Offer first = offer_of(options.api);
+    if (!options.api.empty() || !options.driver.empty() || has_the_device(first)) {
+        return first;
+    }
+    try {
+        Offer cuda = offer_of(cuda_api);
+        return std::move(has_the_device(cuda) ? cuda : first);
+    } catch (const Error&) {
+        return first;  // a broken CUDA driver must not hide the CPU, and `doctor` explains it
+    }
+}
+
+std::optional<CardState> survey_card(const Environment& environment, const Device& device) {
+    if (device.kind != DeviceKind::gpu) {
+        return std::nullopt;
+    }
+    const Reply reply =
+        WorkerProcess(environment).ask({.device = device, .card_state = true}, survey_deadline_s);
+    return reply.kind == Reply::Kind::answered ? from_line<std::optional<CardState>>(reply.answer.json)
+                                               : std::nullopt;
 }
 
 Device choose_twin(const Inventory& inventory, const Drivers& drivers, const Device& twin) {

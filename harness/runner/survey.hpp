@@ -1,30 +1,19 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "model/device.hpp"
-#include "system/child_process.hpp"
-#include "system/files.hpp"
+#include "runner/drivers.hpp"
 
 namespace tickproof {
 
-// Which drivers the workers load: all that are registered, or only the one named with --icd.
-class Drivers {
-public:
-    // `icd` is an .icd file, a library's path or name, or empty. `variables` join the environment.
-    // Throws Error.
-    explicit Drivers(const std::string& icd, Environment variables = {});
-
-    const Environment& environment() const { return environment_; }
-    const std::string& requested_library() const { return requested_library_; }
-
-private:
-    std::string requested_library_;
-    std::optional<ScratchFolder> vendors_;
-    std::optional<ScratchFolder> cache_;
-    Environment environment_;
+struct DeviceOptions {
+    std::string device;
+    std::string driver;
+    std::string api;  // empty leaves the choice to tickproof
 };
 
 // Waking a cold GPU can take many seconds.
@@ -32,6 +21,18 @@ constexpr double survey_deadline_s = 30;
 
 // Asks a worker what the loader offers. Throws Error if the drivers crash or hang on loading.
 Inventory survey(const Drivers& drivers);
+
+struct Offer {
+    std::unique_ptr<const Drivers> drivers;
+    Inventory inventory;
+};
+
+// That of the API which the options name. If they name neither an API nor a driver, it is OpenCL's, unless
+// only CUDA has the device that they ask for, or a GPU. Throws Error.
+Offer survey_offer(const DeviceOptions& options, const Environment& variables = {});
+
+// Asks a worker, since NVML can hang on a sick card. Empty when there is no answer.
+std::optional<CardState> survey_card(const Environment& environment, const Device& device);
 
 // Whether the text of --device names it.
 bool device_matches(const Device& device, const std::string& wanted);

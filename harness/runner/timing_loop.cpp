@@ -30,18 +30,6 @@ std::vector<Sample> planned_samples(const Timing& timing, std::uint64_t seed) {
     return samples;
 }
 
-// Holds a batch back until it is opened, and never stays shut, even when an enqueue fails.
-class Gate {
-public:
-    explicit Gate(Queue& queue) : queue_(queue) { queue.hold(); }
-    Gate(const Gate&) = delete;
-    Gate& operator=(const Gate&) = delete;
-    ~Gate() { queue_.release(); }
-
-private:
-    Queue& queue_;
-};
-
 // Each command that completes while a queue finishes is progress, so a long queue that is merely slow is no
 // hang.
 class FinishWatcher {
@@ -96,7 +84,8 @@ public:
             }
             std::vector<Queue*>& queues = queues_of_variant_.emplace_back();
             for (int index = 0; index < timing_.queues(); ++index) {
-                queues.push_back(&context.driver().queue(variant.profiling, index));
+                queues.push_back(
+                    &context.driver().queue(variant.profiling ? timing_.method : TimingMethod::none, index));
             }
         }
         if (timing_.finish_queue) {
@@ -154,7 +143,7 @@ private:
     }
 
     void enqueue_batch(std::span<Sample> batch) {
-        std::optional<Gate> gate;
+        std::optional<Hold> gate;
         if (timing_.mode == Mode::gated) {
             gate.emplace(queue_of(batch.front()));
         }
@@ -164,6 +153,7 @@ private:
             Queue& queue = queue_of(sample);
             const Operation operation = command_.prepare(
                 {next_, static_cast<std::size_t>(sample.variant), variant.size, variant.kind});
+            queue.stage(operation, timing_.graph_launches);
             std::this_thread::sleep_for(std::chrono::nanoseconds(variant.idle_ns));
 
             sample.host_begin_ns = host_now_ns();

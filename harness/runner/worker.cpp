@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <utility>
 
+#include "counters/gpu/card_state.hpp"
 #include "counters/gpu/clients.hpp"
 #include "counters/trial_counters.hpp"
 #include "model/error.hpp"
@@ -72,8 +73,10 @@ public:
             fail(Status::unsupported, reason.what());
         } catch (const WrongAnswer& difference) {
             fail(Status::wrong_answer, difference.what());
+        } catch (const DeviceLost& loss) {
+            fail(Status::crash, loss.what());
         } catch (const std::exception& failure) {
-            const std::string explained = backend_of(device()).explain(failure);
+            const std::string explained = backend_of(device().api).explain(failure);
             fail(Status::error, explained.empty() ? fmt::format("the worker {}", failure.what()) : explained);
         }
         trial_.end_ns = host_now_ns();
@@ -118,15 +121,23 @@ private:
 
 Inventory inventory_for(WorkerState& state, const WorkerRequest& request) {
     const std::set<std::string> before = mapped_libraries();
-    Inventory inventory = backends().front().list_devices(request.requested_library);
-    if (request.device) {
-        state.driver_of(*request.device).kernel("pattern", "write_pattern", "");
+    Inventory inventory = backend_of(request.api).list_devices(request.requested_library);
+    try {
+        if (request.device) {
+            state.driver_of(*request.device).kernel("pattern", "write_pattern", "");
+        }
+    } catch (const Error& error) {
+        inventory.failure = error.what();
+        inventory.remedy = error.remedy();
     }
     std::ranges::set_difference(mapped_libraries(), before, std::back_inserter(inventory.libraries));
     return inventory;
 }
 
 Message answer(WorkerState& state, const WorkerRequest& request) {
+    if (request.card_state) {
+        return {.json = to_line(read_card_state(*request.device))};
+    }
     if (!request.job) {
         return {.json = to_line(inventory_for(state, request))};
     }

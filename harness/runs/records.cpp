@@ -163,6 +163,8 @@ void fields(V& v, Timing& timing) {
     v.optional("context_age_ns", timing.context_age_ns);
     v.optional("finish_queue", timing.finish_queue);
     v.optional("queued_ns", timing.queued_ns);
+    v.defaulted("method", timing.method, TimingMethod::events);
+    v.defaulted("graph_launches", timing.graph_launches, 1);
 }
 
 template <typename V>
@@ -324,6 +326,20 @@ void fields(V& v, Inventory& inventory) {
     v("ignored_layers", inventory.ignored_layers);
     v("requested_library", inventory.requested_library);
     v("requested_failure", inventory.requested_failure);
+    v("failure", inventory.failure);
+    v("remedy", inventory.remedy);
+}
+
+template <typename V>
+void fields(V& v, CardState& card) {
+    v.optional("corrected_errors", card.corrected_errors);
+    v.optional("uncorrected_errors", card.uncorrected_errors);
+    v.optional("retired_pages", card.retired_pages);
+    v.optional("remapped_rows", card.remapped_rows);
+    v.optional("repair_pending", card.repair_pending);
+    v.optional("repair_failed", card.repair_failed);
+    v.optional("mig", card.mig);
+    v.optional("confidential", card.confidential);
 }
 
 template <typename V>
@@ -332,6 +348,8 @@ void fields(V& v, WorkerRequest& request) {
     v("device", request.device);
     v("seed", request.seed);
     v("requested_library", request.requested_library);
+    v("api", request.api);
+    v("card_state", request.card_state);
 }
 
 template <typename V>
@@ -369,6 +387,8 @@ void fields(V& v, Manifest& manifest) {
     }
     v("jobs", manifest.jobs);
     v.optional("topology", manifest.topology);
+    v.optional("card_before", manifest.card_before);
+    v.optional("card_after", manifest.card_after);
     if constexpr (std::is_same_v<V, FieldReader>) {
         migrate(manifest);
     }
@@ -399,6 +419,8 @@ Record from_line(std::string_view line) {
 template std::string to_line(const WorkerRequest&);
 template std::string to_line(const Inventory&);
 template std::string to_line(const Trial&);
+template std::string to_line(const std::optional<CardState>&);
+template std::optional<CardState> from_line(std::string_view);
 template WorkerRequest from_line(std::string_view);
 template Inventory from_line(std::string_view);
 template Trial from_line(std::string_view);

@@ -18,6 +18,7 @@ struct FindingKind {
     // With a rule, comparisons judge the finding's `per_process` values, which estimated() fills in. The
     // rule's id and label are left out here.
     std::optional<MetricRule> compared;
+    std::string api;     // the only one under which it is measured, if any
     std::string family;  // set by named(): the id as it was declared
 
     bool is_family() const { return id.find('*') != std::string::npos; }

@@ -76,6 +76,10 @@ struct Suite {
     std::vector<Exemption> exemptions;
     // For a suite whose trials hold their times in some other way.
     TimedParts (*timed_parts)(const Reading&) = tickproof::timed_parts;
+
+    // What of it does not apply under CUDA and why, as a clause. The report lists that, and it is no gap.
+    std::string not_under_cuda;
+    bool opencl_only = false;  // none of it does
 };
 
 // Every suite, in order of position.

@@ -46,6 +46,14 @@ std::string mapped_library(const std::string& name) {
                                                                           : "";
 }
 
+std::string library_release(const std::string& path) {
+    constexpr std::string_view extension = ".so.";
+    const std::string name = std::filesystem::path(path).filename();
+    const std::size_t at = name.find(extension);
+    const std::string numbers = at == std::string::npos ? "" : name.substr(at + extension.size());
+    return numbers.find('.') == std::string::npos ? "" : numbers;
+}
+
 std::string load_failure(const std::string& name) {
     return dlopen(name.c_str(), RTLD_LAZY) == nullptr ? dlerror() : "";
 }

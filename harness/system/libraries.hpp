@@ -18,6 +18,9 @@ std::string library_at(const void* address);
 // The real path of the library that dlopen would give for this name, if it is mapped already; else empty.
 std::string mapped_library(const std::string& name);
 
+// Of "libcuda.so.580.178.04", the "580.178.04". Empty where the name has only the version of its ABI.
+std::string library_release(const std::string& path);
+
 // Why the library does not load; empty if it does.
 std::string load_failure(const std::string& name);
 

@@ -168,9 +168,10 @@ std::optional<IcdFile> registration_of(const VendorDriver& driver, const std::fi
 }
 
 std::string advise_registering(const VendorDriver& driver, const std::filesystem::path& library) {
-    return fmt::format("Register it with `{0} {1} && echo {2} | {3} {1}/{4}`, or pass `--icd {2}` each time.",
-                       as_root("mkdir -p"), system_icd_folder, shell_word(library.string()), as_root("tee"),
-                       driver.icd_file);
+    return fmt::format(
+        "Register it with `{0} {1} && echo {2} | {3} {1}/{4}`, or pass `--driver {2}` each time.",
+        as_root("mkdir -p"), system_icd_folder, shell_word(library.string()), as_root("tee"),
+        driver.icd_file);
 }
 
 UnusedGpu explain_unused(const std::string& gpus, const VendorDriver& driver, bool driver_works,

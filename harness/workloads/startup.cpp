@@ -56,7 +56,7 @@ void start_up(TrialContext& context) {
     constexpr int later_launches = 3;
     constexpr std::size_t small_bytes = 4 * kibibyte;
     const auto parameters = context.parameters<workload::Startup>();
-    context.timed("platform_ns", [&] { backend_of(context.device()).load_driver(context.device()); });
+    context.timed("platform_ns", [&] { backend_of(context.device().api).load_driver(context.device()); });
     context.timed("context_ns", [&] { context.driver().untimed_queue(); });
     PatternWriter writer(context);
     const std::unique_ptr<Buffer> small = poisoned_buffer(context.driver(), small_bytes);

@@ -53,7 +53,9 @@ Finding waiting_cost(const Readings& readings, const std::string& way, const std
                     show_percent(*finding.value));
     grade_within(
         finding, 0, spinning_cores,
-        "The waiting thread stays busy: leave it a core, or poll the event's status between sleeps.");
+        is_cuda(readings.device())
+            ? "The waiting thread stays busy: leave it a core, or set CU_CTX_SCHED_BLOCKING_SYNC."
+            : "The waiting thread stays busy: leave it a core, or poll the event's status between sleeps.");
     return finding;
 }
 
@@ -90,15 +92,45 @@ Findings latencies(const Readings& readings) {
                               pooled_visits(readings, "launch", Channel::host, plain_queue, slow_hundredth),
                               "One launch in a hundred takes", " or more"),
                       latency(kinds::profiled_launch, best(Channel::host, profiling_queue),
-                              "On a profiling queue, a launch takes"),
+                              is_cuda(readings.device()) ? "Between two events, a launch takes"
+                                                         : "On a profiling queue, a launch takes"),
                       latency(kinds::launch_call, best(Channel::enqueue, plain_queue),
-                              "The enqueue call alone takes", " of a launch"),
-                      latency(kinds::launch_queue, best(Channel::start_delay, profiling_queue),
-                              "From QUEUED to START, a launch takes"),
-                      latency(kinds::launch_execution, best(Channel::event, profiling_queue),
-                              "From START to END, a launch takes"),
-                      latency(kinds::launch_wake_up, best_visits(readings, "launch", wake_up_ns),
-                              "Outside its event, a launch takes")};
+                              "The enqueue call alone takes", " of a launch")};
+    if (readings.device().capabilities.stamps) {
+        append(findings, {latency(kinds::launch_queue, best(Channel::start_delay, profiling_queue),
+                                  "From QUEUED to START, a launch takes"),
+                          latency(kinds::launch_execution, best(Channel::event, profiling_queue),
+                                  "From START to END, a launch takes"),
+                          latency(kinds::launch_wake_up, best_visits(readings, "launch", wake_up_ns),
+                                  "Outside its event, a launch takes")});
+    }
+    findings.front().key = true;
+    return findings;
+}
+
+Findings batch_costs(const Readings& readings) {
+    const auto cost = [&](const FindingKind& kind, std::string_view before,
+                          double (*of_batch)(const Batch&)) {
+        const auto of_visit = [&](const Reading& visit) {
+            std::vector<double> times_ns;
+            std::ranges::transform(visit.batches(), std::back_inserter(times_ns), of_batch);
+            return median(times_ns) / launches_of_a_batch;
+        };
+        return quantity(readings, "batch", kind, best_visits(readings, "batch", of_visit), before);
+    };
+    Findings findings{
+        cost(kinds::batched_launch,
+             fmt::format("Among {} with one wait, a launch takes", launches_of_a_batch),
+             [](const Batch& batch) { return batch.host_ns; }),
+        cost(kinds::batched_call, "Of that, the host's calls take",
+             [](const Batch& batch) {
+                 return static_cast<double>(batch.samples.back().host_enqueued_ns -
+                                            batch.samples.front().host_begin_ns);
+             }),
+        cost(kinds::batched_rest, "Its share of the wait after the last call is", [](const Batch& batch) {
+            return static_cast<double>(batch.samples.back().host_end_ns -
+                                       batch.samples.back().host_enqueued_ns);
+        })};
     findings.front().key = true;
     return findings;
 }
@@ -107,6 +139,9 @@ Findings latencies(const Readings& readings) {
 
 Findings judge_launches(const Readings& readings) {
     Findings findings = latencies(readings);
+    if (is_cuda(readings.device())) {
+        append(findings, batch_costs(readings));
+    }
     Intervals rates{.x = {"Rate of all threads", "launches/s", true}};
     for (const int threads : thread_counts) {
         findings.push_back(rate_from_threads(readings, threads));
@@ -119,6 +154,13 @@ Findings judge_launches(const Readings& readings) {
 }
 
 Findings judge_waiting(const Readings& readings) {
+    if (is_cuda(readings.device())) {
+        return {waiting_cost(readings, "auto", "a synchronize, by default,"),
+                waiting_cost(readings, "spin", "a synchronize under CU_CTX_SCHED_SPIN"),
+                waiting_cost(readings, "yield", "a synchronize under CU_CTX_SCHED_YIELD"),
+                waiting_cost(readings, "block", "a synchronize under CU_CTX_SCHED_BLOCKING_SYNC"),
+                waiting_cost(readings, "blocking_event", "an event with CU_EVENT_BLOCKING_SYNC")};
+    }
     return {waiting_cost(readings, "events", "clWaitForEvents"), waiting_cost(readings, "finish", "clFinish"),
             waiting_cost(readings, "read", "a blocking read")};
 }

@@ -1,3 +1,5 @@
+#include <boost/algorithm/string/replace.hpp>
+
 #include <algorithm>
 
 #include "overheads.hpp"
@@ -37,13 +39,18 @@ Findings build_costs(const Readings& readings, Intervals& plot) {
 
 Findings object_costs(const Readings& readings, Intervals& plot) {
     Findings findings;
-    for (const std::string object : {"context", "queue", "program", "kernel", "buffer"}) {
+    const bool cuda = is_cuda(readings.device());
+    const auto objects = cuda ? std::vector{"context", "stream",        "event",         "module",
+                                            "buffer",  "pooled_buffer", "pinned_buffer", "registered_buffer"}
+                              : std::vector{"context", "queue", "program", "kernel", "buffer"};
+    for (const std::string object : objects) {
+        const std::string words = boost::replace_all_copy(object, "_", " ");
         const std::string_view job = object == "context" ? "contexts" : "objects";
         const auto add = [&](const FindingKind& kind, const char* step, const char* doing) {
-            findings.push_back(step_cost(readings, job, kind.named(object),
-                                         fmt::format("{}_{}_ns", object, step),
-                                         fmt::format("{} a {} takes", doing, object)));
-            add_row(plot, object, step, findings.back());
+            findings.push_back(
+                step_cost(readings, job, kind.named(object, words), fmt::format("{}_{}_ns", object, step),
+                          fmt::format("{} {} {} takes", doing, object == "event" ? "an" : "a", words)));
+            add_row(plot, words, step, findings.back());
         };
         add(kinds::create, "create", "Creating");
         add(kinds::release, "release", "Releasing");
@@ -51,6 +58,12 @@ Findings object_costs(const Readings& readings, Intervals& plot) {
     findings.push_back(step_cost(readings, "objects", kinds::first_use, "buffer_first_use_ns",
                                  "The first fill of a new buffer, at which a driver may allocate it, takes"));
     add_row(plot, "buffer's first fill", "create", findings.back());
+    if (cuda) {
+        findings.push_back(
+            step_cost(readings, "objects", kinds::lazy_launch, "module_first_launch_ns",
+                      "The first launch from a new module, at which the driver may load the kernel, takes"));
+        add_row(plot, "module's first launch", "create", findings.back());
+    }
     return findings;
 }
 
@@ -74,13 +87,48 @@ Findings judge_cheap_calls(const Readings& readings) {
     }
     Findings findings;
     for (const auto& entry : trials.front().trial->series) {
-        const std::string call = entry.first.substr(0, entry.first.find('_'));
+        const bool burst = entry.first.ends_with("_burst_ns");
+        const std::string call = entry.first.substr(0, entry.first.rfind(burst ? "_burst_ns" : "_call_ns"));
         const std::vector<double> times_ns = readings.per_process("calls", [&](const Reading& reading) {
             return median(reading.series(entry.first)) /
-                   static_cast<double>(reading.job->workload.as<workload::CheapCalls>().calls);
+                   static_cast<double>(burst ? reading.job->workload.as<workload::CheapCalls>().calls : 1);
         });
         findings.push_back(
-            quantity(readings, "calls", kinds::call.named(call), times_ns, "A call of " + call + " takes"));
+            quantity(readings, "calls", kinds::call.named(call), times_ns,
+                     burst ? "A call of " + call + " takes"
+                           : "Asking for the " + boost::replace_all_copy(call, "_", " ") + " takes"));
+    }
+    return findings;
+}
+
+Findings judge_graphs(const Readings& readings) {
+    if (!is_cuda(readings.device())) {
+        return {};
+    }
+    Findings findings;
+    Panel panel{.y = {"Host time", "ns", true}};
+    for (const auto& [step, verb] :
+         {std::pair("capture", "capture"), std::pair("instantiate", "instantiate"),
+          std::pair("first_launch", "first launch"), std::pair("launch", "replay")}) {
+        Series series{.name = verb};
+        for (const int nodes : graph_sizes) {
+            const std::string size = show_count(nodes, "kernel");
+            const Finding& finding = findings.emplace_back(step_cost(
+                readings, "graphs", kinds::graph_step.named(step, verb).named(std::to_string(nodes), size),
+                fmt::format("{}_{}_ns", step, nodes), fmt::format("To {} a graph of {} takes", verb, size)));
+            if (finding.value) {
+                add_point(series, nodes, {*finding.value, finding.interval});
+            }
+        }
+        panel.series.push_back(std::move(series));
+    }
+    if (Finding& largest = findings.back(); largest.value) {
+        largest.figures = {{.name = "overheads-graphs",
+                            .title = fmt::format("A graph replays {} kernels in {}", graph_sizes.back(),
+                                                 show_time(*largest.value)),
+                            .caption = "Capturing and instantiating are paid once, and a replay each time. A "
+                                       "launch includes its wait. Bands are 95% intervals.",
+                            .body = SeriesPlot{.x = {"Kernels in the graph", "", true}, .panels = {panel}}}};
     }
     return findings;
 }

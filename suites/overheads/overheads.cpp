@@ -31,9 +31,10 @@ namespace {
 FindingKinds all_kinds() {
     using namespace kinds;
     FindingKinds all{
-        cached_build, cold_build,  create,           release,        first_use,       call,
-        any_call,     waiting,     launch,           fastest_launch, profiled_launch, launch_tail,
-        launch_rate,  launch_call, launch_execution, launch_queue,   launch_wake_up};
+        cached_build, cold_build,   create,           release,        first_use,       call,
+        any_call,     waiting,      launch,           fastest_launch, profiled_launch, launch_tail,
+        launch_rate,  launch_call,  launch_execution, launch_queue,   launch_wake_up,  batched_launch,
+        batched_call, batched_rest, graph_step,       lazy_launch};
     for (const Direction& direction : directions) {
         all.insert(all.end(), {best_rate(direction), best_latency(direction)});
         for (const Route& route : routes) {
@@ -50,6 +51,7 @@ Findings judge(const Readings& readings) {
     append(findings, judge_lifetimes(readings));
     append(findings, judge_cheap_calls(readings));
     append(findings, judge_waiting(readings));
+    append(findings, judge_graphs(readings));
     return findings;
 }
 
@@ -83,7 +85,9 @@ const Registration<Suite> overheads{
      .exemptions =
          {{"waiting/*_cpu",
            "Some kernels count CPU time in steps as long as a wait; waiting/* compares its total."}},
-     .timed_parts = overhead_parts}};
+     .timed_parts = overhead_parts,
+     .not_under_cuda =
+         "there are no buffers to map, and without stamps a launch cannot be split at its start and end"}};
 
 }  // namespace
 }  // namespace tickproof::suites::overheads

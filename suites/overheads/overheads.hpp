@@ -12,6 +12,8 @@ namespace tickproof::suites::overheads {
 enum LaunchArm : int { plain_queue, profiling_queue };
 
 constexpr std::array<int, 3> thread_counts{1, 2, 4};
+constexpr std::array<int, 3> graph_sizes{1, 10, 100};
+constexpr int launches_of_a_batch = 100;
 
 struct Direction {
     workload::TransferCommand command;
@@ -29,6 +31,9 @@ struct Route {
 
     // Its bytes pass through a copy that the host makes.
     constexpr bool staged() const { return memory != workload::HostMemory::pinned; }
+    bool exists_on(const Device& device) const {
+        return memory != workload::HostMemory::mapped || device.capabilities.map;
+    }
 };
 constexpr std::array<Route, 5> routes{
     {{"pageable", "pageable", workload::HostMemory::pageable, false},
@@ -79,6 +84,27 @@ inline const FindingKind launch_queue = launch_part("launch/queue", Place::queue
 inline const FindingKind launch_execution = launch_part("launch/execution", Place::execution);
 inline const FindingKind launch_wake_up = launch_part("launch/wake_up", Place::wake_up);
 
+// A CUDA program seldom waits for one launch, so the cost of one among many gates too. It takes so little
+// time that the usual absolute tolerance would hide a sixth of it.
+constexpr double least_batched_change_ns = 100;
+inline const FindingKind batched_launch{"batched_launch", "ns", "the time of a launch among many",
+                                        MetricRule{.gating = true,
+                                                   .tolerance = launching,
+                                                   .least_change = least_batched_change_ns,
+                                                   .paired_tolerance = 0.05,
+                                                   .paired_least_change = least_batched_change_ns},
+                                        cuda_api};
+inline FindingKind batched_part(const char* id, Place place) {
+    return {id, "ns", fmt::format("a batched launch's {}", name_of(place)),
+            MetricRule{.place = place, .part_of = batched_launch.id}, cuda_api};
+}
+inline const FindingKind batched_call = batched_part("batched_launch/call", Place::enqueue);
+inline const FindingKind batched_rest = batched_part("batched_launch/queue", Place::queue);
+
+// Of a step and a number of nodes.
+inline const FindingKind graph_step{"graph/*/*", "ns", "the time to * a graph of *",
+                                    MetricRule{.tolerance = one_trial}, cuda_api};
+
 inline MetricRule rate_rule(double tolerance, bool gating = false) {
     return {.place = Place::transfer, .gating = gating, .higher_is_better = true, .tolerance = tolerance};
 }
@@ -114,6 +140,8 @@ inline const FindingKind create{"*/create", "ns", "the time to create a *",
                                 MetricRule{.tolerance = wild, .least_change = 10 * microsecond}};
 inline const FindingKind release{"*/release", "ns", "the time to release a *"};
 inline const FindingKind first_use{"buffer/first_use", "ns", "the time of a buffer's first fill"};
+inline const FindingKind lazy_launch{"module/first_launch", "ns", "the first launch from a new module",
+                                     MetricRule{.tolerance = one_trial}, cuda_api};
 inline const FindingKind call{"call/*", "ns", "the time of a call of *"};
 inline const FindingKind any_call{"call", "", "the time of cheap calls"};  // only when none was measured
 inline const FindingKind waiting{"waiting/*", "cores", "the share of one core that waiting takes (*)",
@@ -132,6 +160,7 @@ Finding quantity(const Readings& readings, std::string_view job, const FindingKi
 void add_row(Intervals& plot, std::string label, std::string group, const Finding& finding);
 
 Findings judge_launches(const Readings& readings);
+Findings judge_graphs(const Readings& readings);
 Findings judge_waiting(const Readings& readings);
 Findings judge_lifetimes(const Readings& readings);
 Findings judge_cheap_calls(const Readings& readings);

@@ -52,14 +52,33 @@ void add_launches(Jobs& jobs, const Profile& profile) {
          .processes = profile.processes});
 }
 
+void add_batches_and_graphs(Jobs& jobs, const Profile& profile) {
+    add_visits(jobs,
+               {.name = "batch",
+                .workload = workload::Chain{},
+                .timing = {.variants = {{.profiling = false}},
+                           .mode = Mode::batched,
+                           .depth = launches_of_a_batch,
+                           .warmup_blocks = launches_of_a_batch,
+                           .blocks = 5 * launches_of_a_batch},
+                .processes = profile.processes},
+               launch_visits);
+    jobs.push_back(
+        {.name = "graphs",
+         .workload = workload::Graphs{{graph_sizes.begin(), graph_sizes.end()}, 7 * profile.effort, 3},
+         .processes = profile.processes});
+}
+
 void add_lifetimes(Jobs& jobs, const Profile& profile, const Device& device) {
     const int repeats = 15 * profile.effort;
     const std::int64_t budget_ns = 30 * millisecond * profile.effort;
     jobs.push_back({.name = "contexts",
                     .workload = workload::Contexts{repeats, budget_ns},
                     .processes = few_processes(profile)});
+    // CUDA serves anything smaller from a block that it already has.
+    const std::int64_t bytes = is_cuda(device) ? 2 * mebibyte : mebibyte;
     jobs.push_back({.name = "objects",
-                    .workload = workload::Objects{repeats, budget_ns, std::min(mebibyte, size_limit(device))},
+                    .workload = workload::Objects{repeats, budget_ns, std::min(bytes, size_limit(device))},
                     .processes = profile.processes});
     jobs.push_back({.name = "calls",
                     .workload = workload::CheapCalls{.calls = 256, .bursts = 12 * profile.effort},
@@ -93,6 +112,9 @@ void add_transfers(Jobs& jobs, const Profile& profile, const Device& device) {
     }
     for (const Direction& direction : directions) {
         for (const Route& route : routes) {
+            if (!route.exists_on(device)) {
+                continue;
+            }
             jobs.push_back({.name = transfer_job_name(direction, route),
                             .workload = workload::Transfer{direction.command, route.memory, route.blocking,
                                                            route.staged()},
@@ -139,6 +161,9 @@ Jobs plan(const Planning& planning) {
     const Device& device = planning.readings.device();
     Jobs jobs;
     add_launches(jobs, profile);
+    if (is_cuda(device)) {
+        add_batches_and_graphs(jobs, profile);
+    }
     add_lifetimes(jobs, profile, device);
     add_builds(jobs, profile, device);
     add_transfers(jobs, profile, device);

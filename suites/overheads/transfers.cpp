@@ -125,6 +125,9 @@ Findings judge_transfers(const Readings& readings) {
     for (const Direction& direction : directions) {
         Panel panel{.y = {fmt::format("Time {}", direction.label), "ns", true}};
         for (const Route& route : routes) {
+            if (!route.exists_on(readings.device())) {
+                continue;
+            }
             const std::string job = transfer_job_name(direction, route);
             const std::string way = fmt::format("{} ({})", direction.label, route.label);
             findings.push_back(largest_transfer(readings, job, kinds::transfer_rate(direction, route), way));

@@ -51,7 +51,7 @@ Findings long_queue_findings(const Readings& readings) {
     return {long_queue_kind.finding(
         {.verdict = reached ? Grade::trusted : Grade::limited,
          .value = waited_ns,
-         .summary = fmt::format("clFinish returned from {} of queued work, and all {} gave the right answer.",
+         .summary = fmt::format("A wait returned from {} of queued work, and all {} gave the right answer.",
                                 show_time(waited_ns), show_count(job.timing.depth, "kernel")),
          .remedy =
              reached ? ""

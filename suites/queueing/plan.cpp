@@ -5,10 +5,10 @@
 namespace tickproof::suites::queueing {
 namespace {
 
-Job gain_job(std::string name, Timing timing, const Profile& profile, const std::string& standard = "1.2") {
+Job gain_job(std::string name, Timing timing, const Profile& profile, const std::string& standard) {
     timing.warmup_blocks = std::max(1, timing.depth / static_cast<int>(timing.variants.size()));
     return {.name = std::move(name),
-            .workload = workload::Gain{"-cl-std=CL" + standard},
+            .workload = workload::Gain{standard.empty() ? "" : "-cl-std=CL" + standard},
             .timing = std::move(timing),
             .processes = profile.processes};
 }
@@ -24,6 +24,7 @@ Jobs plan(const Planning& planning) {
     // Far beyond a GPU's cache, and a fraction of a millisecond on either kind of device.
     const std::int64_t large = std::min((device.kind == DeviceKind::gpu ? 32 : 1) * mebibyte,
                                         std::min(device.memory_bytes / 64, device.max_buffer_bytes / 8));
+    const std::string standard = is_cuda(device) ? "" : "1.2";
     const Variant big{large};
     const Variant small{large / 64};
     Jobs jobs = long_queue_jobs(planning);
@@ -36,7 +37,7 @@ Jobs plan(const Planning& planning) {
                              .blocks = 5 * profile.effort,
                              .budget_ns = 30 * millisecond * profile.effort};
             const std::string name = fmt::format("mix/{}/{}", name_of(mode), shuffled ? "random" : "ordered");
-            jobs.push_back(gain_job(name + "/1.2", mix, profile));
+            jobs.push_back(gain_job(standard.empty() ? name : name + "/1.2", mix, profile, standard));
             if (device.newest_c > "1.2") {
                 jobs.push_back(gain_job(name + "/newest", mix, profile, device.newest_c));
             }
@@ -47,7 +48,7 @@ Jobs plan(const Planning& planning) {
     for (const std::int64_t pixels : {large, large / 16, kibibyte}) {
         jobs.push_back(gain_job(fmt::format("floor/{}", pixels),
                                 {.variants = {{pixels}}, .mode = Mode::batched, .depth = 8, .blocks = 24},
-                                profile));
+                                profile, standard));
     }
     // Longer than an enqueue call, or the queue would never fill.
     for (const int depth : depths) {
@@ -56,7 +57,7 @@ Jobs plan(const Planning& planning) {
                                  .mode = Mode::batched,
                                  .depth = depth,
                                  .blocks = std::max(64, 2 * depth)},
-                                profile));
+                                profile, standard));
     }
     return jobs;
 }

@@ -158,7 +158,8 @@ Findings depth_findings(const Readings& readings) {
     Finding cost = at_deepest(depth_kind, each, cost_claim);
     Finding delay = delay_kind.not_measured("The event timer is untrusted, so its delays mean nothing.");
     Panel panel{.y = {"Time", "ns", true}, .series = {each}};
-    if (readings.events_trusted()) {
+    const bool stamped = readings.device().capabilities.stamps;
+    if (stamped && readings.events_trusted()) {
         for (const auto& [name, channel] : {std::pair("QUEUED to SUBMIT", Channel::submit_delay),
                                             std::pair("QUEUED to START", Channel::start_delay)}) {
             panel.series.push_back(by_depth(readings, name, [which = channel](const Reading& reading) {
@@ -174,7 +175,7 @@ Findings depth_findings(const Readings& readings) {
          .caption = "Deeper queues share the cost of a wait, but each command starts later. That delay is "
                     "waiting in line, not kernel time. Bands are 95% intervals.",
          .body = SeriesPlot{.x = {"Commands between waits", "", true}, .panels = {panel}}}};
-    return {cost, delay};
+    return stamped ? Findings{cost, delay} : Findings{cost};
 }
 
 Findings judge(const Readings& readings) {
@@ -182,7 +183,9 @@ Findings judge(const Readings& readings) {
     Findings findings = total_findings(readings, singles.believable);
     append(findings, std::move(singles.findings));
     append(findings, depth_findings(readings));
-    findings.push_back(standard_finding(readings));
+    if (!is_cuda(readings.device())) {
+        findings.push_back(standard_finding(readings));
+    }
     append(findings, long_queue_findings(readings));
     return findings;
 }
@@ -194,7 +197,9 @@ const Registration<Suite> registration{
      .plan = plan,
      .judge = judge,
      .findings = {total_kind, single_kind, best_mode_kind, floor_kind, under_floor_kind, neighbour_kind,
-                  depth_kind, delay_kind, standard_kind, long_queue_kind}}};
+                  depth_kind, delay_kind, standard_kind, long_queue_kind},
+     .not_under_cuda =
+         "an event does not say when its command was submitted, and PTX has no versions of OpenCL C"}};
 
 }  // namespace
 }  // namespace tickproof::suites::queueing

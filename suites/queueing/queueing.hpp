@@ -28,7 +28,7 @@ inline constexpr std::array depths{1, 4, 16, 64, 256};
 constexpr int mix_length = 8;
 
 inline const char* phrase(Mode mode) {
-    constexpr std::array phrases{"one at a time", "batched", "flushed after each", "gated by a user event",
+    constexpr std::array phrases{"one at a time", "batched", "flushed after each", "behind a gate",
                                  "on four queues"};
     return phrases.at(static_cast<std::size_t>(mode));
 }

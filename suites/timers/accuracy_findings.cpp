@@ -6,22 +6,32 @@
 namespace tickproof::suites::timers {
 namespace {
 
+Finding untrusted_finding(const FindingKind& kind, const Timer& timer) {
+    Finding finding = untrusted_event_finding(kind);
+    if (timer.method == TimingMethod::activity) {
+        finding.summary = "CUPTI's times are untrusted: they showed a fault in this run.";
+        finding.remedy = "Use an event pair behind a gate.";
+    }
+    return finding;
+}
+
 // "Event timings of copies"
 std::string timings_of(const Accuracy& accuracy) {
-    return fmt::format("{} timings of {}", accuracy.timer == "event" ? "Event" : "Host",
+    return fmt::format("{} timings of {}", capitalised(accuracy.timer.words),
                        accuracy.command == "copy" ? "copies" : accuracy.command + "s");
 }
 
 FindingKind member_for(const FindingKind& family, const Accuracy& accuracy) {
-    return family.named(accuracy.of_kernels() ? accuracy.timer : accuracy.timer + "/" + accuracy.command,
-                        fmt::format("a {}'s {} time", accuracy.command, accuracy.timer));
+    return family.named(
+        accuracy.of_kernels() ? accuracy.timer.id : accuracy.timer.id + "/" + accuracy.command,
+        fmt::format("a {}'s {} time", accuracy.command, accuracy.timer.words));
 }
 
 Finding bias_finding(const FindingKind& kind, const Accuracy& accuracy) {
     const Estimate bias = accuracy.bias();
     Finding finding = kind.estimated(bias);
     finding.verdict = Grade::limited;
-    finding.key = accuracy.of_kernels();
+    finding.key = accuracy.of_kernels() && accuracy.timer.times_every_command();
     finding.details["method"] = accuracy.own_clock_bias_ns.empty() ? std::string("portable") : "own_clock";
     finding.summary = fmt::format("{} are {} too {}.", timings_of(accuracy), show_time(std::abs(bias.value)),
                                   bias.value < 0 ? "short" : "long");
@@ -71,11 +81,11 @@ Finding floor_finding(const FindingKind& kind, const Accuracy& accuracy, Correct
         reached.empty() ? fmt::format("{} are not within 10% at {}, the longest measured.", subject, longest)
                         : fmt::format("{} are within {}{}.", subject, fmt::join(reached, ", "),
                                       finding.value ? "" : fmt::format("; not within 1% up to {}", longest));
-    if (raw && accuracy.of_kernels()) {
-        finding.headline = finding.value
-                               ? fmt::format("{} time is good to 1% for kernels above {}", accuracy.timer,
-                                             show_time(*finding.value))
-                               : fmt::format("{} time is not good to 1% even at {}", accuracy.timer, longest);
+    if (raw && accuracy.of_kernels() && accuracy.timer.times_every_command()) {
+        finding.headline = finding.value ? fmt::format("{} time is good to 1% for kernels above {}",
+                                                       accuracy.timer.words, show_time(*finding.value))
+                                         : fmt::format("{} time is not good to 1% even at {}",
+                                                       accuracy.timer.words, longest);
     }
     return finding;
 }
@@ -84,7 +94,7 @@ Finding floor_finding(const FindingKind& kind, const Accuracy& accuracy, Correct
 Findings method_findings(const Accuracy& accuracy) {
     constexpr double close_ns = 500;
     constexpr double close_share = 0.1;
-    const std::string& timer = accuracy.timer;
+    const std::string& timer = accuracy.timer.id;
     Finding chain = chain_bias_kind.named(timer).estimated(estimate(accuracy.chain_bias_ns));
     chain.summary =
         fmt::format("By the dependent chain, the bias of {} time is {}.", timer, show_time(*chain.value));
@@ -121,19 +131,59 @@ Finding untrusted_event_finding(const FindingKind& kind) {
     return finding;
 }
 
+// A timer that takes more effort is named only where it reaches clearly shorter kernels than the easier ones.
+Finding choice_finding(const std::vector<Accuracy>& all) {
+    constexpr double clearly_shorter = 0.8;
+    std::vector<const Accuracy*> easiest_first;
+    for (const Accuracy& accuracy : all) {
+        if (accuracy.of_kernels()) {
+            easiest_first.push_back(&accuracy);
+        }
+    }
+    std::ranges::stable_sort(easiest_first, {},
+                             [](const Accuracy* accuracy) { return accuracy->timer.method; });
+    Finding finding = choice_kind.finding({.key = true});
+    std::vector<std::string> steps;
+    const auto offer = [&](const Accuracy& accuracy, const ErrorCurve& curve, const char* how) {
+        const std::optional<Estimate> shortest = shortest_within(curve, 0.01);
+        if (shortest && (!finding.value || shortest->value < clearly_shorter * *finding.value)) {
+            finding.value = shortest->value;
+            finding.interval = shortest->interval;
+            steps.push_back(
+                fmt::format("{} time{} from {}", accuracy.timer.words, how, show_time(shortest->value)));
+        }
+    };
+    for (const Accuracy* accuracy : easiest_first) {
+        offer(*accuracy, accuracy->raw, "");
+    }
+    // Subtracting takes the same effort for all, so only the best is named.
+    const auto reach = [](const Accuracy* accuracy) {
+        return shortest_within(accuracy->corrected, 0.01).value_or(Estimate{.value = INFINITY}).value;
+    };
+    const Accuracy* best = std::ranges::min(easiest_first, {}, reach);
+    offer(*best, best->corrected, " less its bias");
+    if (steps.empty()) {
+        return choice_kind.no_answer("No timer read a kernel within 1%.");
+    }
+    finding.summary = fmt::format("To read a kernel within 1%, the easiest timer that will do is {}.",
+                                  fmt::join(steps, "; "));
+    return finding;
+}
+
 Findings accuracy_findings(const Accuracy& accuracy) {
-    const bool compared = accuracy.timer == "event" && accuracy.of_kernels();
-    const FindingKind bias = compared ? event_bias_kind : member_for(bias_kind, accuracy);
-    const FindingKind noise = compared ? event_noise_kind : member_for(noise_kind, accuracy);
+    const FindingKind* compared = accuracy.of_kernels() ? accuracy.timer.compared_bias : nullptr;
+    const FindingKind bias = compared != nullptr ? *compared : member_for(bias_kind, accuracy);
+    const FindingKind noise =
+        compared == &event_bias_kind ? event_noise_kind : member_for(noise_kind, accuracy);
     const FindingKind raw = member_for(floor_kind, accuracy);
     const FindingKind corrected = member_for(corrected_kind, accuracy);
     Findings findings;
     if (accuracy.ladders.empty()) {
         for (const FindingKind& kind : {bias, noise, raw, corrected}) {
-            findings.push_back(accuracy.untrusted ? untrusted_event_finding(kind)
+            findings.push_back(accuracy.untrusted ? untrusted_finding(kind, accuracy.timer)
                                                   : kind.not_measured(accuracy.why_missing));
         }
-        if (accuracy.untrusted && accuracy.of_kernels()) {
+        if (accuracy.untrusted && compared == &event_bias_kind) {
             findings.front().headline = "the event timer is untrusted";
         }
         return findings;
@@ -141,7 +191,7 @@ Findings accuracy_findings(const Accuracy& accuracy) {
     findings = {bias_finding(bias, accuracy), floor_finding(raw, accuracy, Correction::none),
                 floor_finding(corrected, accuracy, Correction::subtract_bias),
                 noise_finding(noise, accuracy)};
-    if (accuracy.of_kernels()) {
+    if (accuracy.of_kernels() && accuracy.timer.times_every_command()) {
         append(findings, method_findings(accuracy));
     }
     return findings;

@@ -174,36 +174,46 @@ Finding uncovered_finding(const Readings& readings, const std::string& command) 
 }  // namespace
 
 Findings clock_findings(const Readings& readings) {
+    const bool stamped = readings.device().capabilities.stamps;
+    const std::span<const char* const> commands = commands_of(readings.device());
     if (!readings.events_trusted()) {
         const bool checked = !readings.audit().suites.empty();
         const auto without = [&](const FindingKind& kind) {
             return checked ? untrusted_event_finding(kind) : kind.not_measured(readings.why_missing(""));
         };
-        return {without(tick_kind), without(rate_kind), host_tick_finding(readings)};
+        return stamped ? Findings{without(tick_kind), without(rate_kind), host_tick_finding(readings)}
+                       : Findings{without(tick_kind), host_tick_finding(readings)};
     }
     const StampAudit& audit = readings.audit();
     const double claimed_ns = audit.ticks.claimed_ns;
     const TrialTicks ends = youngest_first(audit, Stamp::end);
-    Findings findings{tick_finding(tick_kind, "Event stamps", young_tick(ends), claimed_ns),
-                      aged_tick_finding(ends), clock_rate_finding(audit), host_tick_finding(readings)};
+    Findings findings{
+        tick_finding(tick_kind, stamped ? "Event stamps" : "Event times", young_tick(ends), claimed_ns),
+        aged_tick_finding(ends), host_tick_finding(readings)};
     findings.front().key = true;
     findings.front().per_process = ticks_of_trials(readings, "kernel/short", end_tick);
-    for (const auto& [stamp, subject] :
-         {std::pair(Stamp::queued, "QUEUED stamps"), std::pair(Stamp::submit, "SUBMIT stamps"),
-          std::pair(Stamp::start, "START stamps")}) {
-        findings.push_back(tick_finding(stamp_tick_kind.named(std::string(name_of(stamp)), subject), subject,
-                                        young_tick(youngest_first(audit, stamp)), claimed_ns));
+    if (stamped) {
+        findings.insert(findings.end() - 1, clock_rate_finding(audit));
+        for (const auto& [stamp, subject] :
+             {std::pair(Stamp::queued, "QUEUED stamps"), std::pair(Stamp::submit, "SUBMIT stamps"),
+              std::pair(Stamp::start, "START stamps")}) {
+            findings.push_back(tick_finding(stamp_tick_kind.named(std::string(name_of(stamp)), subject),
+                                            subject, young_tick(youngest_first(audit, stamp)), claimed_ns));
+        }
     }
-    for (const std::string command : {"read", "write", "copy", "fill", "map", "marker"}) {
+    std::vector<std::string> others(commands.begin() + 1, commands.end());
+    others.emplace_back("marker");
+    for (const std::string& command : others) {
         const double tick_ns = upper_tick(ticks_of_trials(readings, command + "/", end_tick));
         findings.push_back(tick_finding(command_tick_kind.named(command),
-                                        fmt::format("The stamps of a {}", command), tick_ns, claimed_ns));
+                                        fmt::format("The {} of a {}", stamped ? "stamps" : "times", command),
+                                        tick_ns, claimed_ns));
         findings.back().key = false;
     }
     for (const char* command : commands) {
         findings.push_back(duration_rate_finding(readings, command));
     }
-    for (const char* command : std::span(commands).subspan(1)) {
+    for (const char* command : commands.subspan(1)) {
         findings.push_back(uncovered_finding(readings, command));
     }
     return findings;

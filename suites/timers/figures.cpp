@@ -11,9 +11,12 @@ namespace {
 constexpr double map_from_ns = 100;
 constexpr double map_to_ns = 100 * millisecond;
 
+bool is_named_in_titles(const Accuracy& accuracy) {
+    return accuracy.of_kernels() && accuracy.timer.times_every_command();
+}
+
 Timeline::Lane trust_lane(const Accuracy& accuracy, Correction correction, std::string label) {
-    Timeline::Lane lane{.label = std::move(label),
-                        .group = accuracy.timer == "event" ? "Event timer" : "Host timer"};
+    Timeline::Lane lane{.label = std::move(label), .group = accuracy.timer.title};
     double from_ns = map_from_ns;
     const auto extend = [&](double to_ns, const std::string& grade, Tone tone) {
         to_ns = std::min(to_ns, map_to_ns);
@@ -52,12 +55,12 @@ Timeline::Lane trust_lane(const Accuracy& accuracy, Correction correction, std::
 
 std::string trust_title(const std::vector<Accuracy>& all, Correction correction) {
     std::vector<std::string> clauses;
-    for (const Accuracy& accuracy : all | std::views::filter(&Accuracy::of_kernels)) {
+    for (const Accuracy& accuracy : all | std::views::filter(is_named_in_titles)) {
         const auto shortest =
             shortest_within(correction == Correction::none ? accuracy.raw : accuracy.corrected, 0.01);
         const std::string reach =
             shortest ? "is within 1% from " + show_time(shortest->value) : "does not come within 1%";
-        clauses.push_back(fmt::format("{} time {}", accuracy.timer,
+        clauses.push_back(fmt::format("{} time {}", accuracy.timer.words,
                                       accuracy.untrusted         ? "is faulty"
                                       : accuracy.ladders.empty() ? "was not measured"
                                                                  : reach));
@@ -102,9 +105,12 @@ Figure error_figure(const std::vector<Accuracy>& all) {
     Panel panel{.y = {"Error of a typical reading", "%", true}, .marks = {{1, "1%"}, {10, "10%"}}};
     for (const Accuracy& accuracy : all) {
         if (accuracy.of_kernels() && !accuracy.raw.empty()) {
-            panel.series.push_back(relative_error(accuracy.raw, accuracy.timer + " time"));
+            panel.series.push_back(relative_error(accuracy.raw, accuracy.timer.words + " time"));
+        }
+        // Of CUDA's five timers, a second line each would hide the first.
+        if (is_named_in_titles(accuracy) && !accuracy.raw.empty()) {
             panel.series.push_back(
-                relative_error(accuracy.corrected, accuracy.timer + " time, bias subtracted"));
+                relative_error(accuracy.corrected, accuracy.timer.words + " time, bias subtracted"));
         }
     }
     return {
@@ -122,7 +128,8 @@ Figure bias_figure(const std::vector<Accuracy>& all) {
                              const std::vector<double>& per_process) {
         if (!per_process.empty()) {
             const Estimate bias = estimate(per_process);
-            plot.rows.push_back({std::move(label), accuracy.timer + " time", bias.value, bias.interval});
+            plot.rows.push_back(
+                {std::move(label), accuracy.timer.words + " time", bias.value, bias.interval});
         }
     };
     for (const Accuracy& accuracy : all) {
@@ -198,10 +205,13 @@ std::optional<Figure> error_table(const std::vector<Accuracy>& all) {
     std::ranges::transform(tabled_durations_ns, std::back_inserter(table.columns), show_time);
     std::vector<std::string> answers;
     for (const Accuracy& accuracy : all | std::views::filter(&Accuracy::of_kernels)) {
-        answers.push_back(fmt::format("{} time: {}", accuracy.timer, answer_of(accuracy)));
+        if (is_named_in_titles(accuracy)) {
+            answers.push_back(fmt::format("{} time: {}", accuracy.timer.words, answer_of(accuracy)));
+        }
         if (!accuracy.raw.empty()) {
-            table.rows.push_back(error_row(accuracy.timer + " time", accuracy.raw));
-            table.rows.push_back(error_row(accuracy.timer + " time, bias subtracted", accuracy.corrected));
+            table.rows.push_back(error_row(accuracy.timer.words + " time", accuracy.raw));
+            table.rows.push_back(
+                error_row(accuracy.timer.words + " time, bias subtracted", accuracy.corrected));
         }
     }
     if (table.rows.empty()) {

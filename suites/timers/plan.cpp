@@ -44,6 +44,34 @@ Jobs kernel_jobs(const ChainCalibration& chain, const Profile& profile) {
     return jobs;
 }
 
+// The same ladder under one of CUDA's other timers.
+Jobs kernel_jobs_under(const Timer& timer, Jobs jobs, const Profile& profile) {
+    // As many as make the pair's own cost negligible, without making the long kernels slow to measure.
+    constexpr std::array graph_launches{100, 4, 1};
+    constexpr std::array graph_blocks{6, 3, 1};
+    for (std::size_t length = 0; length < jobs.size(); ++length) {
+        Job& job = jobs[length];
+        job.name = timer.id + "/" + job.name;
+        if (timer.method == TimingMethod::none) {
+            std::ranges::for_each(job.timing.variants, [](Variant& variant) { variant.profiling = false; });
+            continue;
+        }
+        job.timing.method = timer.method;
+        if (timer.method == TimingMethod::graph) {
+            job.timing.graph_launches = graph_launches.at(length);
+            job.timing.blocks = graph_blocks.at(length) * profile.effort;
+            job.timing.warmup_blocks = std::min(job.timing.warmup_blocks, 1);
+        } else if (timer.method == TimingMethod::activity) {
+            // CUPTI slows every later launch of its process, and a GPU's counters need it for themselves.
+            job.own_process = job.uncounted = true;
+            job.block = timer.id;
+            job.processes = profile.processes / 2;
+            job.timing.budget_ns = 100 * millisecond * profile.effort;
+        }
+    }
+    return jobs;
+}
+
 // Large enough to reach the 1% floor, and small enough to fill and check in a moment.
 std::int64_t largest_transfer(const Device& device, const std::string& command, const Profile& profile) {
     const bool on_card = device.kind == DeviceKind::gpu && (command == "copy" || command == "fill");
@@ -65,7 +93,7 @@ Jobs transfer_jobs(const Device& device, const std::string& command, const Profi
     return jobs;
 }
 
-Jobs other_jobs(const ChainCalibration& chain, const Profile& profile) {
+Jobs other_jobs(const Device& device, const ChainCalibration& chain, const Profile& profile) {
     Job markers = ladder_job("marker/alone", {0}, 100, profile);
     Job around = ladder_job("marker/around", {0, chain.steps_for(200 * microsecond), 0}, 20, profile);
     around.timing.mode = Mode::batched;
@@ -76,7 +104,7 @@ Jobs other_jobs(const ChainCalibration& chain, const Profile& profile) {
 
     Job profiling = ladder_job("profiling", {0, 0}, 200, profile);
     profiling.timing.variants[1].profiling = false;
-    Jobs jobs{markers, around, profiling};
+    Jobs jobs = device.capabilities.stamps ? Jobs{markers, around, profiling} : Jobs{markers, profiling};
     if (profile.effort > 1) {
         // A driver's tick has been seen to double after nine seconds.
         jobs.push_back(
@@ -90,19 +118,45 @@ Jobs other_jobs(const ChainCalibration& chain, const Profile& profile) {
 
 }  // namespace
 
+const std::vector<Timer>& timers_of(const Device& device) {
+    static const std::vector<Timer> of_opencl{
+        {"event", "event", "Event timer", Channel::event, TimingMethod::events, &event_bias_kind},
+        {"host", "host", "Host timer", Channel::host}};
+    static const std::vector<Timer> of_cuda{
+        {"event", "event", "Plain event pair", Channel::event, TimingMethod::events, &event_bias_kind},
+        {"host", "host", "Host clock and a synchronize", Channel::host, TimingMethod::none},
+        {"gated", "gated", "Event pair behind a gate", Channel::event, TimingMethod::gated, &gated_bias_kind},
+        {"graph", "graph", "Graph replay, for each launch", Channel::event, TimingMethod::graph,
+         &graph_bias_kind},
+        {"cupti", "CUPTI", "CUPTI's activity records", Channel::event, TimingMethod::activity,
+         &cupti_bias_kind}};
+    return is_cuda(device) ? of_cuda : of_opencl;
+}
+
+std::span<const char* const> commands_of(const Device& device) {
+    static constexpr std::array commands{"kernel", "read", "write", "copy", "fill", "map"};
+    return std::span(commands).first(commands.size() - (device.capabilities.map ? 0 : 1));
+}
+
 Jobs plan(const Planning& planning) {
     if (planning.round != 1) {
         return planning.round == 0 ? Jobs{calibration_job()} : Jobs{};
     }
+    const Device& device = planning.readings.device();
     Jobs jobs;
     const auto add = [&jobs](const Jobs& more) { jobs.insert(jobs.end(), more.begin(), more.end()); };
     if (const std::optional<ChainCalibration> chain = read_calibration(planning.readings)) {
         add(kernel_jobs(*chain, planning.profile));
-        add(other_jobs(*chain, planning.profile));
-        add(ageing_jobs(*chain, planning.profile));
+        for (const Timer& timer : timers_of(device)) {
+            if (timer.method != TimingMethod::events) {
+                add(kernel_jobs_under(timer, kernel_jobs(*chain, planning.profile), planning.profile));
+            }
+        }
+        add(other_jobs(device, *chain, planning.profile));
+        add(device.capabilities.stamps ? ageing_jobs(*chain, planning.profile) : Jobs{});
     }
-    for (const char* command : std::span(commands).subspan(1)) {
-        add(transfer_jobs(planning.readings.device(), command, planning.profile));
+    for (const char* command : commands_of(device).subspan(1)) {
+        add(transfer_jobs(device, command, planning.profile));
     }
     std::erase_if(jobs, [](const Job& job) { return job.timing.variants.empty(); });
     return jobs;

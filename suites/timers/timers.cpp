@@ -84,13 +84,15 @@ Finding profiling_finding(const Readings& readings) {
         return profiling_kind.not_measured(readings.why_missing("profiling"));
     }
     Finding finding = profiling_kind.estimated(estimate(Rung{with, without}.errors_ns()));
+    const bool cuda = is_cuda(readings.device());
     constexpr double noticeable_share = 0.05;
     const double noticeable_ns = noticeable_share * mean(without);
     grade_within(finding, -std::numeric_limits<double>::infinity(), noticeable_ns,
-                 "Measure whole programs on a queue without CL_QUEUE_PROFILING_ENABLE.");
+                 cuda ? "Record no events where you do not read them."
+                      : "Measure whole programs on a queue without CL_QUEUE_PROFILING_ENABLE.");
     finding.key = finding.interval && (*finding.interval)[0] > noticeable_ns;
-    finding.summary = fmt::format("An empty launch takes {} with profiling and {} without.",
-                                  show_time(mean(with)), show_time(mean(without)));
+    finding.summary = fmt::format("An empty launch takes {} with {} and {} without.", show_time(mean(with)),
+                                  cuda ? "an event pair" : "profiling", show_time(mean(without)));
     return finding;
 }
 
@@ -107,27 +109,64 @@ Finding unwaited_finding(const Readings& readings) {
     }
     Finding finding = unwaited_kind.estimated(estimate_positive(unwaited));
     finding.verdict = Grade::limited;
-    finding.summary = fmt::format("Without clFinish, a host timer reads {} for a kernel that takes {}.",
+    finding.summary = fmt::format("Without a wait, a host timer reads {} for a kernel that takes {}.",
                                   show_time(*finding.value), show_time(median(of_longest(Channel::host))));
-    finding.remedy = "Stop a host timer only after clWaitForEvents or clFinish.";
+    finding.remedy =
+        fmt::format("Stop a host timer only after {}.",
+                    is_cuda(readings.device()) ? "a synchronize" : "clWaitForEvents or clFinish");
     return finding;
+}
+
+Finding cupti_times_finding(const Readings& readings) {
+    std::int64_t checked = 0;
+    for (const Reading& reading : readings.starting("cupti/")) {
+        checked += std::ssize(reading.trial->samples);
+    }
+    if (checked == 0) {
+        return cupti_times_kind.not_measured(readings.why_missing("cupti"),
+                                             "CUPTI comes with the CUDA toolkit, and with PyTorch.");
+    }
+    const FaultTallies& faults = readings.audit().activity_faults;
+    if (faults.empty()) {
+        return cupti_times_kind.finding(
+            {.value = 0, .summary = fmt::format("No fault in {} of CUPTI's.", show_count(checked, "time"))});
+    }
+    const auto& [fault, tally] = commonest_fault(faults);
+    return cupti_times_kind.finding(
+        {.verdict = Grade::untrusted,
+         .fault = fault,
+         .value = static_cast<double>(tally.events),
+         .summary =
+             fmt::format("CUPTI's times are untrusted: {} in {} of {}; {}.", describe_fault(fault),
+                         fmt::group_digits(tally.events), show_count(checked, "record"), tally.example()),
+         .remedy = "Profilers show these times. Try the CUPTI of the driver's own CUDA version, and send "
+                   "this finding to NVIDIA."});
 }
 
 Findings judge(const Readings& readings) {
     Findings findings;
     std::vector<Accuracy> all;
-    for (const Channel channel : {Channel::event, Channel::host}) {
-        for (const char* command : commands) {
-            append(findings,
-                   accuracy_findings(all.emplace_back(measure_accuracy(readings, channel, command))));
+    const Device& device = readings.device();
+    for (const Timer& timer : timers_of(device)) {
+        for (const char* command :
+             commands_of(device).first(timer.times_every_command() ? commands_of(device).size() : 1)) {
+            append(findings, accuracy_findings(all.emplace_back(measure_accuracy(readings, timer, command))));
         }
-        append(findings, marker_findings(readings, channel));
+        if (timer.times_every_command()) {
+            append(findings, marker_findings(readings, timer.channel));
+        }
     }
     findings.front().figures = accuracy_figures(all);
     append(findings, clock_findings(readings));
     append(findings, ageing_findings(readings));
-    append(findings,
-           {marker_pair_finding(readings), profiling_finding(readings), unwaited_finding(readings)});
+    if (device.capabilities.stamps) {
+        findings.push_back(marker_pair_finding(readings));
+    }
+    append(findings, {profiling_finding(readings), unwaited_finding(readings)});
+    if (is_cuda(device)) {
+        findings.insert(findings.begin(), choice_finding(all));
+        findings.push_back(cupti_times_finding(readings));
+    }
     return findings;
 }
 
@@ -141,7 +180,10 @@ const Registration<Suite> registration{
                   noise_kind,       floor_kind,       corrected_kind,    chain_bias_kind, own_bias_kind,
                   agreement_kind,   marker_bias_kind, marker_noise_kind, stamp_tick_kind, command_tick_kind,
                   growth_kind,      uncovered_kind,   aged_tick_kind,    rate_kind,       ageing_kind,
-                  marker_pair_kind, host_tick_kind,   unwaited_kind}}};
+                  marker_pair_kind, host_tick_kind,   unwaited_kind,     gated_bias_kind, graph_bias_kind,
+                  cupti_bias_kind,  cupti_times_kind, choice_kind},
+     .not_under_cuda = "an event has no stamp, so its clock cannot be followed from one command to the next, "
+                       "and there are no buffers to map"}};
 
 }  // namespace
 }  // namespace tickproof::suites::timers

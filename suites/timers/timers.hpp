@@ -20,8 +20,22 @@ inline MetricRule event_rule(double tolerance, double least_change_ns = 0) {
             .by_events = true};
 }
 
+// A bias follows the host's speed from run to run. Where two drivers alternate, far less can be told apart.
+inline MetricRule bias_rule(double least_change_ns) {
+    MetricRule rule = event_rule(0.2, least_change_ns);
+    rule.paired_tolerance = 0.05;
+    rule.paired_least_change = 200;
+    return rule;
+}
+
 // What comparisons judge. The bias and the scatter are those of kernels.
-inline const FindingKind event_bias_kind{"event/bias", "ns", "the event timer's bias", event_rule(0.2)};
+inline const FindingKind event_bias_kind{"event/bias", "ns", "the event timer's bias", bias_rule(0)};
+inline const FindingKind gated_bias_kind{"gated/bias", "ns", "the bias of a gated pair", bias_rule(300),
+                                         cuda_api};
+inline const FindingKind graph_bias_kind{"graph/bias", "ns", "the bias of a graph replay", bias_rule(300),
+                                         cuda_api};
+inline const FindingKind cupti_bias_kind{"cupti/bias", "ns", "the bias of CUPTI's records", bias_rule(300),
+                                         cuda_api};
 inline const FindingKind event_noise_kind{"event/noise", "ns", "the event timer's scatter", event_rule(1)};
 inline const FindingKind tick_kind{"event/tick", "ns", "the event timer's tick", event_rule(0.5, 20)};
 inline const FindingKind profiling_kind{
@@ -55,12 +69,36 @@ inline const FindingKind marker_pair_kind{"event/marker/around", "ns", "what mar
 inline const FindingKind host_tick_kind{"host/tick", "ns", "the host timer's tick"};
 inline const FindingKind unwaited_kind{"host/unwaited", "ns", "a kernel's host time without a wait"};
 
-inline constexpr std::array commands{"kernel", "read", "write", "copy", "fill", "map"};
+inline const FindingKind cupti_times_kind{"cupti/times", "events",
+                                          "the number of CUPTI's times that are wrong"};
+inline const FindingKind choice_kind{"choice", "ns", "the shortest kernel that some timer reads within 1%"};
+
+// One way in which users time a command.
+struct Timer {
+    std::string id;     // in findings' ids
+    std::string words;  // before "time" or "timings"
+    std::string title;  // of its rows in the trust map
+    Channel channel = Channel::event;
+    TimingMethod method = TimingMethod::events;  // under which its kernels run
+    const FindingKind* compared_bias = nullptr;
+
+    // Under OpenCL, the host clock and the events time the same launches.
+    std::string kernel_jobs() const { return method == TimingMethod::events ? "kernel" : id + "/kernel"; }
+    // The others time only kernels.
+    bool times_every_command() const { return method == TimingMethod::events || channel == Channel::host; }
+};
+
+// The event timer first, and the host clock second.
+const std::vector<Timer>& timers_of(const Device& device);
+
+// Kernels first.
+std::span<const char* const> commands_of(const Device& device);
+
 inline constexpr std::array tolerances{0.10, 0.05, 0.01};
 
 // One timer's readings of one kind of command.
 struct Accuracy {
-    std::string timer;  // "event" or "host"
+    Timer timer;
     std::string command;
     bool untrusted = false;
     std::string why_missing;  // when there are no ladders
@@ -85,10 +123,13 @@ inline std::string longest_job(const std::string& command) {
 std::optional<Estimate> event_growth(const Readings& readings, const std::string& command);
 constexpr double growth_tolerance = 0.01;
 
-Accuracy measure_accuracy(const Readings& readings, Channel channel, const std::string& command);
+Accuracy measure_accuracy(const Readings& readings, const Timer& timer, const std::string& command);
 
 // Bias, noise and floors.
 Findings accuracy_findings(const Accuracy& accuracy);
+
+// Which of CUDA's timers to use at which duration.
+Finding choice_finding(const std::vector<Accuracy>& all);
 
 // Ticks and rates.
 Findings clock_findings(const Readings& readings);

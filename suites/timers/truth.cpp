@@ -26,10 +26,11 @@ struct Step {
 };
 using Steps = std::map<std::int64_t, Step>;
 
-std::map<int, Steps> steps_by_process(const Readings& readings, const std::string& command) {
+std::map<int, Steps> steps_by_process(const Readings& readings, const std::string& jobs) {
     std::map<int, Steps> processes;
-    for (const Reading& reading : readings.starting(command + "/")) {
-        const bool brief = reading.job->name == command + (command == "kernel" ? "/short" : "/small");
+    for (const Reading& reading : readings.starting(jobs + "/")) {
+        const bool brief = reading.job->name == jobs + "/short" || reading.job->name == jobs + "/small";
+        const double launches = reading.job->timing.graph_launches;
         for (const Sample& sample : reading.samples()) {
             if (reading.variant(sample).size == 0 && !brief) {
                 continue;
@@ -37,8 +38,8 @@ std::map<int, Steps> steps_by_process(const Readings& readings, const std::strin
             Step& step = processes[reading.trial->process][reading.variant(sample).size];
             step.trial = reading;
             step.brief = brief;
-            step.host_ns.push_back(*read(sample, Channel::host));
-            step.event_ns.push_back(read(sample, Channel::event).value_or(NAN));
+            step.host_ns.push_back(*read(sample, Channel::host) / launches);
+            step.event_ns.push_back(read(sample, Channel::event).value_or(NAN) / launches);
             if (const std::optional<double> own_ns = readings.audit().own_clock_ns(*reading.trial, sample)) {
                 step.own_ns.push_back(*own_ns);
             }
@@ -52,7 +53,8 @@ std::map<int, Steps> steps_by_process(const Readings& readings, const std::strin
 // reading for the fewest bytes.
 double portable_bias(const Steps& steps, Channel channel, bool linear) {
     const Step& shortest = steps.begin()->second;
-    return linear ? chain_bias_ns(shortest.trial, channel) : median(shortest.of(channel));
+    return linear ? chain_bias_ns(shortest.trial, channel) / shortest.trial.job->timing.graph_launches
+                  : median(shortest.of(channel));
 }
 
 // How much event time grows when host time does. Each size gives its least disturbed sample.
@@ -151,15 +153,19 @@ std::optional<Estimate> event_growth(const Readings& readings, const std::string
     return slopes.empty() ? std::nullopt : std::optional(estimate(slopes));
 }
 
-Accuracy measure_accuracy(const Readings& readings, Channel channel, const std::string& command) {
-    Accuracy accuracy{.timer = channel == Channel::event ? "event" : "host", .command = command};
-    std::map<int, Steps> processes = steps_by_process(readings, command);
+Accuracy measure_accuracy(const Readings& readings, const Timer& timer, const std::string& command) {
+    Accuracy accuracy{.timer = timer, .command = command};
+    const Channel channel = timer.channel;
+    const std::string jobs = accuracy.of_kernels() ? timer.kernel_jobs() : command;
+    std::map<int, Steps> processes = steps_by_process(readings, jobs);
     if (processes.empty()) {
         const bool uncalibrated = command == "kernel" && !read_calibration(readings);
-        accuracy.why_missing = readings.why_missing(uncalibrated ? "pace" : command);
+        accuracy.why_missing = readings.why_missing(uncalibrated ? "pace" : jobs);
         return accuracy;
     }
-    accuracy.untrusted = channel == Channel::event && !readings.events_trusted();
+    accuracy.untrusted = timer.method == TimingMethod::activity
+                             ? !readings.audit().activity_faults.empty()
+                             : channel == Channel::event && !readings.events_trusted();
     if (accuracy.untrusted) {
         return accuracy;
     }
@@ -175,7 +181,8 @@ Accuracy measure_accuracy(const Readings& readings, Channel channel, const std::
             sizes.insert(size);
         }
     }
-    const EventUse events{readings.events_trusted(), event_coverage(readings, command)};
+    const bool with_events = !accuracy.of_kernels() || timer.method != TimingMethod::none;
+    const EventUse events{with_events && readings.events_trusted(), event_coverage(readings, command)};
     for (const auto& [process, steps] : processes) {
         add_process(accuracy, steps, sizes, channel, own_clock, events);
     }

@@ -198,7 +198,9 @@ const Registration<Suite> suite{{.name = "user",
                                  .judge = judge,
                                  .findings = {kinds::warm, kinds::cold, kinds::raw, kinds::warmup,
                                               kinds::counters, kinds::bias, kinds::any_time},
-                                 .timed_parts = parts_of_the_kernel}};
+                                 .timed_parts = parts_of_the_kernel,
+                                 .not_under_cuda = "a workload file's kernel is OpenCL C",
+                                 .opencl_only = true}};
 
 const Registration<FileSuite> file_suite{
     {.name = "user",

@@ -191,7 +191,9 @@ const Registration<Suite> registration{
      .plan = plan,
      .judge = judge,
      .findings = {kinds::wins, kinds::bottleneck, kinds::crossover, kinds::coverage},
-     .timed_parts = whole_runs}};
+     .timed_parts = whole_runs,
+     .not_under_cuda = "its whole programs are written with OpenCL's own calls",
+     .opencl_only = true}};
 
 }  // namespace
 }  // namespace tickproof::suites::workloads

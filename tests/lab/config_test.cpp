@@ -24,13 +24,13 @@ TEST_F(ConfigFile, PathsStartFromTheFileAndALibrarysNameStays) {
     EXPECT_EQ(chosen_store("", config), folder.path() / "nights");
     EXPECT_EQ(chosen_store("flag", config), "flag");
     EXPECT_EQ(config.policy, "/etc/policy.toml");
-    EXPECT_EQ(config.device.icd, "libdriver.so");
+    EXPECT_EQ(config.device.driver, "libdriver.so");
     EXPECT_EQ(config.tolerance_percent, 5);
     EXPECT_EQ(config.plan.profile, "nightly");
     EXPECT_EQ(config.plan.events, std::vector<std::string>{"cycles"});
     EXPECT_EQ(config.fleet.nodes, (std::vector<std::string>{"a[1-2]", "b"}));
     EXPECT_EQ(config.fleet.time_limit_s, 90);
-    EXPECT_EQ(read_text("icd = 'new.icd'").device.icd, folder.path() / "new.icd");
+    EXPECT_EQ(read_text("icd = 'new.icd'").device.driver, folder.path() / "new.icd");
     EXPECT_FALSE(config.include_source);
     EXPECT_TRUE(read_text("include_source = true").include_source);
 }

@@ -2,15 +2,16 @@
 // clock and an idle machine, so a run takes no real time and load cannot touch it. SIMULATED_DURATIONS=1
 // makes it give durations and no stamps. It runs the kernels of timers, queueing, stalls, warmup and
 // variance.
+#include <atomic>
 #include <cstring>
 #include <ctime>
 #include <map>
-#include <set>
 
 #include "device/backend.hpp"
 #include "model/error.hpp"
 #include "model/units.hpp"
 #include "stats/random.hpp"
+#include "support/host_kernels.hpp"
 #include "support/simulated_clock.hpp"
 #include "workloads/pattern.hpp"
 
@@ -23,12 +24,10 @@ constexpr std::int64_t start_delay_ns = 6'000;
 constexpr std::int64_t wake_up_ns = 3'000;
 constexpr std::int64_t enqueue_call_ns = 1'000;
 constexpr std::int64_t query_call_ns = 500;
-constexpr std::int64_t step_ns = 16;
-constexpr std::int64_t bytes_per_ns = 4;
 constexpr SimulatedClock device_clock{.tick_ns = 32};
 
-// From the moment that a worker opens the device.
-std::optional<std::int64_t> simulated_now_ns;
+// Zero until a worker opens the device.
+std::atomic<std::int64_t> simulated_now_ns;
 
 std::int64_t jittered(std::int64_t time_ns) {
     static Random random(1);
@@ -36,7 +35,7 @@ std::int64_t jittered(std::int64_t time_ns) {
 }
 
 void wait_until(std::int64_t time_ns) {
-    simulated_now_ns = std::max(*simulated_now_ns, time_ns);
+    simulated_now_ns = std::max(simulated_now_ns.load(), time_ns);
 }
 
 struct Memory final : Buffer, PinnedMemory {
@@ -52,72 +51,29 @@ char* bytes_of(const Buffer* buffer, Region region) {
 
 class SimulatedKernel final : public Kernel {
 public:
-    SimulatedKernel(std::string name, bool own_clock) : name_(std::move(name)), own_clock_(own_clock) {
-        if (name_ != "chain" && name_ != "gain" && name_ != "write_pattern") {
-            throw Unsupported("the simulated device has no kernel " + name_);
+    SimulatedKernel(const std::string& name, bool own_clock)
+        : body_(find_host_kernel(name)), launch_{.own_clock = own_clock} {
+        if (body_ == nullptr) {
+            throw Unsupported("the simulated device has no kernel " + name);
         }
     }
 
     void set_bytes(unsigned index, const void* bytes, std::size_t size) override {
-        std::memcpy(&(scalars_.at(index) = 0), bytes, size);
+        std::memcpy(&(launch_.arguments.at(index) = 0), bytes, size);
     }
-    void set_buffer(unsigned index, const Buffer* buffer) override {
-        buffers_.at(index) = static_cast<const Memory*>(buffer);
-    }
+    void set_buffer(unsigned index, const Buffer* buffer) override { set(index, bytes_of(buffer, {})); }
     void set_local_memory(unsigned /*index*/, std::size_t /*bytes*/) override {}
     KernelLimits limits() const override { return {.largest_group = 256}; }
     std::vector<std::optional<KernelParameter>> parameters() const override { return {}; }
 
-    // Writes the answer, and returns how long that takes.
     std::int64_t run(std::int64_t start_ns) {
-        return name_ == "chain" ? chain(start_ns) : name_ == "gain" ? gain() : write_pattern();
+        launch_.start_ns = start_ns;
+        return body_(launch_);
     }
 
 private:
-    std::int64_t chain(std::int64_t start_ns) {
-        const auto [known, is_new] = answers_.try_emplace(scalars_[2], scalars_[3]);
-        for (std::uint64_t step = 0; is_new && step < known->first; ++step) {
-            known->second = scramble(known->second);
-        }
-        const std::int64_t work_ns = step_ns * static_cast<std::int64_t>(scalars_[2]);
-        const auto own_clock = [&](std::int64_t time_ns) {
-            return own_clock_ ? static_cast<std::uint64_t>(time_ns) : 0;
-        };
-        const std::array<std::uint64_t, 3> result{known->second + scalars_[1], own_clock(start_ns),
-                                                  own_clock(start_ns + work_ns)};
-        if (scalars_[4] != 0) {
-            std::memcpy(bytes_of(buffers_[0], {scalars_[1] * sizeof result}), result.data(), sizeof result);
-        }
-        return work_ns;
-    }
-
-    std::int64_t gain() {
-        // A repeat would write the same again.
-        if (done_.emplace(buffers_[1], scalars_[2]).second) {
-            const auto* input =
-                reinterpret_cast<const std::uint8_t*>(buffers_[0]->words.data() + scalars_[2]);
-            std::transform(
-                input, input + 4 * scalars_[3], bytes_of(buffers_[1], {4 * scalars_[2]}),
-                [&](std::uint8_t channel) {
-                    return static_cast<char>(std::min<std::uint64_t>(channel * scalars_[4] / 256, 255));
-                });
-        }
-        return 8 * static_cast<std::int64_t>(scalars_[3]) / bytes_per_ns;
-    }
-
-    std::int64_t write_pattern() {
-        for (std::size_t index = 0; index < scalars_[1]; ++index) {
-            buffers_[0]->words[index] = pattern_word(static_cast<std::uint32_t>(scalars_[2]), index);
-        }
-        return 4 * static_cast<std::int64_t>(scalars_[1]) / bytes_per_ns;
-    }
-
-    std::string name_;
-    bool own_clock_;
-    std::array<std::uint64_t, 5> scalars_{};
-    std::array<const Memory*, 2> buffers_{};
-    std::map<std::uint64_t, std::uint32_t> answers_;  // by steps
-    std::set<std::pair<const Memory*, std::uint64_t>> done_;
+    std::int64_t (*body_)(const HostLaunch&);
+    HostLaunch launch_;
 };
 
 // Does an operation's work, and returns how long that takes.
@@ -170,7 +126,7 @@ struct SimulatedEvents final : EventSlots {
 
     void read_timing(std::size_t slot, Sample& sample) override {
         const auto at = [](std::int64_t time_ns) { return device_clock.at(static_cast<double>(time_ns)); };
-        *simulated_now_ns += query_call_ns;
+        simulated_now_ns += query_call_ns;
         const auto& [queued_ns, start_ns, end_ns] = events[slot];
         if (stamps) {
             sample.stamps =
@@ -195,7 +151,7 @@ public:
         event.start_ns = std::max(event.queued_ns + jittered(start_delay_ns), jittered(busy_until_ns_));
         busy_until_ns_ = event.end_ns =
             event.start_ns + jittered(bias_ns - 100) + std::visit(Execute{event.start_ns}, operation);
-        *simulated_now_ns += jittered(enqueue_call_ns);
+        simulated_now_ns += jittered(enqueue_call_ns);
         if (held_) {
             held_->push_back(&event);
         }
@@ -240,7 +196,7 @@ public:
 
     std::unique_ptr<Kernel> kernel(const std::string& /*file*/, const std::string& name,
                                    const std::string& options) override {
-        *simulated_now_ns += jittered(50 * microsecond);
+        simulated_now_ns += jittered(50 * microsecond);
         return std::make_unique<SimulatedKernel>(name, options == "-DOWN_CLOCK");
     }
 
@@ -249,7 +205,7 @@ public:
         throw Unsupported("the simulated device has no compiler");
     }
 
-    Queue& queue(bool timed, int index) override { return queues_[{timed, index}]; }
+    Queue& queue(TimingMethod method, int index) override { return queues_[{method, index}]; }
     std::unique_ptr<EventSlots> reserve_events(std::size_t count) override {
         return std::make_unique<SimulatedEvents>(count, stamps_);
     }
@@ -260,7 +216,7 @@ public:
 
 private:
     bool stamps_;
-    std::map<std::pair<bool, int>, SimulatedQueue> queues_;
+    std::map<std::pair<TimingMethod, int>, SimulatedQueue> queues_;
 };
 
 Inventory list_devices(const std::string& /*requested_library*/) {
@@ -299,20 +255,26 @@ int __real_clock_gettime(clockid_t clock, timespec* time);
 int __real_nanosleep(const timespec* length, timespec* left);
 
 int __wrap_clock_gettime(clockid_t clock, timespec* time) {
-    if (clock != CLOCK_MONOTONIC_RAW || !simulated_now_ns) {
+    if (clock != CLOCK_MONOTONIC_RAW || simulated_now_ns == 0) {
         return __real_clock_gettime(clock, time);
     }
     constexpr std::int64_t read_ns = 20;
-    *simulated_now_ns += read_ns;
-    *time = {*simulated_now_ns / second, *simulated_now_ns % second};
+    const std::int64_t now_ns = simulated_now_ns += read_ns;
+    *time = {now_ns / second, now_ns % second};
     return 0;
 }
 
+// For the stand-in for CUDA's driver, which then runs on this clock too.
+std::atomic<std::int64_t>* start_simulated_clock() {
+    simulated_now_ns = host_now_ns();
+    return &simulated_now_ns;
+}
+
 int __wrap_nanosleep(const timespec* length, timespec* left) {
-    if (!simulated_now_ns) {
+    if (simulated_now_ns == 0) {
         return __real_nanosleep(length, left);
     }
-    *simulated_now_ns += length->tv_sec * second + length->tv_nsec;
+    simulated_now_ns += length->tv_sec * second + length->tv_nsec;
     return 0;
 }
 

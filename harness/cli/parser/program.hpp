@@ -43,6 +43,7 @@ struct Program {
 };
 
 // The options that several commands share.
+void add_api_option(CLI::App& command, std::string& api);
 void add_device_options(CLI::App& command, DeviceOptions& options);
 void add_plan_options(CLI::App& command, PlanOptions& options);
 void add_output_options(CLI::App& command, OutputOptions& options);

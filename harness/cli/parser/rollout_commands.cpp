@@ -37,13 +37,15 @@ void add_ab(Program& program) {
         return ab_command(program.drivers, program.plan, program.policy, program.output);
     });
     command
-        .add_option("--baseline-icd", program.drivers.baseline_icd,
-                    "The old driver: an .icd file or a library")
-        ->type_name("FILE")
+        .add_option("--baseline-driver,--baseline-icd", program.drivers.baseline,
+                    "The old driver: a library, an .icd file or a folder")
+        ->type_name("PATH")
         ->required();
-    command.add_option("--candidate-icd", program.drivers.candidate_icd, "The new driver")
-        ->type_name("FILE")
+    command.add_option("--candidate-driver,--candidate-icd", program.drivers.candidate, "The new driver")
+        ->type_name("PATH")
         ->required();
+    add_api_option(command, program.drivers.api);
+    command.get_option("--api")->description("Needed only for a folder that holds a driver for each");
     command.add_option("--device", program.drivers.device, "As for run, among the old driver's devices");
     add_plan_options(command, program.plan);
     add_policy_options(command, program.policy);
@@ -68,6 +70,7 @@ void add_nightly(Program& program) {
     add_evidence_options(command, program.output);
     command.get_option("--device")
         ->description("Only the devices that match, as for run. The default is every GPU");
+    command.get_option("--api")->description("Only this API. The default is every one that offers the GPU");
     command.get_option("--profile")->description("quick, nightly (the default) or soak");
     command.get_option("--out")->description("A new or empty folder for a copy of tonight's verdict");
 }
@@ -100,6 +103,7 @@ void add_fleet(Program& program) {
     add_policy_options(*run, program.policy);
     add_evidence_options(*run, program.output);
     run->get_option("--device")->description("As for nightly");
+    run->get_option("--api")->description("As for nightly");
     run->get_option("--profile")->description("As for nightly");
 }
 

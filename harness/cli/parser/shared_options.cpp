@@ -2,13 +2,21 @@
 
 namespace tickproof {
 
+void add_api_option(CLI::App& command, std::string& api) {
+    command.add_option("--api", api, "The default is opencl, unless only CUDA offers the GPU")
+        ->transform(CLI::IsMember({opencl_api, cuda_api}, CLI::ignore_case));
+}
+
 void add_device_options(CLI::App& command, DeviceOptions& options) {
-    command.add_option(
-        "--device", options.device,
-        "Part of a device's name, platform, PCI address or UUID; or gpu, cpu or PLATFORM:DEVICE. "
-        "The default is the first GPU");
-    command.add_option("--icd", options.icd, "Use only this driver: an .icd file or a library")
-        ->type_name("FILE");
+    command.add_option("--device", options.device,
+                       "Part of a device's name, platform, PCI address or UUID; or gpu, cpu, PLATFORM:DEVICE "
+                       "or cuda:DEVICE. "
+                       "The default is the first GPU");
+    add_api_option(command, options.api);
+    command
+        .add_option("--driver,--icd", options.driver,
+                    "Use only this driver: a library, an .icd file or a folder")
+        ->type_name("PATH");
 }
 
 void add_plan_options(CLI::App& command, PlanOptions& options) {

@@ -77,12 +77,12 @@ Words measuring_words(const Words& command, const Manifest& manifest, const Chan
 
 std::string run_line(const Manifest& manifest, const Change& change) {
     return shell_line_without_home(
-        measuring_words({"run", "--icd", manifest.device.library}, manifest, change));
+        measuring_words({"run", "--driver", manifest.device.library}, manifest, change));
 }
 
 std::string ab_line(const Change& change, const ComparedRuns& runs, const Policy& policy) {
     const Manifest& baseline = runs.baseline.front().manifest;
-    Words words = measuring_words({"ab", "--baseline-icd", baseline.device.library, "--candidate-icd",
+    Words words = measuring_words({"ab", "--baseline-driver", baseline.device.library, "--candidate-driver",
                                    runs.candidate.front().manifest.device.library},
                                   baseline, change);
     add_words(words, policy_words(policy));
@@ -101,7 +101,7 @@ const JudgedRun& run_with_fault(const Side& side, const Change& change) {
 
 std::string baseline_run_line(const Change& change, const ComparedRuns& runs, const Policy& policy) {
     const Manifest& manifest = runs.candidate.front().manifest;
-    Words words = measuring_words({"run", "--icd", manifest.device.library}, manifest, change);
+    Words words = measuring_words({"run", "--driver", manifest.device.library}, manifest, change);
     add_words(words, policy_words(policy));
     words.emplace_back("--baseline");
     for (const JudgedRun& run : runs.baseline) {

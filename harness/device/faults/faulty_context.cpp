@@ -82,7 +82,8 @@ public:
             }
         }
         if (slot.timing.duration_ns && !absent) {
-            sample.duration_ns = times.duration_ns();
+            const FaultSpec* order = slot.decision.find(Kind::order);
+            sample.duration_ns = order != nullptr ? -order->by_ns : times.duration_ns();
         }
     }
 
@@ -90,7 +91,8 @@ public:
     void release(std::size_t slot) override { inner_->release(slot); }
 
 private:
-    // Only what the driver gave is handed on, so the rest may stand in as zero.
+    // Only what the driver gave is handed on. A duration is placed on the host's clock, where a wrap can meet
+    // it.
     void read_times(std::size_t index) {
         Slot& slot = slots_[index];
         if (!slot.stamped) {
@@ -99,7 +101,8 @@ private:
         inner_->read_timing(index, slot.timing);
         slot.stamped = read(slot.timing, Channel::event).has_value();
         for (const Stamp stamp : all_stamps) {
-            slot.times[stamp] = slot.timing.stamps ? (*slot.timing.stamps)[stamp].value_or(0) : 0;
+            slot.times[stamp] = slot.timing.stamps ? (*slot.timing.stamps)[stamp].value_or(0)
+                                                   : static_cast<std::uint64_t>(slot.enqueued_ns);
         }
         slot.times.shift_from(Stamp::end, slot.timing.duration_ns.value_or(0));
     }
@@ -133,6 +136,7 @@ public:
         inject(operation, false, [&](const Operation& real) { inner_.run(real); });
     }
 
+    void stage(const Operation& operation, int launches) override { inner_.stage(operation, launches); }
     void hold() override { inner_.hold(); }
     void release() noexcept override { inner_.release(); }
     void flush() override { inner_.flush(); }
@@ -191,8 +195,10 @@ public:
         return program;
     }
 
-    Queue& queue(bool timed, int index) override {
-        return queues_.try_emplace({timed, index}, inner_->queue(timed, index), timed, injector_)
+    Queue& queue(TimingMethod method, int index) override {
+        return queues_
+            .try_emplace({method, index}, inner_->queue(method, index), method != TimingMethod::none,
+                         injector_)
             .first->second;
     }
 
@@ -217,7 +223,7 @@ private:
 
     std::unique_ptr<DeviceContext> inner_;
     Injector injector_;
-    std::map<std::pair<bool, int>, FaultyQueue> queues_;
+    std::map<std::pair<TimingMethod, int>, FaultyQueue> queues_;
 };
 
 }  // namespace

@@ -290,7 +290,11 @@ public:
             build_program(session_.context(), source, options + " -cl-kernel-arg-info"), session_);
     }
 
-    Queue& queue(bool timed, int index) override {
+    Queue& queue(TimingMethod method, int index) override {
+        const bool timed = method == TimingMethod::events;
+        if (!timed && method != TimingMethod::none) {
+            throw Unsupported(fmt::format("OpenCL has no {} timer", name_of(method)));
+        }
         return queues_.try_emplace({timed, index}, session_.context(), session_.queue(timed, index))
             .first->second;
     }
@@ -321,7 +325,7 @@ std::string explain_opencl_error(const std::exception& failure) {
 }  // namespace
 
 Backend opencl_backend() {
-    return {.api = "opencl",
+    return {.api = opencl_api,
             .list_devices = take_inventory,
             .load_driver = [](const Device& device) { find_device(device); },
             .open = [](const Device& device) { return opencl_context(find_device(device)); },

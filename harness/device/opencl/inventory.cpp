@@ -50,14 +50,7 @@ std::string pci_address_of(const cl::Device& device) {
 
 std::string uuid_of(const cl::Device& device) {
     const auto bytes = optional_info<std::array<cl_uchar, CL_UUID_SIZE_KHR>>(device, CL_DEVICE_UUID_KHR);
-    if (!bytes) {
-        return {};
-    }
-    std::string text = fmt::format("{:02x}", fmt::join(*bytes, ""));
-    for (const std::size_t position : {20, 16, 12, 8}) {
-        text.insert(position, "-");
-    }
-    return text;
+    return bytes ? uuid_text(*bytes) : "";
 }
 
 std::string newest_c_of(const cl::Device& device) {

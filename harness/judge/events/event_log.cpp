@@ -7,7 +7,8 @@
 namespace tickproof {
 
 double ObservedEvent::duration_ns() const {
-    return static_cast<double>(elapsed(*stamps[Stamp::start], *stamps[Stamp::end]));
+    return static_cast<double>(stampless ? *bare_duration_ns
+                                         : elapsed(*stamps[Stamp::start], *stamps[Stamp::end]));
 }
 
 Bracketed ObservedEvent::bracketed() const {
@@ -15,23 +16,45 @@ Bracketed ObservedEvent::bracketed() const {
 }
 
 ObservedEvent event_of(const Sample& sample) {
-    return {.stamps = *sample.stamps,
+    return {.stamps = sample.stamps.value_or(Stamps{}),
             .host_ns = {{sample.host_begin_ns, sample.host_end_ns}},
-            .in_order_queue = sample.queue};
+            .in_order_queue = sample.queue,
+            .stampless = !sample.stamps,
+            .bare_duration_ns = sample.duration_ns};
 }
 
 EventStream events_of(std::span<const Sample> samples) {
     EventStream events;
     events.reserve(samples.size());
     for (const Sample& sample : samples) {
-        if (sample.stamps) {
+        if (sample.stamps || sample.duration_ns) {
             events.push_back(event_of(sample));
         }
     }
     return events;
 }
 
-SeenTick seen_tick(const EventStream& events, Stamp stamp) {
+namespace {
+
+// A duration is a whole number of ticks, and so is its difference from another. The differences keep one
+// length of kernel from passing for the tick.
+std::vector<std::int64_t> steps_of_durations(const EventStream& events) {
+    std::vector<std::int64_t> steps;
+    std::int64_t previous = 0;
+    for (const ObservedEvent& event : events) {
+        if (const std::int64_t duration = event.bare_duration_ns.value_or(-1); duration >= 0) {
+            steps.insert(steps.end(), {duration, std::abs(duration - previous)});
+            previous = duration;
+        }
+    }
+    return steps;
+}
+
+std::vector<std::int64_t> steps_of_stamp(const EventStream& events, Stamp stamp) {
+    if (!events.empty() && events.front().stampless) {
+        return stamp == Stamp::start || stamp == Stamp::end ? steps_of_durations(events)
+                                                            : std::vector<std::int64_t>();
+    }
     std::vector<std::int64_t> steps;
     std::uint64_t previous = 0;
     for (const ObservedEvent& event : events) {
@@ -41,6 +64,13 @@ SeenTick seen_tick(const EventStream& events, Stamp stamp) {
         }
         previous = value != 0 ? value : previous;
     }
+    return steps;
+}
+
+}  // namespace
+
+SeenTick seen_tick(const EventStream& events, Stamp stamp) {
+    const std::vector<std::int64_t> steps = steps_of_stamp(events, stamp);
     SeenTick seen{.tick_ns = find_tick(steps)};
     double finer = 0;
     for (const std::int64_t step : steps) {

@@ -43,15 +43,21 @@ struct ObservedEvent {
     double own_clock_ns = 0;  // the kernel's own clock proves at least this long
     double floor_ns = 0;      // the work cannot be done faster than this
 
-    // Both need START and END, and the second needs host_ns.
+    // Where the API gives no stamps but only the time between two events, as CUDA does. Needs host_ns.
+    bool stampless = false;
+    std::optional<std::int64_t> bare_duration_ns;
+
+    double host_wait_ns() const { return static_cast<double>((*host_ns)[1] - (*host_ns)[0]); }
+    // This needs START and END, or the bare duration.
     double duration_ns() const;
+    // This needs START, END and host_ns.
     Bracketed bracketed() const;
 };
 
 // One process's events, in the order they were enqueued. All of them have host_ns, or none does.
 using EventStream = std::vector<ObservedEvent>;
 
-// The first needs a sample with stamps; the second leaves out those without.
+// A sample without stamps gives a stampless event. The second leaves out samples with no time at all.
 ObservedEvent event_of(const Sample& sample);
 EventStream events_of(std::span<const Sample> samples);
 

@@ -113,7 +113,7 @@ private:
             }
             const CommandKind kind = kinds[first];
             const Variant& variant = job.timing.variants.at(samples[first].variant);
-            if (may_take_no_time(kind) || !samples[first].stamps) {
+            if (may_take_no_time(kind) || !(samples[first].stamps || samples[first].duration_ns)) {
                 continue;
             }
             // A job with lists has other settings for each variant, so two of one size can differ in speed.

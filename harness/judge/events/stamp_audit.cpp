@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <numeric>
+#include <utility>
 
 #include "judge/job_kinds.hpp"
 #include "judge/reading.hpp"
@@ -82,15 +83,21 @@ ObservedEvent observe(const StampAudit& audit, const Job& job, const Trial& tria
     event.device_timer = trial.device_timer;
     event.floor_ns = floor_ns;
     if (const auto rate = audit.own_clock_rates.find(trial.process);
-        sample.own_clock && rate != audit.own_clock_rates.end()) {
+        sample.own_clock && rate != audit.own_clock_rates.end() && job.timing.graph_launches == 1) {
         const auto ticks = static_cast<double>(elapsed(sample.own_clock->begin, sample.own_clock->end));
         event.own_clock_ns = std::max(0.0, ticks - own_clock_slack_ticks) / rate->second.high;
     }
     if (const auto unit = audit.best_unit_ns.find(trial.work); unit != audit.best_unit_ns.end()) {
-        event.floor_ns =
-            std::max(floor_ns, static_cast<double>(variant.size) * unit->second / impossible_speed_up);
+        const auto units = static_cast<double>(variant.size * job.timing.graph_launches);
+        event.floor_ns = std::max(floor_ns, units * unit->second / impossible_speed_up);
     }
     return event;
+}
+
+// A sample without stamps may lack its duration too, and then only its job says that it should have one.
+bool is_timed(const Run& run, const Job& job, const Sample& sample) {
+    return sample.stamps ||
+           (!run.manifest.device.capabilities.stamps && job.timing.variants.at(sample.variant).profiling);
 }
 
 struct Origin {
@@ -104,6 +111,10 @@ void tally_violations(const std::vector<Violation>& violations, const Origins& o
     for (const Violation& violation : violations) {
         const Origin& origin = origins[violation.stream][violation.event];
         const Job& job = *origin.job;
+        if (job.timing.method == TimingMethod::activity) {
+            audit.activity_faults[violation.fault].add(violation, "in " + job.name);
+            continue;
+        }
         StampAudit::SuiteEvents& events = audit.suites[job.suite];
         StampAudit::Tally& tally = violation.fault == Fault::missing && origin.kind == CommandKind::marker
                                        ? events.unstamped_markers
@@ -164,7 +175,7 @@ StampAudit audit_stamps(const Run& run) {
             const auto number = static_cast<std::size_t>(trial - run.trials.data());
             const std::vector<CommandKind> kinds = command_kinds(job, *trial);
             for (std::size_t at = 0; at < kinds.size(); ++at) {
-                if (const Sample& sample = trial->samples[at]; sample.stamps) {
+                if (const Sample& sample = trial->samples[at]; is_timed(run, job, sample)) {
                     streams.back().push_back(observe(audit, job, *trial, sample, floors_ns[number][at]));
                     origins.back().push_back({&job, number, kinds[at]});
                     StampAudit::SuiteEvents& events = audit.suites[job.suite];
@@ -175,9 +186,22 @@ StampAudit audit_stamps(const Run& run) {
         }
     }
 
-    StampVerdict verdict = find_stamp_faults(streams, audit.ticks);
-    tally_violations(verdict.violations, origins, audit);
-    audit.rates = std::move(verdict.rates);
+    // CUPTI's times have a clock of their own, and workers of their own. Its faults must not name the
+    // events'.
+    for (const bool activity : {true, false}) {
+        std::vector<EventStream> own_streams;
+        Origins own_origins;
+        for (std::size_t stream = 0; stream < streams.size(); ++stream) {
+            if (!origins[stream].empty() &&
+                (origins[stream].front().job->timing.method == TimingMethod::activity) == activity) {
+                own_streams.push_back(std::exchange(streams[stream], {}));
+                own_origins.push_back(std::exchange(origins[stream], {}));
+            }
+        }
+        StampVerdict verdict = find_stamp_faults(own_streams, audit.ticks);
+        tally_violations(verdict.violations, own_origins, audit);
+        audit.rates = std::move(verdict.rates);
+    }
     return audit;
 }
 

@@ -30,6 +30,7 @@ struct StampAudit {
         Tally unstamped_markers;  // a fault, but one that says nothing of other commands
     };
     std::map<std::string, SuiteEvents> suites;
+    FaultTallies activity_faults;  // of CUPTI's records, which say nothing of the events
 
     struct TrialTick {
         double context_age_ns = 0;

@@ -111,9 +111,9 @@ BrokenRule outside_device_timer(const ObservedEvent& event, const Ticks& ticks) 
 BrokenRule impossible_duration(const ObservedEvent& event, const Ticks& ticks) {
     const double duration_ns = event.duration_ns();
     const double slack_ns = ticks.duration_slack_ns();
-    if (event.host_ns && duration_ns > event.bracketed().host_ns() * (1 + rate_tolerance) + slack_ns) {
+    if (event.host_ns && duration_ns > event.host_wait_ns() * (1 + rate_tolerance) + slack_ns) {
         return fmt::format("it reads {}, but the host waited only {}", show_time(duration_ns),
-                           show_time(event.bracketed().host_ns()));
+                           show_time(event.host_wait_ns()));
     }
     if (duration_ns < event.own_clock_ns * (1 - rate_tolerance) - slack_ns) {
         return fmt::format("it reads {}, but the kernel's own clock shows {}", show_time(duration_ns),
@@ -126,6 +126,8 @@ BrokenRule impossible_duration(const ObservedEvent& event, const Ticks& ticks) {
     return std::nullopt;
 }
 
+constexpr std::size_t repeats_of_a_constant = 8;
+
 // One stream under examination. An event that broke a rule is no witness against the others.
 class StreamCheck {
 public:
@@ -133,6 +135,9 @@ public:
 
     void check_stamps() {
         found_.resize(events_.size());
+        if (stampless()) {
+            return each_sound([this](std::size_t index) { check_bare_duration(index); });
+        }
         each_sound([this](std::size_t index) { check_presence(index); });
         check_repeats();
         each_sound([this](std::size_t index) { check_order(index); });
@@ -148,6 +153,10 @@ public:
                 accuse(index, Fault::impossible, *duration);
             }
         });
+        if (stampless()) {
+            check_batch_totals();
+            name_placeholders();
+        }
     }
 
     template <typename Visit>
@@ -168,6 +177,60 @@ private:
         found_[index] = Violation{.event = index, .fault = fault, .evidence = std::move(evidence)};
     }
 
+    bool stampless() const { return !events_.empty() && events_.front().stampless; }
+
+    void check_bare_duration(std::size_t index) {
+        const ObservedEvent& event = events_[index];
+        if (!event.bare_duration_ns) {
+            accuse(index, Fault::missing, "the driver gave no time between its events");
+        } else if (const double back_ns = -event.duration_ns(); back_ns > ticks_.duration_slack_ns()) {
+            // Only the loss shows, and it is that of a counter which began at some origin.
+            const auto origin = std::uint64_t{1} << 62U;
+            const bool wrap = looks_like_wrap(origin - static_cast<std::uint64_t>(*event.bare_duration_ns),
+                                              origin, event.host_wait_ns(), ticks_);
+            accuse(index, wrap ? Fault::wrap : Fault::order,
+                   fmt::format("it reads minus {}", show_time(back_ns)));
+        }
+    }
+
+    // The pairs of one stream follow each other, so together they fit within the host's wait for them all.
+    void check_batch_totals() {
+        struct Total {
+            std::array<std::int64_t, 2> host_ns{};
+            double least_ns = 0;
+        };
+        std::map<int, Total> totals;
+        each_sound([&](std::size_t index) {
+            const ObservedEvent& event = events_[index];
+            Total& total = totals[event.in_order_queue.value_or(0)];
+            if (total.host_ns[1] != (*event.host_ns)[1]) {
+                total = {*event.host_ns};
+            }
+            total.least_ns += event.duration_ns() - ticks_.duration_slack_ns();
+            const auto waited_ns = static_cast<double>(total.host_ns[1] - total.host_ns[0]);
+            if (total.least_ns > waited_ns * (1 + rate_tolerance)) {
+                accuse(index, Fault::impossible,
+                       fmt::format("with the earlier commands of its batch it reads over {}, but the host "
+                                   "waited only {}",
+                                   show_time(total.least_ns), show_time(waited_ns)));
+            }
+        });
+    }
+
+    // An impossible time that is zero, or the same as every other, is no reading at all.
+    void name_placeholders() {
+        const bool constant = events_.size() > repeats_of_a_constant &&
+                              std::ranges::adjacent_find(events_, std::not_equal_to(),
+                                                         &ObservedEvent::bare_duration_ns) == events_.end();
+        for (std::size_t index = 0; index < events_.size(); ++index) {
+            if (found_[index] && found_[index]->fault == Fault::impossible &&
+                (constant || events_[index].bare_duration_ns == 0)) {
+                found_[index]->fault = Fault::missing;
+                found_[index]->evidence += constant ? ", and every other event reads the same" : "";
+            }
+        }
+    }
+
     void check_presence(std::size_t index) {
         if (const BrokenRule absent = absent_stamp(events_[index], index == 0)) {
             accuse(index, Fault::missing, *absent);
@@ -182,7 +245,6 @@ private:
     // Stamps that come back after the clock must have moved: once from a reused event, or as a constant.
     // Without the host's clock, nothing says that it must have, unless no event of the stream differs.
     void check_repeats() {
-        constexpr std::size_t repeats_of_a_constant = 8;
         std::map<std::array<std::uint64_t, 2>, std::vector<std::size_t>> holders;
         each_sound([&](std::size_t index) {
             const ObservedEvent& event = events_[index];
@@ -374,6 +436,8 @@ std::string_view describe_fault(Fault fault) {
             return "a crash";
         case Fault::hang:
             return "a hang";
+        case Fault::memory:
+            return "uncorrected memory errors";
     }
     return {};
 }

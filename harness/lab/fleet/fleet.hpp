@@ -25,7 +25,9 @@ struct FleetMember {
     }
     bool measured() const { return silence.empty() && state.latest && state.latest->has_run(); }
     std::string name() const { return state.key.device.empty() ? state.key.host : state.key.name(); }
-    std::string model() const { return state.device.name.empty() ? "Unknown device" : state.device.name; }
+    std::string model() const {
+        return state.device.name.empty() ? "Unknown device" : label_of(state.device);
+    }
 };
 
 struct FleetJudgement {

@@ -178,7 +178,7 @@ void answer_from_latest(Judgement& page, std::span<const Night> nights) {
     for (const Night& night : nights) {
         const Manifest& manifest = night.summary.manifest;
         if (!manifest.device.name.empty()) {
-            page.title = "History of " + manifest.device.name;
+            page.title = "History of " + label_of(manifest.device);
         }
         if (night.has_run()) {
             page.notices = {device_notice(manifest.device)};

@@ -147,7 +147,7 @@ DeviceNight run_device(const NightContext& context, const LabDevice& lab_device,
     if (!measure) {
         return record_stopped(context, lab_device);
     }
-    context.log(fmt::format("Measuring {} as {}. {}", lab_device.device.name, lab_device.key.name(),
+    context.log(fmt::format("Measuring {} as {}. {}", label_of(lab_device.device), lab_device.key.name(),
                             device_notice(lab_device.device)));
     return NightOfDevice(context, lab_device, std::move(baseline.runs), std::move(reservations))
         .run(measure, state, baseline.damage);
@@ -228,8 +228,8 @@ void store_night(const NightContext& context, NightWriter& writer, const Compare
     write_evidence(verdict, runs, redaction, writer.verdict_folder());
     Judgement page = verdict;
     // A lab's machines are alike, and so would their pages be.
-    page.title = fmt::format("{} on {}, night {}", night.lab_device.device.name, night.lab_device.key.host,
-                             night.nights.front());
+    page.title = fmt::format("{} on {}, night {}", label_of(night.lab_device.device),
+                             night.lab_device.key.host, night.nights.front());
     add_night_finding(page, links_finding(context.store, night.lab_device.key, night.nights));
     write_page(context, std::move(page), redaction, writer.verdict_folder());
 }

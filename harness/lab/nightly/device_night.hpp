@@ -24,6 +24,13 @@ struct NightContext {
 
     // Called once the night has begun, and after each stored failure, since the night may never end.
     std::function<void()> show_progress = [] {};
+
+    // What the store holds of the machine, under tonight's APIs.
+    std::vector<DeviceState> known_devices(const std::string& host) const {
+        std::vector<DeviceState> states = store.states(host);
+        std::erase_if(states, [&](const DeviceState& state) { return !machine.runs_api_of(state.device); });
+        return states;
+    }
 };
 
 struct DeviceNight {

@@ -15,8 +15,9 @@ bool is_gpu(const LabDevice& lab_device) {
 }
 
 // One driver lists a card once, though its slices may share an address. Two drivers may each make up a UUID.
+// Under another API, a card counts as another.
 bool one_card(const Device& one, const Device& other) {
-    return one.platform_index != other.platform_index &&
+    return one.api == other.api && one.platform_index != other.platform_index &&
            (same_hardware(one, other) || (!one.pci_address.empty() && one.pci_address == other.pci_address));
 }
 

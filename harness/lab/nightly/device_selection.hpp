@@ -20,8 +20,8 @@ struct DeviceSelection {
 // `wanted` is the text of --device.
 bool is_wanted(const Device& device, const std::string& wanted);
 
-// Every GPU that matches `wanted`, or else the first other device, unless a GPU is absent. `known` is what
-// the store holds of this machine.
+// Every GPU that matches `wanted`, under each API, or else the first other device, unless a GPU is absent.
+// `known` is what the store holds of this machine.
 DeviceSelection select_devices(const std::vector<LabDevice>& offered, const std::vector<DeviceState>& known,
                                const std::string& wanted);
 

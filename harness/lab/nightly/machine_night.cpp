@@ -21,15 +21,16 @@ Judgement refused_verdict(const std::string& title, const Error& error) {
 }
 
 Judgement absent_verdict(const LabDevice& lab_device, const DeviceSurvey& offer) {
-    const std::string cause = offer.failure ? offer.failure->what() : "no driver lists it";
+    const std::optional<Error>& failure = is_cuda(lab_device.device) ? offer.cuda_failure : offer.failure;
+    const std::string cause = failure ? failure->what() : "no driver lists it";
     Judgement verdict = unmeasured_verdict(
         title_of(lab_device.device), Result::fail,
-        fmt::format("{} has a baseline, but is absent: {}.", lab_device.device.name,
+        fmt::format("{} has a baseline, but is absent: {}.", label_of(lab_device.device),
                     cause.substr(0, cause.find('\n'))),
         "`tickproof doctor` shows what the drivers offer. If it was removed on purpose, retire it with "
         "`tickproof approve --retire`.");
-    if (offer.failure) {
-        verdict.notices.push_back(offer.failure->in_full());
+    if (failure) {
+        verdict.notices.push_back(failure->in_full());
     }
     return verdict;
 }
@@ -61,11 +62,11 @@ std::vector<Error> run_present(const NightContext& context, const std::vector<La
                                const DeviceSurvey& offer, std::vector<DeviceNight>& nights) {
     std::vector<Error> errors;
     // All are held throughout, or a second night would measure one card while this one measures the next.
-    std::vector<DeviceLock> locks;
+    std::map<DeviceKey, DeviceLock> locks;
     std::vector<LabDevice> held;
     for (const LabDevice& lab_device : lab_devices) {
         try {
-            locks.emplace_back(lab_device.key);
+            locks.try_emplace(lab_device.key.hardware(), lab_device.key);
             held.push_back(lab_device);
         } catch (const Error& error) {
             nights.push_back(
@@ -97,14 +98,14 @@ void run_devices(const NightContext& context, const std::string& host, const std
     std::ranges::transform(offer.devices, std::back_inserter(offered), [&](const Device& device) {
         return LabDevice{context.store.key_for(host, device), device};
     });
-    const DeviceSelection selection = select_devices(offered, context.store.states(host), wanted);
+    const DeviceSelection selection = select_devices(offered, context.known_devices(host), wanted);
     for (const LabDevice& lab_device : selection.absent) {
         night.devices.push_back(
             record_unmeasured(context, lab_device, NightKind::absent, absent_verdict(lab_device, offer)));
     }
     const std::vector<Error> errors = run_present(context, selection.present, offer, night.devices);
     if (night.devices.empty()) {
-        throw offer.failure.value_or(Error("find a device", "none matches"));
+        throw offer.failure.value_or(offer.cuda_failure.value_or(Error("find a device", "none matches")));
     }
     if (errors.size() == night.devices.size()) {
         night.refusal = errors.front();
@@ -116,7 +117,7 @@ using StartMarks = std::map<DeviceKey, std::filesystem::path>;
 // Before any driver is loaded, since a bad one can hang the machine right then.
 StartMarks mark_start(const NightContext& context, const std::string& host, const std::string& wanted) {
     StartMarks marks;
-    for (const DeviceState& state : context.store.states(host)) {
+    for (const DeviceState& state : context.known_devices(host)) {
         if (state.retired || !is_wanted(state.device, wanted)) {
             continue;
         }
@@ -159,7 +160,7 @@ MachineNight run_machine(const NightContext& context, const std::string& host, c
         return refused_night(host, error);
     } catch (const Interrupted&) {
         // Else their last nights would stand for tonight.
-        for (const LabDevice& lab_device : select_devices({}, context.store.states(host), wanted).absent) {
+        for (const LabDevice& lab_device : select_devices({}, context.known_devices(host), wanted).absent) {
             night.devices.push_back(record_stopped(context, lab_device));
         }
         if (night.devices.empty()) {

@@ -17,25 +17,41 @@ namespace tickproof::nightly {
 LocalMachine::LocalMachine(DeviceOptions device, PlanOptions plan)
     : device_(std::move(device)), plan_(std::move(plan)) {
     check_plan(plan_);
+    if (!device_.driver.empty() && device_.api.empty()) {
+        device_.api = api_of_driver(device_.driver);
+    }
+    opencl_ = device_.api != cuda_api;
+    cuda_ = device_.api == cuda_api || (device_.api.empty() && plan_under(cuda_api, plan_));
     catch_interrupts();
 }
 
-DeviceSurvey LocalMachine::survey() {
-    DeviceSurvey offer;
+std::optional<Error> LocalMachine::survey_api(const std::string& api, std::vector<Device>& devices) const {
     bool layer_ignored = false;
     try {
-        const Drivers drivers(device_.icd);
+        const Drivers drivers(device_.driver, {}, api);
         const Inventory inventory = tickproof::survey(drivers);
-        offer.devices = offered_devices(inventory, drivers);
-        layer_ignored = !offer.devices.empty() && !inventory.ignored_layers.empty();
+        const std::vector<Device> offered = offered_devices(inventory, drivers);
+        devices.insert(devices.end(), offered.begin(), offered.end());
+        layer_ignored = !offered.empty() && !inventory.ignored_layers.empty();
         choose_device(inventory, drivers, device_.device);
     } catch (const Error& error) {
         if (layer_ignored) {
             throw;
         }
-        offer.failure = error;
+        return error;
     }
-    if (device_.device.empty() && device_.icd.empty()) {
+    return std::nullopt;
+}
+
+DeviceSurvey LocalMachine::survey() {
+    DeviceSurvey offer;
+    if (opencl_) {
+        offer.failure = survey_api(device_.api, offer.devices);
+    }
+    if (cuda_) {
+        offer.cuda_failure = survey_api(cuda_api, offer.devices);
+    }
+    if (device_.device.empty() && device_.driver.empty() && opencl_) {
         offer.unserved = find_unused_gpus(offer.devices);
     }
     return offer;
@@ -43,11 +59,10 @@ DeviceSurvey LocalMachine::survey() {
 
 MachineUnderTest::Measure LocalMachine::prepare(const Device& device, const Side& baseline,
                                                 const std::vector<std::string>& suites, std::size_t rerun) {
-    const DeviceOptions place{.device = fmt::format("{}:{}", device.platform_index, device.device_index),
-                              .icd = device_.icd};
+    const DeviceOptions place{place_of(device), device_.driver, device.api};
     const auto model =
         std::make_shared<const Run>(baseline.empty() ? Run{} : load_run(model_run(baseline).source));
-    PlanOptions plan = plan_;
+    PlanOptions plan = plan_under(device.api, plan_).value_or(plan_);
     if (!baseline.empty() && !plan.seed) {
         plan.seed = model->manifest.plan.seed;
     }

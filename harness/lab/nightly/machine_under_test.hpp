@@ -16,8 +16,9 @@ namespace tickproof::nightly {
 // What the drivers offer tonight.
 struct DeviceSurvey {
     std::vector<Device> devices;
-    std::optional<Error> failure;     // why there is no device, or none that was asked for
-    std::vector<UnusedGpu> unserved;  // left empty when the user chose the device or the driver
+    std::optional<Error> failure;       // why there is no device, or none that was asked for
+    std::optional<Error> cuda_failure;  // the same under CUDA
+    std::vector<UnusedGpu> unserved;    // left empty when the user chose the device or the driver
 };
 
 // All that a night needs of the machine that it runs on.
@@ -38,10 +39,13 @@ public:
     // A stored night, by today's rules. Throws Error.
     virtual JudgedRun judge_again(const JudgedRun& summary) const = 0;
 
+    // False where tonight's settings leave that API out, so that the device is not missed.
+    virtual bool runs_api_of(const Device& /*device*/) const { return true; }
+
     virtual bool stopping() const = 0;
 };
 
-// This machine, through its OpenCL drivers.
+// This machine, through its drivers.
 class LocalMachine : public MachineUnderTest {
 public:
     // Throws Error for a plan that no device could run. From here on an interrupt is caught.
@@ -51,11 +55,16 @@ public:
     Measure prepare(const Device& device, const Side& baseline, const std::vector<std::string>& suites,
                     std::size_t rerun) override;
     JudgedRun judge_again(const JudgedRun& summary) const override;
+    bool runs_api_of(const Device& device) const override { return is_cuda(device) ? cuda_ : opencl_; }
     bool stopping() const override;
 
 private:
+    std::optional<Error> survey_api(const std::string& api, std::vector<Device>& devices) const;
+
     DeviceOptions device_;
     PlanOptions plan_;
+    bool opencl_ = true;
+    bool cuda_ = true;
 };
 
 }  // namespace tickproof::nightly

@@ -71,7 +71,7 @@ void write_exports(const MachineNight& night, const std::string& host, const Con
 void write_progress(const NightContext& context, const std::string& host, const Config& config, bool draw) {
     MachineNight so_far{.verdict =
                             unmeasured_verdict(host, Result::inconclusive, fleet::unfinished_night, "")};
-    for (const DeviceState& state : context.store.states(host)) {
+    for (const DeviceState& state : context.known_devices(host)) {
         const bool failed = state.latest && state.latest->verdict.result == Result::fail;
         if (!state.retired && is_wanted(state.device, config.device.device) && (failed || state.unfinished)) {
             so_far.devices.push_back({.lab_device = {state.key, state.device},

@@ -8,6 +8,7 @@
 #include "compare/headline.hpp"
 #include "compare/policy.hpp"
 #include "model/device.hpp"
+#include "model/units.hpp"
 
 namespace tickproof::nightly {
 namespace {

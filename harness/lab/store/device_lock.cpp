@@ -17,7 +17,8 @@ DeviceLock::DeviceLock(const DeviceKey& key, std::chrono::milliseconds patience)
     : name_holder_(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
     constexpr std::chrono::milliseconds retry_pause(100);
 
-    const std::string name = fmt::format("tickproof-{:016x}", std::hash<std::string>()(key.name()));
+    const std::string name =
+        fmt::format("tickproof-{:016x}", std::hash<std::string>()(key.hardware().name()));
     sockaddr_un address{.sun_family = AF_UNIX};
     name.copy(&address.sun_path[1], name.size());
     const auto length = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + name.size());

@@ -286,11 +286,15 @@ std::string new_device_name(const Device& device) {
 // A driver that stops reporting the UUID leaves it in the folder's name.
 std::string known_uuid(const DeviceState& state) {
     constexpr std::string_view prefix = "uuid-";
-    return state.key.device.starts_with(prefix) ? state.key.device.substr(prefix.size()) : state.device.uuid;
+    const std::string name = state.key.hardware().device;
+    return name.starts_with(prefix) ? name.substr(prefix.size()) : state.device.uuid;
 }
 
-// Like cards share a name, so that makes no match.
+// Like cards share a name, so that makes no match. A card has a history of its own under each API.
 Identifier likeness(const DeviceState& state, const Device& device) {
+    if (state.key.device.starts_with(DeviceKey::cuda_prefix) != is_cuda(device)) {
+        return Identifier::none;
+    }
     return shared_identity({.pci_address = state.device.pci_address, .uuid = known_uuid(state)}, device).by;
 }
 
@@ -308,7 +312,7 @@ DeviceKey LabStore::key_for(const std::string& host, const Device& device) const
             return best->key;
         }
     }
-    return {host, new_device_name(device)};
+    return {host, std::string(is_cuda(device) ? DeviceKey::cuda_prefix : "") + new_device_name(device)};
 }
 
 std::string this_host() {

@@ -5,6 +5,7 @@
 #include "model/device.hpp"
 #include "runs/judge/count_findings.hpp"
 #include "runs/judge/load_findings.hpp"
+#include "runs/judge/memory_findings.hpp"
 #include "runs/judge/metrics.hpp"
 #include "runs/judge/run_facts.hpp"
 #include "runs/judge/telemetry_findings.hpp"
@@ -45,7 +46,7 @@ Findings incidental(Findings findings) {
 
 // So that a waiver for a fault that this machine does not have is not taken for a typing mistake.
 std::vector<std::string> possible_ids(const Manifest& manifest) {
-    std::vector<std::string> ids{"telemetry/*"};
+    std::vector<std::string> ids{"telemetry/*", "memory/*"};
     for (const Suite* suite : all_suites()) {
         if (std::ranges::count(manifest.plan.suites, suite->name) == 0) {
             ids.push_back(suite->name + "/*");
@@ -111,7 +112,8 @@ Judgement judge_run(const Run& run) {
             doubts.push_back({DoubtKind::measured_nothing, "the suite " + name, "", name});
         }
         measured = measured || measured_something(findings);
-        std::ranges::move(declared_metrics(suite, findings), std::back_inserter(judgement.metrics));
+        std::ranges::move(declared_metrics(suite, findings, manifest.device.api),
+                          std::back_inserter(judgement.metrics));
         judge_cases(run, suite, readings, judgement);
         append(findings, incidental(judge_trial_health(run, name, audit)));
         if (!suite.judges_counts) {
@@ -122,6 +124,8 @@ Judgement judge_run(const Run& run) {
     }
     add_section(judgement, "telemetry", "What state was the GPU in while it was timed?",
                 judge_telemetry(run));
+    add_section(judgement, "memory", "Did the GPU's memory stay sound?",
+                incidental(judge_memory(manifest, doubts)));
     add_section(judgement, "counts", "What else did the trials count?",
                 incidental(judge_default_counts(run, plainly_counted)));
     if (const std::vector<std::string> events = unmeasured_events(run); !events.empty()) {

@@ -94,12 +94,13 @@ void add_metrics(const std::string& id, const PartOfRun& timed, Metrics& metrics
     add("mean", Aspect::mean, mean_of_visits);
 }
 
-// What a counter or a placement lacks is the machine's to give, and any other refusal is the driver's.
+// What a counter, a placement or CUPTI lacks is the machine's to give, and any other refusal is the driver's.
 CaseStatus status_of(const Trial& trial, const Job& job, const Suite& suite) {
     if (trial.status == Status::ok) {
         return CaseStatus::measured;
     }
-    const bool needs_the_machine = suite.judges_counts || job.placement.cpu;
+    const bool needs_the_machine =
+        suite.judges_counts || job.placement.cpu || job.timing.method == TimingMethod::activity;
     return trial.status == Status::unsupported && !needs_the_machine ? CaseStatus::not_offered
                                                                      : CaseStatus::not_measured;
 }
@@ -180,10 +181,10 @@ Metric metric_from(const std::string& suite, const FindingKind& kind, const Find
 
 }  // namespace
 
-Metrics declared_metrics(const Suite& suite, const Findings& findings) {
+Metrics declared_metrics(const Suite& suite, const Findings& findings, const std::string& api) {
     Metrics metrics;
     for (const FindingKind& kind : suite.findings) {
-        if (!kind.compared) {
+        if (!kind.compared || (!kind.api.empty() && kind.api != api)) {
             continue;
         }
         const std::size_t before = metrics.size();

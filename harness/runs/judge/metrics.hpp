@@ -18,6 +18,6 @@ void judge_cases(const Run& run, const Suite& suite, const Readings& readings, J
 
 // The suite's metrics, from its findings. One that was not measured stays in the list, without values, so
 // that a comparison sees it go missing.
-Metrics declared_metrics(const Suite& suite, const Findings& findings);
+Metrics declared_metrics(const Suite& suite, const Findings& findings, const std::string& api = opencl_api);
 
 }  // namespace tickproof

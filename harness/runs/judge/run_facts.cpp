@@ -5,6 +5,7 @@
 #include <set>
 
 #include "model/units.hpp"
+#include "suite/suite.hpp"
 
 namespace tickproof {
 
@@ -39,6 +40,7 @@ std::vector<std::pair<std::string, Facts>> run_facts(const Run& run) {
         {"tickproof", manifest.version}};
     Facts about_device{{"Name", device.name},
                        {"Kind", std::string(name_of(device.kind))},
+                       {"API", api_title(device.api)},
                        {"Vendor", device.vendor},
                        {"Platform", device.platform},
                        {"Version", device.version},
@@ -54,10 +56,20 @@ std::vector<std::pair<std::string, Facts>> run_facts(const Run& run) {
     for (const Library& library : manifest.libraries) {
         libraries.emplace_back(library.path, library.sha256.substr(0, 16));
     }
-    return {{"Run", about_run},
-            {"Device", about_device},
-            {"Machine", Facts(manifest.machine.begin(), manifest.machine.end())},
-            {"Libraries that the driver mapped, with the start of their SHA-256", libraries}};
+    std::vector<std::pair<std::string, Facts>> facts{
+        {"Run", about_run},
+        {"Device", about_device},
+        {"Machine", Facts(manifest.machine.begin(), manifest.machine.end())},
+        {"Libraries that the driver mapped, with the start of their SHA-256", libraries}};
+    if (is_cuda(device)) {
+        Facts& left_out = facts.emplace_back("What does not apply under CUDA", Facts{}).second;
+        for (const Suite* suite : all_suites()) {
+            if (!suite->not_under_cuda.empty()) {
+                left_out.emplace_back(suite->name, as_sentence(suite->not_under_cuda));
+            }
+        }
+    }
+    return facts;
 }
 
 }  // namespace tickproof

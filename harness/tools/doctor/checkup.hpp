@@ -7,7 +7,8 @@ namespace tickproof {
 
 // One line of what `doctor` found.
 struct Observation {
-    std::string topic;  // "devices", "drivers", "loader", "clocks", "counters", "machine" or "reports"
+    std::string
+        topic;  // "devices", "drivers", "loader", "cuda", "clocks", "counters", "machine" or "reports"
     std::string text;
     std::string remedy;  // every gap has one, and nothing else does
 

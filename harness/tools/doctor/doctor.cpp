@@ -7,6 +7,7 @@
 #include "model/error.hpp"
 #include "runner/survey.hpp"
 #include "runs/report.hpp"
+#include "tools/doctor/cuda.hpp"
 #include "tools/doctor/drivers.hpp"
 #include "tools/doctor/machine.hpp"
 
@@ -23,24 +24,37 @@ std::string driver_selection(const Drivers& drivers) {
                                                                       : drivers.requested_library();
 }
 
-Diagnosis diagnose_opencl(const std::string& wanted_device, const std::string& icd) {
+Checkup check_opencl(const DeviceOptions& options) {
+    try {
+        const Drivers drivers(options.driver, {}, options.api);
+        const Inventory inventory = survey(drivers);
+        Checkup checkup = check_devices(inventory);
+        std::ranges::move(check_drivers(inventory, driver_selection(drivers)), std::back_inserter(checkup));
+        return checkup;
+    } catch (const Error& error) {
+        return {{"drivers", error.what(), error.remedy().empty() ? "Correct --driver." : error.remedy()}};
+    }
+}
+
+Diagnosis diagnose_drivers(DeviceOptions options) {
     Diagnosis diagnosis;
     try {
-        const Drivers drivers(icd);
-        const Inventory inventory = survey(drivers);
-        add_observations(diagnosis, check_devices(inventory));
-        add_observations(diagnosis, check_drivers(inventory, driver_selection(drivers)));
-        const Device device = choose_device(inventory, drivers, wanted_device);
+        const Offer offer = survey_offer(options);
+        const Device device = choose_device(offer.inventory, *offer.drivers, options.device);
         diagnosis.usable = true;
-        diagnosis.summary = fmt::format("`tickproof run` would measure {}{}.", device.name,
+        diagnosis.summary = fmt::format("`tickproof run` would measure {}{}.", label_of(device),
                                         device.kind == DeviceKind::cpu ? ", which is a CPU, not a GPU" : "");
     } catch (const Error& error) {
         diagnosis.summary = fmt::format("`tickproof run` would stop here: {}.", error.what());
-        // With an inventory, its checkup has the remedies.
-        if (diagnosis.checkup.empty()) {
-            diagnosis.checkup.push_back(
-                {"drivers", error.what(), error.remedy().empty() ? "Correct --icd." : error.remedy()});
-        }
+    }
+    if (options.api.empty() && !options.driver.empty()) {
+        options.api = api_of_driver(options.driver);
+    }
+    if (options.api != cuda_api) {
+        add_observations(diagnosis, check_opencl(options));
+    }
+    if (options.api != opencl_api) {
+        add_observations(diagnosis, check_cuda(options.driver, options.api == cuda_api));
     }
     return diagnosis;
 }
@@ -55,8 +69,8 @@ Observation check_reports() {
 
 }  // namespace
 
-Diagnosis diagnose(const std::string& wanted_device, const std::string& icd) {
-    Diagnosis diagnosis = diagnose_opencl(wanted_device, icd);
+Diagnosis diagnose(const DeviceOptions& options) {
+    Diagnosis diagnosis = diagnose_drivers(options);
     add_observations(diagnosis, check_host_clocks());
     add_observations(diagnosis, check_counters());
     add_observations(diagnosis, check_machine());

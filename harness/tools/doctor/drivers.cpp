@@ -142,7 +142,7 @@ Checkup check_drivers(const Inventory& inventory, const std::string& selection,
     }
     if (files.empty() && !selection.empty()) {
         checkup.push_back({"drivers", fmt::format("The selection {} holds no driver.", selection),
-                           "Correct the path in --icd or OCL_ICD_VENDORS."});
+                           "Correct the path in --driver or OCL_ICD_VENDORS."});
     } else if (files.empty() && inventory.devices.empty()) {
         checkup.push_back({"drivers", fmt::format("No driver is registered in {}.", system_icd_folder),
                            advise_installing_a_driver()});

@@ -38,21 +38,21 @@ using Evidence = std::variant<Fault, Limit, Regression>;
 struct InjectedFault {
     std::string name;  // of its row; `--only` takes that, or the part before a slash
     std::string what;  // a noun phrase
-    std::string spec;  // TICKPROOF_FAULT
+    std::string spec;  // as TICKPROOF_FAULT and TICKPROOF_INJECT take it
     const InjectionSite* site = nullptr;
     Evidence evidence;
     std::optional<double> deadline_s;  // in place of the profile's
 };
 
-// A known kind of failure that does not pass through OpenCL calls.
+// A known kind of failure that does not pass through the driver's calls.
 struct NotInjectable {
     std::string name;
     std::string reason;
 };
 
 // The plants whose kind or whole name is in `only`, or all if it is empty. Throws Error for an unknown name.
-std::vector<InjectedFault> choose_injections(const std::vector<std::string>& only);
+std::vector<InjectedFault> choose_injections(const std::vector<std::string>& only, const Device& device = {});
 
-std::span<const NotInjectable> kinds_not_injectable();
+std::vector<NotInjectable> kinds_not_injectable(const Device& device = {});
 
 }  // namespace tickproof::selftest

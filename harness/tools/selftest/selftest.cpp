@@ -20,7 +20,10 @@
 namespace tickproof::selftest {
 namespace {
 
-constexpr const char* fault_variable = "TICKPROOF_FAULT";
+// Under OpenCL a layer plants the faults, beneath the API. CUDA has no layers, so there the back end does.
+const char* fault_variable(const std::string& api) {
+    return api == cuda_api ? "TICKPROOF_INJECT" : "TICKPROOF_FAULT";
+}
 
 void keep_cases_of(const RunRequest& request, std::vector<Job>& jobs) {
     std::erase_if(jobs, [&](const Job& job) {
@@ -40,10 +43,10 @@ JudgedRun run_request(const PreparedRun& prepared, const RunRequest& request, st
     manifest.plan.suites = {request.site->suite};
     manifest.plan.seed = seed;
     manifest.plan.deadline_s = request.deadline_s.value_or(manifest.plan.deadline_s);
-    manifest.notices.push_back(
-        fmt::format("A self-test ran part of this suite with {}='{}'.", fault_variable, request.spec));
+    manifest.notices.push_back(fmt::format("A self-test ran part of this suite with {}='{}'.",
+                                           fault_variable(manifest.device.api), request.spec));
     Environment environment = prepared.environment();
-    environment[fault_variable] = request.spec;
+    environment[fault_variable(manifest.device.api)] = request.spec;
 
     const std::filesystem::path folder = claim_folder(parent / request.folder);
     const Run run = measure(manifest, environment, folder, Display::nothing,
@@ -59,12 +62,15 @@ JudgedRun run_request(const PreparedRun& prepared, const RunRequest& request, st
 }  // namespace
 
 PreparedRun prepare(const DeviceOptions& device) {
+    if (survey_offer(device).drivers->api() == cuda_api) {
+        return prepare_run(device, {}, {{fault_variable(cuda_api), ""}});
+    }
     // The first in the list lies next to the driver, which is where a driver's fault belongs.
     std::string layers = find_fault_layer();
     if (const char* own = std::getenv("OPENCL_LAYERS"); own != nullptr && *own != '\0') {
         layers += fmt::format(":{}", own);
     }
-    return prepare_run(device, {}, {{"OPENCL_LAYERS", layers}, {fault_variable, ""}});
+    return prepare_run(device, {}, {{"OPENCL_LAYERS", layers}, {fault_variable(opencl_api), ""}});
 }
 
 Judgement run(const PreparedRun& prepared, std::span<const InjectedFault> injections,
@@ -228,13 +234,13 @@ Judgement judge_attempts(std::span<const Attempt> attempts, const Controls& cont
     }
     for (const auto& [name, reason] : not_injectable) {
         judgement.findings.push_back(
-            not_measured("selftest/" + name, fmt::format("No layer can plant this: {}.", reason)));
-        rows.push_back({name, "no layer can plant it", "not measured", ""});
+            not_measured("selftest/" + name, fmt::format("This cannot be planted: {}.", reason)));
+        rows.push_back({name, "it cannot be planted", "not measured", ""});
     }
     judgement.findings.front().figures = {
         {.name = "selftest-plants",
          .title = judgement.headline,
-         .caption = "Each row is a run over the fault layer. A plant is caught when the right finding, its "
+         .caption = "Each row is a run with one fault planted. A plant is caught when the right finding, its "
                     "witness, appears in that run and not in the control.",
          .body = judgement.digest,
          .lead = true}};

@@ -100,7 +100,7 @@ PreparedRun prepare_calibration(const TracedDevice& device) {
     std::string cause = "the device that the program used is not on offer to tickproof itself";
     for (const std::string& wanted : {device.place, device.name}) {
         try {
-            PreparedRun prepared = prepare_run({.device = wanted}, {.suites = {"timers"}});
+            PreparedRun prepared = prepare_run({.device = wanted, .api = opencl_api}, {.suites = {"timers"}});
             const Device& found = prepared.manifest.device;
             // Drivers pad their names.
             if (device.name.find(found.name) != std::string::npos &&

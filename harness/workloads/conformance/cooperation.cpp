@@ -4,7 +4,6 @@
 #include <numeric>
 #include <span>
 
-#include "device/opencl/backend.hpp"
 #include "workloads/conformance/evidence.hpp"
 #include "workloads/pattern.hpp"
 #include "workloads/workload.hpp"
@@ -56,9 +55,9 @@ struct Contest {
 };
 
 // Half of the local memory leaves room for the cells and for what the driver keeps there.
-std::size_t store_words_of(const cl::Device& device) {
-    constexpr cl_ulong most_store_bytes = 16384;
-    return std::min(device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>() / 2, most_store_bytes) / sizeof(Word);
+std::size_t store_words_of(const DeviceContext& driver) {
+    constexpr std::size_t most_store_bytes = 16384;
+    return std::min(driver.limits().local_memory_bytes / 2, most_store_bytes) / sizeof(Word);
 }
 
 // Numbers: `groups`.
@@ -67,10 +66,9 @@ public:
     explicit Cooperation(TrialContext& context)
         : context_(context),
           seed_(static_cast<Word>(context.seed())),
-          kernel_(opencl_session(context.driver()).kernel("cooperation", "cooperate")),
-          store_words_(store_words_of(opencl_session(context.driver()).device())),
-          members_(std::min(group_size(context.driver(), *wrap(kernel_, opencl_session(context.driver()))),
-                            store_words_)),
+          kernel_(context.driver().kernel("cooperation", "cooperate", "")),
+          store_words_(store_words_of(context.driver())),
+          members_(std::min(group_size(context.driver(), *kernel_), store_words_)),
           groups_(std::max<std::int64_t>(context.parameters<workload::Cooperation>().groups, 1)),
           items_(members_ * groups_) {}
 
@@ -89,8 +87,7 @@ public:
 
 private:
     void launch() {
-        Session& session = opencl_session(context_.driver());
-        const cl::CommandQueue& queue = session.queue();
+        Queue& queue = context_.driver().untimed_queue();
         for (std::size_t at = 0; at < cell_count * (groups_ + 1); ++at) {
             cells_.push_back(at % cell_count < folds.size() ? folds.at(at % cell_count).initial : 0);
         }
@@ -99,22 +96,23 @@ private:
         Words relay(items_, poison_word);
 
         const std::array arrays{&cells_, &returned_, &sums_, &relay};
-        std::vector<cl::Buffer> buffers;
-        cl_uint argument = 0;
+        std::vector<std::unique_ptr<Buffer>> buffers;
+        unsigned argument = 0;
         for (Words* words : arrays) {
-            buffers.emplace_back(session.context(), CL_MEM_COPY_HOST_PTR, words->size() * sizeof(Word),
-                                 words->data());
-            kernel_.setArg(argument++, buffers.back());
+            const Region whole{0, words->size() * sizeof(Word)};
+            queue.run(op::Write{buffers.emplace_back(context_.driver().allocate(whole.bytes)).get(), whole,
+                                words->data()});
+            kernel_->set(argument++, buffers.back());
         }
-        kernel_.setArg(argument++, cl::Local(store_words_ * sizeof(Word)));
+        kernel_->set_local_memory(argument++, store_words_ * sizeof(Word));
         for (const Word value : {static_cast<Word>(store_words_), seed_, atomic_mask, barrier_rounds}) {
-            kernel_.setArg(argument++, value);
+            kernel_->set(argument++, value);
         }
         context_.progress();
-        queue.enqueueNDRangeKernel(kernel_, cl::NullRange, items_, members_);
+        queue.run(op::Launch{kernel_.get(), items_, members_});
         for (std::size_t at = 0; at < arrays.size(); ++at) {
             Words& words = *arrays.at(at);
-            queue.enqueueReadBuffer(buffers[at], CL_TRUE, 0, words.size() * sizeof(Word), words.data());
+            queue.run(op::Read{buffers[at].get(), {0, words.size() * sizeof(Word)}, words.data()});
         }
     }
 
@@ -204,7 +202,7 @@ private:
 
     TrialContext& context_;
     Word seed_;
-    cl::Kernel kernel_;
+    std::unique_ptr<Kernel> kernel_;
     std::size_t store_words_;
     std::size_t members_;
     std::size_t groups_;

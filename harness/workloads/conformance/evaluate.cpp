@@ -34,30 +34,79 @@ std::string program_text(const std::vector<Expression>& expressions) {
     return text + "\n" + kernel_source("built_ins");
 }
 
-}  // namespace
+int bits_of(const std::string& type) {
+    const std::string own = bits_type(type);
+    return own == "ulong" ? 64 : own == "uint" ? 32 : 16;
+}
 
-std::vector<std::uint64_t> evaluate(TrialContext& context, const std::vector<Expression>& expressions,
-                                    const std::vector<OperandBits>& operands) {
+// The twin of kernels/built_ins.cl. What CUDA's driver compiles is PTX, so each instruction is put to it
+// directly.
+std::string ptx_text(const std::vector<Expression>& expressions) {
+    std::string text = R"(.version 6.0
+.target sm_50
+.address_size 64
+.visible .entry evaluate(.param .u64 operands, .param .u64 results) {
+.reg .u32 item, cases, width, member, at;
+.reg .u64 operand_start, result_start, from, to;
+ld.param.u64 operand_start, [operands];
+ld.param.u64 result_start, [results];
+mov.u32 width, %ntid.x;
+mov.u32 member, %tid.x;
+mov.u32 item, %ctaid.x;
+mad.lo.u32 item, item, width, member;
+mov.u32 cases, %nctaid.x;
+mul.lo.u32 cases, cases, width;
+)";
+    for (std::size_t number = 0; number < expressions.size(); ++number) {
+        text += fmt::format(R"({{
+.reg .b{1} x, y, z, r;
+.reg .b32 w;
+mad.lo.u32 at, cases, {0}, item;
+mad.wide.u32 from, at, 24, operand_start;
+mad.wide.u32 to, at, 8, result_start;
+ld.global.b{1} x, [from];
+ld.global.b{1} y, [from+8];
+ld.global.b{1} z, [from+16];
+{2};
+st.global.b{1} [to], r;
+}}
+)",
+                            number, bits_of(expressions[number].operand_type), expressions[number].text);
+    }
+    return text + "ret;\n}\n";
+}
+
+std::unique_ptr<Kernel> evaluating_kernel(TrialContext& context, const std::vector<Expression>& expressions) {
+    if (is_cuda(context.device())) {
+        return context.driver().build(ptx_text(expressions), "")->kernel("evaluate");
+    }
     Session& session = opencl_session(context.driver());
     if (session.device().getInfo<CL_DEVICE_ENDIAN_LITTLE>() == CL_FALSE) {
         throw Unsupported("the device is big-endian");
     }
+    return wrap({build_program(session.context(), program_text(expressions)), "evaluate"}, session);
+}
+
+}  // namespace
+
+std::vector<std::uint64_t> evaluate(TrialContext& context, const std::vector<Expression>& expressions,
+                                    const std::vector<OperandBits>& operands) {
+    DeviceContext& driver = context.driver();
     context.progress();
-    cl::Kernel kernel(build_program(session.context(), program_text(expressions)), "evaluate");
+    const std::unique_ptr<Kernel> kernel = evaluating_kernel(context, expressions);
     context.progress();
 
     std::vector<std::uint64_t> results(operands.size());
-    const std::size_t operand_bytes = operands.size() * sizeof(OperandBits);
-    const std::size_t result_bytes = results.size() * sizeof(std::uint64_t);
-    const cl::Buffer input(session.context(), CL_MEM_READ_ONLY, operand_bytes);
-    const cl::Buffer output = unwrap(*poisoned_buffer(context.driver(), result_bytes));
-    kernel.setArg(0, input);
-    kernel.setArg(1, output);
+    const Region of_operands{0, operands.size() * sizeof(OperandBits)};
+    const Region of_results{0, results.size() * sizeof(std::uint64_t)};
+    const std::unique_ptr<Buffer> input = driver.allocate(of_operands.bytes);
+    const std::unique_ptr<Buffer> output = poisoned_buffer(driver, of_results.bytes);
+    kernel->set_all(input, output);
 
-    const cl::CommandQueue& queue = session.queue();
-    queue.enqueueWriteBuffer(input, CL_TRUE, 0, operand_bytes, operands.data());
-    queue.enqueueNDRangeKernel(kernel, cl::NullRange, operands.size() / expressions.size());
-    queue.enqueueReadBuffer(output, CL_TRUE, 0, result_bytes, results.data());
+    Queue& queue = driver.untimed_queue();
+    queue.run(op::Write{input.get(), of_operands, operands.data()});
+    queue.run(op::Launch{kernel.get(), operands.size() / expressions.size()});
+    queue.run(op::Read{output.get(), of_results, results.data()});
     context.progress();
     return results;
 }

@@ -9,7 +9,8 @@
 
 namespace tickproof::conformance {
 
-// An OpenCL C expression of x, y and z, and the names of its types.
+// An OpenCL C expression of x, y and z, and the names of its types. Under CUDA it is PTX instructions that
+// leave their result in r, and may use the 32-bit w.
 struct Expression {
     std::string operand_type;
     std::string result_type;

@@ -117,18 +117,59 @@ const std::vector<IntegerBuiltIn> integer_built_ins{
     {"shift_right", "x >> y", [](In in) -> Exact { return in.x >> shift_count(in); }},
 };
 
+// The built-ins that are instructions of PTX, which has no 8-bit arithmetic. {t} is the operands' type, {u}
+// its unsigned twin and {n} its bits. PTX clamps the count of a shift, so {mask} cuts it as OpenCL does.
+struct PtxIntegers {
+    const char* text;
+    int least_bits = 16;
+    int most_bits = 64;
+    bool only_signed = false;
+};
+
+const std::map<std::string, PtxIntegers> ptx_integers{
+    {"mul_hi", {"mul.hi.{t} r, x, y"}},
+    {"mad_hi", {"mad.hi.{t} r, x, y, z"}},
+    {"add_sat", {"add.sat.{t} r, x, y", 32, 32, true}},
+    {"sub_sat", {"sub.sat.{t} r, x, y", 32, 32, true}},
+    {"rotate", {"shf.l.wrap.b32 r, x, x, y", 32, 32}},
+    {"clz", {"clz.b{n} w, x; cvt.{u}.u32 r, w", 32}},
+    {"popcount", {"popc.b{n} w, x; cvt.{u}.u32 r, w", 32}},
+    {"abs", {"abs.{t} r, x", 16, 64, true}},
+    {"abs_diff", {"sad.{t} r, x, y, 0"}},
+    {"min", {"min.{t} r, x, y"}},
+    {"max", {"max.{t} r, x, y"}},
+    {"mul24", {"mul24.lo.{t} r, x, y"}},
+    {"mad24", {"mad24.lo.{t} r, x, y, z"}},
+    {"divide", {"div.{t} r, x, y"}},
+    {"remainder", {"rem.{t} r, x, y"}},
+    {"shift_left", {"cvt.u32.{u} w, y; and.b32 w, w, {mask}; shl.b{n} r, x, w"}},
+    {"shift_right", {"cvt.u32.{u} w, y; and.b32 w, w, {mask}; shr.{t} r, x, w"}}};
+
+// Empty where the API has no such operation.
+std::string text_of(const IntegerBuiltIn& built_in, IntegerType type, bool in_ptx) {
+    if (!in_ptx) {
+        return fmt::format(fmt::runtime(built_in.text), IntegerType{type.bits, false}.name());
+    }
+    const auto found = ptx_integers.find(built_in.name);
+    if (found == ptx_integers.end() || type.bits < found->second.least_bits ||
+        type.bits > found->second.most_bits || (found->second.only_signed && !type.is_signed)) {
+        return {};
+    }
+    return fmt::format(fmt::runtime(found->second.text),
+                       fmt::arg("t", fmt::format("{}{}", type.is_signed ? 's' : 'u', type.bits)),
+                       fmt::arg("u", fmt::format("u{}", type.bits)), fmt::arg("n", type.bits),
+                       fmt::arg("mask", std::max(type.bits, 32) - 1));
+}
+
 // One built-in at one type.
 struct Overload {
     const IntegerBuiltIn* built_in;
     IntegerType operand;
     IntegerType result;
-
-    std::string text() const {
-        return fmt::format(fmt::runtime(built_in->text), IntegerType{operand.bits, false}.name());
-    }
+    std::string text;
 };
 
-std::vector<Overload> all_overloads() {
+std::vector<Overload> all_overloads(bool in_ptx) {
     std::vector<Overload> overloads;
     for (const IntegerBuiltIn& built_in : integer_built_ins) {
         const Shape shape = built_in.shape;
@@ -141,6 +182,10 @@ std::vector<Overload> all_overloads() {
             }
         }
     }
+    for (Overload& overload : overloads) {
+        overload.text = text_of(*overload.built_in, overload.operand, in_ptx);
+    }
+    std::erase_if(overloads, [](const Overload& overload) { return overload.text.empty(); });
     return overloads;
 }
 
@@ -176,21 +221,21 @@ std::string describe_integers(const Overload& overload, const OperandBits& bits,
     const auto shown = [&](std::size_t index) {
         return fmt::to_string(overload.operand.wrap(bits.at(index)));
     };
-    return fmt::format("{} {} with {} gave {} instead of {}", overload.operand.name(), overload.text(),
-                       show_operands(overload.text(), {shown(0), shown(1), shown(2)}), result, right);
+    return fmt::format("{} {} with {} gave {} instead of {}", overload.operand.name(), overload.text,
+                       show_operands(overload.text, {shown(0), shown(1), shown(2)}), result, right);
 }
 
 // Numbers: `cases` for each built-in and type.
 void run_integers(TrialContext& context) {
     Random random(context.seed());
     const std::size_t each = cases_each(context);
-    const std::vector<Overload> overloads = all_overloads();
+    const std::vector<Overload> overloads = all_overloads(is_cuda(context.device()));
     std::vector<Expression> expressions;
     std::vector<OperandBits> operands;
     std::vector<Wide> answers;
     for (const Overload& overload : overloads) {
         const IntegerType type = overload.operand;
-        expressions.push_back({type.name(), overload.result.name(), overload.text()});
+        expressions.push_back({type.name(), overload.result.name(), overload.text});
         for (std::size_t attempt = 0; operands.size() < each * expressions.size(); ++attempt) {
             const IntegerCase in = draw_integers(overload, attempt, random);
             if (const Exact answer = overload.built_in->reference(in)) {

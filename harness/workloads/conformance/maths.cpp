@@ -80,6 +80,33 @@ const std::vector<MathsBuiltIn> maths_built_ins{
     {"rint", "rint(x)", [](At at) { return std::rint(at.x); }},
 };
 
+// Those that are instructions of PTX. The rest come from the toolkit's library, which no driver upgrade
+// changes.
+std::vector<MathsBuiltIn> ptx_maths(bool is_double) {
+    const std::map<std::string_view, std::array<const char*, 2>> instructions{
+        {"add", {"add.rn.f32 r, x, y", "add.rn.f64 r, x, y"}},
+        {"subtract", {"sub.rn.f32 r, x, y", "sub.rn.f64 r, x, y"}},
+        {"multiply", {"mul.rn.f32 r, x, y", "mul.rn.f64 r, x, y"}},
+        {"divide", {"div.rn.f32 r, x, y", "div.rn.f64 r, x, y"}},
+        {"fma", {"fma.rn.f32 r, x, y, z", "fma.rn.f64 r, x, y, z"}},
+        {"sqrt", {"sqrt.rn.f32 r, x", "sqrt.rn.f64 r, x"}},
+        {"rsqrt", {"rsqrt.approx.f32 r, x"}},
+        {"exp2", {"ex2.approx.f32 r, x"}},
+        {"floor", {"cvt.rmi.f32.f32 r, x", "cvt.rmi.f64.f64 r, x"}},
+        {"ceil", {"cvt.rpi.f32.f32 r, x", "cvt.rpi.f64.f64 r, x"}},
+        {"trunc", {"cvt.rzi.f32.f32 r, x", "cvt.rzi.f64.f64 r, x"}},
+        {"rint", {"cvt.rni.f32.f32 r, x", "cvt.rni.f64.f64 r, x"}}};
+    std::vector<MathsBuiltIn> built_ins;
+    for (MathsBuiltIn built_in : maths_built_ins) {
+        const auto found = instructions.find(built_in.name);
+        built_in.text = found == instructions.end() ? nullptr : found->second.at(is_double ? 1 : 0);
+        if (built_in.text != nullptr) {
+            built_ins.push_back(built_in);
+        }
+    }
+    return built_ins;
+}
+
 template <typename Real>
 class MathsTrial {
 public:
@@ -88,8 +115,10 @@ public:
 
     void run(const std::string& type) {
         const std::size_t each = cases_each(context_);
+        const std::vector<MathsBuiltIn> built_ins =
+            is_cuda(context_.device()) ? ptx_maths(std::is_same_v<Real, double>) : maths_built_ins;
         std::vector<Expression> expressions;
-        for (const MathsBuiltIn& built_in : maths_built_ins) {
+        for (const MathsBuiltIn& built_in : built_ins) {
             expressions.push_back({type, type, built_in.text});
             for (std::size_t attempt = 0; operands_.size() < each * expressions.size(); ++attempt) {
                 add_if_defined(built_in, draw(attempt));
@@ -97,8 +126,8 @@ public:
             context_.progress();
         }
         const std::vector<std::uint64_t> results = evaluate(context_, expressions, operands_);
-        for (std::size_t number = 0; number < maths_built_ins.size(); ++number) {
-            record_worst(maths_built_ins[number], results, number * each, each);
+        for (std::size_t number = 0; number < built_ins.size(); ++number) {
+            record_worst(built_ins[number], results, number * each, each);
         }
     }
 
@@ -190,15 +219,19 @@ private:
 
 // Texts: `type`, float or double. Numbers: `cases` for each built-in.
 void run_maths(TrialContext& context) {
-    const cl::Device& device = opencl_session(context.driver()).device();
     const bool is_double = context.parameters<workload::MathsBuiltIns>().type == "double";
     if (is_double && !context.driver().limits().double_precision) {
         throw Unsupported("the device has no double precision");
     }
-    const cl_device_fp_config config = is_double ? device.getInfo<CL_DEVICE_DOUBLE_FP_CONFIG>()
-                                                 : device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>();
     auto& labels = context.trial().labels;
-    labels["profile"] = device.getInfo<CL_DEVICE_PROFILE>();
+    cl_device_fp_config config = CL_FP_ROUND_TO_NEAREST | CL_FP_DENORM;
+    labels["profile"] = "PTX";
+    if (!is_cuda(context.device())) {
+        const cl::Device& device = opencl_session(context.driver()).device();
+        config = is_double ? device.getInfo<CL_DEVICE_DOUBLE_FP_CONFIG>()
+                           : device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>();
+        labels["profile"] = device.getInfo<CL_DEVICE_PROFILE>();
+    }
     labels["rounding"] = (config & CL_FP_ROUND_TO_NEAREST) != 0 ? "nearest" : "zero";
     labels["denormals"] = (config & CL_FP_DENORM) != 0 ? "kept" : "flushed";
     if (is_double) {

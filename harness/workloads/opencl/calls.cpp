@@ -1,37 +1,21 @@
-// What it costs to make the API's objects, to ask about them and to let them go.
+// What it costs to make OpenCL's objects, to ask about them, to wait for them and to let them go.
 #include <fmt/format.h>
 
 #include <random>
 #include <string>
 
 #include "device/opencl/events.hpp"
-#include "workloads/opencl/stepper.hpp"
+#include "workloads/api_calls.hpp"
+#include "workloads/stepper.hpp"
 #include "workloads/workload.hpp"
 
 namespace tickproof {
 namespace {
 
-template <typename Make, typename Use>
-void time_lifetimes(TrialContext& context, const std::string& object, Make make, Use use) {
-    const auto parameters = context.parameters<workload::Contexts>();  // Objects has these too
-    const std::int64_t limit_ns = host_now_ns() + parameters.budget_ns;
-    for (std::int64_t made = 0; made < parameters.repeats; ++made) {
-        auto handle = context.timed(object + "_create_ns", make);
-        use(handle);
-        context.timed(object + "_release_ns", [&] { handle = decltype(handle)(); });
-        if (host_now_ns() > limit_ns) {
-            break;
-        }
-    }
-}
-
-constexpr auto leave_unused = [](const auto& /*handle*/) {};
-
 // The session's context stays alive, so the driver's own start and shutdown are no part of these.
 void time_contexts(TrialContext& context) {
     const cl::Device& device = opencl_session(context.driver()).device();
-    time_lifetimes(
-        context, "context", [&] { return cl::Context(device); }, leave_unused);
+    time_lifetimes(context, "context", [&] { return cl::Context(device); });
 }
 
 // Drivers allocate at first use, and a buffer that was never used has nothing to release.
@@ -56,18 +40,12 @@ void time_objects(TrialContext& context) {
     Session& session = opencl_session(context.driver());
     const std::string source = kernel_source("advance");
     const cl::Program built = session.kernel("advance", "advance").getInfo<CL_KERNEL_PROGRAM>();
-    time_lifetimes(
-        context, "queue", [&] { return cl::CommandQueue(session.context(), session.device()); },
-        leave_unused);
-    time_lifetimes(
-        context, "program", [&] { return cl::Program(session.context(), source); }, leave_unused);
-    time_lifetimes(
-        context, "kernel", [&] { return cl::Kernel(built, "advance"); }, leave_unused);
+    time_lifetimes(context, "queue", [&] { return cl::CommandQueue(session.context(), session.device()); });
+    time_lifetimes(context, "program", [&] { return cl::Program(session.context(), source); });
+    time_lifetimes(context, "kernel", [&] { return cl::Kernel(built, "advance"); });
     time_buffers(context);
 }
 
-// Programs make these calls in their inner loops. Each is too short for the host clock, so it is timed in
-// bursts.
 void time_cheap_calls(TrialContext& context) {
     Session& session = opencl_session(context.driver());
     const cl::Device& device = session.device();
@@ -111,19 +89,7 @@ void time_cheap_calls(TrialContext& context) {
         {"clCreateUserEvent", [&] { cl::UserEvent(session.context()).setStatus(CL_COMPLETE); }},
         {"clFlush", [&] { queue.flush(); }},
         {"clFinish", [&] { queue.finish(); }}};
-    const auto parameters = context.parameters<workload::CheapCalls>();
-    for (const auto& [name, call] : calls) {
-        call();  // the first may set something up
-    }
-    for (std::int64_t burst = 0; burst < parameters.bursts; ++burst) {
-        for (const auto& entry : calls) {
-            context.timed(entry.first + "_burst_ns", [&] {
-                for (std::int64_t made = 0; made < parameters.calls; ++made) {
-                    entry.second();
-                }
-            });
-        }
-    }
+    time_bursts(context, calls);
 }
 
 void time_builds(TrialContext& context) {
@@ -135,30 +101,35 @@ void time_builds(TrialContext& context) {
         const std::string source = fmt::format("#define SALT {}u\n{}", salt, kernel_source("advance"));
         const cl::Program program = context.timed(build < 0 ? "warm_up_build_ns" : "build_ns",
                                                   [&] { return build_program(session.context(), source); });
-        Stepper stepper(session.queue(), {program, "advance"}, context.seed(), 1, salt);
+        Stepper stepper(context.driver(), context.driver().untimed_queue(),
+                        wrap({program, "advance"}, session), context.seed(), 1, salt);
         stepper.launch();
         stepper.verify();
     }
 }
 
-const Registration<Workload> contexts_workload{{.name = workload::Contexts::name,
-                                                .description = "Creates and releases contexts.",
-                                                .run = time_contexts}};
-
-const Registration<Workload> objects_workload{
-    {.name = workload::Objects::name,
-     .description = "Creates and releases queues, programs, kernels and buffers.",
-     .run = time_objects}};
-
-const Registration<Workload> calls_workload{
-    {.name = workload::CheapCalls::name,
-     .description = "Queries objects, sets an argument, and flushes and finishes an empty queue.",
-     .run = time_cheap_calls}};
-
-const Registration<Workload> builds_workload{
-    {.name = workload::Builds::name,
-     .description = "Builds a small program, from source that is new or that the driver has seen.",
-     .run = time_builds}};
+void time_waits(TrialContext& context) {
+    const auto parameters = context.parameters<workload::Waiting>();
+    DeviceContext& driver = context.driver();
+    Stepper stepper = warm_stepper(driver, context.seed(), parameters.steps);
+    const std::unique_ptr<EventSlots> done = driver.reserve_events(1);
+    const auto time_way = [&](const char* way, const auto& wait) {
+        time_wait(context, way, [&] {
+            stepper.launch(done.get());
+            wait();
+        });
+        done->release(0);
+    };
+    for (std::int64_t round = 0; round < parameters.rounds; ++round) {
+        time_way("events", [&] { done->wait(1); });
+        time_way("finish", [&] { driver.untimed_queue().finish(); });
+        time_way("read", [&] { stepper.read(); });
+    }
+    stepper.verify();
+}
 
 }  // namespace
+
+const ApiCalls opencl_calls{time_contexts, time_objects, time_cheap_calls, time_builds, time_waits};
+
 }  // namespace tickproof

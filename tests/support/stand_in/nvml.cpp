@@ -1,7 +1,12 @@
 // An old NVML, with two cards: one known by its PCI address, which idles, and one by its UUID, which is hot.
 
 #include <array>
+#include <fstream>
+#include <optional>
+#include <sstream>
 #include <string_view>
+
+#include "support/stand_in/settings.hpp"
 
 namespace {
 
@@ -14,6 +19,18 @@ std::array<Card, 2> cards{{{1980, 0x1 | 0x2}, {1200, 0x20 | 0x4}}};
 int find(std::string_view key, std::string_view wanted, Card& card, Card** found) {
     *found = &card;
     return key == wanted ? 0 : 6;
+}
+
+std::optional<std::array<unsigned long long, 2>> next_error_counts() {
+    const std::string path = stand_in_setting("ECC");
+    std::stringstream lines;
+    lines << std::ifstream(path).rdbuf();
+    std::array<unsigned long long, 2> counts{};
+    if (!(lines >> counts[0] >> counts[1])) {
+        return std::nullopt;
+    }
+    std::ofstream(path) << lines.rdbuf();
+    return counts;
 }
 
 }  // namespace
@@ -47,5 +64,27 @@ int nvmlDeviceGetPowerUsage(Card* /*card*/, unsigned* milliwatts) {
 }
 int nvmlDeviceGetTotalEnergyConsumption(Card* /*card*/, unsigned long long* /*millijoules*/) {
     return 3;  // not supported
+}
+// STAND_IN_ECC names a file of lines "CORRECTED UNCORRECTED", of which each process reads the next.
+int nvmlDeviceGetTotalEccErrors(Card* /*card*/, int kind, int counter, unsigned long long* errors) {
+    static const std::optional<std::array<unsigned long long, 2>> counts = next_error_counts();
+    *errors = counts && counter == 1 ? counts->at(kind) : 0;
+    return counts ? 0 : 3;
+}
+int nvmlDeviceGetRemappedRows(Card* /*card*/, unsigned* corrected, unsigned* uncorrected, unsigned* pending,
+                              unsigned* failed) {
+    *corrected = 2;
+    *uncorrected = 1;
+    *pending = stand_in_number("REMAP_PENDING");
+    *failed = 0;
+    return 0;
+}
+int nvmlDeviceGetMigMode(Card* /*card*/, unsigned* now, unsigned* after_reset) {
+    *now = *after_reset = stand_in_number("MIG");
+    return 0;
+}
+int nvmlSystemGetConfComputeState(unsigned* state) {
+    state[1] = stand_in_number("CONFIDENTIAL");
+    return 0;
 }
 }

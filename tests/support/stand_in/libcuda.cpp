@@ -1,0 +1,563 @@
+// A stand-in for CUDA's driver, with its ABI, its error codes and its traps, and a card whose truth is known.
+// Under simulated_tickproof it takes no real time. A copy named libcuda.so.595.0 launches faster.
+//
+// STAND_IN_INIT and STAND_IN_JIT are a status for cuInit and for compiling, STAND_IN_CARDS is the number of
+// cards, STAND_IN_STICKY a status that device-to-device copies leave behind, and STAND_IN_NEGATIVE=N makes
+// every Nth event time negative.
+#include <dlfcn.h>
+
+#include <atomic>
+#include <cstdio>
+#include <functional>
+#include <list>
+#include <mutex>
+#include <random>
+#include <regex>
+#include <set>
+#include <utility>
+
+#include "device/cuda/calls.hpp"
+#include "support/host_kernels.hpp"
+#include "support/stand_in/settings.hpp"
+#include "system/time.hpp"
+
+using namespace tickproof;
+using namespace tickproof::cuda;
+using simulation::HostLaunch;
+
+// Takes the time at which the card reaches it, and returns the time at which it is done.
+using StreamWork = std::function<std::int64_t(std::int64_t)>;
+
+struct CUctx_st {};
+
+struct CUevent_st {
+    CUstream_st* stream = nullptr;
+    std::int64_t stamp_ns = 0;
+};
+
+struct CUfunc_st {
+    std::function<std::int64_t(const HostLaunch&)> body;
+    std::vector<std::size_t> parameter_bytes;
+    bool own_clock = false;
+    bool loaded = false;
+};
+
+struct CUmod_st {
+    std::string ptx;
+    std::list<CUfunc_st> functions;
+};
+
+struct CUgraph_st {
+    std::vector<StreamWork> nodes;
+};
+struct CUgraphExec_st : CUgraph_st {};
+
+struct CUstream_st {
+    std::int64_t busy_until_ns = 0;
+    std::function<bool()> gate_is_open;  // empty without a gate
+    std::vector<StreamWork> held;
+    CUgraph_st* capture = nullptr;
+};
+
+namespace {
+
+// The truth. tests/cli/test_cuda.py expects to find it.
+constexpr std::int64_t tick_ns = 32;
+constexpr std::int64_t call_ns = 500;
+constexpr std::int64_t pick_up_ns = 2'000;  // from a launch or a copy to the card; an event takes none
+constexpr std::int64_t around_a_kernel_ns = 900;
+constexpr std::int64_t after_an_event_ns = 2'100;
+constexpr std::int64_t wake_up_ns = 3'000;
+constexpr std::size_t card_bytes = 64 << 20;
+
+constexpr int invalid_value = 1;
+constexpr int not_initialised = 3;
+constexpr int invalid_device = 101;
+constexpr int invalid_context = 201;
+constexpr int invalid_handle = 400;
+constexpr int not_found = 500;
+constexpr int not_ready = 600;
+
+std::recursive_mutex driver_lock;
+bool initialised = false;
+int sticky_status = success;
+thread_local std::vector<CUctx_st*> context_stack;
+std::set<CUstream_st*> streams;
+CUstream_st default_stream;
+std::atomic<std::int64_t>* simulated_clock = nullptr;
+void (*kernel_observer)(std::int64_t, std::int64_t) = nullptr;
+
+std::int64_t launch_call_ns() {
+    static const std::int64_t cost_ns = [] {
+        Dl_info own{};
+        dladdr(&driver_lock, &own);
+        const std::unique_ptr<char, void (*)(void*)> file(realpath(own.dli_fname, nullptr), std::free);
+        return std::string_view(file.get()).ends_with(".595.0") ? 1'900 : 2'500;
+    }();
+    return cost_ns;
+}
+
+std::int64_t clock_ns() {
+    return simulated_clock == nullptr ? host_now_ns() : simulated_clock->load();
+}
+
+void wait_until(std::int64_t time_ns) {
+    if (simulated_clock != nullptr) {
+        *simulated_clock += std::max<std::int64_t>(0, time_ns - clock_ns());
+    }
+    while (clock_ns() < time_ns) {
+    }
+}
+
+std::int64_t jitter_ns() {
+    static std::minstd_rand random(std::random_device{}());
+    return static_cast<std::int64_t>(random() % 100) - 50;
+}
+
+// What every call on a context does first.
+int in_context(const std::function<int()>& work, std::int64_t cost_ns = call_ns) {
+    const std::scoped_lock lock(driver_lock);
+    if (!initialised || context_stack.empty()) {
+        return initialised ? invalid_context : not_initialised;
+    }
+    wait_until(clock_ns() + cost_ns + jitter_ns());
+    return sticky_status != success ? sticky_status : work();
+}
+
+int answer(auto* place, auto value) {
+    *place = value;
+    return success;
+}
+
+int release(auto* object) {
+    delete object;
+    return success;
+}
+
+int on_card(int card, const std::function<int()>& work) {
+    return !initialised                                      ? not_initialised
+           : card < 0 || card >= stand_in_number("CARDS", 1) ? invalid_device
+                                                             : work();
+}
+
+int submit(CUstream_st* stream, std::int64_t delay_ns, StreamWork work) {
+    if (stream->capture != nullptr) {
+        stream->capture->nodes.push_back(std::move(work));
+    } else if (stream->gate_is_open) {
+        stream->held.push_back(std::move(work));
+    } else {
+        stream->busy_until_ns = work(std::max(stream->busy_until_ns, clock_ns() + delay_ns));
+    }
+    return success;
+}
+
+// The real driver would wait for ever at a gate that is still shut.
+void run_held_work(CUstream_st* stream) {
+    if (const auto gate_is_open = std::exchange(stream->gate_is_open, nullptr);
+        gate_is_open && !gate_is_open()) {
+        std::fputs("the host waits for a stream that waits for the host\n", stderr);
+        std::abort();
+    }
+    for (StreamWork& work : std::exchange(stream->held, {})) {
+        submit(stream, 0, std::move(work));
+    }
+}
+
+int synchronize(CUstream_st* stream) {
+    run_held_work(stream);
+    wait_until(std::max(clock_ns(), stream->busy_until_ns + wake_up_ns + jitter_ns()));
+    return success;
+}
+
+int synchronize_all() {
+    std::ranges::for_each(streams, synchronize);
+    return synchronize(&default_stream);
+}
+
+int copy(void* to, const void* from, std::size_t bytes, CUstream_st* stream) {
+    return submit(stream, pick_up_ns, [=](std::int64_t start_ns) {
+        std::memcpy(to, from, bytes);
+        return start_ns + around_a_kernel_ns + static_cast<std::int64_t>(bytes) / simulation::bytes_per_ns;
+    });
+}
+
+int blocking_copy(void* to, const void* from, std::size_t bytes) {
+    synchronize_all();
+    copy(to, from, bytes, &default_stream);
+    return synchronize(&default_stream);
+}
+
+void* memory_at(Address address) {
+    return std::bit_cast<void*>(address);
+}
+
+int allocate(Address* address, std::size_t bytes) {
+    return bytes == 0 ? invalid_value : answer(address, std::bit_cast<Address>(std::calloc(bytes, 1)));
+}
+
+int free_memory(void* memory) {
+    std::free(memory);
+    return success;
+}
+
+// As the real driver does, it finds its compiler by name.
+void* find_in_compiler(const char* symbol) {
+    void* compiler = dlopen("libnvidia-ptxjitcompiler.so.1", RTLD_NOW);
+    return compiler == nullptr ? nullptr : dlsym(compiler, symbol);
+}
+
+int find_function(CUfunc_st** function, CUmod_st& module, const std::string& name) {
+    const std::size_t entry = module.ptx.find(".entry " + name + "(");
+    if (entry == std::string::npos) {
+        return not_found;
+    }
+    CUfunc_st found{.own_clock = module.ptx.find("%globaltimer") != std::string::npos};
+    if (auto* const body = simulation::find_host_kernel(name)) {
+        found.body = body;
+    } else if (name == "evaluate") {
+        auto* const interpret =
+            reinterpret_cast<void (*)(const char*, const HostLaunch&)>(find_in_compiler("interpret_ptx"));
+        found.body = [interpret, &module](const HostLaunch& launch) {
+            interpret(module.ptx.c_str(), launch);
+            return 0;
+        };
+    } else {
+        return error_not_supported;
+    }
+    const std::string heading = module.ptx.substr(entry, module.ptx.find(')', entry) - entry);
+    static const std::regex parameter(R"(\.param \.[usbf](\d+))");
+    for (std::sregex_iterator at(heading.begin(), heading.end(), parameter); at != std::sregex_iterator();
+         ++at) {
+        found.parameter_bytes.push_back(std::stoul((*at)[1]) / 8);
+    }
+    return answer(function, &module.functions.emplace_back(std::move(found)));
+}
+
+int launch_kernel(CUfunc_st& function, HostLaunch launch, CUstream_st* stream, void** arguments) {
+    // Lazy loading waits for all running work.
+    if (!std::exchange(function.loaded, true)) {
+        synchronize_all();
+    }
+    for (std::size_t index = 0; index < function.parameter_bytes.size(); ++index) {
+        std::memcpy(&launch.arguments.at(index), arguments[index], function.parameter_bytes[index]);
+    }
+    launch.own_clock = function.own_clock;
+    return submit(stream, pick_up_ns, [launch, &function](std::int64_t start_ns) mutable {
+        launch.start_ns = start_ns + around_a_kernel_ns / 2;
+        const std::int64_t end_ns = start_ns + function.body(launch) + around_a_kernel_ns + jitter_ns();
+        if (kernel_observer != nullptr) {
+            kernel_observer(start_ns / tick_ns * tick_ns, end_ns / tick_ns * tick_ns);
+        }
+        return end_ns;
+    });
+}
+
+int elapsed_time(float* milliseconds, const CUevent_st& start, const CUevent_st& stop) {
+    static const int negative_every = stand_in_number("NEGATIVE");
+    static int asked = 0;
+    if (start.stream == nullptr || stop.stream == nullptr) {
+        return invalid_handle;
+    }
+    if (stop.stream->gate_is_open || stop.stamp_ns > clock_ns()) {
+        return not_ready;
+    }
+    const bool negative = negative_every > 0 && ++asked % negative_every == 0;
+    const std::int64_t ticks = stop.stamp_ns / tick_ns - start.stamp_ns / tick_ns;
+    return answer(milliseconds,
+                  static_cast<float>(static_cast<double>(ticks * tick_ns) / (negative ? -1e6 : 1e6)));
+}
+
+}  // namespace
+
+extern "C" {
+
+#define DECLARE_CALL(name, ...) int name(__VA_ARGS__);
+TICKPROOF_CUDA_CALLS(DECLARE_CALL)
+
+// For the stand-in for CUPTI.
+void observe_kernels(void (*observer)(std::int64_t, std::int64_t)) {
+    kernel_observer = observer;
+}
+
+int cuInit(unsigned flags) {
+    if (const int status = flags != 0 ? invalid_value : stand_in_number("INIT");
+        status != success || initialised) {
+        return status;
+    }
+    if (void* start = dlsym(RTLD_DEFAULT, "start_simulated_clock")) {
+        simulated_clock = reinterpret_cast<std::atomic<std::int64_t>* (*)()>(start)();
+    }
+    wait_until(clock_ns() + 1'000'000);
+    initialised = true;
+    return success;
+}
+
+int cuDriverGetVersion(int* version) {
+    return answer(version, 13000);
+}
+
+int cuGetErrorName(int status, const char** name) {
+    static const std::map<int, const char*> names{
+#define NAME_CONSTANT(ours, value, theirs) \
+    {std::string_view(#ours).starts_with("error_") ? (value) : -1, #theirs},
+        TICKPROOF_CUDA_CONSTANTS(NAME_CONSTANT)};
+    return names.contains(status) ? answer(name, names.at(status)) : invalid_value;
+}
+
+int cuDeviceGetCount(int* count) {
+    return on_card(0, [&] { return answer(count, stand_in_number("CARDS", 1)); });
+}
+int cuDeviceGet(int* card, int ordinal) {
+    return on_card(ordinal, [&] { return answer(card, ordinal); });
+}
+int cuDeviceTotalMem_v2(std::size_t* bytes, int card) {
+    return on_card(card, [&] { return answer(bytes, card_bytes); });
+}
+
+int cuDeviceGetName(char* name, int bytes, int card) {
+    return on_card(
+        card, [&] { return std::snprintf(name, bytes, "Stand-in GPU") < bytes ? success : invalid_value; });
+}
+
+int cuDeviceGetPCIBusId(char* address, int bytes, int card) {
+    return on_card(card, [&] {
+        return std::snprintf(address, bytes, "0000:%02X:00.0", 0x3B + card) < bytes ? success : invalid_value;
+    });
+}
+
+// The first card is the one that the simulated back end has.
+int cuDeviceGetUuid_v2(Uuid* uuid, int card) {
+    *uuid = {};
+    return on_card(card, [&] { return answer(&uuid->bytes[15], card + 1); });
+}
+
+int cuDeviceGetAttribute(int* value, int attribute, int card) {
+    static const std::map<int, int> attributes{{device_largest_block, 1024},
+                                               {device_largest_block_x, 1024},
+                                               {device_largest_block_y, 1024},
+                                               {device_largest_block_z, 64},
+                                               {device_shared_memory, 48 << 10},
+                                               {device_clock_rate, 1'980'000},
+                                               {device_multiprocessors, 1},
+                                               {device_l2_bytes, 1 << 20},
+                                               {device_capability_major, 9},
+                                               {device_capability_minor, 0},
+                                               {device_has_pools, 1}};
+    return on_card(card, [&] {
+        return attributes.contains(attribute) ? answer(value, attributes.at(attribute)) : invalid_value;
+    });
+}
+
+int cuDevicePrimaryCtxRetain(CUctx_st** context, int card) {
+    static CUctx_st primary;
+    return on_card(card, [&] { return answer(context, &primary); });
+}
+
+int cuDevicePrimaryCtxSetFlags_v2(int card, unsigned flags) {
+    return on_card(card, [&] { return std::popcount(flags) > 1 ? invalid_value : success; });
+}
+
+int cuCtxCreate_v2(CUctx_st** context, unsigned /*flags*/, int card) {
+    return on_card(card, [&] { return answer(context, context_stack.emplace_back(new CUctx_st)); });
+}
+
+int cuCtxDestroy_v2(CUctx_st* context) {
+    std::erase(context_stack, context);
+    return release(context);
+}
+
+int cuCtxSetCurrent(CUctx_st* context) {
+    context_stack = {context};
+    return success;
+}
+
+int cuCtxGetDevice(int* card) {
+    return in_context([&] { return answer(card, 0); });
+}
+
+int cuModuleLoadDataEx(CUmod_st** module, const void* ptx, unsigned /*options*/, int* /*names*/,
+                       void** /*values*/) {
+    const int refusal =
+        find_in_compiler("interpret_ptx") == nullptr ? error_no_jit_compiler : stand_in_number("JIT");
+    return in_context(
+        [&] {
+            return refusal != success ? refusal : answer(module, new CUmod_st{static_cast<const char*>(ptx)});
+        },
+        100'000);
+}
+
+int cuModuleUnload(CUmod_st* module) {
+    return in_context([&] { return synchronize_all() + release(module); });
+}
+
+int cuModuleGetFunction(CUfunc_st** function, CUmod_st* module, const char* name) {
+    return in_context([&] { return find_function(function, *module, name); });
+}
+
+int cuFuncGetAttribute(int* value, int attribute, CUfunc_st* /*function*/) {
+    return in_context([&] { return answer(value, attribute == function_largest_block ? 1024 : 0); });
+}
+
+int cuLaunchKernel(CUfunc_st* function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
+                   unsigned block_y, unsigned block_z, unsigned /*shared_bytes*/, CUstream_st* stream,
+                   void** arguments, void** /*extra*/) {
+    const std::size_t group = block_x * block_y * block_z;
+    const std::size_t items = group * grid_x * grid_y * grid_z;
+    return in_context(
+        [&] {
+            return items == 0 || group > 1024
+                       ? invalid_value
+                       : launch_kernel(*function, {.items = items, .group = group}, stream, arguments);
+        },
+        launch_call_ns());
+}
+
+int cuMemAlloc_v2(Address* address, std::size_t bytes) {
+    return in_context([&] { return allocate(address, bytes); }, 90'000);
+}
+int cuMemFree_v2(Address address) {
+    return in_context([&] { return synchronize_all() + free_memory(memory_at(address)); });
+}
+int cuMemAllocAsync(Address* address, std::size_t bytes, CUstream_st* /*stream*/) {
+    return in_context([&] { return allocate(address, bytes); });
+}
+int cuMemFreeAsync(Address address, CUstream_st* /*stream*/) {
+    return in_context([&] { return free_memory(memory_at(address)); });
+}
+int cuMemGetInfo_v2(std::size_t* free, std::size_t* total) {
+    return in_context([&] { return answer(free, *total = card_bytes); });
+}
+int cuMemHostAlloc(void** memory, std::size_t bytes, unsigned /*flags*/) {
+    return in_context([&] { return answer(memory, std::malloc(bytes)); });
+}
+int cuMemFreeHost(void* memory) {
+    return in_context([&] { return free_memory(memory); });
+}
+int cuMemHostRegister_v2(void* /*memory*/, std::size_t /*bytes*/, unsigned /*flags*/) {
+    return in_context([] { return success; });
+}
+int cuMemHostUnregister(void* /*memory*/) {
+    return in_context([] { return success; });
+}
+
+int cuMemHostGetDevicePointer_v2(Address* address, void* memory, unsigned /*flags*/) {
+    return in_context([&] { return answer(address, std::bit_cast<Address>(memory)); });
+}
+
+int cuPointerGetAttribute(void* value, int /*attribute*/, Address /*address*/) {
+    return in_context([&] { return answer(static_cast<int*>(value), 2); });
+}
+
+int cuMemcpyHtoD_v2(Address to, const void* from, std::size_t bytes) {
+    return in_context([&] { return blocking_copy(memory_at(to), from, bytes); });
+}
+int cuMemcpyDtoH_v2(void* to, Address from, std::size_t bytes) {
+    return in_context([&] { return blocking_copy(to, memory_at(from), bytes); });
+}
+
+int cuMemcpyHtoDAsync_v2(Address to, const void* from, std::size_t bytes, CUstream_st* stream) {
+    return in_context([&] { return copy(memory_at(to), from, bytes, stream); });
+}
+
+int cuMemcpyDtoHAsync_v2(void* to, Address from, std::size_t bytes, CUstream_st* stream) {
+    return in_context([&] { return copy(to, memory_at(from), bytes, stream); });
+}
+
+// A failure on the card shows only in the calls that follow.
+int cuMemcpyDtoDAsync_v2(Address to, Address from, std::size_t bytes, CUstream_st* stream) {
+    return in_context([&] {
+        sticky_status = stand_in_number("STICKY");
+        return copy(memory_at(to), memory_at(from), bytes, stream);
+    });
+}
+
+int cuMemsetD32Async(Address to, unsigned word, std::size_t words, CUstream_st* stream) {
+    return in_context([&] {
+        return submit(stream, pick_up_ns, [=](std::int64_t start_ns) {
+            std::fill_n(static_cast<unsigned*>(memory_at(to)), words, word);
+            return start_ns + around_a_kernel_ns +
+                   static_cast<std::int64_t>(words * sizeof word) / simulation::bytes_per_ns;
+        });
+    });
+}
+
+int cuStreamCreate(CUstream_st** stream, unsigned /*flags*/) {
+    return in_context([&] { return answer(stream, *streams.insert(new CUstream_st).first); });
+}
+int cuStreamDestroy_v2(CUstream_st* stream) {
+    return in_context([&] { return streams.erase(stream) == 0 ? invalid_handle : release(stream); });
+}
+int cuStreamSynchronize(CUstream_st* stream) {
+    return in_context([&] { return synchronize(stream == nullptr ? &default_stream : stream); });
+}
+int cuStreamQuery(CUstream_st* stream) {
+    return in_context(
+        [&] { return stream->gate_is_open || stream->busy_until_ns > clock_ns() ? not_ready : success; });
+}
+
+int cuStreamWaitValue32_v2(CUstream_st* stream, Address word, std::uint32_t value, unsigned /*flags*/) {
+    return in_context([&] {
+        run_held_work(stream);
+        return answer(&stream->gate_is_open,
+                      [=] { return *static_cast<std::uint32_t*>(memory_at(word)) >= value; });
+    });
+}
+
+int cuStreamBeginCapture_v2(CUstream_st* stream, int /*mode*/) {
+    return in_context([&] { return answer(&stream->capture, new CUgraph_st); });
+}
+int cuStreamEndCapture(CUstream_st* stream, CUgraph_st** graph) {
+    return in_context([&] { return answer(graph, std::exchange(stream->capture, nullptr)); });
+}
+int cuEventCreate(CUevent_st** event, unsigned /*flags*/) {
+    return in_context([&] { return answer(event, new CUevent_st); });
+}
+int cuEventDestroy_v2(CUevent_st* event) {
+    return in_context([&] { return release(event); });
+}
+
+int cuEventRecord(CUevent_st* event, CUstream_st* stream) {
+    return in_context([&] {
+        event->stream = stream;
+        return submit(stream, 0, [event](std::int64_t start_ns) {
+            return (event->stamp_ns = start_ns) + after_an_event_ns;
+        });
+    });
+}
+
+int cuEventSynchronize(CUevent_st* event) {
+    return in_context([&] { return synchronize(event->stream); });
+}
+int cuEventQuery(CUevent_st* event) {
+    return in_context([&] { return event->stamp_ns > clock_ns() ? not_ready : success; });
+}
+int cuEventElapsedTime(float* milliseconds, CUevent_st* start, CUevent_st* stop) {
+    return in_context([&] { return elapsed_time(milliseconds, *start, *stop); });
+}
+
+int cuGraphInstantiateWithFlags(CUgraphExec_st** instance, CUgraph_st* graph, unsigned long long /*flags*/) {
+    return in_context([&] { return answer(instance, new CUgraphExec_st{*graph}); },
+                      3'000 * std::ssize(graph->nodes));
+}
+
+int cuGraphUpload(CUgraphExec_st* /*graph*/, CUstream_st* /*stream*/) {
+    return in_context([] { return success; });
+}
+
+int cuGraphLaunch(CUgraphExec_st* graph, CUstream_st* stream) {
+    return in_context([&] {
+        for (const StreamWork& node : graph->nodes) {
+            submit(stream, pick_up_ns, node);
+        }
+        return success;
+    });
+}
+
+int cuGraphExecDestroy(CUgraphExec_st* graph) {
+    return in_context([&] { return release(graph); });
+}
+int cuGraphDestroy(CUgraph_st* graph) {
+    return in_context([&] { return release(graph); });
+}
+
+}  // extern "C"
