@@ -75,6 +75,7 @@ function(tickproof_stand_in target source file soname)
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/harness)
   target_link_libraries(${target} PRIVATE ${CMAKE_DL_LIBS})
   target_compile_options(${target} PRIVATE -O1)
+  target_link_options(${target} PRIVATE LINKER:-soname,${file}.so.${soname})
   set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${stand_ins} PREFIX "" SUFFIX ""
     OUTPUT_NAME ${file}.so.580.0)
   file(CREATE_LINK ${file}.so.580.0 ${stand_ins}/${file}.so.${soname} SYMBOLIC)

@@ -88,6 +88,15 @@ def test_a_backward_include_is_seen(path, header):
     assert forbidden_includes({path: f'#include "{header}"'})
 
 
+def test_only_what_measures_cuda_itself_looks_past_the_seam():
+    assert [
+        path
+        for path, text in sources("harness", "suites").items()
+        if '#include "device/cuda/' in text
+        and not path.startswith(("harness/device/", "harness/workloads/cuda/"))
+    ] == []
+
+
 def test_only_what_measures_opencl_itself_looks_past_the_seam():
     its_own = (
         "device/",

@@ -25,13 +25,13 @@ def test_a_series_gets_its_class(out, injected, shape):
     assert simulate(out, "warmup", fault=injected).findings["warmup/class"]["class"] == shape
 
 
-def test_an_api_without_stamps_stores_durations_and_forges_none(out):
+def test_an_api_without_stamps_has_its_durations_judged_and_no_stamp_forged(out):
     bare = simulate(out, "variance", SIMULATED_DURATIONS=1)
     bare.expect(PASS)
     assert bare.manifest["device"]["capabilities"]["stamps"] is False
     columns = {column for trial in bare.trials for column in trial["samples"]}
     assert "duration_ns" in columns and not columns & {"queued", "submit", "start", "end"}
-    assert bare.findings["variance/fixed/event"]["verdict"] != "trusted"
+    assert bare.findings["variance/stamps"]["value"] > 1000
 
 
 def test_what_needs_opencl_is_not_offered_under_another_api(out):

@@ -83,6 +83,68 @@ std::vector<Bracketed> brackets_of(const EventStream& events) {
     return readings;
 }
 
+// As CUDA gives them.
+EventStream without_stamps(EventStream events) {
+    for (ObservedEvent& event : events) {
+        event.bare_duration_ns = std::llround(event.duration_ns());
+        event.stampless = true;
+        event.stamps = {};
+    }
+    return events;
+}
+
+TEST(BareDurations, OfHealthyClocksStayQuietUnderLoad) {
+    Random random(8);
+    for (const double tick_ns : {1.0, 32.0, 1024.0}) {
+        for (int attempt = 0; attempt < 24; ++attempt) {
+            const EventStream events = without_stamps(
+                stream_on({tick_ns}, random(), 1 + attempt % 3 * 7, std::pow(10, 8 * uniform(random))));
+            EXPECT_TRUE(verdict_on(events, tick_ns).violations.empty());
+        }
+    }
+}
+
+TEST(BareDurations, NameEachFaultThatNeedsNoStamp) {
+    const auto expect = [](Fault fault,
+                           const std::function<std::optional<std::int64_t>(std::int64_t)>& change) {
+        EventStream events = without_stamps(stream_on({}));
+        events[victim].bare_duration_ns = change(*events[victim].bare_duration_ns);
+        expect_only(fault, events);
+    };
+    expect(Fault::missing, [](std::int64_t /*duration*/) { return std::nullopt; });
+    expect(Fault::missing, [](std::int64_t /*duration*/) { return 0; });
+    expect(Fault::order, [](std::int64_t duration) { return -duration; });
+    expect(Fault::wrap, [](std::int64_t duration) { return duration - (1LL << 32); });
+    expect(Fault::impossible, [](std::int64_t duration) { return duration + 1'000'000; });
+    expect(Fault::impossible, [](std::int64_t /*duration*/) { return 100; });
+}
+
+// Each of these fits within the host's wait by itself.
+TEST(BareDurations, OfABatchMustFitItsWaitTogether) {
+    EventStream events = without_stamps(stream_on({}, 1, 8));
+    for (ObservedEvent& event : std::span(events).subspan(8, 8)) {
+        event.bare_duration_ns = std::llround(event.host_wait_ns());
+    }
+    expect_only(Fault::impossible, events);
+}
+
+TEST(BareDurations, ShowTheirTickAndNotTheLengthOfSteadyWork) {
+    Random random(9);
+    for (const std::int64_t tick_ns : {32, 1024}) {
+        for (int attempt = 0; attempt < 50; ++attempt) {
+            EventStream events(3 + random() % 200, {.stampless = true});
+            for (ObservedEvent& event : events) {
+                const auto work_ns =
+                    static_cast<std::int64_t>((10'240 << random() % 4) + random() % (2 * tick_ns));
+                event.bare_duration_ns = work_ns / tick_ns * tick_ns;
+            }
+            const std::optional<double> seen_ns = seen_tick(events, Stamp::end).tick_ns;
+            EXPECT_TRUE(events.size() < 30 || seen_ns) << events.size();
+            EXPECT_TRUE(events.size() < 8 || std::abs(seen_ns.value_or(tick_ns) - tick_ns) < 1) << *seen_ns;
+        }
+    }
+}
+
 TEST(StampFaults, HealthyClocksStayQuietUnderLoadAndDrift) {
     Random random(7);
     for (const double tick_ns : {1.0, 32.0, 52.083, 83.333, 1024.0, 1e6, 15.625e6}) {

@@ -31,6 +31,19 @@ TEST(Schedule, EachJobGetsItsProcessesAndNoWorkerRunsOneTwice) {
     }
 }
 
+TEST(Schedule, ABlockWithItsOwnProcessSharesItWithNoOtherJob) {
+    std::vector<Job> jobs(6, {.processes = 6, .own_process = true});
+    jobs[0].own_process = false;
+    jobs[2] = jobs[5] = {.block = "pair", .processes = 3, .own_process = true};
+    Random random(1);
+    std::multiset<std::set<int>> workers;
+    for (const WorkerPlan& plan : schedule_round(jobs, 0, random)) {
+        workers.emplace(plan.begin(), plan.end());
+    }
+    EXPECT_EQ(workers.count({2, 5}), 3);
+    EXPECT_EQ(workers.size(), 3 + 4 * 6);
+}
+
 TEST(Schedule, ABlockRunsBackToBackInOneWorkerInAnyOrder) {
     std::vector<Job> jobs(8, {.processes = 6});
     jobs[2] = jobs[5] = {.block = "pair", .processes = 3};

@@ -66,25 +66,30 @@ auto members(const Job& job) {
                  suite, round, counting] = job;
     const auto& [workload, numbers, texts, lists] = call;
     const auto& [cpu, memory_node, neighbours] = placement;
-    const auto& [variants, mode, depth, shuffled, warmup, blocks, least, budget, age, finish, queued] =
-        timing;
+    const auto& [variants, mode, depth, shuffled, warmup, blocks, least, budget, age, finish, queued, method,
+                 graph_launches] = timing;
     return std::tuple(name, workload, numbers, texts, events, processes, own, cold, suite, round, counting,
                       members(variants), mode, depth, shuffled, warmup, blocks, least, budget, age, lists,
-                      block, cpu, memory_node, members(neighbours), uncounted, fixed_inputs, finish, queued);
+                      block, cpu, memory_node, members(neighbours), uncounted, fixed_inputs, finish, queued,
+                      method, graph_launches);
 }
 auto members(const Device& device) {
     const auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, api, capabilities] = device;
     return std::tuple(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, api, capabilities);
 }
+auto members(const CardState& card) {
+    const auto& [a, b, c, d, e, f, g, h] = card;
+    return std::tuple(a, b, c, d, e, f, g, h);
+}
 auto members(const Manifest& manifest) {
     const auto& [version, started, duration, complete, trials, notices, plan, machine, device, loader,
-                 libraries, jobs, topology] = manifest;
+                 libraries, jobs, topology, card_before, card_after] = manifest;
     const auto& [cpus, cache, device_node] = topology;
     const auto& [profile, suites, named, events, commands, seed, deadline, interleaved] = plan;
     return std::tuple(version, started, duration, complete, trials, notices, profile, suites, named, events,
                       commands, seed, deadline, interleaved, machine, members(device), loader,
                       libraries.at(0).path, libraries.at(0).sha256, members(jobs.at(0)), members(cpus), cache,
-                      device_node);
+                      device_node, members(card_before.value()), members(card_after.value()));
 }
 
 TEST(Records, ATrialComesBackExactly) {
@@ -140,50 +145,63 @@ TEST(Records, SettingsThatAreStoredAmongTheParametersComeOutTyped) {
 }
 
 TEST(Records, AManifestComesBackExactly) {
-    const Manifest manifest{
-        "1.2.3",
-        "then",
-        28.421271612,
-        true,
-        9,
-        {"notice"},
-        {"soak", {"timers"}, true, {"cycles"}, {}, UINT64_MAX, 0.1, true},
-        {{"os", "any"}},
-        {1,
-         2,
-         DeviceKind::gpu,
-         "a",
-         "b",
-         "c",
-         "d",
-         "e",
-         "f",
-         "g",
-         "h",
-         "3.0",
-         3,
-         1LL << 40,
-         5,
-         6,
-         "other",
-         {false, false, false}},
-        "loader",
-        {{"path", "hash"}},
-        {{"name",
-          workload::UserKernel{.kernel = "x", .sizes = {0, 2}, .cold = true},
-          {{{1LL << 40, false, 7, VariantKind::marker}}, Mode::gated, 8, false, 9, 10, 11, 12, 13, true, 15},
-          {"cycles"},
-          "block",
-          {0, 0, {{1, Work::memory}}},
-          14,
-          true,
-          true,
-          true,
-          true,
-          "timers",
-          2,
-          true}},
-        {{{0, 1, 2, 3, 4}}, 5, 0}};
+    const Manifest manifest{"1.2.3",
+                            "then",
+                            28.421271612,
+                            true,
+                            9,
+                            {"notice"},
+                            {"soak", {"timers"}, true, {"cycles"}, {}, UINT64_MAX, 0.1, true},
+                            {{"os", "any"}},
+                            {1,
+                             2,
+                             DeviceKind::gpu,
+                             "a",
+                             "b",
+                             "c",
+                             "d",
+                             "e",
+                             "f",
+                             "g",
+                             "h",
+                             "3.0",
+                             3,
+                             1LL << 40,
+                             5,
+                             6,
+                             "other",
+                             {false, false, false}},
+                            "loader",
+                            {{"path", "hash"}},
+                            {{"name",
+                              workload::UserKernel{.kernel = "x", .sizes = {0, 2}, .cold = true},
+                              {{{1LL << 40, false, 7, VariantKind::marker}},
+                               Mode::gated,
+                               8,
+                               false,
+                               9,
+                               10,
+                               11,
+                               12,
+                               13,
+                               true,
+                               15,
+                               TimingMethod::graph,
+                               16},
+                              {"cycles"},
+                              "block",
+                              {0, 0, {{1, Work::memory}}},
+                              14,
+                              true,
+                              true,
+                              true,
+                              true,
+                              "timers",
+                              2,
+                              true}},
+                            {{{0, 1, 2, 3, 4}}, 5, 0},
+                            CardState{},
+                            CardState{0, 1, 2, 3, true, true, true, true}};
     EXPECT_TRUE(members(parse_manifest(manifest_text(manifest))) == members(manifest));
 }
 

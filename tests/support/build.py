@@ -1,5 +1,6 @@
 """Where the built programs are, and the environment that puts them on PoCL."""
 
+import ctypes
 import os
 from pathlib import Path
 
@@ -8,10 +9,18 @@ import pytest
 BUILD = Path(os.environ.get("TICKPROOF_BUILD", Path(__file__).parents[2] / "build")).resolve()
 FAULT_LAYER = BUILD / "libtickproof_fault_layer.so"
 POCL_ICD = Path("/etc/OpenCL/vendors/pocl.icd")
+STAND_INS = BUILD / "stand_in"
 # Set by scripts/sanitize: what a program from outside the build must preload to load a layer.
 SANITIZER_RUNTIME = os.environ.get("TICKPROOF_SANITIZER_RUNTIME", "")
 # For a test that plants a bad access, which must end its process as usual and leave no report.
 PLANTED_BAD_ACCESS = {"ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":handle_segv=0"}
+
+
+def has_cuda_driver():
+    try:
+        return ctypes.CDLL("libcuda.so.1") is not None
+    except OSError:
+        return False
 
 
 def not_sanitized(reason):
@@ -30,6 +39,8 @@ def environment(fault=None, **overrides):
     own = ("OPENCL_LAYERS", "TICKPROOF_FAULT", "TICKPROOF_INJECT")
     variables = {name: value for name, value in os.environ.items() if name not in own}
     variables["OCL_ICD_VENDORS"] = str(POCL_ICD)
+    if has_cuda_driver():
+        variables["CUDA_VISIBLE_DEVICES"] = ""
     if fault is not None:
         variables.update(OPENCL_LAYERS=str(FAULT_LAYER), TICKPROOF_FAULT=fault)
     return variables | {name: str(value) for name, value in overrides.items()}

@@ -1,6 +1,7 @@
 #include "judge/events/event_log.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "stats/tick.hpp"
 
@@ -36,24 +37,38 @@ EventStream events_of(std::span<const Sample> samples) {
 
 namespace {
 
-// A duration is a whole number of ticks, and so is its difference from another. The differences keep one
-// length of kernel from passing for the tick.
-std::vector<std::int64_t> steps_of_durations(const EventStream& events) {
-    std::vector<std::int64_t> steps;
-    std::int64_t previous = 0;
+// Durations are whole numbers of ticks. Those of steady work also lie near multiples of each other, so any
+// two that are closer than the supposed tick refute it.
+SeenTick tick_of_durations(const EventStream& events) {
+    std::vector<std::int64_t> durations;
     for (const ObservedEvent& event : events) {
-        if (const std::int64_t duration = event.bare_duration_ns.value_or(-1); duration >= 0) {
-            steps.insert(steps.end(), {duration, std::abs(duration - previous)});
-            previous = duration;
+        if (event.bare_duration_ns > 0) {
+            durations.push_back(*event.bare_duration_ns);
         }
     }
-    return steps;
+    std::ranges::sort(durations);
+    SeenTick seen{.tick_ns = find_tick(durations)};
+    std::int64_t previous = 0;
+    for (const std::int64_t duration : durations) {
+        const double rounding_ns = 2 + std::numeric_limits<float>::epsilon() * static_cast<double>(duration);
+        if (const auto gap_ns = static_cast<double>(duration - previous);
+            gap_ns > rounding_ns || previous == 0) {
+            seen.smallest_step_ns = std::min(seen.smallest_step_ns, gap_ns);
+        }
+        previous = duration;
+    }
+    constexpr double most_rounding = 1.25;
+    if (seen.tick_ns > most_rounding * seen.smallest_step_ns) {
+        seen.tick_ns.reset();
+    }
+    return seen;
 }
 
-std::vector<std::int64_t> steps_of_stamp(const EventStream& events, Stamp stamp) {
+}  // namespace
+
+SeenTick seen_tick(const EventStream& events, Stamp stamp) {
     if (!events.empty() && events.front().stampless) {
-        return stamp == Stamp::start || stamp == Stamp::end ? steps_of_durations(events)
-                                                            : std::vector<std::int64_t>();
+        return stamp == Stamp::start || stamp == Stamp::end ? tick_of_durations(events) : SeenTick{};
     }
     std::vector<std::int64_t> steps;
     std::uint64_t previous = 0;
@@ -64,13 +79,6 @@ std::vector<std::int64_t> steps_of_stamp(const EventStream& events, Stamp stamp)
         }
         previous = value != 0 ? value : previous;
     }
-    return steps;
-}
-
-}  // namespace
-
-SeenTick seen_tick(const EventStream& events, Stamp stamp) {
-    const std::vector<std::int64_t> steps = steps_of_stamp(events, stamp);
     SeenTick seen{.tick_ns = find_tick(steps)};
     double finer = 0;
     for (const std::int64_t step : steps) {

@@ -3,11 +3,12 @@
 //
 // STAND_IN_INIT and STAND_IN_JIT are a status for cuInit and for compiling, STAND_IN_CARDS is the number of
 // cards, STAND_IN_STICKY a status that device-to-device copies leave behind, and STAND_IN_NEGATIVE=N makes
-// every Nth event time negative.
+// every Nth event time negative. STAND_IN_SAVE is a folder for all PTX that is compiled.
 #include <dlfcn.h>
 
 #include <atomic>
 #include <cstdio>
+#include <fstream>
 #include <functional>
 #include <list>
 #include <mutex>
@@ -377,6 +378,10 @@ int cuCtxGetDevice(int* card) {
 
 int cuModuleLoadDataEx(CUmod_st** module, const void* ptx, unsigned /*options*/, int* /*names*/,
                        void** /*values*/) {
+    if (const std::string folder = stand_in_setting("SAVE"); !folder.empty()) {
+        const std::string text = static_cast<const char*>(ptx);
+        std::ofstream(folder + "/" + std::to_string(std::hash<std::string>()(text)) + ".ptx") << text;
+    }
     const int refusal =
         find_in_compiler("interpret_ptx") == nullptr ? error_no_jit_compiler : stand_in_number("JIT");
     return in_context(
