@@ -23,7 +23,7 @@ set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_PACKAGE_CONTACT "The tickproof project")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "test suite for timers and hardware performance counters")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
-  "tickproof runs OpenCL workloads under host clocks, event timers and counters,
+  "tickproof runs GPU workloads under host clocks, event timers and counters,
 reports where their readings can be trusted, and compares each night's run of
 a machine with its approved baseline.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)

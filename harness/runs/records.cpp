@@ -338,7 +338,7 @@ void fields(V& v, CardState& card) {
     v.optional("remapped_rows", card.remapped_rows);
     v.optional("repair_pending", card.repair_pending);
     v.optional("repair_failed", card.repair_failed);
-    v.optional("mig", card.mig);
+    v("mig", card.mig);
     v.optional("confidential", card.confidential);
 }
 
@@ -348,8 +348,8 @@ void fields(V& v, WorkerRequest& request) {
     v("device", request.device);
     v("seed", request.seed);
     v("requested_library", request.requested_library);
-    v("api", request.api);
-    v("card_state", request.card_state);
+    v.optional("api", request.api);
+    v.optional("card_state", request.card_state);
 }
 
 template <typename V>

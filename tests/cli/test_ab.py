@@ -85,7 +85,7 @@ def test_compare_judges_the_stored_pair_alike(switch, out):
 
 def test_a_candidate_without_the_device_is_refused_before_anything_is_written(out):
     refused = tickproof(*ab_arguments(out, RUSTICL_ICD), RUSTICL_ENABLE="")
-    assert refused.returncode == WRONG_CALL and "no OpenCL device" in refused.stderr
+    assert refused.returncode == WRONG_CALL and "serves no device" in refused.stderr
     assert not out.exists()
 
 

@@ -36,7 +36,7 @@ def test_a_sound_driver_is_usable_and_shows_no_gap():
     status, diagnosis = diagnose()
     assert status == 0 and diagnosis["usable"]
     assert "a CPU, not a GPU" in diagnosis["summary"]
-    assert topics(diagnosis) == HOST_TOPICS | {"devices", "drivers", "loader"}
+    assert topics(diagnosis) == HOST_TOPICS | {"devices", "drivers", "loader", "cuda"}
     assert gaps(diagnosis, "drivers", "loader", "reports") == []
 
 

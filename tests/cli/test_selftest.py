@@ -90,7 +90,7 @@ def test_a_loader_that_ignores_layers_is_refused(out):
 
 
 def test_an_unknown_kind_is_refused(out):
-    assert_refused(selftest(out, "odrer"), "Choose from order, missing,")
+    assert_refused(selftest(out, "odrer"), "Choose from coarse, crash,")
 
 
 def test_an_interrupt_keeps_what_was_caught(out):

@@ -38,7 +38,7 @@ TEST_F(UnusedGpus, AnInstalledButUnregisteredDriverGetsBothRemedies) {
     EXPECT_THAT(gpu.description, HasSubstr("not registered"));
     EXPECT_THAT(gpu.remedy, HasSubstr("echo /usr/local/nvidia/lib64/libnvidia-opencl.so.1 | "));
     EXPECT_THAT(gpu.remedy, HasSubstr("tee /etc/OpenCL/vendors/nvidia.icd"));
-    EXPECT_THAT(gpu.remedy, HasSubstr("--icd /usr/local/nvidia/lib64/libnvidia-opencl.so.1"));
+    EXPECT_THAT(gpu.remedy, HasSubstr("--driver /usr/local/nvidia/lib64/libnvidia-opencl.so.1"));
 }
 
 TEST_F(UnusedGpus, FindsTheLibraryInTheLinkersCacheAndSkipsIts32BitTwin) {
@@ -47,7 +47,7 @@ TEST_F(UnusedGpus, FindsTheLibraryInTheLinkersCacheAndSkipsIts32BitTwin) {
     root.add_library("/lib32/libnvidia-opencl.so.1", 32);
     root.add_library("/my libs/libnvidia-opencl.so.1");
     root.write("etc/ld.so.cache", "head\0/lib32/libnvidia-opencl.so.1\0/my libs/libnvidia-opencl.so.1\0"s);
-    EXPECT_THAT(the_one().remedy, HasSubstr("--icd '/my libs/libnvidia-opencl.so.1'"));
+    EXPECT_THAT(the_one().remedy, HasSubstr("--driver '/my libs/libnvidia-opencl.so.1'"));
 }
 
 TEST_F(UnusedGpus, TellsAMissingDriverFromARegisteredOneThatListsNothing) {

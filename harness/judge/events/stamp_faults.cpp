@@ -93,7 +93,7 @@ std::optional<StepBack> stamps_out_of_order(const ObservedEvent& event, const Ti
 }
 
 BrokenRule outside_device_timer(const ObservedEvent& event, const Ticks& ticks) {
-    if (!event.device_timer) {
+    if (!event.device_timer || event.stampless) {
         return std::nullopt;
     }
     const auto early_ns =
