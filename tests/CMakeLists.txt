@@ -75,7 +75,9 @@ function(tickproof_stand_in target source file soname)
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/harness)
   target_link_libraries(${target} PRIVATE ${CMAKE_DL_LIBS})
   target_compile_options(${target} PRIVATE -O1)
-  target_link_options(${target} PRIVATE LINKER:-soname,${file}.so.${soname})
+  # Like a real driver, it has its own C++ library, and so its own operator new.
+  target_link_options(${target} PRIVATE LINKER:-soname,${file}.so.${soname} -static-libstdc++
+    LINKER:--exclude-libs,ALL,-Bsymbolic)
   set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${stand_ins} PREFIX "" SUFFIX ""
     OUTPUT_NAME ${file}.so.580.0)
   file(CREATE_LINK ${file}.so.580.0 ${stand_ins}/${file}.so.${soname} SYMBOLIC)
@@ -101,9 +103,10 @@ target_include_directories(allocations_test PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(allocations_test PRIVATE runner workloads GTest::gtest_main)
 target_compile_options(allocations_test PRIVATE -O0)
 target_compile_definitions(allocations_test PRIVATE FAKE_NVML="$<TARGET_FILE:fake_nvml>")
-add_dependencies(allocations_test fake_nvml)
+add_dependencies(allocations_test fake_cuda fake_nvml fake_ptx_compiler)
 add_test(NAME allocations COMMAND allocations_test --gtest_brief=1)
-set_tests_properties(allocations PROPERTIES ENVIRONMENT OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd)
+set_tests_properties(allocations PROPERTIES
+  ENVIRONMENT "OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd;LD_LIBRARY_PATH=${stand_ins}")
 
 add_library(borrowed_pmu MODULE counters/borrowed_pmu.cpp)
 target_link_libraries(borrowed_pmu PRIVATE ${CMAKE_DL_LIBS})

@@ -51,7 +51,7 @@ Finding bias_finding(const FindingKind& kind, const Accuracy& accuracy) {
 Finding noise_finding(const FindingKind& kind, const Accuracy& accuracy) {
     Finding finding = kind.estimated(estimate_positive(accuracy.noise_ns));
     finding.summary = fmt::format("{} scatter by {} when the work is short.", timings_of(accuracy),
-                                  show_time(*finding.value));
+                                  show_scatter(*finding.value));
     return finding;
 }
 

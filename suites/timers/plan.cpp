@@ -52,6 +52,8 @@ Jobs kernel_jobs_under(const Timer& timer, Jobs jobs, const Profile& profile) {
     for (std::size_t length = 0; length < jobs.size(); ++length) {
         Job& job = jobs[length];
         job.name = timer.id + "/" + job.name;
+        // On the longest kernels all timers agree, and those take most of the time.
+        job.processes = length + 1 == jobs.size() ? profile.processes / 2 : profile.processes;
         if (timer.method == TimingMethod::none) {
             std::ranges::for_each(job.timing.variants, [](Variant& variant) { variant.profiling = false; });
             continue;

@@ -43,7 +43,7 @@ Findings marker_findings(const Readings& readings, Channel channel) {
     const auto spread = [channel](const Reading& reading) { return robust_spread(reading.values(channel)); };
     Finding noise = marker_noise_kind.named(timer).estimated(
         estimate_positive(readings.per_process("marker/alone", spread)));
-    noise.summary = fmt::format("The {} time of a marker scatters by {}.", timer, show_time(*noise.value));
+    noise.summary = fmt::format("The {} time of a marker scatters by {}.", timer, show_scatter(*noise.value));
     return {bias, noise};
 }
 

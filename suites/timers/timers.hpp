@@ -28,6 +28,11 @@ inline MetricRule bias_rule(double least_change_ns) {
     return rule;
 }
 
+// A robust spread is zero when most readings fall on one step of the timer.
+inline std::string show_scatter(double spread_ns) {
+    return spread_ns < 1 ? "less than one step" : show_time(spread_ns);
+}
+
 // What comparisons judge. The bias and the scatter are those of kernels.
 inline const FindingKind event_bias_kind{"event/bias", "ns", "the event timer's bias", bias_rule(0)};
 inline const FindingKind gated_bias_kind{"gated/bias", "ns", "the bias of a gated pair", bias_rule(300),

@@ -132,6 +132,13 @@ private:
         }
     }
 
+    // A time without stamps grows as the host's bracket around it does.
+    std::int64_t stretched_in(const Sample& sample, std::int64_t time_ns) const {
+        const std::int64_t added_ns =
+            clock_.delay_at(sample.host_end_ns) - clock_.delay_at(sample.host_begin_ns);
+        return time_ns + time_ns * added_ns / (sample.host_end_ns - sample.host_begin_ns);
+    }
+
     void move_clocks(Trial& trial) const {
         // No command is queued before its enqueue call begins, which ties the device's clock to the host's.
         std::int64_t offset_ns = std::numeric_limits<std::int64_t>::max();
@@ -139,6 +146,8 @@ private:
             if (sample.stamps) {
                 offset_ns = std::min(offset_ns,
                                      elapsed(sample.host_begin_ns, (*sample.stamps)[Stamp::queued].value()));
+            } else if (sample.own_clock) {
+                offset_ns = std::min(offset_ns, elapsed(sample.host_begin_ns, sample.own_clock->begin));
             }
         }
         const auto delay_of = [&](std::uint64_t stamp) { return clock_.delay_at(elapsed(offset_ns, stamp)); };
@@ -146,6 +155,13 @@ private:
             if (sample.stamps && sample.own_clock) {
                 sample.own_clock->begin += delay_of((*sample.stamps)[Stamp::start].value());
                 sample.own_clock->end += delay_of((*sample.stamps)[Stamp::end].value());
+            } else if (sample.own_clock) {
+                const std::int64_t span_ns = elapsed(sample.own_clock->begin, sample.own_clock->end);
+                sample.own_clock->begin += delay_of(sample.own_clock->begin);
+                sample.own_clock->end = sample.own_clock->begin + stretched_in(sample, span_ns);
+            }
+            if (sample.duration_ns) {
+                sample.duration_ns = stretched_in(sample, *sample.duration_ns);
             }
             for (const Stamp stamp : all_stamps) {
                 if (sample.stamps && (*sample.stamps)[stamp]) {

@@ -82,11 +82,12 @@ Job job_of(const WorkloadCall& workload, Mode mode = Mode::serial) {
 }
 
 // With the default counters on, and telemetry due after every batch.
-std::size_t allocations_in_loop(const Job& job, TelemetrySource source) {
+std::size_t allocations_in_loop(const Job& job, TelemetrySource source, const std::string& api = opencl_api) {
     static TrialCounters defaults;
-    static const Device device = choose_device(backends().front().list_devices(""), Drivers(""), "");
+    const Device device = choose_device(backend_of(api).list_devices(""), Drivers("", {}, api), "");
     // Never destroyed, because a driver may be gone by the time that statics are.
-    static DeviceContext& driver = *open_context(device).release();
+    static auto& contexts = *new std::map<std::string, std::unique_ptr<DeviceContext>>;
+    DeviceContext& driver = contexts[api] ? *contexts[api] : *(contexts[api] = open_context(device));
 
     TelemetryLog telemetry(std::move(source), 0);
     const std::unique_ptr<Instrument> counters = defaults.open({}, device, true);
@@ -121,6 +122,19 @@ TEST(TimingLoop, AllocatesNothingForTransfers) {
         const Job job = job_of(workload::Transfer{named<workload::TransferCommand>(command).value()});
         EXPECT_EQ(allocations_in_loop(job, nvml()), 0) << command;
     }
+}
+
+TEST(TimingLoop, AllocatesNothingUnderCuda) {
+    for (const std::string_view mode : spellings(Mode{})) {
+        const Job job = job_of(workload::Gain{}, named<Mode>(mode).value());
+        EXPECT_EQ(allocations_in_loop(job, nvml(), cuda_api), 0) << mode;
+    }
+    for (const TimingMethod method : {TimingMethod::gated, TimingMethod::graph}) {
+        Job job = job_of(workload::Chain{});
+        job.timing.method = method;
+        EXPECT_EQ(allocations_in_loop(job, nvml(), cuda_api), 0) << name_of(method);
+    }
+    EXPECT_EQ(allocations_in_loop(job_of(workload::Transfer{}), nvml(), cuda_api), 0);
 }
 
 TEST(TimingLoop, AllocatesNothingForTelemetryFromSysfs) {
