@@ -16,8 +16,8 @@ Values = dict[str, float]
 
 
 def measure(folder: Path, api: str, suites: str) -> Values:
-    command = [program(), "run", "--api", api, "--device", "gpu", "--suite", suites, "--out", folder]
-    findings = json.loads(run([*command, "--no-report", "--json"], JUDGED).output)["findings"]
+    options = ["--api", api, "--device", "gpu", "--suite", suites, "--no-report", "--json"]
+    findings = json.loads(run([program(), "run", *options, "--out", folder], JUDGED).output)["findings"]
     return {finding["id"]: finding["value"] for finding in findings}
 
 
@@ -25,7 +25,7 @@ def reference() -> Values:
     output = run([program("cuda_reference")], (0, 3)).output
     if not output:
         raise CannotRun("there is no libcuda.so.1")
-    return json.loads(output)
+    return {name: float(value) for name, value in json.loads(output).items()}
 
 
 def main() -> list[bool]:

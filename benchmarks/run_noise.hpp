@@ -48,6 +48,7 @@ public:
         std::vector<double> blend(runs_);
         std::ranges::generate(blend, [&] { return std::normal_distribution()(random); });
         std::vector<std::pair<std::size_t, std::size_t>> donors;  // a run, and a process of it
+        donors.reserve(runs_ * most_processes);
         for (std::size_t index = 0; index < runs_ * most_processes; ++index) {
             donors.emplace_back(index % runs_, index / runs_);
         }

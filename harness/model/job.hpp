@@ -80,7 +80,7 @@ struct Timing {
 
 // One case of a suite: what a worker is asked to run.
 struct Job {
-    std::string name;       // unique in its suite
+    std::string name;       // unique in its suite and round
     WorkloadCall workload;  // see workloads.hpp
     Timing timing;
     std::vector<std::string> events;  // counted on top of the defaults, all in one pass

@@ -48,6 +48,7 @@ std::vector<Jobs> plan_round(const Sides& sides, int round, const JobFilter& tri
 void enlist_batch(const Sides& sides, const std::vector<Jobs>& batches, Random& random,
                   std::vector<Turn>& turns) {
     std::vector<int> first_indices;
+    first_indices.reserve(sides.size());
     for (std::size_t side = 0; side < sides.size(); ++side) {
         first_indices.push_back(sides[side]->enlist(batches[side]));
     }

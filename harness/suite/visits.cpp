@@ -13,6 +13,21 @@ void add_visits(std::vector<Job>& jobs, const Job& job, int visits) {
     }
 }
 
+std::vector<Job> more_pairs(const Readings& readings, std::string_view name) {
+    // On an H100, twin processes differ by about 5% in a plain event pair's bias and in a batched launch.
+    constexpr int enough_pairs = 36;
+    std::vector<Job> jobs;
+    for (const Job* job : readings.jobs()) {
+        if (readings.interleaved() && case_name(*job) == name && !job->counting_pass &&
+            job->processes < enough_pairs) {
+            Job& again = jobs.emplace_back(*job);
+            again.processes = enough_pairs - job->processes;
+            again.uncounted = true;
+        }
+    }
+    return jobs;
+}
+
 std::string case_name(const Job& job) {
     return job.name.substr(0, job.name.find('#'));
 }

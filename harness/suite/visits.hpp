@@ -15,6 +15,10 @@ namespace tickproof {
 // case has the same number of them, of the same length, in every profile.
 void add_visits(std::vector<Job>& jobs, const Job& job, int visits);
 
+// For the round after the main one, where two drivers alternate: the case again, in enough further processes
+// to tell a change of a few percent in what follows the host's speed.
+std::vector<Job> more_pairs(const Readings& readings, std::string_view name);
+
 // The job's name without the number of its visit.
 std::string case_name(const Job& job);
 

@@ -155,7 +155,7 @@ Jobs plan(const Planning& planning) {
         return {calibration_job()};
     }
     if (planning.round > 1) {
-        return {};
+        return planning.round == 2 ? more_pairs(planning.readings, "batch") : Jobs{};
     }
     const Profile& profile = planning.profile;
     const Device& device = planning.readings.device();

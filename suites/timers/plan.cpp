@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "suite/visits.hpp"
 #include "timers.hpp"
 
 namespace tickproof::suites::timers {
@@ -141,10 +142,14 @@ std::span<const char* const> commands_of(const Device& device) {
 }
 
 Jobs plan(const Planning& planning) {
+    const Device& device = planning.readings.device();
+    // CUDA's plain pair holds the host's launch call, so its bias moves from process to process.
+    if (planning.round == 2 && is_cuda(device)) {
+        return more_pairs(planning.readings, "kernel/short");
+    }
     if (planning.round != 1) {
         return planning.round == 0 ? Jobs{calibration_job()} : Jobs{};
     }
-    const Device& device = planning.readings.device();
     Jobs jobs;
     const auto add = [&jobs](const Jobs& more) { jobs.insert(jobs.end(), more.begin(), more.end()); };
     if (const std::optional<ChainCalibration> chain = read_calibration(planning.readings)) {

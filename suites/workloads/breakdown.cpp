@@ -113,6 +113,7 @@ Estimate Point::wall() const {
 
 Estimate Point::speed_up() const {
     std::vector<double> ratios;
+    ratios.reserve(runs.size());
     for (std::size_t process = 0; process < runs.size(); ++process) {
         ratios.push_back(host_ns[process] / runs[process].wall_ns);
     }

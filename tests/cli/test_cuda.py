@@ -252,6 +252,13 @@ def test_a_slower_release_fails_and_is_placed(release_595, out):
         mapped = [library["path"] for library in Run(out / side, None).manifest["libraries"]]
         assert sum(path.endswith(f".so.{release}") for path in mapped) == 2
 
+    processes = {
+        metric["id"]: len(metric["values"]) for metric in Run(out / "candidate", None).document["metrics"]
+    }
+    assert [
+        processes[name] for name in ("overheads/batched_launch", "timers/event/bias", "timers/gated/bias")
+    ] == [36, 36, 6]
+
     costs = values_of(Run(out / "candidate", None))
     assert costs["overheads/batched_launch"] == pytest.approx(2600, rel=0.03)
     assert costs["overheads/graph/instantiate/100"] == pytest.approx(300_000, rel=0.03)

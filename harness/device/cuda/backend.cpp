@@ -143,13 +143,14 @@ public:
 
     void drain() noexcept override {
         for (const auto& [key, stream] : streams_) {
-            api().cuStreamSynchronize.status(stream.handle());
+            driver_.cuStreamSynchronize.status(stream.handle());
         }
     }
 
     std::optional<std::uint64_t> device_timer() override { return std::nullopt; }
 
 private:
+    const Driver& driver_ = api();
     int card_;
     CUctx_st* context_ = nullptr;
     std::map<const char*, Module> modules_;

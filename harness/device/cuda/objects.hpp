@@ -9,14 +9,15 @@ namespace tickproof::cuda {
 
 class DeviceMemory final : public Buffer {
 public:
-    explicit DeviceMemory(std::size_t bytes) { api().cuMemAlloc_v2(&address_, bytes); }
+    explicit DeviceMemory(std::size_t bytes) { driver_.cuMemAlloc_v2(&address_, bytes); }
     DeviceMemory(const DeviceMemory&) = delete;
     DeviceMemory& operator=(const DeviceMemory&) = delete;
-    ~DeviceMemory() override { api().cuMemFree_v2.status(address_); }
+    ~DeviceMemory() override { driver_.cuMemFree_v2.status(address_); }
 
     Address address() const { return address_; }
 
 private:
+    const Driver& driver_ = api();
     Address address_ = 0;
 };
 

@@ -34,8 +34,12 @@ public:
         const std::size_t samples_before = context_.trial().samples.size();
         const std::int64_t stop_ns = host_now_ns() + timing.budget_ns / 4;
         least_ns += every_form(random);
-        for (int repeat = 1; repeat < timing.blocks && host_now_ns() < stop_ns &&
-                             context_.trial().samples.size() - samples_before < most_samples;
+        const auto has_room = [&] {
+            return host_now_ns() < stop_ns && context_.trial().samples.size() - samples_before < most_samples;
+        };
+        // With one run a process, a driver that is slow now and then looks like a slow process, which a
+        // comparison puts down to the host. So the smallest size always has two.
+        for (int repeat = 1; repeat < timing.blocks && (has_room() || (variant_ == 0 && repeat == 1));
              ++repeat) {
             const std::int64_t host_ns = on_host();
             least_ns = std::min(least_ns, host_ns + every_form(random));

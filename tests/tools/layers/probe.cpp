@@ -129,7 +129,7 @@ private:
             clReleaseEvent(event);
             std::cout << R"(,"again":)";
             print_stamps(event);
-            std::cout << "}" << std::endl;
+            std::cout << "}\n" << std::flush;
             clReleaseEvent(event);
         }
     }
