@@ -21,7 +21,7 @@
 #include "runs/report.hpp"
 #include "runs/run_folder.hpp"
 #include "system/data_folder.hpp"
-#include "workloads/user/description.hpp"
+#include "workloads/user/workload_files.hpp"
 
 namespace tickproof {
 namespace {
@@ -41,7 +41,10 @@ inline Config outranked_by_flags(Config config, const DeviceOptions& device, con
     outrank(config.plan.events, plan.events);
     outrank(config.plan.deadline_s, plan.deadline_s);
     outrank(config.plan.seed, plan.seed);
-    outrank(config.plan.workload, plan.workload);
+    outrank(config.plan.workloads, plan.workloads);
+    outrank(config.plan.versus, plan.versus);
+    outrank(config.plan.precision_percent, plan.precision_percent);
+    outrank(config.plan.precision_time_s, plan.precision_time_s);
     outrank(config.tolerance_percent, policy.tolerance_percent);
     outrank(config.policy, policy.file);
     return config;
@@ -85,7 +88,12 @@ std::vector<std::string> nightly_words(const Config& config, const DeviceOptions
     for (const std::string& event : plan.events) {
         add("event", event);
     }
-    add("workload", path(plan.workload));
+    for (const std::string& workload : plan.workloads) {
+        add("workload", path(workload));
+    }
+    add("versus", path(plan.versus));
+    add("precision", number(plan.precision_percent));
+    add("precision-time", number(plan.precision_time_s));
     add("deadline", number(plan.deadline_s));
     add("seed", number(plan.seed));
     add("tolerance", number(policy.tolerance_percent));
@@ -285,8 +293,14 @@ void print_night(const LabStore& store, const nightly::MachineNight& night) {
 // A night that cannot build the lab's kernel has no run to learn its source from, and quotes the compiler.
 Redaction redaction_for(const Config& config, const OutputOptions& output) {
     Redaction redaction(config.include_source || output.include_source);
-    if (!config.plan.workload.empty()) {
-        redaction.learn({.jobs = {user::read_workload_file(config.plan.workload)}});
+    for (const user::WorkloadFile& file :
+         user::list_workload_files(config.plan.workloads, config.plan.versus)) {
+        // Of one among many, a night quotes no compiler.
+        for (const bool cuda : {false, true}) {
+            if (!file.one_of_many && user::applies_under(file, cuda)) {
+                redaction.learn({.jobs = {{.workload = user::read_workload_file(file, cuda).front()}}});
+            }
+        }
     }
     return redaction;
 }

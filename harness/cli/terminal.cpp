@@ -37,7 +37,8 @@ const Figure* short_lead_table(const Findings& findings) {
     for (const Finding& finding : findings) {
         for (const Figure& figure : finding.figures) {
             const Table* table = std::get_if<Table>(&figure.body);
-            if (figure.lead && table != nullptr && table->tones.empty() && table->rows.size() <= most_rows) {
+            if (figure.lead && table != nullptr && table->tones.empty() && table->sheet.rows.empty() &&
+                table->rows.size() <= most_rows) {
                 return &figure;
             }
         }
@@ -78,6 +79,13 @@ void print_summary(const Judgement& judgement) {
     }
     Lines lines = opening_lines(judgement, screen);
     add_overview(lines, judgement, screen);
+    // Such a table is the answer, so it is printed whole and takes no room from the findings.
+    const std::size_t before_sheets = lines.size();
+    for (const Figure* figure : figures_with_sheets(judgement.findings)) {
+        add_table(lines, std::get<Table>(figure->body));
+        lines.emplace_back();
+    }
+    const std::size_t room = screen.rows + lines.size() - before_sheets;
     for (const Finding* finding : worth_printing(judgement.findings)) {
         Lines entry;
         const std::string label =
@@ -89,9 +97,12 @@ void print_summary(const Judgement& judgement) {
                                                                                           : "";
         add_remedy(entry, label, told ? "" : (named ? "" : finding->subject + ": ") + finding->summary,
                    remedy, screen.columns);
-        if (finding->fault || lines.size() + entry.size() + closing_rows <= screen.rows) {
+        if (finding->fault || lines.size() + entry.size() + closing_rows <= room) {
             lines.insert(lines.end(), entry.begin(), entry.end());
         }
+    }
+    if (lines.back().empty()) {
+        lines.pop_back();
     }
     const auto with = [&](Grade verdict) {
         return std::ranges::count(judgement.findings, verdict, &Finding::verdict);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "compare/differences.hpp"
+#include "compare/edits.hpp"
 #include "compare/headline.hpp"
 #include "compare/method_findings.hpp"
 #include "model/device.hpp"
@@ -109,6 +110,9 @@ Circumstances compare_circumstances(const Side& baseline, const Side& candidate)
     std::ranges::move(setting_contrasts(baseline, candidate, result.driver_changed),
                       std::back_inserter(contrasts));
     std::ranges::copy(hardware.contrasts, std::back_inserter(contrasts));
+    const Contrasts edits = edits_between(baseline, candidate);
+    std::ranges::copy(edits, std::back_inserter(contrasts));
+    result.edited = !edits.empty();
 
     for (const Side* side : {&baseline, &candidate}) {
         for (const JudgedRun& run : *side) {
@@ -116,7 +120,10 @@ Circumstances compare_circumstances(const Side& baseline, const Side& candidate)
         }
     }
     add_distinct(result.notices, result.same_hardware ? "" : hardware.finding.summary);
-    add_distinct(result.notices, driver.notice);
+    // After an edit, an unchanged driver is what the user expects.
+    add_distinct(result.notices, result.edited
+                                     ? fmt::format("The comparison is across {}.", edits.front().cause)
+                                     : driver.notice);
     add_side_notices(result.notices, "baseline", contrasts, &Contrast::baseline);
     add_side_notices(result.notices, "candidate", contrasts, &Contrast::candidate);
 
@@ -205,6 +212,9 @@ Doubts doubts_of_runs(const Side& baseline, const Side& candidate, const Circums
     }
     if (options.upgrade && !circumstances.upgraded.value_or(false)) {
         doubts.push_back({circumstances.upgraded ? DoubtKind::driver_unchanged : DoubtKind::driver_unknown});
+    }
+    if (circumstances.edited && circumstances.upgraded.value_or(false)) {
+        doubts.push_back({DoubtKind::edited_with_the_driver});
     }
     doubt_mixed_drivers(doubts, baseline, "baseline");
     doubt_mixed_drivers(doubts, candidate, "candidate");

@@ -13,6 +13,7 @@ namespace tickproof {
 struct Circumstances {
     bool same_hardware = true;    // one machine and one device, on both sides and within each
     bool driver_changed = false;  // false too when that is unknown
+    bool edited = false;          // a kernel of the user's own
     // Whether the driver, a library that it loads or the GPU's kernel module changed; empty when unknown.
     std::optional<bool> upgraded;
     std::vector<std::string> causes;  // what changed that can move a timing: "the driver", "the kernel"

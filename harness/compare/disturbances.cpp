@@ -82,7 +82,8 @@ double slowdown_by_host(const MetricPair& pair, double host_ratio) {
 }
 
 void discount_shared_cores(std::span<std::vector<double>> runs, const MetricRule& rule, DeviceKind device) {
-    if (device != DeviceKind::cpu || (rule.aspect != Aspect::level && rule.aspect != Aspect::mean)) {
+    if (device != DeviceKind::cpu || rule.own_code ||
+        (rule.aspect != Aspect::level && rule.aspect != Aspect::mean)) {
         return;
     }
     const auto as_time = [&](double value) { return rule.higher_is_better ? 1 / value : value; };

@@ -14,6 +14,7 @@
 #include "compare/policy.hpp"
 #include "model/units.hpp"
 #include "stats/distributions.hpp"
+#include "stats/estimate.hpp"
 
 namespace tickproof {
 namespace {
@@ -233,7 +234,7 @@ void judge_drift(Change& change, const MetricPair& pair, const Movement& tonight
 
 void explain_absence(Change& change, const MetricPair& pair) {
     const auto value_of = [](const MetricPair::Half& half) {
-        return half.runs.empty() ? std::nullopt : std::optional(median(half.runs.front()));
+        return half.runs.empty() ? std::nullopt : std::optional(estimate_positive(half.runs.front()).value);
     };
     const auto conclude = [&](Outcome outcome, bool required, std::string_view cause,
                               const char* remedy = "") {
@@ -250,8 +251,8 @@ void explain_absence(Change& change, const MetricPair& pair) {
     change.old_value = value_of(pair.baseline);
     change.new_value = value_of(pair.candidate);
     if (!pair.same_work) {
-        conclude(Outcome::inconclusive, true, "the runs did different work",
-                 "Run the same workload on both sides.");
+        conclude(Outcome::inconclusive, true, "the runs did different work, or timed it by different methods",
+                 "Run the same workload on both sides, with the same timer.");
     } else if (!pair.baseline.declared) {
         conclude(
             Outcome::appeared, change.gating, "the baseline did not run it",

@@ -113,15 +113,18 @@ void fill_pair(MetricPair& pair, MetricOfRuns before, MetricOfRuns after) {
         }
         offset_throttling(pair, before.front(), after.front());
     }
+    const Metric* first = nullptr;
     for (const auto& [readings, half] :
          {std::pair(&after, &pair.candidate), std::pair(&before, &pair.baseline)}) {
         for (const MetricOfRun& reading : *readings) {
-            if (pair.baseline.runs.empty() && pair.candidate.runs.empty()) {
+            if (first == nullptr) {
+                first = reading.metric;
                 pair.work = reading.metric->work;
                 pair.unit = reading.metric->unit;
             }
             half->runs.push_back(without_slow_spells(reading.metric->values, pair.rule.spell));
-            pair.same_work &= pair.work == reading.metric->work;
+            pair.same_work &=
+                first->method ? first->method == reading.metric->method : pair.work == reading.metric->work;
         }
         discount_shared_cores(half->runs, pair.rule, pair.device);
     }

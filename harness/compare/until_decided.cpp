@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "compare/evidence/reproduce.hpp"
 #include "compare/headline.hpp"
 #include "model/error.hpp"
 #include "model/finding.hpp"
@@ -68,9 +69,8 @@ Judgement compare_until_decided(ComparedRuns& runs, const Policy& policy, std::o
 
 PlanOptions rerun_plan(PlanOptions plan, const std::vector<std::string>& suites, std::size_t number) {
     plan.suites = suites;
-    if (std::ranges::none_of(
-            suites, [](const std::string& suite) { return registered<FileSuite>().contains(suite); })) {
-        plan.workload.clear();
+    if (!runs_workloads(suites)) {
+        plan = without_workloads(plan);
     }
     // With the same order of trials, a rerun would repeat whatever that order caused.
     if (plan.seed) {

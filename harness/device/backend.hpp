@@ -10,6 +10,7 @@
 
 #include "device/operation.hpp"
 #include "model/device.hpp"
+#include "model/error.hpp"
 #include "model/job.hpp"
 #include "model/trial.hpp"
 #include "system/time.hpp"
@@ -43,7 +44,27 @@ struct KernelLimits {
     std::size_t local_memory_bytes = 0;
 };
 
-enum class ParameterKind { scalar, buffer, local };
+enum class ParameterKind { scalar, buffer, local, image, sampler };
+
+// Of two or three dimensions. Its pixels are read and written whole, row by row, as a buffer's bytes are.
+struct ImageShape {
+    enum class Channel { real, signed_integer, unsigned_integer };
+    std::vector<std::size_t> sides;
+    std::size_t channels = 1;
+    std::size_t channel_bytes = 0;
+    Channel channel = Channel::real;
+    bool normalized = false;  // a kernel reads its integers as reals of up to 1
+};
+
+struct Sampler {
+    enum class Address { none, clamp, clamp_to_edge, repeat, mirrored_repeat };
+    Address address = Address::clamp_to_edge;
+    bool linear = false;
+    bool normalized = false;
+};
+constexpr std::array<std::string_view, 5> spellings(Sampler::Address /*tag*/) {
+    return {"none", "clamp", "clamp_to_edge", "repeat", "mirrored_repeat"};
+}
 
 // As the kernel's source declares it.
 struct KernelParameter {
@@ -60,6 +81,13 @@ public:
     virtual void set_bytes(unsigned index, const void* bytes, std::size_t size) = 0;
     virtual void set_buffer(unsigned index, const Buffer* buffer) = 0;
     virtual void set_local_memory(unsigned index, std::size_t bytes) = 0;
+    virtual void set_sampler(unsigned /*index*/, const Sampler& /*sampler*/) {
+        throw Unsupported("this API has no samplers");
+    }
+    // CUDA's `extern __shared__` array, which is no argument.
+    virtual void set_dynamic_shared_memory(std::size_t /*bytes*/) {
+        throw Unsupported("this API has no dynamic shared memory");
+    }
 
     virtual KernelLimits limits() const = 0;
     // An entry is empty where the driver does not tell.
@@ -78,11 +106,20 @@ public:
     }
 };
 
-// Built from the user's own source.
+// OpenCL C; or under CUDA, PTX or CUDA C++.
+struct ProgramSource {
+    std::string text;
+    std::string options;
+    bool cuda_cpp = false;
+    std::vector<std::string> kernels;  // of CUDA C++: those that will be asked for, such as "product<16>"
+};
+
 class KernelProgram {
 public:
     virtual ~KernelProgram() = default;
     virtual std::vector<std::string> kernel_names() const = 0;
+    // Its name and version, where that is not the driver itself.
+    virtual std::string compiler() const { return {}; }
     virtual std::unique_ptr<Kernel> kernel(const std::string& name) const = 0;
 };
 
@@ -140,12 +177,15 @@ public:
     virtual DeviceLimits limits() const = 0;
     virtual std::unique_ptr<Buffer> allocate(std::size_t bytes) = 0;
     virtual std::unique_ptr<PinnedMemory> pin(std::size_t bytes) = 0;
+    virtual std::unique_ptr<Buffer> allocate_image(const ImageShape& /*shape*/) {
+        throw Unsupported("this API has no images");
+    }
 
     // A kernel of kernels/FILE.cl, whose program is built once for each set of options.
     virtual std::unique_ptr<Kernel> kernel(const std::string& file, const std::string& name,
                                            const std::string& options) = 0;
-    // Of OpenCL C, or under CUDA of PTX. Throws Error with the build log.
-    virtual std::unique_ptr<KernelProgram> build(const std::string& source, const std::string& options) = 0;
+    // Throws Error with the build log.
+    virtual std::unique_ptr<KernelProgram> build(const ProgramSource& source) = 0;
 
     // Made on first use.
     virtual Queue& queue(TimingMethod method, int index) = 0;

@@ -10,11 +10,19 @@
 namespace tickproof {
 
 std::string form_of(const Job& job) {
-    // A form is published, and the user's source is not.
-    Job published{.workload = job.workload};
-    remove_source(published);
+    // A form is published, and the user's source is not. Sizes are no part of any form.
+    if (job.workload.is<workload::UserKernel>()) {
+        const auto user = job.workload.as<workload::UserKernel>();
+        std::string form =
+            fmt::format("user kernel={} source_checksum={}", user.kernel, source_checksum(job));
+        for (std::size_t axis = 0; axis < std::min(user.axes.size(), user.values.size()); ++axis) {
+            form +=
+                user.axes[axis] == "size" ? "" : fmt::format(" {}={}", user.axes[axis], user.values[axis]);
+        }
+        return form;
+    }
     std::string form = job.workload.name;
-    for (const auto& [key, text] : published.workload.texts) {
+    for (const auto& [key, text] : job.workload.texts) {
         form += text.empty() ? " " + key : fmt::format(" {}={}", key, text);
     }
     return form + (job.timing.finish_queue ? " wait=clFinish" : "");

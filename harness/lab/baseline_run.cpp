@@ -33,8 +33,13 @@ PlanOptions plan_like(PlanOptions plan, const Side& baseline, const Manifest& mo
     if (plan.suites.empty()) {
         std::ranges::copy(suites_of(baseline), std::back_inserter(plan.suites));
     }
-    if (plan.workload.empty()) {
-        plan.workload = workload_path(model, plan.suites);
+    if (plan.workloads.empty() && runs_workloads(plan.suites)) {
+        plan.workloads = model.plan.workloads;
+        plan.versus = plan.versus.empty() ? model.plan.versus : plan.versus;
+    }
+    if (!plan.workloads.empty() && !plan.precision_percent && model.plan.precision > 0) {
+        plan.precision_percent = 100 * model.plan.precision;
+        plan.precision_time_s = plan.precision_time_s.value_or(model.plan.precision_time_s);
     }
     plan.profile = plan.profile.empty() ? model.plan.profile : plan.profile;
     plan.events = plan.events.empty() ? model.plan.events : plan.events;

@@ -52,16 +52,26 @@ public:
 
     std::string path(const std::string& key) const {
         const std::optional<Field> field = find(key);
-        if (!field) {
-            return {};
-        }
-        const std::string typed = checked_word(*field, {});
+        return field ? path_of(*field) : "";
+    }
+
+    // One or a list.
+    std::vector<std::string> paths(const std::string& key) const {
+        const std::optional<Field> field = find(key);
+        std::vector<std::string> paths;
+        std::ranges::transform(field ? field->items(most_list_items) : std::vector<Field>{},
+                               std::back_inserter(paths), path_of);
+        return paths;
+    }
+
+    static std::string path_of(const Field& field) {
+        const std::string typed = checked_word(field, {});
         if (typed.starts_with('~') || typed.starts_with('$')) {
-            throw field->place().mistake(
-                fmt::format("`{}` starts with {}, which only a shell expands", key, typed.front()),
+            throw field.place().mistake(
+                fmt::format("`{}` starts with {}, which only a shell expands", field.key, typed.front()),
                 "Write the whole path, or one relative to this file.");
         }
-        return std::filesystem::absolute(field->file).parent_path() / typed;
+        return std::filesystem::absolute(field.file).parent_path() / typed;
     }
 
     std::optional<double> duration(const std::string& key, std::string_view unit,
@@ -117,7 +127,11 @@ void read_plan_keys(const ConfigTable& top, PlanOptions& plan) {
     plan.suites = top.words("suites", suite_names);
     plan.events = top.words("events");
     plan.deadline_s = top.duration("deadline", "seconds");
-    plan.workload = top.path("workload");
+    plan.workloads = top.paths("workload");
+    if (const std::optional<Field> precision = top.find("precision")) {
+        plan.precision_percent = read_percent(*precision);
+    }
+    plan.precision_time_s = top.duration("precision_time", "seconds");
 }
 
 // A library's bare name is for the dynamic linker to find, unless such a file lies beside this one.
@@ -155,11 +169,11 @@ Config read_config(const std::string& file) {
         return {};
     }
     const TomlFile text(read_file(file, config_limit_bytes), file, "docs/nightly.md");
-    const ConfigTable top(
-        text.top(),
-        {"store", "device", "api", "icd", "profile", "suites", "events", "workload", "deadline", "rerun_time",
-         "tolerance", "policy", "junit", "prometheus", "include_source", "fleet"},
-        "the configuration");
+    const ConfigTable top(text.top(),
+                          {"store", "device", "api", "icd", "profile", "suites", "events", "workload",
+                           "precision", "precision_time", "deadline", "rerun_time", "tolerance", "policy",
+                           "junit", "prometheus", "include_source", "fleet"},
+                          "the configuration");
     Config config{
         .file = std::filesystem::absolute(file),
         .store = top.path("store"),

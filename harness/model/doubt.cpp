@@ -53,6 +53,9 @@ const char* wording_of(DoubtKind kind) {
             return "the driver did not change, so no upgrade was tested";
         case DoubtKind::driver_unknown:
             return "the runs do not show that the driver changed";
+        case DoubtKind::edited_with_the_driver:
+            return "your kernel was edited as well as the driver changed, so the edit could hide a slower "
+                   "driver";
         case DoubtKind::lacks_suite:
             return "the candidate did not run {} (--suite narrows a comparison)";
         case DoubtKind::baseline_lacks_suite:

@@ -32,6 +32,7 @@ enum class DoubtKind {
     mixed_drivers,
     driver_unchanged,
     driver_unknown,
+    edited_with_the_driver,
     lacks_suite,
     baseline_lacks_suite,
     one_file_a_side,

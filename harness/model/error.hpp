@@ -12,6 +12,14 @@ public:
     Error(const std::string& operation, const std::string& cause, std::string remedy = {})
         : std::runtime_error("cannot " + operation + ": " + cause), remedy_(std::move(remedy)) {}
 
+    // All after "cannot ", from which of_problem() makes the error again.
+    std::string problem() const { return what() + std::string_view("cannot ").size(); }
+    static Error of_problem(const std::string& problem, std::string remedy) {
+        Error error("cannot " + problem);
+        error.remedy_ = std::move(remedy);
+        return error;
+    }
+
     const std::string& remedy() const { return remedy_; }
 
     // The cause and the remedy as one text, for a log or a notice.
@@ -21,6 +29,8 @@ public:
     }
 
 private:
+    explicit Error(const std::string& message) : std::runtime_error(message) {}
+
     std::string remedy_;
 };
 

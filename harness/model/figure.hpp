@@ -114,6 +114,14 @@ struct Table {
     std::vector<std::vector<std::string>> rows;
     std::vector<Link> links;
     std::vector<Tone> tones;  // none, or one for each row, whose first cell says the same in words
+
+    // The same as a spreadsheet wants it, with plain numbers. It is not stored, but saved as a CSV file.
+    struct Sheet {
+        using Cell = std::variant<std::string, double>;
+        std::vector<std::string> columns;
+        std::vector<std::vector<Cell>> rows;
+    };
+    Sheet sheet;
 };
 
 struct Figure {

@@ -34,6 +34,19 @@ Result decide(std::span<const Finding> findings, std::span<const Change> changes
                                                                                    : Result::inconclusive;
 }
 
+std::vector<const Figure*> figures_with_sheets(const Findings& findings) {
+    std::vector<const Figure*> figures;
+    for (const Finding& finding : findings) {
+        for (const Figure& figure : finding.figures) {
+            if (const Table* table = std::get_if<Table>(&figure.body);
+                table != nullptr && !table->sheet.rows.empty()) {
+                figures.push_back(&figure);
+            }
+        }
+    }
+    return figures;
+}
+
 void append(Findings& findings, Findings more) {
     findings.insert(findings.end(), std::make_move_iterator(more.begin()),
                     std::make_move_iterator(more.end()));

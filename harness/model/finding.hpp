@@ -67,8 +67,9 @@ struct Finding {
     std::string headline;                   // a clause for the run's one-sentence answer
     std::map<std::string, Detail> details;  // further JSON fields
     std::vector<Figure> figures;
-    std::vector<double> per_process;  // the summaries behind the value, for comparisons
-    std::string work;                 // what was run, where that can differ between runs
+    std::vector<double> per_process;    // the summaries behind the value, for comparisons
+    std::string work;                   // what was run, where that can differ between runs
+    std::optional<std::string> method;  // as in Metric
     Defect defect = Defect::none;
     bool incidental = false;  // runs of one driver may or may not have it, so a comparison does not miss it
     bool known = false;       // its fault was in the baseline too
@@ -140,6 +141,9 @@ struct Judgement {
 inline std::string section_of(const std::string& id) {
     return id.substr(0, id.find('/'));
 }
+
+// The figures that are tables with a sheet.
+std::vector<const Figure*> figures_with_sheets(const Findings& findings);
 
 // Null when there is none.
 inline const Finding* find_finding(const Findings& findings, std::string_view id) {

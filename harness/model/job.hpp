@@ -40,9 +40,10 @@ enum class VariantKind {
     work,
     marker,     // a command that does nothing
     reference,  // a chain that lasts about as long as the trial's own kernel
+    flush,      // a kernel that empties the caches
 };
-constexpr std::array<std::string_view, 3> spellings(VariantKind /*tag*/) {
-    return {"work", "marker", "reference"};
+constexpr std::array<std::string_view, 4> spellings(VariantKind /*tag*/) {
+    return {"work", "marker", "reference", "flush"};
 }
 
 // One of the conditions that a trial alternates between, so that drift touches them alike.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -38,6 +39,7 @@ struct MetricRule {
     // cancels.
     double paired_tolerance = 0;
     double paired_least_change = 0;
+    bool own_code = false;  // of the user's own kernel: it is compared by the very value that its run gave
     // The harness sets the rest, for the times that it takes from every case.
     bool of_a_case = false;    // no suite declared it: it is the host time of a case, which every case has
     std::string case_id;       // of that case
@@ -54,6 +56,8 @@ struct Metric {
     std::vector<double> values;  // one from each process, in the order they ran; empty when not measured
     double size = 0;          // how much work it timed, where a calibration chooses that; 0 where it is fixed
     double host_copy_ns = 0;  // what a plain memcpy took beside it, where its own time is mostly such a copy
+    // Of work that the user may edit: only this must then agree. It is not stored.
+    std::optional<std::string> method;
 };
 
 using Metrics = std::vector<Metric>;

@@ -25,7 +25,11 @@ struct Plan {
     std::vector<std::string> commands;  // what `stat` compares, as shell lines; such a run has no device
     std::uint64_t seed = 0;
     double deadline_s = 0;
-    bool interleaved = false;  // its processes alternated with those of another driver's run
+    bool interleaved = false;            // its processes alternated with those of another driver's run
+    std::vector<std::string> workloads;  // the whole paths of the files and folders given with --workload
+    std::string versus;
+    double precision = 0;  // the half width, as a share, to which their times are measured; 0 asks for none
+    double precision_time_s = 0;
 };
 
 constexpr const char* interleaved_notice = "This run's processes alternated with those of another driver.";

@@ -86,6 +86,20 @@ private:
         }
     }
 
+    // A list of words is stored as the texts KEY.0, KEY.1 and so on.
+    void put(const char* key, const std::vector<std::string>& words) {
+        for (std::size_t index = 0; index < words.size(); ++index) {
+            texts[key + ("." + std::to_string(index))] = words[index];
+        }
+    }
+
+    void get(const char* key, std::vector<std::string>& words) const {
+        const auto next = [&] { return texts.find(key + ("." + std::to_string(words.size()))); };
+        for (auto word = next(); word != texts.end(); word = next()) {
+            words.push_back(word->second);
+        }
+    }
+
     // For parameters whose keys are themselves data.
     void put(const std::map<std::string, std::vector<int>>& named_lists) { lists = named_lists; }
     void get(std::map<std::string, std::vector<int>>& named_lists) const { named_lists = lists; }

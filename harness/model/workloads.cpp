@@ -36,20 +36,41 @@ std::vector<std::string> source_texts(const Job& job) {
     return texts;
 }
 
-std::string source_checksum(const Job& job) {
+std::string checksum_of(std::string_view text) {
     boost::crc_32_type sum;
-    for (const std::string& text : source_texts(job)) {
-        sum.process_bytes(text.data(), text.size());
+    sum.process_bytes(text.data(), text.size());
+    return fmt::format("{:08x}", sum.checksum());
+}
+
+std::string source_checksum(const Job& job) {
+    const auto user = job.workload.as<workload::UserKernel>();
+    return user.source_checksum.empty() ? checksum_of(user.description + user.source) : user.source_checksum;
+}
+
+Job with_source(Job job, const std::vector<Job>& jobs) {
+    if (!job.workload.is<workload::UserKernel>()) {
+        return job;
     }
-    const std::string kept = job.workload.as<workload::UserKernel>().source_checksum;
-    return kept.empty() ? fmt::format("{:08x}", sum.checksum()) : kept;
+    auto user = job.workload.as<workload::UserKernel>();
+    for (const Job& other : jobs) {
+        if (other.workload.texts.contains("description") && source_checksum(other) == user.source_checksum) {
+            const auto holder = other.workload.as<workload::UserKernel>();
+            user.description = holder.description;
+            user.source = holder.source;
+            break;
+        }
+    }
+    job.workload = user;
+    return job;
 }
 
 void remove_source(Job& job) {
-    if (!source_texts(job).empty()) {
+    if (job.workload.is<workload::UserKernel>()) {
         auto user = job.workload.as<workload::UserKernel>();
         user.source_checksum = source_checksum(job);
         user.description = user.source = "";
+        // A build log follows the first line, and quotes the source.
+        user.refusal = user.refusal.substr(0, user.refusal.find('\n'));
         job.workload = user;
     }
 }

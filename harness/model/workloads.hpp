@@ -2,6 +2,7 @@
 // `fields` names each as it is stored. The workloads themselves are in harness/workloads.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 
 #include "model/job.hpp"
@@ -130,34 +131,67 @@ struct CsrRate {
     void fields(auto /*field*/) {}
 };
 
-// The kernel of a workload file, at the size of the job's first variant. A second variant may be the
-// reference.
+// One point of a workload file's sweep. The job's variants of the kind `work` are its kernels, in order. Each
+// may be followed by its reference, and the last by two flushes.
 struct UserKernel {
     static constexpr const char* name = "user";
     std::string file;  // as the user named it
     std::string full_path;
-    std::string description;  // the file's text
-    std::string kernel;
+    std::string label;  // what its ids begin with, where a run has several files
     std::string source_file;
-    std::string source;
-    std::string source_checksum;  // stands for the two texts, once they are removed
-    std::vector<int> sizes;
+    std::string source_checksum;  // of the next two
+    // Only a file's first job holds these four; see with_source().
+    std::string description;               // the file's text
+    std::string source;                    // with the headers that lie beside it
+    std::vector<std::string> ingredients;  // all that an edit can change: "source", "build options"
+    std::vector<std::string> ingredient_checksums;
+
+    std::string point;              // its part of an id: "1024/tile=16"; empty for a file that is broken
+    std::vector<std::string> axes;  // "size" comes first, if the file has it
+    std::vector<std::string> values;
+    std::string kernel;                 // for sentences
+    std::vector<std::string> launches;  // their names, where there are several
+    std::int64_t bytes = 0;             // as the file declares them
+    std::int64_t flops = 0;
+    bool double_precision = false;
+    std::string refusal;  // why the point or the file cannot run
+    std::string remedy;
+
     bool cold = false;       // empties the caches before each launch
-    bool rehearsal = false;  // only builds it, and checks the file at every size
+    bool rehearsal = false;  // only builds it, and holds the file against the device
+
+    // A sweep goes on without a point that cannot run, where a file with only sizes has a mistake.
+    bool is_sweep() const {
+        return std::ranges::any_of(axes, [](const std::string& axis) { return axis != "size"; });
+    }
 
     void fields(auto field) {
         field("file", file);
         field("full_path", full_path);
-        field("description", description);
-        field("kernel", kernel);
+        field("label", label);
         field("source_file", source_file);
-        field("source", source);
         field("source_checksum", source_checksum);
-        field("sizes", sizes);
+        field("description", description);
+        field("source", source);
+        field("ingredients", ingredients);
+        field("ingredient_checksums", ingredient_checksums);
+        field("point", point);
+        field("axes", axes);
+        field("values", values);
+        field("kernel", kernel);
+        field("launches", launches);
+        field("bytes", bytes);
+        field("flops", flops);
+        field("double_precision", double_precision);
+        field("refusal", refusal);
+        field("remedy", remedy);
         field("cold", cold);
         field("rehearsal", rehearsal);
     }
 };
+
+// The label of the file given with --versus.
+constexpr const char* versus_label = "versus";
 
 // Workloads that keep their own time or counts.
 
@@ -417,8 +451,14 @@ workload::Demand demand_of(const Job& job, std::size_t variant);
 // Empty for a job of tickproof's own, and after remove_source().
 std::vector<std::string> source_texts(const Job& job);
 
+// Eight hexadecimal digits.
+std::string checksum_of(std::string_view text);
+
 // Tells one kernel from another, also after remove_source().
 std::string source_checksum(const Job& job);
+
+// As a worker needs it: with the texts, from whichever of the run's jobs holds them.
+Job with_source(Job job, const std::vector<Job>& jobs);
 
 // The job can then be judged, but not run.
 void remove_source(Job& job);

@@ -81,7 +81,7 @@ void run_round(const Sides& sides, int round, const std::vector<Turn>& turns, Di
             sides[side]->run_trial(index);
             progress.end(side, index);
         }
-        sides[side]->dismiss_worker();
+        sides.size() == 1 ? sides[side]->replace_worker() : sides[side]->dismiss_worker();
     }
 }
 

@@ -102,8 +102,8 @@ void Measurement::write_manifest() {
 }
 
 Run Measurement::finish(bool complete) {
-    dismiss_worker();
     run_.manifest.card_after = run_.manifest.card_before ? read_card() : std::nullopt;
+    dismiss_worker();
     run_.manifest.complete = complete && !write_failed_;
     write_manifest();
     return std::move(run_);

@@ -33,6 +33,7 @@ public:
 
     // The next trial gets a new worker.
     void dismiss_worker() { supervisor_.dismiss_worker(); }
+    void replace_worker() { supervisor_.replace_worker(); }
 
     void write_manifest();
 

@@ -7,24 +7,60 @@
 
 #include "counters/counters.hpp"
 #include "device/backend.hpp"
+#include "device/cuda/nvrtc.hpp"
 #include "model/error.hpp"
 #include "runner/driver_variables.hpp"
 #include "runner/probe_worker.hpp"
+#include "runner/workload_jobs.hpp"
 #include "suite/suite.hpp"
 #include "system/interrupt.hpp"
 #include "system/machine.hpp"
 #include "system/time.hpp"
 #include "system/topology.hpp"
 #include "system/unused_gpus.hpp"
-#include "workloads/user/description.hpp"
+#include "workloads/user/workload_files.hpp"
 
 namespace tickproof {
 namespace {
 
+void plan_workloads(Plan& plan, const PlanOptions& options) {
+    constexpr double default_precision_time_s = 60;
+    if (options.precision_percent ? options.workloads.empty() : options.precision_time_s.has_value()) {
+        throw Error("use --precision", "it needs a percentage and a workload file",
+                    "Give --workload FILE --precision PERCENT.");
+    }
+    plan.precision = options.precision_percent.value_or(0) / 100;
+    plan.precision_time_s =
+        options.precision_percent ? options.precision_time_s.value_or(default_precision_time_s) : 0;
+    plan.versus = options.versus.empty() ? "" : std::filesystem::absolute(options.versus);
+    for (const std::string& path : options.workloads) {
+        if (path.empty()) {
+            throw Error("use --workload", "the name is empty", "Name a workload file, or a folder of them.");
+        }
+        plan.workloads.push_back(std::filesystem::absolute(path));
+    }
+}
+
+bool has_workload_under(const std::string& api, const PlanOptions& plan) {
+    return std::ranges::any_of(
+        user::list_workload_files(plan.workloads, plan.versus),
+        [&](const user::WorkloadFile& file) { return user::applies_under(file, api == cuda_api); });
+}
+
+// The one that the plan leaves no choice but to use, if any.
+std::string needed_api(const PlanOptions& plan) {
+    if (!plan.workloads.empty() && !has_workload_under(opencl_api, plan)) {
+        return cuda_api;
+    }
+    const bool opencl_only =
+        plan.workloads.empty() ? !plan_under(cuda_api, plan) : !has_workload_under(cuda_api, plan);
+    return opencl_only ? backend_of("").api : "";
+}
+
 Plan plan_from(const PlanOptions& options) {
     const Profile& profile = find_profile(options.profile);
     Plan plan{.profile = profile.name,
-              .suites_named = !options.suites.empty() || !options.workload.empty(),
+              .suites_named = !options.suites.empty() || !options.workloads.empty(),
               .events = named_events(options.events),
               .seed = options.seed.value_or(std::random_device()()),
               .deadline_s = options.deadline_s.value_or(profile.deadline_s)};
@@ -33,14 +69,15 @@ Plan plan_from(const PlanOptions& options) {
         throw Error(fmt::format("use --deadline {}", plan.deadline_s), "it is out of range",
                     "Give a number of seconds above 0 and up to a million.");
     }
+    plan_workloads(plan, options);
     std::ranges::for_each(options.suites, find_suite);
     for (const Suite* suite : all_suites()) {
         const bool named = std::ranges::count(options.suites, suite->name) > 0;
         const bool needs_file = registered<FileSuite>().contains(suite->name);
-        if (named && needs_file && options.workload.empty()) {
+        if (named && needs_file && options.workloads.empty()) {
             throw Error("run the suite " + suite->name, "it needs a file", "Give one with --workload.");
         }
-        if (needs_file ? !options.workload.empty() : named || !plan.suites_named) {
+        if (needs_file ? !options.workloads.empty() : named || !plan.suites_named) {
             plan.suites.push_back(suite->name);
         }
     }
@@ -64,19 +101,23 @@ void keep_suites_of_api(Manifest& manifest) {
 }
 
 // With `twin`, the device is that hardware, whatever this driver calls it.
-PreparedRun prepare_side(const DeviceOptions& device, const PlanOptions& plan, const Environment& variables,
+PreparedRun prepare_side(const DeviceOptions& device, const PlanOptions& plan, Environment variables,
                          const std::optional<Device>& twin) {
     Manifest manifest{.version = TICKPROOF_VERSION,
                       .started = utc_text(std::time(nullptr)),
                       .plan = plan_from(plan),
                       .machine = describe_machine()};
     record_driver_variables(manifest.machine, variables);
-    const std::optional<Job> described =
-        plan.workload.empty() ? std::nullopt : std::optional(user::read_workload_file(plan.workload));
+    check_plan(plan);
     catch_interrupts();
     DeviceOptions wanted = device;
-    if (wanted.api.empty() && wanted.driver.empty() && !plan_under(cuda_api, plan)) {
-        wanted.api = backend_of("").api;
+    if (wanted.api.empty() && wanted.driver.empty()) {
+        wanted.api = needed_api(plan);
+    }
+    std::unique_ptr<const ScratchFolder> compiled;
+    if (has_workload_under(cuda_api, plan)) {
+        compiled = std::make_unique<ScratchFolder>();
+        variables[cuda::compiled_folder_variable] = compiled->path();
     }
     auto [drivers, inventory] = survey_offer(wanted, variables);
     manifest.device =
@@ -84,7 +125,7 @@ PreparedRun prepare_side(const DeviceOptions& device, const PlanOptions& plan, c
     manifest.loader = inventory.loader;
     manifest.topology = read_topology(manifest.device);
     keep_suites_of_api(manifest);
-    if (is_cuda(manifest.device) && device.api.empty() && device.driver.empty()) {
+    if (is_cuda(manifest.device) && wanted.api.empty() && device.driver.empty()) {
         manifest.notices.emplace_back("OpenCL does not offer this GPU, so it was measured under CUDA.");
     }
     if (manifest.device.kind != DeviceKind::gpu && device.device.empty() && device.driver.empty()) {
@@ -93,29 +134,38 @@ PreparedRun prepare_side(const DeviceOptions& device, const PlanOptions& plan, c
         }
     }
     ProbeWorker probe_worker(inventory, *drivers, manifest.device);
-    if (described) {
-        add_workload_file(manifest, *described, probe_worker);
-    }
+    add_workload_jobs(manifest, user::list_workload_files(plan.workloads, plan.versus), probe_worker);
     manifest.libraries = probe_worker.identify_libraries();
-    return {std::move(manifest), std::move(drivers)};
+    return {std::move(manifest), std::move(drivers), std::move(compiled)};
 }
 
 }  // namespace
 
 void check_plan(const PlanOptions& plan) {
     plan_from(plan);
-    if (!plan.workload.empty()) {
-        user::read_workload_file(plan.workload);
+    for (const user::WorkloadFile& file : user::list_workload_files(plan.workloads, plan.versus)) {
+        if (!file.one_of_many) {
+            user::read_workload_file(file, !user::applies_under(file, false));
+        }
     }
 }
 
+PlanOptions without_workloads(PlanOptions plan) {
+    std::erase_if(plan.suites,
+                  [](const std::string& suite) { return registered<FileSuite>().contains(suite); });
+    plan.workloads.clear();
+    plan.versus.clear();
+    plan.precision_percent = plan.precision_time_s = std::nullopt;
+    return plan;
+}
+
 std::optional<PlanOptions> plan_under(const std::string& api, PlanOptions plan) {
-    const bool named = !plan.suites.empty() || !plan.workload.empty();
+    const bool named = !plan.suites.empty() || !plan.workloads.empty();
     std::erase_if(plan.suites, [&](const std::string& suite) { return !applies_under(api, suite); });
-    if (api == cuda_api) {
-        plan.workload.clear();
+    if (!plan.workloads.empty() && !has_workload_under(api, plan)) {
+        plan = without_workloads(plan);
     }
-    return named && plan.suites.empty() && plan.workload.empty() ? std::nullopt : std::optional(plan);
+    return named && plan.suites.empty() && plan.workloads.empty() ? std::nullopt : std::optional(plan);
 }
 
 PreparedRun prepare_run(const DeviceOptions& device, const PlanOptions& plan, const Environment& variables) {

@@ -26,19 +26,26 @@ struct PlanOptions {
     std::vector<std::string> events;  // the text of each -e
     std::optional<double> deadline_s;
     std::optional<std::uint64_t> seed;
-    std::string workload;  // the path of a workload file
+    std::vector<std::string> workloads;  // files, and folders of them
+    std::string versus;
+    std::optional<double> precision_percent;
+    std::optional<double> precision_time_s;
 };
 
-// What measure() needs. Keep it until the run ends, since the environment names a folder that it owns.
+// What measure() needs. Keep it until the run ends, since the environment names folders that it owns.
 struct PreparedRun {
     Manifest manifest;
     std::unique_ptr<const Drivers> drivers;
+    std::unique_ptr<const ScratchFolder> compiled;  // for the user's kernels
 
     const Environment& environment() const { return drivers->environment(); }
 };
 
 // Throws Error for options that no device could run.
 void check_plan(const PlanOptions& plan);
+
+// The plan without the user's own kernels.
+PlanOptions without_workloads(PlanOptions plan);
 
 // The part of the plan that applies under the API; empty if none does.
 std::optional<PlanOptions> plan_under(const std::string& api, PlanOptions plan);

@@ -5,7 +5,6 @@
 
 #include "model/error.hpp"
 #include "runs/records.hpp"
-#include "suite/suite.hpp"
 #include "system/libraries.hpp"
 
 namespace tickproof {
@@ -27,13 +26,13 @@ Device listed_alone(const Inventory& inventory, Device device) {
 ProbeWorker::ProbeWorker(const Inventory& inventory, const Drivers& drivers, const Device& device)
     : alone_(is_cuda(device) ? "" : device.library, drivers.environment()),
       device_(listed_alone(inventory, device)) {
-    Environment environment = alone_.environment();
+    environment_ = alone_.environment();
+    // The driver maps its compiler only for what it must compile.
     if (is_cuda(device)) {
-        environment["CUDA_CACHE_DISABLE"] =
-            "1";  // the driver maps its compiler only for what it must compile
+        environment_["CUDA_CACHE_DISABLE"] = "1";
     }
     const Reply reply =
-        worker_.emplace(environment).ask({.device = device_, .api = device.api}, survey_deadline_s);
+        worker_.emplace(environment_).ask({.device = device_, .api = device.api}, survey_deadline_s);
     if (reply.kind == Reply::Kind::answered) {
         const auto alone = from_line<Inventory>(reply.answer.json);
         if (alone.failure.empty()) {
@@ -46,11 +45,17 @@ ProbeWorker::ProbeWorker(const Inventory& inventory, const Drivers& drivers, con
     // too, and be reported there.
     library_paths_ = inventory.libraries;
     device_ = device;
-    worker_.emplace(drivers.environment());
+    environment_ = drivers.environment();
+    worker_.reset();
 }
 
 Reply ProbeWorker::try_job(const Job& job, double deadline_s) {
-    return worker_->ask({.job = job, .device = device_}, deadline_s);
+    Reply reply =
+        (worker_ ? *worker_ : worker_.emplace(environment_)).ask({.job = job, .device = device_}, deadline_s);
+    if (reply.kind != Reply::Kind::answered) {
+        worker_.reset();
+    }
+    return reply;
 }
 
 std::vector<Library> ProbeWorker::identify_libraries() {
@@ -67,43 +72,6 @@ std::vector<Library> ProbeWorker::identify_libraries() {
         libraries.push_back({library_paths_.at(libraries.size()), hash.get()});
     }
     return libraries;
-}
-
-namespace {
-
-void rehearse(const Manifest& manifest, Job job, ProbeWorker& probe_worker) {
-    // A compiler shows no progress, and a large kernel can keep it busy for minutes.
-    constexpr double least_build_deadline_s = 120;
-    const double deadline_s = std::max(manifest.plan.deadline_s, least_build_deadline_s);
-    auto user = job.workload.as<workload::UserKernel>();
-    user.rehearsal = true;
-    job.workload = user;
-    const Reply reply = probe_worker.try_job(job, deadline_s);
-    const std::string operation = "build the kernel of " + user.file;
-    if (reply.kind != Reply::Kind::answered) {
-        throw Error(operation,
-                    reply.kind == Reply::Kind::died
-                        ? fmt::format("the worker {}\n{}", reply.ending.describe(), reply.output)
-                        : fmt::format("no answer came in {} s", deadline_s),
-                    "The source may have tripped the driver's compiler; try another device.");
-    }
-    const auto trial = from_line<Trial>(reply.answer.json);
-    if (trial.status != Status::ok) {
-        throw Error(trial.status == Status::bad_input ? "run on " + manifest.device.name : operation,
-                    trial.message, trial.remedy);
-    }
-}
-
-}  // namespace
-
-void add_workload_file(Manifest& manifest, const Job& described, ProbeWorker& probe_worker) {
-    rehearse(manifest, described, probe_worker);
-    for (const auto& [name, suite] : registered<FileSuite>()) {
-        for (Job& job : suite.plan(described, find_profile(manifest.plan.profile))) {
-            job.suite = name;
-            manifest.jobs.push_back(std::move(job));
-        }
-    }
 }
 
 }  // namespace tickproof

@@ -30,13 +30,10 @@ public:
 private:
     Drivers alone_;
     Device device_;  // as the worker's loader lists it
+    Environment environment_;
     std::optional<WorkerProcess> worker_;
     std::vector<std::string> library_paths_;
     std::optional<Error> failure_;
 };
-
-// Has the probe worker build the job that a workload file describes and try it against the manifest's device,
-// then adds its suites' jobs to the manifest. Throws Error for a mistake in the file or the kernel.
-void add_workload_file(Manifest& manifest, const Job& described, ProbeWorker& probe_worker);
 
 }  // namespace tickproof

@@ -72,7 +72,7 @@ void Supervisor::run(int job, std::uint64_t seed) {
         store_({.job = job, .process = process_, .status = Status::skipped, .message = std::move(reason)});
         return;
     }
-    const std::string workload = form_of(manifest_.jobs.at(job));
+    const std::string form = form_of(manifest_.jobs.at(job));
     const double planned_s = manifest_.plan.deadline_s + queue_allowance_s(manifest_.jobs.at(job));
     // Once a deadline too short to prove a hang has been missed, the next silence must be able to.
     const double deadline_s = timeouts_.empty() ? planned_s : std::max(planned_s, least_hang_s);
@@ -90,44 +90,72 @@ void Supervisor::run(int job, std::uint64_t seed) {
     }
 
     if (!trial.limit.empty()) {
-        if (++failures_under_limits_[workload] == crashing_cases_of_a_workload) {
-            abandoned_workloads_.insert(workload);
+        if (++failures_under_limits_[form] == crashing_cases_of_a_workload) {
+            abandoned_workloads_.insert(form);
         }
     } else if (trial.status == Status::timeout) {
         trial.status = Status::hang;
-        abandoned_workloads_.insert(workload);
+        abandoned_workloads_.insert(form);
     } else if (trial.status == Status::crash) {
         crashes_[job] = crashes_of_a_case;
-        if (++crashing_cases_[workload] == crashing_cases_of_a_workload) {
-            abandoned_workloads_.insert(workload);
+        if (++crashing_cases_[form] == crashing_cases_of_a_workload) {
+            abandoned_workloads_.insert(form);
         }
+    }
+    if (abandoned_workloads_.contains(form) && manifest_.jobs.at(job).workload.is<workload::UserKernel>()) {
+        abandoned_kernels_.insert(form);
     }
     store_(std::move(trial));
 }
 
 void Supervisor::dismiss_worker() {
     worker_.reset();
+    ending_worker_.reset();
     empty_cache_.reset();
 }
 
-void Supervisor::start_worker(const Job& job) {
+void Supervisor::replace_worker() {
+    if (worker_ && !empty_cache_ && manifest_.device.kind == DeviceKind::gpu && !std::getenv("TICKPROOF_X")) {
+        worker_->stop();
+        ending_worker_ = std::move(worker_);
+    } else {
+        dismiss_worker();
+    }
+}
+
+// Returns what the driver printed meanwhile.
+std::string Supervisor::start_worker(const Job& job) {
+    // Such a job may time the start itself.
+    if (job.own_process) {
+        ending_worker_.reset();
+    }
     Environment environment = environment_;
     if (job.cold_caches) {
         for (const auto& [name, value] : without_build_caches(empty_cache_.emplace().path())) {
             environment[name] = value;
         }
     }
-    worker_.emplace(environment);
+    worker_ = std::make_unique<WorkerProcess>(environment);
     ++process_;
+    if (!ending_worker_) {
+        return {};
+    }
+    // No context is made, and nothing timed, until the last worker is gone.
+    const Reply reply = worker_->ask({.api = manifest_.device.api}, manifest_.plan.deadline_s);
+    ending_worker_.reset();
+    if (reply.kind != Reply::Kind::answered) {
+        worker_ = std::make_unique<WorkerProcess>(environment);  // so that the trial meets the failure itself
+    }
+    return reply.output;
 }
 
 Trial Supervisor::attempt(int job, std::uint64_t seed, double deadline_s, bool after_timeout) {
-    if (!worker_) {
-        start_worker(manifest_.jobs.at(job));
-    }
+    const std::string printed = worker_ ? "" : start_worker(manifest_.jobs.at(job));
     const auto neighbours = neighbours_.start(manifest_.jobs.at(job).placement.neighbours);
-    Reply reply =
-        worker_->ask({.job = manifest_.jobs.at(job), .device = manifest_.device, .seed = seed}, deadline_s);
+    Reply reply = worker_->ask({.job = with_source(manifest_.jobs.at(job), manifest_.jobs),
+                                .device = manifest_.device,
+                                .seed = seed},
+                               deadline_s);
     Trial trial = trial_from(reply, deadline_s);
     if (trial.status == Status::ok && !neighbours->held()) {
         trial.status = Status::unsupported;
@@ -135,7 +163,7 @@ Trial Supervisor::attempt(int job, std::uint64_t seed, double deadline_s, bool a
     }
     trial.job = job;
     trial.process = process_;
-    trial.output = std::move(reply.output);
+    trial.output = printed + reply.output;
     if (after_timeout && reply.kind == Reply::Kind::answered) {
         trial.silence_s = reply.longest_silence_s;
     }
@@ -176,7 +204,7 @@ std::string Supervisor::reason_to_skip(int job) const {
     if (registered<Workload>().at(workload).host_only) {
         return {};
     }
-    if (abandoned_workloads_.size() >= abandoned_workloads_of_a_device) {
+    if (abandoned_workloads_.size() - abandoned_kernels_.size() >= abandoned_workloads_of_a_device) {
         return "the driver had hung or kept failing on several workloads";
     }
     if (judge_timeouts(manifest_, timeouts_).hangs.size() >= stopped_workers_of_a_device) {

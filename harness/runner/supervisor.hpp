@@ -50,9 +50,13 @@ public:
     // The next trial gets a new worker.
     void dismiss_worker();
 
+    // The same, but this one may still be ending while the next loads its driver. Each takes a GPU's driver a
+    // tenth of a second.
+    void replace_worker();
+
 private:
     Trial attempt(int job, std::uint64_t seed, double deadline_s, bool after_timeout = false);
-    void start_worker(const Job& job);
+    std::string start_worker(const Job& job);
     std::string suspected_limits(int signal) const;
     std::string reason_to_skip(int job) const;
 
@@ -61,11 +65,14 @@ private:
     Store store_;
     NeighbourThreads neighbours_;
     std::optional<ScratchFolder> empty_cache_;
-    std::optional<WorkerProcess> worker_;
+    std::unique_ptr<WorkerProcess> worker_;
+    std::unique_ptr<WorkerProcess> ending_worker_;
     int process_ = -1;
     std::map<int, int> crashes_;                 // by job
     std::map<std::string, int> crashing_cases_;  // by workload
     std::set<std::string> abandoned_workloads_;
+    std::set<std::string>
+        abandoned_kernels_;        // those of them that are the user's, and say nothing of the device
     std::vector<Trial> timeouts_;  // each with its retry, without readings
     ResourceLimits limits_ = resource_limits();
     std::int64_t peak_address_space_bytes_ = 0;         // of any worker

@@ -59,6 +59,10 @@ WorkerProcess::WorkerProcess(const Environment& environment)
     socket_[1] = Descriptor();
 }
 
+void WorkerProcess::stop() const {
+    kill(-id(), SIGKILL);
+}
+
 void WorkerProcess::collect_output(std::string& output) {
     constexpr std::size_t kept_bytes = 4096;
     std::array<char, 1 << 18> chunk;

@@ -30,6 +30,9 @@ public:
     // Gives up once the worker has shown no progress for `deadline_s`. Throws Interrupted.
     Reply ask(const WorkerRequest& request, double deadline_s);
 
+    // Kills it without waiting, as the destructor then does.
+    void stop() const;
+
     pid_t id() const { return process_.id(); }
 
 private:

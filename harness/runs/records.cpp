@@ -78,6 +78,18 @@ void read_column(const Column& column, std::span<const Value> entries, std::vect
     }
 }
 
+// In format 1, a workload file's job may lack its point, which is then its first variant's size.
+void migrate_point(Job& job, Plan& plan) {
+    auto user = job.workload.as<workload::UserKernel>();
+    if (job.workload.lists.contains("sizes") && !job.timing.variants.empty()) {
+        user.point = std::to_string(job.timing.variants.front().size);
+        user.axes = {"size"};
+        user.values = {user.point};
+        job.workload = user;
+        plan.workloads = {user.full_path};
+    }
+}
+
 // Format 1 may hold these facts in other places: the runner's settings among a workload's parameters, a
 // variant's kind in its size, and the interleaving in a notice.
 void migrate(Manifest& manifest) {
@@ -101,6 +113,9 @@ void migrate(Manifest& manifest) {
             } else if (variant.size == -1) {
                 variant = {.kind = VariantKind::reference};
             }
+        }
+        if (job.workload.is<workload::UserKernel>()) {
+            migrate_point(job, manifest.plan);
         }
     }
 }
@@ -368,6 +383,10 @@ void fields(V& v, Plan& plan) {
     v("seed", plan.seed);
     v("deadline_s", plan.deadline_s);
     v.optional("interleaved", plan.interleaved);
+    v.optional("workloads", plan.workloads);
+    v.optional("versus", plan.versus);
+    v.optional("precision", plan.precision);
+    v.optional("precision_time_s", plan.precision_time_s);
 }
 
 template <typename V>

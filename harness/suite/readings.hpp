@@ -23,7 +23,7 @@ public:
     const Device& device() const { return run_->manifest.device; }
     const Machine& machine() const { return run_->manifest.machine; }
     const std::vector<std::string>& named_events() const { return run_->manifest.plan.events; }
-    bool interleaved() const { return run_->manifest.plan.interleaved; }
+    const Plan& plan() const { return run_->manifest.plan; }
     const Topology& topology() const { return run_->manifest.topology; }
     const StampAudit& audit() const { return *audit_; }
 

@@ -92,8 +92,8 @@ const Suite& find_suite(const std::string& name);
 struct FileSuite {
     std::string name;
 
-    // The jobs of the main round, from the job that the file describes.
-    Jobs (*plan)(const Job& described, const Profile&) = nullptr;
+    // The jobs of the main round, for the points of all files. Throws Error when they do not go together.
+    Jobs (*plan)(const std::vector<workload::UserKernel>& points, const Planning&) = nullptr;
 
     // The remedy for a crash, hang, failure or wrong answer, which the user's own code may have caused.
     std::string suspicion;

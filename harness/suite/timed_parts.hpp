@@ -24,6 +24,7 @@ struct TimedPart {
     double size = 0;          // how much work each time holds, where that can differ between runs
     double host_copy_ns = 0;  // as in Metric
     std::string work;         // what was run, where that can differ between runs
+    std::optional<std::string> method;   // as in Metric
     double spell_ns = longest_spell_ns;  // as in MetricRule
     bool by_events = false;              // the times are event times, not host times
     bool driver_free = false;            // as in MetricRule

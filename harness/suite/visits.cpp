@@ -18,7 +18,7 @@ std::vector<Job> more_pairs(const Readings& readings, std::string_view name) {
     constexpr int enough_pairs = 36;
     std::vector<Job> jobs;
     for (const Job* job : readings.jobs()) {
-        if (readings.interleaved() && case_name(*job) == name && !job->counting_pass &&
+        if (readings.plan().interleaved && case_name(*job) == name && !job->counting_pass &&
             job->processes < enough_pairs) {
             Job& again = jobs.emplace_back(*job);
             again.processes = enough_pairs - job->processes;

@@ -164,11 +164,8 @@ Finding roofline_finding(const Readings& readings, const std::map<std::string, F
     Panel panel{.y = {"Rate", "GFLOP/s", true}};
     for (const Arithmetic& arithmetic : std::span(arithmetics).first(2)) {
         if (const std::optional<double> peak = found.at(arithmetic.peak.id).value) {
-            const double ridge = std::clamp(*peak / *bandwidth.value, least_intensity, most_intensity);
             panel.series.push_back(
-                {.name = fmt::format("{} roof", arithmetic.label),
-                 .x = {least_intensity, ridge, most_intensity},
-                 .y = {std::min(*peak, least_intensity * *bandwidth.value), *peak, *peak}});
+                roof(arithmetic, *peak, *bandwidth.value, least_intensity, most_intensity));
         }
     }
     const double csr_intensity = workload::CsrRate::demand(1).intensity();

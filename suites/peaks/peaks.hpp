@@ -64,6 +64,14 @@ constexpr int peak_variant = 0;
 
 Jobs plan(const Planning& planning);
 
+// Each tries the settings that can give the peak.
+Job bandwidth_tuning(const Planning& planning);
+Job arithmetic_tuning(const Planning& planning, const Arithmetic& arithmetic);
+
+// The most GFLOP/s that the two peaks allow, between two numbers of operations for each byte.
+Series roof(const Arithmetic& arithmetic, double peak, double bandwidth, double least_intensity,
+            double most_intensity);
+
 // The bytes or operations of one launch.
 double work_of(const Job& job, int variant);
 

@@ -103,21 +103,6 @@ int log2_of_buffer(const Planning& planning) {
         {on_cpu(planning) ? for_cpu : 4 * gibibyte, device.max_buffer_bytes, device.memory_bytes / 4}));
 }
 
-// A CPU driver compiles each variant anew, so it gets only those that can win there.
-Job bandwidth_tuning(const Planning& planning) {
-    Job job = base_job("bandwidth", workload::ReadRate{}, planning);
-    const int bytes = log2_of_buffer(planning) - 1;
-    for (const int width : on_cpu(planning) ? std::vector{8, 16} : std::vector{1, 2, 4, 8, 16}) {
-        for (const int group :
-             on_cpu(planning) ? std::vector{256, 2048} : std::vector{64, 128, 256, 512, 1024}) {
-            for (int contiguous = 0; contiguous <= (on_cpu(planning) ? 1 : 0); ++contiguous) {
-                add_read(job, {width, group, contiguous != 0}, bytes, bytes);
-            }
-        }
-    }
-    return job;
-}
-
 Job bandwidth_job(const Planning& planning, const Settings& settings) {
     Job job = base_job("bandwidth", workload::ReadRate{}, planning);
     const int buffer = log2_of_buffer(planning);
@@ -139,18 +124,6 @@ int items_a_wave(const Planning& planning) {
 
 Job arithmetic_job(const Planning& planning, const Arithmetic& arithmetic) {
     return base_job(arithmetic.peak.id, workload::ArithmeticRate{arithmetic.type, multiply_adds}, planning);
-}
-
-Job arithmetic_tuning(const Planning& planning, const Arithmetic& arithmetic) {
-    Job job = arithmetic_job(planning, arithmetic);
-    const bool fp32 = &arithmetic == &arithmetics.front();
-    const std::vector<int> gpu_groups = fp32 ? std::vector{64, 128, 256, 512, 1024} : std::vector{128, 256};
-    for (const int width : on_cpu(planning) ? std::vector{4, 8, 16} : std::vector{1, 2, 4, 8}) {
-        for (const int group : !on_cpu(planning) ? gpu_groups : fp32 ? std::vector{8, 64} : std::vector{8}) {
-            add_arithmetic(job, {width, group}, items_a_wave(planning));
-        }
-    }
-    return job;
 }
 
 Job arithmetic_peak(const Planning& planning, const Arithmetic& arithmetic, const Tuned& best) {
@@ -196,6 +169,33 @@ Jobs fixed_jobs(const Planning& planning) {
 }
 
 }  // namespace
+
+// A CPU driver compiles each variant anew, so it gets only those that can win there.
+Job bandwidth_tuning(const Planning& planning) {
+    Job job = base_job("bandwidth", workload::ReadRate{}, planning);
+    const int bytes = log2_of_buffer(planning) - 1;
+    for (const int width : on_cpu(planning) ? std::vector{8, 16} : std::vector{1, 2, 4, 8, 16}) {
+        for (const int group :
+             on_cpu(planning) ? std::vector{256, 2048} : std::vector{64, 128, 256, 512, 1024}) {
+            for (int contiguous = 0; contiguous <= (on_cpu(planning) ? 1 : 0); ++contiguous) {
+                add_read(job, {width, group, contiguous != 0}, bytes, bytes);
+            }
+        }
+    }
+    return job;
+}
+
+Job arithmetic_tuning(const Planning& planning, const Arithmetic& arithmetic) {
+    Job job = arithmetic_job(planning, arithmetic);
+    const bool fp32 = &arithmetic == &arithmetics.front();
+    const std::vector<int> gpu_groups = fp32 ? std::vector{64, 128, 256, 512, 1024} : std::vector{128, 256};
+    for (const int width : on_cpu(planning) ? std::vector{4, 8, 16} : std::vector{1, 2, 4, 8}) {
+        for (const int group : !on_cpu(planning) ? gpu_groups : fp32 ? std::vector{8, 64} : std::vector{8}) {
+            add_arithmetic(job, {width, group}, items_a_wave(planning));
+        }
+    }
+    return job;
+}
 
 Jobs plan(const Planning& planning) {
     if (planning.round == 0) {

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include "peaks.hpp"
@@ -16,6 +17,17 @@ double rate_by(Channel channel, const Reading& reading, int variant) {
     // The bus and host memory are shared with the whole server, whose traffic only ever slows a transfer.
     return work_of(*reading.job, variant) /
            (reading.job->workload.is<workload::Transfer>() ? minimum(times_ns) : median(times_ns));
+}
+
+Series roof(const Arithmetic& arithmetic, double peak, double bandwidth, double least_intensity,
+            double most_intensity) {
+    Series series{.name = fmt::format("{} roof", arithmetic.label),
+                  .x = {least_intensity, std::clamp(peak / bandwidth, least_intensity, most_intensity),
+                        most_intensity}};
+    for (const double intensity : series.x) {
+        series.y.push_back(std::min(peak, intensity * bandwidth));
+    }
+    return series;
 }
 
 TimedParts parts_by_work(const Reading& reading) {

@@ -10,21 +10,36 @@ namespace tickproof::suites::user {
 
 constexpr const char* bias_job = "bias";
 
-// What the timer reads for no work, by process.
-using Biases = std::map<int, double>;
+using ByProcess = std::map<int, double>;
+
+// What the timer reads for no work.
+using Biases = ByProcess;
 Biases learn_biases(const Readings& readings);
 
-// One job's time for a launch, in the run's best channel.
+// One case's time for a launch, in the run's best channel.
 struct Timings {
     std::vector<Reading> trials;
     std::vector<std::vector<double>> series;  // every launch of each trial, from the first
     std::optional<SeriesShape> shape;
-    Estimate raw;
-    std::optional<Estimate> corrected;  // empty when no process has both a trial and a bias
-    bool paired = true;  // every process took its bias from reference launches among the timed ones
+    ByProcess raw_ns;
+    ByProcess corrected_ns;  // of the processes that have a bias too
+    bool paired = true;      // every process took its bias from reference launches among the timed ones
+    int planned_processes = 0;
+
+    Estimate raw() const;
+    std::optional<Estimate> corrected() const;
 };
 
-// Empty when the job has no usable trial.
-std::optional<Timings> read_timings(const Readings& readings, const std::string& job, const Biases& biases);
+// One for each of the case's kernels. Empty when it has no usable trial.
+std::vector<Timings> read_timings(const Readings& readings, const std::string& name, const Biases& biases);
+
+// Of the kernels together. Empty without any.
+std::optional<Timings> total_of(const std::vector<Timings>& launches);
+
+// Of a cold case: how much longer emptying the caches takes after its kernels than when they are empty.
+std::optional<Estimate> write_back(const Readings& readings, const Timings& cold);
+
+// Half the interval's width; infinite without one.
+double margin_of(const Estimate& estimate);
 
 }  // namespace tickproof::suites::user

@@ -1,80 +1,17 @@
-// How long does the user's own kernel take, and can that be trusted?
+#include "user.hpp"
 
-#include <utility>
+#include <algorithm>
+#include <ranges>
+#include <set>
 
-#include "size_findings.hpp"
 #include "suite/series.hpp"
-#include "suite/suite.hpp"
 
 namespace tickproof::suites::user {
 namespace {
 
-// What the suite reports. The star stands for a size, or for a case such as "1024/warm".
-namespace kinds {
-const FindingKind warm{"*/warm/corrected", "ns", "your kernel's time at size *",
-                       MetricRule{.place = Place::execution, .gating = true}};
-const FindingKind cold{"*/cold/corrected", "ns", "your kernel's cold time at size *",
-                       MetricRule{.place = Place::execution, .tolerance = 0.1}};
-const FindingKind raw{"*/raw", "ns", "your kernel's time before correction (*)"};
-const FindingKind warmup{"*/warmup", "launches", "your kernel's warm-up (*)"};
-const FindingKind counters{"*/counters", "events", "the counts of a launch of your kernel (*)"};
-const FindingKind bias{"bias", "ns", "the timer's bias"};
-const FindingKind any_time{"time", "", "your kernel's time"};  // only when none was measured
-}  // namespace kinds
-
-std::string case_name(int size, const char* cache) {
-    return fmt::format("{}/{}", size, cache);
-}
-
-Jobs plan(const Job& described, const Profile& profile) {
-    // Starting a process costs more than its trials, and five give an interval of 1.24 standard deviations.
-    const int processes = profile.effort == 1 ? 5 : profile.processes;
-    // Microseconds on any device, so no process is spent on calibration.
-    Jobs jobs{{.name = bias_job,
-               .workload = workload::Chain{.own_clock = true},
-               .timing = {.variants = {{.size = 256}, {.size = 1024}, {.size = 4096}},
-                          .warmup_blocks = 5,
-                          .blocks = 50 * profile.effort},
-               .processes = processes,
-               .uncounted = true}};
-    auto user = described.workload.as<workload::UserKernel>();
-    for (const int size : user.sizes) {
-        Job job = described;
-        job.processes = processes;
-        // Alone, or the counts would include the reference's launches.
-        job.name = case_name(size, "counted");
-        job.timing = {.variants = {{.size = size}},
-                      .warmup_blocks = 1,
-                      .blocks = 200 * profile.effort,
-                      .budget_ns = 2 * millisecond * profile.effort};
-        jobs.push_back(job);
-
-        job.name = case_name(size, "warm");
-        job.uncounted = true;
-        job.timing = {.variants = {{.size = size}, {.kind = VariantKind::reference}},
-                      .blocks = 400 * profile.effort,
-                      .min_blocks = 3 * fewest_runs_to_classify / 2,
-                      .budget_ns = 20 * millisecond * profile.effort};
-        jobs.push_back(job);
-
-        job.name = case_name(size, "cold");
-        user.cold = true;  // it stays uncounted, since the flush would swamp any count
-        job.workload = user;
-        job.timing = {.variants = {{.size = size}},
-                      .warmup_blocks = 1,
-                      .blocks = 20 * profile.effort,
-                      .min_blocks = 4,
-                      .budget_ns = 8 * millisecond * profile.effort};
-        jobs.push_back(job);
-    }
-    return jobs;
-}
-
 Finding bias_finding(const Readings& readings, const Biases& biases) {
-    std::vector<double> values;
-    for (const auto& [process, bias_ns] : biases) {
-        values.push_back(bias_ns);
-    }
+    const auto by_process = biases | std::views::values;
+    const std::vector<double> values(by_process.begin(), by_process.end());
     if (values.empty()) {
         return kinds::bias.not_measured(readings.why_missing(bias_job));
     }
@@ -82,131 +19,181 @@ Finding bias_finding(const Readings& readings, const Biases& biases) {
     finding.summary = fmt::format(
         "{} time adds {} to a short launch. This corrects the times that have no reference launches beside "
         "them, such as cold ones.",
-        readings.events_trusted() ? "Event" : "Host", show_estimate(estimate(values)));
+        readings.events_trusted() ? "Event" : "Host", show_time(*finding.value));
     return finding;
 }
 
-// The findings and figures of a sweep, gathered size by size.
-class Sweep {
-public:
-    Sweep(const Readings& readings, std::string kernel)
-        : readings_(readings), kernel_(std::move(kernel)), biases_(learn_biases(readings)) {}
-
-    void add_case(int size, const char* cache, const FindingKind& family) {
-        const std::string name = case_name(size, cache);
-        const FindingKind corrected = family.named(std::to_string(size));
-        const std::optional<Timings> timings = read_timings(readings_, name, biases_);
-        if (!timings) {
-            findings_.push_back(corrected.not_measured(readings_.why_missing(name)));
-            return;
-        }
-        const auto user = timings->trials.front().job->workload.as<workload::UserKernel>();
-        const bool warm = !user.cold;
-        const std::string subject =
-            fmt::format("{} at size {}, {},", kernel_, fmt::group_digits(size), cache);
-        Findings found = time_findings(readings_, corrected, kinds::raw.named(name), subject, *timings);
-        found.front().key = warm || size == user.sizes.back();
-        if (warm) {
-            found.push_back(warmup_finding(kinds::warmup.named(name), subject, *timings));
-            found.push_back(counters_finding(readings_, kinds::counters.named(name), subject,
-                                             case_name(size, "counted")));
-            add_launches(size, *timings);
-        } else {
-            found.front().details["flush_bytes"] = minimum(timings->trials.front().series("flush_bytes"));
-        }
-        if (timings->corrected) {
-            times_.rows.push_back({fmt::format("size {}", fmt::group_digits(size)), cache,
-                                   timings->corrected->value, timings->corrected->interval});
-        }
-        append(findings_, std::move(found));
-    }
-
-    Findings conclude() {
-        if (launches_.series.empty()) {
-            return findings_;
-        }
-        Finding& lead = findings_.at(lead_);
-        lead.headline = claim_ + (lead.verdict == Grade::trusted ? "" : ", with limits");
-        if (!times_.rows.empty()) {
-            lead.figures.push_back({.name = "user-times",
-                                    .title = claim_,
-                                    .caption = "The time of a launch less the timer's bias, with its 95% "
-                                               "interval. Before a cold launch the caches are emptied.",
-                                    .body = times_,
-                                    .lead = true});
-        }
-        lead.figures.push_back(
-            {.name = "user-launches",
-             .title = fmt::format("{} of {} settle to a steady time", settled_,
-                                  show_count(std::ssize(launches_.series), "size")),
-             .caption = "Raw time of each warm launch on new buffers, as the median over processes. A "
-                        "falling start is a warm-up.",
-             .body = SeriesPlot{.x = {.label = "Launch"}, .panels = {launches_}}});
-        findings_.push_back(bias_finding(readings_, biases_));
-        return findings_;
-    }
-
-private:
-    // The largest size so far leads the report.
-    void add_launches(int size, const Timings& timings) {
-        launches_.series.push_back(plot_in_order(fmt::format("size {}", fmt::group_digits(size)),
-                                                 median_series(timings.series), true));
-        settled_ += timings.shape && timings.shape->discard ? 1 : 0;
-        lead_ = findings_.size();
-        claim_ = fmt::format("{} takes {} at size {}", kernel_,
-                             show_estimate(timings.corrected.value_or(timings.raw)), fmt::group_digits(size));
-    }
-
-    const Readings& readings_;
-    std::string kernel_;
-    Biases biases_;
-    Findings findings_;
-    Intervals times_{.x = {.label = "Corrected time", .unit = "ns", .log = true}};
-    Panel launches_{.y = {.label = "Raw time", .unit = "ns", .log = true}};
-    int settled_ = 0;
-    std::size_t lead_ = 0;
-    std::string claim_;
-};
-
-Findings judge(const Readings& readings) {
-    const std::vector<const Job*> jobs = readings.jobs();
-    if (readings.starting("").empty() || !jobs.back()->workload.is<workload::UserKernel>()) {
-        return {kinds::any_time.not_measured("The run has no usable trial of the kernel.")};
-    }
-    const auto user = jobs.back()->workload.as<workload::UserKernel>();
-    Sweep sweep(readings, user.kernel);
-    for (const auto& [cache, family] : {std::pair("warm", kinds::warm), std::pair("cold", kinds::cold)}) {
-        for (const int size : user.sizes) {
-            sweep.add_case(size, cache, family);
+Findings broken_files(const Readings& readings) {
+    Findings findings;
+    for (const Job* job : readings.jobs()) {
+        if (const auto user = job->workload.as<workload::UserKernel>();
+            user.point.empty() && !user.refusal.empty()) {
+            findings.push_back(kinds::no_time.named(user.label + "/")
+                                   .not_measured(as_sentence(refusal_words(user)), user.remedy));
+            findings.back().key = true;
         }
     }
-    return sweep.conclude();
+    return findings;
 }
 
+std::string row_label(const Point& point) {
+    const std::string axes = point.axis_words();
+    return point.user.label.empty() ? (axes.empty() ? point.user.kernel : axes)
+                                    : point.user.label + (axes.empty() ? "" : ", " + axes);
+}
+
+// Of the fastest points, where there are many.
+std::vector<Figure> time_figures(std::vector<const Point*> timed, const Standings& standings,
+                                 const std::string& claim) {
+    constexpr std::size_t most_rows = 32;
+    constexpr std::size_t most_lines = 8;
+    const auto keep = [&](std::size_t most) {
+        if (timed.size() > most) {
+            std::ranges::stable_partition(
+                timed, [&](const Point* point) { return standings.at(point).rank != Standing::Rank::none; });
+            timed.resize(most);
+        }
+    };
+    keep(most_rows);
+    Intervals times{.x = {.label = "Corrected time", .unit = "ns", .log = true}};
+    for (const Point* point : timed) {
+        for (const auto& [cache, timings] :
+             {std::pair("warm", &point->warm), std::pair("cold", &point->cold)}) {
+            if (const std::optional<Estimate> time = *timings ? (*timings)->corrected() : std::nullopt;
+                time && !is_only_a_bound(*time)) {
+                times.rows.push_back({row_label(*point), cache, time->value, time->interval});
+            }
+        }
+    }
+    keep(most_lines);
+    Panel launches{.y = {.label = "Raw time", .unit = "ns", .log = true}};
+    int settled = 0;
+    for (const Point* point : timed) {
+        launches.series.push_back(plot_in_order(row_label(*point), median_series(point->warm->series), true));
+        settled += point->warm->shape && point->warm->shape->discard ? 1 : 0;
+    }
+    std::vector<Figure> figures;
+    if (!times.rows.empty()) {
+        figures.push_back({.name = "user-times",
+                           .title = claim,
+                           .caption = "The time of a launch less the timer's bias, with its 95% interval. "
+                                      "Before a cold launch the caches are emptied.",
+                           .body = times,
+                           .lead = true});
+    }
+    figures.push_back({.name = "user-launches",
+                       .title = fmt::format("{} of {} settle to a steady time", settled,
+                                            show_count(std::ssize(timed), "point")),
+                       .caption = "Raw time of each warm launch on new buffers, as the median over "
+                                  "processes. A falling start is a warm-up.",
+                       .body = SeriesPlot{.x = {.label = "Launch"}, .panels = {launches}}});
+    return figures;
+}
+
+// The run's one answer: the last ratio or winner, which is of the largest size, or else the last time.
+std::string take_claim(Findings& findings, const std::vector<const Point*>& timed,
+                       const Standings& standings) {
+    std::string claim;
+    for (Finding& finding : findings) {
+        claim = finding.headline.empty() ? claim : std::exchange(finding.headline, "");
+    }
+    std::set<std::string> labels;
+    std::ranges::transform(timed, std::inserter(labels, labels.end()),
+                           [](const Point* point) { return point->user.label; });
+    if (labels.size() > 1 && !labels.contains("")) {
+        return fmt::format("{} workloads were timed", labels.size());
+    }
+    const Point& last = *timed.back();
+    return !claim.empty() ? claim
+                          : fmt::format("{} takes {}{}{}{}", last.user.kernel,
+                                        show_estimate(last.warm->corrected().value_or(last.warm->raw())),
+                                        last.user.axes.empty() ? "" : " at ", last.axis_words(),
+                                        standings.at(&last).caveats.empty() ? "" : ", with limits");
+}
+
+Findings judge(const Readings& readings) {
+    const Biases biases = learn_biases(readings);
+    const Points points = read_points(readings, biases);
+    Findings findings = broken_files(readings);
+    if (points.empty() || readings.starting("").empty()) {
+        findings.push_back(
+            kinds::no_time.named("").not_measured("The run has no usable trial of the kernel."));
+        return findings;
+    }
+    Standings standings;
+    Findings answers = winner_findings(points, standings);
+    append(answers, ratio_findings(points, standings));
+    std::vector<const Point*> timed;
+    for (const Point& point : points) {
+        append(findings, time_findings(readings, point, standings[&point]));
+        if (point.warm) {
+            timed.push_back(&point);
+        }
+    }
+    if (timed.empty()) {
+        return findings;
+    }
+    append(findings, rate_findings(readings, points, standings));
+    findings.push_back(bias_finding(readings, biases));
+
+    const std::string claim = take_claim(answers, timed, standings);
+    Finding table = kinds::table.finding(
+        {.value = static_cast<double>(timed.size()),
+         .summary =
+             fmt::format("{} of {} gave a time.", timed.size(), show_count(std::ssize(points), "point")),
+         .headline = claim,
+         .figures = {{.name = "kernels",
+                      .title = claim,
+                      .caption = "The time of a launch less the timer's bias, with its 95% interval. Before "
+                                 "a cold launch the caches are emptied. The findings below explain each "
+                                 "note, and kernels.csv has the numbers.",
+                      .body = table_of(points, standings),
+                      .lead = true}}});
+    std::ranges::move(time_figures(timed, standings, claim), std::back_inserter(table.figures));
+    // Which point wins, and which has a ratio, can differ between runs of one driver.
+    std::ranges::for_each(answers, [](Finding& finding) { finding.incidental = true; });
+    answers.insert(answers.begin(), std::move(table));
+    append(answers, std::move(findings));
+    return answers;
+}
+
+// A comparison goes across edits. A reference's length follows the kernel's, and a flush only prepares for
+// it.
 TimedParts parts_of_the_kernel(const Reading& reading) {
     TimedParts parts = timed_parts(reading);
+    const std::vector<Variant>& variants = reading.job->timing.variants;
+    for (std::size_t index = 0; index < variants.size(); ++index) {
+        std::erase_if(parts, [&](const TimedPart& part) {
+            return variants[index].kind != VariantKind::work && part.name == std::to_string(index);
+        });
+    }
     for (TimedPart& part : parts) {
         part.work = source_checksum(*reading.job);
+        part.method = "";
     }
     return parts;
 }
 
-const Registration<Suite> suite{{.name = "user",
-                                 .question = "How long does your own kernel take, and can that be trusted?",
-                                 .position = 1000,
-                                 .plan = [](const Planning& /*planning*/) { return Jobs{}; },
-                                 .judge = judge,
-                                 .findings = {kinds::warm, kinds::cold, kinds::raw, kinds::warmup,
-                                              kinds::counters, kinds::bias, kinds::any_time},
-                                 .timed_parts = parts_of_the_kernel,
-                                 .not_under_cuda = "a workload file's kernel is OpenCL C",
-                                 .opencl_only = true}};
+const Registration<Suite> suite{
+    {.name = "user",
+     .question = "How long does your own kernel take, and can that be trusted?",
+     .position = 1000,
+     .plan = plan_later_rounds,
+     .judge = judge,
+     .findings = {kinds::warm, kinds::cold, kinds::launch, kinds::raw, kinds::ratio, kinds::warmup,
+                  kinds::counters, kinds::bandwidth, kinds::flops, kinds::floor, kinds::traffic,
+                  kinds::winner, kinds::peak, kinds::table, kinds::bias, kinds::no_time},
+     .exemptions = {{"peak/*", "It only gives the scale for a share; the suite `peaks` compares the peaks."},
+                    {"*/traffic",
+                     "It repeats a case under the GPU's counters, and only for a point that wins."}},
+     .timed_parts = parts_of_the_kernel}};
 
 const Registration<FileSuite> file_suite{
     {.name = "user",
-     .plan = plan,
+     .plan = plan_points,
      .suspicion = "Your kernel or its workload file may be at fault, rather than the driver: check lengths, "
-                  "indices, loops and the tolerance, for instance under Oclgrind, and try another device."}};
+                  "indices, loops and the tolerance, for instance under Oclgrind or compute-sanitizer, and "
+                  "try another device."}};
 
 }  // namespace
 }  // namespace tickproof::suites::user

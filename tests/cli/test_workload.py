@@ -77,12 +77,8 @@ def test_the_example_is_timed_verified_and_judged_again_alike(out):
         assert "per_launch/page-faults" in found[f"user/{size}/warm/counters"]
         for cache in ("warm", "cold"):
             raw, corrected = (found[f"user/{size}/{cache}/{kind}"] for kind in ("raw", "corrected"))
-            if corrected["paired"]:
-                assert cache == "warm" and corrected["value"] < raw["value"]
-            else:
-                unbiased = raw["value"] - found["user/bias"]["value"]
-                assert corrected["value"] == pytest.approx(unbiased, abs=1, rel=1e-4)
-            assert corrected["interval"][0] < corrected["value"] < corrected["interval"][1]
+            assert corrected["value"] < raw["value"] and (cache == "warm" or not corrected["paired"])
+            assert corrected["interval"][0] <= corrected["value"] < corrected["interval"][1]
             assert not {"unverified", "in_place", "host_time", "incomplete"} & set(corrected)
     # The reference starts as the shortest chain, and grows to the length of the kernel.
     assert statistics.median(own_clocks(run, "1048576/warm")) > 20 * min(own_clocks(run, "bias"))
@@ -98,11 +94,11 @@ def test_a_tiny_kernel_matches_its_file_and_is_limited(run_edited):
     assert finding["verdict"] == "limited" and "unverified" not in finding
 
 
-def test_an_in_place_kernel_is_checked_after_one_launch(run_edited):
-    run = run_edited({'"scale"': '"add"', EXPECT: "init = 2\nexpect = 5"})
+@pytest.mark.parametrize("key, field", [("", "restored"), ("restore = false", "in_place")])
+def test_an_in_place_kernel_is_checked_after_one_launch(run_edited, key, field):
+    run = run_edited({'"scale"': '"add"', EXPECT: f"init = 2\nexpect = 5\n{key}"})
     run.expect(PASS)
-    finding = run.findings["user/8/warm/corrected"]
-    assert finding["in_place"] and "unverified" not in finding
+    assert {"restored", "in_place", "unverified"} & set(run.findings["user/8/warm/corrected"]) == {field}
 
 
 def test_broken_events_give_host_time_and_no_expectation_is_said(run_edited):
@@ -141,6 +137,22 @@ def test_a_crash_is_not_laid_on_the_driver(run_edited):
         ('global = "size"', "global = 1048576\nlocal = 1048576", 5, "too large"),
         ('length = "size"', 'length = "size * 1000000000"', 7, "at size 8"),
         ('"(size + 4) / 2 - 1 * 3"', "1.5", 15, "no int holds"),
+        ('"(size + 4) / 2 - 1 * 3"', '"tile"', 15, "`tile`, which is no axis"),
+        ('"(size + 4) / 2 - 1 * 3"', "[1, 2]", 15, "has 2 items"),
+        ('"ramp"', '"rmap"', 8, '"random", "ramp"'),
+        ('global = "size"', 'grid = "size"', 4, "`block` is missing"),
+        ('global = "size"', 'global = "size"\ngrid = 1', 5, "say the same"),
+        ('global = "size"', 'global = "size"\nbytes = "size - 8"', 5, "`bytes` is 0"),
+        ('global = "size"', 'global = "size"\narguments = ["in"]', 5, "no [[argument]] is named"),
+        ('global = "size"', 'global = "size"\n[axes]\nmode = ["a b"]', 6, "neither a number nor a word"),
+        (
+            'global = "size"',
+            f'global = "size"\n[axes]\na = {[*range(17)]}\nb = {[*range(17)]}',
+            7,
+            "256 points",
+        ),
+        (EXPECT, 'expect = { kernel = "scale" }', 12, "its own reference"),
+        ('"k.cl"', '["k.cl", "l.cl"]', 1, "one API"),
         ('"k.cl"', '"none.cl"', 1, "none.cl"),
         ('"scale"', '"scael"', 2, "scale"),
         ('type = "int"', 'type = "float"', 5, "`int* in`"),

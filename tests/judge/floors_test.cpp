@@ -130,7 +130,7 @@ TEST(Floors, NeitherLoadNorASlowLaunchRaisesThem) {
 }
 
 TEST(FormOfAJob, NamesNoSourceAndSurvivesItsRemoval) {
-    Job job{.workload = workload::UserKernel{.kernel = "blur", .source = "secret"}};
+    Job job{.workload = workload::UserKernel{.source = "secret", .kernel = "blur"}};
     const std::string form = form_of(job);
     EXPECT_EQ(form.find("secret"), std::string::npos);
     remove_source(job);

@@ -1,6 +1,8 @@
+#include "../../suites/user/user.hpp"
+
 #include <gtest/gtest.h>
 
-#include "suite/suite.hpp"
+#include "stats/random.hpp"
 #include "support/simulated_run.hpp"
 
 namespace tickproof::suites::user {
@@ -19,9 +21,12 @@ struct Scene {
 };
 
 std::map<std::string, Finding> judge_scene(const Scene& scene) {
-    const Job described{.workload = workload::UserKernel{.sizes = {size_of_1_us, size_of_10_us}}};
+    std::vector<workload::UserKernel> points;
+    for (const int size : {size_of_1_us, size_of_10_us}) {
+        points.push_back({.point = std::to_string(size), .axes = {"size"}, .values = {std::to_string(size)}});
+    }
     Run run;
-    run.manifest.jobs = registered<FileSuite>().at("user").plan(described, find_profile("quick"));
+    run.manifest.jobs = plan_points(points, {main_round, find_profile("quick"), Readings(run, "user", {})});
     for (int process = 0; process < run.manifest.jobs.front().processes; ++process) {
         simulation::SimulatedDevice device = scene.device;
         device.bias_ns += scene.bias_step_ns * process;
@@ -73,7 +78,7 @@ TEST(UserKernel, ASmallBiasMayBeLearntApart) {
     const Finding apart =
         judge_scene({.device = {.bias_ns = 1000, .own_clock = false}}).at("2500000/warm/corrected");
     EXPECT_EQ(apart.verdict, Grade::trusted) << apart.summary;
-    EXPECT_NE(apart.work, judge_scene({}).at("2500000/warm/corrected").work);
+    EXPECT_NE(apart.method, judge_scene({}).at("2500000/warm/corrected").method);
 }
 
 TEST(UserKernel, ReferenceLaunchesFollowABiasThatDrifts) {
@@ -103,6 +108,36 @@ TEST(UserKernel, WithoutABiasNothingIsCorrected) {
     const auto found = judge_scene({.device = {.own_clock = false}, .with_chain = false});
     EXPECT_EQ(found.at("2500000/warm/corrected").verdict, Grade::not_measured);
     EXPECT_EQ(found.at("2500000/warm/raw").verdict, Grade::limited);
+}
+
+TEST(UserKernel, ATimeBelowZeroBecomesAnUpperBound) {
+    const auto found = judge_scene({.device = {.own_clock = false}, .warm_extra_ns = -1400});
+    const Finding& corrected = found.at("250000/warm/corrected");
+    EXPECT_EQ(corrected.value, 0);
+    EXPECT_EQ(corrected.interval.value()[0], 0);
+    EXPECT_NEAR(std::get<double>(corrected.details.at("upper_bound")), 400, 60);
+    EXPECT_NE(corrected.summary.find("takes under 4"), std::string::npos) << corrected.summary;
+    EXPECT_FALSE(found.at("2500000/warm/corrected").details.contains("upper_bound"));
+}
+
+// Stopping once an interval is narrow favours those that are narrow by luck.
+TEST(Precision, StopsOnIntervalsThatStillHoldTheTruth) {
+    constexpr int tries = 2000;
+    Random random(1);
+    for (const double precision : {3.0, 1.0, 0.6, 0.3}) {
+        int held = 0;
+        for (int attempt = 0; attempt < tries; ++attempt) {
+            std::vector<double> times;
+            for (int more = 5; more > 0; more = more_processes(estimate_positive(times), precision / 100)) {
+                std::generate_n(std::back_inserter(times), more,
+                                [&] { return std::lognormal_distribution(0.0, 0.01)(random); });
+            }
+            const auto [low, high] = estimate_positive(times).interval.value();
+            EXPECT_LE(high - low, 2.1 * precision / 100);
+            held += low <= 1 && 1 <= high ? 1 : 0;
+        }
+        EXPECT_GE(held, 0.91 * tries) << precision;
+    }
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 #include <map>
+#include <span>
 #include <string>
 
 #include "workloads/pattern.hpp"
@@ -72,13 +73,29 @@ inline std::int64_t host_write_pattern(const HostLaunch& launch) {
     return 4 * static_cast<std::int64_t>(launch.arguments[1]) / bytes_per_ns;
 }
 
+inline std::int64_t host_touch_pattern(const HostLaunch& launch) {
+    constexpr std::int64_t items_per_ns = 8;
+    return static_cast<std::int64_t>(launch.items) / items_per_ns;
+}
+
+// A user's kernel. It counts down each item that is above zero, and takes so many nanoseconds if there is
+// one.
+inline std::int64_t host_drain(const HostLaunch& launch) {
+    const std::span pending(launch.words(0), launch.items);
+    const bool works = std::ranges::max(pending) > 0;
+    std::ranges::for_each(pending, [](std::uint32_t& count) { count -= count > 0 ? 1 : 0; });
+    return works ? launch.word(1) : 0;
+}
+
 // Null for a kernel that has no host version.
 inline auto find_host_kernel(const std::string& name) -> std::int64_t (*)(const HostLaunch&) {
-    return name == "chain"           ? host_chain
-           : name == "advance"       ? host_advance
-           : name == "gain"          ? host_gain
-           : name == "write_pattern" ? host_write_pattern
-                                     : nullptr;
+    return name == "chain"                           ? host_chain
+           : name == "advance"                       ? host_advance
+           : name == "touch_pattern"                 ? host_touch_pattern
+           : name.find("drain") != std::string::npos ? host_drain
+           : name == "gain"                          ? host_gain
+           : name == "write_pattern"                 ? host_write_pattern
+                                                     : nullptr;
 }
 
 }  // namespace tickproof::simulation

@@ -200,8 +200,7 @@ public:
         return std::make_unique<SimulatedKernel>(name, options == "-DOWN_CLOCK");
     }
 
-    std::unique_ptr<KernelProgram> build(const std::string& /*source*/,
-                                         const std::string& /*options*/) override {
+    std::unique_ptr<KernelProgram> build(const ProgramSource& /*source*/) override {
         throw Unsupported("the simulated device has no compiler");
     }
 

@@ -26,8 +26,22 @@ void add_plan_options(CLI::App& command, PlanOptions& options) {
         ->type_name("NAME")
         ->delimiter(',');
     command
-        .add_option("--workload", options.workload, "Time your own kernel, as this TOML file describes it")
+        .add_option("--workload", options.workloads,
+                    "Time your own kernel, as this TOML file describes it; repeatable, or a folder")
+        ->type_name("PATH")
+        ->allow_extra_args(false);
+    command
+        .add_option("--versus", options.versus, "Alternate that workload with this one, and give their ratio")
         ->type_name("FILE");
+    command
+        .add_option("--precision", options.precision_percent,
+                    "Time your kernel until its interval is this narrow")
+        ->type_name("PERCENT")
+        ->check(CLI::Range(0.001, 100.0));
+    command
+        .add_option("--precision-time", options.precision_time_s, "How long that may take; the default is 60")
+        ->type_name("SECONDS")
+        ->check(CLI::Range(0.0, 1e6));
     command.add_option("-e,--event", options.events, "Also count these events; repeatable")
         ->type_name("EVENT,...")
         ->allow_extra_args(false);

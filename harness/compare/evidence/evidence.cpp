@@ -11,6 +11,7 @@
 #include "compare/evidence/reproduce.hpp"
 #include "model/error.hpp"
 #include "model/finding.hpp"
+#include "runs/export/exports.hpp"
 #include "runs/findings_file.hpp"
 #include "runs/judge/judge_run.hpp"
 #include "runs/records.hpp"
@@ -173,6 +174,9 @@ void write_verdict(Judgement& verdict, const fs::path& folder) {
         }
         withdraw_evidence(verdict, folder, error.in_full());
         replace_file(folder / "findings.json", findings_text(verdict));
+    }
+    for (const Figure* figure : figures_with_sheets(verdict.findings)) {
+        replace_file(folder / (figure->name + ".csv"), sheet_text(std::get<Table>(figure->body).sheet));
     }
 }
 

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 #include <sstream>
 
 #include "compare/evidence/home_paths.hpp"
@@ -37,6 +38,11 @@ void Redaction::learn(const Manifest& manifest) {
         std::ranges::move(source_texts(job), std::inserter(texts, texts.end()));
     }
     has_source_ = has_source_ || !texts.empty();
+    for (const Job& job : manifest.jobs) {
+        // A build log follows the first line.
+        const std::string refusal = job.workload.as<workload::UserKernel>().refusal;
+        texts.insert(refusal.substr(std::min(refusal.size(), refusal.find('\n'))));
+    }
     if (include_source_) {
         return;
     }
@@ -61,7 +67,7 @@ void Redaction::apply(std::string& text) const {
 }
 
 void Redaction::apply(Trial& trial, const Manifest& manifest) const {
-    if (!include_source_ && !source_texts(manifest.jobs.at(trial.job)).empty()) {
+    if (!include_source_ && manifest.jobs.at(trial.job).workload.is<workload::UserKernel>()) {
         // A build log follows the first line, and names the kernel's variables.
         trial.message.resize(std::min(trial.message.size(), trial.message.find('\n')));
         trial.output = trial.output.empty() ? "" : left_out;
@@ -110,6 +116,10 @@ void Redaction::apply(Run& run) const {
     }
     apply(manifest.device.library);
     apply(manifest.loader);
+    for (std::string& path : manifest.plan.workloads) {
+        apply(path);
+    }
+    apply(manifest.plan.versus);
 }
 
 void Redaction::apply(Finding& finding) const {
@@ -135,6 +145,11 @@ void Redaction::apply(Finding& finding) const {
                 row.front() = "An environment variable";
             }
             std::ranges::for_each(row, [&](std::string& cell) { apply(cell); });
+        }
+        for (Table::Sheet::Cell& cell : table->sheet.rows | std::views::join) {
+            if (auto* text = std::get_if<std::string>(&cell)) {
+                apply(*text);
+            }
         }
     }
 }

@@ -35,8 +35,13 @@ Words plan_words(const Manifest& manifest, const Change& change) {
     for (const std::string& suite : suites) {
         add_words(words, {"--suite", suite});
     }
-    if (const std::string workload = workload_path(manifest, suites); !workload.empty()) {
-        add_words(words, {"--workload", workload});
+    if (runs_workloads(suites)) {
+        for (const std::string& path : plan.workloads) {
+            add_words(words, {"--workload", path});
+        }
+        add_words(words, plan.versus.empty() ? Words{} : Words{"--versus", plan.versus});
+        add_words(words, plan.precision > 0 ? Words{"--precision", fmt::format("{:g}", 100 * plan.precision)}
+                                            : Words{});
     }
     for (const std::string& event : plan.events) {
         add_words(words, {"-e", event});
@@ -117,11 +122,9 @@ std::string device_word(const Device& device) {
     return device.kind == DeviceKind::cpu ? device.name : identity_of(device).value;
 }
 
-std::string workload_path(const Manifest& manifest, const std::vector<std::string>& suites) {
-    const auto from_file = std::ranges::find_if(manifest.jobs, [&](const Job& job) {
-        return job.workload.is<workload::UserKernel>() && std::ranges::count(suites, job.suite) > 0;
-    });
-    return from_file == manifest.jobs.end() ? "" : from_file->workload.as<workload::UserKernel>().full_path;
+bool runs_workloads(const std::vector<std::string>& suites) {
+    return std::ranges::any_of(
+        suites, [](const std::string& suite) { return registered<FileSuite>().contains(suite); });
 }
 
 std::string suite_behind(const Change& change) {

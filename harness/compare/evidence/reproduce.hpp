@@ -9,8 +9,8 @@ namespace tickproof {
 // What --device takes to choose that device again.
 std::string device_word(const Device& device);
 
-// What --workload took for one of those suites, or nothing.
-std::string workload_path(const Manifest& manifest, const std::vector<std::string>& suites);
+// Whether any of them needs --workload.
+bool runs_workloads(const std::vector<std::string>& suites);
 
 // The suite that a change comes from, or empty for one that rests on the whole run.
 std::string suite_behind(const Change& change);

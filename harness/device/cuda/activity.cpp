@@ -7,40 +7,16 @@
 #include <utility>
 
 #include "device/cuda/driver.hpp"
+#include "device/cuda/toolkit.hpp"
 #include "model/trial.hpp"
 #include "system/time.hpp"
 
 namespace tickproof::cuda {
 namespace {
 
-SharedLibrary find_cupti() {
-    std::vector<std::string> folders{""};  // wherever the dynamic linker looks
-    for (const char* root : {static_cast<const char*>(std::getenv("CUDA_HOME")),
-                             static_cast<const char*>(std::getenv("CONDA_PREFIX")), "/usr/local/cuda"}) {
-        for (const char* folder : {"lib64", "lib", "extras/CUPTI/lib64"}) {
-            if (root != nullptr) {
-                folders.push_back(fmt::format("{}/{}/", root, folder));
-            }
-        }
-    }
-    // A CUPTI of a later major version than the driver's refuses to work.
-    constexpr int oldest_major = 12;
-    int driver_version = 0;
-    api().cuDriverGetVersion(&driver_version);
-    for (int major = driver_version / 1000; major >= oldest_major; --major) {
-        for (const std::string& folder : folders) {
-            if (const std::string path = fmt::format("{}libcupti.so.{}", folder, major);
-                load_failure(path).empty()) {
-                return SharedLibrary(path);
-            }
-        }
-    }
-    throw Unsupported("no libcupti for this driver was found on LD_LIBRARY_PATH or under CUDA_HOME");
-}
-
 template <typename... Arguments>
 int call_cupti(const char* function, Arguments... arguments) {
-    static const SharedLibrary cupti = find_cupti();
+    static const SharedLibrary cupti(find_toolkit_library("cupti"));
     auto* const entry = cupti.find<int(Arguments...)>(function);
     return entry == nullptr ? -1 : entry(arguments...);
 }

@@ -129,8 +129,13 @@ public:
         return modules_.try_emplace(ptx, ptx, most_registers).first->second.kernel(name);
     }
 
-    std::unique_ptr<KernelProgram> build(const std::string& source, const std::string& /*options*/) override {
-        return std::make_unique<Module>(source.c_str());
+    std::unique_ptr<KernelProgram> build(const ProgramSource& source) override {
+        if (!source.cuda_cpp) {
+            return std::make_unique<Module>(source.text.c_str());
+        }
+        return std::make_unique<Module>(
+            compile(source, 10 * device_attribute(device_capability_major, card_) +
+                                device_attribute(device_capability_minor, card_)));
     }
 
     Queue& queue(TimingMethod method, int index) override {

@@ -43,6 +43,12 @@ void Function::set_local_memory(unsigned index, std::size_t bytes) {
     }
 }
 
+// Over 48 KiB, a kernel must ask first.
+void Function::set_dynamic_shared_memory(std::size_t bytes) {
+    api().cuFuncSetAttribute(function_, function_dynamic_shared_memory, static_cast<int>(bytes));
+    shared_bytes_ = bytes;
+}
+
 KernelLimits Function::limits() const {
     const auto attribute = [this](int which) {
         int value = 0;
@@ -79,13 +85,21 @@ void Function::launch(const WorkSize& global, const WorkSize& local, CUstream_st
 }
 
 Module::Module(const char* ptx, unsigned most_registers) : entries_(entries_of(ptx)) {
+    load(ptx, most_registers);
+}
+
+Module::Module(Compiled compiled) : compiled_(std::move(compiled)), entries_(entries_of(compiled_.ptx)) {
+    load((compiled_.cubin.empty() ? compiled_.ptx : compiled_.cubin).c_str(), 0);
+}
+
+void Module::load(const char* image, unsigned most_registers) {
     std::array<char, 4096> log{};
     std::array options{jit_error_log, jit_error_log_bytes, jit_most_registers};
     // The driver takes a number in place of a pointer.
     std::array<void*, options.size()> values{log.data(), std::bit_cast<void*>(log.size() - 1),
                                              std::bit_cast<void*>(std::size_t{most_registers})};
     CUmod_st* module = nullptr;
-    const int status = api().cuModuleLoadDataEx.status(&module, ptx, most_registers > 0 ? 3 : 2,
+    const int status = api().cuModuleLoadDataEx.status(&module, image, most_registers > 0 ? 3 : 2,
                                                        options.data(), values.data());
     if (status != success) {
         fail("cuModuleLoadDataEx", status, log.data());
@@ -98,15 +112,18 @@ std::vector<std::string> Module::kernel_names() const {
     for (const auto& [name, sizes] : entries_) {
         names.push_back(name);
     }
+    for (const auto& [name, symbol] : compiled_.symbols) {
+        std::ranges::replace(names, symbol, name);
+    }
     return names;
 }
 
 std::unique_ptr<Kernel> Module::kernel(const std::string& name) const {
-    const auto entry = entries_.find(name);
+    const auto entry = entries_.find(compiled_.symbols.contains(name) ? compiled_.symbols.at(name) : name);
     if (entry == entries_.end()) {
         throw Error("find the kernel " + name, "the PTX has no such entry");
     }
-    return std::make_unique<Function>(module_, name, entry->second);
+    return std::make_unique<Function>(module_, entry->first, entry->second);
 }
 
 }  // namespace tickproof::cuda

@@ -3,6 +3,7 @@
 
 #include "device/backend.hpp"
 #include "device/cuda/driver.hpp"
+#include "device/cuda/nvrtc.hpp"
 #include "device/cuda/ptx.hpp"
 
 namespace tickproof::cuda {
@@ -33,6 +34,7 @@ public:
     void set_bytes(unsigned index, const void* bytes, std::size_t size) override;
     void set_buffer(unsigned index, const Buffer* buffer) override;
     void set_local_memory(unsigned index, std::size_t bytes) override;
+    void set_dynamic_shared_memory(std::size_t bytes) override;
     KernelLimits limits() const override;
     std::vector<std::optional<KernelParameter>> parameters() const override;
 
@@ -56,11 +58,16 @@ public:
     // Compiles the PTX, or finds it in the driver's cache. Zero leaves the registers to the driver. Throws
     // Error with the compiler's log.
     explicit Module(const char* ptx, unsigned most_registers = 0);
+    explicit Module(Compiled compiled);
 
     std::vector<std::string> kernel_names() const override;
+    std::string compiler() const override { return compiled_.compiler; }
     std::unique_ptr<Kernel> kernel(const std::string& name) const override;
 
 private:
+    void load(const char* image, unsigned most_registers);
+
+    Compiled compiled_;  // empty for PTX
     std::shared_ptr<CUmod_st> module_;
     Entries entries_;
 };

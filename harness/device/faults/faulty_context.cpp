@@ -177,6 +177,9 @@ public:
     DeviceLimits limits() const override { return inner_->limits(); }
     std::unique_ptr<Buffer> allocate(std::size_t bytes) override { return inner_->allocate(bytes); }
     std::unique_ptr<PinnedMemory> pin(std::size_t bytes) override { return inner_->pin(bytes); }
+    std::unique_ptr<Buffer> allocate_image(const ImageShape& shape) override {
+        return inner_->allocate_image(shape);
+    }
     void drain() noexcept override { inner_->drain(); }
 
     std::unique_ptr<Kernel> kernel(const std::string& file, const std::string& name,
@@ -188,9 +191,9 @@ public:
         return made;
     }
 
-    std::unique_ptr<KernelProgram> build(const std::string& source, const std::string& options) override {
+    std::unique_ptr<KernelProgram> build(const ProgramSource& source) override {
         const std::int64_t begin_ns = host_now_ns();
-        std::unique_ptr<KernelProgram> program = inner_->build(source, options);
+        std::unique_ptr<KernelProgram> program = inner_->build(source);
         slow_build(begin_ns);
         return program;
     }

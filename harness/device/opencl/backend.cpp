@@ -16,7 +16,27 @@ namespace {
 struct OpenClBuffer final : Buffer {
     explicit OpenClBuffer(cl::Buffer made) : handle(std::move(made)) {}
     cl::Buffer handle;
+    std::optional<std::array<std::size_t, 3>> image_sides;
 };
+
+// Null for a plain buffer.
+const std::size_t* image_sides_of(const Buffer* buffer) {
+    const auto& sides = static_cast<const OpenClBuffer*>(buffer)->image_sides;
+    return sides ? sides->data() : nullptr;
+}
+
+cl::ImageFormat image_format(const ImageShape& shape) {
+    // By the channel's bytes: 1, 2 or 4. Zero is no format, which the driver refuses.
+    using Types = std::array<cl_channel_type, 3>;
+    const bool is_signed = shape.channel == ImageShape::Channel::signed_integer;
+    const Types types = shape.channel == ImageShape::Channel::real ? Types{0, CL_HALF_FLOAT, CL_FLOAT}
+                        : shape.normalized ? (is_signed ? Types{CL_SNORM_INT8, CL_SNORM_INT16}
+                                                        : Types{CL_UNORM_INT8, CL_UNORM_INT16})
+                        : is_signed        ? Types{CL_SIGNED_INT8, CL_SIGNED_INT16, CL_SIGNED_INT32}
+                                           : Types{CL_UNSIGNED_INT8, CL_UNSIGNED_INT16, CL_UNSIGNED_INT32};
+    constexpr std::array<cl_channel_order, 3> orders{CL_R, CL_RG, CL_RGBA};
+    return {orders.at(shape.channels / 2), types.at(shape.channel_bytes / 2)};
+}
 
 // A CL_MEM_ALLOC_HOST_PTR buffer, kept mapped.
 class OpenClPinnedMemory final : public PinnedMemory {
@@ -58,6 +78,17 @@ public:
 
     void set_local_memory(unsigned index, std::size_t bytes) override { set_bytes(index, nullptr, bytes); }
 
+    void set_sampler(unsigned index, const Sampler& sampler) override {
+        constexpr std::array<cl_addressing_mode, 5> modes{CL_ADDRESS_NONE, CL_ADDRESS_CLAMP,
+                                                          CL_ADDRESS_CLAMP_TO_EDGE, CL_ADDRESS_REPEAT,
+                                                          CL_ADDRESS_MIRRORED_REPEAT};
+        const cl::Sampler& made = samplers_.emplace_back(
+            kernel_.getInfo<CL_KERNEL_CONTEXT>(), sampler.normalized ? CL_TRUE : CL_FALSE,
+            modes.at(static_cast<std::size_t>(sampler.address)),
+            sampler.linear ? CL_FILTER_LINEAR : CL_FILTER_NEAREST);
+        set_bytes(index, &made(), sizeof(cl_sampler));
+    }
+
     KernelLimits limits() const override {
         return {kernel_.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device_),
                 kernel_.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(device_),
@@ -81,15 +112,21 @@ public:
 private:
     KernelParameter parameter(cl_uint index) const {
         const auto space = kernel_.getArgInfo<CL_KERNEL_ARG_ADDRESS_QUALIFIER>(index);
-        return {kernel_.getArgInfo<CL_KERNEL_ARG_NAME>(index),
-                kernel_.getArgInfo<CL_KERNEL_ARG_TYPE_NAME>(index),
-                space == CL_KERNEL_ARG_ADDRESS_PRIVATE ? ParameterKind::scalar
-                : space == CL_KERNEL_ARG_ADDRESS_LOCAL ? ParameterKind::local
-                                                       : ParameterKind::buffer};
+        const std::string type = kernel_.getArgInfo<CL_KERNEL_ARG_TYPE_NAME>(index);
+        const bool image =
+            kernel_.getArgInfo<CL_KERNEL_ARG_ACCESS_QUALIFIER>(index) != CL_KERNEL_ARG_ACCESS_NONE &&
+            type.find("image") != std::string::npos;
+        return {kernel_.getArgInfo<CL_KERNEL_ARG_NAME>(index), type,
+                image                                    ? ParameterKind::image
+                : type == "sampler_t"                    ? ParameterKind::sampler
+                : space == CL_KERNEL_ARG_ADDRESS_PRIVATE ? ParameterKind::scalar
+                : space == CL_KERNEL_ARG_ADDRESS_LOCAL   ? ParameterKind::local
+                                                         : ParameterKind::buffer};
     }
 
     cl::Kernel kernel_;
     cl::Device device_;
+    std::vector<cl::Sampler> samplers_;
 };
 
 class OpenClProgram final : public KernelProgram {
@@ -148,6 +185,8 @@ struct EnqueueCall {
     const cl_event* wait_list = nullptr;
     cl_event* event = nullptr;
 
+    static constexpr std::array<std::size_t, 3> corner{};
+
     void operator()(const op::Launch& launch) const {
         check(clEnqueueNDRangeKernel(queue, unwrap(*launch.kernel)(), launch.global.dimensions, nullptr,
                                      launch.global.items.data(),
@@ -166,6 +205,11 @@ struct EnqueueCall {
             std::memcpy(read.to, address, read.region.bytes);
             return EnqueueCall{.queue = queue, .event = event}(op::Unmap{read.from, address});
         }
+        if (const std::size_t* sides = image_sides_of(read.from)) {
+            return check(clEnqueueReadImage(queue, unwrap(*read.from)(), CL_TRUE, corner.data(), sides, 0, 0,
+                                            read.to, waits, wait_list, event),
+                         "clEnqueueReadImage");
+        }
         check(clEnqueueReadBuffer(queue, unwrap(*read.from)(),
                                   read.transport == Transport::blocking ? CL_TRUE : CL_FALSE,
                                   read.region.offset, read.region.bytes, read.to, waits, wait_list, event),
@@ -177,6 +221,11 @@ struct EnqueueCall {
             void* address = map(*write.to, write.region, CL_MAP_WRITE_INVALIDATE_REGION, CL_TRUE, nullptr);
             std::memcpy(address, write.from, write.region.bytes);
             return EnqueueCall{.queue = queue, .event = event}(op::Unmap{write.to, address});
+        }
+        if (const std::size_t* sides = image_sides_of(write.to)) {
+            return check(clEnqueueWriteImage(queue, unwrap(*write.to)(), CL_TRUE, corner.data(), sides, 0, 0,
+                                             write.from, waits, wait_list, event),
+                         "clEnqueueWriteImage");
         }
         check(clEnqueueWriteBuffer(
                   queue, unwrap(*write.to)(), write.transport == Transport::blocking ? CL_TRUE : CL_FALSE,
@@ -275,6 +324,24 @@ public:
         return wrap({session_.context(), CL_MEM_READ_WRITE, bytes});
     }
 
+    std::unique_ptr<Buffer> allocate_image(const ImageShape& shape) override {
+        const bool flat = shape.sides.size() == 2;
+        const std::array<std::size_t, 3> sides{shape.sides.at(0), shape.sides.at(1),
+                                               flat ? 1 : shape.sides.at(2)};
+        const cl::ImageFormat format = image_format(shape);
+        const cl_image_desc layout{.image_type = static_cast<cl_mem_object_type>(
+                                       flat ? CL_MEM_OBJECT_IMAGE2D : CL_MEM_OBJECT_IMAGE3D),
+                                   .image_width = sides[0],
+                                   .image_height = sides[1],
+                                   .image_depth = sides[2]};
+        cl_int status = CL_SUCCESS;
+        auto image = std::make_unique<OpenClBuffer>(cl::Buffer(
+            clCreateImage(session_.context()(), CL_MEM_READ_WRITE, &format, &layout, nullptr, &status)));
+        check(status, "clCreateImage");
+        image->image_sides = sides;
+        return image;
+    }
+
     std::unique_ptr<PinnedMemory> pin(std::size_t bytes) override {
         require_room("pin", bytes);
         return std::make_unique<OpenClPinnedMemory>(session_, bytes);
@@ -285,9 +352,10 @@ public:
         return wrap(session_.kernel(file, name, options), session_);
     }
 
-    std::unique_ptr<KernelProgram> build(const std::string& source, const std::string& options) override {
+    std::unique_ptr<KernelProgram> build(const ProgramSource& source) override {
         return std::make_unique<OpenClProgram>(
-            build_program(session_.context(), source, options + " -cl-kernel-arg-info"), session_);
+            build_program(session_.context(), source.text, source.options + " -cl-kernel-arg-info"),
+            session_);
     }
 
     Queue& queue(TimingMethod method, int index) override {

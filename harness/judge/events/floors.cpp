@@ -106,6 +106,9 @@ private:
         const std::size_t parameters = parameters_.try_emplace(text, parameters_.size()).first->second;
         const bool program = trial.series.contains(kernel_samples_series);
         const bool pinned = job.workload.as<workload::Transfer>().memory == workload::HostMemory::pinned;
+        // Such a job has other settings or another kernel for each variant, so two of one size can differ in
+        // speed.
+        const bool variants_differ = !job.workload.lists.empty() || job.workload.is<workload::UserKernel>();
         const std::span samples(trial.samples);
         for (std::size_t first = 0, end = 0; first < samples.size(); first = end) {
             while (end < samples.size() && samples[end].batch == samples[first].batch) {
@@ -116,8 +119,7 @@ private:
             if (may_take_no_time(kind) || !(samples[first].stamps || samples[first].duration_ns)) {
                 continue;
             }
-            // A job with lists has other settings for each variant, so two of one size can differ in speed.
-            const int settings = job.workload.lists.empty() ? 0 : samples[first].variant;
+            const int settings = variants_differ ? samples[first].variant : 0;
             const auto [entry, is_new] =
                 commands_.try_emplace({parameters, variant.size, settings, kind, end - first});
             RepeatedCommand& command = entry->second;

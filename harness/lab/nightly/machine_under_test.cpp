@@ -20,7 +20,7 @@ LocalMachine::LocalMachine(DeviceOptions device, PlanOptions plan)
     if (!device_.driver.empty() && device_.api.empty()) {
         device_.api = api_of_driver(device_.driver);
     }
-    opencl_ = device_.api != cuda_api;
+    opencl_ = device_.api.empty() ? plan_under(opencl_api, plan_).has_value() : device_.api != cuda_api;
     cuda_ = device_.api == cuda_api || (device_.api.empty() && plan_under(cuda_api, plan_));
     catch_interrupts();
 }

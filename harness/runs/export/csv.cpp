@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <set>
 
@@ -95,6 +96,20 @@ std::vector<std::string> csv_columns(std::span<const LabelledJudgement> runs) {
 }
 
 }  // namespace
+
+std::string sheet_text(const Table::Sheet& sheet) {
+    std::vector<std::string> cells(sheet.columns.size());
+    std::ranges::transform(sheet.columns, cells.begin(), text_cell);
+    std::string csv = fmt::format("{}\r\n", fmt::join(cells, ","));
+    for (const std::vector<Table::Sheet::Cell>& row : sheet.rows) {
+        std::ranges::transform(row, cells.begin(), [](const Table::Sheet::Cell& cell) {
+            return std::holds_alternative<double>(cell) ? number_cell(std::get<double>(cell))
+                                                        : text_cell(std::get<std::string>(cell));
+        });
+        csv += fmt::format("{}\r\n", fmt::join(cells, ","));
+    }
+    return csv;
+}
 
 std::string csv_text(std::span<const LabelledJudgement> runs) {
     const std::vector<std::string> columns = csv_columns(runs);

@@ -24,6 +24,7 @@ struct LabelledJudgement {
 
 std::string junit_text(std::span<const LabelledJudgement> runs);
 std::string csv_text(std::span<const LabelledJudgement> runs);
+std::string sheet_text(const Table::Sheet& sheet);
 std::string prometheus_text(std::span<const LabelledJudgement> runs);
 
 // Throws Error when no metric is a time or a rate, since an empty file would compare as unchanged.

@@ -83,7 +83,8 @@ void add_metrics(const std::string& id, const PartOfRun& timed, Metrics& metrics
                    .unit = "ns",
                    .work = timed.part.work,
                    .size = timed.part.size,
-                   .host_copy_ns = mean(timed.host_copies_ns)});
+                   .host_copy_ns = mean(timed.host_copies_ns),
+                   .method = timed.part.method});
         for (const auto& [process, visits] : timed.by_process) {
             metric.values.push_back(summary(visits));
         }
@@ -173,6 +174,7 @@ Metric metric_from(const std::string& suite, const FindingKind& kind, const Find
     if (finding != nullptr && finding->value) {
         metric.unit = finding->unit;
         metric.work = finding->work;
+        metric.method = finding->method;
         std::ranges::copy_if(finding->per_process, std::back_inserter(metric.values),
                              [](double value) { return std::isfinite(value); });
     }

@@ -8,6 +8,7 @@
 #include "judge/job_kinds.hpp"
 #include "judge/timeouts.hpp"
 #include "model/units.hpp"
+#include "model/workloads.hpp"
 #include "suite/suite.hpp"
 
 namespace tickproof {
@@ -282,6 +283,10 @@ Doubts trial_doubts(const Run& run) {
             doubt = {DoubtKind::resource_limit, "(" + trial.limit + ")"};
         } else if (trial.status == Status::error) {
             ++failed_by_suite[job.suite];
+        } else if (trial.status == Status::bad_input) {
+            doubt = {.kind = DoubtKind::not_measured,
+                     .subject = job.workload.as<workload::UserKernel>().file,
+                     .suite = job.suite};
         } else if (timeouts.unexplained.contains(&trial) && timeouts.hangs.empty()) {
             doubt = {.kind = DoubtKind::unexplained_timeout,
                      .subject = job.suite + "/" + job.name,

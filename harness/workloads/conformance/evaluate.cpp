@@ -78,7 +78,7 @@ st.global.b{1} [to], r;
 
 std::unique_ptr<Kernel> evaluating_kernel(TrialContext& context, const std::vector<Expression>& expressions) {
     if (is_cuda(context.device())) {
-        return context.driver().build(ptx_text(expressions), "")->kernel("evaluate");
+        return context.driver().build({ptx_text(expressions)})->kernel("evaluate");
     }
     Session& session = opencl_session(context.driver());
     if (session.device().getInfo<CL_DEVICE_ENDIAN_LITTLE>() == CL_FALSE) {

@@ -81,12 +81,12 @@ void time_memory(TrialContext& context) {
 // Under lazy loading, a kernel reaches the card only when it is first asked for or launched.
 void time_modules(TrialContext& context) {
     DeviceContext& driver = context.driver();
-    const char* const ptx = built_in_ptx("pattern");
+    const ProgramSource ptx{built_in_ptx("pattern")};
     const std::unique_ptr<Buffer> word = poisoned_buffer(driver, sizeof(std::uint32_t));
     auto seed = static_cast<std::uint32_t>(context.seed());
-    driver.build(ptx, "");  // fills the driver's cache
+    driver.build(ptx);  // fills the driver's cache
     time_lifetimes(
-        context, "module", [&] { return driver.build(ptx, ""); },
+        context, "module", [&] { return driver.build(ptx); },
         [&](const std::unique_ptr<KernelProgram>& module) {
             context.timed("module_first_launch_ns", [&] {
                 const std::unique_ptr<Kernel> kernel = module->kernel("write_pattern");
@@ -142,10 +142,10 @@ void time_builds(TrialContext& context) {
     const auto parameters = context.parameters<workload::Builds>();
     for (std::int64_t build = parameters.warm_up ? -1 : 0; build < parameters.builds; ++build) {
         // Not from the seed, or a run that is repeated would find its programs cached.
-        const std::string ptx = fmt::format("{}\n.visible .global .u32 salt = {};\n", built_in_ptx("advance"),
-                                            parameters.unseen ? std::random_device()() : 1);
+        const ProgramSource ptx{fmt::format("{}\n.visible .global .u32 salt = {};\n", built_in_ptx("advance"),
+                                            parameters.unseen ? std::random_device()() : 1)};
         const std::unique_ptr<KernelProgram> module =
-            context.timed(build < 0 ? "warm_up_build_ns" : "build_ns", [&] { return driver.build(ptx, ""); });
+            context.timed(build < 0 ? "warm_up_build_ns" : "build_ns", [&] { return driver.build(ptx); });
         Stepper stepper(driver, driver.untimed_queue(), module->kernel("advance"), context.seed(), 1);
         stepper.launch();
         stepper.verify();

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "system/files.hpp"
@@ -9,7 +10,7 @@
 namespace tickproof::user {
 namespace {
 
-// In every type, an unlikely answer: as a float, -8e18.
+// In every type, an unlikely answer: as a float, -8e18, and as a half, -439.5.
 constexpr char poison_byte = '\xDE';
 
 bool within_tolerance(const Argument& argument, Number found, Number expected) {
@@ -28,7 +29,8 @@ std::string show_element(const ElementType& type, Number value) {
 
 std::string bytes_of(const Argument& argument, const Content& content, std::uint64_t seed) {
     if (content.kind == Content::Kind::file) {
-        return read_file(content.name, argument.bytes());
+        return read_file(content.file, content.header_bytes + argument.bytes())
+            .erase(0, content.header_bytes);
     }
     const ElementType& type = *argument.type;
     std::string bytes(argument.bytes(), '\0');
@@ -37,8 +39,9 @@ std::string bytes_of(const Argument& argument, const Content& content, std::uint
     } else if (content.kind == Content::Kind::ramp) {
         type.fill_ramp(bytes);
     } else {
-        for (std::size_t at = 0; at < bytes.size(); at += type.bytes) {
-            type.store(&bytes[at], content.number);
+        type.store(bytes.data(), content.number);
+        for (std::size_t filled = type.bytes; filled < bytes.size(); filled *= 2) {
+            std::copy_n(bytes.begin(), std::min(filled, bytes.size() - filled), &bytes[filled]);
         }
     }
     return bytes;

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "workloads/user/description.hpp"
+#include "workloads/user/argument.hpp"
 
 namespace tickproof::user {
 

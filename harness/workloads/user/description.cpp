@@ -1,254 +1,172 @@
 #include "workloads/user/description.hpp"
 
-#include <boost/locale/encoding_utf.hpp>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
+#include <numeric>
 
-#include "model/units.hpp"
-#include "system/files.hpp"
 #include "system/nearest_names.hpp"
 #include "workloads/user/formula.hpp"
 
 namespace tickproof::user {
 namespace {
 
-// Each case repeats both texts in the manifest. The first limit also bounds how deep dotted keys can nest.
-constexpr std::int64_t description_limit_bytes = 16 * kibibyte;
-constexpr std::int64_t source_limit_bytes = 256 * kibibyte;
-constexpr std::size_t most_sizes = 16;
 constexpr std::size_t most_arguments = 64;
-// The host holds a copy of each input, and two of the buffer that it is checking.
-constexpr std::int64_t buffer_limit_bytes = 4 * gibibyte;
+constexpr std::size_t most_launches = 16;
 constexpr std::int64_t most_work_items = std::int64_t{1} << 40;
 
-TomlFile parse_workload(const workload::UserKernel& user) {
-    return {user.description, user.file, "docs/your-kernel.md"};
+std::vector<std::string> launch_keys_and(std::vector<std::string> more) {
+    more.insert(more.end(), {"kernel", "global", "local", "grid", "block", "arguments"});
+    return more;
 }
 
-std::filesystem::path beside_workload(const Field& field, const std::string& name) {
-    return std::filesystem::path(field.file).parent_path() / name;
+// OpenCL's key, or CUDA's.
+std::optional<Field> either(const Field& table, const std::string& one, const std::string& other) {
+    if (table.find(one) && table.find(other)) {
+        throw table.at(other).place().mistake(fmt::format("`{}` and `{}` say the same", one, other),
+                                              "Give one of them.");
+    }
+    return table.find(table.find(one) ? one : other);
 }
 
-const ElementType& read_type(const Field& field) {
-    if (const ElementType* type = find_element_type(field.text())) {
-        return *type;
-    }
-    std::vector<std::string> known;
-    for (const ElementType& type : element_types()) {
-        known.emplace_back(type.name);
-    }
-    throw field.place().mistake(fmt::format("there is no type \"{}\"", field.text()),
-                                did_you_mean(field.text(), known));
-}
-
-Content read_data_file(const Field& field, const Argument& argument, std::int64_t size) {
-    constexpr std::string_view placeholder = "{size}";
-    std::string name = field.text();
-    for (std::size_t at = name.find(placeholder); at != std::string::npos; at = name.find(placeholder)) {
-        name.replace(at, placeholder.size(), std::to_string(size));
-    }
-    name = beside_workload(field, name);
-    std::error_code failure;
-    const std::uintmax_t bytes = std::filesystem::file_size(name, failure);
-    if (failure) {
-        throw field.place().mistake(fmt::format("{}: {}", name, failure.message()),
-                                    "Paths start from the workload file's folder.");
-    }
-    if (bytes != argument.bytes()) {
-        throw field.place().mistake(
-            fmt::format("{} holds {} bytes, and at size {} the buffer holds {}", name, bytes, size,
-                        argument.bytes()),
-            "Give raw elements with no header. {size} in the name picks a file for each size.");
-    }
-    return {.kind = Content::Kind::file, .name = name, .place = field.place()};
-}
-
-Content read_init(const Field& field, const Argument& argument, std::int64_t size) {
-    const ElementType& type = *argument.type;
-    if (field.node->is_table()) {
-        field.allow_only({"file", "random_below"}, "`init`");
-        const std::optional<Field> bound = field.find("random_below");
-        if (!bound) {
-            return read_data_file(field.at("file"), argument, size);
-        }
-        const Number below = read_number(*bound, *find_element_type("double"), size);
-        if (field.find("file") || !(below > 0 && below <= type.highest + 1)) {
-            throw field.place().mistake("`random_below` must stand alone, be above 0 and suit the type");
-        }
-        return {.kind = Content::Kind::random, .number = below};
-    }
-    const std::string word = field.node->value_or(std::string());
-    if (word == "random") {
-        constexpr Number fits_any_integer = 100;
-        return {.kind = Content::Kind::random, .number = type.whole ? fits_any_integer : 1};
-    }
-    if (word == "ramp") {
-        return {.kind = Content::Kind::ramp};
-    }
-    if (!word.empty() && word.find("size") == std::string::npos) {
-        throw field.place().mistake(fmt::format("`init` cannot be \"{}\"", word),
-                                    R"(Give "random", "ramp", a number or { file = "NAME" }.)");
-    }
-    return {.number = read_number(field, type, size)};
-}
-
-Content read_expect(const Field& field, const Argument& argument, std::int64_t size) {
-    if (!field.node->is_table()) {
-        return {.number = read_number(field, *argument.type, size)};
-    }
-    field.allow_only({"file", "kernel"}, "`expect`");
-    if (field.node->as_table()->size() != 1) {
-        throw field.place().mistake("`expect` takes either a `file` or a `kernel`");
-    }
-    if (const std::optional<Field> kernel = field.find("kernel")) {
-        return {.kind = Content::Kind::kernel, .name = kernel->text(), .place = kernel->place()};
-    }
-    return read_data_file(field.at("file"), argument, size);
-}
-
-double read_tolerance(const Field& table, const std::string& key, std::int64_t size) {
-    const std::optional<Field> field = table.find(key);
-    if (!field) {
-        return 0;
-    }
-    const auto tolerance = static_cast<double>(read_number(*field, *find_element_type("double"), size));
-    if (!std::isfinite(tolerance) || tolerance < 0 || !table.find("expect")) {
-        throw field->place().mistake(
-            fmt::format("`{}` must be finite, not negative, and beside an `expect`", key));
-    }
-    return tolerance;
-}
-
-Argument read_argument(const Field& table, std::int64_t size) {
-    table.allow_only({"name", "type", "value", "length", "local_length", "init", "expect", "tolerance",
-                      "absolute_tolerance"},
-                     "an argument");
-    Argument argument{.type = &read_type(table.at("type")), .place = table.place()};
-    const std::int64_t longest = buffer_limit_bytes / static_cast<std::int64_t>(argument.type->bytes);
-    if (const std::optional<Field> name = table.find("name")) {
-        argument.name = name->text();
-    }
-    if (const std::optional<Field> value = table.find("value")) {
-        table.allow_only({"name", "type", "value"}, "a scalar");
-        argument.value = read_number(*value, *argument.type, size);
-        return argument;
-    }
-    if (const std::optional<Field> length = table.find("local_length")) {
-        table.allow_only({"name", "type", "local_length"}, "local memory");
-        argument.kind = Argument::Kind::local;
-        argument.length = read_count(*length, size, longest);
-        return argument;
-    }
-    if (!table.find("length")) {
-        throw table.place().mistake("the argument has no `value`, `length` or `local_length`",
-                                    "They make it a scalar, a buffer or local memory.");
-    }
-    argument.kind = Argument::Kind::buffer;
-    argument.length = read_count(table.at("length"), size, longest);
-    if (const std::optional<Field> init = table.find("init")) {
-        argument.init = read_init(*init, argument, size);
-    }
-    if (const std::optional<Field> expect = table.find("expect")) {
-        argument.expect = read_expect(*expect, argument, size);
-    }
-    argument.tolerance = read_tolerance(table, "tolerance", size);
-    argument.absolute_tolerance = read_tolerance(table, "absolute_tolerance", size);
-    return argument;
-}
-
-DescribedSize read_work_size(const Field& field, std::int64_t size) {
+DescribedSize read_work_size(const Field& field, const Point& point) {
     DescribedSize work{.place = field.place()};
     for (const Field& item : field.items(3)) {
-        work.items.push_back(read_count(item, size, most_work_items));
+        work.items.push_back(read_count(item, point, most_work_items));
     }
     return work;
 }
 
-void require_whole_groups(const Description& description) {
-    const auto& global = description.global.items;
-    const auto& local = description.local.items;
-    if (!std::ranges::equal(global, local,
-                            [](std::size_t all, std::size_t each) { return all % each == 0; })) {
-        throw description.local.place.mistake(
-            fmt::format("at size {}, the local size {} does not divide the global size {}", description.size,
-                        fmt::join(local, " x "), fmt::join(global, " x ")),
+void read_work_sizes(const Field& table, const Point& point, DescribedLaunch& launch) {
+    const std::optional<Field> whole = either(table, "global", "grid");
+    const std::optional<Field> group = either(table, "local", "block");
+    if (whole || launch.global.items.empty()) {
+        launch.global = read_work_size(whole ? *whole : table.at("global"), point);
+        launch.local = {};
+    }
+    if (group) {
+        launch.local = read_work_size(*group, point);
+    }
+    std::vector<std::size_t>& global = launch.global.items;
+    std::vector<std::size_t>& local = launch.local.items;
+    if (table.find("grid")) {
+        if (!group) {
+            throw whole->place().mistake("`grid` counts blocks, and `block` is missing");
+        }
+        global.resize(std::max(global.size(), local.size()), 1);
+        local.resize(global.size(), 1);
+        for (std::size_t side = 0; side < global.size(); ++side) {
+            if (global[side] > most_work_items / local[side]) {
+                throw whole->place().mistake("the grid has too many threads");
+            }
+            global[side] *= local[side];
+        }
+    }
+    if (!local.empty() && !std::ranges::equal(global, local, [](std::size_t all, std::size_t each) {
+            return all % each == 0;
+        })) {
+        throw launch.local.place.mistake(
+            fmt::format("the local size {} does not divide the global size {} {}", fmt::join(local, " x "),
+                        fmt::join(global, " x "), point.place()),
             R"(Give as many dimensions, and round up, as in global = "(size + 63) / 64 * 64".)");
     }
 }
 
-// The source reaches a worker as JSON, which would garble other bytes, and a driver stops at a zero.
-bool is_utf8_text(const std::string& bytes) {
-    return boost::locale::conv::utf_to_utf<char>(bytes) == bytes && bytes.find('\0') == std::string::npos;
+std::vector<std::size_t> read_argument_names(const Field& list, const std::vector<Argument>& arguments) {
+    std::vector<std::string> names(arguments.size());
+    std::ranges::transform(arguments, names.begin(), &Argument::name);
+    std::vector<std::size_t> indices;
+    for (const Field& item : list.items(most_arguments)) {
+        if (const auto count = std::ranges::count(names, item.text()); count != 1) {
+            throw item.place().mistake(fmt::format("{} [[argument]] is named \"{}\"",
+                                                   count == 0 ? "no" : "more than one", item.text()),
+                                       count == 0 ? did_you_mean(item.text(), names) : "");
+        }
+        indices.push_back(static_cast<std::size_t>(std::ranges::find(names, item.text()) - names.begin()));
+    }
+    return indices;
 }
 
-std::vector<int> read_sizes(const Field& field) {
-    std::vector<int> sizes;
-    for (const Field& item : field.items(most_sizes)) {
-        if (!item.node->is_number()) {
-            throw item.place().mistake("a size is not a number");
-        }
-        const auto size = static_cast<int>(read_count(item, 0, std::numeric_limits<int>::max()));
-        if (std::ranges::count(sizes, size) > 0) {
-            throw item.place().mistake(fmt::format("the size {} is given twice", size));
-        }
-        sizes.push_back(size);
+// What the table leaves out is as in `launch`.
+DescribedLaunch read_launch(const Field& table, const Description& description, DescribedLaunch launch) {
+    launch.kernel = description.point.fill(table.at("kernel").text());
+    launch.place = table.at("kernel").place();
+    read_work_sizes(table, description.point, launch);
+    if (const std::optional<Field> names = table.find("arguments")) {
+        launch.arguments = read_argument_names(*names, description.arguments);
+        launch.arguments_named = true;
     }
-    std::ranges::sort(sizes);
-    return sizes;
+    return launch;
+}
+
+void read_launches(const Field& top, Description& description) {
+    DescribedLaunch defaults{.arguments = std::vector<std::size_t>(description.arguments.size())};
+    std::iota(defaults.arguments.begin(), defaults.arguments.end(), 0);
+    const std::optional<Field> tables = top.find("launch");
+    for (const Field& table : tables ? tables->items(most_launches) : std::vector{top}) {
+        if (tables) {
+            table.allow_only(launch_keys_and({}), "a launch");
+        }
+        DescribedLaunch& launch =
+            description.launches.emplace_back(read_launch(table, description, defaults));
+        const auto nth = std::ranges::count(description.launches, launch.kernel, &DescribedLaunch::kernel);
+        launch.name = nth == 1 ? launch.kernel : fmt::format("{}.{}", launch.kernel, nth);
+    }
+}
+
+std::int64_t read_amount(const Field& top, const std::string& key, const Point& point) {
+    const std::optional<Field> field = top.find(key);
+    const Number amount = field ? read_number(*field, *find_element_type("double"), point) : 0;
+    if (field && !(amount >= 1 && amount < 0x1p62)) {
+        throw field->place().mistake(fmt::format("`{}` is {} {}", key, amount, point.place()),
+                                     "Give what one launch does, which is at least 1.");
+    }
+    return std::llround(amount);
 }
 
 }  // namespace
 
-Description describe(const workload::UserKernel& user, std::int64_t size) {
-    const TomlFile file = parse_workload(user);
-    const Field top = file.top();
-    Description description{.size = size,
-                            .kernel = top.at("kernel").text(),
-                            .global = read_work_size(top.at("global"), size),
-                            .kernel_place = top.at("kernel").place(),
+TomlFile parse_workload(const std::string& text, const std::string& file) {
+    TomlFile parsed(text, file, "docs/your-kernel.md");
+    const std::vector<std::string> keys{"source", "options", "sizes",    "axes",
+                                        "bytes",  "flops",   "argument", "launch"};
+    const bool sequence = parsed.top().find("launch").has_value();
+    parsed.top().allow_only(sequence ? keys : launch_keys_and(keys),
+                            sequence ? "a workload with [[launch]]" : "a workload");
+    return parsed;
+}
+
+Description describe(const Field& top, const Point& point, bool cuda) {
+    Description description{.point = point,
+                            .cuda = cuda,
+                            .options = top.find("options") ? point.fill(top.at("options").text()) : "",
+                            .bytes = read_amount(top, "bytes", point),
+                            .flops = read_amount(top, "flops", point),
                             .source_place = top.at("source").place()};
-    if (const std::optional<Field> options = top.find("options")) {
-        description.options = options->text();
+    const std::vector<Field> tables =
+        top.find("argument") ? top.at("argument").items(most_arguments) : std::vector<Field>{};
+    for (const Field& table : tables) {
+        description.arguments.push_back(read_argument(table, point, cuda));
     }
-    if (const std::optional<Field> local = top.find("local")) {
-        description.local = read_work_size(*local, size);
-        require_whole_groups(description);
-    }
-    if (const std::optional<Field> arguments = top.find("argument")) {
-        for (const Field& argument : arguments->items(most_arguments)) {
-            description.arguments.push_back(read_argument(argument, size));
+    read_launches(top, description);
+    for (std::size_t index = 0; index < tables.size(); ++index) {
+        const std::optional<Content>& expect = description.arguments[index].expect;
+        if (!expect || expect->kind != Content::Kind::kernel) {
+            continue;
+        }
+        const Field table = tables[index].at("expect");
+        table.allow_only(launch_keys_and({}), "`expect`");
+        const DescribedLaunch& reference = description.references[index] =
+            read_launch(table, description, description.launches.front());
+        // In a sweep over kernels, the plain one is both a point and the reference.
+        if (description.launches.size() == 1 && reference.kernel == description.launches.front().kernel &&
+            (top.find("kernel") ? top : top.at("launch").items(1).front()).at("kernel").text() ==
+                table.at("kernel").text()) {
+            throw reference.place.mistake("a kernel cannot be its own reference");
         }
     }
     return description;
-}
-
-Job read_workload_file(const std::filesystem::path& path) {
-    workload::UserKernel user{.file = path,
-                              .full_path = std::filesystem::absolute(path),
-                              .description = read_file(path, description_limit_bytes)};
-    const TomlFile file = parse_workload(user);
-    const Field top = file.top();
-    top.allow_only({"source", "kernel", "options", "sizes", "global", "local", "argument"}, "a workload");
-    user.kernel = top.at("kernel").text();
-    user.sizes = read_sizes(top.at("sizes"));
-    for (const int size : user.sizes) {
-        describe(user, size);
-    }
-    const Field source = top.at("source");
-    const std::filesystem::path source_path = beside_workload(source, source.text());
-    user.source_file = source_path;
-    try {
-        user.source = read_file(source_path, source_limit_bytes);
-    } catch (const Error& failure) {
-        throw source.place().mistake(failure.what(), "Paths start from the workload file's folder.");
-    }
-    if (!is_utf8_text(user.source)) {
-        throw source.place().mistake(source_path.string() + " is not UTF-8 text", "Save it as UTF-8.");
-    }
-    return {.workload = user};
 }
 
 }  // namespace tickproof::user

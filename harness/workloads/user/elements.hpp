@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace tickproof::user {
 
@@ -33,5 +34,8 @@ std::span<const ElementType> element_types();
 
 // Null for another name.
 const ElementType* find_element_type(std::string_view name);
+
+// With the number of lanes: "float4" gives float and 4, and "float" gives 1.
+std::pair<const ElementType*, std::size_t> find_vector_type(std::string_view name);
 
 }  // namespace tickproof::user

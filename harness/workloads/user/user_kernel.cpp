@@ -1,267 +1,247 @@
 #include <algorithm>
-#include <cmath>
 #include <memory>
 
-#include "model/units.hpp"
 #include "stats/random.hpp"
-#include "workloads/chain.hpp"
-#include "workloads/pattern.hpp"
+#include "workloads/user/cache_flush.hpp"
 #include "workloads/user/contents.hpp"
 #include "workloads/user/program.hpp"
+#include "workloads/user/with_references.hpp"
 #include "workloads/workload.hpp"
 
 namespace tickproof::user {
 namespace {
 
-// Empties the device's caches by reading a buffer that none of them holds. Reading leaves no dirty lines,
-// whose write-back the next kernel would pay for.
-class CacheFlush {
-public:
-    CacheFlush(DeviceContext& driver, const Device& device)
-        : queue_(driver.untimed_queue()),
-          bytes_(bytes_to_read(driver, device)),
-          buffer_(patterned_buffer(driver, bytes_, 0)),
-          kernel_(driver.kernel("pattern", "touch_pattern", "")),
-          group_(group_size(driver, *kernel_)) {
-        kernel_->set_all(buffer_, std::uint32_t{sector_bytes / sizeof(std::uint32_t)});
-    }
+Description description_of(const TrialContext& context, const workload::UserKernel& user) {
+    return describe(parse_workload(user.description, user.file).top(), {user.axes, user.values},
+                    is_cuda(context.device()));
+}
 
-    std::size_t bytes() const { return bytes_; }
-
-    void run() {
-        queue_.enqueue(op::Launch{kernel_.get(), bytes_ / sector_bytes / group_ * group_, group_}, nullptr,
-                       0);
-        queue_.finish();
-    }
-
-private:
-    // The smallest part of a cache line that a GPU fetches.
-    static constexpr std::size_t sector_bytes = 32;
-
-    // An H100 claims 4 MiB of cache and has 50 MB, and other cards have 256 MiB that they do not mention.
-    static std::size_t bytes_to_read(const DeviceContext& driver, const Device& device) {
-        const auto claimed = static_cast<std::int64_t>(driver.limits().cache_bytes);
-        const std::int64_t least = (device.kind == DeviceKind::cpu ? 64 : 512) * mebibyte;
-        return static_cast<std::size_t>(
-            std::min({std::max(2 * claimed, least), device.max_buffer_bytes, device.memory_bytes / 4}));
-    }
-
-    Queue& queue_;
-    std::size_t bytes_;
-    std::unique_ptr<Buffer> buffer_;
-    std::unique_ptr<Kernel> kernel_;
-    std::size_t group_;
-};
-
-// Launches the measured command, and as the reference a chain that lasts about as long. A timer's bias drifts
-// within milliseconds and grows with the kernel's length, so only such a neighbour shares it.
-class WithReference : public Command {
-public:
-    WithReference(TrialContext& context, Command& measured)
-        : measured_(measured), chain_(make_chain(context, {.own_clock = true})) {
-        context.trial().work.clear();  // the variants' sizes are not the chain's steps
-    }
-
-    Operation prepare(const NextLaunch& next) override {
-        const bool reference = next.kind == VariantKind::reference;
-        next_ = reference ? chain_.get() : &measured_;
-        // In whole turns of the chain's loop, so that every launch runs the same instructions.
-        const Operation operation = next_->prepare(
-            {.index = next.index, .size = reference ? std::llround(steps_ / 64) * 64 : next.size});
-        prepared_ns_ = host_now_ns();
-        return operation;
-    }
-
-    // Both host times include a launch, so scaling by their ratio closes in on equal lengths within a few
-    // turns.
-    void settle() override {
-        const auto took_ns = static_cast<double>(host_now_ns() - prepared_ns_);
-        if (next_ == &measured_) {
-            measured_ns_ = std::min(took_ns, longest_reference_ns);
-        } else {
-            steps_ = std::clamp(steps_ * measured_ns_ / took_ns, fewest_steps, most_steps);
-        }
-        next_->settle();
-    }
-
-    void verify(std::span<Sample> samples) override {
-        chain_->verify(samples);
-        measured_.verify(samples);
-    }
-
-private:
-    // Beyond this a bias is too small a share to be worth the time.
-    static constexpr double longest_reference_ns = millisecond;
-    static constexpr double fewest_steps = 256;
-    static constexpr double most_steps = 1 << 20;
-
-    Command& measured_;
-    std::unique_ptr<Command> chain_;
-    Command* next_ = nullptr;
-    std::int64_t prepared_ns_ = 0;
-    double measured_ns_ = 0;  // the host time of its last launch
-    double steps_ = fewest_steps;
-};
-
-// Labels the trial `verified` and `in_place`, where they hold.
+// Launches the file's kernels in turn, and puts back the inputs that they change. Labels the trial
+// `verified`, `restored` and `in_place`, where they hold.
 class UserKernel : public Command {
 public:
     explicit UserKernel(TrialContext& context)
         : context_(context),
           driver_(context.driver()),
+          queue_(driver_.untimed_queue()),
           user_(context.parameters<workload::UserKernel>()),
-          description_(describe(user_, context.job().timing.variants.front().size)),
+          description_(description_of(context, user_)),
           program_(program_of(driver_, user_, description_)) {
         Random random(context.seed());
         for (const Argument& argument : description_.arguments) {
-            Slot& slot = slots_.emplace_back(Slot{.argument = &argument});
-            if (argument.kind == Argument::Kind::buffer) {
-                slot.initial = initial_bytes(argument, random());
-                slot.buffer = driver_.allocate(argument.bytes());
-            }
+            initial_.push_back(argument.holds_data() ? initial_bytes(argument, random()) : "");
+            memory_.push_back(argument.holds_data() ? allocate_argument(driver_, argument) : nullptr);
             context.progress();
         }
-        kernel_ = bound_kernel(description_.kernel);
+        for (const DescribedLaunch& launch : description_.launches) {
+            kernels_.push_back(bound_kernel(program_, description_, launch, memory_));
+        }
         reset_buffers();
+        try_launches();
+        keep_changed_inputs();
         if (user_.cold) {
             // Filling it takes longer than a trial, so a worker's trials share it.
-            static CacheFlush flush(driver_, context.device());
+            static const CacheFlush flush(driver_, context.device());
             flush_ = &flush;
             context.record("flush_bytes", static_cast<std::int64_t>(flush.bytes()));
-            flush.run();
+            queue_.run(flush.launch());
         }
     }
 
-    Operation prepare(const NextLaunch& /*next*/) override { return launch_of(*kernel_); }
+    Operation prepare(const NextLaunch& next) override {
+        if (next.kind == VariantKind::flush) {
+            // The first of two takes the kernel's writes out of the caches, so restoring waits for it.
+            restores_next_ = !std::exchange(flushed_, !flushed_);
+            return flush_->launch();
+        }
+        const std::size_t index = std::exchange(next_launch_, (next_launch_ + 1) % kernels_.size());
+        restores_next_ = next_launch_ == 0 && flush_ == nullptr;
+        return launch_of(*kernels_[index], description_.launches[index]);
+    }
 
     void settle() override {
-        if (flush_ != nullptr) {
-            flush_->run();
+        if (restores_next_ && !originals_.empty()) {
+            restore_inputs();
+            if (flush_ != nullptr) {
+                queue_.run(flush_->launch());
+            }
         }
     }
 
-    // What the timed launches left is checked, unless they fed on their own output: then one launch on
+    // What the timed launches left is checked, unless their inputs were put back or fed on: then one pass on
     // fresh inputs is.
     void verify(std::span<Sample> /*samples*/) override {
-        bool in_place = inputs_changed();
-        if (in_place || std::ranges::any_of(description_.arguments, [](const Argument& argument) {
-                return argument.init && argument.expect;
-            })) {
-            run_afresh(*kernel_);
-            in_place = in_place || inputs_changed();
-        }
+        const bool in_place = !changed_inputs().empty();
         if (in_place) {
             context_.trial().labels["in_place"] = "yes";
         }
+        if (in_place || std::ranges::any_of(originals_, [&](const auto& entry) {
+                return description_.arguments[entry.first].expect.has_value();
+            })) {
+            reset_buffers();
+            launch_all();
+        }
         // A reference kernel overwrites the buffers, so all are read first.
         std::map<std::size_t, std::string> outputs;
-        for (std::size_t index = 0; index < slots_.size(); ++index) {
-            if (slots_[index].argument->expect) {
-                outputs[index] = read_back(slots_[index]);
+        for (std::size_t index = 0; index < memory_.size(); ++index) {
+            if (description_.arguments[index].expect) {
+                outputs[index] = read_back(index);
             }
         }
         for (const auto& [index, found] : outputs) {
-            const Slot& slot = slots_[index];
-            const std::string expected = expected_bytes(slot);
-            require_close(*slot.argument, index, found, expected);
-            // An expectation that doing nothing would meet proves nothing.
-            if (expected != slot.initial) {
+            const std::string expected = expected_bytes(index);
+            require_close(description_.arguments[index], index, found, expected);
+            // An expectation that doing nothing would meet proves nothing, and nor does the same kernel's.
+            const auto reference = description_.references.find(index);
+            if (expected != initial_[index] &&
+                (reference == description_.references.end() || reference->second.kernel != user_.kernel)) {
                 context_.trial().labels["verified"] = "yes";
             }
         }
     }
 
 private:
-    struct Slot {
-        const Argument* argument = nullptr;
-        std::string initial;
-        std::unique_ptr<Buffer> buffer;
-    };
-
-    std::unique_ptr<Kernel> bound_kernel(const std::string& name) const {
-        std::unique_ptr<Kernel> kernel = program_.kernel(name);
-        for (unsigned index = 0; index < slots_.size(); ++index) {
-            set_argument(*kernel, index, *slots_[index].argument, slots_[index].buffer.get());
-        }
-        return kernel;
+    static Operation launch_of(Kernel& kernel, const DescribedLaunch& launch) {
+        return op::Launch{&kernel, WorkSize(launch.global.items), WorkSize(launch.local.items)};
     }
 
-    Operation launch_of(Kernel& kernel) const {
-        return op::Launch{&kernel, WorkSize(description_.global.items), WorkSize(description_.local.items)};
+    void launch_all() {
+        for (std::size_t index = 0; index < kernels_.size(); ++index) {
+            queue_.run(launch_of(*kernels_[index], description_.launches[index]));
+            context_.progress();
+        }
+    }
+
+    // A launch that the call itself refuses leaves the context sound, so a sweep can go on.
+    void try_launches() {
+        for (std::size_t index = 0; index < kernels_.size(); ++index) {
+            try {
+                queue_.enqueue(launch_of(*kernels_[index], description_.launches[index]), nullptr, 0);
+            } catch (const Error& refusal) {
+                if (!user_.is_sweep()) {
+                    throw;
+                }
+                throw Unsupported(refusal.what());
+            }
+            queue_.finish();
+            context_.progress();
+        }
+    }
+
+    void write(const Buffer& buffer, std::size_t index) {
+        queue_.run(op::Write{&buffer, {0, initial_[index].size()}, initial_[index].data()});
     }
 
     void reset_buffers() {
-        for (const Slot& slot : slots_) {
-            if (!slot.initial.empty()) {
-                driver_.untimed_queue().run(
-                    op::Write{slot.buffer.get(), {0, slot.initial.size()}, slot.initial.data()});
+        for (std::size_t index = 0; index < memory_.size(); ++index) {
+            if (memory_[index]) {
+                write(*memory_[index], index);
             }
         }
         context_.progress();
     }
 
-    void run_afresh(Kernel& kernel) {
-        reset_buffers();
-        driver_.untimed_queue().run(launch_of(kernel));
-    }
-
-    std::string read_back(const Slot& slot) {
-        std::string bytes(slot.initial.size(), '\0');
-        driver_.untimed_queue().run(op::Read{slot.buffer.get(), {0, bytes.size()}, bytes.data()});
+    std::string read_back(std::size_t index) {
+        std::string bytes(initial_[index].size(), '\0');
+        queue_.run(op::Read{memory_[index].get(), {0, bytes.size()}, bytes.data()});
         context_.progress();
         return bytes;
     }
 
-    bool inputs_changed() {
-        return std::ranges::any_of(slots_, [this](const Slot& slot) {
-            return slot.argument->init && read_back(slot) != slot.initial;
-        });
+    std::vector<std::size_t> changed_inputs() {
+        std::vector<std::size_t> changed;
+        for (std::size_t index = 0; index < memory_.size(); ++index) {
+            if (description_.arguments[index].init && read_back(index) != initial_[index]) {
+                changed.push_back(index);
+            }
+        }
+        return changed;
     }
 
-    std::string expected_bytes(const Slot& slot) {
-        const Content& expect = *slot.argument->expect;
-        if (expect.kind != Content::Kind::kernel) {
-            return bytes_of(*slot.argument, expect);
+    // After one pass. Outputs are poisoned again, so that the check is of the timed launches.
+    void keep_changed_inputs() {
+        auto room_bytes = static_cast<std::size_t>(context_.device().memory_bytes / 2);
+        for (const std::string& bytes : initial_) {
+            room_bytes -= std::min(room_bytes, bytes.size());
         }
-        run_afresh(*bound_kernel(expect.name));
-        return read_back(slot);
+        for (const std::size_t index : changed_inputs()) {
+            const Argument& argument = description_.arguments[index];
+            if (!argument.restore) {
+                continue;
+            }
+            context_.trial().labels["restored"] = "yes";
+            std::unique_ptr<Buffer>& original = originals_[index];
+            if (argument.kind == Argument::Kind::buffer && argument.bytes() <= room_bytes) {
+                room_bytes -= argument.bytes();
+                write(*(original = driver_.allocate(argument.bytes())), index);
+            }
+        }
+        reset_buffers();
+    }
+
+    void restore_inputs() {
+        for (const auto& [index, original] : originals_) {
+            original ? queue_.run(op::Copy{original.get(), memory_[index].get(), {0, initial_[index].size()}})
+                     : write(*memory_[index], index);
+        }
+    }
+
+    std::string expected_bytes(std::size_t index) {
+        const Argument& argument = description_.arguments[index];
+        if (argument.expect->kind != Content::Kind::kernel) {
+            return bytes_of(argument, *argument.expect);
+        }
+        const DescribedLaunch& reference = description_.references.at(index);
+        reset_buffers();
+        queue_.run(launch_of(*bound_kernel(program_, description_, reference, memory_), reference));
+        return read_back(index);
     }
 
     TrialContext& context_;
     DeviceContext& driver_;
+    Queue& queue_;
     workload::UserKernel user_;
     Description description_;
     const KernelProgram& program_;
-    std::vector<Slot> slots_;
-    std::unique_ptr<Kernel> kernel_;
-    CacheFlush* flush_ = nullptr;
+    std::vector<std::string> initial_;  // these two are by argument
+    std::vector<std::unique_ptr<Buffer>> memory_;
+    std::map<std::size_t, std::unique_ptr<Buffer>>
+        originals_;  // of the inputs to restore; null is the host's copy
+    std::vector<std::unique_ptr<Kernel>> kernels_;
+    const CacheFlush* flush_ = nullptr;
+    std::size_t next_launch_ = 0;
+    bool flushed_ = false;
+    bool restores_next_ = false;
 };
 
-// Tries the file at every size.
 void rehearse(TrialContext& context, const workload::UserKernel& user) {
     DeviceContext& driver = context.driver();
+    Trial& trial = context.trial();
     try {
-        for (const int size : user.sizes) {
-            const Description description = describe(user, size);
-            require_fit(context.device(), driver.limits(), program_of(driver, user, description),
-                        description);
-        }
+        const Description description = description_of(context, user);
+        const KernelProgram& program = program_of(driver, user, description);
+        require_fit(context.device(), driver, program, description);
+        trial.labels["compiler"] = program.compiler();
     } catch (const Error& mistake) {
-        Trial& trial = context.trial();
         trial.status = Status::bad_input;
-        trial.message = mistake.what();
+        trial.message = mistake.problem();
         trial.remedy = mistake.remedy();
     }
 }
 
 void run_user_kernel(TrialContext& context) {
-    if (const auto user = context.parameters<workload::UserKernel>(); user.rehearsal) {
+    const auto user = context.parameters<workload::UserKernel>();
+    if (!user.refusal.empty()) {
+        context.trial().status = user.point.empty() ? Status::bad_input : Status::unsupported;
+        context.trial().message = "cannot " + user.refusal;
+    } else if (user.rehearsal) {
         rehearse(context, user);
-    } else if (context.job().timing.variants.size() == 1) {
+    } else if (std::ranges::count(context.job().timing.variants, VariantKind::reference, &Variant::kind) ==
+               0) {
         sample_command<UserKernel>(context);
     } else {
         UserKernel kernel(context);
-        WithReference paired(context, kernel);
+        WithReferences paired(context, kernel);
         context.sample(paired);
     }
 }
@@ -272,5 +252,4 @@ const Registration<Workload> user_workload{
      .run = run_user_kernel}};
 
 }  // namespace
-
 }  // namespace tickproof::user

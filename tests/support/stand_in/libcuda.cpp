@@ -5,6 +5,7 @@
 // cards, STAND_IN_STICKY a status that device-to-device copies leave behind, and STAND_IN_NEGATIVE=N makes
 // every Nth event time negative. STAND_IN_SAVE is a folder for all PTX that is compiled.
 #include <dlfcn.h>
+#include <elf.h>
 
 #include <atomic>
 #include <cstdio>
@@ -39,6 +40,7 @@ struct CUevent_st {
 struct CUfunc_st {
     std::function<std::int64_t(const HostLaunch&)> body;
     std::vector<std::size_t> parameter_bytes;
+    unsigned shared_bytes = 48 << 10;  // the most that a launch may ask for
     bool own_clock = false;
     bool loaded = false;
 };
@@ -201,6 +203,24 @@ int free_memory(void* memory) {
     return success;
 }
 
+// A cubin cannot be run, so each of its kernels that has `drain` in its name is taken for the host's.
+std::string as_ptx(const char* image) {
+    if (std::strncmp(image, ELFMAG, SELFMAG) != 0) {
+        return image;
+    }
+    const auto* header = reinterpret_cast<const Elf64_Ehdr*>(image);
+    const auto* sections = reinterpret_cast<const Elf64_Shdr*>(image + header->e_shoff);
+    std::string ptx;
+    for (const Elf64_Shdr& section : std::span(sections, header->e_shnum)) {
+        if (const std::string name = image + sections[header->e_shstrndx].sh_offset + section.sh_name;
+            name.starts_with(".text.")) {
+            ptx +=
+                ".entry " + name.substr(std::strlen(".text.")) + "(.param .u64 pending, .param .u32 time_ns)";
+        }
+    }
+    return ptx;
+}
+
 // As the real driver does, it finds its compiler by name.
 void* find_in_compiler(const char* symbol) {
     void* compiler = dlopen("libnvidia-ptxjitcompiler.so.1", RTLD_NOW);
@@ -291,6 +311,11 @@ int cuInit(unsigned flags) {
     wait_until(clock_ns() + 1'000'000);
     initialised = true;
     return success;
+}
+
+// NVRTC asks for the driver's private calls, and compiles without its cache when refused.
+int cuGetExportTable(const void** /*table*/, const Uuid* /*id*/) {
+    return error_not_supported;
 }
 
 int cuDriverGetVersion(int* version) {
@@ -386,7 +411,8 @@ int cuModuleLoadDataEx(CUmod_st** module, const void* ptx, unsigned /*options*/,
         find_in_compiler("interpret_ptx") == nullptr ? error_no_jit_compiler : stand_in_number("JIT");
     return in_context(
         [&] {
-            return refusal != success ? refusal : answer(module, new CUmod_st{static_cast<const char*>(ptx)});
+            return refusal != success ? refusal
+                                      : answer(module, new CUmod_st{as_ptx(static_cast<const char*>(ptx))});
         },
         100'000);
 }
@@ -399,18 +425,27 @@ int cuModuleGetFunction(CUfunc_st** function, CUmod_st* module, const char* name
     return in_context([&] { return find_function(function, *module, name); });
 }
 
+int cuFuncSetAttribute(CUfunc_st* function, int attribute, int value) {
+    constexpr int most_shared_bytes = 227 << 10;
+    return in_context([&] {
+        return attribute != function_dynamic_shared_memory || value > most_shared_bytes
+                   ? invalid_value
+                   : answer(&function->shared_bytes, value);
+    });
+}
+
 int cuFuncGetAttribute(int* value, int attribute, CUfunc_st* /*function*/) {
     return in_context([&] { return answer(value, attribute == function_largest_block ? 1024 : 0); });
 }
 
 int cuLaunchKernel(CUfunc_st* function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
-                   unsigned block_y, unsigned block_z, unsigned /*shared_bytes*/, CUstream_st* stream,
+                   unsigned block_y, unsigned block_z, unsigned shared_bytes, CUstream_st* stream,
                    void** arguments, void** /*extra*/) {
     const std::size_t group = block_x * block_y * block_z;
     const std::size_t items = group * grid_x * grid_y * grid_z;
     return in_context(
         [&] {
-            return items == 0 || group > 1024
+            return items == 0 || group > 1024 || grid_y > 65535 || shared_bytes > function->shared_bytes
                        ? invalid_value
                        : launch_kernel(*function, {.items = items, .group = group}, stream, arguments);
         },

@@ -1,0 +1,180 @@
+// Which of two points is the faster? Both ran in the same processes, so the processes are the pairs.
+
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+
+#include "user.hpp"
+
+namespace tickproof::suites::user {
+namespace {
+
+// A kernel should differ from itself far less often than the 5% that a finding's own interval would allow.
+constexpr double proof_level = 0.99;
+// The place of a kernel's code and data in memory moves its time by about this, alike in every process.
+constexpr double least_difference = 0.002;
+
+struct Ratio {
+    Estimate estimate;
+    bool different = false;
+};
+
+// Empty without a pair, or where a time is not above zero.
+std::optional<Ratio> ratio_of(const std::optional<Timings>& above, const std::optional<Timings>& below) {
+    if (!above || !below) {
+        return std::nullopt;
+    }
+    std::vector<double> ratios;
+    for (const auto& [process, time_ns] : above->corrected_ns) {
+        if (const auto other = below->corrected_ns.find(process); other != below->corrected_ns.end()) {
+            if (!(time_ns > 0 && other->second > 0)) {
+                return std::nullopt;
+            }
+            ratios.push_back(time_ns / other->second);
+        }
+    }
+    if (ratios.empty()) {
+        return std::nullopt;
+    }
+    const auto proof = estimate_positive(ratios, proof_level).interval;
+    return Ratio{estimate_positive(ratios),
+                 proof && ((*proof)[0] > 1 + least_difference || (*proof)[1] < 1 / (1 + least_difference))};
+}
+
+double corrected_ns(const Point* point) {
+    return point->warm->corrected().value().value;
+}
+
+// Also for times too short to have a ratio.
+bool is_slower(const Point& point, const Point& fastest) {
+    if (const std::optional<Ratio> ratio = ratio_of(point.warm, fastest.warm)) {
+        return ratio->different && ratio->estimate.value > 1;
+    }
+    const Estimate slow = point.warm->corrected().value();
+    const Estimate fast = fastest.warm->corrected().value();
+    return slow.value - margin_of(slow) > fast.value + margin_of(fast);
+}
+
+std::string show_ratio(const Estimate& ratio) {
+    const int decimals = std::clamp(
+        1 - static_cast<int>(std::floor(std::log10(std::clamp(margin_of(ratio), 1e-6, 1.0)))), 2, 4);
+    return ratio.interval ? fmt::format("{0:.{3}f} times ({1:.{3}f} to {2:.{3}f})", ratio.value,
+                                        (*ratio.interval)[0], (*ratio.interval)[1], decimals)
+                          : fmt::format("{:.2f} times", ratio.value);
+}
+
+Finding ratio_finding(const Point& first, const Point& second, bool cold) {
+    // The one with more axes tells the pairs apart.
+    const Point& finer = first.user.axes.size() > second.user.axes.size() ? first : second;
+    std::string id = finer.user.point;
+    const Point& coarser = &finer == &first ? second : first;
+    for (const std::string& axis : coarser.user.axes) {
+        id += finer.value_of(axis) ? "" : fmt::format("/{}={}", axis, coarser.value_of(axis).value_or(""));
+    }
+    const FindingKind kind = kinds::ratio.named(id + (cold ? "/cold" : "/warm"));
+    const std::optional<Ratio> ratio =
+        cold ? ratio_of(second.cold, first.cold) : ratio_of(second.warm, first.warm);
+    if (!ratio) {
+        return kind.no_answer(
+            fmt::format("{} has no ratio: one side has no time, or is too short for this timer.",
+                        capitalised(first.subject())));
+    }
+    Finding finding = kind.estimated(ratio->estimate);
+    finding.details["different"] = ratio->different;
+    finding.headline =
+        fmt::format("{} takes {} as long as {}{}{}", second.subject(), show_ratio(ratio->estimate),
+                    first.axis_words() == second.axis_words() ? first.user.kernel : first.subject(),
+                    cold ? ", cold" : "", ratio->different ? "" : ", so no difference is shown");
+    finding.summary = finding.headline + ".";
+    return finding;
+}
+
+}  // namespace
+
+bool are_counterparts(const workload::UserKernel& one, const workload::UserKernel& other) {
+    const Point first{{.axes = one.axes, .values = one.values}};
+    const Point second{{.axes = other.axes, .values = other.values}};
+    return std::ranges::all_of(one.axes, [&](const std::string& axis) {
+        return !second.value_of(axis) || second.value_of(axis) == first.value_of(axis);
+    });
+}
+
+std::vector<std::vector<const Point*>> contests(const Points& points) {
+    // An axis that changes the declared work changes the job, as the size does.
+    const auto job_of = [](const Point& point) {
+        return std::tuple(point.user.label, point.value_of("size"),
+                          point.user.flops > 0 ? point.user.flops : point.user.bytes);
+    };
+    std::vector<std::vector<const Point*>> all;
+    for (const Point& point : points) {
+        if (point.warm && !point.warm->corrected_ns.empty()) {
+            const auto own = std::ranges::find(all, job_of(point),
+                                               [&](const auto& contest) { return job_of(*contest.front()); });
+            (own == all.end() ? all.emplace_back() : *own).push_back(&point);
+        }
+    }
+    for (std::vector<const Point*>& contest : all) {
+        std::ranges::stable_sort(contest, {}, corrected_ns);
+    }
+    return all;
+}
+
+Findings winner_findings(const Points& points, Standings& standings) {
+    Findings findings;
+    std::map<std::string, int> contests_of_a_size;
+    for (const std::vector<const Point*>& contest : contests(points)) {
+        if (contest.size() < 2) {
+            continue;
+        }
+        const Point& fastest = *contest.front();
+        std::vector<std::string> tied;
+        for (const Point* point : contest | std::views::drop(1)) {
+            if (!is_slower(*point, fastest)) {
+                standings[point].rank = Standing::Rank::tied;
+                tied.push_back(point->axis_words(false));
+            }
+        }
+        standings[&fastest].rank = tied.empty() ? Standing::Rank::fastest : Standing::Rank::tied;
+
+        const std::optional<std::string> size = fastest.value_of("size");
+        std::string prefix =
+            (fastest.user.label.empty() ? "" : fastest.user.label + "/") + (size ? *size + "/" : "");
+        const int nth = ++contests_of_a_size[prefix];
+        prefix += nth == 1 ? "" : fmt::format("{}/", nth);
+        const Estimate time = fastest.warm->corrected().value();
+        Finding& finding = findings.emplace_back(kinds::winner.named(prefix).estimated(above_zero(time)));
+        finding.details = {{"point", fastest.id()}, {"tied", static_cast<double>(tied.size())}};
+        finding.headline = fmt::format(
+            "{} is the fastest of {} points, at {}{}", fastest.subject(), contest.size(), show_estimate(time),
+            tied.empty() ? ""
+                         : fmt::format(", and {} with it",
+                                       show_count(std::ssize(tied), "other is tied", "others are tied")));
+        finding.summary =
+            finding.headline + (tied.empty() ? "." : fmt::format(": {}.", fmt::join(tied, "; ")));
+    }
+    return findings;
+}
+
+Findings ratio_findings(const Points& points, Standings& standings) {
+    const auto is_second = [](const Point& point) { return point.user.label == workload::versus_label; };
+    Findings findings;
+    for (const bool cold : {true, false}) {
+        for (const Point& second : points | std::views::filter(is_second)) {
+            for (const Point& first : points) {
+                if (!first.user.label.empty() || !are_counterparts(first.user, second.user)) {
+                    continue;
+                }
+                findings.push_back(ratio_finding(first, second, cold));
+                if (const std::optional<Ratio> ratio = ratio_of(second.warm, first.warm)) {
+                    Standing& row =
+                        standings[first.user.axes.size() > second.user.axes.size() ? &first : &second];
+                    row.ratio = ratio->estimate;
+                    row.differs = ratio->different;
+                }
+            }
+        }
+    }
+    return findings;
+}
+
+}  // namespace tickproof::suites::user
