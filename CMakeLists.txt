@@ -51,6 +51,7 @@ include(cmake/embed_kernels.cmake)
 
 add_subdirectory(harness)
 tickproof_part(suites OBJECT USES suite)
+target_include_directories(suites PUBLIC ${PROJECT_SOURCE_DIR})
 
 tickproof_program(tickproof)
 # Whoever has built the program can install.

@@ -114,6 +114,10 @@ struct ProgramSource {
     std::vector<std::string> kernels;  // of CUDA C++: those that will be asked for, such as "product<16>"
 };
 
+// Names a folder in which a run's workers share what one of them has compiled. NVRTC takes longer than a
+// trial.
+constexpr const char* compiled_folder_variable = "TICKPROOF_COMPILED";
+
 class KernelProgram {
 public:
     virtual ~KernelProgram() = default;

@@ -7,7 +7,6 @@
 
 #include "counters/counters.hpp"
 #include "device/backend.hpp"
-#include "device/cuda/nvrtc.hpp"
 #include "model/error.hpp"
 #include "runner/driver_variables.hpp"
 #include "runner/probe_worker.hpp"
@@ -117,7 +116,7 @@ PreparedRun prepare_side(const DeviceOptions& device, const PlanOptions& plan, E
     std::unique_ptr<const ScratchFolder> compiled;
     if (has_workload_under(cuda_api, plan)) {
         compiled = std::make_unique<ScratchFolder>();
-        variables[cuda::compiled_folder_variable] = compiled->path();
+        variables[compiled_folder_variable] = compiled->path();
     }
     auto [drivers, inventory] = survey_offer(wanted, variables);
     manifest.device =

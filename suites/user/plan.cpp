@@ -20,8 +20,7 @@ TimingMethod method_for(const Device& device) {
 
 // Starting a process costs more than its trials, and five give an interval of 1.24 standard deviations.
 int processes_for(const Profile& profile) {
-    constexpr int most = 12;  // a sweep stores hundreds of cases
-    return profile.effort == 1 ? 5 : std::min(profile.processes, most);
+    return profile.effort == 1 ? 5 : profile.processes;
 }
 
 // The point's kernels in order, each followed by the variants in `after_each`.
@@ -190,6 +189,13 @@ Jobs plan_points(const std::vector<workload::UserKernel>& points, const Planning
         } else {
             add_point(jobs, point, planning);
         }
+    }
+    // So that a night of many points stays small on disk.
+    constexpr std::size_t few_points = 16;
+    constexpr int processes_for_many = 12;
+    for (Job& job : jobs) {
+        job.processes =
+            points.size() > few_points ? std::min(job.processes, processes_for_many) : job.processes;
     }
     std::ranges::move(peak_jobs(points, planning), std::back_inserter(jobs));
     return jobs;

@@ -5,9 +5,9 @@
 #include <cmath>
 #include <ranges>
 
-#include "../peaks/peaks.hpp"
 #include "judge/counts/count_totals.hpp"
 #include "stats/summary.hpp"
+#include "suites/peaks/peaks.hpp"
 #include "user.hpp"
 
 namespace tickproof::suites::user {

@@ -1,4 +1,4 @@
-#include "../../suites/user/user.hpp"
+#include "suites/user/user.hpp"
 
 #include <gtest/gtest.h>
 

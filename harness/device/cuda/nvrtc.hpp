@@ -8,10 +8,6 @@
 
 namespace tickproof::cuda {
 
-// Names a folder in which a run's workers share what one of them has compiled. NVRTC takes longer than a
-// trial.
-constexpr const char* compiled_folder_variable = "TICKPROOF_COMPILED";
-
 struct Compiled {
     std::string compiler;  // "NVRTC 13.0"
     std::string ptx;

@@ -36,7 +36,8 @@ std::unique_ptr<Kernel> named_kernel(const KernelProgram& program, const Describ
     return program.kernel(launch.kernel);
 }
 
-// A pointer to vectors also takes a buffer of their elements. A typedef or a struct cannot be checked.
+// A pointer to vectors also takes a buffer of their elements, and halves can be given as their bits. A
+// typedef or a struct cannot be checked.
 bool type_agrees(const Argument& argument, const std::string& declared) {
     std::string base = declared.substr(0, declared.find('*'));
     base.erase(base.find_last_not_of(' ') + 1);
@@ -44,7 +45,9 @@ bool type_agrees(const Argument& argument, const std::string& declared) {
         base.replace(0, std::string_view("unsigned ").size(), "u");
     }
     const auto [type, lanes] = find_vector_type(base);
-    return type == nullptr ||
+    const bool bits_of_halves =
+        type == find_element_type("half") && argument.type == find_element_type("ushort");
+    return type == nullptr || bits_of_halves ||
            (type == argument.type && (lanes == argument.lanes || argument.kind != Argument::Kind::scalar));
 }
 

@@ -30,6 +30,7 @@ std::vector<fs::path> include_folders(const std::string& options) {
             folders.emplace_back(boost::trim_copy_if(word, boost::is_any_of("\"")));
         }
     }
+    folders.emplace_back(".");  // where most drivers look unasked
     return folders;
 }
 
