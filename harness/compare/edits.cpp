@@ -49,6 +49,11 @@ Contrasts edits_between(const Side& baseline, const Side& candidate) {
             file.ingredients = {{"source or workload file", file.whole}};
         }
         for (auto& [name, ingredient] : file.ingredients) {
+            for (std::set<std::string>* side : {&ingredient.baseline, &ingredient.candidate}) {
+                if (side->empty() && file.whole.known()) {
+                    side->insert("none");
+                }
+            }
             if (ingredient.differs()) {
                 phrases.push_back(fmt::format("{}'s {}", label.empty() ? "your kernel" : label, name));
                 edits.emplace_back(ingredient).what = capitalised(phrases.back());

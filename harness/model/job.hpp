@@ -70,7 +70,8 @@ struct Timing {
     bool finish_queue = false;        // wait for the whole queue, and not only for the batch's events
     std::int64_t queued_ns = 0;       // how much work one batch holds, where that could pass for a hang
     TimingMethod method = TimingMethod::events;  // of the variants with profiling
-    int graph_launches = 1;  // how often a graph holds the command; a sample's times are of them all
+    int graph_launches = 1;        // how often a graph holds the command; a sample's times are of them all
+    std::int64_t patience_ns = 0;  // after this long, three blocks do in place of min_blocks; 0 is never
 
     int queues() const { return mode == Mode::queues ? 4 : 1; }
     int queue_of(std::size_t sample) const { return static_cast<int>(sample) % queues(); }

@@ -68,7 +68,7 @@ void remove_source(Job& job) {
     if (job.workload.is<workload::UserKernel>()) {
         auto user = job.workload.as<workload::UserKernel>();
         user.source_checksum = source_checksum(job);
-        user.description = user.source = "";
+        user.description = user.source = user.remedy = "";
         // A build log follows the first line, and quotes the source.
         user.refusal = user.refusal.substr(0, user.refusal.find('\n'));
         job.workload = user;

@@ -153,6 +153,7 @@ struct UserKernel {
     std::vector<std::string> launches;  // their names, where there are several
     std::int64_t bytes = 0;             // as the file declares them
     std::int64_t flops = 0;
+    std::int64_t checked_bytes = 0;  // of the buffers with an `expect`
     bool double_precision = false;
     std::string refusal;  // why the point or the file cannot run
     std::string remedy;
@@ -182,6 +183,7 @@ struct UserKernel {
         field("launches", launches);
         field("bytes", bytes);
         field("flops", flops);
+        field("checked_bytes", checked_bytes);
         field("double_precision", double_precision);
         field("refusal", refusal);
         field("remedy", remedy);

@@ -74,6 +74,11 @@ void run_round(const Sides& sides, int round, const std::vector<Turn>& turns, Di
                       : round == main_round ? "measuring"
                                             : "confirming",
                       turns, display);
+    // Where only the user's kernels are timed, starting and ending workers takes most of the run.
+    const bool hurried =
+        sides.size() == 1 &&
+        std::ranges::all_of(sides.front()->run().manifest.plan.suites,
+                            [](const std::string& suite) { return registered<FileSuite>().contains(suite); });
     for (const auto& [side, plan] : turns) {
         for (const int index : plan) {
             const Job& job = sides[side]->run().manifest.jobs.at(index);
@@ -81,7 +86,7 @@ void run_round(const Sides& sides, int round, const std::vector<Turn>& turns, Di
             sides[side]->run_trial(index);
             progress.end(side, index);
         }
-        sides.size() == 1 ? sides[side]->replace_worker() : sides[side]->dismiss_worker();
+        hurried ? sides[side]->replace_worker() : sides[side]->dismiss_worker();
     }
 }
 

@@ -115,7 +115,7 @@ void Supervisor::dismiss_worker() {
 }
 
 void Supervisor::replace_worker() {
-    if (worker_ && !empty_cache_ && manifest_.device.kind == DeviceKind::gpu && !std::getenv("TICKPROOF_X")) {
+    if (worker_ && !empty_cache_ && manifest_.device.kind == DeviceKind::gpu) {
         worker_->stop();
         ending_worker_ = std::move(worker_);
     } else {

@@ -96,14 +96,16 @@ public:
     // Runs on to the end of this many blocks, or less far when the budget is spent.
     void run_blocks(int least, int most, std::int64_t budget_ns) {
         const std::size_t variants = timing_.variants.size();
-        const std::size_t may_stop = next_ + least * variants;
+        const std::size_t first = next_;
         const std::size_t end = next_ + most * variants;
-        const std::int64_t limit_ns = host_now_ns() + budget_ns;
+        const std::int64_t begin_ns = host_now_ns();
         while (next_ < end) {
             const std::span<Sample> batch = std::span(samples_).subspan(next_, std::min(depth_, end - next_));
             run_batch(batch);
-            if (budget_ns > 0 && next_ >= may_stop && next_ % variants == 0 &&
-                batch.back().host_end_ns > limit_ns) {
+            const std::int64_t spent_ns = batch.back().host_end_ns - begin_ns;
+            const std::size_t enough = timing_.patience_ns > 0 && spent_ns > timing_.patience_ns ? 3 : least;
+            if (budget_ns > 0 && next_ - first >= enough * variants && next_ % variants == 0 &&
+                spent_ns > budget_ns) {
                 break;
             }
         }

@@ -175,6 +175,7 @@ void fields(V& v, Timing& timing) {
     v("blocks", timing.blocks);
     v("min_blocks", timing.min_blocks);
     v.optional("budget_ns", timing.budget_ns);
+    v.optional("patience_ns", timing.patience_ns);
     v.optional("context_age_ns", timing.context_age_ns);
     v.optional("finish_queue", timing.finish_queue);
     v.optional("queued_ns", timing.queued_ns);

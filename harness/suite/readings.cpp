@@ -69,12 +69,21 @@ std::vector<double> Readings::medians(std::string_view job, Channel channel,
     return per_process(job, [&](const Reading& reading) { return median(reading.values(channel, variant)); });
 }
 
-std::string Readings::why_missing(std::string_view job) const {
+std::vector<const Trial*> Readings::failed(std::string_view prefix) const {
+    std::vector<const Trial*> trials;
     for (const Trial& trial : run_->trials) {
-        const Job& failed = run_->manifest.jobs.at(trial.job);
-        if (trial.status != Status::ok && failed.suite == suite_ && failed.name.starts_with(job)) {
-            return fmt::format("Not measured, because in {} {}.", failed.name, trial.message);
+        const Job& job = run_->manifest.jobs.at(trial.job);
+        if (trial.status != Status::ok && job.suite == suite_ && job.name.starts_with(prefix)) {
+            trials.push_back(&trial);
         }
+    }
+    return trials;
+}
+
+std::string Readings::why_missing(std::string_view job) const {
+    if (const std::vector<const Trial*> trials = failed(job); !trials.empty()) {
+        return fmt::format("Not measured, because in {} {}.",
+                           run_->manifest.jobs.at(trials.front()->job).name, trials.front()->message);
     }
     return fmt::format("Not measured: the run has no usable trial of {}.", job);
 }

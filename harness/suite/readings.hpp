@@ -44,6 +44,9 @@ public:
                                     const std::function<double(const Reading&)>& summary) const;
     std::vector<double> medians(std::string_view job, Channel channel, std::optional<int> variant = {}) const;
 
+    // The trials that did not end well, of every job whose name begins so.
+    std::vector<const Trial*> failed(std::string_view prefix) const;
+
     // A sentence on why the job has no trial, for a not_measured finding.
     std::string why_missing(std::string_view job) const;
 

@@ -36,6 +36,7 @@ Job job_of(const workload::UserKernel& user, const char* name, const Planning& p
     timing.method = method_for(planning.readings.device());
     timing.blocks *= planning.profile.effort;
     timing.budget_ns *= planning.profile.effort;
+    timing.patience_ns = 10 * timing.budget_ns;
     return {.name = fmt::format("{}/{}", point.id(), name),
             .workload = user,
             .timing = std::move(timing),
@@ -140,7 +141,7 @@ Jobs precision_jobs(const Points& points, const Planning& planning) {
     int processes = 0;
     for (const Point& point : points) {
         // More of a case that fails would only fail again.
-        if (point.time_ns() && std::ssize(point.warm->corrected_ns) == point.warm->planned_processes) {
+        if (point.time_ns() && std::ssize(point.warm->raw_ns) == point.warm->planned_processes) {
             if (const int more = more_processes(point.warm->corrected().value(), readings.plan().precision);
                 more > 0) {
                 wanted.insert(group_of(*point.warm->trials.front().job));
@@ -164,6 +165,10 @@ Jobs precision_jobs(const Points& points, const Planning& planning) {
 int more_processes(const Estimate& time_ns, double precision) {
     const auto count = static_cast<double>(time_ns.per_process.size());
     const double excess = margin_of(time_ns) / (precision * time_ns.value);
+    // The rest of the interval is the correction's own error, which no process narrows.
+    if (margin_of(estimate_positive(time_ns.per_process)) < margin_of(time_ns) / 2) {
+        return 0;
+    }
     // Few looks, and none that is more than twice as far on: each is a chance to stop on a lucky interval.
     return excess <= 1 ? 0
                        : static_cast<int>(std::clamp(std::ceil(count * (excess * excess - 1)),

@@ -46,9 +46,20 @@ Points read_points(const Readings& readings, const Biases& biases) {
             continue;
         }
         point.user.source_checksum = source_checksum(*job);
-        point.launches = read_timings(readings, point.id() + "/warm", biases);
-        point.warm = total_of(point.launches);
-        point.cold = total_of(read_timings(readings, point.id() + "/cold", biases));
+        for (const Trial* trial : readings.failed(point.id() + "/")) {
+            if (std::ranges::count(std::array{Status::wrong_answer, Status::crash, Status::hang},
+                                   trial->status) > 0) {
+                point.fault = trial->status;
+            } else if (trial->status == Status::unsupported && point.user.is_sweep() &&
+                       point.user.refusal.empty() && readings.starting(point.id() + "/").empty()) {
+                point.user.refusal = trial->message;
+            }
+        }
+        if (!point.fault) {
+            point.launches = read_timings(readings, point.id() + "/warm", biases);
+            point.warm = total_of(point.launches);
+            point.cold = total_of(read_timings(readings, point.id() + "/cold", biases));
+        }
         points.push_back(std::move(point));
     }
     return points;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <ranges>
+#include <set>
 
 #include "user.hpp"
 
@@ -56,8 +57,7 @@ bool is_slower(const Point& point, const Point& fastest) {
 }
 
 std::string show_ratio(const Estimate& ratio) {
-    const int decimals = std::clamp(
-        1 - static_cast<int>(std::floor(std::log10(std::clamp(margin_of(ratio), 1e-6, 1.0)))), 2, 4);
+    const int decimals = ratio_decimals(ratio);
     return ratio.interval ? fmt::format("{0:.{3}f} times ({1:.{3}f} to {2:.{3}f})", ratio.value,
                                         (*ratio.interval)[0], (*ratio.interval)[1], decimals)
                           : fmt::format("{:.2f} times", ratio.value);
@@ -91,19 +91,27 @@ Finding ratio_finding(const Point& first, const Point& second, bool cold) {
 
 }  // namespace
 
+int ratio_decimals(const Estimate& ratio) {
+    return std::clamp(1 - static_cast<int>(std::floor(std::log10(std::clamp(margin_of(ratio), 1e-6, 1.0)))),
+                      2, 4);
+}
+
 bool are_counterparts(const workload::UserKernel& one, const workload::UserKernel& other) {
     const Point first{{.axes = one.axes, .values = one.values}};
     const Point second{{.axes = other.axes, .values = other.values}};
-    return std::ranges::all_of(one.axes, [&](const std::string& axis) {
-        return !second.value_of(axis) || second.value_of(axis) == first.value_of(axis);
-    });
+    return first.value_of("size") == second.value_of("size") &&
+           std::ranges::all_of(one.axes, [&](const std::string& axis) {
+               return !second.value_of(axis) || second.value_of(axis) == first.value_of(axis);
+           });
 }
 
 std::vector<std::vector<const Point*>> contests(const Points& points) {
     // An axis that changes the declared work changes the job, as the size does.
     const auto job_of = [](const Point& point) {
         return std::tuple(point.user.label, point.value_of("size"),
-                          point.user.flops > 0 ? point.user.flops : point.user.bytes);
+                          point.user.flops > 0   ? point.user.flops
+                          : point.user.bytes > 0 ? point.user.bytes
+                                                 : point.user.checked_bytes);
     };
     std::vector<std::vector<const Point*>> all;
     for (const Point& point : points) {
@@ -156,21 +164,32 @@ Findings winner_findings(const Points& points, Standings& standings) {
 }
 
 Findings ratio_findings(const Points& points, Standings& standings) {
-    const auto is_second = [](const Point& point) { return point.user.label == workload::versus_label; };
+    std::set<const Point*> winners;
+    for (const std::vector<const Point*>& contest : contests(points)) {
+        winners.insert(contest.front());
+    }
     Findings findings;
-    for (const bool cold : {true, false}) {
-        for (const Point& second : points | std::views::filter(is_second)) {
-            for (const Point& first : points) {
-                if (!first.user.label.empty() || !are_counterparts(first.user, second.user)) {
-                    continue;
-                }
-                findings.push_back(ratio_finding(first, second, cold));
-                if (const std::optional<Ratio> ratio = ratio_of(second.warm, first.warm)) {
-                    Standing& row =
-                        standings[first.user.axes.size() > second.user.axes.size() ? &first : &second];
-                    row.ratio = ratio->estimate;
-                    row.differs = ratio->different;
-                }
+    const auto add_pair = [&](const Point& first, const Point& second) {
+        findings.push_back(ratio_finding(first, second, true));
+        findings.back().headline.clear();
+        findings.push_back(ratio_finding(first, second, false));
+        if (!winners.contains(&first) || !winners.contains(&second)) {
+            findings.back().headline.clear();
+        }
+        // A row with several counterparts shows its ratio to the fastest.
+        const bool first_is_finer = first.user.axes.size() > second.user.axes.size();
+        Standing& row = standings[first_is_finer ? &first : &second];
+        const std::optional<Ratio> ratio = ratio_of(second.warm, first.warm);
+        if (ratio && (!row.ratio || winners.contains(first_is_finer ? &second : &first))) {
+            row.ratio = ratio->estimate;
+            row.differs = ratio->different;
+        }
+    };
+    for (const Point& second : points) {
+        for (const Point& first : points) {
+            if (second.user.label == workload::versus_label && first.user.label.empty() &&
+                are_counterparts(first.user, second.user)) {
+                add_pair(first, second);
             }
         }
     }

@@ -59,13 +59,12 @@ std::vector<Caveat> caveats_of(const Readings& readings, const Timings& timings,
         caveats.push_back({"host_time", "the event timer is untrusted, so this is host time",
                            "Do not time this device with events."});
     }
-    const double tick_ns = readings.events_trusted() ? readings.audit().ticks.of(Stamp::end) : 0;
     const Estimate time = timings.corrected().value_or(timings.raw());
     const double bias_ns = timings.raw().value - time.value;
     if (timings.corrected_ns.empty()) {
         caveats.push_back(
             {"uncorrected", "the timer's bias was not learnt", "See why the bias trials failed."});
-    } else if (time.value < bias_ns || tick_ns > coarsest_trusted_tick * time.value) {
+    } else if (time.value < bias_ns || timings.tick_ns > coarsest_trusted_tick * time.value) {
         caveats.push_back({"too_short", "too short for this timer", "Give each launch more work."});
     } else if (!timings.paired && unpaired_bias_error * bias_ns > widest_trusted_margin * time.value) {
         caveats.push_back({"rough_bias",
@@ -80,7 +79,8 @@ std::vector<Caveat> caveats_of(const Readings& readings, const Timings& timings,
     if (const double precision = readings.plan().precision;
         precision > 0 && warm && margin_of(time) > precision * time.value) {
         caveats.push_back(
-            {"imprecise", "it did not come within ±" + show_percent(precision), "Raise --precision-time."});
+            {"imprecise", "it did not come within ±" + show_percent(precision),
+             "Raise --precision-time. No interval is narrower than a tick of the timer and 0.1%."});
     }
     if (timings.shape && !timings.shape->discard) {
         caveats.push_back({"unsteady", "it does not settle", "Look for throttling or other load."});
@@ -106,10 +106,12 @@ Finding corrected_finding(const Readings& readings, const FindingKind& kind, con
     if (is_only_a_bound(time)) {
         finding.details["upper_bound"] = upper_bound_ns(time);
     }
-    // A change of method must not pass for a change in the kernel's time.
-    finding.method = std::string(timings.paired ? "" : ", bias learnt apart") +
-                     (readings.events_trusted() ? "" : ", by host time");
-    finding.work = fmt::format("{} {}{}", point.user.kernel, point.user.source_checksum, *finding.method);
+    // A change of method must not pass for a change in the kernel's time. On a CPU device, load decides
+    // whether a kernel's own clock is steady enough for pairing, and the tolerances dwarf the difference.
+    const std::string apart = timings.paired ? "" : ", bias learnt apart";
+    const std::string by_host = readings.events_trusted() ? "" : ", by host time";
+    finding.method = (readings.device().kind == DeviceKind::cpu ? "" : apart) + by_host;
+    finding.work = fmt::format("{} {}{}{}", point.user.kernel, point.user.source_checksum, apart, by_host);
     finding.summary = fmt::format("{} takes {} (raw {})", subject, show_estimate(time),
                                   show_time_to(timings.raw().value, margin_of(time)));
     for (const Caveat& caveat : caveats) {
@@ -142,9 +144,7 @@ Findings case_findings(const Readings& readings, const Point& point, bool warm) 
     const FindingKind kind = (warm ? kinds::warm : kinds::cold).named(point.id(), place_words(point));
     const std::optional<Timings>& timings = warm ? point.warm : point.cold;
     if (!timings) {
-        return {point.user.refusal.empty()
-                    ? kind.not_measured(readings.why_missing(name))
-                    : kind.not_measured(as_sentence(refusal_words(point.user)), point.user.remedy)};
+        return {kind.not_measured(readings.why_missing(point.fault ? point.id() + "/" : name))};
     }
     const std::string subject = fmt::format("{}, {},", point.subject(), cache);
     const std::vector<Caveat> caveats = caveats_of(readings, *timings, warm);
@@ -170,8 +170,11 @@ Findings case_findings(const Readings& readings, const Point& point, bool warm) 
 void note_write_back(Finding& cold, const Readings& readings, const Timings& timings, Standing& standing) {
     cold.details["flush_bytes"] = minimum(timings.trials.front().series("flush_bytes"));
     const std::optional<Estimate> extra = write_back(readings, timings);
-    if (cold.value && extra && extra->value - margin_of(*extra) > 0 &&
-        extra->value > widest_trusted_margin * *cold.value) {
+    // A kernel cannot write so much faster than memory takes it; more is the noise of the flush.
+    constexpr double most_kernel_times = 4;
+    if (cold.value && extra && extra->value > margin_of(*extra) &&
+        extra->value > widest_trusted_margin * *cold.value &&
+        extra->value < most_kernel_times * *cold.value) {
         standing.write_back_ns = extra->value;
         cold.details["write_back"] = extra->value;
         cold.summary += fmt::format(
@@ -182,10 +185,11 @@ void note_write_back(Finding& cold, const Readings& readings, const Timings& tim
 
 Finding warmup_finding(const FindingKind& kind, const std::string& subject, const Timings& timings) {
     if (!timings.shape) {
-        return kind.not_measured(subject + " ran too few times to show a warm-up.");
+        return kind.no_answer(subject + " ran too few times to show a warm-up.");
     }
     const SeriesShape& shape = *timings.shape;
     Finding finding = kind.finding({.details = {{"class", std::string(name_of(shape.kind))}}});
+    finding.incidental = true;  // a slow kernel may have too few launches in another run
     if (shape.discard) {
         finding.value = static_cast<double>(*shape.discard);
         finding.summary =
@@ -262,11 +266,21 @@ std::string show_estimate(const Estimate& time_ns) {
         return "under " + show_time(upper_bound_ns(time_ns));
     }
     const double margin_ns = margin_of(time_ns);
+    // A wide interval is far from even about its value.
+    if (time_ns.interval && margin_ns > time_ns.value / 2) {
+        return fmt::format("{} ({} to {})", show_time(time_ns.value), show_time(time_ns.interval->front()),
+                           show_time(time_ns.interval->back()));
+    }
     return time_ns.interval ? show_time_to(time_ns.value, margin_ns) + " ± " + show_time(margin_ns)
                             : show_time(time_ns.value);
 }
 
 Findings time_findings(const Readings& readings, const Point& point, Standing& standing) {
+    // It has no time to compare, so a sweep with such a point can pass.
+    if (!point.user.refusal.empty()) {
+        return {kinds::refused.named(point.id(), place_words(point))
+                    .no_answer(as_sentence(refusal_words(point.user)), point.user.remedy)};
+    }
     Findings findings = case_findings(readings, point, true);
     if (standing.rank != Standing::Rank::none) {
         findings.front().details["rank"] =

@@ -43,7 +43,7 @@ ByProcess means_of(const std::map<int, std::vector<double>>& visits) {
 
 Timings timings_of_variant(const Readings& readings, const std::vector<Reading>& trials, int variant,
                            const Biases& biases) {
-    Timings timings;
+    Timings timings{.tick_ns = readings.events_trusted() ? readings.audit().ticks.of(Stamp::end) : 0};
     for (const Reading& reading : trials) {
         std::vector<double> series;
         for (const Sample& sample : reading.trial->samples) {
@@ -108,7 +108,20 @@ Estimate Timings::raw() const {
 }
 
 std::optional<Estimate> Timings::corrected() const {
-    return corrected_ns.empty() ? std::nullopt : std::optional(estimate_of(corrected_ns));
+    if (corrected_ns.empty()) {
+        return std::nullopt;
+    }
+    // Against their own clocks, kernels on an H100 are off by a tick and this share, alike in every process.
+    constexpr double common_error = 0.001;
+    Estimate time = estimate_of(corrected_ns);
+    if (time.interval) {
+        const auto widened = [&](double end) {
+            return std::hypot(end - time.value, tick_ns + common_error * time.value);
+        };
+        time.interval = {time.value - widened(time.interval->front()),
+                         time.value + widened(time.interval->back())};
+    }
+    return time;
 }
 
 double margin_of(const Estimate& estimate) {
@@ -177,7 +190,7 @@ std::optional<Estimate> write_back(const Readings& readings, const Timings& cold
                                median(reading.values(readings.best_channel(), last)));
         }
     }
-    return extra_ns.empty() ? std::nullopt : std::optional(estimate(extra_ns));
+    return extra_ns.empty() ? std::nullopt : std::optional(estimate(extra_ns, 0.99));
 }
 
 }  // namespace tickproof::suites::user

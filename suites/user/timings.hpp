@@ -25,8 +25,10 @@ struct Timings {
     ByProcess corrected_ns;  // of the processes that have a bias too
     bool paired = true;      // every process took its bias from reference launches among the timed ones
     int planned_processes = 0;
+    double tick_ns = 0;
 
     Estimate raw() const;
+    // Its interval also allows for the error of the correction itself.
     std::optional<Estimate> corrected() const;
 };
 
@@ -36,7 +38,8 @@ std::vector<Timings> read_timings(const Readings& readings, const std::string& n
 // Of the kernels together. Empty without any.
 std::optional<Timings> total_of(const std::vector<Timings>& launches);
 
-// Of a cold case: how much longer emptying the caches takes after its kernels than when they are empty.
+// Of a cold case: how much longer emptying the caches takes after its kernels than when they are empty, with
+// a 99% interval.
 std::optional<Estimate> write_back(const Readings& readings, const Timings& cold);
 
 // Half the interval's width; infinite without one.

@@ -43,8 +43,7 @@ std::string row_label(const Point& point) {
 }
 
 // Of the fastest points, where there are many.
-std::vector<Figure> time_figures(std::vector<const Point*> timed, const Standings& standings,
-                                 const std::string& claim) {
+std::vector<Figure> time_figures(std::vector<const Point*> timed, const Standings& standings) {
     constexpr std::size_t most_rows = 32;
     constexpr std::size_t most_lines = 8;
     const auto keep = [&](std::size_t most) {
@@ -74,17 +73,20 @@ std::vector<Figure> time_figures(std::vector<const Point*> timed, const Standing
     }
     std::vector<Figure> figures;
     if (!times.rows.empty()) {
-        figures.push_back({.name = "user-times",
-                           .title = claim,
-                           .caption = "The time of a launch less the timer's bias, with its 95% interval. "
-                                      "Before a cold launch the caches are emptied.",
-                           .body = times,
-                           .lead = true});
+        figures.push_back(
+            {.name = "user-times",
+             .title = fmt::format("The times range from {} to {}",
+                                  show_time(std::ranges::min(times.rows, {}, &Intervals::Row::value).value),
+                                  show_time(std::ranges::max(times.rows, {}, &Intervals::Row::value).value)),
+             .caption = "The time of a launch less the timer's bias, with its 95% interval. "
+                        "Before a cold launch the caches are emptied.",
+             .body = times,
+             .lead = true});
     }
     figures.push_back({.name = "user-launches",
                        .title = fmt::format("{} of {} settle to a steady time", settled,
                                             show_count(std::ssize(timed), "point")),
-                       .caption = "Raw time of each warm launch on new buffers, as the median over "
+                       .caption = "Raw time of each warm launch, as the median over "
                                   "processes. A falling start is a warm-up.",
                        .body = SeriesPlot{.x = {.label = "Launch"}, .panels = {launches}}});
     return figures;
@@ -104,7 +106,10 @@ std::string take_claim(Findings& findings, const std::vector<const Point*>& time
         return fmt::format("{} workloads were timed", labels.size());
     }
     const Point& last = *timed.back();
-    return !claim.empty() ? claim
+    const bool unverified = std::ranges::any_of(timed, [&](const Point* point) {
+        return std::ranges::count(standings.at(point).caveats, "unverified") > 0;
+    });
+    return !claim.empty() ? claim + (unverified ? "; not every output was verified" : "")
                           : fmt::format("{} takes {}{}{}{}", last.user.kernel,
                                         show_estimate(last.warm->corrected().value_or(last.warm->raw())),
                                         last.user.axes.empty() ? "" : " at ", last.axis_words(),
@@ -149,7 +154,7 @@ Findings judge(const Readings& readings) {
                                  "note, and kernels.csv has the numbers.",
                       .body = table_of(points, standings),
                       .lead = true}}});
-    std::ranges::move(time_figures(timed, standings, claim), std::back_inserter(table.figures));
+    std::ranges::move(time_figures(timed, standings), std::back_inserter(table.figures));
     // Which point wins, and which has a ratio, can differ between runs of one driver.
     std::ranges::for_each(answers, [](Finding& finding) { finding.incidental = true; });
     answers.insert(answers.begin(), std::move(table));
@@ -182,7 +187,7 @@ const Registration<Suite> suite{
      .judge = judge,
      .findings = {kinds::warm, kinds::cold, kinds::launch, kinds::raw, kinds::ratio, kinds::warmup,
                   kinds::counters, kinds::bandwidth, kinds::flops, kinds::floor, kinds::traffic,
-                  kinds::winner, kinds::peak, kinds::table, kinds::bias, kinds::no_time},
+                  kinds::refused, kinds::winner, kinds::peak, kinds::table, kinds::bias, kinds::no_time},
      .exemptions = {{"peak/*", "It only gives the scale for a share; the suite `peaks` compares the peaks."},
                     {"*/traffic",
                      "It repeats a case under the GPU's counters, and only for a point that wins."}},

@@ -24,6 +24,7 @@ inline const FindingKind bandwidth{"*/warm/bandwidth", "GB/s", "your kernel's ba
 inline const FindingKind flops{"*/warm/flops", "GFLOP/s", "your kernel's arithmetic rate at *"};
 inline const FindingKind floor{"*/warm/floor", "ns", "the least time that the device's peaks allow at *"};
 inline const FindingKind traffic{"*/warm/traffic", "B", "the DRAM traffic of a launch at *"};
+inline const FindingKind refused{"*/refused", "", "why your kernel cannot run at *"};
 inline const FindingKind winner{"*winner", "ns", "the time of the fastest point"};
 inline const FindingKind peak{"peak/*", "", "the device's * peak"};
 inline const FindingKind table{"table", "points", "the points that were timed"};
@@ -39,6 +40,7 @@ struct Point {
     std::vector<Timings> launches;  // warm, where it has several
     std::optional<Timings> warm;
     std::optional<Timings> cold;
+    std::optional<Status> fault;  // of any trial; it then has no time, so that it cannot win
 
     // The start of its ids and of its jobs' names.
     std::string id() const { return user.label.empty() ? user.point : user.label + "/" + user.point; }
@@ -86,7 +88,9 @@ std::string show_estimate(const Estimate& time_ns);
 Findings time_findings(const Readings& readings, const Point& point, Standing& standing);
 
 // ranking.cpp
-// Whether the points agree on every axis that both have.
+// Enough to show its interval.
+int ratio_decimals(const Estimate& ratio);
+// Whether the points have one size, and agree on every axis that both have.
 bool are_counterparts(const workload::UserKernel& one, const workload::UserKernel& other);
 // Timed points that do the same job, fastest first.
 std::vector<std::vector<const Point*>> contests(const Points& points);

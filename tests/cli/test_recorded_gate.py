@@ -8,7 +8,7 @@ import pytest
 from support.build import BUILD
 from support.program import FAIL, INCONCLUSIVE, PASS, WRONG_CALL, Run, offered_waivers, tickproof
 
-BEFORE, AFTER = BUILD / "recorded-h100" / "1", BUILD / "recorded-h100" / "2"
+BEFORE, AFTER = BUILD / "recorded-h100/opencl/1", BUILD / "recorded-h100/opencl/2"
 MAD_SAT = "correctness/integers/mad_sat"
 
 

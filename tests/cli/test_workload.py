@@ -151,6 +151,12 @@ def test_a_crash_is_not_laid_on_the_driver(run_edited):
             7,
             "256 points",
         ),
+        (
+            'global = "size"',
+            'global = "size"\noptions = "-DT={tlie}"\naxes = { tile = [1] }',
+            5,
+            "no axis `tlie`",
+        ),
         (EXPECT, 'expect = { kernel = "scale" }', 12, "its own reference"),
         ('"k.cl"', '["k.cl", "l.cl"]', 1, "one API"),
         ('"k.cl"', '"none.cl"', 1, "none.cl"),

@@ -74,6 +74,12 @@ def test_a_kernel_that_consumes_its_input_is_timed_on_fresh_input(workload, out,
     assert "-" not in kept.document["headline"]
 
 
+def test_a_kernel_that_skips_what_its_output_holds_is_timed_on_fresh_output(workload, out):
+    run = measure(out, workload(edit=("init = 1\nexpect = 0", "")))
+    for cache in ("warm", "cold"):
+        assert run.findings[f"user/100000/{cache}/corrected"]["value"] == pytest.approx(100000, abs=60)
+
+
 @pytest.mark.parametrize("time, different", [("size * 101 / 100", True), ("size", False)])
 def test_versus_gives_the_ratio(workload, out, time, different):
     run = measure(out, workload("a"), "--versus", workload("b", time))
@@ -91,6 +97,13 @@ def test_versus_gives_the_ratio(workload, out, time, different):
     names = [run.manifest["jobs"][trial["job"]]["name"] for trial in run.trials]
     sides = [name.startswith("versus") for name in names if "/warm" in name]
     assert sum(one != other for one, other in zip(sides, sides[1:])) > 10
+
+
+def test_a_sweep_against_one_kernel_is_headed_by_its_winner(workload, out):
+    sweep = workload("b", "size * x / 2", "sizes = [100000]\n[axes]\nx = [1, 2, 3]")
+    run = measure(out, workload("a"), "--versus", sweep)
+    assert "x 1 takes 0.50" in run.document["headline"]
+    assert [round(float(row["ratio"]), 2) for row in rows_of(run)[1:]] == [0.5, 1, 1.5]
 
 
 def test_versus_needs_a_point_in_common_and_one_file_a_side(workload, out):
@@ -134,13 +147,10 @@ def test_a_point_that_the_card_refuses_costs_only_itself(workload, out):
     path.write_text(path.read_text() + '[[argument]]\ntype = "char"\nlocal_length = "shared"\n')
     run = measure(out, path)
     run.expect(PASS)
-    summaries = [
-        run.findings[f"user/rows={rows}/shared={shared}/warm/corrected"]["summary"]
-        for rows, shared in ((1, 100000), (1, 300000), (70000, 100000))
-    ]
-    assert ["takes" in summaries[0], "shared memory" in summaries[1], "cuLaunchKernel" in summaries[2]] == [
-        True
-    ] * 3
+    assert run.findings["user/rows=1/shared=100000/warm/corrected"]["value"] == pytest.approx(1000, abs=60)
+    assert "shared memory" in run.findings["user/rows=1/shared=300000/refused"]["summary"]
+    assert "cuLaunchKernel" in run.findings["user/rows=70000/shared=100000/refused"]["summary"]
+    assert call("run", out.with_name("again"), "--baseline", out).process.returncode == PASS
 
 
 def test_an_axis_that_changes_the_work_is_no_contest(workload, out):
@@ -196,10 +206,10 @@ def test_an_edit_cannot_vouch_for_a_new_driver(workload, tmp_path):
     assert "could hide a slower driver" in verdict.document["headline"]
 
 
-@pytest.mark.parametrize("options, reached", [(["0.3"], True), (["0.001", "--precision-time", "1"], False)])
+@pytest.mark.parametrize("options, reached", [(["1.5"], True), (["0.2", "--precision-time", "1"], False)])
 def test_precision_adds_processes_until_it_is_reached_or_time_ends(workload, out, options, reached):
-    run = measure(out, workload(more="sizes = [2000]"), "--precision", *options)
-    finding = run.findings["user/2000/warm/corrected"]
+    run = measure(out, workload(), "--precision", *options, STAND_IN_SPREAD=5)
+    finding = run.findings["user/100000/warm/corrected"]
     low, high = finding["interval"]
     assert ((high - low) / 2 <= float(options[0]) / 100 * finding["value"]) == reached
     assert ("imprecise" in finding) != reached
@@ -224,7 +234,7 @@ def test_nvrtc_compiles_templates_with_the_toolkits_headers(workload, out):
     run = measure(out, path)
     run.expect(PASS)
     assert run.findings["user/n=1/warm/corrected"]["value"] == pytest.approx(20000, abs=60)
-    assert "k.cu(3)" in run.findings["user/n=2/warm/corrected"]["summary"]
+    assert "k.cu(3)" in run.findings["user/n=2/refused"]["summary"]
     assert run.manifest["machine"]["compiler"].startswith("NVRTC 1")
 
 

@@ -190,12 +190,42 @@ def test_a_sweep_lists_what_cannot_build_and_voids_a_wrong_answer(tmp_path):
     workload = 'options = "-DWAY={way}"\nglobal = 1\naxes = { way = [1, 2, 3] }\nargument = [{ type = "int", length = 1, expect = 1 }]'
     run = measure(tmp_path, source, workload)
     run.expect(FAIL, ["wrong_answer"])
-    sound, unbuilt, wrong = (run.findings[f"user/way={way}/warm/corrected"] for way in (1, 2, 3))
+    sound, wrong = (run.findings[f"user/way={way}/warm/corrected"] for way in (1, 3))
+    unbuilt = run.findings["user/way=2/refused"]
     assert sound["value"] is not None and wrong["value"] is None
     assert "a secret of the lab" in unbuilt["summary"] and "a secret of the lab" in run.process.stdout
+    assert "wrong answer" in (run.folder / "kernels.csv").read_text() and "user/winner" not in run.findings
 
     out = tmp_path / "for_the_vendor"
     tickproof("run", "--baseline", run.folder, "--rerun-time", "0", "--out", out, "--no-report")
     files = [path for path in out.rglob("*") if path.is_file()]
     assert out / "candidate/kernels.csv" in files
     assert [path for path in files if b"secret" in path.read_bytes()] == []
+
+
+CHECKED = """
+kernel void k(global float* x) { *x = MADE; }
+kernel void reference(global float* x) { *x = WANTED; }
+kernel void consume(global float* x, global float* y) { *y = *x; }
+"""
+
+
+@pytest.mark.parametrize("made, wanted", [("1", "1.0001f"), ("NAN", "NAN")])
+def test_a_check_that_cannot_fail_verifies_nothing(tmp_path, made, wanted):
+    workload = f"""options = "-DMADE={made} -DWANTED={wanted}"
+    global = 1
+    argument = [{{ type = "float", length = 1, init = 1, expect = {{ kernel = "reference" }}, tolerance = 1e-3 }}]"""
+    assert measure(tmp_path, CHECKED, workload).findings["user/default/warm/corrected"]["unverified"]
+
+
+def test_a_sequence_cannot_live_on_what_its_last_pass_left(tmp_path, out):
+    (tmp_path / "k.cl").write_text(CHECKED)
+    (tmp_path / "k.toml").write_text(
+        """source = "k.cl"
+        options = "-DMADE=1 -DWANTED=1"
+        launch = [{ kernel = "consume", global = 1 }, { kernel = "k", global = 1, arguments = ["x"] }]
+        argument = [{ name = "x", type = "float", length = 1 }, { type = "float", length = 1, expect = 1 }]"""
+    )
+    Run(out, tickproof("run", "--workload", tmp_path / "k.toml", "--out", out, "--no-report")).expect(
+        FAIL, ["wrong_answer"]
+    )

@@ -17,7 +17,7 @@ std::vector<std::string> undeclared(const Suite& suite, const Findings& findings
 }
 
 TEST(Declarations, CoverAWholeRunAndOneWithoutTrials) {
-    for (const RawRun& run : {candidate(), RawRun{candidate().manifest}}) {
+    for (const RawRun& run : {candidate(), RawRun{candidate().manifest}, recorded(0, cuda_api)}) {
         const StampAudit audit = audit_stamps(run);
         for (const Suite* suite : all_suites()) {
             EXPECT_EQ(undeclared(*suite, suite->judge(Readings(run, suite->name, audit))),

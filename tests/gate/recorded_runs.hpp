@@ -1,4 +1,5 @@
-// Three quick runs of one driver on an NVIDIA H100, made minutes apart and shortened by trim.py.
+// Under each API, three quick runs of one driver on an NVIDIA H100, made minutes apart and shortened by
+// trim.py.
 #pragma once
 
 #include <fnmatch.h>
@@ -18,10 +19,10 @@ namespace tickproof::gate {
 // gtest's own Test::Run hides the name inside a test.
 using RawRun = tickproof::Run;
 
-inline const RawRun& recorded(std::size_t index) {
-    static const std::array runs{load_run(RECORDED_RUNS "/1"), load_run(RECORDED_RUNS "/2"),
-                                 load_run(RECORDED_RUNS "/3")};
-    return runs.at(index);
+inline const RawRun& recorded(int index, const std::string& api = opencl_api) {
+    static std::map<std::string, RawRun> runs;
+    const std::string folder = RECORDED_RUNS "/" + api + "/" + std::to_string(index + 1);
+    return runs.contains(folder) ? runs.at(folder) : runs[folder] = load_run(folder);
 }
 
 inline JudgedRun judged(const RawRun& run) {
@@ -65,12 +66,12 @@ inline RawRun without_case(const std::string& pattern, RawRun run = candidate())
     return run;
 }
 
-// Says that a plain memcpy beside each transfer of pageable or mapped memory took that long.
-inline RawRun with_host_copies(std::int64_t time_ns, RawRun run) {
-    for (const char* pattern : {"overheads/transfer/*/pageable*", "overheads/transfer/*/mapped"}) {
-        run = with_trials(
-            pattern, [&](Trial& trial) { trial.series["host_copy_ns"] = std::vector(5, time_ns); },
-            std::move(run));
+// Each plain memcpy that was timed beside a transfer takes so many times as long.
+inline RawRun with_slower_host(std::int64_t factor, RawRun run) {
+    for (Trial& trial : run.trials) {
+        if (const auto copies = trial.series.find("host_copy_ns"); copies != trial.series.end()) {
+            std::ranges::for_each(copies->second, [factor](std::int64_t& time_ns) { time_ns *= factor; });
+        }
     }
     return run;
 }

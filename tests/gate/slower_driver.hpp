@@ -55,18 +55,6 @@ private:
     std::vector<Span> spans_;
 };
 
-inline Sample later_by(std::int64_t shift_ns, Sample sample) {
-    for (std::int64_t* time_ns : {&sample.host_begin_ns, &sample.host_enqueued_ns, &sample.host_end_ns}) {
-        *time_ns += shift_ns;
-    }
-    for (std::optional<std::uint64_t>& stamp : sample.stamps.value().values) {
-        if (stamp) {
-            *stamp += shift_ns;
-        }
-    }
-    return sample;
-}
-
 class SlowerDriver {
 public:
     explicit SlowerDriver(Slowdown slowdown) : slowdown_(std::move(slowdown)) {}

@@ -7,14 +7,14 @@ import tempfile
 from pathlib import Path
 
 KEPT_BLOCKS = 40
-# The search for a stall's period needs a long series.
-WHOLE_CASE = ("stalls", "memory/short")
+# The search for a stall's period needs a long series at two lengths of kernel.
+WHOLE_CASES = {("stalls", "memory/short"), ("stalls", "memory/long")}
 
 
 def trim(trial, job):
     """Samples are stored by column, so the end of a series can be cut off, between two batches."""
     samples = trial.get("samples")
-    if not samples or job["suite"] == "workloads" or (job["suite"], job["name"]) == WHOLE_CASE:
+    if not samples or job["suite"] == "workloads" or (job["suite"], job["name"]) in WHOLE_CASES:
         return
     timing = job["timing"]
     kept = trial.get("warmup_samples", 0) + KEPT_BLOCKS * len(timing["arms"]) * timing["depth"]

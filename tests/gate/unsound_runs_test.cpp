@@ -96,14 +96,13 @@ TEST(Disturbances, OfTheHostDoNotExplainAKernelOnTheCard) {
 }
 
 TEST(Disturbances, AHostThatIsSlowerAtItsOwnWorkExplainsAsMuch) {
-    const Side before{judged(with_host_copies(millisecond, recorded(0)))};
-    const auto verdict = [&](double build_factor, std::int64_t copy_ns) {
+    const auto verdict = [&](double build_factor, std::int64_t host_factor) {
         const RawRun after = with_suites({"overheads"}, slower("overheads/build/*", build_factor));
-        return compare(before, {judged(with_host_copies(copy_ns, after))}, {}, {.suites = {"overheads"}});
+        return verdict_on(with_slower_host(host_factor, after), {}, {.suites = {"overheads"}});
     };
-    EXPECT_TRUE(fails_for(verdict(2, millisecond), "overheads/build/cached"));
-    EXPECT_TRUE(has_result(verdict(2, 2 * millisecond), Result::inconclusive, "plain code"));
-    EXPECT_TRUE(fails_for(verdict(5, 2 * millisecond), "overheads/build/cached"));
+    EXPECT_TRUE(fails_for(verdict(2, 1), "overheads/build/cached"));
+    EXPECT_TRUE(has_result(verdict(2, 2), Result::inconclusive, "plain code"));
+    EXPECT_TRUE(fails_for(verdict(5, 2), "overheads/build/cached"));
 }
 
 TEST(Disturbances, DoNotTouchCorrectnessNorACandidateThatIsFastEnoughAnyway) {

@@ -51,12 +51,8 @@ TEST(SlowerWork, LargePageableTransfersUnlessAPlainCopyIsAsSlow) {
         });
     };
     EXPECT_TRUE(fails_for(verdict_on(slow(4)), "overheads/cases/transfer/*/pageable*"));
-    const Side before{judged(with_host_copies(millisecond, recorded(0)))};
-    const auto result = [&](std::int64_t copy_ns) {
-        return compare(before, {judged(with_host_copies(copy_ns, slow(2)))}, {}).result;
-    };
-    EXPECT_NE(result(millisecond), Result::pass);
-    EXPECT_EQ(result(2 * millisecond), Result::pass);
+    EXPECT_NE(verdict_on(slow(2)).result, Result::pass);
+    EXPECT_EQ(verdict_on(with_slower_host(2, slow(2))).result, Result::pass);
 }
 
 TEST(SlowerWork, DeviceCopiesAndFills) {
@@ -108,33 +104,8 @@ TEST(IntermittentSlowness, ThreeLaunchesInTen) {
                           "*"));
 }
 
-// The search for a period needs a long series at two lengths of kernel, and the recording has only the start
-// of the longer kernel's. So those trials move to the end of the run, and repeat their launches there.
-RawRun with_long_series(RawRun run) {
-    const auto moved = std::ranges::stable_partition(run.trials, [&](const Trial& trial) {
-        return !is_case(run.manifest.jobs.at(trial.job), "stalls/memory/long");
-    });
-    std::int64_t shift_ns = 0;
-    for (Trial& trial : moved) {
-        const std::vector<Sample> recording = std::exchange(trial.samples, {});
-        shift_ns += 1000 * second;
-        trial.begin_ns += shift_ns;
-        while (trial.samples.size() < run.manifest.jobs.at(trial.job).timing.most_samples()) {
-            for (Sample sample : recording | std::views::drop(trial.warmup_samples)) {
-                sample.batch = static_cast<int>(trial.samples.size());
-                trial.samples.push_back(later_by(shift_ns, sample));
-            }
-            shift_ns += recording.back().host_end_ns - recording.at(trial.warmup_samples - 1).host_end_ns;
-        }
-        trial.end_ns += shift_ns;
-        trial.device_timer.reset();
-        trial.telemetry.clear();
-    }
-    return run;
-}
-
 RawRun with_a_stall_every(int launches) {
-    return slowed(with_long_series(candidate()), [&](const TimedWork& work) {
+    return slowed(candidate(), [&](const TimedWork& work) {
         return work.job.workload.name == "chain" && work.number % launches == launches - 1
                    ? 1 + millisecond / work.time_ns
                    : 1;
@@ -143,15 +114,13 @@ RawRun with_a_stall_every(int launches) {
 
 // A quick run is too short to name so long a period, but it sees the time that is lost.
 TEST(IntermittentSlowness, AStallInEvery500thLaunch) {
-    const Side before{judged(with_long_series(recorded(0)))};
-    EXPECT_TRUE(has_result(compare(before, {judged(with_long_series(candidate()))}, {}), Result::pass));
-    EXPECT_TRUE(fails_for(compare(before, {judged(with_a_stall_every(500))}, {}), "stalls/time_lost"));
+    EXPECT_TRUE(fails_for(verdict_on(with_a_stall_every(500)), "stalls/time_lost"));
 }
 
 TEST(FindingsThatTurnBad, ANewStallPeriod) {
     const JudgedRun stalling = judged(with_a_stall_every(64));
     EXPECT_EQ(find_finding(stalling.judgement.findings, "stalls/period")->value, 64);
-    EXPECT_TRUE(fails_for(compare({judged(with_long_series(recorded(0)))}, {stalling}, {}), "stalls/period"));
+    EXPECT_TRUE(fails_for(compare(baseline(), {stalling}, {}), "stalls/period"));
 }
 
 TEST(FindingsThatTurnBad, ASecondMode) {

@@ -67,11 +67,11 @@ auto members(const Job& job) {
     const auto& [workload, numbers, texts, lists] = call;
     const auto& [cpu, memory_node, neighbours] = placement;
     const auto& [variants, mode, depth, shuffled, warmup, blocks, least, budget, age, finish, queued, method,
-                 graph_launches] = timing;
+                 graph_launches, patience] = timing;
     return std::tuple(name, workload, numbers, texts, events, processes, own, cold, suite, round, counting,
                       members(variants), mode, depth, shuffled, warmup, blocks, least, budget, age, lists,
                       block, cpu, memory_node, members(neighbours), uncounted, fixed_inputs, finish, queued,
-                      method, graph_launches);
+                      method, graph_launches, patience);
 }
 auto members(const Device& device) {
     const auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, api, capabilities] = device;
@@ -190,7 +190,8 @@ TEST(Records, AManifestComesBackExactly) {
            true,
            15,
            TimingMethod::graph,
-           16},
+           16,
+           7},
           {"cycles"},
           "block",
           {0, 0, {{1, Work::memory}}},

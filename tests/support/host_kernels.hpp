@@ -78,12 +78,11 @@ inline std::int64_t host_touch_pattern(const HostLaunch& launch) {
     return static_cast<std::int64_t>(launch.items) / items_per_ns;
 }
 
-// A user's kernel. It counts down each item that is above zero, and takes so many nanoseconds if there is
-// one.
+// A user's kernel. It clears its items, and takes so many nanoseconds unless they were clear.
 inline std::int64_t host_drain(const HostLaunch& launch) {
     const std::span pending(launch.words(0), launch.items);
     const bool works = std::ranges::max(pending) > 0;
-    std::ranges::for_each(pending, [](std::uint32_t& count) { count -= count > 0 ? 1 : 0; });
+    std::ranges::fill(pending, 0);
     return works ? launch.word(1) : 0;
 }
 

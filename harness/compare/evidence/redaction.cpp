@@ -39,9 +39,12 @@ void Redaction::learn(const Manifest& manifest) {
     }
     has_source_ = has_source_ || !texts.empty();
     for (const Job& job : manifest.jobs) {
-        // A build log follows the first line.
-        const std::string refusal = job.workload.as<workload::UserKernel>().refusal;
-        texts.insert(refusal.substr(std::min(refusal.size(), refusal.find('\n'))));
+        // A build log follows the first line, and a remedy can list the source's kernels.
+        if (const auto user = job.workload.as<workload::UserKernel>();
+            !include_source_ && !user.refusal.empty()) {
+            texts.insert(user.refusal.substr(std::min(user.refusal.size(), user.refusal.find('\n'))));
+            source_lines_.insert(user.remedy.empty() ? left_out : user.remedy);
+        }
     }
     if (include_source_) {
         return;
@@ -194,7 +197,8 @@ Finding Redaction::contents() const {
             {"Other environment variables", "Left out"},
             {"Paths of files", "Included, with ~ or $HOME in place of a home folder"}}};
     if (has_source_) {
-        table.rows.push_back({"The name, sizes and checksum of the lab's own kernel", "Included"});
+        table.rows.push_back(
+            {"The names, file names, sizes, axes and checksums of the lab's own kernels", "Included"});
         table.rows.push_back({"Its source, workload file, build log and output",
                               with_source ? "Included" : "Left out; --include-source adds them"});
     }

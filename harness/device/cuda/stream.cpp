@@ -157,6 +157,8 @@ Stream::Stream(CUctx_st* context, TimingMethod method)
     : context_(context), method_(method), stream_(create(api().cuStreamCreate, 0)) {
     if (method == TimingMethod::activity) {
         record_kernels();
+    } else if (method == TimingMethod::gated) {
+        gate_.emplace();  // its pinned word can take milliseconds, which the first launch must not hold
     }
 }
 

@@ -78,7 +78,7 @@ public:
 
 private:
     std::pair<const ElementType*, std::size_t> read_type(const Field& field) const {
-        const std::string name = point_.fill(field.text());
+        const std::string name = point_.fill(field);
         if (const auto found = find_vector_type(name); found.first != nullptr) {
             return found;
         }
@@ -222,7 +222,7 @@ private:
     }
 
     Content read_data_file(const Field& field, Argument& argument) const {
-        const std::string name = std::filesystem::path(field.file).parent_path() / point_.fill(field.text());
+        const std::string name = std::filesystem::path(field.file).parent_path() / point_.fill(field);
         std::error_code failure;
         const std::uintmax_t file_bytes = std::filesystem::file_size(name, failure);
         if (failure) {

@@ -10,9 +10,6 @@
 namespace tickproof::user {
 namespace {
 
-// In every type, an unlikely answer: as a float, -8e18, and as a half, -439.5.
-constexpr char poison_byte = '\xDE';
-
 bool within_tolerance(const Argument& argument, Number found, Number expected) {
     if (!std::isfinite(expected)) {
         return found == expected || (std::isnan(found) && std::isnan(expected));
@@ -50,6 +47,17 @@ std::string bytes_of(const Argument& argument, const Content& content, std::uint
 std::string initial_bytes(const Argument& argument, std::uint64_t seed) {
     return argument.init ? bytes_of(argument, *argument.init, seed)
                          : std::string(argument.bytes(), poison_byte);
+}
+
+bool demands_work(const Argument& argument, const std::string& initial, const std::string& expected) {
+    const ElementType& type = *argument.type;
+    for (std::size_t at = 0; at < initial.size(); at += type.bytes) {
+        if (const Number wanted = type.load(&expected.at(at));
+            std::isfinite(wanted) && !within_tolerance(argument, type.load(&initial[at]), wanted)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 void require_close(const Argument& argument, std::size_t index, const std::string& found,

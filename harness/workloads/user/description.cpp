@@ -63,13 +63,17 @@ void read_work_sizes(const Field& table, const Point& point, DescribedLaunch& la
             global[side] *= local[side];
         }
     }
+    if (!local.empty() && local.size() != global.size()) {
+        throw launch.local.place.mistake("the local and the global size differ in their number of dimensions",
+                                         "Give both as lists of one length.");
+    }
     if (!local.empty() && !std::ranges::equal(global, local, [](std::size_t all, std::size_t each) {
             return all % each == 0;
         })) {
         throw launch.local.place.mistake(
             fmt::format("the local size {} does not divide the global size {} {}", fmt::join(local, " x "),
                         fmt::join(global, " x "), point.place()),
-            R"(Give as many dimensions, and round up, as in global = "(size + 63) / 64 * 64".)");
+            R"(Round up, as in global = "(size + 63) / 64 * 64".)");
     }
 }
 
@@ -90,7 +94,7 @@ std::vector<std::size_t> read_argument_names(const Field& list, const std::vecto
 
 // What the table leaves out is as in `launch`.
 DescribedLaunch read_launch(const Field& table, const Description& description, DescribedLaunch launch) {
-    launch.kernel = description.point.fill(table.at("kernel").text());
+    launch.kernel = description.point.fill(table.at("kernel"));
     launch.place = table.at("kernel").place();
     read_work_sizes(table, description.point, launch);
     if (const std::optional<Field> names = table.find("arguments")) {
@@ -140,7 +144,7 @@ TomlFile parse_workload(const std::string& text, const std::string& file) {
 Description describe(const Field& top, const Point& point, bool cuda) {
     Description description{.point = point,
                             .cuda = cuda,
-                            .options = top.find("options") ? point.fill(top.at("options").text()) : "",
+                            .options = top.find("options") ? point.fill(top.at("options")) : "",
                             .bytes = read_amount(top, "bytes", point),
                             .flops = read_amount(top, "flops", point),
                             .source_place = top.at("source").place()};
@@ -157,6 +161,11 @@ Description describe(const Field& top, const Point& point, bool cuda) {
         }
         const Field table = tables[index].at("expect");
         table.allow_only(launch_keys_and({}), "`expect`");
+        if (point.is_swept() && !table.find("global") && !table.find("grid")) {
+            throw table.place().mistake(
+                "in a file with [axes], a reference kernel needs its own `global` or `grid`",
+                "With those of the point, it could leave out just what the point does.");
+        }
         const DescribedLaunch& reference = description.references[index] =
             read_launch(table, description, description.launches.front());
         // In a sweep over kernels, the plain one is both a point and the reference.

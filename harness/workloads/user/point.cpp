@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "system/nearest_names.hpp"
 #include "workloads/user/formula.hpp"
 
 namespace tickproof::user {
@@ -28,6 +29,10 @@ bool is_word(const std::string& text, const char* signs) {
            boost::all(text, boost::is_alnum(ascii) || boost::is_any_of(signs));
 }
 
+bool is_name(const std::string& text) {
+    return is_word(text, "_") && std::isdigit(text.front()) == 0;
+}
+
 void add_value(NamedAxis& axis, const std::string& value, const Field& item) {
     if (std::ranges::count(axis.values, value) > 0) {
         throw item.place().mistake(fmt::format("the {} {} is given twice", axis.name, value));
@@ -48,7 +53,7 @@ NamedAxis read_sizes(const Field& field) {
 }
 
 NamedAxis read_axis(const Field& field) {
-    if (!is_word(field.key, "_") || std::isdigit(field.key.front()) != 0) {
+    if (!is_name(field.key)) {
         throw field.place().mistake(fmt::format("an axis cannot be called \"{}\"", field.key),
                                     "Name it as you would a variable in C, in up to 32 characters.");
     }
@@ -126,9 +131,17 @@ std::string Point::place() const {
     return words;
 }
 
-std::string Point::fill(std::string text) const {
+std::string Point::fill(const Field& field) const {
+    std::string text = field.text();
     for (std::size_t index = 0; index < axes.size(); ++index) {
         boost::replace_all(text, "{" + axes[index] + "}", values.at(index));
+    }
+    for (std::size_t brace = text.find('{'); is_swept() && brace != std::string::npos;
+         brace = text.find('{', brace + 1)) {
+        if (const std::string name = text.substr(brace + 1, text.find('}', brace) - brace - 1);
+            is_name(name)) {
+            throw field.place().mistake(fmt::format("there is no axis `{}`", name), did_you_mean(name, axes));
+        }
     }
     return text;
 }

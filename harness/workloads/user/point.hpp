@@ -23,8 +23,12 @@ struct Point {
     // For a message: "at size 1024, tile 16". Empty without axes.
     std::string place() const;
 
-    // With each axis's value in place of its {name}. Other braces stay.
-    std::string fill(std::string text) const;
+    // With each axis's value in place of its {name}. Other braces stay, but in a sweep those around a name
+    // are a mistake.
+    std::string fill(const Field& field) const;
+
+    // Whether it has an axis other than the size.
+    bool is_swept() const { return axes.size() > (value_of("size") ? 1U : 0U); }
 };
 
 // Of `sizes` and `[axes]`, with the last axis changing fastest. Throws an Error that names the line.

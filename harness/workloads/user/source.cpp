@@ -30,6 +30,8 @@ std::vector<fs::path> include_folders(const std::string& options) {
             folders.emplace_back(boost::trim_copy_if(word, boost::is_any_of("\"")));
         }
     }
+    std::ranges::sort(folders);
+    folders.erase(std::unique(folders.begin(), folders.end()), folders.end());
     folders.emplace_back(".");  // where most drivers look unasked
     return folders;
 }
@@ -137,10 +139,14 @@ private:
             checksums[beside.lexically_normal().lexically_proximate(root(from))] = checksum_of(text);
             return line_directive(1, beside) + expand(beside, text, true) + "\n";
         }
-        const auto folder = std::ranges::find_if(
-            folders_, [&](const fs::path& one) { return fs::is_regular_file(one / name, absent); });
-        if (is_beside || folder != folders_.end()) {
-            hash_in_place(is_beside ? beside : *folder / name);
+        if (is_beside) {
+            hash_in_place(beside);
+        }
+        // All of them, since the points of a sweep can have different folders.
+        for (const fs::path& folder : folders_) {
+            if (fs::is_regular_file(folder / name, absent)) {
+                hash_in_place(folder / name);
+            }
         }
         return std::nullopt;
     }

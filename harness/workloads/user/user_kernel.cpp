@@ -38,7 +38,10 @@ public:
         }
         reset_buffers();
         try_launches();
+        first_outputs_ = read_outputs();
         keep_changed_inputs();
+        keep_outputs_fresh();
+        reset_buffers();
         if (user_.cold) {
             // Filling it takes longer than a trial, so a worker's trials share it.
             static const CacheFlush flush(driver_, context.device());
@@ -61,55 +64,65 @@ public:
 
     void settle() override {
         if (restores_next_ && !originals_.empty()) {
-            restore_inputs();
+            restore_all();
             if (flush_ != nullptr) {
                 queue_.run(flush_->launch());
             }
         }
     }
 
-    // What the timed launches left is checked, unless their inputs were put back or fed on: then one pass on
-    // fresh inputs is.
+    // The first pass, on fresh buffers, is checked. So is what the timed launches left, unless it was put
+    // back or they fed on it.
     void verify(std::span<Sample> /*samples*/) override {
         const bool in_place = !changed_inputs().empty();
         if (in_place) {
             context_.trial().labels["in_place"] = "yes";
         }
-        if (in_place || std::ranges::any_of(originals_, [&](const auto& entry) {
-                return description_.arguments[entry.first].expect.has_value();
-            })) {
-            reset_buffers();
-            launch_all();
-        }
         // A reference kernel overwrites the buffers, so all are read first.
-        std::map<std::size_t, std::string> outputs;
-        for (std::size_t index = 0; index < memory_.size(); ++index) {
-            if (description_.arguments[index].expect) {
-                outputs[index] = read_back(index);
-            }
-        }
-        for (const auto& [index, found] : outputs) {
+        const std::map<std::size_t, std::string> last_outputs = read_outputs();
+        for (const auto& [index, first] : first_outputs_) {
+            const Argument& argument = description_.arguments[index];
             const std::string expected = expected_bytes(index);
-            require_close(description_.arguments[index], index, found, expected);
-            // An expectation that doing nothing would meet proves nothing, and nor does the same kernel's.
-            const auto reference = description_.references.find(index);
-            if (expected != initial_[index] &&
-                (reference == description_.references.end() || reference->second.kernel != user_.kernel)) {
+            require_close(argument, index, first, expected);
+            if (const std::string& last = last_outputs.at(index);
+                !in_place && !originals_.contains(index) && last != first) {
+                require_close(argument, index, last, expected);
+            }
+            if (!is_own_reference(index) && demands_work(argument, initial_[index], expected)) {
                 context_.trial().labels["verified"] = "yes";
             }
         }
     }
 
 private:
+    bool is_own_reference(std::size_t index) const {
+        const auto reference = description_.references.find(index);
+        return reference != description_.references.end() &&
+               std::ranges::count(description_.launches, reference->second.kernel, &DescribedLaunch::kernel) >
+                   0;
+    }
+
+    std::map<std::size_t, std::string> read_outputs() {
+        std::map<std::size_t, std::string> outputs;
+        for (std::size_t index = 0; index < memory_.size(); ++index) {
+            if (description_.arguments[index].expect) {
+                outputs[index] = read_back(index);
+            }
+        }
+        return outputs;
+    }
+
     static Operation launch_of(Kernel& kernel, const DescribedLaunch& launch) {
         return op::Launch{&kernel, WorkSize(launch.global.items), WorkSize(launch.local.items)};
     }
 
-    void launch_all() {
+    std::int64_t host_time_of_a_pass() {
+        const std::int64_t begin_ns = host_now_ns();
         for (std::size_t index = 0; index < kernels_.size(); ++index) {
             queue_.run(launch_of(*kernels_[index], description_.launches[index]));
             context_.progress();
         }
+        return host_now_ns() - begin_ns;
     }
 
     // A launch that the call itself refuses leaves the context sound, so a sweep can go on.
@@ -121,7 +134,7 @@ private:
                 if (!user_.is_sweep()) {
                     throw;
                 }
-                throw Unsupported(refusal.what());
+                throw Unsupported(refusal.problem());
             }
             queue_.finish();
             context_.progress();
@@ -158,7 +171,7 @@ private:
         return changed;
     }
 
-    // After one pass. Outputs are poisoned again, so that the check is of the timed launches.
+    // After one pass.
     void keep_changed_inputs() {
         auto room_bytes = static_cast<std::size_t>(context_.device().memory_bytes / 2);
         for (const std::string& bytes : initial_) {
@@ -176,13 +189,57 @@ private:
                 write(*(original = driver_.allocate(argument.bytes())), index);
             }
         }
-        reset_buffers();
     }
 
-    void restore_inputs() {
+    // A kernel may skip what its output holds already, which leaves no trace but in its time. Poisoning
+    // disturbs the caches, so warm launches get it only then.
+    void keep_outputs_fresh() {
+        std::vector<std::size_t> outputs;
+        for (std::size_t index = 0; index < memory_.size(); ++index) {
+            if (memory_[index] && !description_.arguments[index].init &&
+                description_.arguments[index].restore) {
+                outputs.push_back(index);
+            }
+        }
+        const auto repeats_far_faster = [&] {
+            constexpr std::int64_t far = 3;
+            restore_all();
+            std::ranges::for_each(outputs, [this](std::size_t index) { restore(index, nullptr); });
+            const std::int64_t fresh_ns = host_time_of_a_pass();
+            restore_all();
+            return fresh_ns > far * host_time_of_a_pass();
+        };
+        if (outputs.empty()) {
+            return;
+        }
+        // Thrice, since the host can delay any one pass.
+        const bool reads_them =
+            !user_.cold && repeats_far_faster() && repeats_far_faster() && repeats_far_faster();
+        if (reads_them) {
+            context_.trial().labels["restored"] = "yes";
+        }
+        for (const std::size_t index : user_.cold || reads_them ? outputs : std::vector<std::size_t>{}) {
+            originals_[index] = nullptr;
+        }
+    }
+
+    void restore(std::size_t index, const Buffer* original) {
+        const Argument& argument = description_.arguments[index];
+        const Region whole{0, argument.bytes()};
+        if (original != nullptr) {
+            queue_.run(op::Copy{original, memory_[index].get(), whole});
+        } else if (!argument.init && argument.kind == Argument::Kind::buffer &&
+                   whole.bytes % sizeof(std::uint32_t) == 0) {
+            queue_.run(
+                op::Fill{memory_[index].get(), whole, 0x01010101U * static_cast<std::uint8_t>(poison_byte)});
+        } else {
+            write(*memory_[index], index);
+        }
+    }
+
+    void restore_all() {
         for (const auto& [index, original] : originals_) {
-            original ? queue_.run(op::Copy{original.get(), memory_[index].get(), {0, initial_[index].size()}})
-                     : write(*memory_[index], index);
+            restore(index, original.get());
         }
     }
 
@@ -205,8 +262,9 @@ private:
     const KernelProgram& program_;
     std::vector<std::string> initial_;  // these two are by argument
     std::vector<std::unique_ptr<Buffer>> memory_;
-    std::map<std::size_t, std::unique_ptr<Buffer>>
-        originals_;  // of the inputs to restore; null is the host's copy
+    // Of the buffers to restore. Null where the device holds no copy.
+    std::map<std::size_t, std::unique_ptr<Buffer>> originals_;
+    std::map<std::size_t, std::string> first_outputs_;
     std::vector<std::unique_ptr<Kernel>> kernels_;
     const CacheFlush* flush_ = nullptr;
     std::size_t next_launch_ = 0;
@@ -233,7 +291,7 @@ void run_user_kernel(TrialContext& context) {
     const auto user = context.parameters<workload::UserKernel>();
     if (!user.refusal.empty()) {
         context.trial().status = user.point.empty() ? Status::bad_input : Status::unsupported;
-        context.trial().message = "cannot " + user.refusal;
+        context.trial().message = user.refusal;
     } else if (user.rehearsal) {
         rehearse(context, user);
     } else if (std::ranges::count(context.job().timing.variants, VariantKind::reference, &Variant::kind) ==

@@ -109,6 +109,7 @@ void note_description(workload::UserKernel& user, const Description& description
     user.bytes = description.bytes;
     user.flops = description.flops;
     for (const Argument& argument : description.arguments) {
+        user.checked_bytes += argument.expect ? static_cast<std::int64_t>(argument.bytes()) : 0;
         user.double_precision |= argument.holds_data() && argument.type->name == "double";
         for (const std::optional<Content>& content : {argument.init, argument.expect}) {
             if (content && content->kind == Content::Kind::file) {

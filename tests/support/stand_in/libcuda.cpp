@@ -3,7 +3,8 @@
 //
 // STAND_IN_INIT and STAND_IN_JIT are a status for cuInit and for compiling, STAND_IN_CARDS is the number of
 // cards, STAND_IN_STICKY a status that device-to-device copies leave behind, and STAND_IN_NEGATIVE=N makes
-// every Nth event time negative. STAND_IN_SAVE is a folder for all PTX that is compiled.
+// every Nth event time negative. STAND_IN_SAVE is a folder for all PTX that is compiled. STAND_IN_SPREAD is
+// the percentage by which processes differ in the speed of their kernels.
 #include <dlfcn.h>
 #include <elf.h>
 
@@ -115,6 +116,13 @@ void wait_until(std::int64_t time_ns) {
 std::int64_t jitter_ns() {
     static std::minstd_rand random(std::random_device{}());
     return static_cast<std::int64_t>(random() % 100) - 50;
+}
+
+// In thousandths.
+std::int64_t speed_of_this_process() {
+    static const std::int64_t spread = 10 * stand_in_number("SPREAD");
+    static const std::int64_t speed = 1000 - spread + std::random_device()() % (2 * spread + 1);
+    return speed;
 }
 
 // What every call on a context does first.
@@ -265,7 +273,9 @@ int launch_kernel(CUfunc_st& function, HostLaunch launch, CUstream_st* stream, v
     launch.own_clock = function.own_clock;
     return submit(stream, pick_up_ns, [launch, &function](std::int64_t start_ns) mutable {
         launch.start_ns = start_ns + around_a_kernel_ns / 2;
-        const std::int64_t end_ns = start_ns + function.body(launch) + around_a_kernel_ns + jitter_ns();
+        const std::int64_t end_ns =
+            start_ns + function.body(launch) * (launch.own_clock ? 1000 : speed_of_this_process()) / 1000 +
+            around_a_kernel_ns + jitter_ns();
         if (kernel_observer != nullptr) {
             kernel_observer(start_ns / tick_ns * tick_ns, end_ns / tick_ns * tick_ns);
         }
