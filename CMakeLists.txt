@@ -25,6 +25,8 @@ if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER "")
 endif()
 
+# The Python package's library leaves out whatever it does not call.
+add_compile_options(-ffunction-sections -fdata-sections)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 
 find_package(PkgConfig REQUIRED)
@@ -55,7 +57,7 @@ target_include_directories(suites PUBLIC ${PROJECT_SOURCE_DIR})
 
 tickproof_program(tickproof)
 # Whoever has built the program can install.
-add_dependencies(tickproof tickproof_benchmark)
+add_dependencies(tickproof tickproof_benchmark tickproof_python)
 # In the build folder, the program looks for its layers and its report package beside itself.
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/reports ${PROJECT_BINARY_DIR}/reports SYMBOLIC)
 

@@ -1,4 +1,4 @@
-"""`run --workload` on an NVIDIA GPU: its accuracy, its speed, what --versus can show, and a sweep's winner."""
+"""`run --workload` on an NVIDIA GPU: accuracy, speed, what --versus can show, and a sweep's winner."""
 
 import argparse
 import json
@@ -52,7 +52,8 @@ class Bench:
                 findings[name]["interval"][0] <= truth <= findings[name]["interval"][1] for findings in runs
             ]
             limit = 0.002 if truth >= 100_000 else 0.01
-            label = f"{name}, {truth:.0f} ns, off by {min(errors):+.2%} to {max(errors):+.2%}; share within {limit:.1%}"
+            off_by = f"{min(errors):+.2%} to {max(errors):+.2%}"
+            label = f"{name}, {truth:.0f} ns, off by {off_by}; share within {limit:.1%}"
             results.append(
                 at_least(label, sum(abs(error) <= limit for error in errors) / self.runs, MOST_OF_RUNS)
             )

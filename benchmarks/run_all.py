@@ -25,6 +25,7 @@ class Benchmark:
 BENCHMARKS = [
     Benchmark("spin_kernels", builds=["tickproof", "spin_google"]),
     Benchmark("own_kernels", builds=["tickproof", "kernel_span"]),
+    Benchmark("python_timers", builds=["tickproof_python"]),
     Benchmark("bare_loop", builds=["bare_loop"]),
     Benchmark("quick_time"),
     Benchmark("group_read", builds=["group_read_benchmark"]),

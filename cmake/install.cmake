@@ -31,7 +31,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "python3, python3-jinja2, python3-matplotlib")
 # Not a dependency, because a vendor's driver is often installed outside the package system.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "pocl-opencl-icd | opencl-icd")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libbenchmark-dev, ocl-icd-opencl-dev, libpapi-dev, slurm-client")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libbenchmark-dev, ocl-icd-opencl-dev, libpapi-dev, python3-pandas, slurm-client")
 file(GLOB CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/packaging/debian/*)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 include(CPack)

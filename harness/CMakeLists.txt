@@ -26,6 +26,7 @@ tickproof_layer(fault tools/selftest/layer device/faults/chooser.cpp device/faul
 tickproof_layer(trace tools/trace/layer)
 target_include_directories(tickproof_trace_layer SYSTEM PRIVATE ${xxhash_INCLUDE_DIRS})
 add_subdirectory(tools/gbench)
+add_subdirectory(tools/python)
 
 # Two batches, so that the option parser's header is compiled once.
 get_target_property(cli_sources cli SOURCES)

@@ -15,7 +15,7 @@ PARTS = {path.name for path in [*HARNESS.iterdir(), *(HARNESS / "tools").iterdir
 SUITES = "|".join(path.stem for path in (ROOT / "suites").iterdir())
 
 # The rest of the graph is in harness/CMakeLists.txt.
-USES_OUTSIDE_THAT_FILE = {"suites": {"suite"}, "gbench": {"runner"}}
+USES_OUTSIDE_THAT_FILE = {"suites": {"suite"}, "gbench": {"runner"}, "python": {"runner"}}
 
 MAY_NAME_SUITES = (
     "harness/tools/audit/",  # its findings on other tools' files have the ids of the like findings of suites
@@ -104,6 +104,7 @@ def test_only_what_measures_opencl_itself_looks_past_the_seam():
         "workloads/conformance/",
         "workloads/programs/",
         "tools/gbench/",
+        "tools/python/",
     )
     assert [
         path

@@ -29,4 +29,14 @@ std::optional<double> read(const Sample& sample, Channel channel) {
     return std::nullopt;
 }
 
+std::vector<std::string_view> throttle_names(unsigned throttles) {
+    std::vector<std::string_view> names;
+    for (const Throttle reason : {Throttle::power, Throttle::thermal, Throttle::other}) {
+        if ((throttles & throttle_bit(reason)) != 0) {
+            names.push_back(name_of(reason));
+        }
+    }
+    return names;
+}
+
 }  // namespace tickproof

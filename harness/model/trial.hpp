@@ -37,6 +37,8 @@ constexpr unsigned throttle_bit(Throttle reason, bool active = true) {
     return active ? 1U << static_cast<unsigned>(reason) : 0;
 }
 
+std::vector<std::string_view> throttle_names(unsigned throttles);
+
 // A GPU's state at one moment. What its driver does not tell is empty.
 struct Telemetry {
     std::int64_t time_ns = 0;  // on the samples' host clock

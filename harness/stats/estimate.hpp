@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <optional>
 #include <vector>
 
@@ -13,6 +14,11 @@ struct Estimate {
     std::optional<std::array<double, 2>> interval;  // none from a single process
     std::vector<double> per_process;                // what it rests on
 };
+
+// Half the interval's width; infinite without one.
+inline double margin_of(const Estimate& estimate) {
+    return estimate.interval ? ((*estimate.interval)[1] - (*estimate.interval)[0]) / 2 : INFINITY;
+}
 
 // The mean of one summary from each process, with its Student interval. NaN from no process.
 Estimate estimate(Values per_process, double level = 0.95);

@@ -10,18 +10,8 @@
 namespace tickproof::suites::user {
 namespace {
 
-// A kernel should differ from itself far less often than the 5% that a finding's own interval would allow.
-constexpr double proof_level = 0.99;
-// The place of a kernel's code and data in memory moves its time by about this, alike in every process.
-constexpr double least_difference = 0.002;
-
-struct Ratio {
-    Estimate estimate;
-    bool different = false;
-};
-
 // Empty without a pair, or where a time is not above zero.
-std::optional<Ratio> ratio_of(const std::optional<Timings>& above, const std::optional<Timings>& below) {
+std::optional<TimeRatio> ratio_of(const std::optional<Timings>& above, const std::optional<Timings>& below) {
     if (!above || !below) {
         return std::nullopt;
     }
@@ -34,12 +24,7 @@ std::optional<Ratio> ratio_of(const std::optional<Timings>& above, const std::op
             ratios.push_back(time_ns / other->second);
         }
     }
-    if (ratios.empty()) {
-        return std::nullopt;
-    }
-    const auto proof = estimate_positive(ratios, proof_level).interval;
-    return Ratio{estimate_positive(ratios),
-                 proof && ((*proof)[0] > 1 + least_difference || (*proof)[1] < 1 / (1 + least_difference))};
+    return ratios.empty() ? std::nullopt : std::optional(judge_ratios(ratios));
 }
 
 double corrected_ns(const Point* point) {
@@ -48,7 +33,7 @@ double corrected_ns(const Point* point) {
 
 // Also for times too short to have a ratio.
 bool is_slower(const Point& point, const Point& fastest) {
-    if (const std::optional<Ratio> ratio = ratio_of(point.warm, fastest.warm)) {
+    if (const std::optional<TimeRatio> ratio = ratio_of(point.warm, fastest.warm)) {
         return ratio->different && ratio->estimate.value > 1;
     }
     const Estimate slow = point.warm->corrected().value();
@@ -72,7 +57,7 @@ Finding ratio_finding(const Point& first, const Point& second, bool cold) {
         id += finer.value_of(axis) ? "" : fmt::format("/{}={}", axis, coarser.value_of(axis).value_or(""));
     }
     const FindingKind kind = kinds::ratio.named(id + (cold ? "/cold" : "/warm"));
-    const std::optional<Ratio> ratio =
+    const std::optional<TimeRatio> ratio =
         cold ? ratio_of(second.cold, first.cold) : ratio_of(second.warm, first.warm);
     if (!ratio) {
         return kind.no_answer(
@@ -179,7 +164,7 @@ Findings ratio_findings(const Points& points, Standings& standings) {
         // A row with several counterparts shows its ratio to the fastest.
         const bool first_is_finer = first.user.axes.size() > second.user.axes.size();
         Standing& row = standings[first_is_finer ? &first : &second];
-        const std::optional<Ratio> ratio = ratio_of(second.warm, first.warm);
+        const std::optional<TimeRatio> ratio = ratio_of(second.warm, first.warm);
         if (ratio && (!row.ratio || winners.contains(first_is_finer ? &second : &first))) {
             row.ratio = ratio->estimate;
             row.differs = ratio->different;

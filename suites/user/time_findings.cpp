@@ -9,12 +9,6 @@
 namespace tickproof::suites::user {
 namespace {
 
-// An interval within this is finer than the 3% at which comparisons call a change.
-constexpr double widest_trusted_margin = 0.02;
-constexpr double coarsest_trusted_tick = 0.01;
-// A bias that is learnt apart misses by about this share of itself, and alike in every process.
-constexpr double unpaired_bias_error = 0.1;
-
 struct Caveat {
     std::string name;
     std::string clause;
@@ -64,9 +58,9 @@ std::vector<Caveat> caveats_of(const Readings& readings, const Timings& timings,
     if (timings.corrected_ns.empty()) {
         caveats.push_back(
             {"uncorrected", "the timer's bias was not learnt", "See why the bias trials failed."});
-    } else if (time.value < bias_ns || timings.tick_ns > coarsest_trusted_tick * time.value) {
+    } else if (is_too_short(time.value, bias_ns, timings.tick_ns)) {
         caveats.push_back({"too_short", "too short for this timer", "Give each launch more work."});
-    } else if (!timings.paired && unpaired_bias_error * bias_ns > widest_trusted_margin * time.value) {
+    } else if (!timings.paired && is_rough_bias(time.value, bias_ns)) {
         caveats.push_back({"rough_bias",
                            "the timer's bias is over a fifth of this time and was measured separately, so "
                            "the time may be a few percent off",

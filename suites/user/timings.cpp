@@ -111,21 +111,7 @@ std::optional<Estimate> Timings::corrected() const {
     if (corrected_ns.empty()) {
         return std::nullopt;
     }
-    // Against their own clocks, kernels on an H100 are off by a tick and this share, alike in every process.
-    constexpr double common_error = 0.001;
-    Estimate time = estimate_of(corrected_ns);
-    if (time.interval) {
-        const auto widened = [&](double end) {
-            return std::hypot(end - time.value, tick_ns + common_error * time.value);
-        };
-        time.interval = {time.value - widened(time.interval->front()),
-                         time.value + widened(time.interval->back())};
-    }
-    return time;
-}
-
-double margin_of(const Estimate& estimate) {
-    return estimate.interval ? ((*estimate.interval)[1] - (*estimate.interval)[0]) / 2 : INFINITY;
+    return with_correction_error(estimate_of(corrected_ns), tick_ns);
 }
 
 Biases learn_biases(const Readings& readings) {

@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 
+#include "judge/events/corrected_time.hpp"
 #include "judge/series/steady_state.hpp"
 #include "suite/suite.hpp"
 
@@ -41,8 +42,5 @@ std::optional<Timings> total_of(const std::vector<Timings>& launches);
 // Of a cold case: how much longer emptying the caches takes after its kernels than when they are empty, with
 // a 99% interval.
 std::optional<Estimate> write_back(const Readings& readings, const Timings& cold);
-
-// Half the interval's width; infinite without one.
-double margin_of(const Estimate& estimate);
 
 }  // namespace tickproof::suites::user

@@ -1,4 +1,4 @@
-"""Sweeps, --versus, --precision and many files, on the stand-in for CUDA, where `drain` takes a known time."""
+"""Sweeps, --versus, --precision and many files, on the CUDA stand-in, where `drain` takes a known time."""
 
 import csv
 import json
@@ -228,7 +228,8 @@ def test_nvrtc_compiles_templates_with_the_toolkits_headers(workload, out):
     path = workload(time="20000", more="[axes]\nn = [1, 2]", edit=('"drain"', '"lab::drain<{n}>"'))
     path.write_text(path.read_text().replace('"k.ptx"', '"k.cu"\noptions = "-D LIMIT=2"'))
     (path.parent / "k.cu").write_text(
-        "#include <cuda_fp16.h>\nnamespace lab { template <int n> __global__ void drain(half* pending, unsigned time) {\n"
+        "#include <cuda_fp16.h>\n"
+        "namespace lab { template <int n> __global__ void drain(half* pending, unsigned time) {\n"
         'static_assert(n < LIMIT, "too many"); } }'
     )
     run = measure(out, path)

@@ -25,7 +25,8 @@ def expect_verified(run, point="default"):
 def test_vectors_structs_halves_and_real_formulas_arrive_as_written(tmp_path):
     source = """
     typedef struct { char flag; float4 scale; short pair[2]; struct { double inner; } nested; } Settings;
-    kernel void k(global float* out, global const half* halves, float3 v, int2 both, Settings s, float step, float down) {
+    kernel void k(global float* out, global const half* halves, float3 v, int2 both, Settings s,
+                  float step, float down) {
         const float all[] = {v.z, both.x + both.y, s.flag, s.scale.w, s.pair[1], s.nested.inner, step, down,
                              vload_half(3, halves)};
         out[get_global_id(0)] = all[get_global_id(0)];
@@ -55,10 +56,12 @@ def test_every_finite_half_is_read_as_numpy_reads_it(tmp_path):
         tmp_path / "next.npy",
         numpy.where(abs(halves) < 65504, (halves.view(numpy.uint16) + 1).view(numpy.float16), halves),
     )
-    source = "kernel void k(global const half* in, global half* out) { ((global short*)out)[get_global_id(0)] = ((global const short*)in)[get_global_id(0)]; }"
+    source = """kernel void k(global const half* in, global half* out) {
+        ((global short*)out)[get_global_id(0)] = ((global const short*)in)[get_global_id(0)];
+    }"""
     workload = f"""global = {len(halves)}
     argument = [{{ type = "half", init = {{ file = "in.npy" }} }},
-        {{ type = "half", expect = {{ file = "next.npy" }}, absolute_tolerance = 6e-8, tolerance = TOLERANCE }}]"""
+{{ type = "half", expect = {{ file = "next.npy" }}, absolute_tolerance = 6e-8, tolerance = TOLERANCE }}]"""
     expect_verified(measure(tmp_path, source, workload.replace("TOLERANCE", "1e-3")))
     measure(tmp_path, source, workload.replace("TOLERANCE", "9e-4"), "tight").expect(FAIL, ["wrong_answer"])
 
@@ -120,7 +123,9 @@ def test_headers_are_found_recorded_and_blamed(tmp_path):
         for (int step = 0; step < STEPS; ++step) { *out += step; }
         *out = three() * FAR + __LINE__;
     }"""
-    workload = f'options = "-I {tmp_path}/library"\nglobal = 1\nargument = [{{ type = "int", length = 1, expect = 12 }}]'
+    workload = f"""options = "-I {tmp_path}/library"
+    global = 1
+    argument = [{{ type = "int", length = 1, expect = 12 }}]"""
     before = measure(folder, source, workload, "before")
     expect_verified(before)
     assert (
@@ -187,7 +192,10 @@ def test_a_sweep_lists_what_cannot_build_and_voids_a_wrong_answer(tmp_path):
     #endif
         *out = WAY == 3 ? 0 : 1;
     }"""
-    workload = 'options = "-DWAY={way}"\nglobal = 1\naxes = { way = [1, 2, 3] }\nargument = [{ type = "int", length = 1, expect = 1 }]'
+    workload = """options = "-DWAY={way}"
+    global = 1
+    axes = { way = [1, 2, 3] }
+    argument = [{ type = "int", length = 1, expect = 1 }]"""
     run = measure(tmp_path, source, workload)
     run.expect(FAIL, ["wrong_answer"])
     sound, wrong = (run.findings[f"user/way={way}/warm/corrected"] for way in (1, 3))
@@ -214,7 +222,8 @@ kernel void consume(global float* x, global float* y) { *y = *x; }
 def test_a_check_that_cannot_fail_verifies_nothing(tmp_path, made, wanted):
     workload = f"""options = "-DMADE={made} -DWANTED={wanted}"
     global = 1
-    argument = [{{ type = "float", length = 1, init = 1, expect = {{ kernel = "reference" }}, tolerance = 1e-3 }}]"""
+    argument = [
+        {{ type = "float", length = 1, init = 1, expect = {{ kernel = "reference" }}, tolerance = 1e-3 }}]"""
     assert measure(tmp_path, CHECKED, workload).findings["user/default/warm/corrected"]["unverified"]
 
 

@@ -171,7 +171,12 @@ def test_the_package_holds_every_part_and_enables_nothing(package):
     assert (data / "tickproof_report/templates/report.html").exists()
     for name in ("bin/tickproof", "share/doc/tickproof/docs/install.md", "share/man/man1/tickproof.1"):
         assert (package / "usr" / name).exists(), name
-    for name in ("libtickproof_benchmark.so.1", "tickproof-config.cmake", "tickproof/benchmark.hpp"):
+    for name in (
+        "libtickproof_benchmark.so.1",
+        "tickproof-config.cmake",
+        "tickproof/benchmark.hpp",
+        "dist-packages/tickproof/libtickproof.so",
+    ):
         assert list(package.rglob(name)), name
     configuration = "etc/tickproof/tickproof.toml"
     assert (package / configuration).read_text() == (SOURCE / "examples/tickproof.toml").read_text()

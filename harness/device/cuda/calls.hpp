@@ -39,6 +39,9 @@ struct Uuid {
     CALL(cuCtxCreate_v2, CUctx_st**, unsigned, int)                                                        \
     CALL(cuCtxDestroy_v2, CUctx_st*)                                                                       \
     CALL(cuCtxSetCurrent, CUctx_st*)                                                                       \
+    CALL(cuCtxGetCurrent, CUctx_st**)                                                                      \
+    CALL(cuCtxSynchronize)                                                                                 \
+    CALL(cuCtxWaitEvent, CUctx_st*, CUevent_st*)                                                           \
     CALL(cuCtxGetDevice, int*)                                                                             \
     CALL(cuModuleLoadDataEx, CUmod_st**, const void*, unsigned, int*, void**)                              \
     CALL(cuModuleUnload, CUmod_st*)                                                                        \
@@ -129,6 +132,7 @@ struct Uuid {
     CONSTANT(wait_yield, 2, CU_CTX_SCHED_YIELD)                                                  \
     CONSTANT(wait_block, 4, CU_CTX_SCHED_BLOCKING_SYNC)                                          \
     CONSTANT(event_blocks, 1, CU_EVENT_BLOCKING_SYNC)                                            \
+    CONSTANT(stream_non_blocking, 1, CU_STREAM_NON_BLOCKING)                                     \
     CONSTANT(host_memory_mapped, 2, CU_MEMHOSTALLOC_DEVICEMAP)                                   \
     CONSTANT(until_at_least, 0, CU_STREAM_WAIT_VALUE_GEQ)                                        \
     CONSTANT(capture_this_thread, 1, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL)

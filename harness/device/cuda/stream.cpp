@@ -56,22 +56,11 @@ public:
                                             : api().cuStreamQuery.status(slot.stream)) == success;
     }
 
-    // A time that the driver refuses, or leaves unwritten, stays empty.
     void read_timing(std::size_t index, Sample& sample) override {
         const Slot& slot = slots_[index];
-        if (slot.method == TimingMethod::activity) {
-            sample.duration_ns = take_kernel_duration_ns();
-            return;
-        }
-        float milliseconds = NAN;
-        const int status = api().cuEventElapsedTime.status(&milliseconds, slot.start.get(), slot.stop.get());
-        if (is_sticky(status)) {
-            fail("cuEventElapsedTime", status);
-        }
-        if (status == success && std::isfinite(milliseconds)) {
-            constexpr double longest_ns = 1e18;
-            sample.duration_ns = std::llround(std::clamp(1e6 * milliseconds, -longest_ns, longest_ns));
-        }
+        sample.duration_ns = slot.method == TimingMethod::activity
+                                 ? take_kernel_duration_ns()
+                                 : elapsed_ns(slot.start.get(), slot.stop.get());
     }
 
     void release(std::size_t /*slot*/) override {}
@@ -138,7 +127,7 @@ bool can_wait_behind_a_gate(const Operation& operation) {
 
 }  // namespace
 
-Gate::Gate() : word_(create(api().cuMemHostAlloc, sizeof ticket_, host_memory_mapped)) {
+Gate::Gate() : word_(create(api().cuMemHostAlloc, sizeof(std::uint32_t), host_memory_mapped)) {
     api().cuMemHostGetDevicePointer_v2(&word_on_device_, word_.get(), 0);
     open();
 }
@@ -230,6 +219,19 @@ void Stream::release() noexcept {
     if (gate_) {
         gate_->open();
     }
+}
+
+std::optional<std::int64_t> elapsed_ns(CUevent_st* start, CUevent_st* stop) {
+    float milliseconds = NAN;
+    const int status = api().cuEventElapsedTime.status(&milliseconds, start, stop);
+    if (is_sticky(status)) {
+        fail("cuEventElapsedTime", status);
+    }
+    if (status != success || !std::isfinite(milliseconds)) {
+        return std::nullopt;
+    }
+    constexpr double longest_ns = 1e18;
+    return std::llround(std::clamp(1e6 * milliseconds, -longest_ns, longest_ns));
 }
 
 std::unique_ptr<EventSlots> make_event_slots(CUctx_st* context, std::size_t count) {

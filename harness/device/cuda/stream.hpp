@@ -1,12 +1,14 @@
 // The seam's queues and events under CUDA, with each way of timing a command.
 #pragma once
 
+#include <atomic>
+
 #include "device/backend.hpp"
 #include "device/cuda/driver.hpp"
 
 namespace tickproof::cuda {
 
-// Holds a stream back until the host writes a word that the card polls.
+// Holds a stream back until the host writes a word that the card polls. Any thread may open it.
 class Gate {
 public:
     Gate();
@@ -18,8 +20,8 @@ public:
 private:
     Owned<void> word_;
     Address word_on_device_ = 0;
-    std::uint32_t ticket_ = 0;
-    bool closed_ = false;
+    std::atomic<std::uint32_t> ticket_ = 0;
+    std::atomic<bool> closed_ = false;
 };
 
 class Stream final : public Queue {
@@ -46,6 +48,9 @@ private:
     int held_commands_ = 0;
     Owned<CUgraphExec_st> staged_;
 };
+
+// Empty where the driver refuses the time, or leaves it unwritten.
+std::optional<std::int64_t> elapsed_ns(CUevent_st* start, CUevent_st* stop);
 
 std::unique_ptr<EventSlots> make_event_slots(CUctx_st* context, std::size_t count);
 

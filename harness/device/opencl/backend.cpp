@@ -305,7 +305,9 @@ private:
 
 class OpenClContext final : public DeviceContext {
 public:
-    explicit OpenClContext(const cl::Device& device) : session_(device) { mark_created(); }
+    OpenClContext(const cl::Device& device, const cl::Context& context) : session_(device, context) {
+        mark_created();
+    }
 
     Session& session() { return session_; }
 
@@ -400,8 +402,14 @@ Backend opencl_backend() {
             .explain = explain_opencl_error};
 }
 
-std::unique_ptr<DeviceContext> opencl_context(const cl::Device& device) {
-    return std::make_unique<OpenClContext>(device);
+std::unique_ptr<DeviceContext> opencl_context(const cl::Device& device, const cl::Context& context) {
+    return std::make_unique<OpenClContext>(device, context);
+}
+
+cl::Event enqueue_launch(cl_command_queue queue, const op::Launch& launch) {
+    cl::Event event;
+    EnqueueCall{.queue = queue, .event = &event()}(launch);
+    return event;
 }
 
 Session& opencl_session(DeviceContext& context) {

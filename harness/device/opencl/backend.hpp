@@ -7,8 +7,9 @@ namespace tickproof {
 
 Backend opencl_backend();
 
-// For a program that has chosen its own device.
-std::unique_ptr<DeviceContext> opencl_context(const cl::Device& device);
+// For a program that has chosen its own device, and perhaps has its own context and queue.
+std::unique_ptr<DeviceContext> opencl_context(const cl::Device& device, const cl::Context& context = {});
+cl::Event enqueue_launch(cl_command_queue queue, const op::Launch& launch);
 
 // For what measures OpenCL's own calls. Throws Unsupported under any other API.
 Session& opencl_session(DeviceContext& context);

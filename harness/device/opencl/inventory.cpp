@@ -79,24 +79,6 @@ DeviceKind kind_of(const cl::Device& device) {
     return (type & CL_DEVICE_TYPE_GPU) != 0 ? DeviceKind::gpu : DeviceKind::other;
 }
 
-Device describe_device(const cl::Platform& platform, const cl::Device& device) {
-    return {
-        .kind = kind_of(device),
-        .name = device.getInfo<CL_DEVICE_NAME>(),
-        .vendor = device.getInfo<CL_DEVICE_VENDOR>(),
-        .platform = platform.getInfo<CL_PLATFORM_NAME>(),
-        .version = device.getInfo<CL_DEVICE_VERSION>(),
-        .driver_version = device.getInfo<CL_DRIVER_VERSION>(),
-        .library = library_of(platform),
-        .pci_address = pci_address_of(device),
-        .uuid = uuid_of(device),
-        .newest_c = newest_c_of(device),
-        .compute_units = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>(),
-        .memory_bytes = static_cast<std::int64_t>(device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>()),
-        .max_buffer_bytes = static_cast<std::int64_t>(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>()),
-        .claimed_tick_ns = static_cast<std::int64_t>(device.getInfo<CL_DEVICE_PROFILING_TIMER_RESOLUTION>())};
-}
-
 std::vector<cl::Platform> list_platforms() {
     std::vector<cl::Platform> platforms;
     cl_uint count = 0;
@@ -118,6 +100,25 @@ std::vector<cl::Device> list_devices(const cl::Platform& platform) {
 
 }  // namespace
 
+Device describe_device(const cl::Device& device) {
+    const cl::Platform platform(device.getInfo<CL_DEVICE_PLATFORM>());
+    return {
+        .kind = kind_of(device),
+        .name = device.getInfo<CL_DEVICE_NAME>(),
+        .vendor = device.getInfo<CL_DEVICE_VENDOR>(),
+        .platform = platform.getInfo<CL_PLATFORM_NAME>(),
+        .version = device.getInfo<CL_DEVICE_VERSION>(),
+        .driver_version = device.getInfo<CL_DRIVER_VERSION>(),
+        .library = library_of(platform),
+        .pci_address = pci_address_of(device),
+        .uuid = uuid_of(device),
+        .newest_c = newest_c_of(device),
+        .compute_units = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>(),
+        .memory_bytes = static_cast<std::int64_t>(device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>()),
+        .max_buffer_bytes = static_cast<std::int64_t>(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>()),
+        .claimed_tick_ns = static_cast<std::int64_t>(device.getInfo<CL_DEVICE_PROFILING_TIMER_RESOLUTION>())};
+}
+
 Inventory take_inventory(const std::string& requested_library) {
     // Copied first, because ocl-icd cuts the variable up in place.
     const char* layer_list = std::getenv("OPENCL_LAYERS");
@@ -131,7 +132,7 @@ Inventory take_inventory(const std::string& requested_library) {
             inventory.empty_platforms.push_back(platforms[p].getInfo<CL_PLATFORM_NAME>());
         }
         for (std::size_t d = 0; d < devices.size(); ++d) {
-            Device& device = inventory.devices.emplace_back(describe_device(platforms[p], devices[d]));
+            Device& device = inventory.devices.emplace_back(describe_device(devices[d]));
             device.platform_index = static_cast<int>(p);
             device.device_index = static_cast<int>(d);
         }

@@ -36,8 +36,10 @@ cl::Program build_program(const cl::Context& context, const std::string& source,
     return program;
 }
 
-Session::Session(cl::Device device)
-    : device_(std::move(device)), context_(device_), has_device_timer_(offers_device_timer(device_)) {}
+Session::Session(cl::Device device, const cl::Context& context)
+    : device_(std::move(device)),
+      context_(context() == nullptr ? cl::Context(device_) : context),
+      has_device_timer_(offers_device_timer(device_)) {}
 
 const cl::CommandQueue& Session::queue(bool profiling, int index) {
     const cl_command_queue_properties properties = profiling ? CL_QUEUE_PROFILING_ENABLE : 0;

@@ -30,7 +30,8 @@ cl::Program build_program(const cl::Context& context, const std::string& source,
 // OpenCL's own objects behind a DeviceContext.
 class Session {
 public:
-    explicit Session(cl::Device device);
+    // A null context is made anew.
+    explicit Session(cl::Device device, const cl::Context& context = {});
 
     const cl::Device& device() const { return device_; }
     const cl::Context& context() const { return context_; }

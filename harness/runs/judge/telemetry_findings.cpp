@@ -145,20 +145,14 @@ Finding throttle_finding(const Run& run) {
             fmt::format("The GPU reported no throttling around {}.", show_count(watched, "sample"));
         return finding;
     }
-    std::vector<std::string_view> reasons;
-    for (const Throttle reason : {Throttle::power, Throttle::thermal, Throttle::other}) {
-        if ((seen & throttle_bit(reason)) != 0) {
-            reasons.push_back(name_of(reason));
-        }
-    }
     for (const auto& [suite, samples] : by_suite) {
         finding.details["in_" + suite] = static_cast<double>(samples);
     }
     finding.verdict = Grade::limited;
     finding.key = true;
-    finding.summary =
-        fmt::format("The GPU was throttled ({}) during {} of {}; they are kept in the results.",
-                    fmt::join(reasons, ", "), fmt::group_digits(throttled), show_count(watched, "sample"));
+    finding.summary = fmt::format("The GPU was throttled ({}) during {} of {}; they are kept in the results.",
+                                  fmt::join(throttle_names(seen), ", "), fmt::group_digits(throttled),
+                                  show_count(watched, "sample"));
     finding.remedy =
         "Those timings show the card's limits, not the driver. Check its cooling and power limit.";
     return finding;

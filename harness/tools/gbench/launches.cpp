@@ -3,13 +3,17 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <future>
+#include <map>
+#include <mutex>
 
+#include "device/opencl/backend.hpp"
 #include "device/opencl/events.hpp"
-#include "device/opencl/session.hpp"
+#include "device/opencl/inventory.hpp"
 #include "model/units.hpp"
+#include "runner/local_calibration.hpp"
 #include "system/time.hpp"
 #include "tickproof/benchmark_detail.hpp"
-#include "tools/gbench/calibration.hpp"
 #include "tools/gbench/launch_counters.hpp"
 
 namespace tickproof {
@@ -18,6 +22,24 @@ namespace {
 // Google Benchmark launches until the times add up, which readings of zero never do.
 constexpr double most_launches_without_time = 1000;
 
+// Measures once for each device in the process, in a context of its own. Throws for a broken timer, each
+// time.
+const Calibration& calibration_of(const cl::Device& device) {
+    static std::mutex guard;
+    // A future keeps a failure as well as a result.
+    static std::map<cl_device_id, std::shared_future<Calibration>> known;
+    const std::scoped_lock lock(guard);
+    if (!known.contains(device())) {
+        // Never released, so that a later sub-device cannot get this handle.
+        check(clRetainDevice(device()), "clRetainDevice");
+        known[device()] = std::async(std::launch::deferred, [handle = device()] {
+            const cl::Device own(handle, true);
+            return calibrate_locally(*opencl_context(own), describe_device(own), false);
+        });
+    }
+    return known.at(device()).get();
+}
+
 class CheckedLaunches {
 public:
     CheckedLaunches(detail::BenchmarkLoop& loop, const cl::CommandQueue& queue, const char* events,
@@ -25,7 +47,7 @@ public:
         : loop_(loop),
           queue_(queue),
           floor_ns_(floor_ns),
-          calibration_(calibration_of(queue.getInfo<CL_QUEUE_DEVICE>()())),
+          calibration_(calibration_of(queue.getInfo<CL_QUEUE_DEVICE>())),
           counters_(events) {}
 
     void run() {
@@ -82,7 +104,7 @@ private:
         const StampVerdict verdict = find_stamp_faults({&witnesses_, 1}, calibration_.ticks);
         if (!verdict.violations.empty()) {
             const Violation& violation = verdict.violations.back();
-            throw broken_timer(violation.fault, "in a launch of the benchmark, " + violation.evidence);
+            throw BrokenTimer(violation.fault, "in a launch of the benchmark, " + violation.evidence);
         }
         return witnesses_.back();
     }

@@ -4,15 +4,16 @@
 // STAND_IN_INIT and STAND_IN_JIT are a status for cuInit and for compiling, STAND_IN_CARDS is the number of
 // cards, STAND_IN_STICKY a status that device-to-device copies leave behind, and STAND_IN_NEGATIVE=N makes
 // every Nth event time negative. STAND_IN_SAVE is a folder for all PTX that is compiled. STAND_IN_SPREAD is
-// the percentage by which processes differ in the speed of their kernels.
+// the percentage by which processes differ in the speed of their kernels. STAND_IN_NO_CONTEXT_WAIT=1 refuses
+// cuCtxWaitEvent, as a driver before CUDA 12.5 does.
 #include <dlfcn.h>
 #include <elf.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <cstdio>
 #include <fstream>
 #include <functional>
-#include <list>
 #include <mutex>
 #include <random>
 #include <regex>
@@ -48,7 +49,7 @@ struct CUfunc_st {
 
 struct CUmod_st {
     std::string ptx;
-    std::list<CUfunc_st> functions;
+    std::map<std::string, CUfunc_st> functions;
 };
 
 struct CUgraph_st {
@@ -72,6 +73,7 @@ constexpr std::int64_t pick_up_ns = 2'000;  // from a launch or a copy to the ca
 constexpr std::int64_t around_a_kernel_ns = 900;
 constexpr std::int64_t after_an_event_ns = 2'100;
 constexpr std::int64_t wake_up_ns = 3'000;
+constexpr std::size_t launch_queue_depth = 1024;
 constexpr std::size_t card_bytes = 64 << 20;
 
 constexpr int invalid_value = 1;
@@ -151,7 +153,18 @@ int on_card(int card, const std::function<int()>& work) {
                                                              : work();
 }
 
-int submit(CUstream_st* stream, std::int64_t delay_ns, StreamWork work) {
+CUstream_st* stream_of(CUstream_st* handle) {
+    return handle == nullptr ? &default_stream : handle;
+}
+
+void run_held_work(CUstream_st* stream);
+
+int submit(CUstream_st* handle, std::int64_t delay_ns, StreamWork work) {
+    CUstream_st* stream = stream_of(handle);
+    // A full launch queue blocks the host.
+    if (stream->gate_is_open && (stream->gate_is_open() || stream->held.size() == launch_queue_depth)) {
+        run_held_work(stream);
+    }
     if (stream->capture != nullptr) {
         stream->capture->nodes.push_back(std::move(work));
     } else if (stream->gate_is_open) {
@@ -162,20 +175,36 @@ int submit(CUstream_st* stream, std::int64_t delay_ns, StreamWork work) {
     return success;
 }
 
-// The real driver would wait for ever at a gate that is still shut.
+// The real driver would wait for ever at a gate that no other thread opens.
 void run_held_work(CUstream_st* stream) {
-    if (const auto gate_is_open = std::exchange(stream->gate_is_open, nullptr);
-        gate_is_open && !gate_is_open()) {
-        std::fputs("the host waits for a stream that waits for the host\n", stderr);
-        std::abort();
+    constexpr int most_naps = 50'000;
+    const auto gate_is_open = std::exchange(stream->gate_is_open, nullptr);
+    for (int naps = 0; gate_is_open && !gate_is_open(); ++naps) {
+        if (simulated_clock != nullptr || naps == most_naps) {
+            std::fputs("the host waits for a stream that waits for the host\n", stderr);
+            std::abort();
+        }
+        usleep(100);
     }
-    for (StreamWork& work : std::exchange(stream->held, {})) {
-        submit(stream, 0, std::move(work));
+    // The card takes no notice of how long the host needs to act its part.
+    const std::int64_t opened_ns = clock_ns();
+    for (const StreamWork& work : std::exchange(stream->held, {})) {
+        stream->busy_until_ns = work(std::max(stream->busy_until_ns, opened_ns));
+    }
+}
+
+// A gate that opens lets every stream behind it start at once.
+void run_released_work() {
+    for (CUstream_st* stream : streams) {
+        if (stream->gate_is_open && stream->gate_is_open()) {
+            run_held_work(stream);
+        }
     }
 }
 
 int synchronize(CUstream_st* stream) {
     run_held_work(stream);
+    run_released_work();
     wait_until(std::max(clock_ns(), stream->busy_until_ns + wake_up_ns + jitter_ns()));
     return success;
 }
@@ -259,7 +288,7 @@ int find_function(CUfunc_st** function, CUmod_st& module, const std::string& nam
          ++at) {
         found.parameter_bytes.push_back(std::stoul((*at)[1]) / 8);
     }
-    return answer(function, &module.functions.emplace_back(std::move(found)));
+    return answer(function, &module.functions.try_emplace(name, std::move(found)).first->second);
 }
 
 int launch_kernel(CUfunc_st& function, HostLaunch launch, CUstream_st* stream, void** arguments) {
@@ -407,6 +436,28 @@ int cuCtxSetCurrent(CUctx_st* context) {
     return success;
 }
 
+int cuCtxGetCurrent(CUctx_st** context) {
+    return initialised ? answer(context, context_stack.empty() ? nullptr : context_stack.back())
+                       : not_initialised;
+}
+
+int cuCtxSynchronize() {
+    return in_context(synchronize_all);
+}
+
+// An event that is not behind a gate holds nothing up for long.
+int cuCtxWaitEvent(CUctx_st* /*context*/, CUevent_st* event) {
+    return in_context([&] {
+        if (stand_in_number("NO_CONTEXT_WAIT") != 0) {
+            return error_not_supported;
+        }
+        for (CUstream_st* stream : streams) {
+            stream->gate_is_open = event->stream->gate_is_open;
+        }
+        return answer(&default_stream.gate_is_open, event->stream->gate_is_open);
+    });
+}
+
 int cuCtxGetDevice(int* card) {
     return in_context([&] { return answer(card, 0); });
 }
@@ -538,7 +589,7 @@ int cuStreamDestroy_v2(CUstream_st* stream) {
     return in_context([&] { return streams.erase(stream) == 0 ? invalid_handle : release(stream); });
 }
 int cuStreamSynchronize(CUstream_st* stream) {
-    return in_context([&] { return synchronize(stream == nullptr ? &default_stream : stream); });
+    return in_context([&] { return synchronize(stream_of(stream)); });
 }
 int cuStreamQuery(CUstream_st* stream) {
     return in_context(
@@ -547,9 +598,10 @@ int cuStreamQuery(CUstream_st* stream) {
 
 int cuStreamWaitValue32_v2(CUstream_st* stream, Address word, std::uint32_t value, unsigned /*flags*/) {
     return in_context([&] {
-        run_held_work(stream);
-        return answer(&stream->gate_is_open,
-                      [=] { return *static_cast<std::uint32_t*>(memory_at(word)) >= value; });
+        run_held_work(stream_of(stream));
+        return answer(&stream_of(stream)->gate_is_open, [=] {
+            return std::atomic_ref(*static_cast<std::uint32_t*>(memory_at(word))) >= value;
+        });
     });
 }
 
@@ -568,7 +620,7 @@ int cuEventDestroy_v2(CUevent_st* event) {
 
 int cuEventRecord(CUevent_st* event, CUstream_st* stream) {
     return in_context([&] {
-        event->stream = stream;
+        event->stream = stream_of(stream);
         return submit(stream, 0, [event](std::int64_t start_ns) {
             return (event->stamp_ns = start_ns) + after_an_event_ns;
         });

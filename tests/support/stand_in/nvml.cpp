@@ -50,8 +50,9 @@ int nvmlDeviceGetClockInfo(Card* card, int domain, unsigned* mhz) {
     *mhz = domain == 1 ? card->clock_mhz : 0;
     return 0;
 }
+// STAND_IN_THROTTLE holds further reasons.
 int nvmlDeviceGetCurrentClocksThrottleReasons(Card* card, unsigned long long* reasons) {
-    *reasons = card->reasons;
+    *reasons = card->reasons | stand_in_number("THROTTLE");
     return 0;
 }
 int nvmlDeviceGetComputeRunningProcesses_v3(Card* card, unsigned* count, void* /*list*/) {

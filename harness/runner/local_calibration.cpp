@@ -1,20 +1,15 @@
-#include "tools/gbench/calibration.hpp"
+#include "runner/local_calibration.hpp"
 
 #include <fmt/format.h>
 
 #include <cmath>
-#include <future>
-#include <map>
-#include <mutex>
 
 #include "counters/instrument.hpp"
-#include "device/opencl/backend.hpp"
 #include "judge/events/accuracy.hpp"
 #include "judge/events/stamp_audit.hpp"
 #include "model/units.hpp"
 #include "runner/local_context.hpp"
 #include "runner/timing_loop.hpp"
-#include "suite/chain_calibration.hpp"
 
 namespace tickproof {
 namespace {
@@ -24,12 +19,7 @@ constexpr const char* calibration_suite = "calibration";
 // Runs jobs in the caller's process, and keeps them as a run that the usual judges can read.
 class LocalRun {
 public:
-    explicit LocalRun(const cl::Device& device) : driver_(opencl_context(device)) {
-        // Only the timing loop asks, and for a CPU it loads no telemetry library into the user's program.
-        run_.manifest.device.kind = DeviceKind::cpu;
-        run_.manifest.device.claimed_tick_ns =
-            static_cast<std::int64_t>(device.getInfo<CL_DEVICE_PROFILING_TIMER_RESOLUTION>());
-    }
+    LocalRun(DeviceContext& driver, const Device& device) : driver_(driver) { run_.manifest.device = device; }
 
     Readings measure(Job job) {
         job.suite = calibration_suite;
@@ -38,7 +28,7 @@ public:
             time_command(context, command, none, telemetry_);
         };
         Trial trial =
-            LocalContext(*driver_, run_.manifest.device, job, run_.trials.size() + 1, without_counters).run();
+            LocalContext(driver_, run_.manifest.device, job, run_.trials.size() + 1, without_counters).run();
         trial.job = static_cast<int>(run_.manifest.jobs.size());
         run_.manifest.jobs.push_back(std::move(job));
         run_.trials.push_back(std::move(trial));
@@ -47,8 +37,9 @@ public:
     }
 
 private:
-    std::unique_ptr<DeviceContext> driver_;
-    TelemetryLog telemetry_;
+    DeviceContext& driver_;
+    TelemetryLog telemetry_{{},
+                            second};  // without a source, so that none is loaded into the caller's program
     Run run_;
     StampAudit audit_;
 };
@@ -73,12 +64,31 @@ std::optional<double> bias_of(const Reading& reading) {
 void require_sound(const StampAudit& audit) {
     if (const auto& faults = audit.suites.at(calibration_suite).faults; !faults.empty()) {
         const auto& [fault, tally] = commonest_fault(faults);
-        throw broken_timer(fault, "in a test kernel, " + tally.evidence);
+        throw BrokenTimer(fault, "in a test kernel, " + tally.evidence);
     }
 }
 
-Calibration calibrate(const cl::Device& device) {
-    LocalRun run(device);
+// The rate shows to within a bracket over the time that the job takes, so the launches are spread out.
+Job own_clock_job() {
+    constexpr std::int64_t steps = 64;
+    return {
+        .name = "own_clock",
+        .workload = workload::Chain{.own_clock = true},
+        .timing = {.variants = {{.size = steps, .idle_ns = millisecond}, {.size = steps}, {.size = steps}},
+                   .shuffled = false,
+                   .blocks = 250,
+                   .min_blocks = 50,
+                   .budget_ns = 250 * millisecond}};
+}
+
+}  // namespace
+
+BrokenTimer::BrokenTimer(Fault fault, const std::string& evidence)
+    : Error("trust the event timer", fmt::format("it shows {} ({})", describe_fault(fault), evidence),
+            "Use host time on this driver; `tickproof run --suite timers` says more.") {}
+
+Calibration calibrate_locally(DeviceContext& driver, const Device& device, bool with_own_clock) {
+    LocalRun run(driver, device);
     const std::optional<ChainCalibration> chain = read_calibration(run.measure(calibration_job()));
     if (!chain) {
         throw Error("check the event timer", "a long chain took no more host time than an empty one",
@@ -87,33 +97,20 @@ Calibration calibrate(const cl::Device& device) {
     const Job chains = short_chains(*chain);
     const Readings readings = run.measure(chains);
     require_sound(readings.audit());
-    Calibration calibration{.ticks = readings.audit().ticks,
+    Calibration calibration{.chain = *chain,
+                            .ticks = readings.audit().ticks,
                             .bias_ns = bias_of(readings.of(chains.name).front())};
     if (const auto& ticks = readings.audit().trial_ticks; ticks.contains(Stamp::end)) {
         calibration.tick_ns = ticks.at(Stamp::end).back().tick_ns;
     }
-    return calibration;
-}
-
-}  // namespace
-
-const Calibration& calibration_of(cl_device_id device) {
-    static std::mutex guard;
-    // A future keeps a failure as well as a result.
-    static std::map<cl_device_id, std::shared_future<Calibration>> known;
-    const std::scoped_lock lock(guard);
-    if (!known.contains(device)) {
-        // Never released, so that a later sub-device cannot get this handle.
-        check(clRetainDevice(device), "clRetainDevice");
-        known[device] =
-            std::async(std::launch::deferred, [device] { return calibrate(cl::Device(device, true)); });
+    if (with_own_clock) {
+        const StampAudit& audit = run.measure(own_clock_job()).audit();
+        require_sound(audit);
+        if (!audit.own_clock_rates.empty()) {
+            calibration.own_clock_rate = audit.own_clock_rates.begin()->second;
+        }
     }
-    return known.at(device).get();
-}
-
-Error broken_timer(Fault fault, const std::string& evidence) {
-    return {"trust the event timer", fmt::format("it shows {} ({})", describe_fault(fault), evidence),
-            "Use host time on this driver; `tickproof run --suite timers` says more."};
+    return calibration;
 }
 
 }  // namespace tickproof
