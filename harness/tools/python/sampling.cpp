@@ -238,9 +238,10 @@ private:
     void time_in_stream(std::size_t index) {
         constexpr double in_all_ns = 4 * millisecond;
         constexpr double most_in_a_row = 200;
-        const TimedCall& last = seen_.functions[index].calls.back().call;
-        const double calls = std::floor(
-            std::min(most_in_a_row, in_all_ns / std::max(last.call_ns, last.event_ns.value_or(0))));
+        ObservedFunction& function = seen_.functions[index];
+        const double each_ns =
+            std::max(prompt_call_ns(function), function.calls.back().call.event_ns.value_or(0));
+        const double calls = std::floor(std::min(most_in_a_row, in_all_ns / each_ns));
         if (setup_ || flush_ || calls < fewest_slow_calls) {
             return;
         }
@@ -249,7 +250,7 @@ private:
             functions_[index]();
         }
         queue_.finish();
-        seen_.functions[index].in_stream_ns = timer.spent_ns() / calls;
+        function.in_stream_ns = timer.spent_ns() / calls;
     }
 
     CallerQueue& queue_;

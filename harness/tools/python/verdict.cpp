@@ -184,7 +184,7 @@ private:
         constexpr double usual_call_ns = 100 * microsecond;
         const std::string times = fmt::format("A call takes the host {}", show_time(result_.call_ns));
         if (function_.gated) {
-            if (result_.call_ns > time_.value + usual_call_ns) {
+            if (prompt_call_ns(function_) > time_.value + usual_call_ns) {
                 add("host_bound", Grade::limited,
                     times +
                         ", so it cannot keep the device fed, and a loop of calls is slower than this time. "
@@ -296,6 +296,10 @@ std::optional<TimeRatio> judge_ratio(const ObservedFunction& above, const Observ
     }
     std::ranges::transform(ratios, below_ns, ratios.begin(), std::divides());
     return judge_ratios(ratios);
+}
+
+double prompt_call_ns(const ObservedFunction& function) {
+    return minimum(each_of(function.calls, [](const PairedCall& paired) { return paired.call.call_ns; }));
 }
 
 bool could_narrow(const ObservedFunction& function, const Calibration& calibration, double precision) {

@@ -33,7 +33,8 @@ FunctionTime judge_function(const ObservedFunction& function, const Observations
 // Empty where a time is not above zero.
 std::optional<TimeRatio> judge_ratio(const ObservedFunction& above, const ObservedFunction& below);
 
-// Two questions that sampling asks as it goes.
+// Sampling asks these as it goes. The first is the host's time for a call that no load delayed.
+double prompt_call_ns(const ObservedFunction& function);
 bool could_narrow(const ObservedFunction& function, const Calibration& calibration, double precision);
 bool works_elsewhere(const ObservedFunction& function, const Device& device);
 
