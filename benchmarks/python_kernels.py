@@ -41,8 +41,9 @@ extern "C" __global__ void copy(long long* stamps, const float4* from, float4* t
 )
 
 
+# Triton compiles annotations too.
 @triton.jit  # type: ignore[misc]
-def iterate(stamps: Any, values: Any, turns: int, BLOCK: tl.constexpr) -> None:
+def iterate(stamps, values, turns, BLOCK: tl.constexpr):  # type: ignore[no-untyped-def]
     begin = tl.extra.cuda.globaltimer()
     at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
     x = tl.load(values + at)

@@ -10,7 +10,7 @@ from typing import Any, SupportsFloat
 from . import native
 from .display import UNITS, Displayed, Layout, show_time
 from .native import NS
-from .queues import Queue, choose_queue, current_stream
+from .queues import Queue, choose_queue, stream_follower
 
 Timer = Callable[[Callable[[], Any]], SupportsFloat]
 
@@ -50,9 +50,11 @@ class Grades(Displayed):
 
 
 def _kernel(queue: Queue, follows_current_stream: bool) -> Callable[[], Any]:
+    # A timer that captures a graph switches to a stream of its own.
+    handle = stream_follower() if follows_current_stream else lambda: queue.handle
+
     def launch() -> Any:
-        # A timer that captures a graph switches to a stream of its own.
-        event = native.launch(current_stream().handle if follows_current_stream else queue.handle)
+        event = native.launch(handle())
         return event and sys.modules["pyopencl"].Event.from_int_ptr(event, retain=True)
 
     return launch

@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import json
+import sys
 from collections.abc import Callable, Generator, Sequence
 from pathlib import Path
 from typing import Any
@@ -34,7 +35,9 @@ def library() -> ctypes.CDLL:
     return loaded
 
 
-def run(command: str, queue: Queue, call: Callable[[int], Sequence[Any]], **request: Any) -> dict[str, Any]:
+def run(
+    command: str, queue: Queue, call: Callable[[int], Sequence[Any]], frees_pool: bool = True, **request: Any
+) -> dict[str, Any]:
     """`call` runs the function of a number, and gives its PyOpenCL events. What it raises is raised here."""
     raised: list[BaseException] = []
 
@@ -61,6 +64,10 @@ def run(command: str, queue: Queue, call: Callable[[int], Sequence[Any]], **requ
     if raised:
         raise raised.pop()
     answer: dict[str, Any] = json.loads(text)
+    # PyTorch's pool may hold nearly all the card's memory unused.
+    if answer.get("no_room") and frees_pool and "torch" in sys.modules:
+        sys.modules["torch"].cuda.empty_cache()
+        return run(command, queue, call, frees_pool=False, **request)
     if "error" in answer:
         raise (BrokenTimer if answer.get("broken_timer") else Error)(answer["error"])
     return answer

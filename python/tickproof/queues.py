@@ -1,6 +1,7 @@
 """Finds the stream or queue to time on, in the frameworks that the program has already imported."""
 
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -65,6 +66,14 @@ def current_stream() -> Queue:
             "cannot choose a stream: PyTorch and CuPy each have another. Give the one to time as stream=."
         )
     return chosen.pop()
+
+
+def stream_follower() -> Callable[[], int]:
+    """Gives the current stream's handle, at far less cost than current_stream()."""
+    torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
+    of_torch = torch.cuda.current_stream if torch is not None and torch.cuda.is_initialized() else None
+    of_cupy = cupy.cuda.get_current_stream if cupy is not None else None
+    return lambda: int((of_torch and of_torch().cuda_stream) or (of_cupy and of_cupy().ptr) or 0)
 
 
 def _named_stream(stream: Any) -> Queue:

@@ -63,10 +63,14 @@ class Timing(Displayed):
     def _layout(self) -> Layout:
         rows = [("rate", ", ".join(self._rates()))] if self._rates() else []
         if not math.isnan(self.time):
+            more = f"; {self.discarded} more waited for the device" if self.discarded else ""
             read = f"{TIMERS[self.timer]} read {show_time(self.raw, 4)}"
             rows += [
                 ("timer", f"{read}, with a bias of {show_time(self.bias)}"),
-                ("samples", f"{len(self.samples):,} calls with {'cold' if self.cold else 'warm'} caches"),
+                (
+                    "samples",
+                    f"{len(self.samples):,} calls with {'cold' if self.cold else 'warm'} caches{more}",
+                ),
             ]
         in_stream = (
             "" if self.stream_time is None else f"; {show_time(self.stream_time)} for each of many in a row"

@@ -42,7 +42,7 @@ def switch(tmp_path_factory):
         out,
         tickproof(
             *ab_arguments(out, RUSTICL_ICD, ["--workload", tiny_workload(out.parent)]),
-            RUSTICL_ENABLE="llvmpipe"
+            RUSTICL_ENABLE="llvmpipe",
         ),
     )
 

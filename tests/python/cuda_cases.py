@@ -8,6 +8,7 @@ import signal
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
@@ -165,9 +166,37 @@ def test_one_late_compilation_costs_one_sample_at_most(call):
     assert (timing.verdict, timing.timer) == ("trusted", "gated") and max(timing.samples) < 21 * US
 
 
-def test_rare_long_calls_are_not_hidden():
-    timing = tickproof.bench(on_calls(range(5, 100_000, 5), spin(200), spin(20)))
+@pytest.mark.parametrize(
+    "calls, rare",
+    [
+        (range(5, 100_000, 5), spin(60)),
+        (range(16, 100_000, 16), spin(2000)),
+        ({15}, lambda: (gpu.synchronize(), spin(200_000)())),
+    ],
+)
+def test_rare_long_calls_are_not_hidden(calls, rare):
+    timing = tickproof.bench(on_calls(calls, rare, spin(20)))
     assert "uneven" in reasons(timing)
+
+
+def test_work_elsewhere_is_caught_without_the_gate_too():
+    on_the_side = spin(20_000, stream=gpu.Stream())
+    assert "other_stream" in reasons(tickproof.bench(lambda: (spin(20)(), gpu.synchronize(), on_the_side())))
+    assert "other_stream" not in reasons(tickproof.bench(lambda: (spin(20)(), gpu.synchronize())))
+
+
+def test_timing_from_a_thread_that_the_timed_function_waits_for_is_refused():
+    with ThreadPoolExecutor() as backward, pytest.raises(tickproof.Error, match="call it once before"):
+        tickproof.bench(lambda: backward.submit(tickproof.do_bench, spin(20)).result())
+
+
+def test_the_flush_takes_its_room_from_pytorchs_pool(monkeypatch):
+    monkeypatch.setenv("STAND_IN_FULL", "1")
+    sys.modules["torch"].cuda.empty_cache = lambda: None
+    with pytest.raises(tickproof.Error, match="Free 512 MiB"):
+        tickproof.bench(spin(20), cold=True)
+    sys.modules["torch"].cuda.empty_cache = lambda: monkeypatch.delenv("STAND_IN_FULL")
+    assert tickproof.bench(spin(20), cold=True).time == approx(20 * US, rel=0.01)
 
 
 def test_throttling_is_caught(monkeypatch):

@@ -73,6 +73,7 @@ def test_work_on_another_queue_is_caught():
 
 def test_work_whose_event_is_not_returned_is_caught():
     assert "other_stream" in bench(lambda: [work(1_000_000), work()][1])[1]
+    assert "other_stream" in bench(lambda: [work(1_000_000).wait(), work()][1])[1]
 
 
 def test_no_event_and_an_old_one_are_no_work():

@@ -55,6 +55,16 @@ def test_a_missing_driver_or_card_is_named(variables, words):
     assert "tickproof.errors.Error" in output and words in output
 
 
+def test_a_coarse_timer_still_tells_work_from_none():
+    script = """if True:
+        import stand_in_frameworks as gpu, tickproof
+        kernel = gpu.Kernel()
+        for function in (lambda: None, lambda: kernel.spin(200e-6)):
+            print("no_work" in {reason.id for reason in tickproof.bench(function, stream=0).reasons})"""
+    _, output = python("-c", script, cwd=CASES, LD_LIBRARY_PATH=STAND_INS, STAND_IN_TICK=1024)
+    assert output.split() == ["True", "False"]
+
+
 @pytest.mark.parametrize("every, place", [(5, "in a test kernel"), (3000, "in a timed call")])
 def test_a_timer_that_breaks_gives_no_time(every, place):
     script = "import tickproof\nfor _ in range(200): tickproof.bench(lambda: None, stream=0)"

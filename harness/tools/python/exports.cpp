@@ -1,5 +1,6 @@
 // The C functions that python/tickproof/native.py calls. Requests and answers are JSON, with times in ns.
 
+#include <atomic>
 #include <map>
 #include <mutex>
 
@@ -71,7 +72,7 @@ struct PythonRaised : std::exception {};
 
 // A timer that is being graded may itself be `bench`.
 std::recursive_mutex library_guard;
-bool is_sampling = false;
+std::atomic<bool> is_sampling = false;
 
 struct GradedKernel {
     KnownKernels& kernels;
@@ -79,16 +80,16 @@ struct GradedKernel {
 };
 GradedKernel* graded_kernel = nullptr;
 
-template <typename Value>
+template <typename Place, typename Value>
 class Assigned {
 public:
-    Assigned(Value& place, Value value) : place_(place), before_(std::exchange(place, value)) {}
+    Assigned(Place& place, Value value) : place_(place), before_(place) { place = value; }
     Assigned(const Assigned&) = delete;
     Assigned& operator=(const Assigned&) = delete;
     ~Assigned() { place_ = before_; }
 
 private:
-    Value& place_;
+    Place& place_;
     Value before_;
 };
 
@@ -105,9 +106,6 @@ std::span<void* const> call_python(Callback callback, int function) {
 }
 
 std::unique_ptr<CallerQueue> queue_of(const Request& request) {
-    if (is_sampling) {
-        throw Error("time a function", "it calls tickproof itself", "Time the inner function alone.");
-    }
     void* const handle = std::bit_cast<void*>(request.queue);
     return request.api == cuda_api ? cuda_caller_queue(request.device, handle) : opencl_caller_queue(handle);
 }
@@ -190,13 +188,22 @@ void grade(const Request& request, Callback callback, json::FieldWriter& answer)
 
 // The text is valid until the thread's next call.
 const char* answered(const std::function<void(json::FieldWriter&)>& work) {
-    const std::scoped_lock lock(library_guard);
     json::FieldWriter answer;
     try {
+        // Before the lock, since the timed function may be waiting for this thread, as for a backward pass.
+        if (is_sampling) {
+            throw Error("time a function", "tickproof is already timing one",
+                        "If that one calls tickproof itself, as an autotuned kernel does, call it once "
+                        "before timing.");
+        }
+        const std::scoped_lock lock(library_guard);
         work(answer);
     } catch (const BrokenTimer& fault) {
         answer("error", fault.in_full());
         answer("broken_timer", true);
+    } catch (const NoRoomToFlush& error) {
+        answer("error", error.in_full());
+        answer("no_room", true);
     } catch (const Error& error) {
         answer("error", error.in_full());
     } catch (const WrongAnswer& difference) {

@@ -16,7 +16,8 @@ struct PairedCall {
     double reference_length_ns = 0;
 };
 
-// A call with every queue held and waited for, and a reference kernel timed in that way and in the usual one.
+// A call with every queue held, if the function bears a gate, and waited for; and a reference kernel timed in
+// that way and in the usual one.
 struct Probe {
     TimedCall call;
     TimedCall reference;
@@ -28,6 +29,7 @@ struct ObservedFunction {
     bool gated = true;
     std::vector<PairedCall> calls;
     int discarded = 0;  // calls during which the gate had to be opened
+    double longest_discarded_ns = 0;
     std::vector<Probe> probes;
     std::optional<double> in_stream_ns;  // the host's time for each of many calls in a row, with one wait
 };

@@ -71,6 +71,10 @@ FORWARD(clRetainCommandQueue);
 FORWARD(clRetainContext);
 FORWARD(clRetainDevice);
 FORWARD(clRetainEvent);
+FORWARD(clRetainKernel);
+FORWARD(clRetainMemObject);
+FORWARD(clRetainProgram);
+FORWARD(clRetainSampler);
 FORWARD(clSetKernelArg);
 FORWARD(clSetUserEventStatus);
 

@@ -49,8 +49,13 @@ public:
           stopwatch_(queue, calibration),
           states_(functions.size()),
           seen_{.functions = std::vector<ObservedFunction>(functions.size())} {
-        if (options.cold) {
-            flush_.emplace(queue.context(), queue.device());
+        try {
+            if (options.cold) {
+                flush_.emplace(queue.context(), queue.device());
+            }
+        } catch (const Error& error) {
+            throw NoRoomToFlush("make the buffer that empties the caches", error.problem(),
+                                "Free 512 MiB of the device's memory.");
         }
     }
 
@@ -112,8 +117,10 @@ private:
 
     TimingRequest request_for(std::size_t index, Gating gating = Gating::queue) const {
         const ObservedFunction& function = seen_.functions[index];
-        return {function.gated ? gating : Gating::none,
-                2 * states_[index].ungated_call_ns + first_patience_ns * std::pow(4, function.discarded)};
+        return {.gating = function.gated ? gating : Gating::none,
+                .patience_ns =
+                    2 * states_[index].ungated_call_ns + first_patience_ns * std::pow(4, function.discarded),
+                .finishes = gating == Gating::context};
     }
 
     TimedCall reference(KnownKernels& kernels, std::size_t index, Gating gating) {
@@ -173,6 +180,7 @@ private:
         const TimedCall timed = call(index, request_for(index));
         const TimedCall known = reference(kernels, index, Gating::queue);
         if (timed.forced || known.forced) {
+            function.longest_discarded_ns = std::max(function.longest_discarded_ns, timed.busy_ns);
             if (++function.discarded == most_forced_gates) {
                 function.gated = false;
                 function.calls.clear();
@@ -215,9 +223,6 @@ private:
         constexpr std::size_t fewest_probes = 2;
         constexpr std::size_t most_probes = 40;
         ObservedFunction& function = seen_.functions[index];
-        if (!function.gated) {
-            return;
-        }
         KnownKernels kernels(queue_, calibration_, 2);
         const Timer timer;
         const auto goes_on = [&] {

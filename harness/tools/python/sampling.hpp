@@ -12,6 +12,10 @@ struct SamplingOptions {
     double time_limit_ns = 0;  // for reaching that precision
 };
 
+struct NoRoomToFlush : Error {
+    using Error::Error;
+};
+
 // Calls the functions in turn, in shuffled blocks. `setup` may be empty, and otherwise precedes every call.
 Observations sample(CallerQueue& queue, const Calibration& calibration, const std::vector<Work>& functions,
                     const std::function<void()>& setup, const SamplingOptions& options);

@@ -82,16 +82,18 @@ TimedCall Stopwatch::time(const Work& work, const TimingRequest& request) {
     const std::int64_t call_begin_ns = host_now_ns();
     const std::span<void* const> events = work();
     timed.call_ns = static_cast<double>(host_now_ns() - call_begin_ns);
-    queue_.end(events, request.is_early);
+    queue_.end(events, request.is_early || forced_);
 
     const std::int64_t opened_ns = host_now_ns();
     gate.reset();
     queue_.wait();
-    if (request.gating == Gating::context) {
+    const std::int64_t waited_ns = host_now_ns();
+    if (request.finishes) {
         queue_.finish();
     }
     const std::int64_t end_ns = host_now_ns();
     timed.wait_ns = static_cast<double>(end_ns - opened_ns);
+    timed.finish_ns = static_cast<double>(end_ns - waited_ns);
     timed.forced = forced_;
 
     EnqueuedWork enqueued = queue_.read();

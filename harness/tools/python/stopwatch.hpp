@@ -16,7 +16,7 @@ using Work = std::function<std::span<void* const>()>;
 enum class Gating {
     none,
     queue,
-    context,  // the other queues too, where the driver can; it then waits for them all
+    context,  // the other queues too, where the driver can
 };
 
 struct TimingRequest {
@@ -24,15 +24,17 @@ struct TimingRequest {
     double patience_ns = 0;  // a call that takes longer is waiting for the device, so the gate is opened
     // One of a function's first two calls. It may compile, and may give events from before timing began.
     bool is_early = false;
+    bool finishes = false;  // it waits for every queue
 };
 
 struct TimedCall {
     std::optional<double>
-        event_ns;         // from the first command's start to the last one's end; empty without one
-    double busy_ns = 0;   // the device was at work for at least this long, with the timer's bias
-    double call_ns = 0;   // the host's time in the call
-    double wait_ns = 0;   // the host's time from opening the gate until the work was done
-    bool forced = false;  // the gate had to be opened during the call
+        event_ns;          // from the first command's start to the last one's end; empty without one
+    double busy_ns = 0;    // the device was at work for at least this long, with the timer's bias
+    double call_ns = 0;    // the host's time in the call
+    double wait_ns = 0;    // the host's time from opening the gate until the work was done
+    double finish_ns = 0;  // the part of that after the timed work was done
+    bool forced = false;   // the gate had to be opened during the call
     bool held_other_queues = false;
     bool only_kernels = true;
     bool elsewhere = false;

@@ -14,6 +14,8 @@ namespace {
 
 // Successive calls are correlated, so the interval comes from this many stretches of them.
 constexpr std::size_t stretches = 10;
+// Over what one launch from Python costs the host.
+constexpr double usual_call_ns = 100 * microsecond;
 
 template <typename Items, typename Read>
 std::vector<double> each_of(const Items& items, Read read) {
@@ -114,12 +116,23 @@ private:
             each_of(raw_ns_, [&](double raw_ns) { return std::max(0.0, raw_ns - result_.bias_ns); });
     }
 
-    // Without stamps, such a call reads nearer to an empty pair of events than to an empty kernel.
-    bool shows_no_work(const TimedCall& call) const {
+    // Without stamps, a call that launches nothing reads nearer to an empty pair of events than to an empty
+    // kernel. Empty where the timer cannot tell those two apart.
+    std::optional<double> least_reading_of_work_ns() const {
         constexpr double least_gap_ticks = 4;
         const double gap_ns = result_.bias_ns - median(seen_.empty_pair_ns);
-        return !call.event_ns || (function_.gated && gap_ns > least_gap_ticks * tick_of(calibration_) &&
-                                  *call.event_ns < result_.bias_ns - gap_ns / 2);
+        return function_.gated && gap_ns > least_gap_ticks * tick_of(calibration_)
+                   ? std::optional(result_.bias_ns - gap_ns / 2)
+                   : std::nullopt;
+    }
+
+    // Failing that, work is what reads longer than an empty kernel can.
+    bool shows_no_work(const TimedCall& call) const {
+        if (!call.event_ns || device_.capabilities.stamps) {
+            return !call.event_ns;
+        }
+        return *call.event_ns < least_reading_of_work_ns().value_or(
+                                    function_.gated ? result_.bias_ns + 2 * tick_of(calibration_) : 0);
     }
 
     double share_without_work() const {
@@ -153,12 +166,12 @@ private:
         }
         if (idle_share > most_idle_share) {
             add("no_work", Grade::untrusted,
-                fmt::format(
-                    "{} of the calls {}.", show_percent(idle_share),
-                    device_.capabilities.stamps
-                        ? "returned no new event of this queue. Return the events of what is enqueued"
-                        : "launched nothing on this stream. See that the data is on the GPU, and that "
-                          "the stream is the current one"));
+                fmt::format("{} of the calls {}.", show_percent(idle_share),
+                            device_.capabilities.stamps
+                                ? "returned no new event of this queue. Return the events of what is enqueued"
+                                : "launched nothing that this timer shows on this stream. See that the data "
+                                  "is on the GPU, and that "
+                                  "the stream is the current one"));
         }
     }
 
@@ -180,8 +193,6 @@ private:
     }
 
     void check_host() {
-        // Over what one launch from Python costs, so that a lone short kernel is no case of it.
-        constexpr double usual_call_ns = 100 * microsecond;
         const std::string times = fmt::format("A call takes the host {}", show_time(result_.call_ns));
         if (function_.gated) {
             if (prompt_call_ns(function_) > time_.value + usual_call_ns) {
@@ -236,10 +247,13 @@ private:
     void check_series() {
         // Beyond this, the middle half is no fair picture of the calls.
         constexpr double uneven_ratio = 2;
-        if (const double slow_ns = quantile(raw_ns_, 0.92); slow_ns > uneven_ratio * median(raw_ns_)) {
+        const double long_ns = uneven_ratio * median(raw_ns_);
+        if (quantile(raw_ns_, 0.92) > long_ns || mean(raw_ns_) > (median(raw_ns_) + long_ns) / 2 ||
+            (function_.gated && function_.longest_discarded_ns > long_ns + usual_call_ns)) {
             add("uneven", Grade::limited,
-                fmt::format("Some calls take {} or more, which the time leaves out. Look at the samples.",
-                            show_time(slow_ns - result_.bias_ns)));
+                fmt::format(
+                    "Some calls take up to {}, which the time leaves out. Look at the samples.",
+                    show_time(std::max(maximum(raw_ns_), function_.longest_discarded_ns) - result_.bias_ns)));
         }
         const std::optional<SeriesShape> shape = classify_series(raw_ns_);
         if (shape && (!shape->discard || 4 * *shape->discard > raw_ns_.size())) {
@@ -315,15 +329,25 @@ bool works_elsewhere(const ObservedFunction& function, const Device& device) {
     if (std::ranges::any_of(function.calls, [](const PairedCall& paired) { return paired.call.elsewhere; })) {
         return true;
     }
+    const std::vector<double> usual_ns = event_times(function.calls);
+    // Stamps show only the commands whose events were returned, so a far longer wait was for others.
+    if (!function.gated && device.capabilities.stamps &&
+        prompt_call_ns(function) > 2 * median(usual_ns) + 5 * usual_call_ns) {
+        return true;
+    }
+    // Without a gate, the work is under way before the host begins to wait.
+    const auto lag_of = [&](const TimedCall& call) {
+        return function.gated ? call.wait_ns - call.event_ns.value_or(0) : call.finish_ns;
+    };
     std::vector<double> lag_ns;
     std::vector<double> reference_lag_ns;
     std::vector<double> held_ns;
     std::vector<double> cost_of_holding_ns;
     for (const auto& [call, reference, usual_reference] : function.probes) {
-        reference_lag_ns.push_back(reference.wait_ns - reference.event_ns.value());
-        cost_of_holding_ns.push_back(*reference.event_ns - usual_reference.event_ns.value());
+        reference_lag_ns.push_back(lag_of(reference));
+        cost_of_holding_ns.push_back(reference.event_ns.value() - usual_reference.event_ns.value());
         if (!call.forced) {
-            lag_ns.push_back(call.wait_ns - call.event_ns.value_or(0));
+            lag_ns.push_back(lag_of(call));
             held_ns.push_back(call.held_other_queues ? call.event_ns.value_or(0) : 0);
         }
     }
@@ -331,7 +355,6 @@ bool works_elsewhere(const ObservedFunction& function, const Device& device) {
     if (lag_ns.empty()) {
         return !function.probes.empty() && function.probes.front().call.held_other_queues;
     }
-    const std::vector<double> usual_ns = event_times(function.calls);
     // A CPU device wakes more threads for the caller's kernel than for the reference.
     const double reference_lags = device.kind == DeviceKind::cpu ? 4 : 1.25;
     const double allowance_ns = 4 * microsecond + widest_trusted_margin * median(usual_ns);

@@ -5,7 +5,8 @@
 // cards, STAND_IN_STICKY a status that device-to-device copies leave behind, and STAND_IN_NEGATIVE=N makes
 // every Nth event time negative. STAND_IN_SAVE is a folder for all PTX that is compiled. STAND_IN_SPREAD is
 // the percentage by which processes differ in the speed of their kernels. STAND_IN_NO_CONTEXT_WAIT=1 refuses
-// cuCtxWaitEvent, as a driver before CUDA 12.5 does.
+// cuCtxWaitEvent, as a driver before CUDA 12.5 does. STAND_IN_TICK is the events' step in ns, and
+// STAND_IN_FULL=1 leaves no room for large buffers.
 #include <dlfcn.h>
 #include <elf.h>
 #include <unistd.h>
@@ -67,7 +68,7 @@ struct CUstream_st {
 namespace {
 
 // The truth. tests/cli/test_cuda.py expects to find it.
-constexpr std::int64_t tick_ns = 32;
+const std::int64_t tick_ns = stand_in_number("TICK", 32);
 constexpr std::int64_t call_ns = 500;
 constexpr std::int64_t pick_up_ns = 2'000;  // from a launch or a copy to the card; an event takes none
 constexpr std::int64_t around_a_kernel_ns = 900;
@@ -77,6 +78,7 @@ constexpr std::size_t launch_queue_depth = 1024;
 constexpr std::size_t card_bytes = 64 << 20;
 
 constexpr int invalid_value = 1;
+constexpr int out_of_memory = 2;
 constexpr int not_initialised = 3;
 constexpr int invalid_device = 101;
 constexpr int invalid_context = 201;
@@ -232,6 +234,9 @@ void* memory_at(Address address) {
 }
 
 int allocate(Address* address, std::size_t bytes) {
+    if (bytes > card_bytes / 64 && stand_in_number("FULL") != 0) {
+        return out_of_memory;
+    }
     return bytes == 0 ? invalid_value : answer(address, std::bit_cast<Address>(std::calloc(bytes, 1)));
 }
 
