@@ -12,6 +12,7 @@
 #include "lab/config.hpp"
 #include "lab/fleet/round.hpp"
 #include "lab/nightly/night_files.hpp"
+#include "lab/store/host_names.hpp"
 #include "lab/store/lab_store.hpp"
 #include "lab/store/pruning.hpp"
 #include "lab/store_pages.hpp"
@@ -338,7 +339,7 @@ int nightly_command(const NightlyOptions& options, const DeviceOptions& device, 
     NightStart start = start_night(config, options.store, output.out);
     const LabStore& store = start.store;
     const std::filesystem::path& out = start.out;
-    const std::string host = this_host();
+    const std::string host = HostNames(store).of_this_machine();
     const nightly::NightContext context{
         .machine = start.machine,
         .store = store,

@@ -15,6 +15,7 @@
 #include "compare/comparison.hpp"
 #include "compare/sides.hpp"
 #include "lab/fleet/host_list.hpp"
+#include "lab/store/host_names.hpp"
 #include "lab/store/imported_runs.hpp"
 #include "lab/store/lab_store.hpp"
 #include "lab/store/layout.hpp"
@@ -255,7 +256,7 @@ void propose_latest_of(const LabStore& store, const DeviceState& state, bool nam
         return;
     }
     check_approvable(night);
-    if (latest->failed && !named && state.key.host != this_host()) {
+    if (latest->failed && !named && state.key.host != HostNames(store).of_this_machine()) {
         throw Error(
             "approve " + name, "its latest night failed, and it is another machine's",
             fmt::format("To accept that failure, name the machine: --latest {}", shell_word(state.key.host)));
@@ -267,11 +268,13 @@ void propose_latest_of(const LabStore& store, const DeviceState& state, bool nam
 std::vector<DeviceState> named_devices(const LabStore& store, const std::vector<std::string>& names,
                                        const std::string& operation) {
     std::vector<DeviceState> states = store.states();
+    const HostNames hosts(store);
     std::set<DeviceKey> chosen;
     const auto choose = [&](const std::string& name) {
+        const std::string host = store.devices(name).empty() ? hosts.of_node(name) : name;
         bool known = false;
         for (const DeviceState& state : states) {
-            if (state.key.host == name || state.key.name() == name) {
+            if (state.key.host == host || state.key.name() == name) {
                 chosen.insert(state.key);
                 known = true;
             }

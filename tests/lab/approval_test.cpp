@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "compare/made_runs.hpp"
+#include "lab/store/host_names.hpp"
 #include "model/error.hpp"
 #include "runs/run_folder.hpp"
 

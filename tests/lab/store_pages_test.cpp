@@ -127,6 +127,17 @@ TEST_F(StorePagesTest, OnlyANightOfTheRoundAnswersIt) {
     EXPECT_EQ(rewrite().result, Result::inconclusive);
 }
 
+TEST_F(StorePagesTest, AMachineWithALongNameAnswersForItsNode) {
+    add_night("node1.lab", Result::pass);
+    EXPECT_EQ(rewrite({.nodes = {"node1"}}).result, Result::pass);
+    FleetRound round = begin_round(store);
+    round.nodes["node1"] = {store.night_ids({"node1.lab", "gpu"}), "It was down."};
+    save_round(store, round);
+    EXPECT_EQ(rewrite().result, Result::inconclusive);
+    add_night("node1.lab", Result::pass);
+    EXPECT_EQ(rewrite().result, Result::pass);
+}
+
 TEST_F(StorePagesTest, RetiringAMachineReleasesItFromAnEarlierRoundOnly) {
     add_night("node1", Result::pass);
     add_night("node2", Result::pass);
@@ -176,8 +187,10 @@ TEST(Slurm, AsksForTheGpusThatItManagesInTheDefaultPartition) {
         "b|debug|down*|(null)|fan | PSU\n");
     const std::vector<std::string> arguments =
         slurm::sbatch_arguments("a", nodes.at("a"), {.time_limit_s = 61});
-    EXPECT_THAT(arguments,
-                testing::IsSupersetOf({"--gres=gpu:3", "--partition=main", "--exclusive", "--time=2"}));
+    EXPECT_THAT(arguments, testing::IsSupersetOf(
+                               {"--gres=gpu:3", "--partition=main", "--exclusive", "--mem=0", "--time=2"}));
+    EXPECT_THAT(slurm::sbatch_arguments("b", nodes.at("b"), {.more_arguments = {"--mem-per-cpu=2G"}}),
+                testing::Not(Contains("--mem=0")));
     EXPECT_THAT(slurm::sbatch_arguments("b", nodes.at("b"), {}), Not(Contains(HasSubstr("gres"))));
     EXPECT_EQ(nodes.at("b").reason, "fan | PSU");
 }

@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "lab/fleet/host_list.hpp"
 #include "lab/store/fleet_round.hpp"
+#include "lab/store/host_names.hpp"
 #include "model/error.hpp"
 #include "model/units.hpp"
 #include "system/files.hpp"
@@ -47,20 +49,33 @@ bool retired_since(const LabStore& store, const DeviceState& state, std::time_t 
     }
 }
 
+// The round's nodes, by the store's names for them.
+std::map<std::string, std::string> nodes_by_host(const FleetRound& round, const HostNames& names) {
+    std::map<std::string, std::string> nodes;
+    for (const auto& [name, node] : round.nodes) {
+        nodes[names.of_node(name)] = name;
+    }
+    return nodes;
+}
+
 // Those that are named, and those that a round submitted and nobody has retired since.
 std::set<std::string> expected_hosts(const LabStore& store, const FleetExpectation& expectation,
                                      const std::vector<FleetRound>& rounds,
                                      const std::vector<DeviceState>& states) {
-    const std::vector<std::string> named = expand_host_lists(expectation.nodes);
-    std::set<std::string> hosts(named.begin(), named.end());
-    for (FleetRound round : rounds) {
+    const HostNames names(store);
+    std::set<std::string> hosts;
+    for (const std::string& name : expand_host_lists(expectation.nodes)) {
+        hosts.insert(names.of_node(name));
+    }
+    for (const FleetRound& round : rounds) {
+        std::map<std::string, std::string> nodes = nodes_by_host(round, names);
         for (const DeviceState& state : states) {
             if (retired_since(store, state, round.started)) {
-                round.nodes.erase(state.key.host);
+                nodes.erase(state.key.host);
             }
         }
-        for (const auto& [name, node] : round.nodes) {
-            hosts.insert(name);
+        for (const auto& [host, node] : nodes) {
+            hosts.insert(host);
         }
     }
     return hosts;
@@ -70,9 +85,8 @@ std::time_t start_of_latest(const DeviceState& state) {
     return state.latest ? parse_utc(state.latest->when).value_or(0) : 0;
 }
 
-bool arrived_in(const FleetRound& round, const DeviceState& state) {
-    return state.latest &&
-           std::ranges::count(round.nodes.at(state.key.host).earlier_nights, state.latest->id) == 0 &&
+bool arrived_in(const FleetRound& round, const std::string& node, const DeviceState& state) {
+    return state.latest && std::ranges::count(round.nodes.at(node).earlier_nights, state.latest->id) == 0 &&
            start_of_latest(state) >= round.started - clock_skew_s;
 }
 
@@ -144,15 +158,19 @@ NodeStatus call_roll(const LabStore& store, const FleetExpectation& expectation,
 
     const std::time_t newest = newest_start(roll.members, now);
     for (FleetMember& member : roll.members) {
-        const std::string& host = member.state.key.host;
         member.silence = member.state.unfinished
                              ? unfinished_night
                              : silence_by_age(member.state, expectation.max_age_hours, now, newest);
         add_page_links(member, store, page_folder);
-        for (const FleetRound& round : rounds) {
-            if (round.nodes.contains(host) && !arrived_in(round, member.state)) {
-                member.silence = "No night has arrived from the last fleet run. " + round.nodes.at(host).fate;
-                member.job_output = link_from(page_folder, job_output_file(store, round, host));
+    }
+    for (const FleetRound& round : rounds) {
+        const std::map<std::string, std::string> nodes = nodes_by_host(round, HostNames(store));
+        for (FleetMember& member : roll.members) {
+            if (const auto found = nodes.find(member.state.key.host);
+                found != nodes.end() && !arrived_in(round, found->second, member.state)) {
+                const std::string& node = found->second;
+                member.silence = "No night has arrived from the last fleet run. " + round.nodes.at(node).fate;
+                member.job_output = link_from(page_folder, job_output_file(store, round, node));
             }
         }
     }

@@ -9,6 +9,7 @@
 #include "lab/fleet/host_list.hpp"
 #include "lab/fleet/slurm.hpp"
 #include "lab/store/fleet_round.hpp"
+#include "lab/store/host_names.hpp"
 #include "model/error.hpp"
 #include "model/units.hpp"
 #include "system/files.hpp"
@@ -42,10 +43,11 @@ std::vector<std::string> chosen_nodes(std::vector<std::string> names, const slur
 // Recorded before any job is submitted, so that from then on no earlier night passes for this round's.
 FleetRound open_round(const LabStore& store, const std::vector<std::string>& names) {
     FleetRound round = begin_round(store);
+    const HostNames hosts(store);
     for (const std::string& name : names) {
         FleetRound::Node& node = round.nodes[name];
         node.fate = "Its job was not yet seen to end.";
-        for (const DeviceState& state : store.states(name)) {
+        for (const DeviceState& state : store.states(hosts.of_node(name))) {
             if (state.latest) {
                 node.earlier_nights.push_back(state.latest->id);
             }

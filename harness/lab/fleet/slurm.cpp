@@ -107,6 +107,13 @@ std::vector<std::string> sbatch_arguments(const std::string& node_name, const No
                                        "--output=/dev/null",
                                        fmt::format("--time={}", minutes),
                                        fmt::format("--deadline=now+{}minutes", 2 * minutes + 1)};
+    // An exclusive job gets every CPU, but only the default share of memory. Slurm refuses two such options.
+    if (std::ranges::none_of(request.more_arguments, [](const std::string& argument) {
+            return argument.starts_with("--mem=") || argument == "--mem" ||
+                   argument.starts_with("--mem-per-");
+        })) {
+        arguments.emplace_back("--mem=0");
+    }
     if (node.gpus > 0) {
         arguments.push_back(fmt::format("--gres=gpu:{}", node.gpus));
     }

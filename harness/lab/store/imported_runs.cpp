@@ -1,6 +1,6 @@
 #include "lab/store/imported_runs.hpp"
 
-#include "lab/store/lab_store.hpp"
+#include "lab/store/host_names.hpp"
 #include "lab/store/layout.hpp"
 #include "model/error.hpp"
 #include "model/units.hpp"
@@ -38,8 +38,10 @@ void check_importable(const JudgedRun& run) {
 DeviceKey key_of_run(const LabStore& store, const JudgedRun& run) {
     // This machine may go by its Slurm name in the store.
     const std::string hostname = hostname_in(run.manifest.machine);
-    return store.key_for(hostname == hostname_in(describe_machine()) ? this_host() : hostname,
-                         run.manifest.device);
+    const HostNames names(store);
+    return store.key_for(
+        hostname == hostname_in(describe_machine()) ? names.of_this_machine() : names.of_hostname(hostname),
+        run.manifest.device);
 }
 
 Night import_run(const LabStore& store, const DeviceKey& key, const JudgedRun& run) {

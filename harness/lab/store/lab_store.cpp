@@ -2,7 +2,6 @@
 
 #include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
-#include <sys/utsname.h>
 
 #include <algorithm>
 #include <charconv>
@@ -313,15 +312,6 @@ DeviceKey LabStore::key_for(const std::string& host, const Device& device) const
         }
     }
     return {host, std::string(is_cuda(device) ? DeviceKey::cuda_prefix : "") + new_device_name(device)};
-}
-
-std::string this_host() {
-    if (const char* node = std::getenv("SLURMD_NODENAME"); node != nullptr && *node != '\0') {
-        return node;
-    }
-    utsname names{};
-    uname(&names);
-    return names.nodename;
 }
 
 namespace {

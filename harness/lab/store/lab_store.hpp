@@ -98,9 +98,6 @@ private:
     bool keep_ = false;
 };
 
-// SLURMD_NODENAME when set, else the hostname.
-std::string this_host();
-
 // Oldest first.
 std::vector<std::filesystem::path> approval_files(const LabStore& store, const DeviceKey& key);
 
