@@ -68,6 +68,19 @@ bool bind_memory(int node) {
 
 }  // namespace
 
+void require_placed(std::span<const std::byte> memory, const Placement& placement) {
+    // The least that a huge page can be, so that none is passed over.
+    constexpr std::size_t stride = 2 << 20;
+    // The first page may be shared with older data.
+    for (std::size_t at = stride / 2; placement.memory_node && at < memory.size(); at += stride) {
+        int node = -1;
+        syscall(SYS_get_mempolicy, &node, nullptr, 0, &memory[at], MPOL_F_NODE | MPOL_F_ADDR);
+        if (node != *placement.memory_node) {
+            throw Unsupported(fmt::format("the memory did not lie on node {}", *placement.memory_node));
+        }
+    }
+}
+
 ScopedPlacement::ScopedPlacement(const Placement& placement, bool every_thread)
     : placement_(placement), every_thread_(every_thread) {
     if (placement.cpu) {

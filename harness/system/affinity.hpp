@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "model/topology.hpp"
@@ -32,6 +33,10 @@ private:
     std::vector<int> former_;
     bool held_;
 };
+
+// A binding places only new pages, and the allocator may hand out old ones. Throws Unsupported unless memory
+// that has been written lies on the placement's node, if it names one.
+void require_placed(std::span<const std::byte> memory, const Placement& placement);
 
 // Holds this process to a Placement's CPU and memory node, and puts all back at the end of the scope.
 class ScopedPlacement {

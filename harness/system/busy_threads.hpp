@@ -21,6 +21,7 @@ public:
 
     static constexpr std::size_t step_bytes = 64 << 10;
     std::size_t steps() const { return words_.size() / step_words; }
+    std::span<const std::byte> bytes() const { return std::as_bytes(std::span(words_)); }
 
     // Reads one step's worth, a word from every cache line; `step` wraps around.
     void read_step(std::size_t step) const;

@@ -3,6 +3,7 @@
 
 #include "model/error.hpp"
 #include "stats/random.hpp"
+#include "system/affinity.hpp"
 #include "system/busy_threads.hpp"
 #include "workloads/workload.hpp"
 
@@ -14,6 +15,7 @@ namespace {
 void run_throughput(TrialContext& context) {
     const auto parameters = context.parameters<workload::Throughput>();
     const StreamBuffer memory(parameters.cache_bytes);
+    require_placed(memory.bytes(), context.job().placement);
     std::vector<std::pair<std::string, Work>> turns;
     for (const auto& [team, cpus] : parameters.teams) {
         turns.emplace_back(team, Work::compute);

@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "model/error.hpp"
+#include "system/affinity.hpp"
 #include "workloads/pattern.hpp"
 #include "workloads/workload.hpp"
 
@@ -61,6 +62,7 @@ public:
     ~HostTransfer() override { driver.drain(); }
 
     void verify(std::span<Sample> samples) override {
+        require_placed(std::as_bytes(host), context_.job().placement);
         if (parameters_.host_copy) {
             time_host_copies();
         }

@@ -43,6 +43,12 @@ TEST(ScopedPlacement, ACpuOrNodeThatIsNotThereDoesNotHold) {
     }
 }
 
+TEST(ScopedPlacement, MemoryThatLiesElsewhereDoesNotHold) {
+    const std::vector<std::byte> memory(4 * mebibyte, std::byte{1});
+    EXPECT_NO_THROW(require_placed(memory, {}));
+    EXPECT_THROW(require_placed(memory, {.memory_node = 1000}), Unsupported);
+}
+
 TEST(BusyThreads, WorkWhereTheyAreToldAndEndWithTheirOwner) {
     const std::size_t threads_before = own_threads().size();
     for (const auto& [cpu, holds] : {std::pair(allowed_cpus().front(), true), std::pair(8000, false)}) {
