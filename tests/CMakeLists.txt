@@ -96,6 +96,7 @@ if(CUDA_INCLUDE_DIR AND CUPTI_INCLUDE_DIR)
   target_include_directories(cuda_abi PRIVATE ${PROJECT_SOURCE_DIR}/harness)
 endif()
 
+target_sources(counters_test PRIVATE ${PROJECT_SOURCE_DIR}/harness/tools/gbench/launch_counters.cpp)
 add_dependencies(counters_test fake_nvml)
 target_compile_definitions(counters_test PRIVATE FAKE_NVML="$<TARGET_FILE:fake_nvml>")
 

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "counters/gpu/counters.hpp"
@@ -96,7 +97,9 @@ std::set<std::string> starved_events(Instrument& counters) {
     counters.stop(trial);
     std::set<std::string> starved;
     for (const Count& count : trial.counts) {
-        if (!count.raw || (!count.one_core_type && count.running_ns < count.enabled_ns)) {
+        // Which kind of core this thread happens to be on says nothing of what fits.
+        if (count.one_core_type ? !count.raw && count.running_ns == 0
+                                : !count.raw || count.running_ns < count.enabled_ns) {
             starved.insert(count.event);
         }
     }
@@ -109,7 +112,10 @@ public:
     explicit PassProbe(const CounterHost& host) : host_(host) {}
 
     // What is starved even then gains nothing from a pass of its own.
-    void try_alone(const std::string& event) { hopeless_.merge(starved({event}).value_or(std::set{event})); }
+    void try_alone(const std::string& event) {
+        system_events_[event] = system_events_beside({event}, host_);
+        hopeless_.merge(starved({event}).value_or(std::set{event}));
+    }
 
     bool fits(Events pass, const std::string& event) const {
         pass.push_back(event);
@@ -122,7 +128,12 @@ private:
     // that this thread is not on too. Empty when a PMU needs two groups.
     std::optional<std::set<std::string>> starved(const Events& events) const {
         Events by_perf = default_events();
-        std::ranges::copy(default_system_events(), std::back_inserter(by_perf));
+        std::ranges::copy_if(default_system_events(), std::back_inserter(by_perf),
+                             [&](const std::string& system) {
+                                 return std::ranges::all_of(events, [&](const std::string& event) {
+                                     return std::ranges::count(system_events_.at(event), system) > 0;
+                                 });
+                             });
         std::ranges::copy(read_by(Reader::perf, events), std::back_inserter(by_perf));
         const auto perf = std::make_shared<PerfCounters>(by_perf, std::nullopt, host_);
         InstrumentStack stack;
@@ -133,6 +144,7 @@ private:
 
     const CounterHost& host_;
     std::set<std::string> hopeless_;
+    std::map<std::string, Events> system_events_;  // those that each event leaves room for
 };
 
 }  // namespace
@@ -146,6 +158,18 @@ const Events& default_events() {
 const Events& default_system_events() {
     static const Events events{"memory-read", "memory-write", "package-energy"};
     return events;
+}
+
+Events system_events_beside(const Events& named, const CounterHost& host) {
+    Events beside = default_system_events();
+    std::erase_if(beside, [&](const std::string& event) { return std::ranges::count(named, event) > 0; });
+    Events together = beside;
+    std::ranges::copy(read_by(Reader::perf, named), std::back_inserter(together));
+    if (!named.empty() && PerfCounters(together, std::nullopt, host).overflowed()) {
+        std::erase(beside, "memory-read");
+        std::erase(beside, "memory-write");
+    }
+    return beside;
 }
 
 Events split_events(const std::string& text) {

@@ -23,6 +23,10 @@ const Events& default_events();
 // What a trial on the device also counts, where the machine allows it.
 const Events& default_system_events();
 
+// Those of them to count beside the named events: not the named ones again, and not the memory traffic where
+// it would leave a controller no counter for them.
+Events system_events_beside(const Events& named, const CounterHost& host = {});
+
 // Splits the text of -e at its commas, but not at those inside "pmu/a=1,b=2/".
 Events split_events(const std::string& text);
 

@@ -60,14 +60,19 @@ private:
 }  // namespace
 
 TrialCounters::TrialCounters(CounterHost host)
-    : host_(std::move(host)),
-      process_(open_counters(default_events(), {}, host_)),
-      system_(open_counters(default_system_events(), {}, host_)) {}
+    : host_(std::move(host)), process_(open_counters(default_events(), {}, host_)) {}
 
 std::unique_ptr<Instrument> TrialCounters::open(const Events& named, const std::optional<Device>& device,
                                                 bool uses_device) {
+    if (!uses_device || named != named_beside_system_) {
+        system_.reset();
+    }
     InstrumentStack defaults;
     if (uses_device) {
+        if (!system_) {
+            system_ = open_counters(system_events_beside(named, host_), {}, host_);
+            named_beside_system_ = named;
+        }
         defaults.add(system_);
     }
     defaults.add(process_);

@@ -20,7 +20,8 @@ public:
 private:
     CounterHost host_;
     std::shared_ptr<Instrument> process_;
-    std::shared_ptr<Instrument> system_;
+    std::shared_ptr<Instrument> system_;  // open only while trials use it, since it holds counters
+    Events named_beside_system_;
 };
 
 }  // namespace tickproof

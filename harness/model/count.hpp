@@ -44,6 +44,7 @@ struct Count {
     bool one_core_type = false;  // on a hybrid CPU, where running less than enabled is no multiplexing
     double scale = 1;            // raw times this is in `unit`
     std::string unit;            // empty for plain events
+    bool snapshot = false;       // raw is a level, such as an occupancy, as the window ended
 };
 
 }  // namespace tickproof

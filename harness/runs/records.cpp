@@ -262,6 +262,7 @@ void fields(V& v, Count& count) {
     v.optional("one_core_type", count.one_core_type);
     v.defaulted("scale", count.scale, 1.0);
     v.optional("unit", count.unit);
+    v.optional("snapshot", count.snapshot);
 }
 
 template <typename V>

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <thread>
 
+#include "counters/memory_reach.hpp"
 #include "model/error.hpp"
 #include "system/affinity.hpp"
 #include "system/disturbances.hpp"
@@ -40,17 +41,23 @@ std::optional<int> cpu_for_block(const workload::KnownWork& parameters, int bloc
 }
 
 // -1 stands for what the kernel does not tell.
-void record_placement(TrialContext& context) {
+void record_placement(TrialContext& context, const PagePlacement& before_work) {
+    unsigned cpu = 0;
     unsigned node = 0;
-    getcpu(nullptr, &node);
+    getcpu(&cpu, &node);
     const PagePlacement placement = page_placement();
     const auto in_ppm = [](std::optional<double> share) { return share ? std::llround(*share * 1e6) : -1; };
     context.record("remote_pages_ppm", in_ppm(placement.remote_share(static_cast<int>(node))));
     context.record("huge_pages_ppm", in_ppm(placement.huge_share));
+    // Of the work's own pages: the rest of the process may lie anywhere.
+    const MemoryReach reach = reach_of_new_pages(before_work, placement, static_cast<int>(cpu));
+    context.record("other_socket_pages_ppm", in_ppm(reach.other_socket_share));
+    context.record("cpuless_pages_ppm", in_ppm(reach.cpuless_share));
 }
 
 // The witnesses are read outside the counters, so they saw all that the counters saw. Returns the length.
-std::int64_t count_window(TrialContext& context, bool evidence, std::int64_t size, const KnownWork& work) {
+std::int64_t count_window(TrialContext& context, bool evidence, std::int64_t size, const KnownWork& work,
+                          const PagePlacement& before_work = {}) {
     const int cpu = sched_getcpu();
     const std::optional<std::int64_t> interrupts_before = evidence ? interrupts_served(cpu) : std::nullopt;
     std::int64_t done = 0;
@@ -69,7 +76,7 @@ std::int64_t count_window(TrialContext& context, bool evidence, std::int64_t siz
     if (evidence) {
         const std::optional<std::int64_t> interrupts = interrupts_served(cpu);
         context.record("interrupts", interrupts && interrupts_before ? *interrupts - *interrupts_before : -1);
-        record_placement(context);
+        record_placement(context, before_work);
     }
     context.record("size", size);
     context.record("done", done);
@@ -86,8 +93,10 @@ void run_counted_windows(TrialContext& context) {
     const auto parameters = context.parameters<workload::KnownWork>();
     Random random(context.seed());
     const auto count_work = [&](std::int64_t size) {
+        const PagePlacement before_work = parameters.evidence ? page_placement() : PagePlacement{};
         return count_window(context, parameters.evidence, size,
-                            prepare_known_work(parameters.work, size, parameters.passes, random));
+                            prepare_known_work(parameters.work, size, parameters.passes, random),
+                            before_work);
     };
     std::vector<Variant> variants = job.timing.variants;
     count_work(variants.front().size);

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "counters/counters.hpp"
+#include "counters/memory_reach.hpp"
 #include "system/disturbances.hpp"
-#include "system/files.hpp"
 #include "workloads/workload.hpp"
 
 namespace tickproof {
@@ -41,7 +41,7 @@ void run_counter_probe(TrialContext& context) {
     if (const std::optional<std::int64_t> bytes = last_level_cache_bytes(sched_getcpu())) {
         context.record("cache_bytes", *bytes);
     }
-    context.record("memory_side_cache", present("/sys/devices/system/node/node0/memory_side_cache") ? 1 : 0);
+    context.record("memory_side_cache", has_memory_side_cache() ? 1 : 0);
 }
 
 const Registration<Workload> counter_probe_workload{{

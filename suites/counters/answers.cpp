@@ -15,6 +15,9 @@ constexpr double reading_instructions = 1e6;
 // Some processors count each interrupt as an instruction and a branch. None comes more often than this.
 constexpr double interrupts_per_ns = 1e-3;
 
+// More of the work's pages than this, out of a controller's reach, would spoil a count that is good to 1%.
+constexpr double stray_page_share = 0.01;
+
 KnownWindow retired(const Window& window, double expected) {
     return {.expected = expected,
             .least = fewest * expected,
@@ -102,7 +105,9 @@ void bound_quietest(std::vector<KnownWindow>& known, const std::vector<Window>& 
     double background = 0;
     int seen = 0;
     for (std::size_t at = 0; at < windows.size(); ++at) {
-        if (windows[at].size < largest || !known[at].counted || !windows[at].idle) {
+        // Remote access also rewrites the coherence directory, which is kept in memory.
+        const bool remote = windows[at].other_socket_share > stray_page_share;
+        if (windows[at].size < largest || !known[at].counted || !windows[at].idle || remote) {
             continue;
         }
         ++seen;
@@ -162,6 +167,24 @@ const std::vector<KnownAnswer>& known_answers() {
     return answers;
 }
 
+std::optional<CountGap> gap_of(const Window& window, std::optional<int> socket) {
+    const CountTotal& total = window.total;
+    if (!total.value) {
+        return CountGap{total.reason, total.remedy, total.obstacle};
+    }
+    if (!total.by_socket.empty() && window.cpuless_share > stray_page_share) {
+        return CountGap{
+            "The work's pages lay in a node without CPUs, such as CXL memory, whose traffic the "
+            "memory controllers need not see.",
+            "Run under `numactl --localalloc`, on CPUs that have memory of their own.", Obstacle::hardware};
+    }
+    if (socket && window.other_socket_share > stray_page_share) {
+        return CountGap{"The work's pages lay on another socket, whose controllers counted them.",
+                        "Run under `numactl --localalloc`, if this socket has memory.", Obstacle::hardware};
+    }
+    return std::nullopt;
+}
+
 std::vector<KnownWindow> known_windows(const Readings& readings, const KnownAnswer& answer,
                                        std::optional<int> socket) {
     const std::vector<Window> windows = windows_of(readings, job_name(answer.work, socket), answer.event);
@@ -174,14 +197,17 @@ std::vector<KnownWindow> known_windows(const Readings& readings, const KnownAnsw
         KnownWindow& bounded = known.emplace_back(answer.bounds(window, setting));
         bounded.process = window.process;
         bounded.size = window.size;
-        bounded.counted = value_on(window.total, socket);
+        bounded.counted = gap_of(window, socket) ? std::nullopt : value_on(window.total, socket);
         bounded.running_share = window.unscheduled ? 0 : window.total.running_share;
-        // Pages that lie elsewhere are rightly counted by another socket.
-        if (socket && window.remote_page_share.value_or(1) > 1 - fewest) {
+        // Where only the whole process's pages were placed, the work's may be those on another socket.
+        if (socket && !window.other_socket_share && window.remote_page_share.value_or(1) > 1 - fewest) {
             bounded.least = 0;
         }
     }
-    bound_quietest(known, windows, socket);
+    // A memory-side cache adds its own fills and evictions.
+    if (!setting.memory_side_cache) {
+        bound_quietest(known, windows, socket);
+    }
     return known;
 }
 

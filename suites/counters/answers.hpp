@@ -33,6 +33,9 @@ struct KnownAnswer {
 
 const std::vector<KnownAnswer>& known_answers();
 
+// Why a window says nothing of its counter, over all sockets or on one, if that is so.
+std::optional<CountGap> gap_of(const Window& window, std::optional<int> socket);
+
 // The answer's windows, ready to grade: over all sockets, or as one socket counted the work that ran on it.
 std::vector<KnownWindow> known_windows(const Readings& readings, const KnownAnswer& answer,
                                        std::optional<int> socket = {});

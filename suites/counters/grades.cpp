@@ -6,15 +6,35 @@
 namespace tickproof::suites::counters {
 namespace {
 
+// The windows that say nothing of the counter, and the reason of the first.
+struct LeftOut {
+    std::int64_t windows = 0;
+    CountGap gap;
+};
+
+LeftOut left_out_of(const Readings& readings, const KnownAnswer& answer, const Probe& probe,
+                    std::optional<int> socket) {
+    if (!probe.opened) {
+        return {.gap = {probe.reason, probe.remedy, probe.obstacle}};
+    }
+    const std::string job = job_name(answer.work, socket);
+    const std::vector<Window> windows = windows_of(readings, job, answer.event);
+    if (windows.empty()) {
+        return {.gap = {readings.why_missing(job)}};
+    }
+    LeftOut left_out;
+    for (const Window& window : windows) {
+        if (const std::optional<CountGap> gap = gap_of(window, socket); gap && left_out.windows++ == 0) {
+            left_out.gap = *gap;
+        }
+    }
+    return left_out;
+}
+
 Finding explain_grade(const Readings& readings, const KnownAnswer& answer, const Probe& probe,
                       const Graded& graded, std::optional<int> socket) {
-    CounterWords words{graded.name, answer.unit, probe.reason, probe.remedy};
-    if (probe.opened) {
-        const std::string job = job_name(answer.work, socket);
-        const std::vector<Window> windows = windows_of(readings, job, answer.event);
-        words.reason = windows.empty() ? readings.why_missing(job) : windows.front().total.reason;
-        words.remedy = windows.empty() ? "" : windows.front().total.remedy;
-    }
+    const auto [left_out, gap] = left_out_of(readings, answer, probe, socket);
+    const CounterWords words{graded.name, answer.unit, gap.reason, gap.remedy};
     const FindingKind kind = socket ? kinds::socket_slope.named(answer.id).named(std::to_string(*socket))
                                     : kinds::slope(answer.id);
     Finding finding = kind.finding(grade_finding(kind.id, words, graded.count));
@@ -23,8 +43,11 @@ Finding explain_grade(const Readings& readings, const KnownAnswer& answer, const
         finding.headline = fmt::format("{} is {} on known work", answer.event, name_of(graded.count.grade));
     }
     finding.details["event"] = answer.event;
-    if (probe.obstacle) {
-        finding.details["obstacle"] = std::string(name_of(*probe.obstacle));
+    if (finding.value && left_out > 0) {
+        finding.summary +=
+            fmt::format(" The grade leaves out {}. {}", show_count(left_out, "window"), gap.reason);
+    } else if (gap.obstacle) {
+        finding.details["obstacle"] = std::string(name_of(*gap.obstacle));
     }
     if (graded.read_cost_ns) {
         finding.details["read_cost_ns"] = graded.read_cost_ns->value;

@@ -17,6 +17,21 @@ std::optional<double> recorded(const Trial& trial, const std::string& name, int 
     return scale * static_cast<double>(series->second[window]);
 }
 
+// One kind of core rightly stands still while the work runs on another.
+bool was_unscheduled(const Trial& trial, const std::string& event, int window) {
+    bool stood_still = false;
+    for (const Count& count : trial.counts) {
+        if (count.event != event || count.window != window) {
+            continue;
+        }
+        if (count.one_core_type && count.running_ns > 0) {
+            return false;
+        }
+        stood_still = stood_still || (count.enabled_ns > 0 && count.running_ns == 0);
+    }
+    return stood_still;
+}
+
 Window window_at(const Trial& trial, const std::string& event, int index) {
     const auto witness = [&](const std::string& name) { return recorded(trial, name, index).value_or(0); };
     Window window{.process = trial.process,
@@ -30,14 +45,17 @@ Window window_at(const Trial& trial, const std::string& event, int index) {
                   .interrupts = recorded(trial, "interrupts", index),
                   .remote_page_share = recorded(trial, "remote_pages_ppm", index, 1e-6),
                   .huge_page_share = recorded(trial, "huge_pages_ppm", index, 1e-6),
+                  .other_socket_share = recorded(trial, "other_socket_pages_ppm", index, 1e-6),
+                  .cpuless_share = recorded(trial, "cpuless_pages_ppm", index, 1e-6),
                   .total = total_of(trial.counts, event, index)};
-    window.unscheduled = !window.total.value && std::ranges::any_of(trial.counts, [&](const Count& count) {
-        return count.event == event && count.window == index && count.enabled_ns > 0 && count.running_ns == 0;
-    });
+    window.unscheduled = !window.total.value && was_unscheduled(trial, event, index);
     return window;
 }
 
 CountTotal scaled(CountTotal total, double factor) {
+    if (total.snapshot) {
+        return total;
+    }
     total.value = *total.value * factor;
     for (auto& [socket, value] : total.by_socket) {
         value *= factor;

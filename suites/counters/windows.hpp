@@ -24,6 +24,8 @@ struct Window {
     std::optional<double> interrupts;
     std::optional<double> remote_page_share;
     std::optional<double> huge_page_share;
+    std::optional<double> other_socket_share;  // this and the next are of the work's own pages
+    std::optional<double> cpuless_share;
     CountTotal total;
     bool unscheduled = false;        // the counter was open, but never ran
     std::optional<CountTotal> idle;  // of the idle window after it, scaled to this one's length

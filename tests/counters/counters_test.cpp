@@ -162,6 +162,37 @@ TEST(TrialWindows, LeaveOutSystemDefaultsOnTheHostAndWhereAbsent) {
     EXPECT_EQ(two_windows_on(FakeCpu::guest, true).counts.size(), 2 * default_events().size());
 }
 
+// Two schedulers, read and written, take all four counters of a box.
+TEST(TrialWindows, SystemDefaultsMakeRoomOnAFullMemoryController) {
+    FakeMachine machine(FakeCpu::granite_rapids);
+    TrialCounters worker(machine.host());
+    const auto window = [&](const Events& named, bool uses_device) {
+        const auto counters = worker.open(named, std::nullopt, uses_device);
+        Trial trial;
+        counters->start();
+        machine.perf.advance(second, [](const FakePerf::Counter&) { return 1000; });
+        counters->stop(trial);
+        return trial.counts;
+    };
+    const Events others{"imc/event=1/", "imc/event=2/"};
+    for (const bool uses_device : {true, false}) {
+        EXPECT_EQ(total_of(window({"memory-read"}, uses_device), "memory-read").running_share, 1);
+        EXPECT_EQ(total_of(window(others, uses_device), others.front()).running_share, 1);
+    }
+    EXPECT_THAT(plan_passes(others, machine.host()), ElementsAre(others));
+    for (const Events& named : {Events{"memory-read"}, Events{"branches"}}) {
+        EXPECT_EQ(total_of(window(named, true), "memory-write").value, 8 * 64'000);
+    }
+}
+
+TEST(CountingOnArm, GenericAndListedEventsShareTheInnermostGroup) {
+    FakeMachine machine(FakeCpu::variant);
+    const auto counters = open_counters({"cycles", "faults", "br_retired"}, {}, machine.host());
+    machine.perf.reads.clear();
+    counters->start();
+    EXPECT_THAT(machine.perf.reads, ElementsAre(1, 0));
+}
+
 void touch_fresh_pages(std::size_t pages) {
     const auto page_bytes = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
     const std::size_t bytes = pages * page_bytes;

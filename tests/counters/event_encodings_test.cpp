@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "counters/perf/libpfm.hpp"
 #include "judge/counts/count_totals.hpp"
 #include "model/error.hpp"
 #include "support/counting.hpp"
@@ -63,6 +64,12 @@ TEST(Encodings, UncoreEventsOpenOnceForEachBoxAndSocket) {
                           {ice_lake, "unc_m2m_imc_reads.to_pmm", "uncore_m2m", 2, 0x700002037},
                           {ice_lake, "unc_m2m_imc_writes.to_pmm", "uncore_m2m", 2, 0x1c00008038},
                           {ice_lake, "uncore_m2m/event=0x38,umask=0x1c80/", "uncore_m2m", 2, 0x1c00008038},
+                          {ice_lake, "UNC_M_CAS_COUNT:RD", "uncore_imc", 8, 0xf04},
+                          {ice_lake, "unc_cha_tor_inserts.ia_miss_drd", "uncore_cha", 3, 0xc817fe00000135},
+                          {ice_lake, "unc_upi_txl_flits.all_data", "uncore_upi", 3, 0xf02},
+                          {sapphire_rapids, "unc_m_cas_count.wr", "uncore_imc", 8, 0xf005},
+                          {sapphire_rapids, "unc_cha_requests.reads_remote", "uncore_cha", 3, 0x250},
+                          {sapphire_rapids, "unc_m2m_directory_update.any", "uncore_m2m", 2, 0x300000121},
                           {sapphire_rapids, "memory-read", "uncore_imc", 8, 0xcf05},
                           {sapphire_rapids, "unc_m_pmm_rpq_inserts", "uncore_imc", 8, 0xe3},
                           {sapphire_rapids, "unc_m_pmm_wpq_inserts", "uncore_imc", 8, 0xe7},
@@ -83,6 +90,9 @@ TEST(Encodings, MemoryTrafficIsSummedInBytesForEachSocket) {
     for (const auto& [cpu, boxes_a_socket] : {std::pair{FakeCpu::cascade_lake, 6},
                                               {FakeCpu::ice_lake, 8},
                                               {FakeCpu::granite_rapids, 2 * 2},
+                                              {FakeCpu::granite_rapids_2025, 2 * 2},
+                                              {FakeCpu::sierra_forest_2025, 2 * 2},
+                                              {FakeCpu::xeon_max, 8 + 4 / 2},
                                               {FakeCpu::zen4, 2}}) {
         FakeMachine machine(cpu);
         const CountTotal total =
@@ -161,12 +171,62 @@ TEST(Encodings, AFieldMayLieInTheSecondConfig) {
     EXPECT_EQ(machine.perf.counters.at(0).attributes.config1, 0x3fbc000491);
 }
 
+TEST(Encodings, AFieldMayLieInTheFourthConfig) {
+    FakeMachine machine(FakeCpu::variant);
+    machine.write_pmu_file("arm_cmn_0", "format/filter", "config3:4-11");
+    EXPECT_EQ(count_on(machine, {"arm_cmn/event=1,filter=0x12/"}).at(0).raw, 1000);
+    EXPECT_EQ(machine.perf.counters.at(0).attributes.config3, 0x120);
+    machine.perf.takes_config3 = false;
+    EXPECT_THAT(count_on(machine, {"arm_cmn/event=1,config3=1/"}).at(0).remedy, HasSubstr("6.3"));
+    EXPECT_EQ(count_on(machine, {"arm_cmn/event=1/"}).at(0).raw, 1000);
+}
+
+TEST(Encodings, TheKernelGetsTheFourthConfigAtByte128) {
+    PerfAttributes attributes{};
+    attributes.config = 5;
+    attributes.config3 = 7;
+    const AttributeWords words = attribute_words(attributes);
+    EXPECT_EQ(words.at(0) >> 32U, 136);
+    EXPECT_EQ(words.at(1), 5);
+    EXPECT_EQ(words.at(128 / 8), 7);
+}
+
+TEST(Encodings, ASnapshotIsALevelAndIsNeitherSubtractedNorScaledNorShared) {
+    FakeMachine machine(FakeCpu::variant);
+    machine.write_pmu_file("arm_cmn_0", "events/occupancy", "event=0x7");
+    machine.write_pmu_file("arm_cmn_0", "events/occupancy.snapshot", "1");
+    machine.perf.running_share = [](const FakePerf::Counter&) { return 0.5; };
+    const auto counts =
+        count_on(machine, {"occupancy", "arm_cmn/event=7/"}, [](const FakePerf::Counter&) { return 48; });
+    const CountTotal level = total_of(counts, "occupancy");
+    EXPECT_EQ(level.value, machine.perf.counters.at(0).value);
+    EXPECT_EQ(total_of(counts, "arm_cmn/event=7/").value, 48);
+    CountTally tally;
+    tally.add(std::vector{level, level}, 100);
+    EXPECT_THAT(tally.values, ElementsAre(level.value));
+}
+
+TEST(Encodings, HighBandwidthMemoryIsCountedUnderEitherNameOrNotAtAll) {
+    FakeMachine machine(FakeCpu::xeon_max);
+    const auto bytes = [&] { return total_of(count_on(machine, {"memory-write"}), "memory-write"); };
+    const std::optional<double> unnamed = bytes().value;
+    EXPECT_EQ(unnamed, 2 * (8 * 64'000 + 4 * 32'000));
+    const std::filesystem::path folder = machine.root.path() / "sys/bus/event_source/devices";
+    for (int box = 0; box < 4; ++box) {
+        std::filesystem::rename(folder / fmt::format("uncore_type_14_{}", box),
+                                folder / fmt::format("uncore_hbm_{}", box));
+    }
+    EXPECT_EQ(bytes().value, unnamed);
+    for (int box = 0; box < 4; ++box) {
+        machine.remove_pmu(fmt::format("uncore_hbm_{}", box));
+    }
+    EXPECT_THAT(bytes().reason, HasSubstr("HBM"));
+}
+
 TEST(Encodings, AHybridCpuCountsOnEachKindOfCoreAndSumsUnscaled) {
     FakeMachine machine(FakeCpu::hybrid);
     const std::uint64_t atom = machine.type_of("cpu_atom");
-    machine.perf.running_share = [&](const FakePerf::Counter& counter) {
-        return counter.pmu() == atom ? 0.25 : 0.75;
-    };
+    machine.run_on({{"cpu_atom", 0.25}, {"cpu_core", 0.75}});
     const auto counts = count_on(machine, {"instructions", "r1c2"});
     EXPECT_THAT(opened_on(machine), ElementsAre(Opened{PERF_TYPE_HARDWARE, atom << 32U | 1U, -1},
                                                 Opened{PERF_TYPE_HARDWARE, 0x400000001, -1},
@@ -178,7 +238,7 @@ TEST(Encodings, AHybridCpuCountsOnEachKindOfCoreAndSumsUnscaled) {
 
 TEST(Encodings, BigAndLittleArmCoresAreAHybridCpuToo) {
     FakeMachine machine(FakeCpu::big_little);
-    machine.perf.running_share = [](const FakePerf::Counter&) { return 0.5; };
+    machine.run_on({{"armv8_cortex_a55", 0.5}, {"armv8_cortex_a76", 0.5}});
     const auto counts = count_on(machine, {"instructions"});
     EXPECT_EQ(counts.size(), 2U);
     EXPECT_EQ(total_of(counts, "instructions").value, 1000);
@@ -206,13 +266,11 @@ TEST(Encodings, PapiIsNotAskedOnAHybridCpu) {
 
 TEST(Encodings, WorkOnEfficiencyCoresIsNeverZero) {
     FakeMachine machine(FakeCpu::hybrid);
-    machine.perf.running_share = [](const FakePerf::Counter& counter) {
-        return counter.pmu() == PERF_TYPE_RAW ? 0 : 1;
-    };
+    machine.run_on({{"cpu_atom", 1}, {"cpu_core", 0}});
     const auto counts = count_on(machine, {"instructions", "cpu_core/instructions/"});
     EXPECT_EQ(total_of(counts, "instructions").value, 1000);
     EXPECT_EQ(total_of(counts, "cpu_core/instructions/").value, std::nullopt);
-    EXPECT_THAT(counts.back().remedy, HasSubstr("taskset"));
+    EXPECT_THAT(total_of(counts, "cpu_core/instructions/").remedy, HasSubstr("taskset"));
 }
 
 TEST(EventNames, WhatOnlyThisMachineLacksPassesAndIsNotMeasured) {
@@ -257,6 +315,37 @@ TEST(EventNames, AMisspeltOneGetsTheNearest) {
     EXPECT_THAT(complaint_about({"gpu-dram-raed"}), HasSubstr("are gpu-dram-read,"));
     EXPECT_THAT(complaint_about({"papi_tot_inz"}), HasSubstr("PAPI_TOT_INS"));
     EXPECT_EQ(complaint_about({"papi_tot_ins", "papi:INST_RETIRED:ANY_P", "gpu-cycles"}), "");
+}
+
+TEST(EventNames, AnUncoreNameThatLibpfmLacksIsNotBlamedOnTheHardware) {
+    if (libpfm_encoding("unc_m_power_self_refresh") || libpfm_encoding("unc_m_cas_count.rd")) {
+        GTEST_SKIP() << "libpfm4 knows this machine's uncore";
+    }
+    FakeMachine machine(FakeCpu::ice_lake);
+    const Count count = count_on(machine, {"unc_m_power_self_refresh"}).at(0);
+    EXPECT_EQ(count.obstacle, Obstacle::library);
+    EXPECT_THAT(count.remedy, HasSubstr("uncore_imc/event="));
+    EXPECT_THAT(complaint_about({"unc_cha_no_such_name"}), HasSubstr("perf list --details"));
+    EXPECT_THAT(complaint_about({"unc_cha_tor_inserts.ia_miss_drd_ddx"}), HasSubstr("ia_miss_drd_ddr"));
+
+    FakeMachine other_vendor(FakeCpu::zen4);
+    EXPECT_EQ(count_on(other_vendor, {"unc_m_power_self_refresh"}).at(0).obstacle, Obstacle::hardware);
+}
+
+TEST(EventNames, RemediesOnArmNameNothingOfX86) {
+    FakeMachine machine(FakeCpu::variant);
+    for (const Count& count : count_on(machine, {"memory-read", "package-energy", "fp-operations", "msr/tsc/",
+                                                 "uncore_imc/cas_count_read/", "arm_dsu/event=1/",
+                                                 "hisi_sccl1_ddrc0/event=1/", "unc_m_cas_count.rd"})) {
+        EXPECT_FALSE(count.raw || count.remedy.empty()) << count.event;
+        EXPECT_THAT(count.remedy, testing::Not(testing::ContainsRegex("-uncore|rapl|umask|Check the name")))
+            << count.event;
+    }
+    const Count traffic = count_on(machine, {"memory-read"}).at(0);
+    EXPECT_EQ(traffic.obstacle, Obstacle::library);
+    EXPECT_THAT(traffic.remedy, HasSubstr("arm_cmn"));
+    machine.remove_pmu("arm_cmn_0");
+    EXPECT_EQ(count_on(machine, {"memory-read"}).at(0).obstacle, Obstacle::hardware);
 }
 
 TEST(EventNames, MalformedOnesAreRefused) {

@@ -20,6 +20,12 @@ TEST(CountTally, SumsTheWindowsOfARepeatAndNeverTakesAMissingOneForZero) {
     EXPECT_EQ(gap_finding("id", "cycles", tally.gap).summary, "cycles was not measured (permission). No.");
 }
 
+TEST(CountTotal, OneKindOfCoreStoredWithoutTheOthersIsNotScaledUp) {
+    const Count stored{.event = "fp", .raw = 60, .enabled_ns = 100, .running_ns = 50, .one_core_type = true};
+    EXPECT_EQ(total_of({&stored, 1}, "fp").value, 60);
+    EXPECT_EQ(total_of({&stored, 1}, "fp").running_share, 0.5);
+}
+
 TEST(CountTally, AHairUnderTheWholeTimeIsNoMultiplexing) {
     EXPECT_FALSE(is_multiplexed(0.9995));
     EXPECT_FALSE(is_multiplexed(99.90 / 100));

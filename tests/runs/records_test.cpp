@@ -22,9 +22,9 @@ auto members(const Sample& sample) {
 }
 auto members(const Count& count) {
     const auto& [event, raw, enabled, running, reason, remedy, scope, obstacle, reader, window, instance,
-                 socket, one_core_type, scale, unit] = count;
+                 socket, one_core_type, scale, unit, snapshot] = count;
     return std::tuple(event, raw, enabled, running, reason, remedy, scope, obstacle, reader, window, instance,
-                      socket, one_core_type, scale, unit);
+                      socket, one_core_type, scale, unit, snapshot);
 }
 auto members(const Telemetry& reading) {
     const auto& [time, clock, power, energy, temperature, throttles] = reading;

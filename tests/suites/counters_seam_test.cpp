@@ -26,12 +26,15 @@ struct Hardware {
     std::uint64_t read_config;
     std::uint64_t write_config;
     std::uint64_t arithmetic_config;
+    int schedulers = 1;  // each counts its share of a box's traffic under the next event number
 };
 
-constexpr std::array machines{Hardware{"CascadeLake", FakeCpu::cascade_lake, 2, 6, 0x304, 0xc04, 0x1c7},
-                              Hardware{"IceLake", FakeCpu::ice_lake, 2, 8, 0xf04, 0x3004, 0x1c7},
-                              Hardware{"Zen4", FakeCpu::zen4, 2, 2, 0x10a, 0x20a, 0xf03},
-                              Hardware{"Hybrid", FakeCpu::hybrid, 1, 2, 0x20ff, 0x30ff, 0x1c7}};
+constexpr std::array machines{
+    Hardware{"CascadeLake", FakeCpu::cascade_lake, 2, 6, 0x304, 0xc04, 0x1c7},
+    Hardware{"IceLake", FakeCpu::ice_lake, 2, 8, 0xf04, 0x3004, 0x1c7},
+    Hardware{"GraniteRapids", FakeCpu::granite_rapids_2025, 2, 2, 0xcf05, 0xf005, 0x1c7, 2},
+    Hardware{"Zen4", FakeCpu::zen4, 2, 2, 0x10a, 0x20a, 0xf03},
+    Hardware{"Hybrid", FakeCpu::hybrid, 1, 2, 0x20ff, 0x30ff, 0x1c7}};
 
 bool is_generic(const Counter& counter, std::uint32_t event) {
     return counter.attributes.type == PERF_TYPE_HARDWARE &&
@@ -63,9 +66,7 @@ private:
             open_ = open_counters(events, {}, machine.host());
             open_events_ = events;
         }
-        machine.perf.running_share = [this, block = at.block](const Counter& leader) {
-            return share(leader, block);
-        };
+        share_the_cores(at.block);
         open_->start();
         machine.perf.advance(SimulatedPmu::window_ns,
                              [&](const Counter& counter) { return bend(counter, at, truth(counter, at)); });
@@ -75,13 +76,15 @@ private:
     }
 
     // On the hybrid CPU the blocks take turns: on a performance core, on both kinds, on an efficiency core.
-    double share(const Counter& leader, int block) const {
-        const bool hybrid = GetParam().cpu == FakeCpu::hybrid;
-        const double on_atom = hybrid ? block % 3 / 2.0 : 0;
-        if (hybrid && leader.pmu() == machine.type_of("cpu_atom")) {
-            return core_share * on_atom;
+    void share_the_cores(int block) {
+        if (GetParam().cpu == FakeCpu::hybrid) {
+            const double on_atom = block % 3 / 2.0;
+            machine.run_on({{"cpu_atom", on_atom}, {"cpu_core", 1 - on_atom}});
         }
-        return leader.pmu() == PERF_TYPE_RAW ? core_share * (1 - on_atom) : 1;
+        machine.perf.read_ns = SimulatedPmu::window_ns / 100;
+        machine.perf.running_share = [this](const Counter& leader) {
+            return leader.is_generic() || leader.pmu() == PERF_TYPE_RAW ? core_share : 1;
+        };
     }
 
     double truth(const Counter& counter, const Occasion& at) const {
@@ -90,9 +93,10 @@ private:
         if (counter.cpu >= 0) {
             const std::uint64_t config = work == "read" ? GetParam().read_config : GetParam().write_config;
             const int socket = counter.cpu / FakeMachine::second_socket_cpu;
-            const bool sees = counter.attributes.config == config &&
+            const bool sees = counter.attributes.config >= config &&
+                              counter.attributes.config < config + GetParam().schedulers &&
                               socket == at.job.workload.as<workload::KnownWork>().socket.value_or(0);
-            return sees ? size / 64 / GetParam().boxes_a_socket : 0;
+            return sees ? size / 64 / GetParam().boxes_a_socket / GetParam().schedulers : 0;
         }
         if (counter.attributes.type == PERF_TYPE_RAW) {
             return counter.attributes.config == GetParam().arithmetic_config ? 4 * size : 0;
@@ -133,8 +137,10 @@ TEST_P(CountersSeam, AHealthyMachineStaysQuiet) {
         EXPECT_EQ(found.at(id).verdict, Grade::trusted) << found.at(id).summary;
     }
     EXPECT_EQ(found.contains("memory-read/socket1"), GetParam().sockets == 2);
+    EXPECT_EQ(detail("fp-operations"), "exact");
     // Efficiency cores have no such event.
-    EXPECT_EQ(detail("fp-operations"), GetParam().cpu == FakeCpu::hybrid ? "multiplexed" : "exact");
+    EXPECT_EQ(found.at("fp-operations").summary.find("cpu_atom") != std::string::npos,
+              GetParam().cpu == FakeCpu::hybrid);
 }
 
 TEST_P(CountersSeam, OtherArithmeticAroundTheWorkIsNoMiscount) {

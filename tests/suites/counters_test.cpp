@@ -76,6 +76,48 @@ TEST_F(CountersSuite, ACounterThatDoesNotRunOnOneKindOfCoreIsALimit) {
     EXPECT_THAT(miscounts(), IsEmpty());
 }
 
+TEST_F(CountersSuite, MemoryThatNoControllerServesIsNotMeasured) {
+    for (const double share : {1.0, 0.5}) {
+        pmu.cpuless_share = {{0, share}, {1, share}};
+        judge_with("memory-", [&](Count& count, const Occasion&) {
+            count.raw = std::llround((1 - share) * static_cast<double>(*count.raw));
+        });
+        EXPECT_THAT(miscounts(), IsEmpty());
+        for (const char* id : {"memory-read", "memory-write/socket1"}) {
+            EXPECT_EQ(detail(id), "not_measured") << id;
+            EXPECT_THAT(found.at(id).summary, HasSubstr("CXL"));
+        }
+    }
+}
+
+// A remote write also updates the coherence directory in memory, and so may count twice.
+TEST_F(CountersSuite, ASocketWhoseMemoryIsAllRemoteIsNotGraded) {
+    pmu.other_socket_share = {{0, 1}, {1, 1}};
+    judge_with("memory-", [](Count& count, const Occasion& at) {
+        const bool local = count.socket == at.job.workload.as<workload::KnownWork>().socket;
+        count.raw = local ? 0 : at.size * (count.event == "memory-write" ? 2 : 1);
+    });
+    EXPECT_THAT(miscounts(), IsEmpty());
+    EXPECT_EQ(detail("memory-read"), "exact");
+    EXPECT_EQ(detail("memory-read/socket0"), "not_measured");
+    EXPECT_THAT(found.at("memory-read/socket0").summary, HasSubstr("another socket"));
+}
+
+TEST_F(CountersSuite, RemoteBytesThatNoSocketCountsAreStillAMiscount) {
+    pmu.other_socket_share = {{0, 1}, {1, 1}};
+    judge_with("memory-read", [](Count& count, const Occasion&) { count.raw = 0; });
+    EXPECT_THAT(miscounts(), ElementsAre("memory-read"));
+}
+
+TEST_F(CountersSuite, AMemorySideCacheMayHideTrafficOrAddItsOwn) {
+    pmu.memory_side_cache = true;
+    for (const int factor : {0, 3}) {
+        judge_with("memory-", [&](Count& count, const Occasion&) { *count.raw *= factor; });
+        EXPECT_THAT(miscounts(), IsEmpty()) << factor;
+        EXPECT_EQ(found.at("memory-read").verdict, Grade::limited);
+    }
+}
+
 TEST_F(CountersSuite, AGuestThatCountsAlmostNothingIsWrong) {
     judge_with("branches", [](Count& count, const Occasion&) { count.raw = 395; });
     EXPECT_THAT(miscounts(), ElementsAre("branches"));

@@ -28,6 +28,10 @@ public:
     std::function<std::vector<Count>(const std::vector<std::string>& events, const Occasion&)> collect;
     std::function<void(Count&, const Occasion&)> bend = [](Count&, const Occasion&) {};
     std::vector<std::string> named_events;
+    bool memory_side_cache = false;
+    // By the socket that the work runs on: the share of its pages on another, and in memory without CPUs.
+    std::map<int, double> other_socket_share;
+    std::map<int, double> cpuless_share;
     Random random{7};
 
     Run run() {
@@ -96,7 +100,8 @@ private:
     }
 
     Trial probe(const Job& job) {
-        Trial trial{.series = {{"cache_bytes", {32 * mebibyte}}}};
+        Trial trial{
+            .series = {{"cache_bytes", {32 * mebibyte}}, {"memory_side_cache", {memory_side_cache ? 1 : 0}}}};
         for (const auto& [event, unused] : job.workload.texts) {
             add_counts(trial, {event}, 1, {job});
             trial.series["window_ns/" + event].assign(job.timing.blocks, 600);
@@ -110,13 +115,18 @@ private:
         add_counts(trial, at.job.events, window, at);
         trial.counts.push_back({.event = "cpu-migrations", .raw = at.migrations, .window = window});
         const std::string work = at.job.workload.as<workload::KnownWork>().work;
+        const int socket = at.job.workload.as<workload::KnownWork>().socket.value_or(0);
+        const std::int64_t other_socket_ppm = std::llround(1e6 * other_socket_share[socket]);
+        const std::int64_t cpuless_ppm = std::llround(1e6 * cpuless_share[socket]);
         for (const auto& [name, value] : {std::pair<const char*, std::int64_t>{"size", at.size},
                                           {"done", at.size},
                                           {"host_ns", window_ns},
                                           {"tsc_ticks", 3 * window_ns},
                                           {"faults", work == "pages" ? at.size : 0},
                                           {"switches", work == "sleeps" ? at.size : 0},
-                                          {"remote_pages_ppm", 0}}) {
+                                          {"remote_pages_ppm", other_socket_ppm + cpuless_ppm},
+                                          {"other_socket_pages_ppm", other_socket_ppm},
+                                          {"cpuless_pages_ppm", cpuless_ppm}}) {
             trial.series[name].push_back(value);
         }
     }

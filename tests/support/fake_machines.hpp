@@ -24,7 +24,10 @@ enum class FakeCpu {
     cascade_lake,
     ice_lake,
     sapphire_rapids,
+    xeon_max,
     granite_rapids,
+    granite_rapids_2025,  // this and the next under a kernel that lists one scheduler's CAS counts
+    sierra_forest_2025,
     zen4,
     hybrid,
     variant,
@@ -58,18 +61,34 @@ public:
             case FakeCpu::sapphire_rapids:
                 add_intel_server(0x8f, 8, "sapphire_rapids", 8, "config:8-15,32-55");
                 break;
+            case FakeCpu::xeon_max:
+                add_intel_server(0x8f, 8, "sapphire_rapids", 8, "config:8-15,32-55");
+                describe_cpu("GenuineIntel", 6, 0x8f, 8, "Intel(R) Xeon(R) CPU Max 9480");
+                add_boxes("uncore_type_14", 4, {{"cpumask", "0,24"}, {"format/umask", "config:8-15"}});
+                break;
             case FakeCpu::granite_rapids:
-                add_granite_rapids();
+                add_xeon6(0xad, "granite_rapids",
+                          {{"cas_count_read_sch0", "event=0x05,umask=0xcf"},
+                           {"cas_count_read_sch1", "event=0x06,umask=0xcf"},
+                           {"cas_count_write_sch0", "event=0x05,umask=0xf0"},
+                           {"cas_count_write_sch1", "event=0x06,umask=0xf0"}});
+                break;
+            case FakeCpu::granite_rapids_2025:
+                add_xeon6(0xad, "granite_rapids", first_scheduler());
+                break;
+            case FakeCpu::sierra_forest_2025:
+                add_xeon6(0xaf, "crestmont", first_scheduler());
                 break;
             case FakeCpu::variant:
-                add_pmu("armv8_pmuv3_0", 6, {{"cpus", "0-7"}});
+                add_arm_cores("armv8_pmuv3_0", "0-7");
                 add_pmu(
                     "arm_cmn_0", 4,
                     {{"cpumask", "0"}, {"format/port", "config:8-15"}, {"events/flits", "event=0x2,port=?"}});
                 break;
             case FakeCpu::big_little:
-                add_pmu("armv8_cortex_a55", 6, {{"cpus", "0-3"}});
-                add_pmu("armv8_cortex_a76", 6, {{"cpus", "4-7"}});
+                add_arm_cores("armv8_cortex_a55", "0-3");
+                add_arm_cores("armv8_cortex_a76", "4-7");
+                run_on({{"armv8_cortex_a55", 0}, {"armv8_cortex_a76", 1}});
                 break;
             case FakeCpu::zen4:
                 add_zen4();
@@ -88,6 +107,27 @@ public:
         root.write("proc/sys/kernel/perf_event_paranoid", std::to_string(level));
     }
 
+    // How the task divides its time between the kinds of core.
+    void run_on(const std::map<std::string, double>& shares) {
+        for (const auto& [pmu, share] : shares) {
+            perf.residency[type_of(pmu)] = share;
+        }
+    }
+
+    // The PMU stays listed, with no CPUs.
+    void take_offline(const std::string& pmu) {
+        write_pmu_file(pmu, "cpus", "");
+        perf.without_cpus.insert(type_of(pmu));
+    }
+
+    void write_pmu_file(const std::string& pmu, const std::string& file, const std::string& text) const {
+        root.write(fmt::format("sys/bus/event_source/devices/{}/{}", pmu, file), text);
+    }
+
+    void remove_pmu(const std::string& pmu) const {
+        std::filesystem::remove_all(root.path() / "sys/bus/event_source/devices" / pmu);
+    }
+
     FakePerf perf;
     FakeRoot root;
 
@@ -104,7 +144,7 @@ private:
         }
         files.insert({{"type", std::to_string(type)}, {"format/event", "config:0-7"}});
         for (const auto& [file, text] : files) {
-            root.write(fmt::format("sys/bus/event_source/devices/{}/{}", name, file), text);
+            write_pmu_file(name, file, text);
         }
     }
 
@@ -114,12 +154,12 @@ private:
         }
     }
 
-    void describe_cpu(const std::string& vendor, int family, int model, int stepping) {
+    void describe_cpu(const std::string& vendor, int family, int model, int stepping,
+                      const std::string& name = "A CPU") {
         root.write(
             "proc/cpuinfo",
-            fmt::format(
-                "vendor_id\t: {}\ncpu family\t: {}\nmodel\t\t: {}\nmodel name\t: A CPU\nstepping\t: {}",
-                vendor, family, model, stepping));
+            fmt::format("vendor_id\t: {}\ncpu family\t: {}\nmodel\t\t: {}\nmodel name\t: {}\nstepping\t: {}",
+                        vendor, family, model, name, stepping));
     }
 
     void add_power(const std::string& cpumask) {
@@ -161,14 +201,35 @@ private:
         add_boxes("uncore_imc_free_running", 2,
                   with_traffic_events(box, {{"read", "event=0xff,umask=0x20"}}));
         add_boxes("uncore_m2m", 2, {{"cpumask", "0,24"}, {"format/umask", mesh_umask}});
+        add_boxes("uncore_upi", 3, box);
         add_boxes("uncore_cha", 3, {{"cpumask", "0,24"}, {"format/umask", mesh_umask}});
     }
 
-    void add_granite_rapids() {
+    static Files first_scheduler() {
+        return {{"cas_count_read", "event=0x05,umask=0xcf"}, {"cas_count_write", "event=0x05,umask=0xf0"}};
+    }
+
+    void add_xeon6(int model, const std::string& generation, const Files& cas_events) {
+        describe_cpu("GenuineIntel", 6, model, 1);
+        add_pmu("cpu", 6, intel_core(generation));
         add_boxes("uncore_imc", 2,
-                  with_traffic_events({{"cpumask", "0,24"}, {"format/umask", "config:8-15"}},
-                                      {{"cas_count_read_sch0", "event=0x05,umask=0xcf"},
-                                       {"cas_count_read_sch1", "event=0x06,umask=0xcf"}}));
+                  with_traffic_events({{"cpumask", "0,24"}, {"format/umask", "config:8-15"}}, cas_events));
+    }
+
+    // No Arm PMU has the type PERF_TYPE_RAW, and each lists only the events that its cores implement.
+    void add_arm_cores(const std::string& name, const std::string& cpus) {
+        root.write("proc/cpuinfo", "processor\t: 0\nCPU implementer\t: 0x41\nCPU architecture: 8");
+        remove_pmu("msr");
+        add_pmu(name, 6,
+                {{"cpus", cpus},
+                 {"format/event", "config:0-15"},
+                 {"events/cpu_cycles", "event=0x0011"},
+                 {"events/inst_retired", "event=0x0008"},
+                 {"events/br_retired", "event=0x0021"},
+                 {"events/l1d_cache_refill", "event=0x0003"}});
+        if (perf.first_core == PERF_TYPE_RAW) {
+            perf.first_core = type_of(name);
+        }
     }
 
     void add_zen4() {
@@ -193,6 +254,7 @@ private:
         add_pmu("cpu_atom", 6, intel_core("alderlake_hybrid"));
         root.write("sys/bus/event_source/devices/cpu_core/cpus", "0-15");
         root.write("sys/bus/event_source/devices/cpu_atom/cpus", "16-23");
+        run_on({{"cpu_core", 1}, {"cpu_atom", 0}});
         add_power("0");
         add_boxes("uncore_imc", 2, {{"cpumask", "0"}});
         add_boxes("uncore_imc_free_running", 2,

@@ -7,7 +7,9 @@
 #include <algorithm>
 #include <set>
 
+#include "counters/perf/core_types.hpp"
 #include "counters/perf/generic_events.hpp"
+#include "counters/perf/intel_uncore.hpp"
 #include "counters/perf/libpfm.hpp"
 #include "counters/perf/portable_events.hpp"
 #include "counters/perf/refusals.hpp"
@@ -33,9 +35,11 @@ constexpr std::array<std::string_view, 15> optional_listed_events{"msr/tsc/",
                                                                   "uncore_imc/clockticks/"};
 
 bool is_pmu_of_some_machine(const std::string& name) {
-    constexpr std::array<std::string_view, 6> names{"cpu", "cpu_core", "cpu_atom", "imc", "m2m", "cha"};
-    constexpr std::array<std::string_view, 7> prefixes{"uncore_", "amd_", "cstate_", "power_",
-                                                       "arm",     "i915", "nvidia_"};
+    constexpr std::array<std::string_view, 7> names{"cpu", "cpu_core", "cpu_atom", "cpu_lowpower",
+                                                    "imc", "m2m",      "cha"};
+    constexpr std::array<std::string_view, 11> prefixes{"uncore_", "amd_",    "cstate_", "power_",
+                                                        "arm",     "i915",    "nvidia_", "hisi_",
+                                                        "ali_drw", "ampere_", "smmuv3_"};
     return std::ranges::count(names, name) > 0 ||
            std::ranges::any_of(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
 }
@@ -98,6 +102,8 @@ Encodings EventCatalogue::encode(const std::string& event) const {
     Encodings encodings =
         has_terms ? encode_terms(name.substr(0, slash), name.substr(slash + 1, name.size() - slash - 2))
                   : encode_name(name);
+    const bool names_its_pmu = has_terms ? !name.starts_with("cpu/") : boost::contains(name, "::");
+    add_other_cores(encodings, pmus_, !names_its_pmu);
     for (Encoding& encoding : encodings) {
         restrict_scope(encoding, scope);
     }
@@ -109,14 +115,13 @@ Encodings EventCatalogue::encode_terms(const std::string& pmu, const std::string
     const bool listed = !boxes.empty() && boxes.front().has_event(terms);
     const std::string name = fmt::format("{}/{}/", pmu, terms);
     if (!listed && std::ranges::count(optional_listed_events, name) > 0) {
-        throw missing_system_pmu(name);
+        throw missing_system_pmu(name, root_);
     }
     if (boxes.empty()) {
         if (!is_pmu_of_some_machine(pmu)) {
             throw UnknownEvent(fmt::format("no PMU is called {}", pmu));
         }
-        throw pmu.starts_with("cpu") && pmus_called(pmus_, "cpu").empty() ? missing_core_pmu()
-                                                                          : missing_system_pmu(pmu + " PMU");
+        throw missing_pmu(pmu);
     }
     if (!listed && boxes.front().is_core() && generic_events().contains(terms)) {
         Encodings encodings = encode_name(terms);
@@ -128,15 +133,26 @@ Encodings EventCatalogue::encode_terms(const std::string& pmu, const std::string
     return encode_on_each(boxes, terms);
 }
 
+Refusal EventCatalogue::missing_pmu(const std::string& pmu) const {
+    if (!pmu.starts_with("cpu") && !pmu.starts_with("armv")) {
+        return missing_system_pmu(pmu + " PMU", root_);
+    }
+    if (pmus_called(pmus_, "cpu").empty()) {
+        return missing_core_pmu(root_);
+    }
+    return {Obstacle::hardware, fmt::format("No core that is online has the PMU {}.", pmu),
+            "Name the PMU `cpu`, which stands for every kind of core."};
+}
+
 Encodings EventCatalogue::encode_name(const std::string& name) const {
     if (generic_events().contains(name)) {
-        return on_each_core_type(generic_events().at(name));
+        return on_each_core_type(generic_events().at(name), pmus_);
     }
     if (portable_events().contains(name)) {
         return portable_events().at(name).encode(pmus_, root_);
     }
     if (const auto config = raw_config(name)) {
-        return on_each_core_type({.type = PERF_TYPE_RAW, .config = {*config}, .pmu = "cpu"});
+        return on_each_core_type({.type = PERF_TYPE_RAW, .config = {*config}, .pmu = "cpu"}, pmus_);
     }
     for (const Pmu& pmu : pmus_) {
         if (pmu.has_event(name)) {
@@ -157,41 +173,49 @@ Encodings EventCatalogue::encode_vendor_name(const std::string& name) const {
         const auto pmu = std::ranges::find(pmus_, encoding->type, &Pmu::type);
         if (pmu == pmus_.end()) {
             encoding->pmu = "cpu";
-            return on_each_core_type(*encoding);
+            return on_each_core_type(*encoding, pmus_);
         }
         // libpfm4 gives the first box; without a prefix that names one, the event is that of them all.
         return with_config_of(*encoding,
                               boost::contains(name, "::") ? Pmus{*pmu} : pmus_called(pmus_, pmu->family()));
     }
+    if (const std::optional<std::string> family = intel_uncore_family(name)) {
+        return encode_uncore_name(name, *family);
+    }
     if (!libpfm_knows_on_any_cpu(name)) {
         throw UnknownEvent();
     }
     if (pmus_called(pmus_, "cpu").empty()) {
-        throw missing_core_pmu();
+        throw missing_core_pmu(root_);
     }
     if (!libpfm_recognises_this_cpu()) {
-        throw Refusal(Obstacle::library, "The installed libpfm4 does not know this CPU.",
-                      "Install a newer libpfm4, or name the event as `cpu/event=N,umask=N/`.");
+        throw Refusal(
+            Obstacle::library, "The installed libpfm4 does not know this CPU.",
+            fmt::format("Install a newer libpfm4, or name the event as `{}`.", raw_core_form(root_)));
     }
-    throw Refusal(Obstacle::hardware, "The event belongs to a CPU or PMU that this machine lacks.",
-                  "Use this CPU's name for it; `perf list` shows them.");
+    throw event_of_another_cpu();
 }
 
-Encodings EventCatalogue::on_each_core_type(Encoding encoding) const {
-    Encodings encodings;
-    for (const Pmu& pmu : pmus_) {
-        if (encoding.type == PERF_TYPE_SOFTWARE || !pmu.places.front().one_core_type) {
-            continue;
-        }
-        Encoding part = with_config_of(encoding, {pmu}).front();
-        if (encoding.type != PERF_TYPE_RAW) {
-            // A generic event names its PMU in the upper half of the config.
-            part.type = encoding.type;
-            part.config[0] |= std::uint64_t{pmu.type()} << 32U;
-        }
-        encodings.push_back(std::move(part));
+Encodings EventCatalogue::encode_uncore_name(const std::string& name, const std::string& family) const {
+    const std::string by_number = fmt::format(
+        "name it as `{}/event=N,umask=N/`, with the numbers that `perf list --details` shows", family);
+    const std::optional<std::uint64_t> config = intel_uncore_config(name, cpu_model(root_));
+    if (!libpfm_knows_on_any_cpu(name) &&
+        std::ranges::count(intel_uncore_names(), boost::replace_all_copy(name, ":", ".")) == 0) {
+        throw UnknownEvent("neither tickproof nor libpfm4 knows that name; if this CPU has it, " + by_number);
     }
-    return encodings.empty() ? Encodings{std::move(encoding)} : encodings;
+    const Pmus boxes = pmus_called(pmus_, family);
+    if (boxes.empty()) {
+        throw missing_system_pmu(family + " PMU", root_);
+    }
+    if (config) {
+        return encode_on_each(boxes, fmt::format("config={}", *config));
+    }
+    if (!libpfm_recognises_this_uncore()) {
+        throw Refusal(Obstacle::library, "The installed libpfm4 does not know this CPU's uncore.",
+                      fmt::format("Install a newer libpfm4, or {}.", by_number));
+    }
+    throw event_of_another_cpu();
 }
 
 std::vector<std::string> EventCatalogue::listed_names() const {
@@ -207,6 +231,7 @@ std::vector<std::string> EventCatalogue::listed_names() const {
 std::vector<std::string> EventCatalogue::known_names() const {
     std::vector<std::string> names = libpfm_names();
     std::ranges::copy(listed_names(), std::back_inserter(names));
+    std::ranges::copy(intel_uncore_names(), std::back_inserter(names));
     names.insert(names.end(), optional_listed_events.begin(), optional_listed_events.end());
     for (const auto& [name, encoding] : generic_events()) {
         names.push_back(name);

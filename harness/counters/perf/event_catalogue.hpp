@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "counters/instrument.hpp"
 #include "counters/perf/pmus.hpp"
 
 namespace tickproof {
@@ -26,7 +27,8 @@ private:
     Encodings encode_terms(const std::string& pmu, const std::string& terms) const;
     Encodings encode_name(const std::string& name) const;
     Encodings encode_vendor_name(const std::string& name) const;
-    Encodings on_each_core_type(Encoding encoding) const;
+    Encodings encode_uncore_name(const std::string& name, const std::string& family) const;
+    Refusal missing_pmu(const std::string& pmu) const;
 
     std::filesystem::path root_;
     Pmus pmus_;

@@ -100,6 +100,13 @@ bool libpfm_recognises_this_cpu() {
     });
 }
 
+// By name, because the type of its energy PMU is uncore too.
+bool libpfm_recognises_this_uncore() {
+    return std::ranges::any_of(libpfm_pmus(), [](const pfm_pmu_info_t& pmu) {
+        return pmu.is_present != 0 && boost::contains(pmu.name, "_unc_");
+    });
+}
+
 std::vector<std::string> libpfm_names() {
     SeenEvents seen;
     std::set<std::string> names;

@@ -18,6 +18,7 @@ std::optional<Encoding> libpfm_encoding(const std::string& name);
 
 bool libpfm_knows_on_any_cpu(const std::string& name);
 bool libpfm_recognises_this_cpu();
+bool libpfm_recognises_this_uncore();
 
 // Every event of every CPU, alone and as "event.umask", in lower case.
 std::vector<std::string> libpfm_names();

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstring>
 
 namespace tickproof {
 namespace {
@@ -22,10 +23,11 @@ void keep_room_above(rlim_t descriptor) {
 
 class KernelPerfCalls final : public PerfCalls {
 public:
-    int open(const perf_event_attr& attributes, pid_t thread, int cpu, int group) override {
-        perf_event_attr writable = attributes;  // the kernel writes back the size that it expects
+    int open(const PerfAttributes& attributes, pid_t thread, int cpu, int group) override {
+        AttributeWords writable =
+            attribute_words(attributes);  // the kernel writes back the size that it expects
         const auto descriptor =
-            syscall(SYS_perf_event_open, &writable, thread, cpu, group, PERF_FLAG_FD_CLOEXEC);
+            syscall(SYS_perf_event_open, writable.data(), thread, cpu, group, PERF_FLAG_FD_CLOEXEC);
         if (descriptor < 0) {
             return -errno;
         }
@@ -44,6 +46,15 @@ public:
 };
 
 }  // namespace
+
+AttributeWords attribute_words(PerfAttributes attributes) {
+    AttributeWords words{};
+    attributes.size = sizeof words;
+    const perf_event_attr& older = attributes;
+    std::memcpy(words.data(), &older, std::min(sizeof older, sizeof words));
+    words.back() = attributes.config3;
+    return words;
+}
 
 PerfCalls& kernel_perf_calls() {
     static KernelPerfCalls calls;

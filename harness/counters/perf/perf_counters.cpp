@@ -19,12 +19,13 @@
 namespace tickproof {
 namespace {
 
-perf_event_attr attributes_of(const Encoding& encoding, bool from_exec) {
-    perf_event_attr attributes{};
+PerfAttributes attributes_of(const Encoding& encoding, bool from_exec) {
+    PerfAttributes attributes{};
     attributes.type = encoding.type;
     attributes.config = encoding.config[0];
     attributes.config1 = encoding.config[1];
     attributes.config2 = encoding.config[2];
+    attributes.config3 = encoding.config[3];
     attributes.exclude_user = encoding.exclude_user ? 1 : 0;
     attributes.exclude_kernel = encoding.exclude_kernel ? 1 : 0;
     attributes.exclude_hv = encoding.exclude_user || encoding.exclude_kernel ? 1 : 0;
@@ -43,21 +44,8 @@ Count blank_count(const std::string& event, const Encoding& encoding) {
             .socket = encoding.socket,
             .one_core_type = encoding.one_core_type,
             .scale = encoding.scale,
-            .unit = encoding.unit};
-}
-
-// On a hybrid CPU, a counter rightly stands still while the task is on the other kind of core.
-void mark_unscheduled(std::span<Count> parts) {
-    const bool any_ran = std::ranges::any_of(parts, [](const Count& part) { return part.running_ns > 0; });
-    for (Count& part : parts) {
-        if (!part.raw || part.running_ns > 0 || (part.one_core_type && any_ran)) {
-            continue;
-        }
-        const Refusal elsewhere(Obstacle::hardware,
-                                fmt::format("The work never ran on a core of {}.", part.instance),
-                                "Keep it on that kind of core with `taskset`.");
-        part = (part.one_core_type && parts.size() == 1 ? elsewhere : never_scheduled()).applied_to(part);
-    }
+            .unit = encoding.unit,
+            .snapshot = encoding.snapshot};
 }
 
 }  // namespace
@@ -72,7 +60,7 @@ PerfCounters::PerfCounters(const std::vector<std::string>& events, std::optional
         std::vector<Part>& parts = events_.emplace_back();
         try {
             for (const Encoding& encoding : catalogue.encode(event)) {
-                parts.push_back(open_part(blank_count(event, encoding), encoding));
+                parts.push_back({blank_count(event, encoding), encoding});
             }
         } catch (const Refusal& refusal) {
             parts = {{refusal.applied_to({.event = event})}};
@@ -80,6 +68,12 @@ PerfCounters::PerfCounters(const std::vector<std::string>& events, std::optional
             const Refusal refusal(Obstacle::library, fmt::format("It has no encoding: {}.", unknown.what()),
                                   "Check the name against `tickproof list`.");
             parts = {{refusal.applied_to({.event = event})}};
+        }
+    }
+    // Other kinds of core come last, so that they can take their times from a group that is there anyway.
+    for (const bool other_cores : {false, true}) {
+        for (std::vector<Part>& parts : events_) {
+            open_parts(parts, other_cores);
         }
     }
     for (auto& [place, groups] : groups_) {
@@ -95,12 +89,30 @@ PerfCounters::PerfCounters(const std::vector<std::string>& events, std::optional
     freeze();
 }
 
-PerfCounters::Part PerfCounters::open_part(Count blank, Encoding encoding) {
-    Part part{std::move(blank)};
-    int error = open_members(encoding, part);
-    if (is_forbidden(error) && part.members.empty() && means_something_in_user_scope(encoding)) {
-        encoding.exclude_kernel = true;
-        error = open_members(encoding, part);
+void PerfCounters::open_parts(std::vector<Part>& parts, bool other_cores) {
+    try {
+        for (Part& part : parts) {
+            if (!part.blank.obstacle && part.encoding.other_cores.has_value() == other_cores) {
+                open_part(part);
+            }
+            if (part.encoding.other_cores) {
+                part.blank = parts.front().blank;
+                part.blank.instance = part.encoding.pmu;
+            }
+        }
+    } catch (const Refusal& refusal) {
+        parts = {{refusal.applied_to({.event = parts.front().blank.event})}};
+    }
+}
+
+void PerfCounters::open_part(Part& part) {
+    Encoding& encoding = part.encoding;
+    int error = open_in_widest_scope(part);
+    // Before Linux 6.6, Arm's driver takes no generic event that names its PMU.
+    if (error == ENOENT && part.members.empty() && encoding.listed_config) {
+        encoding.type = static_cast<std::uint32_t>(encoding.config[0] >> pmu_type_shift);
+        encoding.config[0] = *encoding.listed_config;
+        error = open_in_widest_scope(part);
     }
     if (error != 0) {
         throw explain_open_error(error, encoding, part.blank.event, host_.root);
@@ -108,19 +120,28 @@ PerfCounters::Part PerfCounters::open_part(Count blank, Encoding encoding) {
     if (encoding.exclude_kernel && !is_software_clock(encoding)) {
         part.blank.scope = Scope::user;
     }
-    return part;
 }
 
-// These two give an errno, or 0.
-int PerfCounters::open_members(const Encoding& encoding, Part& part) {
-    const perf_event_attr attributes = attributes_of(encoding, command_.has_value());
+// These three give an errno, or 0.
+int PerfCounters::open_in_widest_scope(Part& part) {
+    const int error = open_members(part);
+    if (!is_forbidden(error) || !part.members.empty() || !means_something_in_user_scope(part.encoding)) {
+        return error;
+    }
+    part.encoding.exclude_kernel = true;
+    return open_members(part);
+}
+
+int PerfCounters::open_members(Part& part) {
+    const Encoding& encoding = part.encoding;
+    const PerfAttributes attributes = attributes_of(encoding, command_.has_value());
     if (encoding.cpu) {
         return join_group({.pmu = encoding.pmu, .cpu = *encoding.cpu}, attributes, part);
     }
     for (const pid_t thread : threads_) {
         const Place place{.nearness = thread == gettid() ? 2 : 1,
                           .thread = thread,
-                          .on_core = encoding.pmu.starts_with("cpu"),
+                          .on_core = encoding.one_core_type || encoding.pmu == "cpu",
                           .pmu = encoding.pmu};
         // A thread may have exited since it was listed.
         if (const int error = join_group(place, attributes, part); error != 0 && error != ESRCH) {
@@ -130,8 +151,12 @@ int PerfCounters::open_members(const Encoding& encoding, Part& part) {
     return part.members.empty() ? ESRCH : 0;
 }
 
-int PerfCounters::join_group(const Place& place, const perf_event_attr& attributes, Part& part) {
+int PerfCounters::join_group(const Place& place, const PerfAttributes& attributes, Part& part) {
     std::list<CounterGroup>& groups = groups_[place];
+    if (part.encoding.other_cores && !groups.empty()) {
+        part.members.push_back({&groups.front(), 0});
+        return 0;
+    }
     int index = groups.empty() ? -1 : groups.back().add(attributes);
     if (index < 0) {
         // The kernel refuses a member that its group has no room for.
@@ -166,7 +191,27 @@ void PerfCounters::stop(Trial& trial) {
     }
     for (const std::vector<Part>& parts : events_) {
         std::ranges::transform(parts, std::back_inserter(trial.counts), reading_of);
-        mark_unscheduled(std::span(trial.counts).last(parts.size()));
+        mark_uncounted(parts, std::span(trial.counts).last(parts.size()));
+    }
+}
+
+// On a hybrid CPU, a counter rightly stands still while the task is on another kind of core.
+void PerfCounters::mark_uncounted(const std::vector<Part>& parts, std::span<Count> counts) {
+    bool any_ran = false;
+    bool any_counted = false;
+    for (std::size_t at = 0; at < parts.size(); ++at) {
+        any_ran = any_ran || counts[at].running_ns > 0;
+        any_counted = any_counted || (counts[at].running_ns > 0 && !parts[at].encoding.other_cores);
+    }
+    for (std::size_t at = 0; at < parts.size(); ++at) {
+        Count& count = counts[at];
+        const std::optional<OtherCores>& cores = parts[at].encoding.other_cores;
+        const bool excused = count.one_core_type && any_ran;
+        if (count.raw && count.running_ns == 0 && !excused) {
+            count = never_scheduled().applied_to(count);
+        } else if (cores && count.running_ns > 0 && (cores->asked || !any_counted)) {
+            count = ran_on_other_cores(count.instance, *cores).applied_to(count);
+        }
     }
 }
 
@@ -179,7 +224,8 @@ Count PerfCounters::reading_of(const Part& part) {
                            "Stop other profilers.")
                 .applied_to(part.blank);
         }
-        count.raw = count.raw.value_or(0) + change->value;
+        const std::int64_t value = count.snapshot ? change->last_value : change->value;
+        count.raw = count.raw.value_or(0) + (part.encoding.other_cores ? 0 : value);
         count.enabled_ns += change->enabled_ns;
         count.running_ns += change->running_ns;
     }
@@ -200,8 +246,7 @@ CounterGroup::~CounterGroup() {
     }
 }
 
-int CounterGroup::add(perf_event_attr attributes) {
-    attributes.size = sizeof attributes;
+int CounterGroup::add(PerfAttributes attributes) {
     attributes.read_format =
         PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
     attributes.disabled = empty() ? 1 : 0;
@@ -233,7 +278,9 @@ std::optional<CounterGroup::Change> CounterGroup::change(int member) const {
     const auto difference = [this](std::size_t word) {
         return elapsed(before_.words[word], after_.words[word]);
     };
-    return Change{difference(first_value_word + member), difference(enabled_word), difference(running_word)};
+    return Change{difference(first_value_word + member),
+                  static_cast<std::int64_t>(after_.words[first_value_word + member]),
+                  difference(enabled_word), difference(running_word)};
 }
 
 }  // namespace tickproof

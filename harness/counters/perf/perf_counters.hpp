@@ -23,7 +23,7 @@ public:
     CounterGroup& operator=(const CounterGroup&) = delete;
 
     // Gives the member's index, or the negated errno.
-    int add(perf_event_attr attributes);
+    int add(PerfAttributes attributes);
     bool empty() const { return descriptors_.empty(); }
 
     // After the last add(): a member that joins a running group may wait for the next context switch.
@@ -35,6 +35,7 @@ public:
 
     struct Change {
         std::int64_t value = 0;
+        std::int64_t last_value = 0;  // as the second read gave it
         std::int64_t enabled_ns = 0;
         std::int64_t running_ns = 0;
     };
@@ -84,7 +85,8 @@ private:
         int index = 0;
     };
     struct Part {
-        Count blank;                  // all but the readings; or the refusal
+        Count blank;  // all but the readings; or the refusal
+        Encoding encoding;
         std::vector<Member> members;  // one for each thread
     };
     // Sorted from the outside of the window inwards: sockets, other threads, this thread, and within a
@@ -98,10 +100,13 @@ private:
         auto operator<=>(const Place&) const = default;
     };
 
-    Part open_part(Count blank, Encoding encoding);
-    int open_members(const Encoding& encoding, Part& part);
-    int join_group(const Place& place, const perf_event_attr& attributes, Part& part);
+    void open_parts(std::vector<Part>& parts, bool other_cores);
+    void open_part(Part& part);
+    int open_in_widest_scope(Part& part);
+    int open_members(Part& part);
+    int join_group(const Place& place, const PerfAttributes& attributes, Part& part);
     static Count reading_of(const Part& part);
+    static void mark_uncounted(const std::vector<Part>& parts, std::span<Count> counts);
 
     CounterHost host_;
     std::optional<pid_t> command_;

@@ -13,7 +13,7 @@
 namespace tickproof {
 namespace {
 
-constexpr std::array<std::string_view, 3> config_words{"config", "config1", "config2"};
+constexpr std::array<std::string_view, 4> config_words{"config", "config1", "config2", "config3"};
 
 std::vector<std::string> comma_separated(const std::string& text) {
     std::vector<std::string> items;
@@ -98,6 +98,7 @@ void apply_listed_event(const Pmu& pmu, const std::string& event, const std::str
     const std::string scale = sysfs::text(folder / (event + ".scale")).value_or("1");
     std::from_chars(scale.data(), scale.data() + scale.size(), encoding.scale);
     encoding.unit = sysfs::text(folder / (event + ".unit")).value_or("");
+    encoding.snapshot = present(folder / (event + ".snapshot"));
 }
 
 Encodings places_of(const std::filesystem::path& folder, std::uint32_t type,
@@ -171,8 +172,18 @@ Pmus read_pmus(const std::filesystem::path& root) {
         }
     }
     const bool hybrid = std::ranges::count_if(pmus, &Pmu::is_core) > 1;
+    // The kernel refuses every event of a PMU that has no CPU.
+    std::erase_if(pmus, [](const Pmu& pmu) {
+        return present(pmu.folder / "cpus") && !sysfs::text(pmu.folder / "cpus");
+    });
+    const bool several_online = std::ranges::count_if(pmus, &Pmu::is_core) > 1;
     for (Pmu& pmu : pmus) {
-        pmu.places.front().one_core_type = hybrid && pmu.is_core();
+        if (pmu.is_core()) {
+            pmu.hybrid = hybrid;
+            pmu.places.front().one_core_type = several_online;
+            // A sole core PMU's own events share a group with the generic ones.
+            pmu.places.front().pmu = several_online ? pmu.name : "cpu";
+        }
     }
     return pmus;
 }
@@ -194,6 +205,20 @@ Encodings encode_on_each(const Pmus& pmus, const std::string& terms) {
         std::ranges::move(pmu.encode(terms), std::back_inserter(encodings));
     }
     return encodings;
+}
+
+Encodings in_unit(Encodings encodings, double factor, const std::string& unit) {
+    for (Encoding& encoding : encodings) {
+        encoding.scale *= factor;
+        encoding.unit = unit;
+    }
+    return encodings;
+}
+
+Encodings listed_on(const Pmus& pmus, const std::string& family, const std::string& event) {
+    Pmus boxes = pmus_called(pmus, family);
+    std::erase_if(boxes, [&](const Pmu& box) { return !box.has_event(event); });
+    return encode_on_each(boxes, event);
 }
 
 std::optional<std::uint64_t> raw_config(std::string_view name) {

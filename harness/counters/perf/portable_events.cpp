@@ -4,8 +4,9 @@
 
 #include <algorithm>
 
+#include "counters/perf/cpu_model.hpp"
+#include "counters/perf/memory_traffic.hpp"
 #include "counters/perf/refusals.hpp"
-#include "model/units.hpp"
 #include "system/sysfs.hpp"
 
 namespace tickproof {
@@ -13,72 +14,14 @@ namespace {
 
 using Root = std::filesystem::path;
 
-struct CpuModel {
-    std::string vendor;
-    int family = 0;
-    int model = 0;
-    int stepping = 0;
-};
-
-CpuModel cpu_model(const Root& root) {
-    const auto field = [&](const char* key) { return sysfs::field(root / "proc/cpuinfo", key).value_or(""); };
-    const auto number = [&](const char* key) {
-        return static_cast<int>(std::strtol(field(key).c_str(), nullptr, 10));
-    };
-    return {field("vendor_id"), number("cpu family"), number("model"), number("stepping")};
-}
-
-Encodings in_unit(Encodings encodings, double factor, const std::string& unit) {
-    for (Encoding& encoding : encodings) {
-        encoding.scale *= factor;
-        encoding.unit = unit;
-    }
-    return encodings;
-}
-
-Encodings listed_on(const Pmus& pmus, const std::string& family, const std::string& event) {
-    Pmus boxes = pmus_called(pmus, family);
-    std::erase_if(boxes, [&](const Pmu& box) { return !box.has_event(event); });
-    return encode_on_each(boxes, event);
-}
-
-Encodings memory_traffic(const Pmus& pmus, const Root& root, bool writes) {
-    const char* const direction = writes ? "write" : "read";
-    // From Granite Rapids on, each half of a channel has its own event.
-    Encodings halves;
-    for (const int half : {0, 1}) {
-        std::ranges::move(listed_on(pmus, "uncore_imc", fmt::format("cas_count_{}_sch{}", direction, half)),
-                          std::back_inserter(halves));
-    }
-    if (!halves.empty()) {
-        return in_unit(halves, mebibyte, "B");
-    }
-    // Intel's earlier servers, older clients and newer clients. Some CPUs list two, and only one may be
-    // taken.
-    for (const auto& [family, event] :
-         {std::pair{"uncore_imc", fmt::format("cas_count_{}", direction)},
-          std::pair{"uncore_imc", fmt::format("data_{}s", direction)},
-          std::pair{"uncore_imc_free_running", fmt::format("data_{}", direction)}}) {
-        if (const Encodings in_mebibytes = listed_on(pmus, family, event); !in_mebibytes.empty()) {
-            return in_unit(in_mebibytes, mebibyte, "B");
-        }
-    }
-    if (const Pmus controllers = pmus_called(pmus, "amd_umc"); !controllers.empty()) {
-        constexpr double bytes_a_cas_command = 64;
-        return in_unit(encode_on_each(controllers, writes ? "event=0xa,rdwrmask=2" : "event=0xa,rdwrmask=1"),
-                       bytes_a_cas_command, "B");
-    }
-    if (cpu_model(root).vendor == "AuthenticAMD" && !pmus_called(pmus, "amd_df").empty()) {
-        throw Refusal(Obstacle::hardware, "The kernel shows AMD's data fabric but no memory controllers.",
-                      "The amd_umc PMUs need Zen 4 or later, and a kernel that has their driver.");
-    }
-    throw missing_system_pmu("PMU of a memory controller");
-}
-
-Encodings package_energy(const Pmus& pmus, const Root& /*root*/) {
+Encodings package_energy(const Pmus& pmus, const Root& root) {
     const Encodings packages = listed_on(pmus, "power", "energy-pkg");
+    if (packages.empty() && cpu_model(root).arm) {
+        throw Refusal(Obstacle::hardware, "Arm CPUs give perf no counter of package energy.",
+                      "Read the board's power from /sys/class/hwmon or from its management controller.");
+    }
     if (packages.empty()) {
-        throw missing_system_pmu("counter of package energy");
+        throw missing_system_pmu("counter of package energy", root);
     }
     return in_unit(packages, 1, "J");
 }
@@ -93,7 +36,7 @@ bool counts_intel_arithmetic(const Pmu& core) {
 Encodings floating_point_operations(const Pmus& pmus, const Root& root) {
     Pmus cores = pmus_called(pmus, "cpu");
     if (cores.empty()) {
-        throw missing_core_pmu();
+        throw missing_core_pmu(root);
     }
     constexpr int first_zen_family = 0x17;
     constexpr int first_zen2_model = 0x30;
@@ -106,7 +49,7 @@ Encodings floating_point_operations(const Pmus& pmus, const Root& root) {
     std::erase_if(cores, std::not_fn(counts_intel_arithmetic));
     if (cores.empty()) {
         throw Refusal(Obstacle::hardware, "No event for floating-point operations is known on this CPU.",
-                      "If its manual has one, name it as `cpu/event=N,umask=N/`.");
+                      fmt::format("If its manual has one, name it as `{}`.", raw_core_form(root)));
     }
     return encode_on_each(cores, "event=0xc7,umask=0x1");
 }
@@ -114,16 +57,14 @@ Encodings floating_point_operations(const Pmus& pmus, const Root& root) {
 // Cascade Lake, Ice Lake or Sapphire Rapids, as 0, 1 or 2.
 std::size_t persistent_memory_generation(const CpuModel& cpu) {
     constexpr int first_cascade_lake_stepping = 5;  // Skylake has the same model
-    if (cpu.vendor == "GenuineIntel" && cpu.family == 6) {
-        if (cpu.model == 0x55 && cpu.stepping >= first_cascade_lake_stepping) {
-            return 0;
-        }
-        if (cpu.model == 0x6a || cpu.model == 0x6c) {
-            return 1;
-        }
-        if (cpu.model == 0x8f) {
-            return 2;
-        }
+    if (cpu.is_intel({0x55}) && cpu.stepping >= first_cascade_lake_stepping) {
+        return 0;
+    }
+    if (cpu.is_ice_lake_server()) {
+        return 1;
+    }
+    if (cpu.is_sapphire_rapids()) {
+        return 2;
     }
     throw Refusal(Obstacle::hardware, "This CPU has no counters for persistent memory.",
                   "Use a Cascade Lake, Ice Lake or Sapphire Rapids server.");
@@ -137,7 +78,7 @@ PortableEvent persistent_memory_event(const std::string& description, const std:
                     config_by_generation.at(persistent_memory_generation(cpu_model(root)));
                 const Pmus boxes = pmus_called(pmus, family);
                 if (boxes.empty()) {
-                    throw missing_system_pmu(family + " PMU");
+                    throw missing_system_pmu(family + " PMU", root);
                 }
                 return encode_on_each(boxes, fmt::format("config={}", config));
             }};

@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include "counters/perf/cpu_model.hpp"
 #include "counters/perf/pmus.hpp"
 #include "system/shell.hpp"
 #include "system/sysfs.hpp"
@@ -42,6 +43,9 @@ Refusal explain_open_error(int error, const Encoding& encoding, const std::strin
         case ENOSYS:
             return {Obstacle::library, "This kernel or sandbox has no perf_event_open.",
                     "Run outside the sandbox, on a kernel built with CONFIG_PERF_EVENTS."};
+        case E2BIG:
+            return {Obstacle::library, "This kernel does not take the field config3.",
+                    "Use Linux 6.3 or later."};
         case EMFILE:
             return {Obstacle::permission, "The process may open no more files.",
                     "Raise the hard limit that `ulimit -Hn` shows, or count fewer events."};
@@ -52,7 +56,7 @@ Refusal explain_open_error(int error, const Encoding& encoding, const std::strin
         case ENODEV:
         case EOPNOTSUPP:
             if (pmus_called(read_pmus(root), encoding.pmu).empty()) {
-                return missing_core_pmu();
+                return missing_core_pmu(root);
             }
             return {Obstacle::hardware, "This CPU's PMU has no such event.",
                     "Choose another event; `tickproof list` shows the names."};
@@ -62,14 +66,35 @@ Refusal explain_open_error(int error, const Encoding& encoding, const std::strin
     }
 }
 
-Refusal missing_core_pmu() {
+Refusal missing_core_pmu(const std::filesystem::path& root) {
     return {Obstacle::hardware, "The kernel shows no PMU that counts it.",
-            "Use bare metal, or give the virtual machine a PMU (QEMU: `-cpu host,pmu=on`)."};
+            fmt::format("Use bare metal{}, or give the virtual machine a PMU (QEMU: `-cpu host,pmu=on`).",
+                        cpu_model(root).arm ? " whose ACPI tables or device tree describe the PMU" : "")};
 }
 
-Refusal missing_system_pmu(const std::string& what) {
-    return {Obstacle::hardware, fmt::format("The kernel shows no {}.", what),
-            "Use bare metal that has it, with the module loaded: intel-uncore, amd-uncore or rapl."};
+Refusal missing_system_pmu(const std::string& what, const std::filesystem::path& root) {
+    return {
+        Obstacle::hardware, fmt::format("The kernel shows no {}.", what),
+        cpu_model(root).arm
+            ? "On Arm each maker has its own PMUs, which need bare metal and their module, such as arm-cmn; "
+              "`tickproof list` shows this machine's events."
+            : "Use bare metal that has it, with the module loaded: intel-uncore, amd-uncore or rapl."};
+}
+
+Refusal event_of_another_cpu() {
+    return {Obstacle::hardware, "The event belongs to a CPU or PMU that this machine lacks.",
+            "Use this CPU's name for it; `perf list` shows them."};
+}
+
+std::string raw_core_form(const std::filesystem::path& root) {
+    return cpu_model(root).arm ? "cpu/event=N/" : "cpu/event=N,umask=N/";
+}
+
+Refusal ran_on_other_cores(const std::string& pmu, const OtherCores& cores) {
+    return {Obstacle::hardware,
+            cores.asked ? fmt::format("Work ran on the cores of {}, where this event is not counted.", pmu)
+                        : fmt::format("The work ran on the cores of {}, and the counter never did.", pmu),
+            fmt::format("Keep it on the cores that count it, with `taskset -c {}`.", cores.counting_cpus)};
 }
 
 Refusal never_scheduled() {

@@ -14,10 +14,18 @@ bool is_forbidden(int error);
 Refusal explain_open_error(int error, const Encoding& encoding, const std::string& event,
                            const std::filesystem::path& root);
 
-Refusal missing_core_pmu();
+Refusal missing_core_pmu(const std::filesystem::path& root);
 
 // `what` completes "The kernel shows no".
-Refusal missing_system_pmu(const std::string& what);
+Refusal missing_system_pmu(const std::string& what, const std::filesystem::path& root);
+
+Refusal event_of_another_cpu();
+
+// How to name an event of this machine's cores by its number.
+std::string raw_core_form(const std::filesystem::path& root);
+
+// The work spent time on `pmu`, a kind of core on which the event is not counted.
+Refusal ran_on_other_cores(const std::string& pmu, const OtherCores& cores);
 
 Refusal never_scheduled();
 

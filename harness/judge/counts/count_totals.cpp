@@ -15,15 +15,45 @@ double share_of(std::int64_t running_ns, std::int64_t enabled_ns) {
                           : 1;
 }
 
+// A task is on one kind of core at a time, so only together do those counters fill the enabled time.
+class CoreTypeSum {
+public:
+    void add(const Count& count, double value) {
+        shortest_enabled_ns_ =
+            parts_ == 0 ? count.enabled_ns : std::min(shortest_enabled_ns_, count.enabled_ns);
+        ++parts_;
+        value_ += value;
+        running_ns_ += count.running_ns;
+        if (count.running_ns > 0) {
+            ++parts_that_ran_;
+            own_shares_ += share_of(count.running_ns, count.enabled_ns);
+        }
+    }
+
+    // The kinds are read one inside another, so each has its own enabled time. After a move between them
+    // their own shares need not add up to 1, but they must still fill the innermost window.
+    double running_share() const {
+        const bool filled = parts_that_ran_ != 1 && running_ns_ >= shortest_enabled_ns_;
+        return filled ? 1 : std::min(1.0, own_shares_);
+    }
+
+    // A run that stored one kind alone does not say how much of the missing time passed on another.
+    double estimated() const { return parts_ > 1 ? value_ / running_share() : value_; }
+
+private:
+    int parts_ = 0;
+    int parts_that_ran_ = 0;
+    double value_ = 0;
+    double own_shares_ = 0;
+    std::int64_t running_ns_ = 0;
+    std::int64_t shortest_enabled_ns_ = 0;
+};
+
 }  // namespace
 
 CountTotal total_of(std::span<const Count> counts, std::string_view event, int window) {
     CountTotal total;
-    // A task is on one kind of core at a time, so only together do those counters fill the enabled time.
-    int core_types = 0;
-    double hybrid_value = 0;
-    std::int64_t hybrid_running_ns = 0;
-    std::int64_t hybrid_enabled_ns = 0;
+    CoreTypeSum core_types;
     for (const Count& count : counts) {
         if (count.event != event || count.window != window) {
             continue;
@@ -32,19 +62,17 @@ CountTotal total_of(std::span<const Count> counts, std::string_view event, int w
             return {.reason = count.reason, .remedy = count.remedy, .obstacle = count.obstacle};
         }
         total.unit = count.unit;
+        total.snapshot = count.snapshot;
         total.user_only = total.user_only || count.scope == Scope::user;
         total.value = total.value.value_or(0);
         const double value = static_cast<double>(*count.raw) * count.scale;
         if (count.one_core_type) {
-            ++core_types;
-            hybrid_value += value;
-            hybrid_running_ns += count.running_ns;
-            hybrid_enabled_ns = std::max(hybrid_enabled_ns, count.enabled_ns);
+            core_types.add(count, value);
             continue;
         }
         const double share = share_of(count.running_ns, count.enabled_ns);
         total.running_share = std::min(total.running_share, share);
-        const double estimated = share > 0 ? value / share : 0;
+        const double estimated = share > 0 && !count.snapshot ? value / share : value;
         *total.value += estimated;
         if (count.socket) {
             total.by_socket[*count.socket] += estimated;
@@ -53,14 +81,12 @@ CountTotal total_of(std::span<const Count> counts, std::string_view event, int w
     if (!total.value) {
         return {.reason = "The trial did not count it."};
     }
-    const double hybrid_share = share_of(hybrid_running_ns, hybrid_enabled_ns);
-    total.running_share = std::min(total.running_share, hybrid_share);
+    total.running_share = std::min(total.running_share, core_types.running_share());
     if (total.running_share == 0) {
         return {.reason = "The kernel never scheduled the counter.",
                 .remedy = "Count fewer events, or stop what else holds the PMU."};
     }
-    // An event of one kind of core is not scaled up: the missing time may have passed on another kind.
-    *total.value += core_types > 1 ? hybrid_value / hybrid_share : hybrid_value;
+    *total.value += core_types.estimated();
     return total;
 }
 
@@ -78,7 +104,7 @@ void CountTally::add(std::span<const CountTotal> windows, double divisor) {
         user_only = user_only || window.user_only;
     }
     if (!windows.empty()) {
-        values.push_back(sum / divisor);
+        values.push_back(sum / (windows.front().snapshot ? static_cast<double>(windows.size()) : divisor));
     }
 }
 

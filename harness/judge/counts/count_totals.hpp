@@ -26,6 +26,7 @@ struct CountTotal {
     std::string unit;
     double running_share = 1;  // of the part that ran least
     bool user_only = false;    // the kernel's share is left out
+    bool snapshot = false;     // a level, which does not grow with time or work
     std::map<int, double> by_socket;
     std::string reason;  // why value is empty
     std::string remedy;
@@ -50,7 +51,8 @@ struct CountTally {
     std::int64_t missed = 0;  // repeats
     CountGap gap;             // of the last one missed
 
-    // One repeat, whose count is the sum of its windows over `divisor`. Missing one window misses the repeat.
+    // One repeat, whose count is the sum of its windows over `divisor`, or the mean of their snapshots.
+    // Missing one window misses the repeat.
     void add(std::span<const CountTotal> windows, double divisor = 1);
 
     // A running machine always uses energy, but a virtual one may list the counter all the same.

@@ -12,7 +12,7 @@
 
 namespace tickproof {
 
-LaunchCounters::LaunchCounters(const std::string& names) {
+LaunchCounters::LaunchCounters(const std::string& names, const CounterHost& host) {
     const Events events = names.empty() ? Events{} : named_events({names});
     for (const std::string& event : events) {
         // PAPI would miss the threads that the driver has already started, and a GPU's sampler cannot
@@ -23,7 +23,7 @@ LaunchCounters::LaunchCounters(const std::string& names) {
         }
         sums_[event] = {};
     }
-    counters_ = open_counters(events);
+    counters_ = open_counters(events, {}, host);
 }
 
 void LaunchCounters::stop() {

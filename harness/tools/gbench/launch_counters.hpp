@@ -13,7 +13,7 @@ namespace tickproof {
 class LaunchCounters {
 public:
     // Names with commas between them, or nothing.
-    explicit LaunchCounters(const std::string& names);
+    explicit LaunchCounters(const std::string& names, const CounterHost& host = {});
 
     void start() { counters_->start(); }
     void stop();

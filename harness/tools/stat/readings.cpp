@@ -93,8 +93,10 @@ Repetition counted_repetition(const std::string& event, const CountTotal& total,
     if (total.by_socket.size() > 1) {
         repetition.socket_share = quotient(total.by_socket.begin()->second, total.value);
     }
-    if (const auto idle_rate = quotient(total_of(trial.counts, event, command_trial::idle_window).value,
-                                        stored_value(trial, command_trial::idle_ns))) {
+    const std::optional<double> idle = total_of(trial.counts, event, command_trial::idle_window).value;
+    if (total.snapshot) {
+        repetition.background = idle;
+    } else if (const auto idle_rate = quotient(idle, stored_value(trial, command_trial::idle_ns))) {
         repetition.background = *idle_rate * wall_ns_of(trial);
     }
     repetition.preemptions = stored_value(trial, command_trial::preemptions);
