@@ -45,6 +45,11 @@ TEST(KnownWork, EveryWindowHasItsEvidenceAndAnIdleTwin) {
     for (const char* name : {"interrupts", "remote_pages_ppm", "huge_pages_ppm", "faults", "switches"}) {
         EXPECT_EQ(series.at(name).size(), 5) << name;
     }
+    // Wherever the kernel places the process's pages, it places the work's own too.
+    for (const char* name : {"other_socket_pages_ppm", "cpuless_pages_ppm"}) {
+        ASSERT_EQ(series.at(name).size(), 5) << name;
+        EXPECT_EQ(series.at(name)[1] >= 0, series.at("remote_pages_ppm")[1] >= 0) << name;
+    }
 }
 
 TEST(KnownWork, ASocketOutOfReachIsUnsupported) {
