@@ -186,7 +186,7 @@ TEST(TrialWindows, SystemDefaultsMakeRoomOnAFullMemoryController) {
 }
 
 TEST(CountingOnArm, GenericAndListedEventsShareTheInnermostGroup) {
-    FakeMachine machine(FakeCpu::variant);
+    FakeMachine machine(FakeCpu::arm);
     const auto counters = open_counters({"cycles", "faults", "br_retired"}, {}, machine.host());
     machine.perf.reads.clear();
     counters->start();

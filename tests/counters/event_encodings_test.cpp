@@ -172,7 +172,7 @@ TEST(Encodings, AFieldMayLieInTheSecondConfig) {
 }
 
 TEST(Encodings, AFieldMayLieInTheFourthConfig) {
-    FakeMachine machine(FakeCpu::variant);
+    FakeMachine machine(FakeCpu::arm);
     machine.write_pmu_file("arm_cmn_0", "format/filter", "config3:4-11");
     EXPECT_EQ(count_on(machine, {"arm_cmn/event=1,filter=0x12/"}).at(0).raw, 1000);
     EXPECT_EQ(machine.perf.counters.at(0).attributes.config3, 0x120);
@@ -192,7 +192,7 @@ TEST(Encodings, TheKernelGetsTheFourthConfigAtByte128) {
 }
 
 TEST(Encodings, ASnapshotIsALevelAndIsNeitherSubtractedNorScaledNorShared) {
-    FakeMachine machine(FakeCpu::variant);
+    FakeMachine machine(FakeCpu::arm);
     machine.write_pmu_file("arm_cmn_0", "events/occupancy", "event=0x7");
     machine.write_pmu_file("arm_cmn_0", "events/occupancy.snapshot", "1");
     machine.perf.running_share = [](const FakePerf::Counter&) { return 0.5; };
@@ -246,14 +246,14 @@ TEST(Encodings, BigAndLittleArmCoresAreAHybridCpuToo) {
 }
 
 TEST(Encodings, AnArmCoreThatLacksAnEventStillHasAPmu) {
-    FakeMachine machine(FakeCpu::variant);
+    FakeMachine machine(FakeCpu::arm);
     EXPECT_EQ(count_on(machine, {"cpu/event=8/"}).at(0).raw, 1000);
     machine.perf.open_error = ENOENT;
     EXPECT_THAT(count_on(machine, {"ref-cycles"}).at(0).reason, HasSubstr("no such event"));
 }
 
 TEST(Encodings, AListedEventMayLeaveAFieldToTheUser) {
-    FakeMachine machine(FakeCpu::variant);
+    FakeMachine machine(FakeCpu::arm);
     count_on(machine, {"arm_cmn/flits,port=3/"});
     EXPECT_THAT(opened_on(machine), ElementsAre(Opened{machine.type_of("arm_cmn_0"), 0x302, 0}));
     EXPECT_THAT(count_on(machine, {"arm_cmn/flits/"}).at(0).reason, HasSubstr("flits,port=N"));
@@ -333,7 +333,7 @@ TEST(EventNames, AnUncoreNameThatLibpfmLacksIsNotBlamedOnTheHardware) {
 }
 
 TEST(EventNames, RemediesOnArmNameNothingOfX86) {
-    FakeMachine machine(FakeCpu::variant);
+    FakeMachine machine(FakeCpu::arm);
     for (const Count& count : count_on(machine, {"memory-read", "package-energy", "fp-operations", "msr/tsc/",
                                                  "uncore_imc/cas_count_read/", "arm_dsu/event=1/",
                                                  "hisi_sccl1_ddrc0/event=1/", "unc_m_cas_count.rd"})) {

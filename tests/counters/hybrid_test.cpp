@@ -127,5 +127,16 @@ TEST(BigLittle, AnOlderKernelIsAskedByEachPmusOwnEvents) {
     EXPECT_THAT(total_of(counts, "bus-cycles").reason, HasSubstr("no such event"));
 }
 
+TEST(ArmCores, ACommonEventThatTheyLackIsNoZero) {
+    for (const FakeCpu cpu : {FakeCpu::arm, FakeCpu::big_little}) {
+        FakeMachine machine(cpu);
+        const auto counts = count_on(machine, {"r04", "cpu/event=0x4/", "r03", "r73"}, a_thousand);
+        EXPECT_THAT(total_of(counts, "r04").reason, HasSubstr("no such event"));
+        EXPECT_THAT(total_of(counts, "cpu/event=0x4/").reason, HasSubstr("no such event"));
+        EXPECT_GT(total_of(counts, "r03").value, 0);
+        EXPECT_GT(total_of(counts, "r73").value, 0);
+    }
+}
+
 }  // namespace
 }  // namespace tickproof

@@ -30,7 +30,7 @@ enum class FakeCpu {
     sierra_forest_2025,
     zen4,
     hybrid,
-    variant,
+    arm,
     big_little
 };
 
@@ -79,7 +79,7 @@ public:
             case FakeCpu::sierra_forest_2025:
                 add_xeon6(0xaf, "crestmont", first_scheduler());
                 break;
-            case FakeCpu::variant:
+            case FakeCpu::arm:
                 add_arm_cores("armv8_pmuv3_0", "0-7");
                 add_pmu(
                     "arm_cmn_0", 4,

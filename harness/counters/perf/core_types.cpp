@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "counters/perf/generic_events.hpp"
+#include "counters/perf/refusals.hpp"
 #include "system/sysfs.hpp"
 
 namespace tickproof {
@@ -62,7 +63,32 @@ Encoding on_core_type(const Encoding& encoding, const Pmu& pmu) {
     return part;
 }
 
+// An Arm core says which of the architecture's first 64 events it implements, and the kernel lists just
+// those, but for the software increment and the chain. Asked for another by number, it counts zero.
+bool arm_core_lacks(const Pmu& core, std::uint64_t config) {
+    constexpr std::uint64_t chain = 0x1E;
+    constexpr std::uint64_t first_unlisted = 0x40;
+    const std::uint64_t number = config & 0xFFFFU;
+    return core.name.starts_with("armv") && core.has_event("cpu_cycles") && number > 0 && number != chain &&
+           number < first_unlisted && std::ranges::none_of(core.events(), [&](const std::string& event) {
+               return core.encode(event).front().config[0] == number;
+           });
+}
+
 }  // namespace
+
+void drop_unimplemented(Encodings& encodings, const Pmus& pmus) {
+    const Pmus cores = pmus_called(pmus, "cpu");
+    std::erase_if(encodings, [&](const Encoding& encoding) {
+        return std::ranges::any_of(cores, [&](const Pmu& core) {
+            return (encoding.type == core.type() || encoding.type == PERF_TYPE_RAW) &&
+                   arm_core_lacks(core, encoding.config[0]);
+        });
+    });
+    if (encodings.empty()) {
+        throw no_such_event();
+    }
+}
 
 Encodings on_each_core_type(const Encoding& encoding, const Pmus& pmus) {
     Encodings encodings;

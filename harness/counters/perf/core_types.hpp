@@ -12,4 +12,7 @@ Encodings on_each_core_type(const Encoding& encoding, const Pmus& pmus);
 // Adds each kind of core that the event leaves out. `asked` is as in OtherCores.
 void add_other_cores(Encodings& encodings, const Pmus& pmus, bool asked);
 
+// Leaves out the kinds of core that are known to lack the event. Throws Refusal if all do.
+void drop_unimplemented(Encodings& encodings, const Pmus& pmus);
+
 }  // namespace tickproof

@@ -103,6 +103,7 @@ Encodings EventCatalogue::encode(const std::string& event) const {
         has_terms ? encode_terms(name.substr(0, slash), name.substr(slash + 1, name.size() - slash - 2))
                   : encode_name(name);
     const bool names_its_pmu = has_terms ? !name.starts_with("cpu/") : boost::contains(name, "::");
+    drop_unimplemented(encodings, pmus_);
     add_other_cores(encodings, pmus_, !names_its_pmu);
     for (Encoding& encoding : encodings) {
         restrict_scope(encoding, scope);

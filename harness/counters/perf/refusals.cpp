@@ -58,8 +58,7 @@ Refusal explain_open_error(int error, const Encoding& encoding, const std::strin
             if (pmus_called(read_pmus(root), encoding.pmu).empty()) {
                 return missing_core_pmu(root);
             }
-            return {Obstacle::hardware, "This CPU's PMU has no such event.",
-                    "Choose another event; `tickproof list` shows the names."};
+            return no_such_event();
         default:
             return {Obstacle::hardware, fmt::format("The kernel refused it: {}.", std::strerror(error)),
                     fmt::format("See what `perf stat -v -e {} true` says.", shell_word(event))};
@@ -95,6 +94,11 @@ Refusal ran_on_other_cores(const std::string& pmu, const OtherCores& cores) {
             cores.asked ? fmt::format("Work ran on the cores of {}, where this event is not counted.", pmu)
                         : fmt::format("The work ran on the cores of {}, and the counter never did.", pmu),
             fmt::format("Keep it on the cores that count it, with `taskset -c {}`.", cores.counting_cpus)};
+}
+
+Refusal no_such_event() {
+    return {Obstacle::hardware, "This CPU's PMU has no such event.",
+            "Choose another event; `tickproof list` shows the names."};
 }
 
 Refusal never_scheduled() {

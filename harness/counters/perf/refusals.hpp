@@ -27,6 +27,7 @@ std::string raw_core_form(const std::filesystem::path& root);
 // The work spent time on `pmu`, a kind of core on which the event is not counted.
 Refusal ran_on_other_cores(const std::string& pmu, const OtherCores& cores);
 
+Refusal no_such_event();
 Refusal never_scheduled();
 
 }  // namespace tickproof
