@@ -14,22 +14,40 @@ ulong read_clock(uint* value) {
     return now;
 }
 #else
-#if defined(OWN_CLOCK) && defined(__opencl_c_kernel_clock_scope_device)
-#define CLOCK_NOW clock_read_device()
-#elif defined(OWN_CLOCK) && defined(__AMDGCN__)
-#define CLOCK_NOW __builtin_amdgcn_s_memrealtime()
-#elif defined(OWN_CLOCK) && defined(X86_DEVICE) && (defined(__x86_64__) || defined(cl_intel_vec_len_hint))
+#ifdef OWN_CLOCK
+#if defined(X86_DEVICE) && (defined(__x86_64__) || defined(cl_intel_vec_len_hint))
 #define CLOCK_NOW __builtin_readcyclecounter()
+#elif defined(__AMDGCN__)
+// From gfx11 on the real-time counter is asked for by a message, for which older compilers have no built-in.
+#if __has_builtin(__builtin_amdgcn_s_sendmsg_rtnl)
+#define GET_REALTIME 0x83
+#define CLOCK_NOW __builtin_amdgcn_s_sendmsg_rtnl(GET_REALTIME)
+#elif defined(__GFX11__)
+ulong ask_for_realtime(void) {
+    ulong now;
+    __asm__ volatile("s_sendmsg_rtn_b64 %0, sendmsg(MSG_RTN_GET_REALTIME)\n\ts_waitcnt lgkmcnt(0)"
+                     : "=s"(now));
+    return now;
+}
+#define CLOCK_NOW ask_for_realtime()
+#else
+#define CLOCK_NOW __builtin_amdgcn_s_memrealtime()
+#endif
+#elif defined(__opencl_c_kernel_clock_scope_device)
+#define CLOCK_NOW clock_read_device()
+#endif
 #endif
 ulong read_clock(uint* value) {
+    ulong now = 0;
 #ifdef CLOCK_NOW
-    volatile uint fence = *value;
-    const ulong now = CLOCK_NOW;
-    *value = fence;
-    return now;
-#else
-    return 0;
+    // The value is never zero and the clock never that number, but each test makes one wait for the other.
+    // A volatile variable would do too, but on a GPU it lives in scratch memory, whose cost counts as bias.
+    if (*value != 0) {
+        now = CLOCK_NOW;
+    }
+    *value += now == 0xFEDCBA9876543210UL;
 #endif
+    return now;
 }
 #endif
 

@@ -48,6 +48,7 @@ struct Device {
     std::int64_t claimed_tick_ns = 0;
     std::string api = opencl_api;  // the name of its back end
     Capabilities capabilities;
+    bool kernel_clock = false;  // cl_khr_kernel_clock, with one clock for the whole device
 };
 
 inline bool is_cuda(const Device& device) {

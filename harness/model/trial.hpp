@@ -23,8 +23,17 @@ struct Load {
     std::int64_t involuntary_switches = 0;
     std::optional<int> other_gpu_processes;
     std::int64_t throttled_ns = 0;  // for which a cgroup's CPU quota stopped it
+    // Of the GPU's engines, the largest share of time that other processes took, where the driver tells.
+    std::optional<double> other_gpu_share;
+    bool gpu_partly_seen = false;  // processes may be hidden, so the GPU's figures are lower bounds
 
     std::int64_t foreign_ns() const { return cpus * wall_ns - idle_ns - steal_ns - own_ns; }
+    bool gpu_shared() const {
+        // A desktop that redraws a clock or a terminal takes less, and delays too few commands to move a mean
+        // by more than that.
+        constexpr double busy_gpu_share = 0.02;
+        return other_gpu_share ? *other_gpu_share > busy_gpu_share : other_gpu_processes > 0;
+    }
 };
 
 // Why a GPU runs slower than it could. Idling and clocks that an administrator set are not throttling.

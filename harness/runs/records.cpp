@@ -222,6 +222,8 @@ void fields(V& v, Load& load) {
     v("involuntary_switches", load.involuntary_switches);
     v.optional("other_gpu_processes", load.other_gpu_processes);
     v.optional("throttled_ns", load.throttled_ns);
+    v.optional("other_gpu_share", load.other_gpu_share);
+    v.optional("gpu_partly_seen", load.gpu_partly_seen);
 }
 
 template <typename V>
@@ -326,6 +328,7 @@ void fields(V& v, Device& device) {
     v.optional("pci_address", device.pci_address);
     v.optional("uuid", device.uuid);
     v("newest_c", device.newest_c);
+    v.optional("kernel_clock", device.kernel_clock);
     v("compute_units", device.compute_units);
     v("memory_bytes", device.memory_bytes);
     v("max_buffer_bytes", device.max_buffer_bytes);

@@ -14,11 +14,7 @@ namespace tickproof {
 namespace {
 
 std::unique_ptr<Kernel> chain_kernel(TrialContext& context, const workload::Chain& parameters) {
-    if (parameters.cycles || parameters.own_clock) {
-        std::string options = parameters.cycles ? "-DCYCLES" : "-DOWN_CLOCK";
-#ifdef __x86_64__
-        options += context.device().kind == DeviceKind::cpu ? " -DX86_DEVICE" : "";
-#endif
+    if (const std::string options = chain_options(context.device(), parameters); !options.empty()) {
         try {
             return context.driver().kernel("chain", "chain", options);
         } catch (const Error& refusal) {
@@ -136,6 +132,18 @@ const Registration<Workload> chain_workload{
      }}};
 
 }  // namespace
+
+std::string chain_options(const Device& device, const workload::Chain& parameters) {
+    if (!parameters.cycles && !parameters.own_clock) {
+        return "";
+    }
+    std::string options = parameters.cycles ? "-DCYCLES" : "-DOWN_CLOCK";
+#ifdef __x86_64__
+    options += device.kind == DeviceKind::cpu ? " -DX86_DEVICE" : "";
+#endif
+    // The extension's functions exist only in OpenCL C 3.0, and the default is 1.2.
+    return options + (device.kernel_clock && !parameters.cycles ? " -cl-std=CL3.0" : "");
+}
 
 std::unique_ptr<Command> make_chain(TrialContext& context, const workload::Chain& parameters) {
     return std::make_unique<ChainCommand>(context, parameters);

@@ -90,6 +90,18 @@ Finding floor_finding(const FindingKind& kind, const Accuracy& accuracy, Correct
     return finding;
 }
 
+Finding without_own_clock(const FindingKind& kind, const Accuracy& accuracy) {
+    if (accuracy.own_clock_refusal.empty()) {
+        return kind.not_measured(
+            "This device's kernels have no steady clock of their own, so the chain is the only method.");
+    }
+    Finding finding = kind.not_measured(
+        "The kernel that reads the device's clock did not build, so the chain is the only method.",
+        "The compiler's message is this finding's `build_log` in findings.json.");
+    finding.details["build_log"] = accuracy.own_clock_refusal;
+    return finding;
+}
+
 // The two methods share no assumption, so their agreement vouches for the portable one.
 Findings method_findings(const Accuracy& accuracy) {
     constexpr double close_ns = 500;
@@ -99,10 +111,8 @@ Findings method_findings(const Accuracy& accuracy) {
     chain.summary =
         fmt::format("By the dependent chain, the bias of {} time is {}.", timer, show_time(*chain.value));
     if (accuracy.own_clock_bias_ns.empty()) {
-        const std::string reason =
-            "This device's kernels have no steady clock of their own, so the chain is the only method.";
-        return {chain, own_bias_kind.named(timer).not_measured(reason),
-                agreement_kind.named(timer).not_measured(reason)};
+        return {chain, without_own_clock(own_bias_kind.named(timer), accuracy),
+                without_own_clock(agreement_kind.named(timer), accuracy)};
     }
     Finding own = own_bias_kind.named(timer).estimated(estimate(accuracy.own_clock_bias_ns));
     own.summary =

@@ -111,6 +111,7 @@ struct Accuracy {
     std::vector<double> noise_ns;           // these three have one entry a process
     std::vector<double> chain_bias_ns;      // by the portable method
     std::vector<double> own_clock_bias_ns;  // empty where kernels have no clock
+    std::string own_clock_refusal;          // the build log, where the kernel that reads it did not build
     ErrorCurve raw;
     ErrorCurve corrected;
 

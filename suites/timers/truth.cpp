@@ -146,6 +146,15 @@ bool has_own_clock(const Steps& steps) {
         steps, [](const auto& entry) { return entry.second.own_ns.size() == entry.second.host_ns.size(); });
 }
 
+std::string own_clock_refusal(const Readings& readings, const std::string& jobs) {
+    for (const Reading& reading : readings.starting(jobs + "/")) {
+        if (reading.trial->labels.contains("own_clock")) {
+            return reading.trial->labels.at("own_clock");
+        }
+    }
+    return "";
+}
+
 }  // namespace
 
 std::optional<Estimate> event_growth(const Readings& readings, const std::string& command) {
@@ -169,6 +178,7 @@ Accuracy measure_accuracy(const Readings& readings, const Timer& timer, const st
     if (accuracy.untrusted) {
         return accuracy;
     }
+    accuracy.own_clock_refusal = own_clock_refusal(readings, jobs);
     const auto clocked =
         std::ranges::count_if(processes, [](const auto& process) { return has_own_clock(process.second); });
     const bool own_clock = 2 * clocked > std::ssize(processes);

@@ -54,12 +54,13 @@ auto members(const std::vector<Item>& items) {
 auto members(const Trial& trial) {
     const auto& [job, process, status, message, output, limit, silence, begin, end, age, warmup, samples,
                  work, timer, series, labels, counts, telemetry, load, remedy] = trial;
-    const auto [cpus, wall, idle, steal, own, switches, others, throttled] = load.value_or(Load{});
+    const auto [cpus, wall, idle, steal, own, switches, others, throttled, gpu_share, partly_seen] =
+        load.value_or(Load{});
     return std::tuple(job, process, status, message, output, limit, silence, begin, end, age, warmup,
                       members(samples), work, timer.has_value(), timer.value_or(TimerBracket{}).before,
                       timer.value_or(TimerBracket{}).after, series, labels, members(counts),
                       members(telemetry), load.has_value(), cpus, wall, idle, steal, own, switches, others,
-                      throttled, remedy);
+                      throttled, gpu_share, partly_seen, remedy);
 }
 auto members(const Job& job) {
     const auto& [name, call, timing, events, block, placement, processes, own, cold, uncounted, fixed_inputs,
@@ -74,8 +75,8 @@ auto members(const Job& job) {
                       method, graph_launches, patience);
 }
 auto members(const Device& device) {
-    const auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, api, capabilities] = device;
-    return std::tuple(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, api, capabilities);
+    const auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, api, capabilities, kernel_clock] = device;
+    return std::tuple(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, api, capabilities, kernel_clock);
 }
 auto members(const CardState& card) {
     const auto& [a, b, c, d, e, f, g, h] = card;
@@ -121,7 +122,7 @@ TEST(Records, ATrialComesBackExactly) {
                       {"faults", std::nullopt, 0, 0, "why", "how", Scope::user, Obstacle::hardware, Reader{1},
                        2, "imc", 0, true, 0x1p-32, "J"}},
                      {{1, 0, 3, 4, 5}, {}},
-                     Load{1, 2, 3, 4, 5, 6, 0, 7},
+                     Load{1, 2, 3, 4, 5, 6, 0, 7, 0.0, true},
                      "mend it"};
     for (const Trial& trial : {full, Trial{}}) {
         const std::string line = to_line(trial);

@@ -35,6 +35,21 @@ TEST(Timers, FindThePlantedBiasTickAndFloorByEitherMethod) {
     }
 }
 
+TEST(Timers, SayWhenTheKernelThatReadsTheClockDidNotBuild) {
+    tickproof::Run run = simulate_run({"timers"}, {.own_clock = false});
+    const auto own_bias = [&] { return finding_in(judge_run(run), "timers/event/bias_own_clock"); };
+    EXPECT_FALSE(own_bias().details.contains("build_log"));
+
+    const std::string log = "error: needs target feature s-memrealtime";
+    for (Trial& trial : run.trials) {
+        trial.labels["own_clock"] = log;
+    }
+    const Finding lost = own_bias();
+    EXPECT_EQ(lost.verdict, Grade::not_measured);
+    EXPECT_NE(lost.summary.find("did not build"), std::string::npos) << lost.summary;
+    EXPECT_EQ(lost.details.at("build_log"), Detail(log));
+}
+
 TEST(Timers, OpenWithTheErrorToExpectOfAShortKernel) {
     const auto opening = [](const SimulatedDevice& device) {
         return judge_run(simulate_run({"timers"}, device)).findings.front().figures.at(0);

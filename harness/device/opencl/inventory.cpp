@@ -66,6 +66,13 @@ std::string newest_c_of(const cl::Device& device) {
     return claim.substr(std::min(claim.size(), std::string_view("OpenCL C ").size()), 3);
 }
 
+bool has_kernel_clock(const cl::Device& device) {
+    constexpr cl_device_info kernel_clock_capabilities = 0x1076;
+    constexpr cl_bitfield device_scope = 1;
+    return device.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_khr_kernel_clock") != std::string::npos &&
+           (optional_info<cl_bitfield>(device, kernel_clock_capabilities).value_or(0) & device_scope) != 0;
+}
+
 // Every object of a driver begins with its dispatch table, whose second entry is clGetPlatformInfo.
 std::string library_of(const cl::Platform& platform) {
     return library_at((*reinterpret_cast<void* const* const*>(platform()))[1]);
@@ -116,7 +123,8 @@ Device describe_device(const cl::Device& device) {
         .compute_units = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>(),
         .memory_bytes = static_cast<std::int64_t>(device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>()),
         .max_buffer_bytes = static_cast<std::int64_t>(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>()),
-        .claimed_tick_ns = static_cast<std::int64_t>(device.getInfo<CL_DEVICE_PROFILING_TIMER_RESOLUTION>())};
+        .claimed_tick_ns = static_cast<std::int64_t>(device.getInfo<CL_DEVICE_PROFILING_TIMER_RESOLUTION>()),
+        .kernel_clock = has_kernel_clock(device)};
 }
 
 Inventory take_inventory(const std::string& requested_library) {
