@@ -31,7 +31,7 @@ Timeouts judge_timeouts(const Manifest& manifest, std::span<const Trial> trials)
         if (longest_silence_s(retry) < explaining_share * waited_s) {
             timeouts.unexplained.insert(&trial);
             // Another program's kernel can hold a GPU for any time.
-            const bool shared_gpu = retry.load && retry.load->other_gpu_processes > 0;
+            const bool shared_gpu = retry.load && retry.load->gpu_shared();
             if (waited_s >= least_hang_s && !shared_gpu && trial.limit.empty()) {
                 timeouts.hangs.insert(&trial);
             }

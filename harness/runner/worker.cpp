@@ -65,6 +65,9 @@ public:
     }
 
     Trial run() {
+        if (!state_.gpu_clients && request_.device && device().kind == DeviceKind::gpu) {
+            state_.gpu_clients = open_gpu_clients(device());
+        }
         const LoadMeter meter(allowed_cpus());
         trial_.begin_ns = host_now_ns();
         try {
@@ -81,11 +84,11 @@ public:
         }
         trial_.end_ns = host_now_ns();
         trial_.load = meter.since();
-        if (trial_.load && state_.driver && device().kind == DeviceKind::gpu) {
-            if (!state_.gpu_clients) {
-                state_.gpu_clients = open_gpu_clients(device());
-            }
-            trial_.load->other_gpu_processes = state_.gpu_clients();
+        if (trial_.load && state_.driver && state_.gpu_clients) {
+            const GpuUse others = state_.gpu_clients();
+            trial_.load->other_gpu_processes = others.processes;
+            trial_.load->other_gpu_share = others.share;
+            trial_.load->gpu_partly_seen = others.partly_seen;
         }
         return std::move(trial_);
     }

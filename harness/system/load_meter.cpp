@@ -61,23 +61,6 @@ std::optional<Load> LoadMeter::since() const {
                 .throttled_ns = end.throttled_ns - begin_.throttled_ns};
 }
 
-int count_drm_clients(const std::string& pci_address, const std::filesystem::path& root) {
-    const auto is_client = [&](const std::filesystem::path& process) {
-        return std::ranges::any_of(
-            sysfs::entries(process / "fd"), [&](const std::filesystem::path& descriptor) {
-                std::error_code gone;
-                return std::filesystem::read_symlink(descriptor, gone).parent_path() == "/dev/dri" &&
-                       sysfs::field(process / "fdinfo" / descriptor.filename(), "drm-pdev") == pci_address;
-            });
-    };
-    int clients = 0;
-    for (const std::filesystem::path& process : sysfs::entries(root / "proc")) {
-        const int id = std::atoi(process.filename().c_str());
-        clients += id > 0 && id != getpid() && is_client(process) ? 1 : 0;
-    }
-    return clients;
-}
-
 namespace {
 
 // Version 2 has "QUOTA PERIOD" or "max PERIOD" in one file. Version 1 has two files, and -1 for no quota.

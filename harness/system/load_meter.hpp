@@ -43,8 +43,4 @@ private:
     Load begin_;
 };
 
-// The other processes that have work on the card at this PCI address, by the DRM drivers' accounts in /proc.
-// Without privilege it sees only the user's own.
-int count_drm_clients(const std::string& pci_address, const std::filesystem::path& root = "/");
-
 }  // namespace tickproof

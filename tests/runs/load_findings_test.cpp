@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "model/finding.hpp"
 #include "model/units.hpp"
 
 namespace tickproof {
@@ -51,6 +52,43 @@ TEST(LoadFindings, AQuotaThatHoldsTheWorkBackIsLoadThoughTheCpusAreIdle) {
 
 TEST(LoadFindings, ARunWithoutARecordIsNotCalledQuiet) {
     EXPECT_EQ(judge_load({.manifest = {.jobs = {{}}}, .trials = {{}}}).at(0).verdict, Grade::not_measured);
+}
+
+Run run_beside_gpu_client(double share, bool partly_seen) {
+    Run run = run_with_load(100, 0, 0, share > 0 ? 1 : 0);
+    run.manifest.device.kind = DeviceKind::gpu;
+    for (Trial& trial : run.trials) {
+        trial.load->other_gpu_share = share;
+        trial.load->gpu_partly_seen = partly_seen;
+    }
+    return run;
+}
+
+Finding gpu_processes_of(const Run& run) {
+    const Findings findings = judge_load(run);
+    return *find_finding(findings, "gpu_processes");
+}
+
+TEST(LoadFindings, AGpuIsSharedByEngineTimeWhereThatIsKnown) {
+    tickproof::Run desktop = run_beside_gpu_client(0.003, false);
+    for (std::size_t index = 0; index < desktop.trials.size(); index += 5) {
+        desktop.trials[index].load->other_gpu_share = 0.04;
+    }
+    EXPECT_EQ(why_busy(desktop), "");
+    EXPECT_EQ(gpu_processes_of(desktop).verdict, Grade::trusted);
+    EXPECT_TRUE(load_disturbances(desktop).empty());
+
+    const tickproof::Run shared = run_beside_gpu_client(0.4, false);
+    EXPECT_EQ(why_busy(shared), "other processes were on the GPU for 100% of the run");
+    EXPECT_EQ(load_disturbances(shared).at(0).kind, DisturbanceKind::shared_gpu);
+}
+
+TEST(LoadFindings, HiddenGpuProcessesAreNotZeroButThoseSeenStillCount) {
+    const tickproof::Run blind = run_beside_gpu_client(0, true);
+    EXPECT_EQ(gpu_processes_of(blind).verdict, Grade::not_measured);
+    EXPECT_EQ(judge_load(blind).at(0).summary.find("The machine was quiet"), std::string::npos);
+    EXPECT_EQ(gpu_processes_of(run_beside_gpu_client(0.4, true)).verdict, Grade::limited);
+    EXPECT_EQ(gpu_processes_of(run_beside_gpu_client(0, false)).verdict, Grade::trusted);
 }
 
 }  // namespace

@@ -96,17 +96,5 @@ TEST(LoadMeter, AddsUpOnlyTheAllowedCpus) {
     EXPECT_FALSE(LoadMeter({4}, root.path()).since());
 }
 
-TEST(DrmClients, AreTheOtherProcessesWithThatCardOpen) {
-    const FakeRoot root;
-    for (const auto& [process, card] :
-         {std::pair(1, "0000:3b:00.0"), std::pair(2, "0000:af:00.0"), std::pair(getpid(), "0000:3b:00.0")}) {
-        const std::string folder = "proc/" + std::to_string(process);
-        root.write(folder + "/fdinfo/5", std::string("pos:\t0\ndrm-pdev:\t") + card);
-        std::filesystem::create_directory(root.path() / folder / "fd");
-        std::filesystem::create_symlink("/dev/dri/renderD128", root.path() / folder / "fd/5");
-    }
-    EXPECT_EQ(count_drm_clients("0000:3b:00.0", root.path()), 1);
-}
-
 }  // namespace
 }  // namespace tickproof

@@ -1,32 +1,59 @@
 #include "counters/gpu/clients.hpp"
 
+#include "counters/gpu/drm_clients.hpp"
 #include "counters/gpu/nvml.hpp"
 #include "model/units.hpp"
 #include "system/files.hpp"
-#include "system/load_meter.hpp"
 #include "system/time.hpp"
 
 namespace tickproof {
 namespace {
 
-GpuClients uncached_gpu_clients(const Device& device) {
-    try {
-        if (GpuClients clients = open_nvml_clients(SharedLibrary("libnvidia-ml.so.1"), device)) {
-            return clients;
+class GpuClientMeter {
+public:
+    explicit GpuClientMeter(const Device& device) : device_(device) {
+        // A card under NVIDIA's driver may have DRM nodes too, but its work does not go through them.
+        if (!device.pci_address.empty() && present("/sys/bus/pci/devices/" + device.pci_address + "/drm") &&
+            !present("/proc/driver/nvidia/gpus/" + device.pci_address)) {
+            drm_.emplace(device.pci_address, host_now_ns());
         }
-    } catch (const Unsupported&) {
-        // No NVIDIA driver; the card may be a DRM one.
     }
-    const bool drm =
-        !device.pci_address.empty() && present("/sys/bus/pci/devices/" + device.pci_address + "/drm");
-    return [drm, address = device.pci_address] {
-        return drm ? std::optional(count_drm_clients(address)) : std::nullopt;
-    };
-}
+
+    GpuUse operator()() {
+        // Asking takes milliseconds, which is as long as a short trial.
+        constexpr std::int64_t fresh_for_ns = 250 * millisecond;
+        if (host_now_ns() >= stale_ns_) {
+            last_ = ask();
+            stale_ns_ = host_now_ns() + fresh_for_ns;
+        }
+        return last_;
+    }
+
+private:
+    GpuUse ask() {
+        if (!nvml_) {
+            try {
+                nvml_ = open_nvml_clients(SharedLibrary("libnvidia-ml.so.1"), device_);
+            } catch (const Unsupported&) {
+                nvml_.emplace();
+            }
+        }
+        if (*nvml_) {
+            return {.processes = (*nvml_)()};
+        }
+        return drm_ ? drm_->since_last(host_now_ns()) : GpuUse{};
+    }
+
+    Device device_;
+    std::optional<NvmlClients> nvml_;
+    std::optional<DrmMeter> drm_;
+    GpuUse last_;
+    std::int64_t stale_ns_ = 0;
+};
 
 }  // namespace
 
-GpuClients open_nvml_clients(const SharedLibrary& nvml, const Device& device) {
+NvmlClients open_nvml_clients(const SharedLibrary& nvml, const Device& device) {
     const std::optional<NvmlCard> card = NvmlCard::open(nvml, device);
     if (!card) {
         return {};
@@ -44,16 +71,7 @@ GpuClients open_nvml_clients(const SharedLibrary& nvml, const Device& device) {
 }
 
 GpuClients open_gpu_clients(const Device& device) {
-    // Asking takes milliseconds, which is as long as a short trial.
-    constexpr std::int64_t fresh_for_ns = 250 * millisecond;
-    return [count = uncached_gpu_clients(device), last = std::optional<int>(),
-            stale_ns = std::int64_t{0}]() mutable {
-        if (host_now_ns() >= stale_ns) {
-            last = count();
-            stale_ns = host_now_ns() + fresh_for_ns;
-        }
-        return last;
-    };
+    return GpuClientMeter(device);
 }
 
 }  // namespace tickproof

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "model/units.hpp"
 
@@ -20,6 +21,17 @@ constexpr double busy_steal_share = 0.1;
 constexpr double busy_throttled_share = 0.02;
 // Medians over processes shrug off a shorter burst.
 constexpr double busy_share_of_run = 0.2;
+
+// Empty where another process was on the GPU for an unknown time.
+std::optional<double> mean_gpu_share(const Load& first, const Load& next) {
+    if (!first.other_gpu_share || !next.other_gpu_share) {
+        const Load& unmetered = first.other_gpu_share ? next : first;
+        const bool unknown = unmetered.other_gpu_processes > 0;
+        return unknown ? std::nullopt : std::max(first.other_gpu_share, next.other_gpu_share);
+    }
+    return std::lerp(*first.other_gpu_share, *next.other_gpu_share,
+                     static_cast<double>(next.wall_ns) / static_cast<double>(first.wall_ns + next.wall_ns));
+}
 
 struct Stretch {
     double second = 0;
@@ -41,7 +53,7 @@ struct Stretch {
         return static_cast<double>(load.throttled_ns) >
                busy_throttled_share * static_cast<double>(load.wall_ns);
     }
-    bool gpu_shared() const { return load.other_gpu_processes > 0; }
+    bool gpu_shared() const { return load.gpu_shared(); }
 
     void add(const Load& more) {
         load = {more.cpus,
@@ -51,7 +63,9 @@ struct Stretch {
                 load.own_ns + more.own_ns,
                 load.involuntary_switches + more.involuntary_switches,
                 std::max(load.other_gpu_processes, more.other_gpu_processes),
-                load.throttled_ns + more.throttled_ns};
+                load.throttled_ns + more.throttled_ns,
+                mean_gpu_share(load, more),
+                load.gpu_partly_seen || more.gpu_partly_seen};
     }
 };
 
@@ -109,6 +123,40 @@ Figure load_figure(const std::vector<Stretch>& stretches, const std::string& tit
                                            .marks = {{100 * busy_steal_share, "busy"}}}}}};
 }
 
+Finding gpu_processes_finding(const Load& whole, Grade grade) {
+    if (!whole.other_gpu_processes) {
+        return not_measured("gpu_processes", "No trial could see the GPU's other processes.");
+    }
+    if (whole.gpu_partly_seen && grade == Grade::trusted) {
+        return no_answer(
+            "gpu_processes",
+            "Some processes are hidden from this user, or the driver does not account for their "
+            "time on the GPU. Those that could be seen did not keep it busy.",
+            "To see them all, run as root and outside any PID namespace (`--pid=host` in Docker).");
+    }
+    const int others = *whole.other_gpu_processes;
+    Finding finding{
+        .id = "gpu_processes",
+        .verdict = grade,
+        .value = others,
+        .unit = "processes",
+        .summary = fmt::format("The GPU had {} {}.", whole.gpu_partly_seen ? "at least" : "at most",
+                               show_count(others, "other process", "other processes"))};
+    if (others > 0 && whole.other_gpu_share) {
+        finding.details["engine_share"] = *whole.other_gpu_share;
+        finding.summary += fmt::format(" Their work took {:.1f}% of the time.", 100 * *whole.other_gpu_share);
+    }
+    return finding;
+}
+
+std::string busy_answer(const std::string& reason, bool gpu_unseen) {
+    if (!reason.empty()) {
+        return "The machine was busy: " + reason;
+    }
+    return gpu_unseen ? "The CPUs were quiet, but not all use of the GPU could be seen"
+                      : "The machine was quiet";
+}
+
 }  // namespace
 
 std::string why_busy(const Run& run) {
@@ -149,7 +197,7 @@ Disturbances load_disturbances(const Run& run) {
         const bool stalls = condition != &Stretch::crowded || load.idle_ns < load.wall_ns;
         const int wanted_cpus = run.manifest.device.kind == DeviceKind::cpu ? load.cpus : 1;
         const double sharers = kind == DisturbanceKind::shared_gpu
-                                   ? 1 + load.other_gpu_processes.value()
+                                   ? 1 + load.other_gpu_processes.value_or(1)
                                    : static_cast<double>(wanted_cpus * load.wall_ns) /
                                          static_cast<double>(std::max(load.own_ns, millisecond));
         found.push_back({.kind = kind,
@@ -172,7 +220,9 @@ Findings judge_load(const Run& run) {
         whole.add(stretch.load);
     }
     const std::string reason = why_busy(run);
-    const std::string answer = reason.empty() ? "The machine was quiet" : "The machine was busy: " + reason;
+    const bool on_a_gpu = run.manifest.device.kind == DeviceKind::gpu;
+    const std::string answer =
+        busy_answer(reason, on_a_gpu && (whole.load.gpu_partly_seen || !whole.load.other_gpu_processes));
     const auto graded = [&](bool (Stretch::*condition)() const) {
         return share_where(stretches, condition) > busy_share_of_run ? Grade::limited : Grade::trusted;
     };
@@ -221,15 +271,8 @@ Findings judge_load(const Run& run) {
              .remedy = "Lift the quota (CPUQuota= in systemd, --cpus in Docker), or limit the run with a "
                        "cpuset instead."});
     }
-    if (const std::optional<int> others = whole.load.other_gpu_processes) {
-        findings.push_back({.id = "gpu_processes",
-                            .verdict = graded(&Stretch::gpu_shared),
-                            .value = *others,
-                            .unit = "processes",
-                            .summary = fmt::format("The GPU had at most {}.",
-                                                   show_count(*others, "other process", "other processes"))});
-    } else if (run.manifest.device.kind == DeviceKind::gpu) {
-        findings.push_back(not_measured("gpu_processes", "No trial could see the GPU's other processes."));
+    if (on_a_gpu || whole.load.other_gpu_processes) {
+        findings.push_back(gpu_processes_finding(whole.load, graded(&Stretch::gpu_shared)));
     }
     return findings;
 }
