@@ -54,7 +54,7 @@ TEST(SysfsTelemetry, ReadsAmdgpu) {
     EXPECT_EQ(reading.energy_mj, 1000);
     EXPECT_EQ(reading.throttles, throttle_bit(Throttle::thermal));
 
-    table[3] = 9;
+    table[3] = 99;
     root.write(slot_folder + "gpu_metrics", table);
     EXPECT_FALSE(open_sysfs_telemetry(root.path(), card_in_slot)().throttles)
         << "an unknown layout is not guessed";
@@ -82,6 +82,28 @@ TEST(SysfsTelemetry, ReadsI915) {
     root.write(gt + "throttle_reason_pl1", "1");
     EXPECT_EQ(source().throttles, throttle_bit(Throttle::power));
     EXPECT_FALSE(open_sysfs_telemetry(root.path(), {.pci_address = "0000:af:00.0"}));
+}
+
+TEST(SysfsTelemetry, ReadsXe) {
+    const FakeRoot root;
+    const std::string frequency = slot_folder + "tile0/gt0/freq0/";
+    root.write(frequency + "act_freq", "2850");
+    root.write(frequency + "throttle/status", "0");
+    root.write(slot_folder + "hwmon/hwmon2/energy2_input", "7000000");
+    root.write(slot_folder + "hwmon/hwmon2/temp2_input", "61000");
+    const TelemetrySource source = open_sysfs_telemetry(root.path(), card_in_slot);
+    ASSERT_TRUE(source);
+    EXPECT_EQ(source().clock_mhz, 2850);
+    EXPECT_EQ(source().energy_mj, 7000);
+    EXPECT_EQ(source().temperature_mc, 61'000);
+    EXPECT_EQ(source().throttles, 0U);
+
+    root.write(frequency + "throttle/status", "1");
+    root.write(frequency + "throttle/reason_pl2", "1");
+    EXPECT_EQ(source().throttles, throttle_bit(Throttle::power));
+    root.write(frequency + "throttle/reason_pl2", "0");
+    root.write(frequency + "throttle/reason_soc_thermal", "1");
+    EXPECT_EQ(source().throttles, throttle_bit(Throttle::thermal));
 }
 
 }  // namespace

@@ -142,8 +142,12 @@ TEST(TimingLoop, AllocatesNothingForTelemetryFromSysfs) {
     const std::string slot = "sys/bus/pci/devices/" + card.pci_address;
     root.write(slot + "/drm/card0/gt/gt0/rps_act_freq_mhz", "2400");
     root.write(slot + "/drm/card0/gt/gt0/throttle_reason_status", "1");
-    root.write(slot + "/gpu_metrics", std::string(120, '\1'));
-    EXPECT_EQ(allocations_in_loop(job_of(workload::Chain{}), open_sysfs_telemetry(root.path(), card)), 0);
+    for (const char revision : {'\1', '\3', '\6', '\11'}) {
+        std::string table(120, '\1');
+        table[3] = revision;
+        root.write(slot + "/gpu_metrics", table);
+        EXPECT_EQ(allocations_in_loop(job_of(workload::Chain{}), open_sysfs_telemetry(root.path(), card)), 0);
+    }
 }
 
 TEST(TimingLoop, WouldBeCaughtAllocating) {

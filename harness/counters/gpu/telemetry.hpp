@@ -18,7 +18,7 @@ using TelemetrySource = std::function<Telemetry()>;
 
 TelemetrySource open_nvml_telemetry(const SharedLibrary& nvml, const Device& device);
 
-// amdgpu and i915.
+// amdgpu, i915 and xe.
 TelemetrySource open_sysfs_telemetry(const std::filesystem::path& root, const Device& device);
 
 // Adds readings to trials: one as the samples end, and a few a second during a long trial. They are taken

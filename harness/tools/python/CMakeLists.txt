@@ -4,6 +4,7 @@ set(harness ${PROJECT_SOURCE_DIR}/harness)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 # These parts' archives would bring every workload and counter along, since those register themselves.
 add_library(tickproof_python MODULE ${sources}
+  ${harness}/counters/gpu/amdgpu_metrics.cpp
   ${harness}/counters/gpu/nvml.cpp ${harness}/counters/gpu/sysfs_telemetry.cpp ${harness}/counters/gpu/telemetry.cpp
   ${harness}/runner/local_calibration.cpp ${harness}/runner/timing_loop.cpp ${harness}/runs/json.cpp
   ${harness}/workloads/chain.cpp ${harness}/workloads/pattern.cpp)
