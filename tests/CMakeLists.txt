@@ -97,6 +97,31 @@ if(CUDA_INCLUDE_DIR AND CUPTI_INCLUDE_DIR)
 endif()
 
 target_sources(counters_test PRIVATE ${PROJECT_SOURCE_DIR}/harness/tools/gbench/launch_counters.cpp)
+# The toolkit's own CUPTI knows every chip's metrics without a card. Only the card's side is a stand-in.
+find_file(CUPTI_LIBRARY libcupti.so HINTS ${CUPTI_INCLUDE_DIR}/.. PATH_SUFFIXES lib64 lib NO_DEFAULT_PATH)
+if(TICKPROOF_CUPTI AND CUDA_INCLUDE_DIR AND CUPTI_INCLUDE_DIR AND CUPTI_LIBRARY)
+  get_directory_property(cuda_major DIRECTORY ${PROJECT_SOURCE_DIR}/harness DEFINITION cuda_major)
+  cmake_path(GET CUPTI_LIBRARY PARENT_PATH cupti_folder)
+  add_library(fake_pm_sampling MODULE support/stand_in/pm_sampling.cpp)
+  target_include_directories(fake_pm_sampling PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_include_directories(fake_pm_sampling SYSTEM PRIVATE ${CUDA_INCLUDE_DIR} ${CUPTI_INCLUDE_DIR})
+  target_compile_definitions(fake_pm_sampling PRIVATE REAL_CUPTI="${CUPTI_LIBRARY}")
+  target_link_libraries(fake_pm_sampling PRIVATE ${CMAKE_DL_LIBS})
+  set_target_properties(fake_pm_sampling PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${stand_ins}/pm_sampling
+    OUTPUT_NAME cupti SUFFIX .so.${cuda_major})
+  add_executable(cupti_chips_test counters/cupti_chips.cpp)
+  target_include_directories(cupti_chips_test SYSTEM PRIVATE ${CUDA_INCLUDE_DIR})
+  target_link_libraries(cupti_chips_test PRIVATE counters GTest::gmock GTest::gtest_main)
+  target_compile_options(cupti_chips_test PRIVATE -O0)
+  add_dependencies(cupti_chips_test fake_cuda fake_nvml fake_pm_sampling)
+  add_test(NAME cupti_chips COMMAND cupti_chips_test --gtest_brief=1)
+  set_tests_properties(cupti_chips PROPERTIES
+    ENVIRONMENT "LD_LIBRARY_PATH=${stand_ins}/pm_sampling:${stand_ins}:${cupti_folder}")
+else()
+  add_test(NAME cupti_chips COMMAND ${CMAKE_COMMAND} -E echo "skipped without the CUDA toolkit's CUPTI")
+  set_tests_properties(cupti_chips PROPERTIES SKIP_REGULAR_EXPRESSION skipped)
+endif()
+
 add_dependencies(counters_test fake_nvml)
 target_compile_definitions(counters_test PRIVATE FAKE_NVML="$<TARGET_FILE:fake_nvml>")
 

@@ -30,6 +30,15 @@ std::string metric_of(const std::string& event) {
            (name.find('.', base) == std::string::npos ? ".sum" : "");
 }
 
+// A short name's metric on the chips that lack the usual one, as RTX 50 cards do. Empty if it has no other.
+std::string other_metric_of(const std::string& event) {
+    const std::string name = boost::to_lower_copy(event);
+    if (name == "gpu-dram-read") {
+        return "dram__bytes_op_read.sum";
+    }
+    return name == "gpu-dram-write" ? "dram__bytes_op_write.sum" : "";
+}
+
 // Counts add up over the intervals. Rates, ratios and percentages are averaged.
 bool adds_up(const std::string& metric) {
     return metric.ends_with(".sum") || metric.ends_with(".avg") || metric.ends_with(".min") ||
@@ -39,10 +48,10 @@ bool adds_up(const std::string& metric) {
 class GpuCounters : public Instrument {
 public:
     GpuCounters(const std::vector<std::string>& events, const OpenSampler& open) : events_(events) {
-        std::ranges::transform(events, std::back_inserter(sampled_), metric_of);
-        while (!sampler_ && !refusal_ && !sampled_.empty()) {
+        for (sampled_ = chosen_metrics(); !sampler_ && !refusal_ && !sampled_.empty();
+             sampled_ = chosen_metrics()) {
             guarded([&] { sampler_ = open(sampled_); });
-            if (refusal_ && std::erase(sampled_, refusal_->metric) > 0) {
+            if (refusal_ && std::ranges::count(sampled_, refusal_->metric) > 0) {
                 unknown_.emplace(refusal_->metric, *refusal_);
                 refusal_.reset();
             }
@@ -70,7 +79,7 @@ public:
         std::size_t index = 0;
         for (const std::string& event : events_) {
             Count& count = trial.counts.emplace_back(Count{.event = event, .reader = Reader::cupti});
-            const auto unknown = unknown_.find(metric_of(event));
+            const auto unknown = unknown_.find(chosen_metric(event));
             if (const auto refusal = unknown != unknown_.end() ? std::optional(unknown->second) : refusal_) {
                 count.reason = std::string("tickproof ") + refusal->what() + ".";
                 count.remedy = refusal->remedy();
@@ -83,6 +92,22 @@ public:
     }
 
 private:
+    std::string chosen_metric(const std::string& event) const {
+        const std::string usual = metric_of(event);
+        const std::string other = other_metric_of(event);
+        return unknown_.contains(usual) && !other.empty() && !unknown_.contains(other) ? other : usual;
+    }
+
+    std::vector<std::string> chosen_metrics() const {
+        std::vector<std::string> metrics;
+        for (const std::string& event : events_) {
+            if (const std::string metric = chosen_metric(event); !unknown_.contains(metric)) {
+                metrics.push_back(metric);
+            }
+        }
+        return metrics;
+    }
+
     template <typename Step>
     void guarded(Step step) {
         try {

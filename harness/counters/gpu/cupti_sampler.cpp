@@ -28,6 +28,7 @@ std::unique_ptr<PmSampler> open_pm_sampler(const std::vector<std::string>& /*met
 #include <thread>
 #include <utility>
 
+#include "counters/gpu/card_state.hpp"
 #include "model/units.hpp"
 #include "system/libraries.hpp"
 #include "system/nearest_names.hpp"
@@ -40,8 +41,25 @@ std::unique_ptr<PmSampler> open_pm_sampler(const std::vector<std::string>& /*met
 namespace tickproof {
 namespace {
 
+// What ends an interval, and how long one can then be.
+struct SamplingTrigger {
+    CUpti_PmSampling_TriggerMode mode;
+    std::uint64_t interval;
+    std::int64_t shortest_ns;
+    std::int64_t longest_ns;
+};
+
 // Only sums over the window are wanted, and each interval costs time to decode, so they are long.
-constexpr std::uint64_t interval_ns = 500 * microsecond;
+SamplingTrigger trigger_of(const std::string& chip) {
+    // These can count only cycles of the system clock, which follows the load: allow 0.1 to 3 GHz.
+    if (chip.starts_with("TU") || chip == "GA100") {
+        constexpr std::int64_t cycles = 1 << 18;
+        return {CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_SYSCLK_INTERVAL, cycles, cycles / 3, cycles * 10};
+    }
+    constexpr std::int64_t interval_ns = 500 * microsecond;
+    return {CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_TIME_INTERVAL, interval_ns, interval_ns, interval_ns};
+}
+
 constexpr std::size_t hardware_buffer_bytes = 256 * mebibyte;
 
 SharedLibrary load_for_counters(const std::vector<std::string>& names, const char* remedy) {
@@ -75,10 +93,42 @@ std::size_t cuda_index_of(const std::optional<Device>& device) {
     return static_cast<std::size_t>(index);
 }
 
+GpuCountersRefused explain_refusal(CUptiResult result, const std::string& cause,
+                                   const std::optional<Device>& device) {
+    switch (result) {
+        case CUPTI_ERROR_INSUFFICIENT_PRIVILEGES:
+            return {
+                Obstacle::permission, cause,
+                "Run as root, or have the nvidia module loaded with NVreg_RestrictProfilingToAdminUsers=0."};
+        case CUPTI_ERROR_VIRTUALIZED_DEVICE_INSUFFICIENT_PRIVILEGES:
+            return {Obstacle::permission, cause, "Have profiling enabled for this vGPU in the hypervisor."};
+        case CUPTI_ERROR_VIRTUALIZED_DEVICE_NOT_SUPPORTED:
+            return {Obstacle::hardware, cause, "Count on a whole card, not on a vGPU."};
+        case CUPTI_ERROR_CONFIDENTIAL_COMPUTING_NOT_SUPPORTED:
+            return {Obstacle::hardware, cause, "Count on a card with confidential computing off."};
+        case CUPTI_ERROR_OUT_OF_MEMORY:
+            return {Obstacle::hardware, cause, "Count over a shorter run, with 256 MiB of memory free."};
+        default:
+            break;
+    }
+    if (result == CUPTI_ERROR_MIG_DEVICE_NOT_SUPPORTED ||
+        (device && read_card_state(*device).value_or(CardState{}).mig)) {
+        return {
+            Obstacle::hardware, cause,
+            "The card is in MIG mode, and the sampler counts for a whole card. Use another card, or have an "
+            "administrator run `nvidia-smi -i CARD -mig 0`."};
+    }
+    return {
+        Obstacle::hardware, cause,
+        "PM sampling needs a Turing or later card, metrics that fit one pass, and no other profiler (Nsight, "
+        "DCGM) on the card."};
+}
+
 class CuptiSampler : public PmSampler {
 public:
     CuptiSampler(const std::vector<std::string>& metrics, const std::optional<Device>& device)
         : metrics_(metrics),
+          device_(device),
           index_(cuda_index_of(device)),
           cupti_(
               load_for_counters({TICKPROOF_CUPTI_LIBRARY, TICKPROOF_CUPTI_FOLDER "/" TICKPROOF_CUPTI_LIBRARY},
@@ -111,7 +161,8 @@ public:
         let_an_interval_end();
         TICKPROOF_CUPTI(cuptiPmSamplingStop, CUpti_PmSampling_Stop_Params, .pPmSamplingObject = sampler_);
         // Records that do not fit the image are lost, so it is made for this window, with room to spare.
-        prepare_image(static_cast<std::uint32_t>((host_now_ns() - started_ns_) / interval_ns * 9 / 8 + 16));
+        prepare_image(
+            static_cast<std::uint32_t>((host_now_ns() - started_ns_) / trigger_.shortest_ns * 9 / 8 + 16));
         return decode();
     }
 
@@ -132,32 +183,19 @@ private:
     [[noreturn]] void refuse(const char* name, CUptiResult result) const {
         const char* text = "an unknown error";
         cupti_.find<decltype(cuptiGetResultString)>("cuptiGetResultString")(result, &text);
-        const std::string cause = fmt::format("{} gave {}", name, text);
-        if (result == CUPTI_ERROR_INSUFFICIENT_PRIVILEGES ||
-            result == CUPTI_ERROR_VIRTUALIZED_DEVICE_INSUFFICIENT_PRIVILEGES) {
-            throw GpuCountersRefused(
-                Obstacle::permission, cause,
-                "Run as root, or have the nvidia module loaded with NVreg_RestrictProfilingToAdminUsers=0.");
-        }
-        if (result == CUPTI_ERROR_OUT_OF_MEMORY) {
-            throw GpuCountersRefused(Obstacle::hardware, cause,
-                                     "Count over a shorter run, with 256 MiB of memory free.");
-        }
-        throw GpuCountersRefused(
-            Obstacle::hardware, cause,
-            "PM sampling needs an Ampere GA10x or later card, metrics that fit one pass, and no other "
-            "profiler (Nsight, DCGM) on the card.");
+        throw explain_refusal(result, fmt::format("{} gave {}", name, text), device_);
     }
 
     // The interval that is open at the stop is lost, and the first also holds all since the previous stop.
-    static void let_an_interval_end() {
-        std::this_thread::sleep_for(std::chrono::nanoseconds(2 * interval_ns));
+    void let_an_interval_end() const {
+        std::this_thread::sleep_for(std::chrono::nanoseconds(2 * trigger_.longest_ns));
     }
 
     void ask_what_the_chip_offers() {
         chip_ =
             TICKPROOF_CUPTI(cuptiDeviceGetChipName, CUpti_Device_GetChipName_Params, .deviceIndex = index_)
                 .pChipName;
+        trigger_ = trigger_of(chip_);
         auto query = TICKPROOF_CUPTI(cuptiPmSamplingGetCounterAvailability,
                                      CUpti_PmSampling_GetCounterAvailability_Params, .deviceIndex = index_);
         availability_.resize(query.counterAvailabilityImageSize);
@@ -238,8 +276,7 @@ private:
         TICKPROOF_CUPTI(cuptiPmSamplingSetConfig, CUpti_PmSampling_SetConfig_Params,
                         .pPmSamplingObject = sampler_, .configSize = config_.size(),
                         .pConfig = config_.data(), .hardwareBufferSize = hardware_buffer_bytes,
-                        .samplingInterval = interval_ns,
-                        .triggerMode = CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_TIME_INTERVAL);
+                        .samplingInterval = trigger_.interval, .triggerMode = trigger_.mode);
     }
 
     void prepare_image(std::uint32_t intervals) {
@@ -291,9 +328,11 @@ private:
 
     std::vector<std::string> metrics_;
     std::vector<const char*> names_;
+    std::optional<Device> device_;
     std::size_t index_;
     SharedLibrary cupti_;
     std::string chip_;
+    SamplingTrigger trigger_{};
     std::vector<std::uint8_t> availability_;
     std::vector<std::uint8_t> config_;  // CUPTI keeps a pointer to it, and reads it again when it decodes
     std::vector<std::uint8_t> image_;

@@ -13,6 +13,8 @@
 
 #include <atomic>
 #include <cstdio>
+#include <cstdlib>
+#include <cstring>
 #include <fstream>
 #include <functional>
 #include <mutex>
@@ -393,6 +395,11 @@ int cuDeviceGetPCIBusId(char* address, int bytes, int card) {
     return on_card(card, [&] {
         return std::snprintf(address, bytes, "0000:%02X:00.0", 0x3B + card) < bytes ? success : invalid_value;
     });
+}
+
+int cuDeviceGetByPCIBusId(int* card, const char* address) {
+    *card = static_cast<int>(std::strtol(address + std::strlen("0000:"), nullptr, 16)) - 0x3B;
+    return on_card(*card, [] { return success; });
 }
 
 // The first card is the one that the simulated back end has.
