@@ -11,6 +11,7 @@
 #include "model/error.hpp"
 #include "runner/worker_process.hpp"
 #include "runs/records.hpp"
+#include "system/installed_drivers.hpp"
 #include "system/resource_limits.hpp"
 
 namespace tickproof {
@@ -20,6 +21,15 @@ constexpr const char* ask_the_doctor = "`tickproof doctor` shows what is install
 constexpr const char* use_ocl_icd =
     "The CUDA toolkit's loader ignores this; put the folder of the system's libOpenCL.so.1 first on "
     "LD_LIBRARY_PATH.";
+
+std::string advise_without_devices(const Inventory& inventory) {
+    for (const std::string& platform : inventory.empty_platforms) {
+        if (const std::optional<std::string> advice = advise_enabling(platform)) {
+            return *advice;
+        }
+    }
+    return "Install your GPU's OpenCL driver, or pocl-opencl-icd for the CPU.";
+}
 
 // Leaves only the devices that the requested library serves, which proves that it took effect.
 std::vector<Device> devices_of_request(const Inventory& inventory, const std::string& requested) {
@@ -99,8 +109,7 @@ Device choose_device(const Inventory& inventory, const Drivers& drivers, const s
         throw Error("find a device",
                     inventory.empty_platforms.empty() ? "there is no OpenCL platform"
                                                       : "no OpenCL platform has a device",
-                    fmt::format("Install your GPU's OpenCL driver, or pocl-opencl-icd for the CPU. {}",
-                                ask_the_doctor));
+                    fmt::format("{} {}", advise_without_devices(inventory), ask_the_doctor));
     }
     if (!inventory.ignored_layers.empty()) {
         throw Error(

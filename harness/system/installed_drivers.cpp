@@ -114,4 +114,13 @@ std::vector<IcdFile> read_icd_files(const std::filesystem::path& place, const st
     return files;
 }
 
+std::optional<std::string> advise_enabling(const std::string& empty_platform) {
+    if (empty_platform != "rusticl") {
+        return std::nullopt;
+    }
+    return "rusticl offers only the drivers that a variable names: `export RUSTICL_ENABLE=radeonsi` for an "
+           "AMD "
+           "GPU, `iris` for an Intel one, or `llvmpipe` for the CPU.";
+}
+
 }  // namespace tickproof

@@ -34,4 +34,7 @@ struct IcdFile {
 std::vector<IcdFile> read_icd_files(const std::filesystem::path& place = system_icd_folder,
                                     const std::filesystem::path& root = "/");
 
+// How to give an empty platform its devices, if it is one that offers none until it is asked to.
+std::optional<std::string> advise_enabling(const std::string& empty_platform);
+
 }  // namespace tickproof

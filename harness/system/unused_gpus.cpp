@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -23,6 +24,7 @@ struct Gpu {
     GpuVendor vendor = GpuVendor::nvidia;
     std::string pci_address;  // empty in a sandbox that shows only the device file
     std::string model;        // empty unless the kernel driver names it
+    bool mig = false;         // it is split into instances
 };
 
 // Leaves out management and virtual display adapters, and cards that belong to a guest or to another
@@ -84,7 +86,10 @@ std::vector<Gpu> nvidia_driver_gpus(const std::filesystem::path& root,
         if (!minor || minors.empty() || std::find(minors.begin(), minors.end(), *minor) != minors.end()) {
             gpus.push_back({.vendor = GpuVendor::nvidia,
                             .pci_address = card.filename(),
-                            .model = sysfs::field(card / "information", "Model").value_or("")});
+                            .model = sysfs::field(card / "information", "Model").value_or(""),
+                            .mig = minor && !sysfs::entries(root / "proc/driver/nvidia/capabilities" /
+                                                            ("gpu" + *minor) / "mig")
+                                                 .empty()});
         }
     }
     if (gpus.empty()) {
@@ -113,15 +118,16 @@ struct VendorDriver {
     std::string_view icd_file;
     std::string_view package;
     std::string_view device_files;
+    std::string_view mesa_driver;  // its name in RUSTICL_ENABLE
 };
 
 constexpr std::array<VendorDriver, 3> vendor_drivers{{
     {GpuVendor::nvidia, "NVIDIA", "NVIDIA Corporation", "libnvidia-opencl.so.1", "nvidia.icd",
-     "nvidia-opencl-icd", "/dev/nvidia*"},
+     "nvidia-opencl-icd", "/dev/nvidia*", ""},
     {GpuVendor::amd, "AMD", "Advanced Micro Devices", "libamdocl64.so", "amdocl64.icd", "mesa-opencl-icd",
-     "/dev/kfd /dev/dri/render*"},
+     "/dev/kfd /dev/dri/render*", "radeonsi"},
     {GpuVendor::intel, "Intel", "Intel(R) Corporation", "libigdrcl.so", "intel.icd", "intel-opencl-icd",
-     "/dev/dri/render*"},
+     "/dev/dri/render*", "iris"},
 }};
 
 bool made_by(const Device& device, const VendorDriver& driver) {
@@ -156,9 +162,9 @@ std::string name_gpus(const std::vector<Gpu>& gpus, const VendorDriver& driver) 
                        gpu.pci_address.empty() ? "" : " at " + gpu.pci_address);
 }
 
-std::optional<IcdFile> registration_of(const VendorDriver& driver, const std::filesystem::path& root) {
+std::optional<IcdFile> registration_of(std::string_view library, const std::filesystem::path& root) {
     // Files name the library with any of its version suffixes.
-    const std::string_view stem = driver.library.substr(0, driver.library.find('.'));
+    const std::string_view stem = library.substr(0, library.find('.'));
     for (const IcdFile& file : read_icd_files(system_icd_folder, root)) {
         if (file.library && file.library->filename().string().starts_with(stem)) {
             return file;
@@ -174,15 +180,39 @@ std::string advise_registering(const VendorDriver& driver, const std::filesystem
         driver.icd_file);
 }
 
-UnusedGpu explain_unused(const std::string& gpus, const VendorDriver& driver, bool driver_works,
+UnusedGpu explain_under_rusticl(const std::string& symptom, const VendorDriver& driver) {
+    const char* enabled = std::getenv("RUSTICL_ENABLE");
+    if (enabled == nullptr || std::string_view(enabled).find(driver.mesa_driver) == std::string_view::npos) {
+        return {fmt::format("{}: Mesa's rusticl is installed, but not enabled for it.", symptom),
+                fmt::format("Run `export RUSTICL_ENABLE={}`.", driver.mesa_driver)};
+    }
+    return {
+        fmt::format("{}, though Mesa's rusticl is enabled for it.", symptom),
+        "See that the device files are open to you with `ls -l /dev/dri/render*`. This Mesa may also be too "
+        "old for the card."};
+}
+
+std::string advise_installing(const VendorDriver& driver) {
+    return fmt::format("Install a driver; on Debian, `{} {}`{}.", as_root("apt-get install"), driver.package,
+                       driver.package.starts_with("mesa")
+                           ? fmt::format(", and then `export RUSTICL_ENABLE={}`", driver.mesa_driver)
+                           : "");
+}
+
+UnusedGpu explain_unused(const std::vector<Gpu>& gpus, const VendorDriver& driver, bool driver_works,
                          const std::filesystem::path& root) {
-    const std::string symptom = fmt::format("OpenCL does not list {}", gpus);
+    const std::string symptom = fmt::format("OpenCL does not list {}", name_gpus(gpus, driver));
+    if ((driver_works || registration_of(driver.library, root)) && std::ranges::all_of(gpus, &Gpu::mig)) {
+        return {fmt::format("{}, in MIG mode.", symptom),
+                "A process sees at most one MIG instance. Choose one from `nvidia-smi -L` with "
+                "CUDA_VISIBLE_DEVICES=MIG-UUID, and if OpenCL still lacks it, use `--api cuda`."};
+    }
     if (driver_works) {
         return {fmt::format("{}, though it lists another by the same maker.", symptom),
                 "The driver may not support that model, or a scheduler may hide it: see "
                 "`env | grep VISIBLE_DEVICES`."};
     }
-    if (const auto registered = registration_of(driver, root)) {
+    if (const auto registered = registration_of(driver.library, root)) {
         return {fmt::format("{}, though {} registers the driver.", symptom, registered->path.string()),
                 fmt::format("See that the device files exist and are open to you with `ls -l {}`, and that "
                             "no other driver is selected with `env | grep OCL_ICD`.",
@@ -193,9 +223,12 @@ UnusedGpu explain_unused(const std::string& gpus, const VendorDriver& driver, bo
                             library->string(), system_icd_folder),
                 advise_registering(driver, *library)};
     }
+    if (!driver.mesa_driver.empty() && registration_of("libRusticlOpenCL.so.1", root)) {
+        return explain_under_rusticl(symptom, driver);
+    }
     return {
         fmt::format("{}, and {}'s OpenCL driver, {}, was not found.", symptom, driver.name, driver.library),
-        fmt::format("Install a driver; on Debian, `{} {}`.", as_root("apt-get install"), driver.package)};
+        advise_installing(driver)};
 }
 
 }  // namespace
@@ -210,7 +243,7 @@ std::vector<UnusedGpu> find_unused_gpus(const std::vector<Device>& devices,
             const bool driver_works = std::any_of(devices.begin(), devices.end(), [&](const Device& device) {
                 return made_by(device, driver);
             });
-            unused.push_back(explain_unused(name_gpus(left, driver), driver, driver_works, root));
+            unused.push_back(explain_unused(left, driver, driver_works, root));
         }
     }
     return unused;

@@ -4,6 +4,8 @@
 
 #include <cstdlib>
 
+#include "model/error.hpp"
+
 namespace tickproof {
 namespace {
 
@@ -20,6 +22,17 @@ TEST(Drivers, KeepTheCacheOfThoseTheyAreMadeFrom) {
     EXPECT_EQ(one.environment().at("XDG_CACHE_HOME"), all.environment().at("XDG_CACHE_HOME"));
     EXPECT_TRUE(one.environment().contains("OCL_ICD_VENDORS"));
     EXPECT_FALSE(all.environment().contains("OCL_ICD_VENDORS"));
+}
+
+TEST(ChooseDevice, NamesRusticlsVariableOnlyWhenRusticlIsEmpty) {
+    for (const std::string platform : {"rusticl", "Clover"}) {
+        try {
+            choose_device({.empty_platforms = {platform}}, Drivers(""), "");
+            ADD_FAILURE() << "there is no device to choose";
+        } catch (const Error& error) {
+            EXPECT_EQ(error.remedy().find("RUSTICL_ENABLE=") != std::string::npos, platform == "rusticl");
+        }
+    }
 }
 
 }  // namespace

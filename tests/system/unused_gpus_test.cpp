@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <cstdlib>
+
 #include "support/fake_root.hpp"
 
 namespace tickproof {
@@ -102,6 +104,35 @@ TEST_F(UnusedGpus, ADeviceFileIsEnoughInASandbox) {
     root.write("dev/nvidia0", "");
     EXPECT_THAT(the_one().description, HasSubstr("the NVIDIA GPU"));
     EXPECT_TRUE(find({nvidia_device("0000:3b:00.0")}).empty());
+}
+
+TEST_F(UnusedGpus, MesasDriverMustBeEnabledForTheCard) {
+    unsetenv("RUSTICL_ENABLE");
+    root.add_pci_device("0000:03:00.0", "0x030000", "0x1002");
+    EXPECT_THAT(the_one().remedy, HasSubstr("install mesa-opencl-icd"));
+    EXPECT_THAT(the_one().remedy, HasSubstr("RUSTICL_ENABLE=radeonsi"));
+
+    root.add_library("/usr/lib64/libRusticlOpenCL.so.1");
+    root.write("etc/OpenCL/vendors/rusticl.icd", "libRusticlOpenCL.so.1");
+    EXPECT_THAT(the_one().remedy, HasSubstr("export RUSTICL_ENABLE=radeonsi"));
+    EXPECT_THAT(the_one().remedy, testing::Not(HasSubstr("install mesa-opencl-icd")));
+
+    setenv("RUSTICL_ENABLE", "iris,radeonsi:0", 1);
+    EXPECT_THAT(the_one().remedy, HasSubstr("ls -l"));
+    EXPECT_THAT(the_one().remedy, testing::Not(HasSubstr("RUSTICL_ENABLE")));
+    unsetenv("RUSTICL_ENABLE");
+}
+
+TEST_F(UnusedGpus, ACardInMigSlicesIsNotBlamedOnItsDriver) {
+    root.add_library("/usr/lib64/libnvidia-opencl.so.1");
+    root.write("etc/OpenCL/vendors/nvidia.icd", "libnvidia-opencl.so.1");
+    root.write("proc/driver/nvidia/gpus/0000:3b:00.0/information", "Device Minor: \t 2");
+    root.write("proc/driver/nvidia/capabilities/gpu0/mig/gi1/access", "");
+    std::filesystem::create_directories(root.path() / "proc/driver/nvidia/capabilities/gpu2/mig");
+    EXPECT_THAT(the_one().remedy, testing::Not(HasSubstr("MIG")));
+
+    root.write("proc/driver/nvidia/capabilities/gpu2/mig/gi1/access", "");
+    EXPECT_THAT(the_one().remedy, HasSubstr("CUDA_VISIBLE_DEVICES=MIG-"));
 }
 
 }  // namespace

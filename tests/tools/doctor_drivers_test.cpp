@@ -95,5 +95,12 @@ TEST_F(DriverCheckup, ListsDevicesEmptyPlatformsAndUnusedGpus) {
     EXPECT_THAT(check_devices(inventory, root.path()).at(0).remedy, HasSubstr("install pocl-opencl-icd"));
 }
 
+TEST_F(DriverCheckup, AnEmptyRusticlNeedsItsVariableAndNoOtherDriver) {
+    inventory.empty_platforms = {"Clover", "rusticl"};
+    const Checkup checkup = check_devices(inventory, root.path());
+    EXPECT_THAT(checkup.at(0).remedy, testing::Not(HasSubstr("RUSTICL_ENABLE")));
+    EXPECT_THAT(checkup.at(1).remedy, HasSubstr("RUSTICL_ENABLE="));
+}
+
 }  // namespace
 }  // namespace tickproof

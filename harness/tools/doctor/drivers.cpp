@@ -124,7 +124,7 @@ Checkup check_devices(const Inventory& inventory, const std::filesystem::path& r
     // Mesa registers such platforms on most machines, so they are a gap only when there is nothing else.
     for (const std::string& platform : inventory.empty_platforms) {
         checkup.push_back({"devices", fmt::format("The platform {} has no device.", platform),
-                           inventory.devices.empty() ? remedy : ""});
+                           inventory.devices.empty() ? advise_enabling(platform).value_or(remedy) : ""});
     }
     for (const UnusedGpu& gpu : find_unused_gpus(inventory.devices, root)) {
         checkup.push_back({"devices", gpu.description, gpu.remedy});
