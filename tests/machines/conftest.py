@@ -11,9 +11,11 @@ from support.machine import require_counts
 
 # With -icount, the emulated PMU counts instructions.
 ARM64 = "qemu-system-aarch64 -M virt -cpu neoverse-n1,pmu=on -icount shift=0,sleep=off -smp 2 -m 2G"
-# Without the hypervisor flag, tickproof takes the kernel's word on siblings.
+# Without the hypervisor flag, tickproof takes the kernel's word on siblings. With a thread for each CPU, QEMU 7.2
+# hangs the guest as tickproof starts.
 X86_64 = (
-    "qemu-system-x86_64 -cpu Icelake-Server,-hypervisor -smp 8,sockets=2,cores=2,threads=2 -m 4G"
+    "qemu-system-x86_64 -accel tcg,thread=single -cpu Icelake-Server,-hypervisor,-monitor"
+    " -smp 8,sockets=2,cores=2,threads=2 -m 4G"
     " -object memory-backend-ram,id=first,size=2G -numa node,memdev=first,cpus=0-3"
     " -object memory-backend-ram,id=second,size=2G -numa node,memdev=second,cpus=4-7"
 )
