@@ -30,6 +30,7 @@ BENCHMARKS = [
     Benchmark("quick_time"),
     Benchmark("group_read", builds=["group_read_benchmark"]),
     Benchmark("trace_overhead", builds=["trace_overhead"]),
+    Benchmark("trace_cuda"),
     Benchmark("against_clpeak"),
     Benchmark("against_cuda", builds=["tickproof", "cuda_reference"]),
     Benchmark("alone_against_alone", builds=["alone_against_alone"]),

@@ -15,7 +15,7 @@ tickproof_part(audit STATIC DIRECTORY tools/audit USES compare ${CSV_LIBRARY})
 tickproof_part(doctor STATIC DIRECTORY tools/doctor USES runner)
 tickproof_part(selftest STATIC DIRECTORY tools/selftest USES compare)
 tickproof_part(stat STATIC DIRECTORY tools/stat USES runner)
-tickproof_part(trace STATIC DIRECTORY tools/trace USES runner)
+tickproof_part(trace STATIC DIRECTORY tools/trace USES compare)
 tickproof_part(cli OBJECT USES audit doctor lab selftest stat trace CLI11::CLI11)
 
 # Its archive holds the workloads' objects, so it must wait for them.
@@ -25,6 +25,15 @@ tickproof_layer(fault tools/selftest/layer device/faults/chooser.cpp device/faul
   device/faults/injection.cpp device/faults/spec.cpp)
 tickproof_layer(trace tools/trace/layer)
 target_include_directories(tickproof_trace_layer SYSTEM PRIVATE ${xxhash_INCLUDE_DIRS})
+# CUDA's driver loads this one. It finds CUPTI at run time, and exports only its entry point.
+file(GLOB injection_sources CONFIGURE_DEPENDS tools/trace/injection/*.cpp)
+add_library(tickproof_trace_injection MODULE ${injection_sources} tools/trace/layer/journal.cpp)
+target_include_directories(tickproof_trace_injection PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(tickproof_trace_injection PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+target_link_options(tickproof_trace_injection PRIVATE LINKER:--no-undefined LINKER:-z,nodelete
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/tools/trace/injection/exports.map)
+add_dependencies(layers tickproof_trace_injection)
+install(TARGETS tickproof_trace_injection DESTINATION ${data_folder})
 add_subdirectory(tools/gbench)
 add_subdirectory(tools/python)
 

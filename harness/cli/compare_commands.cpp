@@ -14,6 +14,7 @@
 #include "suite/suite.hpp"
 #include "system/files.hpp"
 #include "tools/audit/benchmark_runs.hpp"
+#include "tools/trace/comparison.hpp"
 
 namespace tickproof {
 
@@ -21,6 +22,13 @@ int compare_command(const CompareOptions& sides, const PolicyOptions& policy_opt
                     const OutputOptions& output) {
     const Policy policy = read_policy(policy_options.file, policy_options.tolerance_percent);
     std::ranges::for_each(sides.suites, find_suite);
+    if (trace::names_traces(sides.baseline) || trace::names_traces(sides.candidate)) {
+        ComparedRuns traces = trace::load_traces(sides.baseline, sides.candidate);
+        traces.suites = sides.suites;
+        traces.upgrade = sides.upgrade;
+        return publish(with_rollout_advice(trace::compare_traces(std::move(traces), policy)),
+                       claim_folder(output.out), output);
+    }
     ComparedRuns runs = load_sides(sides.baseline, sides.candidate, load_benchmark_files);
     if (runs.design == Design::apart) {
         runs.earlier = earlier_nights(runs.baseline, runs.candidate, runs.notices);

@@ -82,7 +82,7 @@ int report_trace(const TraceFolder& trace, const std::function<std::filesystem::
 }
 
 int trace_command(const std::vector<std::string>& command, const std::vector<std::string>& stray,
-                  const OutputOptions& output) {
+                  const trace::TraceOptions& options, const OutputOptions& output) {
     if (!stray.empty()) {
         throw Error(fmt::format("use \"{}\"", stray.front()), "it belongs to no option",
                     "Put -- before the command.");
@@ -94,17 +94,20 @@ int trace_command(const std::vector<std::string>& command, const std::vector<std
     }
     const std::filesystem::path folder = claim_folder(output.out);
     const TraceFolder trace(folder);
-    const Ending ending = trace::record(std::move(spawn), trace).ending.value();
+    const Ending ending = trace::record(std::move(spawn), options, trace).ending.value();
     const trace::JudgedTrace judged = trace::judge(trace);
     const int exit_code = publish_judged(judged, trace, folder, output);
     if (!ending.succeeded()) {
         print_error(fmt::format("{} {}", command.front(), ending.describe()),
                     judged.layer_loaded ? "What it did until then is judged." : "");
     }
-    if (!judged.layer_loaded) {
+    if (!judged.cuda_refusal.empty()) {
+        print_error("cannot trace CUDA: " + judged.cuda_refusal, trace::refused_cuda_remedy);
+    } else if (!judged.layer_loaded) {
         print_error("the tracing layer never loaded, so nothing was recorded", trace::unloaded_layer_remedy);
     }
-    return ending.succeeded() && judged.layer_loaded ? exit_code : exit_wrong_call;
+    return ending.succeeded() && judged.layer_loaded && judged.cuda_refusal.empty() ? exit_code
+                                                                                    : exit_wrong_call;
 }
 
 }  // namespace tickproof

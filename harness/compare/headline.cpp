@@ -173,6 +173,10 @@ std::string_view place_words(const Change& change) {
             return "in the host's wake-up";
         case Place::gpu_clock:
             return "with the GPU's clock";
+        case Place::driver_calls:
+            return "in driver calls";
+        case Place::host:
+            return "in the host's own code";
         case Place::timer:
             return change.aspect == Aspect::timer ? "" : "the timer changed, not the speed";
         default:

@@ -212,6 +212,26 @@ Judgement compare_runs(const ComparedRuns& runs, const Policy& policy) {
     return judgement;
 }
 
+ComparedRuns distinct_sides(Side baseline, Side candidate) {
+    ComparedRuns runs;
+    for (const auto& [given, side] :
+         {std::pair(&baseline, &runs.baseline), std::pair(&candidate, &runs.candidate)}) {
+        for (JudgedRun& run : *given) {
+            if (const JudgedRun* twin = twin_in(*side, run)) {
+                runs.notices.push_back(
+                    fmt::format("{} repeats {}, which counts once.", run.source, twin->source));
+            } else {
+                side->push_back(std::move(run));
+            }
+        }
+    }
+    if (!withdraw_shared_runs(runs.baseline, "baseline", runs.candidate, runs.notices) &&
+        !withdraw_shared_runs(runs.candidate, "candidate", runs.baseline, runs.notices)) {
+        runs.doubts.push_back({DoubtKind::same_readings});
+    }
+    return runs;
+}
+
 Side load_baseline(const std::vector<std::string>& paths, std::vector<std::string>& notices) {
     return load_side(paths, "baseline", nullptr, notices);
 }

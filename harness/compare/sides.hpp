@@ -34,6 +34,9 @@ Judgement compare_runs(const ComparedRuns& runs, const Policy& policy);
 // For a candidate that is yet to be measured.
 Side load_baseline(const std::vector<std::string>& paths, std::vector<std::string>& notices);
 
+// For runs that the caller has loaded. Each counts once, and on one side only.
+ComparedRuns distinct_sides(Side baseline, Side candidate);
+
 // Reads another tool's file, or a folder of them, as a run each. Empty for a folder without any.
 using FileReader = Side (*)(const std::filesystem::path&);
 

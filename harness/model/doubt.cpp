@@ -43,6 +43,8 @@ const char* wording_of(DoubtKind kind) {
             return "no kernel or transfer was seen to complete";
         case DoubtKind::records_cut_short:
             return "the records stop early, because their file could not grow";
+        case DoubtKind::records_lost:
+            return "some of the program's work went unrecorded: {}";
         case DoubtKind::other_hardware:
             return "the runs are from different machines or devices";
         case DoubtKind::same_readings:

@@ -26,6 +26,7 @@ enum class DoubtKind {
     layer_not_loaded,
     no_command_completed,
     records_cut_short,
+    records_lost,
     // Of a comparison.
     other_hardware,
     same_readings,

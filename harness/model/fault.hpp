@@ -22,11 +22,12 @@ enum class Fault {
     wrong_answer,
     crash,
     hang,
-    memory
+    memory,
+    failed_call
 };
-constexpr std::array<std::string_view, 11> spellings(Fault /*tag*/) {
+constexpr std::array<std::string_view, 12> spellings(Fault /*tag*/) {
     return {"order",    "missing",      "wrap",  "scale", "timebase", "impossible",
-            "miscount", "wrong_answer", "crash", "hang",  "memory"};
+            "miscount", "wrong_answer", "crash", "hang",  "memory",   "failed_call"};
 }
 
 // `transfer` is a read or a write of a whole program, which does not store which.

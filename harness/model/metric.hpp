@@ -16,10 +16,23 @@ constexpr std::array<std::string_view, 8> spellings(Aspect /*tag*/) {
 }
 
 // Where a change arose.
-enum class Place { unknown, build, enqueue, queue, execution, wake_up, transfer, gpu_clock, timer, counter };
-constexpr std::array<std::string_view, 10> spellings(Place /*tag*/) {
-    return {"unknown", "build",    "enqueue",   "queue", "execution",
-            "wake-up", "transfer", "gpu-clock", "timer", "counter"};
+enum class Place {
+    unknown,
+    build,
+    enqueue,
+    queue,
+    execution,
+    wake_up,
+    transfer,
+    gpu_clock,
+    timer,
+    counter,
+    driver_calls,
+    host
+};
+constexpr std::array<std::string_view, 12> spellings(Place /*tag*/) {
+    return {"unknown",  "build",     "enqueue", "queue",   "execution",    "wake-up",
+            "transfer", "gpu-clock", "timer",   "counter", "driver-calls", "host"};
 }
 
 // A suite's declaration that one of its findings is compared between runs.

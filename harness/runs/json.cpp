@@ -165,16 +165,16 @@ Value take_value(std::string_view& text) {
     return take_with<syntax | rapidjson::kParseStopWhenDoneFlag>(text, Numbers::with_nan);
 }
 
-Value parse_document(std::string_view text, const char* marker, const std::string& what) {
+Value parse_document(std::string_view text, const char* marker, const std::string& what, int newest_format) {
     Value document = parse(text);
     const Value& format = member(document, "format");
     if (!format.IsInt() || format.GetInt() < 1 || !document.HasMember(marker)) {
         throw Malformed("it is not a tickproof " + what);
     }
-    if (format.GetInt() > format_version) {
+    if (format.GetInt() > newest_format) {
         throw Malformed(
             fmt::format("it has format {}, from a newer tickproof; this one reads up to format {}",
-                        format.GetInt(), format_version));
+                        format.GetInt(), newest_format));
     }
     return document;
 }

@@ -56,7 +56,8 @@ enum class Numbers { standard, with_nan };  // other tools write NaN and Infinit
 Value parse(std::string_view text, Numbers numbers = Numbers::standard);
 
 // The same, for a file of ours, which has a format and the member `marker`. `what` is for messages.
-Value parse_document(std::string_view text, const char* marker, const std::string& what);
+Value parse_document(std::string_view text, const char* marker, const std::string& what,
+                     int newest_format = format_version);
 
 // Takes another tool's JSON off the front of the text.
 Value take_value(std::string_view& text);

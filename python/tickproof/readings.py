@@ -3,6 +3,7 @@
 import json
 import warnings
 from array import array
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -12,7 +13,7 @@ import numpy
 import pandas
 
 from . import frames
-from .stored import Json, Source, check_format, in_natural_order, reading, unreadable
+from .stored import NEWEST_TRACE_FORMAT, Json, Source, check_format, in_natural_order, reading, unreadable
 
 Array = Any
 Cells = tuple[Array, Array]  # 64-bit integers, and which of them are missing
@@ -33,7 +34,7 @@ RECORD = numpy.dtype(
         ("rest", "V32"),
     ]
 )
-UNUSED, PROCESS, TEXT, KERNEL, LAST_KIND = 0, 1, 2, 3, 12
+UNUSED, PROCESS, TEXT, KERNEL, LAST_KIND = 0, 1, 2, 3, 19
 COMMANDS = dict(enumerate(("kernel", "read", "write", "copy", "fill", "map"), KERNEL))
 STAMPED, EARLY_STAMPS = 1, 2
 TRACE_MAGIC = int.from_bytes(b"TCKTRACE", "little")
@@ -198,6 +199,9 @@ class SampleTable:
             self._shared.append(source.columns | device_columns | case)
         cells = _record_cells(commands)
         cells["process"] = _present(numpy.full(len(commands), records[0]["thread"]))
+        if repeats := [repeat["begin_ns"] for repeat in source.record.get("repeats", [])]:
+            repeat = max(0, bisect_right(repeats, records[0]["begin_ns"]) - 1)
+            cells["trial"] = _present(numpy.full(len(commands), repeat))
         self._append(first + index, cells)
 
     def _joined(self, name: str) -> Cells:
@@ -281,7 +285,7 @@ def _read_records(path: Path) -> Array:
         return records
     if records[0]["kind"] != PROCESS or records[0]["size"] != TRACE_MAGIC:
         raise unreadable(path, "it is not what the tracing layer writes")
-    check_format(path, int(records[0]["status"]))
+    check_format(path, int(records[0]["status"]), NEWEST_TRACE_FORMAT)
     if len(unknown := numpy.flatnonzero(records["kind"] > LAST_KIND)):
         raise unreadable(f"{path}, record {unknown[0] + 1}", "its kind is unknown")
     return records

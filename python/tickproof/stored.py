@@ -20,6 +20,7 @@ Json = dict[str, Any]
 Kind = Literal["run", "trace", "night", "findings file"]
 
 NEWEST_FORMAT = 1
+NEWEST_TRACE_FORMAT = 2
 STORE_FILE = "tickproof-store.json"
 SIDES = ("baseline", "candidate")
 # The file that marks a folder of each kind, and a key that it must have. The first that is present decides.
@@ -57,11 +58,11 @@ def reading(what: object) -> Iterator[None]:
         raise unreadable(what, f"it is damaged ({cause})") from cause
 
 
-def check_format(path: Path, number: int) -> None:
-    if number > NEWEST_FORMAT:
+def check_format(path: Path, number: int, newest: int) -> None:
+    if number > newest:
         raise NewerFormat(
             f"Cannot read {path}: it has format {number}, from a newer tickproof; this package reads up to "
-            f"format {NEWEST_FORMAT}. Upgrade the tickproof package."
+            f"format {newest}. Upgrade the tickproof package."
         )
 
 
@@ -69,7 +70,8 @@ def read_document(path: Path, key: str) -> Json:
     with reading(path):
         document = json.loads(path.read_bytes())
     if isinstance(document, dict) and isinstance(document.get("format"), int) and document["format"] > 0:
-        check_format(path, document["format"])
+        newest = NEWEST_TRACE_FORMAT if path.name == MARKS["trace"][0] else NEWEST_FORMAT
+        check_format(path, document["format"], newest)
         if key in document:
             return document
     raise unreadable(path, "it is not what tickproof writes there", NAME_ANOTHER)
@@ -176,7 +178,8 @@ def _open_trace(place: Place, record: Json, columns: Json) -> Source:
         calibration = place.folder / "calibration" / str(index) / "manifest.json"
         known = read_document(calibration, "jobs")["device"] if calibration.exists() else {}
         devices["{name}\n{platform}\n{place}".format_map(device)] = _device_columns(known | device)
-    columns |= _run_columns(record, record["started"]) | {"api": "opencl"}
+    apis = {device["api"] for device in devices.values()} or {"opencl"}
+    columns |= _run_columns(record, record["started"]) | {"api": apis.pop() if len(apis) == 1 else None}
     if len(devices) == 1:
         columns |= next(iter(devices.values()))
     return Source(place, record, columns, devices)

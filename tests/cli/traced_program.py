@@ -1,10 +1,12 @@
 """A PyOpenCL program for `trace` to watch. Its arguments name what it does, in order."""
 
+import contextlib
 import os
 import signal
 import subprocess
 import sys
 import threading
+import time
 
 import numpy
 import pyopencl as cl
@@ -139,6 +141,72 @@ def wait_indirectly():
         os.sched_yield()
     launch(kernel, 3)
     cl.enqueue_marker(queue).wait()
+
+
+def ignoring_errors():
+    return contextlib.suppress(cl.Error)
+
+
+def build_as(name, options="", body=""):
+    source_text = SOURCE.replace("twice", name).replace("out) {", "out) {" + body)
+    kernel = cl.Kernel(cl.Program(context, source_text).build(options, cache_dir=False), name)
+    kernel.set_args(source, target)
+    return kernel
+
+
+def launch_in_groups(kernel, size, group, times=1):
+    for _ in range(times):
+        with ignoring_errors():
+            cl.enqueue_nd_range_kernel(queue, kernel, (size,), (group,)).wait()
+
+
+def ignore_failures():
+    """48 divides neither size. One kernel never runs, and the other only at another size."""
+    launch_in_groups(build_as("never"), 64, 48, times=30)
+    kernel = build()
+    launch_in_groups(kernel, 64, 8)
+    launch_in_groups(kernel, 100, 48, times=30)
+    with ignoring_errors():
+        build_as("broken", body="nonsense;")
+    cl.enqueue_copy(queue, source, numbers)
+    with ignoring_errors():
+        cl.enqueue_copy(queue, source, numbers, dst_offset=8)
+
+
+def persist():
+    launch_in_groups(build(), 64, 8, times=9)
+
+
+def tune():
+    """It tries sizes and sources, of which some cannot work."""
+    kernel = build()
+    for group in (8, 48, 56):
+        launch_in_groups(kernel, 64, group, times=12)
+    with ignoring_errors():
+        build_as("twice", body="nonsense;")
+
+
+def variants():
+    for options, times in (("-DN=1", 3), ("-DN=3", 2), ("-DN=1", 1)):
+        launch_in_groups(build_as("varied", options), 64, 8, times)
+
+
+def ask_wrongly():
+    """For times of a queue without profiling, and then of a command that waits at a gate."""
+    gate = cl.UserEvent(context)
+    timed = cl.CommandQueue(context, properties=cl.command_queue_properties.PROFILING_ENABLE)
+    untimed = cl.enqueue_copy(queue, source, numbers)
+    held = cl.enqueue_copy(timed, target, source, wait_for=[gate])
+    for event in (untimed, held, held):
+        with ignoring_errors():
+            print(event.profile.end)
+    gate.set_status(cl.command_execution_status.COMPLETE)
+    held.wait()
+    assert held.profile.end > 0
+
+
+def sleep():
+    time.sleep(0.1)
 
 
 def child():

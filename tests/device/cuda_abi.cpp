@@ -1,12 +1,13 @@
 // Holds tickproof's own declarations against NVIDIA's headers. It passes by compiling.
 #include <cuda.h>
 #include <cudaTypedefs.h>
-#include <cupti_activity.h>
+#include <cupti.h>
 
 #include <string_view>
 #include <type_traits>
 
 #include "device/cuda/calls.hpp"
+#include "tools/trace/injection/cupti_abi.hpp"
 
 // The header keeps only the type of this version.
 extern "C" std::remove_pointer_t<PFN_cuCtxCreate_v3020> cuCtxCreate_v2;
@@ -53,5 +54,102 @@ using tickproof::cuda::KernelRecord;
 static_assert(tickproof::cuda::concurrent_kernel_records == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
 static_assert(offsetof(KernelRecord, start_ns) == offsetof(CUpti_ActivityKernel9, start));
 static_assert(offsetof(KernelRecord, end_ns) == offsetof(CUpti_ActivityKernel9, end));
+
+namespace cupti = tickproof::cupti;
+
+TICKPROOF_CUPTI_CONSTANTS(CHECK_CONSTANT)
+
+#define CHECK_ERROR(value, theirs, cause) static_assert((value) == (theirs), #theirs);
+TICKPROOF_CUDA_ERRORS(CHECK_ERROR)
+static_assert(cupti::shutting_down == CUDA_ERROR_DEINITIALIZED &&
+              cupti::shutting_down == cudaErrorCudartUnloading);
+
+// Like passed_alike(), with callbacks, and with a record as the kind that it begins with.
+template <typename Ours, typename Theirs>
+constexpr bool alike_in_cupti = passed_alike<Ours, Theirs>();
+template <>
+constexpr bool alike_in_cupti<std::uint32_t**, CUpti_Activity**> = offsetof(CUpti_Activity, kind) == 0;
+template <typename Result, typename... Ours, typename... Theirs>
+constexpr bool alike_in_cupti<Result (*)(Ours...), Result (*)(Theirs...)> = (alike_in_cupti<Ours, Theirs> &&
+                                                                             ...);
+
+#define CHECK_CUPTI_CALL(name, ...) \
+    static_assert(alike_in_cupti<CUptiResult (*)(__VA_ARGS__), decltype(&(name))>, #name);
+TICKPROOF_CUPTI_CALLS(CHECK_CUPTI_CALL)
+
+#define SAME_PLACE(Ours, ours, Theirs, theirs) \
+    static_assert(offsetof(cupti::Ours, ours) == offsetof(Theirs, theirs))
+#define SAME_FIELD(Ours, ours, Theirs, theirs) \
+    SAME_PLACE(Ours, ours, Theirs, theirs);    \
+    static_assert(sizeof(cupti::Ours::ours) == sizeof(Theirs::theirs))
+
+SAME_FIELD(CallbackData, site, CUpti_CallbackData, callbackSite);
+SAME_FIELD(CallbackData, parameters, CUpti_CallbackData, functionParams);
+SAME_FIELD(CallbackData, status, CUpti_CallbackData, functionReturnValue);
+SAME_FIELD(CallbackData, kernel, CUpti_CallbackData, symbolName);
+SAME_FIELD(CallbackData, correlation, CUpti_CallbackData, correlationId);
+
+template <typename Theirs>
+struct DriverLaunchCheck {
+    SAME_FIELD(DriverLaunch, function, Theirs, f);
+    SAME_PLACE(DriverLaunch, dimensions, Theirs, gridDimX);
+    SAME_FIELD(DriverLaunch, shared_bytes, Theirs, sharedMemBytes);
+};
+template struct DriverLaunchCheck<cuLaunchKernel_params>;
+template struct DriverLaunchCheck<cuLaunchKernel_ptsz_params>;
+template struct DriverLaunchCheck<cuLaunchCooperativeKernel_params>;
+
+template <typename Theirs>
+struct RuntimeLaunchCheck {
+    SAME_PLACE(RuntimeLaunch, dimensions, Theirs, gridDim);
+    SAME_FIELD(RuntimeLaunch, shared_bytes, Theirs, sharedMem);
+};
+template struct RuntimeLaunchCheck<cudaLaunchKernel_v7000_params>;
+template struct RuntimeLaunchCheck<cudaLaunchKernel_ptsz_v7000_params>;
+template struct RuntimeLaunchCheck<cudaLaunchCooperativeKernel_v9000_params>;
+
+SAME_FIELD(ConfiguredLaunch, configuration, cuLaunchKernelEx_params, config);
+SAME_FIELD(ConfiguredLaunch, function, cuLaunchKernelEx_params, f);
+SAME_PLACE(ConfiguredLaunch::Configuration, dimensions, CUlaunchConfig, gridDimX);
+SAME_FIELD(ConfiguredLaunch::Configuration, shared_bytes, CUlaunchConfig, sharedMemBytes);
+
+template <typename Theirs>
+struct KernelCheck {
+    SAME_FIELD(KernelActivity, registers, Theirs, registersPerThread);
+    SAME_FIELD(KernelActivity, start_ns, Theirs, start);
+    SAME_FIELD(KernelActivity, end_ns, Theirs, end);
+    SAME_FIELD(KernelActivity, device, Theirs, deviceId);
+    SAME_FIELD(KernelActivity, context, Theirs, contextId);
+    SAME_FIELD(KernelActivity, stream, Theirs, streamId);
+    SAME_PLACE(KernelActivity, dimensions, Theirs, gridX);
+    SAME_FIELD(KernelActivity, static_shared_bytes, Theirs, staticSharedMemory);
+    SAME_FIELD(KernelActivity, correlation, Theirs, correlationId);
+    SAME_FIELD(KernelActivity, name, Theirs, name);
+};
+template struct KernelCheck<CUpti_ActivityKernel4>;
+template struct KernelCheck<CUpti_ActivityKernel9>;
+#if CUPTI_API_VERSION >= 130000
+template struct KernelCheck<CUpti_ActivityKernel10>;
+#endif
+
+template <typename Theirs>
+struct TransferCheck {
+    SAME_FIELD(TransferActivity, bytes, Theirs, bytes);
+    SAME_FIELD(TransferActivity, start_ns, Theirs, start);
+    SAME_FIELD(TransferActivity, end_ns, Theirs, end);
+    SAME_FIELD(TransferActivity, device, Theirs, deviceId);
+    SAME_FIELD(TransferActivity, stream, Theirs, streamId);
+};
+template struct TransferCheck<CUpti_ActivityMemcpy5>;
+template struct TransferCheck<CUpti_ActivityMemset4>;
+template struct TransferCheck<CUpti_ActivityMemcpyPtoP4>;
+#if CUPTI_API_VERSION >= 130000
+template struct TransferCheck<CUpti_ActivityMemcpy6>;
+#endif
+SAME_FIELD(TransferActivity, direction, CUpti_ActivityMemcpy5, copyKind);
+SAME_FIELD(TransferActivity, direction, CUpti_ActivityMemcpyPtoP4, copyKind);
+SAME_FIELD(TransferActivity, correlation, CUpti_ActivityMemcpy5, correlationId);
+SAME_FIELD(TransferActivity, correlation, CUpti_ActivityMemset4, correlationId);
+SAME_FIELD(PeerCopyActivity, correlation, CUpti_ActivityMemcpyPtoP4, correlationId);
 
 }  // namespace

@@ -166,7 +166,7 @@ def test_systemd_accepts_the_units(tmp_path):
 def test_the_package_holds_every_part_and_enables_nothing(package):
     (data,) = package.glob("usr/lib/**/tickproof/reports")
     assert {path.name for path in data.parent.glob("*.so")} == {
-        path.name for path in BUILD.glob("*_layer.so")
+        path.name for path in (*BUILD.glob("*_layer.so"), *BUILD.glob("*_injection.so"))
     }
     assert (data / "tickproof_report/templates/report.html").exists()
     for name in ("bin/tickproof", "share/doc/tickproof/docs/install.md", "share/man/man1/tickproof.1"):

@@ -148,7 +148,7 @@ def test_the_program_judges_what_has_no_findings_and_nothing_is_written(old_run,
 
 
 @fast
-@pytest.mark.parametrize("name", ["format-1", "trace-1"])
+@pytest.mark.parametrize("name", ["format-1", "trace-1", "trace-2"])
 def test_without_the_program_only_the_findings_are_refused(name):
     tables = load(RECORDED / name)
     assert len(tables.samples) > 0
@@ -177,6 +177,16 @@ def test_a_trace_gives_the_commands_that_the_program_judges(program):
     ]
     later = cells(samples.event_ns[samples.case == "twice"])[1:]
     assert statistics.median(later) == tables.findings.set_index("id").value["trace/kernel/twice"] == 7148.5
+
+
+@fast
+def test_a_repeated_cuda_trace_gives_its_commands_and_no_other_call():
+    samples = load(RECORDED / "trace-2").samples
+    assert distinct(samples, "api", "device", "trial") == [
+        ("cuda", "Stand-in GPU", trial) for trial in (0, 1)
+    ]
+    assert samples.kind.value_counts().to_dict() == {"kernel": 16, "write": 2, "read": 2, "fill": 2}
+    assert samples.event_ns.notna().all() and samples.queued.isna().all()
 
 
 @fast
@@ -475,7 +485,7 @@ def test_a_damaged_trial_is_named_by_its_line(old_run, damage, words):
         (lambda data: data + b"\3", "record 35: it is cut short"),
         (lambda data: data + b"\x7f" * 128, "record 35: its kind is unknown"),
         (lambda data: b"\3" + data[1:], "not what the tracing layer writes"),
-        (lambda data: data[:4] + b"\2" + data[5:], "format 2, from a newer tickproof"),
+        (lambda data: data[:4] + b"\3" + data[5:], "format 3, from a newer tickproof"),
     ],
 )
 def test_damaged_records_are_refused(trace, damage, words):
@@ -503,8 +513,10 @@ def test_a_newer_format_is_refused_with_both_numbers(old_run, trace, store):
         (night_of(store, 2) / "night.json", store),
         (store / "tickproof-store.json", store),
     ):
-        edit(file, format=2)
-        with pytest.raises(Error, match=f"{file.name}: it has format 2.*up to format 1. Upgrade"):
+        newest = 2 if folder == trace else 1
+        edit(file, format=newest + 1)
+        words = f"{file.name}: it has format {newest + 1}.*up to format {newest}. Upgrade"
+        with pytest.raises(Error, match=words):
             load(folder).history
 
 

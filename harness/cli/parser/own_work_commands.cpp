@@ -26,9 +26,17 @@ void add_stat(Program& program) {
 }
 
 void add_trace(Program& program) {
-    CLI::App& command = program.add("trace", "Audit the timings of your own OpenCL program, unmodified", [&] {
-        return trace_command(program.traced, program.stray, program.output);
-    });
+    CLI::App& command = program.add(
+        "trace", "Say where the time of your own OpenCL or CUDA program went",
+        [&] { return trace_command(program.traced, program.stray, program.tracing, program.output); });
+    constexpr int most_repeats = 10'000;
+    command
+        .add_option("-r,--repeat", program.tracing.repeats,
+                    "How many times to run it; `compare` wants 5 or more")
+        ->type_name("N")
+        ->check(CLI::Range(1, most_repeats).description(""));
+    add_api_option(command, program.tracing.api);
+    command.get_option("--api")->description("Trace only this API; the default is both");
     command.add_option("COMMAND", program.stray, "After --: the program and its arguments");
     add_output_options(command, program.output);
 }

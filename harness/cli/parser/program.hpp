@@ -8,6 +8,7 @@
 #include <map>
 
 #include "cli/commands.hpp"
+#include "tools/trace/recording.hpp"
 
 namespace tickproof {
 
@@ -31,6 +32,7 @@ struct Program {
     FleetOptions fleet;
     StatOptions stat;
     std::vector<std::string> traced;
+    trace::TraceOptions tracing;
     std::vector<std::string> stray;
     std::string folder;
     std::vector<std::string> only;

@@ -8,7 +8,6 @@
 #include "device/cuda/driver.hpp"
 
 namespace tickproof::cuda {
-namespace {
 
 std::vector<std::string> toolkit_folders() {
     std::vector<std::string> folders{""};  // wherever the dynamic linker looks
@@ -25,8 +24,6 @@ std::vector<std::string> toolkit_folders() {
     }
     return folders;
 }
-
-}  // namespace
 
 std::vector<std::string> matching_paths(const std::string& pattern) {
     glob_t found{};

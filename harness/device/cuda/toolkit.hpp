@@ -6,6 +6,9 @@
 
 namespace tickproof::cuda {
 
+// Where they are looked for, each with its closing slash. The empty one stands for the linker's own path.
+std::vector<std::string> toolkit_folders();
+
 // The name or path of a libNAME.so that loads, and is no newer than the driver. Throws Unsupported.
 std::string find_toolkit_library(const std::string& name);
 

@@ -438,6 +438,8 @@ std::string_view describe_fault(Fault fault) {
             return "a hang";
         case Fault::memory:
             return "uncorrected memory errors";
+        case Fault::failed_call:
+            return "failed calls";
     }
     return {};
 }

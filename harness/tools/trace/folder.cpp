@@ -24,7 +24,16 @@ void fields(V& v, TracedDevice& device) {
     v("name", device.name);
     v("platform", device.platform);
     v("place", device.place);
+    v.defaulted("api", device.api, std::string(opencl_api));
+    v.optional("driver", device.driver);
+    v.defaulted("kind", device.kind, DeviceKind::other);
     v.optional("uncalibrated", device.uncalibrated);
+}
+
+template <typename V>
+void fields(V& v, Repeat& repeat) {
+    v("begin_ns", repeat.begin_ns);
+    v("end_ns", repeat.end_ns);
 }
 
 template <typename V>
@@ -36,6 +45,10 @@ void fields(V& v, TraceManifest& manifest) {
     v("machine", manifest.machine);
     v("ending", manifest.ending);
     v("duration_s", manifest.duration_s);
+    v.defaulted("planned_repeats", manifest.planned_repeats, std::size_t{1});
+    v.optional("repeats", manifest.repeats);
+    v.optional("api", manifest.api);
+    v.optional("other_injection", manifest.other_injection);
     v("record_bytes", manifest.record_bytes);
     v("devices", manifest.devices);
 }
@@ -47,15 +60,29 @@ constexpr std::uintmax_t trace_manifest_limit_bytes = 16 * mebibyte;
 constexpr const char* damaged_trace =
     "Use an undamaged trace, and a tickproof at least as new as the one that wrote it.";
 
+// The host's clock counts from boot, and the judges add to its times.
+constexpr std::int64_t century_ns = second * 3600 * 24 * 365 * 100;
+
+void check_repeats(const std::vector<Repeat>& repeats) {
+    std::int64_t latest_ns = 0;
+    for (const Repeat& repeat : repeats) {
+        if (repeat.begin_ns < latest_ns || repeat.end_ns <= repeat.begin_ns || repeat.end_ns > century_ns) {
+            throw json::Malformed("the times of its repeats are out of order");
+        }
+        latest_ns = repeat.end_ns;
+    }
+}
+
 // Empty for a sound record.
 std::string_view damage_of(const TraceRecord& record, bool first) {
     if (first != (record.kind == TraceKind::process) || (first && record.size != trace_magic)) {
         return "it is not what the tracing layer writes";
     }
-    if (first && record.status != trace_format) {
+    if (first && (record.status < 1 || record.status > trace_format)) {
         return "it has an unknown format";
     }
-    if (record.kind > TraceKind::create_buffer) {
+    if (record.kind > TraceKind::dropped || record.call > TraceKind::graph ||
+        record.cause > FailureCause::incomplete) {
         return "its kind is unknown";
     }
     if (record.kind == TraceKind::text) {
@@ -63,8 +90,6 @@ std::string_view damage_of(const TraceRecord& record, bool first) {
                    ? "its text is out of range"
                    : "";
     }
-    // The host's clock counts from boot, and the judges add to its times.
-    constexpr std::int64_t century_ns = second * 3600 * 24 * 365 * 100;
     if (std::max({record.begin_ns, record.returned_ns, record.wait_ns, record.done_ns}) > century_ns) {
         return "it has a time over a century after boot";
     }
@@ -125,6 +150,12 @@ TracedDevice TracedDevice::from_text(const std::string& text) {
     return device;
 }
 
+TracedDevice TracedDevice::of_record(const std::string& text, const TraceRecord& record) {
+    TracedDevice device = from_text(text);
+    device.api = record.has(TraceRecord::from_cupti) ? cuda_api : opencl_api;
+    return device;
+}
+
 const std::string& TracedProcess::text(std::uint32_t number) const {
     static const std::string unknown = "unknown";
     return number < texts.size() && !texts[number].empty() ? texts[number] : unknown;
@@ -170,8 +201,9 @@ void TraceFolder::write(const TraceManifest& manifest) const {
 TraceManifest TraceFolder::manifest() const {
     const std::filesystem::path path = path_ / trace_manifest_name;
     try {
-        auto manifest = json::decode<TraceManifest>(
-            json::parse_document(read_file(path, trace_manifest_limit_bytes), "command", "trace"));
+        auto manifest = json::decode<TraceManifest>(json::parse_document(
+            read_file(path, trace_manifest_limit_bytes), "command", "trace", trace_format));
+        check_repeats(manifest.repeats);
         if (const std::uint64_t bytes = record_bytes(); bytes < manifest.record_bytes) {
             throw Error("read " + records().string(),
                         fmt::format("it holds {} bytes of the {} recorded", bytes, manifest.record_bytes),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <functional>
 #include <optional>
@@ -13,16 +14,28 @@
 
 namespace tickproof {
 
-// The first three are what the traced program saw.
+// All but the last are what the traced program saw.
 struct TracedDevice {
     std::string name;
     std::string platform;
-    std::string place;         // PLATFORM:DEVICE
+    std::string place;  // PLATFORM:DEVICE, or cuda:DEVICE
+    std::string api = opencl_api;
+    std::string driver;  // OpenCL's version or CUDA's library; format 1 lacks it
+    DeviceKind kind = DeviceKind::other;
     std::string uncalibrated;  // why it has no calibration run; empty when it has one
 
     // As the records have it.
     std::string text() const { return name + "\n" + platform + "\n" + place; }
     static TracedDevice from_text(const std::string& text);
+    static TracedDevice of_record(const std::string& text, const TraceRecord& record);
+};
+
+// One run of the command, on the clock of the records.
+struct Repeat {
+    std::int64_t begin_ns = 0;
+    std::int64_t end_ns = 0;
+
+    bool operator==(const Repeat&) const = default;
 };
 
 // What trace.json holds.
@@ -32,17 +45,26 @@ struct TraceManifest {
     std::string started;  // UTC, ISO 8601
     std::string command;  // as a shell line
     Machine machine;
-    std::optional<Ending> ending;  // empty if tickproof itself was killed first
-    double duration_s = 0;
+    std::optional<Ending> ending;  // empty if tickproof itself was killed first; that of the last repeat
+    double duration_s = 0;         // of all repeats
+    std::size_t planned_repeats = 1;
+    std::vector<Repeat> repeats;     // format 1 has none
+    std::string api;                 // the only one that was traced; empty for both
+    std::string other_injection;     // another profiler's CUDA_INJECTION64_PATH, which was left in place
     std::uint64_t record_bytes = 0;  // when the command ended; its children may add more
     std::vector<TracedDevice> devices;
+
+    // Format 1 recorded only commands, builds and kernels, and those only if they were accepted.
+    bool has_every_call() const { return format >= 2; }
+    std::int64_t runs() const { return std::max<std::int64_t>(1, std::ssize(repeats)); }
 };
 
 struct TracedProcess {
     std::uint32_t id = 0;
     std::vector<std::string> texts;
 
-    const std::string& text(std::uint32_t number) const;
+    const std::string& text(std::uint32_t number) const;  // "unknown" for none
+    std::string text_or_empty(std::uint32_t number) const { return number == 0 ? "" : text(number); }
 };
 
 class TraceFolder {

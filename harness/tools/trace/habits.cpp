@@ -20,6 +20,9 @@ constexpr double dearest_wait_ns = millisecond;  // more is a first run or a sta
 // Sending a few parameters again costs no more than finding out whether they changed.
 constexpr std::uint64_t least_resent_bytes = kibibyte;
 
+// A cheaper habit is listed, but stays out of the headline.
+constexpr double headline_share = 0.01;
+
 // Past these, the oldest knowledge is dropped, which can only hide a repeat.
 constexpr std::size_t most_remembered = 16'384;
 constexpr std::size_t most_ranges = 16;
@@ -45,6 +48,7 @@ void Habits::Waste::add(const Waste& more) {
 }
 
 void Habits::add(const TracedProcess& process, const TraceRecord& record) {
+    saw_opencl_ = saw_opencl_ || (record.is_call() && !record.has(TraceRecord::from_cupti));
     std::optional<double> trusted_ns;
     if (record.is_command()) {
         const auto timer = timers_.find(process.text(record.device));
@@ -82,7 +86,8 @@ void Habits::add(const TracedProcess& process, const TraceRecord& record) {
             break;
         default:
             // A copy, fill or map changes the buffer, and one that is read back holds a kernel's results.
-            if (record.kind != TraceKind::read || !record.has(TraceRecord::read_only)) {
+            if (record.is_command() &&
+                (record.kind != TraceKind::read || !record.has(TraceRecord::read_only))) {
                 memory_.buffers.erase(record.subject);
             }
     }
@@ -135,7 +140,15 @@ void Habits::add_launch(const TraceRecord& record, std::optional<double> trusted
     }
 }
 
-Findings Habits::findings() const {
+Findings Habits::findings(std::int64_t runs, double wall_ns) const {
+    const auto in_one_run = [runs](const Waste& all) {
+        return Waste{all.times / runs, all.ns / static_cast<double>(runs),
+                     all.bytes / static_cast<double>(runs)};
+    };
+    const Waste rebuilds = in_one_run(rebuilds_);
+    const Waste recreations = in_one_run(recreations_);
+    const Waste resends = in_one_run(resends_);
+    const Waste waits = in_one_run(waits_);
     Findings findings;
     const auto add = [&](const char* id, const Waste& waste, const char* absent, Finding habit) {
         if (waste.times < least_repeats) {
@@ -143,6 +156,7 @@ Findings Habits::findings() const {
         } else {
             habit.verdict = Grade::limited;
             habit.key = true;
+            habit.headline = waste.ns >= headline_share * wall_ns ? habit.headline : "";
         }
         habit.id = fmt::format("habits/{}", id);
         habit.value = waste.ns;
@@ -150,30 +164,38 @@ Findings Habits::findings() const {
         habit.details["count"] = static_cast<double>(waste.times);
         findings.push_back(std::move(habit));
     };
-    add("rebuild", rebuilds_, "No program was built over and over.",
+    add("rebuild", rebuilds, "No program was built over and over.",
         {.summary = fmt::format("A program was rebuilt from the same source and options {}, which took {}.",
-                                show_count(rebuilds_.times, "time"), show_time(rebuilds_.ns)),
+                                show_count(rebuilds.times, "time"), show_time(rebuilds.ns)),
          .remedy = "Build each program once, and keep it and its context.",
          .headline = "it rebuilds the same program"});
-    add("recreate_kernel", recreations_, "No kernel was created over and over.",
-        {.summary = fmt::format("A kernel such as {} was released and created again {}, which took {}.",
-                                recreated_kernel_, show_count(recreations_.times, "time"),
-                                show_time(recreations_.ns)),
+    add("recreate_kernel", recreations, "No kernel was created over and over.",
+        {.summary =
+             fmt::format("A kernel such as {} was released and created again {}, which took {}.",
+                         recreated_kernel_, show_count(recreations.times, "time"), show_time(recreations.ns)),
          .remedy = "Create each kernel once, and only set its arguments again.",
          .headline = "it recreates kernels"});
-    add("resend", resends_, "No buffer was seen to be sent the same data over and over.",
+    add("resend", resends, "No buffer was seen to be sent the same data over and over.",
         {.summary = fmt::format(
              "Unchanged data was copied to a buffer again {}, {} in all, which took {}{}.",
-             show_count(resends_.times, "time"), show_bytes(resends_.bytes), show_time(resends_.ns),
+             show_count(resends.times, "time"), show_bytes(resends.bytes), show_time(resends.ns),
              resent_writable_ ? "; that is needless unless a kernel overwrote it in between" : ""),
          .remedy = "Send it once and keep the buffer. To reset a buffer, fill or copy it on the device.",
          .headline = "it sends unchanged data again"});
-    add("wait_each_launch", waits_, "The program did not wait after each of many tiny launches.",
+    if (!saw_opencl_) {
+        for (Finding& finding : findings) {
+            finding = not_measured(finding.id, "This habit is looked for only in OpenCL programs.");
+        }
+    }
+    add("wait_each_launch", waits, "The program did not wait after each of many tiny launches.",
         {.summary = fmt::format("The program waited after each of {} under {}, which cost up to {}.",
-                                show_count(waits_.times, "launch", "launches"), show_time(tiny_launch_ns),
-                                show_time(waits_.ns)),
+                                show_count(waits.times, "launch", "launches"), show_time(tiny_launch_ns),
+                                show_time(waits.ns)),
          .remedy = "Enqueue many launches and wait once; an in-order queue keeps their order.",
          .headline = "it waits after every tiny launch"});
+    std::ranges::stable_sort(findings, std::greater(), [](const Finding& finding) {
+        return std::pair(finding.verdict == Grade::limited, finding.value);
+    });
     return findings;
 }
 

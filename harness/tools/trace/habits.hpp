@@ -13,7 +13,9 @@ public:
     explicit Habits(const Timers& timers) : timers_(timers) {}
 
     void add(const TracedProcess& process, const TraceRecord& record);
-    Findings findings() const;
+
+    // The costliest first. Counts and costs are those of one run of the program, which took `wall_ns`.
+    Findings findings(std::int64_t runs, double wall_ns) const;
 
 private:
     struct Waste {
@@ -46,6 +48,7 @@ private:
 
     const Timers& timers_;
     Memory memory_;
+    bool saw_opencl_ = false;
     Waste rebuilds_;
     Waste recreations_;
     std::string recreated_kernel_;

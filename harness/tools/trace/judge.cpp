@@ -6,8 +6,10 @@
 
 #include "model/units.hpp"
 #include "runs/judge/judge_run.hpp"
+#include "tools/trace/failed_calls.hpp"
 #include "tools/trace/habits.hpp"
 #include "tools/trace/operations.hpp"
+#include "tools/trace/wall_time.hpp"
 
 namespace tickproof::trace {
 namespace {
@@ -18,21 +20,41 @@ struct Census {
     std::int64_t commands = 0;
     std::int64_t failed = 0;
     std::int64_t unread = 0;
+    std::int64_t opencl_commands = 0;
+    std::int64_t unreported = 0;  // CUDA calls that should have given a command
+    std::int64_t dropped = 0;
     bool cut_short = false;
+    bool unflushed = false;  // of the present process
+    std::string cuda_refusal;
 
-    void add(const TraceRecord& record) {
+    void add(const TracedProcess& process, const TraceRecord& record) {
+        constexpr std::uint64_t most_dropped = 1ULL << 32U;  // in one record, so that no sum overflows
+        calls += record.is_call() || record.is_command() ? 1 : 0;
         if (record.kind == TraceKind::process) {
             ++processes;
             cut_short = cut_short || record.has(TraceRecord::cut_short);
-        } else if (record.kind != TraceKind::release_kernel) {
-            ++calls;
-        }
-        if (record.is_command()) {
-            ++commands;
-            failed += record.status < 0 ? 1 : 0;
-            unread += record.status >= 0 && !record.has(TraceRecord::stamped) ? 1 : 0;
+            unflushed = record.has(TraceRecord::unflushed);
+        } else if (record.kind == TraceKind::untraced) {
+            cuda_refusal = process.text(record.subject);
+        } else if (record.kind == TraceKind::dropped) {
+            dropped += static_cast<std::int64_t>(std::min(record.size, most_dropped));
+        } else if (record.kind == TraceKind::enqueue && !record.has(TraceRecord::captured)) {
+            // An empty copy or graph runs nothing, but a launch always does.
+            unreported += unflushed || record.call == TraceKind::kernel ? 1 : 0;
+        } else if (record.is_command()) {
+            add_command(record);
         }
     }
+
+    void add_command(const TraceRecord& record) {
+        ++commands;
+        opencl_commands += record.has(TraceRecord::from_cupti) ? 0 : 1;
+        failed += record.status < 0 ? 1 : 0;
+        unread += record.status >= 0 && !record.has(TraceRecord::stamped) ? 1 : 0;
+    }
+
+    // Libraries start CUDA only to list its devices, which must not spoil the trace of an OpenCL program.
+    bool refused() const { return !cuda_refusal.empty() && opencl_commands == 0; }
 };
 
 Timers calibrated_timers(const TraceFolder& folder, const TraceManifest& manifest) {
@@ -52,11 +74,13 @@ Finding ending_finding(const TraceManifest& manifest) {
         return not_measured("trace/exit", "tickproof was stopped before the program ended.");
     }
     const Ending& ending = *manifest.ending;
-    Finding finding{.id = "trace/exit",
-                    .verdict = ending.succeeded() ? Grade::trusted : Grade::limited,
-                    .summary = fmt::format("The program {} after {}.", ending.describe(),
-                                           show_time(manifest.duration_s * second)),
-                    .key = !ending.succeeded()};
+    Finding finding{
+        .id = "trace/exit",
+        .verdict = ending.succeeded() ? Grade::trusted : Grade::limited,
+        .summary = fmt::format("The program {} after {}{}.", ending.describe(),
+                               show_time(manifest.duration_s * second),
+                               manifest.runs() > 1 ? " in " + show_count(manifest.runs(), "repeat") : ""),
+        .key = !ending.succeeded()};
     if (ending.signal != 0) {
         finding.details["signal"] = static_cast<double>(ending.signal);
     } else {
@@ -71,14 +95,27 @@ Doubts doubts_about(const TraceManifest& manifest, const Census& census) {
         doubts.push_back({DoubtKind::incomplete, "the trace"});
     } else if (!manifest.ending->succeeded()) {
         doubts.push_back({DoubtKind::program_ended_badly, manifest.ending->describe()});
+    } else if (manifest.has_every_call() && manifest.repeats.size() < manifest.planned_repeats) {
+        doubts.push_back({DoubtKind::stopped_early, show_count(manifest.runs(), "repeat")});
     }
-    if (census.processes == 0) {
+    if (census.refused()) {
+        doubts.push_back({DoubtKind::verbatim, "CUDA could not be traced: " + census.cuda_refusal});
+    } else if (census.processes == 0) {
         doubts.push_back({DoubtKind::layer_not_loaded});
     } else if (census.commands == census.failed + census.unread) {
         doubts.push_back({DoubtKind::no_command_completed});
     }
     if (census.cut_short) {
         doubts.push_back({DoubtKind::records_cut_short});
+    }
+    if (census.dropped > 0) {
+        doubts.push_back({DoubtKind::records_lost, "CUPTI dropped " + show_count(census.dropped, "record")});
+    } else if (census.unreported > 0) {
+        doubts.push_back(
+            {DoubtKind::records_lost,
+             fmt::format("CUPTI reported nothing for {}, as happens when a process ends abruptly or "
+                         "runs a profiler of its own",
+                         show_count(census.unreported, "call"))});
     }
     return doubts;
 }
@@ -92,9 +129,9 @@ std::vector<std::string> notices_about(const Timers& timers, const Census& censu
                 : fmt::format("The timer's bias and the cost of profiling on {} are unknown: {}.",
                               timer.device.name, timer.device.uncalibrated));
     }
-    if (census.failed > 0) {
+    if (!census.cuda_refusal.empty() && !census.refused()) {
         notices.push_back(
-            fmt::format("The driver reported {} as failed.", show_count(census.failed, "command")));
+            fmt::format("Any work that the program did through CUDA is missing: {}.", census.cuda_refusal));
     }
     if (census.unread > 0) {
         notices.push_back(
@@ -112,8 +149,9 @@ std::vector<std::string> notices_about(const Timers& timers, const Census& censu
 Facts facts_about(const TraceManifest& manifest, const Timers& timers, const Census& census) {
     Facts facts{{"Command", manifest.command},
                 {"Started", manifest.started},
-                {"Recorded", fmt::format("{} from {}", show_count(census.commands, "command"),
-                                         show_count(census.processes, "process", "processes"))},
+                {"Recorded", fmt::format("{} from {} in {}", show_count(census.commands, "command"),
+                                         show_count(census.processes, "process", "processes"),
+                                         show_count(manifest.runs(), "repeat"))},
                 {"Timeline", "timeline.json, beside this page; open it in Perfetto"},
                 {"tickproof", manifest.version}};
     for (const auto& [text, timer] : timers) {
@@ -123,43 +161,38 @@ Facts facts_about(const TraceManifest& manifest, const Timers& timers, const Cen
     return facts;
 }
 
-}  // namespace
-
-JudgedTrace judge(const TraceFolder& folder) {
-    const TraceManifest manifest = folder.manifest();
-    Timers timers = calibrated_timers(folder, manifest);
-    Census census;
-    Operations operations(timers);
-    folder.visit([&](const TracedProcess& process, const TraceRecord& record) {
-        census.add(record);
-        operations.add(process, record);
-    });
-    operations.end_first_pass();
-    Habits habits(timers);
-    folder.visit([&](const TracedProcess& process, const TraceRecord& record) {
-        operations.count_stalls(process, record);
-        habits.add(process, record);
-    });
-
-    JudgedTrace judged{{.title = manifest.command,
-                        .notices = notices_about(timers, census),
-                        .complete = manifest.ending && !census.cut_short,
-                        .doubts = doubts_about(manifest, census),
-                        .facts = {{"Trace", facts_about(manifest, timers, census)},
-                                  {"Machine", Facts(manifest.machine.begin(), manifest.machine.end())}}},
-                       census.processes > 0};
-    Judgement& judgement = judged.judgement;
-    Findings& findings = judgement.findings;
-    if (census.calls > 0) {
-        findings = habits.findings();
-        judgement.sections.emplace_back("habits", "Does the program do work that it need not?");
+// The first device stands for the driver. Only its calibration has hashed that.
+Manifest as_run(const TraceManifest& trace, const Timers& timers) {
+    Manifest run{.version = trace.version,
+                 .started = trace.started,
+                 .duration_s = trace.duration_s,
+                 .complete = true,
+                 .plan = {.profile = "", .suites = {"trace"}},
+                 .machine = trace.machine};
+    run.machine["traced_command"] = trace.command;
+    if (timers.empty()) {
+        return run;
     }
-    judgement.sections.emplace_back("trace", "Can the times of its kernels and transfers be trusted?");
+    const Timer& timer = timers.begin()->second;
+    if (const std::optional<Manifest>& calibration = timer.calibration_manifest) {
+        run.device = calibration->device;
+        run.loader = calibration->loader;
+        run.libraries = calibration->libraries;
+    } else {
+        run.device = {.kind = timer.device.kind, .name = timer.device.name, .api = timer.device.api};
+        (timer.is_cupti() ? run.device.library : run.device.driver_version) = timer.device.driver;
+    }
+    return run;
+}
+
+void add_timer_findings(JudgedTrace& judged, const Timers& timers) {
+    Judgement& judgement = judged.judgement;
     for (const auto& [text, timer] : timers) {
         for (Finding& finding : timer.findings()) {
             finding.subject = timers.size() > 1 ? device_subject(timer.device) : "";
-            findings.push_back(std::move(finding));
+            judgement.findings.push_back(std::move(finding));
         }
+        std::ranges::copy(timer.calibration_checks, std::back_inserter(judgement.checks));
         if (timer.untrusted()) {
             judged.untrusted_devices.insert(text);
         }
@@ -168,9 +201,64 @@ JudgedTrace judge(const TraceFolder& folder) {
         judgement.sections.emplace_back("timers",
                                         "How good is the device's timer, and what does profiling cost?");
     }
+}
+
+}  // namespace
+
+JudgedTrace judge(const TraceFolder& folder) {
+    const TraceManifest manifest = folder.manifest();
+    Timers timers = calibrated_timers(folder, manifest);
+    Census census;
+    if (!manifest.other_injection.empty()) {
+        census.cuda_refusal =
+            "another profiler holds CUPTI, through CUDA_INJECTION64_PATH=" + manifest.other_injection;
+    }
+    Operations operations(timers);
+    FailedCalls failures;
+    folder.visit([&](const TracedProcess& process, const TraceRecord& record) {
+        census.add(process, record);
+        operations.add(process, record);
+        failures.add_failure(process, record);
+    });
+    operations.end_first_pass();
+    Habits habits(timers);
+    WallTime wall(manifest,
+                  std::ranges::none_of(timers, [](const auto& entry) { return entry.second.untrusted(); }));
+    folder.visit([&](const TracedProcess& process, const TraceRecord& record) {
+        operations.count_stalls(process, record);
+        failures.add_success(process, record);
+        habits.add(process, record);
+        wall.add(record);
+    });
+
+    JudgedTrace judged{
+        .judgement = {.title = manifest.command,
+                      .notices = notices_about(timers, census),
+                      .complete = manifest.ending && !census.cut_short,
+                      .doubts = doubts_about(manifest, census),
+                      .facts = {{"Trace", facts_about(manifest, timers, census)},
+                                {"Machine", Facts(manifest.machine.begin(), manifest.machine.end())}}},
+        .layer_loaded = census.processes > 0,
+        .cuda_refusal = census.refused() ? census.cuda_refusal : "",
+        .manifest = as_run(manifest, timers)};
+    Judgement& judgement = judged.judgement;
+    Findings& findings = judgement.findings;
+    if (census.calls > 0 && !census.refused()) {
+        findings = failures.findings(manifest, census.calls);
+        report_wall_time(std::move(wall).split(), manifest, judgement);
+        append(findings, habits.findings(manifest.runs(), manifest.duration_s * second /
+                                                              static_cast<double>(manifest.runs())));
+        judgement.sections.emplace_back("habits", "Does the program do work that it need not?");
+    }
+    judgement.sections.emplace_back(
+        "trace", "Did its calls work, and can the times of its kernels and transfers be trusted?");
+    add_timer_findings(judged, timers);
     append(findings, operation_findings(operations.all(), timers.size() > 1));
     findings.push_back(ending_finding(manifest));
-    if (!judged.layer_loaded) {
+    if (census.refused()) {
+        findings.push_back(
+            not_measured("trace/stamps", as_sentence(census.cuda_refusal), refused_cuda_remedy));
+    } else if (!judged.layer_loaded) {
         findings.push_back(
             not_measured("trace/stamps", "The tracing layer never loaded.", unloaded_layer_remedy));
     }

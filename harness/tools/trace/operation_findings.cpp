@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/clean_text.hpp"
 #include "model/units.hpp"
 #include "stats/summary.hpp"
 #include "tools/trace/operations.hpp"
@@ -23,14 +24,23 @@ std::string size_of(const Operation& operation) {
         return operation.kind == TraceKind::map ? "unmaps and other sizes" : "other sizes";
     }
     return operation.kind == TraceKind::kernel
-               ? show_count(static_cast<std::int64_t>(operation.size), "work-item")
+               ? show_count(static_cast<std::int64_t>(operation.size),
+                            operation.timer->is_cupti() ? "thread" : "work-item")
                : show_bytes(static_cast<double>(operation.size));
 }
 
+std::string build_of(const Operation& operation) {
+    return fmt::format("{:08x}", operation.build >> 32U);
+}
+
 std::string label_of(const Operation& operation) {
-    return fmt::format("{} ({})",
-                       operation.kind == TraceKind::kernel ? operation.name : name_of(operation.kind),
-                       size_of(operation));
+    std::string name = operation.kind == TraceKind::kernel ? shortened(operation.name)
+                                                           : std::string(name_of(operation.kind));
+    if (operation.one_of_several_builds) {
+        name += fmt::format(" [{}{}{}]", build_of(operation), operation.build_detail.empty() ? "" : ": ",
+                            shortened(operation.build_detail));
+    }
+    return fmt::format("{} ({})", name, size_of(operation));
 }
 
 // A finding, and the words for what limits it.
@@ -54,7 +64,9 @@ void grade_length(Graded& graded) {
     const std::optional<double> error_ns = operation.timer->error_ns(operation.kind);
     if (!error_ns) {
         graded.limit("uncalibrated", "uncalibrated", "the timer's bias for it is unknown",
-                     "Measure that with `tickproof run --suite timers`.");
+                     operation.timer->is_cupti() && operation.kind != TraceKind::kernel
+                         ? "CUPTI's bias is measured for kernels only; expect microseconds."
+                         : "Measure that with `tickproof run --suite timers`.");
     } else if (*error_ns > trusted_error_share * *graded.finding.value) {
         graded.limit(
             "too_short", "too short",
@@ -123,6 +135,11 @@ Graded grade(const Operation& operation, bool several_devices) {
     finding.subject += several_devices ? " on " + device_subject(operation.timer->device) : "";
     finding.details = {{"count", static_cast<double>(operation.commands)},
                        {"timed", static_cast<double>(operation.event.count)}};
+    if (operation.one_of_several_builds) {
+        finding.id += "/" + build_of(operation);
+        finding.details["build"] = build_of(operation);
+        finding.details["options"] = operation.build_detail;
+    }
     if (operation.size != 0) {
         finding.details[kernel ? "work_items" : "bytes"] = static_cast<double>(operation.size);
     }
@@ -194,6 +211,11 @@ std::optional<Figure> operation_plot(const std::vector<Graded>& all) {
 }
 
 }  // namespace
+
+std::string shortened(const std::string& text) {
+    constexpr std::size_t most_bytes = 96;
+    return text.size() <= most_bytes ? text : valid_utf8(text.substr(0, most_bytes)) + "…";
+}
 
 std::string device_subject(const TracedDevice& device) {
     return device.place + " " + device.name;

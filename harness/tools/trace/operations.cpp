@@ -58,21 +58,23 @@ Operation& Operations::enlist(const TracedProcess& process, const TraceRecord& r
     const auto [entry, fresh] = timers_.try_emplace(process.text(record.device));
     Timer* timer = &entry->second;
     if (fresh) {
-        timer->device = TracedDevice::from_text(entry->first);
+        timer->device = TracedDevice::of_record(entry->first, record);
         timer->device.uncalibrated = "tickproof was stopped first";
     }
     const bool full = all_.size() >= most_operations;
     std::string name = record.kind == TraceKind::kernel ? process.text(record.subject) : "";
-    const bool pooled = full && !name.empty() && !by_name_.contains({timer, record.kind, name});
-    if (pooled) {
+    std::uint64_t build = record.kind == TraceKind::kernel ? record.sample : 0;
+    if (full && !name.empty() && !by_name_.contains({timer, record.kind, name, build})) {
         name = "(others)";
+        build = 0;
     }
-    auto& sizes = by_name_[{timer, record.kind, name}];
+    auto& sizes = by_name_[{timer, record.kind, name, build}];
     const std::uint64_t size =
         sizes.contains(record.size) || (!full && sizes.size() < most_sizes) ? record.size : 0;
     Operation*& operation = sizes[size];
     if (operation == nullptr) {
-        operation = &all_.emplace_back(Operation{timer, record.kind, std::move(name), size});
+        operation = &all_.emplace_back(Operation{timer, record.kind, std::move(name), size, build,
+                                                 build == 0 ? "" : process.text_or_empty(record.detail)});
     }
     return *operation;
 }
@@ -120,6 +122,10 @@ void Operations::check_window() {
 void Operations::end_first_pass() {
     check_window();
     for (Operation& operation : all_) {
+        operation.one_of_several_builds = std::ranges::any_of(all_, [&](const Operation& other) {
+            return other.timer == operation.timer && other.name == operation.name &&
+                   other.build != operation.build;
+        });
         for (Times* times : {&operation.event, &operation.host}) {
             if (operation.size != 0 && times->sample_ns.size() >= least_runs_for_stalls) {
                 times->stall_above_ns =

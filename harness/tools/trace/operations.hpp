@@ -24,12 +24,15 @@ struct Times {
     double typical_ns() const;
 };
 
-// The commands of one kind, name and size on one device.
+// The commands of one kind, name, build and size on one device.
 struct Operation {
     Timer* timer = nullptr;
     TraceKind kind = TraceKind::kernel;
     std::string name;
     std::uint64_t size = 0;  // 0 for mixed or unknown sizes
+    std::uint64_t build = 0;
+    std::string build_detail;  // its options
+    bool one_of_several_builds = false;
     std::int64_t commands = 0;
     Times event;
     Times host;  // from the enqueue to the end of a wait for that command alone
@@ -60,7 +63,8 @@ private:
 
     Timers& timers_;
     std::deque<Operation> all_;
-    std::map<std::tuple<Timer*, TraceKind, std::string>, std::map<std::uint64_t, Operation*>> by_name_;
+    std::map<std::tuple<Timer*, TraceKind, std::string, std::uint64_t>, std::map<std::uint64_t, Operation*>>
+        by_name_;
     std::vector<std::pair<TraceRecord, Operation*>> window_;
     std::int64_t process_ = 0;
     Random random_;
@@ -68,6 +72,9 @@ private:
 
 // One finding for each operation, the costliest first, with a table and a plot on the first.
 Findings operation_findings(const std::deque<Operation>& operations, bool several_devices);
+
+// For a sentence or a label. The names of C++ templates can fill a screen.
+std::string shortened(const std::string& text);
 
 // "0:1 NAME", which tells like devices apart.
 std::string device_subject(const TracedDevice& device);

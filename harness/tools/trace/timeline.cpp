@@ -6,6 +6,7 @@
 
 #include "model/error.hpp"
 #include "runs/json.hpp"
+#include "tools/trace/device_spans.hpp"
 #include "tools/trace/folder.hpp"
 
 namespace tickproof {
@@ -21,10 +22,11 @@ public:
             origin_ns_ = origin_ns_ == 0 ? record.begin_ns : origin_ns_;
             process_ = process.id;
             named_ = false;
-            queues_.clear();
+            lanes_.clear();
+            spans_ = {};
             return;
         }
-        if (record.kind == TraceKind::release_kernel || ++calls_ > most_timeline_calls) {
+        if ((!record.is_call() && !record.is_command()) || ++calls_ > most_timeline_calls) {
             return;
         }
         if (!std::exchange(named_, true)) {
@@ -32,9 +34,13 @@ public:
         }
         const std::string kind(name_of(record.kind));
         const std::string name = record.kind == TraceKind::kernel ? process.text(record.subject) : kind;
-        span(record.is_command() ? "enqueue " + name : name, "host", record.thread,
-             since_origin(record.begin_ns), static_cast<double>(record.returned_ns - record.begin_ns));
-        if (record.wait_ns != 0) {
+        if (record.is_call()) {
+            // A driver's first call can begin before the layer's first record.
+            const std::int64_t begin_ns = std::max(record.begin_ns, origin_ns_);
+            span(call_name(record, name), "host", record.thread, since_origin(begin_ns),
+                 static_cast<double>(record.returned_ns - begin_ns));
+        }
+        if (record.wait_ns != 0 && !record.has(TraceRecord::from_cupti)) {  // CUDA's have their own records
             span("wait", "host", record.thread, since_origin(record.wait_ns),
                  static_cast<double>(record.done_ns - record.wait_ns));
         }
@@ -53,33 +59,29 @@ private:
         std::uint32_t track = 0;
         double free_ns = 0;
     };
-    struct Queue {
-        std::optional<TraceRecord> anchor;  // its QUEUED ties the device's clock to the host's
-        std::vector<Lane> lanes;
-    };
+
+    static std::string call_name(const TraceRecord& record, const std::string& name) {
+        if (record.kind == TraceKind::failed_call) {
+            return fmt::format("failed {}", name_of(record.call));
+        }
+        if (record.kind == TraceKind::enqueue || record.call == TraceKind::graph) {
+            return fmt::format("enqueue {}", name_of(record.call));
+        }
+        return record.is_command() ? "enqueue " + name : name;
+    }
 
     double since_origin(std::int64_t host_ns) const { return static_cast<double>(host_ns - origin_ns_); }
 
     void device_span(const std::string& name, const TracedProcess& process, const TraceRecord& record) {
-        Queue& queue = queues_[record.queue];
-        if (record.has(TraceRecord::early_stamps)) {
-            queue.anchor = record;
-        }
-        const auto duration_ns = static_cast<double>(elapsed(record.stamps[2], record.stamps[3]));
-        double start_ns = since_origin(record.done_ns) - duration_ns;
-        if (queue.anchor) {
-            start_ns = std::min(start_ns,
-                                since_origin(queue.anchor->begin_ns) +
-                                    static_cast<double>(elapsed(queue.anchor->stamps[0], record.stamps[2])));
-        }
-        start_ns = std::max(start_ns, since_origin(record.begin_ns));
-        auto lane = std::ranges::min_element(queue.lanes, {}, &Lane::free_ns);
-        if (queue.lanes.empty() || (lane->free_ns > start_ns && !record.has(TraceRecord::in_order) &&
-                                    queue.lanes.size() < most_lanes)) {
-            lane = queue.lanes.insert(queue.lanes.end(), {.track = next_track_++, .free_ns = start_ns});
+        std::vector<Lane>& lanes = lanes_[record.queue];
+        auto [start_ns, duration_ns] = spans_.place(record, origin_ns_);
+        auto lane = std::ranges::min_element(lanes, {}, &Lane::free_ns);
+        if (lanes.empty() ||
+            (lane->free_ns > start_ns && !record.has(TraceRecord::in_order) && lanes.size() < most_lanes)) {
+            lane = lanes.insert(lanes.end(), {.track = next_track_++, .free_ns = start_ns});
             label("thread_name", lane->track,
-                  fmt::format("queue {} on {}", record.queue,
-                              TracedDevice::from_text(process.text(record.device)).name));
+                  fmt::format("{} {} on {}", record.has(TraceRecord::from_cupti) ? "stream" : "queue",
+                              record.queue, TracedDevice::from_text(process.text(record.device)).name));
         }
         start_ns = std::max(start_ns, lane->free_ns);
         lane->free_ns = start_ns + duration_ns + 1;
@@ -116,7 +118,8 @@ private:
     std::uint32_t process_ = 0;
     bool named_ = false;
     std::uint32_t next_track_ = first_device_track;
-    std::map<std::uint32_t, Queue> queues_;
+    trace::DeviceSpans spans_;
+    std::map<std::uint32_t, std::vector<Lane>> lanes_;  // by queue
     std::map<std::string, std::string> quoted_;
 };
 

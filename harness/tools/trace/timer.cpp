@@ -12,12 +12,20 @@
 #include "model/finding.hpp"
 #include "runs/judge/judge_run.hpp"
 #include "runs/run_folder.hpp"
+#include "stats/summary.hpp"
+#include "suite/readings.hpp"
 
 namespace tickproof::trace {
 namespace {
 
 ObservedEvent observed(const TraceRecord& record) {
     ObservedEvent event{.host_ns = std::array{record.begin_ns, record.done_ns}};
+    // CUPTI interpolates its times onto the host's clock, so only their difference is the card's own.
+    if (record.has(TraceRecord::from_cupti)) {
+        event.stampless = true;
+        event.bare_duration_ns = elapsed(record.stamps[2], record.stamps[3]);
+        return event;
+    }
     if (!record.has(TraceRecord::early_stamps)) {
         event.promised = {Stamp::start, Stamp::end};
     }
@@ -38,6 +46,38 @@ Ticks uncalibrated_ticks(const EventStream& events) {
     return allowed_ticks({&seen, 1});
 }
 
+// The card's timer steps by about a microsecond on all but the newest cards.
+Ticks cupti_ticks() {
+    constexpr double coarsest_ns = 1024;
+    Ticks ticks;
+    ticks.ns.fill(coarsest_ns);
+    return ticks;
+}
+
+// What an empty launch's call takes longer while CUPTI records kernels.
+Finding cupti_cost_finding(const Readings& readings) {
+    constexpr const char* id = "timers/cupti/cost";
+    const std::vector<double> with_ns = readings.medians(cupti_job, Channel::enqueue, 0);
+    const std::vector<double> without_ns = readings.medians(job_without_cupti, Channel::enqueue, 0);
+    if (with_ns.empty() || without_ns.empty()) {
+        return not_measured(id, readings.why_missing(with_ns.empty() ? cupti_job : job_without_cupti),
+                            "Set CUDA_HOME or LD_LIBRARY_PATH, so that tickproof finds a CUPTI too.");
+    }
+    const double cost_ns = median(with_ns) - median(without_ns);
+    return {
+        .id = id,
+        .value = cost_ns,
+        .unit = "ns",
+        .summary = fmt::format("CUPTI's records add {} to a launch call of {}, and so to the traced times.",
+                               show_time(cost_ns), show_time(median(without_ns)))};
+}
+
+// The calibration's findings that a trace repeats. The first is a key one.
+std::vector<const char*> repeated_ids(bool cupti) {
+    return cupti ? std::vector{"timers/cupti/cost", "timers/cupti/bias"}
+                 : std::vector{"timers/profiling_cost", "timers/event/bias", "timers/event/tick"};
+}
+
 }  // namespace
 
 std::optional<double> event_ns(const TraceRecord& record) {
@@ -51,8 +91,15 @@ std::optional<double> event_ns(const TraceRecord& record) {
 void Timer::calibrate(const std::filesystem::path& run_folder) {
     const Run run = load_run(run_folder);
     notice = device_notice(run.manifest.device);
-    calibration = judge_run(run).findings;
-    if (const StampAudit audit = audit_stamps(run); audit.trusted()) {
+    calibration_manifest = run.manifest;
+    Judgement judgement = judge_run(run);
+    calibration = std::move(judgement.findings);
+    calibration_checks = std::move(judgement.checks);
+    const StampAudit audit = audit_stamps(run);
+    if (is_cupti()) {
+        calibration.push_back(cupti_cost_finding(Readings(run, "timers", audit)));
+        calibration_showed_a_fault = !audit.activity_faults.empty();
+    } else if (audit.trusted()) {
         ticks = audit.ticks;
     } else {
         calibration_showed_a_fault = !audit.suites.empty();
@@ -65,14 +112,17 @@ std::vector<Violation> Timer::check(const std::vector<TraceRecord>& commands) {
     std::map<std::array<std::uint32_t, 2>, int> sequences;
     for (const TraceRecord& record : commands) {
         events.push_back(observed(record));
-        if (record.has(TraceRecord::in_order)) {
+        if (is_cupti()) {
+            // A stream's kernels may overlap, in a graph or by dependent launch, so each stands alone.
+            events.back().in_order_queue = static_cast<int>(events.size());
+        } else if (record.has(TraceRecord::in_order)) {
             events.back().in_order_queue =
                 sequences.try_emplace({record.queue, record.thread}, sequences.size()).first->second;
         }
     }
     checked += std::ssize(events);
-    std::vector<Violation> violations =
-        find_stamp_faults({&events, 1}, ticks ? *ticks : uncalibrated_ticks(events)).violations;
+    const Ticks allowed = is_cupti() ? cupti_ticks() : ticks ? *ticks : uncalibrated_ticks(events);
+    std::vector<Violation> violations = find_stamp_faults({&events, 1}, allowed).violations;
     for (const Violation& violation : violations) {
         faults[violation.fault].add(violation);
     }
@@ -80,6 +130,12 @@ std::vector<Violation> Timer::check(const std::vector<TraceRecord>& commands) {
 }
 
 std::optional<double> Timer::error_ns(TraceKind kind) const {
+    if (is_cupti()) {
+        const Finding* bias = find_finding(calibration, "timers/cupti/bias");
+        return kind == TraceKind::kernel && bias != nullptr && bias->value
+                   ? std::optional(std::abs(*bias->value))
+                   : std::nullopt;
+    }
     const Finding* bias = find_finding(calibration, kind == TraceKind::kernel
                                                         ? "timers/event/bias"
                                                         : fmt::format("timers/event/{}/bias", name_of(kind)));
@@ -97,23 +153,30 @@ Findings Timer::findings() const {
             "Use host time on this driver; `tickproof run --suite timers` gives evidence for its vendor."));
     }
     if (faults.empty()) {
-        findings.push_back(checked > 0 ? sound_stamps_finding(checked)
-                                       : not_measured("stamps", "No command was seen to complete.",
-                                                      "Have the program call clFinish before it ends."));
+        findings.push_back(checked > 0
+                               ? sound_stamps_finding(checked)
+                               : not_measured("stamps", "No command was seen to complete.",
+                                              "Have the program wait for the device before it ends."));
     }
     for (Finding& finding : findings) {
         finding.id = "trace/" + finding.id;
+        if (finding.fault) {  // by its share, so that traces of any length can be compared
+            finding.reports = {{*finding.fault,
+                                {FaultSite::finding, finding.id},
+                                *finding.value / static_cast<double>(checked),
+                                1,
+                                1}};
+        }
     }
-    for (const auto& [id, key] :
-         {std::pair("timers/profiling_cost", true), std::pair("timers/event/bias", false),
-          std::pair("timers/event/tick", false)}) {
+    const std::vector<const char*> ids = repeated_ids(is_cupti());
+    for (const char* id : ids) {
         const Finding* measured = find_finding(calibration, id);
         Finding& finding = findings.emplace_back(
             measured != nullptr
                 ? *measured
                 : not_measured(id, fmt::format("The device was not calibrated: {}.", device.uncalibrated),
-                               "Set the program's OpenCL variables for tickproof too, and let it finish."));
-        finding.key = measured != nullptr && key;
+                               "Set the program's variables for tickproof too, and let it finish."));
+        finding.key = measured != nullptr && id == ids.front();
         finding.headline.clear();
         finding.figures.clear();
     }

@@ -10,6 +10,10 @@
 
 namespace tickproof::trace {
 
+// The jobs of the timers suite that launch the same kernels with CUPTI's records, and with no timing at all.
+constexpr const char* cupti_job = "cupti/kernel/short";
+constexpr const char* job_without_cupti = "host/kernel/short";
+
 // END less START, for a command that has both.
 std::optional<double> event_ns(const TraceRecord& record);
 
@@ -18,6 +22,8 @@ struct Timer {
     TracedDevice device;
     std::string notice;
     Findings calibration;  // all that the timers suite found
+    std::optional<Manifest> calibration_manifest;
+    FaultChecks calibration_checks;
     bool calibration_showed_a_fault = false;
     std::optional<Ticks> ticks;
     std::int64_t checked = 0;
@@ -29,9 +35,10 @@ struct Timer {
     // Checks commands of one process, which are stamped and in the order they were enqueued.
     std::vector<Violation> check(const std::vector<TraceRecord>& commands);
 
+    bool is_cupti() const { return device.api == cuda_api; }
     bool untrusted() const { return calibration_showed_a_fault || !faults.empty(); }
 
-    // The bias and one tick: how far off a reading of this kind may be.
+    // The bias and, under OpenCL, one tick: how far off a reading of this kind may be.
     std::optional<double> error_ns(TraceKind kind) const;
 
     Findings findings() const;

@@ -6,7 +6,10 @@
 // every Nth event time negative. STAND_IN_SAVE is a folder for all PTX that is compiled. STAND_IN_SPREAD is
 // the percentage by which processes differ in the speed of their kernels. STAND_IN_NO_CONTEXT_WAIT=1 refuses
 // cuCtxWaitEvent, as a driver before CUDA 12.5 does. STAND_IN_TICK is the events' step in ns, and
-// STAND_IN_FULL=1 leaves no room for large buffers.
+// STAND_IN_FULL=1 leaves no room for large buffers. STAND_IN_VERSION is its version of CUDA.
+//
+// It loads CUDA_INJECTION64_PATH, and has two calls of the runtime, which call the driver as the real ones
+// do.
 #include <dlfcn.h>
 #include <elf.h>
 #include <unistd.h>
@@ -26,6 +29,7 @@
 #include "device/cuda/calls.hpp"
 #include "support/host_kernels.hpp"
 #include "support/stand_in/settings.hpp"
+#include "support/stand_in/tool.hpp"
 #include "system/time.hpp"
 
 using namespace tickproof;
@@ -43,6 +47,7 @@ struct CUevent_st {
 };
 
 struct CUfunc_st {
+    const char* name = nullptr;
     std::function<std::int64_t(const HostLaunch&)> body;
     std::vector<std::size_t> parameter_bytes;
     unsigned shared_bytes = 48 << 10;  // the most that a launch may ask for
@@ -61,6 +66,9 @@ struct CUgraph_st {
 struct CUgraphExec_st : CUgraph_st {};
 
 struct CUstream_st {
+    static inline std::uint32_t made = 0;
+
+    std::uint32_t number = ++made;
     std::int64_t busy_until_ns = 0;
     std::function<bool()> gate_is_open;  // empty without a gate
     std::vector<StreamWork> held;
@@ -76,6 +84,7 @@ constexpr std::int64_t pick_up_ns = 2'000;  // from a launch or a copy to the ca
 constexpr std::int64_t around_a_kernel_ns = 900;
 constexpr std::int64_t after_an_event_ns = 2'100;
 constexpr std::int64_t wake_up_ns = 3'000;
+constexpr std::int64_t recording_ns = 700;  // what CUPTI adds to a launch
 constexpr std::size_t launch_queue_depth = 1024;
 constexpr std::size_t card_bytes = 64 << 20;
 
@@ -95,7 +104,48 @@ thread_local std::vector<CUctx_st*> context_stack;
 std::set<CUstream_st*> streams;
 CUstream_st default_stream;
 std::atomic<std::int64_t>* simulated_clock = nullptr;
-void (*kernel_observer)(std::int64_t, std::int64_t) = nullptr;
+Tool tool;
+thread_local std::uint32_t correlation = 0;  // of the call under way, which those that it makes share
+std::uint32_t running_stream = 0;
+
+int reported(std::uint32_t domain, const char* name, const std::function<int()>& call,
+             const void* parameters = nullptr, const char* kernel = nullptr) {
+    if (tool.on_call == nullptr) {
+        return call();
+    }
+    static std::atomic<std::uint32_t> calls = 0;
+    const std::uint32_t outer = std::exchange(correlation, correlation != 0 ? correlation : ++calls);
+    int status = -1;
+    cupti::CallbackData data{.site = cupti::call_entered,
+                             .function = name,
+                             .parameters = parameters,
+                             .status = &status,
+                             .kernel = kernel,
+                             .correlation = correlation};
+    tool.on_call(domain, data);
+    status = call();
+    ++data.site;
+    tool.on_call(domain, data);
+    correlation = outer;
+    return status;
+}
+
+void report_resource(std::uint32_t number) {
+    if (tool.on_resource != nullptr) {
+        tool.on_resource(number);
+    }
+}
+
+std::int64_t report_work(CardWork work, std::int64_t start_ns, std::int64_t end_ns) {
+    if (tool.on_work != nullptr) {
+        work.start_ns = start_ns / tick_ns * tick_ns;
+        work.end_ns = end_ns / tick_ns * tick_ns;
+        work.stream = running_stream;
+        work.correlation = correlation;
+        tool.on_work(work);
+    }
+    return end_ns;
+}
 
 std::int64_t launch_call_ns() {
     static const std::int64_t cost_ns = [] {
@@ -104,7 +154,7 @@ std::int64_t launch_call_ns() {
         const std::unique_ptr<char, void (*)(void*)> file(realpath(own.dli_fname, nullptr), std::free);
         return std::string_view(file.get()).ends_with(".595.0") ? 1'900 : 2'500;
     }();
-    return cost_ns;
+    return cost_ns + (tool.on_work != nullptr ? recording_ns : 0);
 }
 
 std::int64_t clock_ns() {
@@ -141,6 +191,13 @@ int in_context(const std::function<int()>& work, std::int64_t cost_ns = call_ns)
     return sticky_status != success ? sticky_status : work();
 }
 
+// The same for a call that CUPTI reports.
+int traced(const char* name, const std::function<int()>& work, std::int64_t cost_ns = call_ns) {
+    return tool.on_call == nullptr
+               ? in_context(work, cost_ns)
+               : reported(cupti::driver_domain, name, [&] { return in_context(work, cost_ns); });
+}
+
 int answer(auto* place, auto value) {
     *place = value;
     return success;
@@ -174,6 +231,7 @@ int submit(CUstream_st* handle, std::int64_t delay_ns, StreamWork work) {
     } else if (stream->gate_is_open) {
         stream->held.push_back(std::move(work));
     } else {
+        running_stream = stream->number;
         stream->busy_until_ns = work(std::max(stream->busy_until_ns, clock_ns() + delay_ns));
     }
     return success;
@@ -218,16 +276,20 @@ int synchronize_all() {
     return synchronize(&default_stream);
 }
 
-int copy(void* to, const void* from, std::size_t bytes, CUstream_st* stream) {
+constexpr std::uint8_t within_the_card = 8;
+
+int copy(void* to, const void* from, std::size_t bytes, CUstream_st* stream, std::uint8_t direction) {
     return submit(stream, pick_up_ns, [=](std::int64_t start_ns) {
         std::memcpy(to, from, bytes);
-        return start_ns + around_a_kernel_ns + static_cast<std::int64_t>(bytes) / simulation::bytes_per_ns;
+        return report_work(
+            {cupti::copy_activity, direction, bytes}, start_ns,
+            start_ns + around_a_kernel_ns + static_cast<std::int64_t>(bytes) / simulation::bytes_per_ns);
     });
 }
 
-int blocking_copy(void* to, const void* from, std::size_t bytes) {
+int blocking_copy(void* to, const void* from, std::size_t bytes, std::uint8_t direction) {
     synchronize_all();
-    copy(to, from, bytes, &default_stream);
+    copy(to, from, bytes, &default_stream, direction);
     return synchronize(&default_stream);
 }
 
@@ -276,7 +338,10 @@ int find_function(CUfunc_st** function, CUmod_st& module, const std::string& nam
     if (entry == std::string::npos) {
         return not_found;
     }
-    CUfunc_st found{.own_clock = module.ptx.find("%globaltimer") != std::string::npos};
+    // Activity records may outlive the module.
+    static auto& names = *new std::set<std::string>;
+    CUfunc_st found{.name = names.insert(name).first->c_str(),
+                    .own_clock = module.ptx.find("%globaltimer") != std::string::npos};
     if (auto* const body = simulation::find_host_kernel(name)) {
         found.body = body;
     } else if (name == "evaluate") {
@@ -298,7 +363,8 @@ int find_function(CUfunc_st** function, CUmod_st& module, const std::string& nam
     return answer(function, &module.functions.try_emplace(name, std::move(found)).first->second);
 }
 
-int launch_kernel(CUfunc_st& function, HostLaunch launch, CUstream_st* stream, void** arguments) {
+int launch_kernel(CUfunc_st& function, const cupti::Dimensions& dimensions, HostLaunch launch,
+                  CUstream_st* stream, void** arguments) {
     // Lazy loading waits for all running work.
     if (!std::exchange(function.loaded, true)) {
         synchronize_all();
@@ -307,15 +373,14 @@ int launch_kernel(CUfunc_st& function, HostLaunch launch, CUstream_st* stream, v
         std::memcpy(&launch.arguments.at(index), arguments[index], function.parameter_bytes[index]);
     }
     launch.own_clock = function.own_clock;
-    return submit(stream, pick_up_ns, [launch, &function](std::int64_t start_ns) mutable {
+    return submit(stream, pick_up_ns, [launch, dimensions, &function](std::int64_t start_ns) mutable {
         launch.start_ns = start_ns + around_a_kernel_ns / 2;
         const std::int64_t end_ns =
             start_ns + function.body(launch) * (launch.own_clock ? 1000 : speed_of_this_process()) / 1000 +
             around_a_kernel_ns + jitter_ns();
-        if (kernel_observer != nullptr) {
-            kernel_observer(start_ns / tick_ns * tick_ns, end_ns / tick_ns * tick_ns);
-        }
-        return end_ns;
+        return report_work(
+            {.kind = cupti::kernel_activity, .kernel = function.name, .dimensions = dimensions}, start_ns,
+            end_ns);
     });
 }
 
@@ -342,8 +407,9 @@ extern "C" {
 TICKPROOF_CUDA_CALLS(DECLARE_CALL)
 
 // For the stand-in for CUPTI.
-void observe_kernels(void (*observer)(std::int64_t, std::int64_t)) {
-    kernel_observer = observer;
+Tool* attached_tool() {
+    tool.clock_ns = clock_ns;
+    return &tool;
 }
 
 int cuInit(unsigned flags) {
@@ -354,8 +420,13 @@ int cuInit(unsigned flags) {
     if (void* start = dlsym(RTLD_DEFAULT, "start_simulated_clock")) {
         simulated_clock = reinterpret_cast<std::atomic<std::int64_t>* (*)()>(start)();
     }
+    const char* injection = std::getenv("CUDA_INJECTION64_PATH");
+    if (void* library = injection == nullptr ? nullptr : dlopen(injection, RTLD_NOW)) {
+        reinterpret_cast<int (*)()>(dlsym(library, "InitializeInjection"))();
+    }
     wait_until(clock_ns() + 1'000'000);
     initialised = true;
+    report_resource(cupti::init_finished);
     return success;
 }
 
@@ -365,7 +436,7 @@ int cuGetExportTable(const void** /*table*/, const Uuid* /*id*/) {
 }
 
 int cuDriverGetVersion(int* version) {
-    return answer(version, 13000);
+    return answer(version, stand_in_number("VERSION", 13000));
 }
 
 int cuGetErrorName(int status, const char** name) {
@@ -427,7 +498,15 @@ int cuDeviceGetAttribute(int* value, int attribute, int card) {
 
 int cuDevicePrimaryCtxRetain(CUctx_st** context, int card) {
     static CUctx_st primary;
-    return on_card(card, [&] { return answer(context, &primary); });
+    static bool made = false;
+    return reported(cupti::driver_domain, __func__, [&] {
+        return on_card(card, [&] {
+            if (!std::exchange(made, true)) {
+                report_resource(cupti::context_created);
+            }
+            return answer(context, &primary);
+        });
+    });
 }
 
 int cuDevicePrimaryCtxSetFlags_v2(int card, unsigned flags) {
@@ -454,7 +533,7 @@ int cuCtxGetCurrent(CUctx_st** context) {
 }
 
 int cuCtxSynchronize() {
-    return in_context(synchronize_all);
+    return traced(__func__, synchronize_all);
 }
 
 // An event that is not behind a gate holds nothing up for long.
@@ -482,7 +561,8 @@ int cuModuleLoadDataEx(CUmod_st** module, const void* ptx, unsigned /*options*/,
     }
     const int refusal =
         find_in_compiler("interpret_ptx") == nullptr ? error_no_jit_compiler : stand_in_number("JIT");
-    return in_context(
+    return traced(
+        __func__,
         [&] {
             return refusal != success ? refusal
                                       : answer(module, new CUmod_st{as_ptx(static_cast<const char*>(ptx))});
@@ -495,7 +575,7 @@ int cuModuleUnload(CUmod_st* module) {
 }
 
 int cuModuleGetFunction(CUfunc_st** function, CUmod_st* module, const char* name) {
-    return in_context([&] { return find_function(function, *module, name); });
+    return traced(__func__, [&] { return find_function(function, *module, name); });
 }
 
 int cuFuncSetAttribute(CUfunc_st* function, int attribute, int value) {
@@ -516,20 +596,44 @@ int cuLaunchKernel(CUfunc_st* function, unsigned grid_x, unsigned grid_y, unsign
                    void** arguments, void** /*extra*/) {
     const std::size_t group = block_x * block_y * block_z;
     const std::size_t items = group * grid_x * grid_y * grid_z;
-    return in_context(
-        [&] {
-            return items == 0 || group > 1024 || grid_y > 65535 || shared_bytes > function->shared_bytes
-                       ? invalid_value
-                       : launch_kernel(*function, {.items = items, .group = group}, stream, arguments);
-        },
-        launch_call_ns());
+    const cupti::DriverLaunch parameters{
+        function, {grid_x, grid_y, grid_z, block_x, block_y, block_z}, shared_bytes};
+    const auto launch = [&] {
+        return items == 0 || group > 1024 || grid_y > 65535 || shared_bytes > function->shared_bytes
+                   ? invalid_value
+                   : launch_kernel(*function, parameters.dimensions, {.items = items, .group = group}, stream,
+                                   arguments);
+    };
+    if (tool.on_call == nullptr) {
+        return in_context(launch, launch_call_ns());
+    }
+    return reported(
+        cupti::driver_domain, __func__, [&] { return in_context(launch, launch_call_ns()); }, &parameters,
+        function->name);
+}
+
+// Unlike the real one it takes the driver's handle, and the sizes of one dimension.
+int cudaLaunchKernel(CUfunc_st* function, unsigned grid, unsigned block, void** arguments,
+                     CUstream_st* stream) {
+    constexpr int invalid_configuration = 9;
+    const cupti::RuntimeLaunch parameters{function, {grid, 1, 1, block, 1, 1}, arguments};
+    const auto launch = [&] {
+        const int status = cuLaunchKernel(function, grid, 1, 1, block, 1, 1, 0, stream, arguments, nullptr);
+        return status == invalid_value ? invalid_configuration : status;
+    };
+    return reported(cupti::runtime_domain, "cudaLaunchKernel_v7000", launch, &parameters, function->name);
+}
+
+int cudaDeviceSynchronize() {
+    return reported(cupti::runtime_domain, "cudaDeviceSynchronize_v3020", cuCtxSynchronize);
 }
 
 int cuMemAlloc_v2(Address* address, std::size_t bytes) {
-    return in_context([&] { return allocate(address, bytes); }, 90'000);
+    return traced(
+        __func__, [&] { return allocate(address, bytes); }, 90'000);
 }
 int cuMemFree_v2(Address address) {
-    return in_context([&] { return synchronize_all() + free_memory(memory_at(address)); });
+    return traced(__func__, [&] { return synchronize_all() + free_memory(memory_at(address)); });
 }
 int cuMemAllocAsync(Address* address, std::size_t bytes, CUstream_st* /*stream*/) {
     return in_context([&] { return allocate(address, bytes); });
@@ -562,34 +666,35 @@ int cuPointerGetAttribute(void* value, int /*attribute*/, Address /*address*/) {
 }
 
 int cuMemcpyHtoD_v2(Address to, const void* from, std::size_t bytes) {
-    return in_context([&] { return blocking_copy(memory_at(to), from, bytes); });
+    return traced(__func__, [&] { return blocking_copy(memory_at(to), from, bytes, cupti::host_to_device); });
 }
 int cuMemcpyDtoH_v2(void* to, Address from, std::size_t bytes) {
-    return in_context([&] { return blocking_copy(to, memory_at(from), bytes); });
+    return traced(__func__, [&] { return blocking_copy(to, memory_at(from), bytes, cupti::device_to_host); });
 }
 
 int cuMemcpyHtoDAsync_v2(Address to, const void* from, std::size_t bytes, CUstream_st* stream) {
-    return in_context([&] { return copy(memory_at(to), from, bytes, stream); });
+    return traced(__func__, [&] { return copy(memory_at(to), from, bytes, stream, cupti::host_to_device); });
 }
 
 int cuMemcpyDtoHAsync_v2(void* to, Address from, std::size_t bytes, CUstream_st* stream) {
-    return in_context([&] { return copy(to, memory_at(from), bytes, stream); });
+    return traced(__func__, [&] { return copy(to, memory_at(from), bytes, stream, cupti::device_to_host); });
 }
 
 // A failure on the card shows only in the calls that follow.
 int cuMemcpyDtoDAsync_v2(Address to, Address from, std::size_t bytes, CUstream_st* stream) {
-    return in_context([&] {
+    return traced(__func__, [&] {
         sticky_status = stand_in_number("STICKY");
-        return copy(memory_at(to), memory_at(from), bytes, stream);
+        return copy(memory_at(to), memory_at(from), bytes, stream, within_the_card);
     });
 }
 
 int cuMemsetD32Async(Address to, unsigned word, std::size_t words, CUstream_st* stream) {
-    return in_context([&] {
+    return traced(__func__, [&] {
         return submit(stream, pick_up_ns, [=](std::int64_t start_ns) {
             std::fill_n(static_cast<unsigned*>(memory_at(to)), words, word);
-            return start_ns + around_a_kernel_ns +
-                   static_cast<std::int64_t>(words * sizeof word) / simulation::bytes_per_ns;
+            return report_work({.kind = cupti::fill_activity, .bytes = words * sizeof word}, start_ns,
+                               start_ns + around_a_kernel_ns +
+                                   static_cast<std::int64_t>(words * sizeof word) / simulation::bytes_per_ns);
         });
     });
 }
@@ -601,7 +706,7 @@ int cuStreamDestroy_v2(CUstream_st* stream) {
     return in_context([&] { return streams.erase(stream) == 0 ? invalid_handle : release(stream); });
 }
 int cuStreamSynchronize(CUstream_st* stream) {
-    return in_context([&] { return synchronize(stream_of(stream)); });
+    return traced(__func__, [&] { return synchronize(stream_of(stream)); });
 }
 int cuStreamQuery(CUstream_st* stream) {
     return in_context(
@@ -618,10 +723,10 @@ int cuStreamWaitValue32_v2(CUstream_st* stream, Address word, std::uint32_t valu
 }
 
 int cuStreamBeginCapture_v2(CUstream_st* stream, int /*mode*/) {
-    return in_context([&] { return answer(&stream->capture, new CUgraph_st); });
+    return traced(__func__, [&] { return answer(&stream->capture, new CUgraph_st); });
 }
 int cuStreamEndCapture(CUstream_st* stream, CUgraph_st** graph) {
-    return in_context([&] { return answer(graph, std::exchange(stream->capture, nullptr)); });
+    return traced(__func__, [&] { return answer(graph, std::exchange(stream->capture, nullptr)); });
 }
 int cuEventCreate(CUevent_st** event, unsigned /*flags*/) {
     return in_context([&] { return answer(event, new CUevent_st); });
@@ -650,8 +755,9 @@ int cuEventElapsedTime(float* milliseconds, CUevent_st* start, CUevent_st* stop)
 }
 
 int cuGraphInstantiateWithFlags(CUgraphExec_st** instance, CUgraph_st* graph, unsigned long long /*flags*/) {
-    return in_context([&] { return answer(instance, new CUgraphExec_st{*graph}); },
-                      3'000 * std::ssize(graph->nodes));
+    return traced(
+        __func__, [&] { return answer(instance, new CUgraphExec_st{*graph}); },
+        3'000 * std::ssize(graph->nodes));
 }
 
 int cuGraphUpload(CUgraphExec_st* /*graph*/, CUstream_st* /*stream*/) {
@@ -659,7 +765,7 @@ int cuGraphUpload(CUgraphExec_st* /*graph*/, CUstream_st* /*stream*/) {
 }
 
 int cuGraphLaunch(CUgraphExec_st* graph, CUstream_st* stream) {
-    return in_context([&] {
+    return traced(__func__, [&] {
         for (const StreamWork& node : graph->nodes) {
             submit(stream, pick_up_ns, node);
         }

@@ -29,6 +29,7 @@ struct Enqueue {
     const void* written = nullptr;   // the data of a plain write
     cl_uint dimensions = 0;
     const std::size_t* global_size = nullptr;
+    const std::size_t* local_size = nullptr;
 };
 
 // One entry of the dispatch table. It calls `Observer::enqueue(Enqueue&, forward)`, where `forward(event)`
@@ -50,6 +51,7 @@ struct EnqueueHook<Observer, Entry, Type, Result (*)(Arguments...)> {
         if constexpr (is<cl_api_clEnqueueNDRangeKernel>) {
             command.dimensions = std::get<2>(arguments);
             command.global_size = std::get<4>(arguments);
+            command.local_size = std::get<5>(arguments);
         } else if constexpr (is<cl_api_clEnqueueWriteBuffer>) {
             command.offset = std::get<3>(arguments);
             command.bytes = std::get<4>(arguments);

@@ -9,6 +9,8 @@
 namespace tickproof::layers {
 namespace {
 
+constexpr cl_uint most_dimensions = 3;
+
 TraceRecord record_of(const Enqueue& command, std::int64_t begin_ns) {
     constexpr std::array kinds{TraceKind::kernel, TraceKind::read, TraceKind::write,
                                TraceKind::copy,   TraceKind::fill, TraceKind::map};
@@ -18,9 +20,44 @@ TraceRecord record_of(const Enqueue& command, std::int64_t begin_ns) {
                        .begin_ns = begin_ns,
                        .returned_ns = now_ns(),
                        .offset = command.offset};
-    for (cl_uint axis = 0; axis < command.dimensions; ++axis) {
+    // A refused launch may claim more dimensions than its arrays have.
+    const std::size_t axes = command.dimensions <= most_dimensions ? command.dimensions : 0;
+    for (std::size_t axis = 0; axis < axes; ++axis) {
         record.size *= command.global_size == nullptr ? 0 : command.global_size[axis];
     }
+    for (const std::size_t* sizes : {command.global_size, command.local_size}) {
+        if (sizes != nullptr) {
+            record.offset = hash_bytes(bytes_at(sizes, axes * sizeof *sizes), record.offset);
+        }
+    }
+    return record;
+}
+
+// The caller holds the mutex.
+void describe_kernel(cl_kernel handle, TraceRecord& record) {
+    const auto known = tracer().kernels.find(handle);
+    if (known == tracer().kernels.end()) {
+        return;
+    }
+    const TracedKernel& kernel = known->second;
+    record.subject = kernel.name;
+    record.sample = kernel.build.identity;
+    record.detail = kernel.build.options;
+    for (const auto& [argument, bytes] : kernel.local_bytes) {
+        record.offset = hash_bytes(bytes_at(&bytes, sizeof bytes), record.offset);
+    }
+}
+
+void note_refusal(const Enqueue& command, TraceRecord record, cl_int status) {
+    const std::lock_guard lock(tracer().mutex);
+    if (const auto queue = tracer().queues.find(command.queue); queue != tracer().queues.end()) {
+        record.device = queue->second.device;
+    }
+    describe_kernel(command.kernel, record);
+    tracer().journal.append(with_status(record, status));
+}
+
+void count_command(TraceRecord& record) {
     const std::uint64_t index = tracer().commands_seen.fetch_add(1, std::memory_order_relaxed);
     if (index == 0) {
         // Registered after the driver's own handlers, it runs before them.
@@ -29,7 +66,6 @@ TraceRecord record_of(const Enqueue& command, std::int64_t begin_ns) {
     if (index < thorough_commands || index % early_stamps_period == 0) {
         record.flags |= TraceRecord::early_stamps;
     }
-    return record;
 }
 
 // Whether a write's data can be read before the call. Behind other commands, it may send what one of them
@@ -57,8 +93,8 @@ void follow(const Enqueue& command, TraceRecord record, cl_event event) {
     record.flags |= queue.in_order ? TraceRecord::in_order : 0;
     if (command.type != CommandType::kernel) {
         describe_buffer(command.buffer, record);
-    } else if (const auto kernel = state.kernels.find(command.kernel); kernel != state.kernels.end()) {
-        record.subject = kernel->second.name;
+    } else {
+        describe_kernel(command.kernel, record);
     }
     Slot slot = state.journal.append(record);
     // A queue that an extension made is unknown here, and may have no profiling.
@@ -95,10 +131,14 @@ struct CommandObserver {
         Fingerprint data = ready ? fingerprint(command.written, command.bytes) : Fingerprint{};
         const std::int64_t begin_ns = now_ns();
         const cl_int status = forward(event);
+        TraceRecord record = record_of(command, begin_ns);
+        if (status != CL_SUCCESS) {
+            note_refusal(command, record, status);
+        }
         if (status != CL_SUCCESS || *event == nullptr) {
             return status;
         }
-        TraceRecord record = record_of(command, begin_ns);
+        count_command(record);
         if (command.event != nullptr) {
             next().clRetainEvent(*event);
         }

@@ -5,7 +5,7 @@
 
 namespace tickproof::layers {
 
-// Never 0, which stands for unknown. Hashes are compared only within one process.
+// Never 0, which stands for unknown. The same bytes give the same hash in every process.
 std::uint64_t hash_bytes(std::string_view bytes, std::uint64_t earlier = 0);
 
 struct Fingerprint {

@@ -11,7 +11,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "device/opencl/layer/layer.hpp"
+#include "system/time.hpp"
 
 namespace tickproof::layers {
 namespace {
@@ -90,7 +90,7 @@ void Journal::leave_to_parent() {
 
 void Journal::begin_file() {
     // The time sets the file apart from one of the same process before an exec.
-    const std::int64_t begin_ns = now_ns();
+    const std::int64_t begin_ns = host_now_ns();
     path_ = folder_ + "/" + std::to_string(begin_ns) + "-" + std::to_string(getpid()) + ".records";
     first_ = put({.kind = TraceKind::process,
                   .status = trace_format,

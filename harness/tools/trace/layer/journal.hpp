@@ -26,6 +26,9 @@ public:
     // The text's number, or 0 when there are too many.
     std::uint32_t intern(std::string_view text);
 
+    // The record of the kind `process`. Empty in a forked child that has recorded nothing.
+    const Slot& first() const { return first_; }
+
     // In a forked child, whose next record then begins a file of its own.
     void leave_to_parent();
 

@@ -1,4 +1,4 @@
-// Programs, kernels and buffers: what is needed to name a launch, and to tell that work is done again.
+// Kernels and buffers: what is needed to name a launch, and to tell that work is done again.
 
 #include "tools/trace/layer/fingerprint.hpp"
 #include "tools/trace/layer/tracer.hpp"
@@ -9,90 +9,35 @@ namespace {
 // Bounds the memory for a program whose buffers are never made again.
 constexpr std::size_t most_released_buffers = 4096;
 
-std::string_view bytes_at(const void* data, std::size_t size) {
-    return {static_cast<const char*>(data), size};
-}
-
-TraceRecord call_record(TraceKind kind, std::int64_t begin_ns) {
-    return {.kind = kind, .thread = thread_id(), .begin_ns = begin_ns, .returned_ns = now_ns()};
-}
-
-cl_program note_program(cl_program program, std::uint64_t source) {
-    const std::lock_guard lock(tracer().mutex);
-    tracer().programs[program] = {.source = source};
-    return program;
-}
-
-cl_program create_from_source(cl_context context, cl_uint count, const char** parts, const std::size_t* sizes,
-                              cl_int* status) {
-    cl_program program = next().clCreateProgramWithSource(context, count, parts, sizes, status);
-    std::uint64_t source = 0;
-    for (cl_uint part = 0; program != nullptr && part < count; ++part) {
-        const bool sized = sizes != nullptr && sizes[part] != 0;
-        source = hash_bytes(sized ? bytes_at(parts[part], sizes[part]) : parts[part], source);
-    }
-    return note_program(program, source);
-}
-
-cl_program create_from_binary(cl_context context, cl_uint count, const cl_device_id* devices,
-                              const std::size_t* sizes, const unsigned char** binaries, cl_int* statuses,
-                              cl_int* status) {
-    cl_program program =
-        next().clCreateProgramWithBinary(context, count, devices, sizes, binaries, statuses, status);
-    return note_program(program, program == nullptr ? 0 : hash_bytes(bytes_at(*binaries, *sizes)));
-}
-
-cl_program create_from_il(cl_context context, const void* code, std::size_t size, cl_int* status) {
-    cl_program program = next().clCreateProgramWithIL(context, code, size, status);
-    return note_program(program, program == nullptr ? 0 : hash_bytes(bytes_at(code, size)));
-}
-
-std::vector<cl_device_id> devices_of(cl_program program) {
-    std::size_t size = 0;
-    next().clGetProgramInfo(program, CL_PROGRAM_DEVICES, 0, nullptr, &size);
-    std::vector<cl_device_id> devices(size / sizeof(cl_device_id));
-    next().clGetProgramInfo(program, CL_PROGRAM_DEVICES, size, devices.data(), nullptr);
-    return devices;
-}
-
-cl_int build_program(cl_program program, cl_uint count, const cl_device_id* listed, const char* options,
-                     void (*notify)(cl_program, void*), void* user_data) {
-    const std::vector<cl_device_id> all = devices_of(program);
-    const std::int64_t begin_ns = now_ns();
-    const cl_int status = next().clBuildProgram(program, count, listed, options, notify, user_data);
-    if (status != CL_SUCCESS) {
-        return status;
-    }
-    TraceRecord record = call_record(TraceKind::build, begin_ns);
-    const std::string_view devices = count > 0 ? bytes_at(listed, count * sizeof(cl_device_id))
-                                               : bytes_at(all.data(), all.size() * sizeof(cl_device_id));
-    const std::lock_guard lock(tracer().mutex);
-    TracedProgram& known = tracer().programs[program];
-    if (known.source != 0) {
-        known.build = hash_bytes(devices, hash_bytes(options == nullptr ? "" : options, known.source));
-    }
-    record.sample = known.build;
+// The caller holds the mutex.
+void note_kernel(cl_kernel kernel, const std::string& name, TracedKernel known, TraceRecord record) {
+    record.subject = known.name = tracer().journal.intern(name);
+    record.sample = known.identity;
+    tracer().kernels[kernel] = std::move(known);
     tracer().journal.append(record);
-    return status;
 }
 
-void note_kernel(cl_kernel kernel, cl_program program, TraceRecord record) {
-    if (kernel == nullptr) {
-        return;
-    }
+void note_kernel(cl_kernel kernel, cl_program program, const TraceRecord& record) {
     const std::string name = queried_text(next().clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME);
-    Tracer& state = tracer();
-    const std::lock_guard lock(state.mutex);
-    record.subject = state.journal.intern(name);
-    record.sample = hash_bytes(name, state.programs[program].build);
-    state.kernels[kernel] = {.name = record.subject, .identity = record.sample};
-    state.journal.append(record);
+    const std::lock_guard lock(tracer().mutex);
+    const TracedProgram& source = tracer().programs[program];
+    note_kernel(kernel, name, {.identity = hash_bytes(name, source.build_for_devices), .build = source.build},
+                record);
 }
 
 cl_kernel create_kernel(cl_program program, const char* name, cl_int* status) {
+    cl_int own_status = CL_SUCCESS;
+    status = status != nullptr ? status : &own_status;
     const std::int64_t begin_ns = now_ns();
     cl_kernel kernel = next().clCreateKernel(program, name, status);
-    note_kernel(kernel, program, call_record(TraceKind::create_kernel, begin_ns));
+    TraceRecord record = call_record(TraceKind::create_kernel, begin_ns);
+    if (kernel != nullptr) {
+        note_kernel(kernel, program, record);
+    } else if (*status != CL_SUCCESS) {
+        const std::lock_guard lock(tracer().mutex);
+        record.subject = name == nullptr ? 0 : tracer().journal.intern(name);
+        tracer().journal.append(with_status(record, *status));
+    }
     return kernel;
 }
 
@@ -112,8 +57,27 @@ cl_int create_kernels(cl_program program, cl_uint capacity, cl_kernel* kernels, 
 cl_kernel clone_kernel(cl_kernel original, cl_int* status) {
     const std::int64_t begin_ns = now_ns();
     cl_kernel kernel = next().clCloneKernel(original, status);
-    note_kernel(kernel, nullptr, call_record(TraceKind::create_kernel, begin_ns));
+    const TraceRecord record = call_record(TraceKind::create_kernel, begin_ns);
+    if (kernel != nullptr) {
+        const std::string name = queried_text(next().clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME);
+        const std::lock_guard lock(tracer().mutex);
+        const TracedKernel& model = tracer().kernels[original];
+        note_kernel(kernel, name,
+                    {.identity = hash_bytes(name), .build = model.build, .local_bytes = model.local_bytes},
+                    record);
+    }
     return kernel;
+}
+
+// An argument without a value is local memory, which is part of a launch's shape.
+cl_int set_argument(cl_kernel kernel, cl_uint index, std::size_t size, const void* value) {
+    if (value == nullptr) {
+        const std::lock_guard lock(tracer().mutex);
+        if (const auto known = tracer().kernels.find(kernel); known != tracer().kernels.end()) {
+            known->second.local_bytes[index] = size;
+        }
+    }
+    return next().clSetKernelArg(kernel, index, size, value);
 }
 
 template <auto Table, auto Retain, typename Handle>
@@ -162,17 +126,30 @@ cl_int release(Handle handle) {
     return (next().*Release)(handle);
 }
 
+cl_int release_buffer(cl_mem buffer) {
+    const std::int64_t begin_ns = now_ns();
+    const cl_int status = release<&Tracer::buffers, &cl_icd_dispatch::clReleaseMemObject>(buffer);
+    if (const TraceRecord record = call_record(TraceKind::allocate, begin_ns);
+        record.returned_ns - begin_ns >= shortest_recorded_call_ns) {
+        append_record(record);
+    }
+    return status;
+}
+
 cl_mem create_buffer(cl_context context, cl_mem_flags flags, std::size_t size, void* data, cl_int* status) {
+    cl_int own_status = CL_SUCCESS;
+    status = status != nullptr ? status : &own_status;
     const std::int64_t begin_ns = now_ns();
     cl_mem buffer = next().clCreateBuffer(context, flags, size, data, status);
+    const bool copies = buffer != nullptr && (flags & CL_MEM_COPY_HOST_PTR) != 0;
+    TraceRecord record = call_record(copies ? TraceKind::create_buffer : TraceKind::allocate, begin_ns);
+    record.size = size;
     // The host can change the contents of such a buffer unseen.
     if (buffer == nullptr || (flags & CL_MEM_USE_HOST_PTR) != 0) {
+        append_record(with_status(record, *status));
         return buffer;
     }
-    TraceRecord record = call_record(TraceKind::create_buffer, begin_ns);
-    const bool copies = (flags & CL_MEM_COPY_HOST_PTR) != 0;
     if (copies) {
-        record.size = size;
         const Fingerprint hashes = fingerprint(data, size);
         record.sample = hashes.sample;
         record.whole = hashes.whole;
@@ -182,8 +159,8 @@ cl_mem create_buffer(cl_context context, cl_mem_flags flags, std::size_t size, v
     state.buffers[buffer] = {.shape = {size, flags}};
     if (copies) {
         describe_buffer(buffer, record);
-        state.journal.append(record);
     }
+    state.journal.append(record);
     return buffer;
 }
 
@@ -209,19 +186,16 @@ void describe_buffer(cl_mem buffer, TraceRecord& record) {
 }
 
 void trace_objects(cl_icd_dispatch& table) {
-    table.clCreateProgramWithSource = create_from_source;
-    table.clCreateProgramWithBinary = create_from_binary;
-    table.clCreateProgramWithIL = create_from_il;
-    table.clBuildProgram = build_program;
     table.clCreateKernel = create_kernel;
     table.clCreateKernelsInProgram = create_kernels;
     table.clCloneKernel = clone_kernel;
+    table.clSetKernelArg = set_argument;
     table.clRetainKernel = retain<&Tracer::kernels, &cl_icd_dispatch::clRetainKernel>;
     table.clReleaseKernel = release<&Tracer::kernels, &cl_icd_dispatch::clReleaseKernel>;
     table.clCreateBuffer = create_buffer;
     table.clCreateSubBuffer = create_sub_buffer;
     table.clRetainMemObject = retain<&Tracer::buffers, &cl_icd_dispatch::clRetainMemObject>;
-    table.clReleaseMemObject = release<&Tracer::buffers, &cl_icd_dispatch::clReleaseMemObject>;
+    table.clReleaseMemObject = release_buffer;
 }
 
 }  // namespace tickproof::layers

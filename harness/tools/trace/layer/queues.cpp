@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "tools/trace/layer/tracer.hpp"
+#include "model/device.hpp"
+#include "tools/trace/layer/stamps.hpp"
 
 namespace tickproof::layers {
 namespace {
@@ -28,8 +29,19 @@ std::string describe_device(cl_device_id device) {
            place_in(platform, next().clGetPlatformIDs) + ":" + place_in(device, list_devices);
 }
 
+DeviceKind kind_of(cl_device_id device) {
+    cl_device_type type = 0;
+    next().clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, nullptr);
+    return (type & CL_DEVICE_TYPE_GPU) != 0   ? DeviceKind::gpu
+           : (type & CL_DEVICE_TYPE_CPU) != 0 ? DeviceKind::cpu
+                                              : DeviceKind::other;
+}
+
 void note_queue(cl_command_queue handle, cl_device_id device, cl_command_queue_properties asked,
-                std::vector<cl_queue_properties> properties) {
+                std::vector<cl_queue_properties> properties, std::int64_t begin_ns) {
+    TraceRecord record = call_record(TraceKind::start_up, begin_ns);
+    record.size = static_cast<std::uint64_t>(kind_of(device));
+    const std::string driver = queried_text(next().clGetDeviceInfo, device, CL_DRIVER_VERSION);
     const std::string description = describe_device(device);
     Tracer& state = tracer();
     const std::lock_guard lock(state.mutex);
@@ -41,6 +53,9 @@ void note_queue(cl_command_queue handle, cl_device_id device, cl_command_queue_p
     queue.properties = std::move(properties);
     queue.idle = true;
     state.hides_profiling = state.hides_profiling || queue.profiling_hidden;
+    record.device = queue.device;
+    record.subject = state.journal.intern(driver);
+    state.journal.append(record);
 }
 
 // For a queue that cannot have profiling, at an address that an earlier queue may have had.
@@ -54,12 +69,13 @@ cl_command_queue leave_untimed(cl_command_queue handle) {
 
 cl_command_queue create_queue(cl_context context, cl_device_id device, cl_command_queue_properties asked,
                               cl_int* status) {
+    const std::int64_t begin_ns = now_ns();
     cl_command_queue queue =
         next().clCreateCommandQueue(context, device, asked | CL_QUEUE_PROFILING_ENABLE, status);
     if (queue == nullptr) {
         return leave_untimed(next().clCreateCommandQueue(context, device, asked, status));
     }
-    note_queue(queue, device, asked, {});
+    note_queue(queue, device, asked, {}, begin_ns);
     return queue;
 }
 
@@ -81,13 +97,14 @@ cl_command_queue create_queue_with(cl_context context, cl_device_id device, cons
     }
     changed[1] |= asked;
     changed.push_back(0);
+    const std::int64_t begin_ns = now_ns();
     cl_command_queue queue = (asked & CL_QUEUE_ON_DEVICE) != 0 ? nullptr
                                                                : next().clCreateCommandQueueWithProperties(
                                                                      context, device, changed.data(), status);
     if (queue == nullptr) {
         return leave_untimed(next().clCreateCommandQueueWithProperties(context, device, list, status));
     }
-    note_queue(queue, device, asked, std::move(given));
+    note_queue(queue, device, asked, std::move(given), begin_ns);
     return queue;
 }
 
@@ -119,6 +136,20 @@ cl_int release_queue(cl_command_queue queue) {
     return next().clReleaseCommandQueue(queue);
 }
 
+cl_int note_failed_query(cl_int status, FailureCause cause) {
+    TraceRecord record = with_status(call_record(TraceKind::profiling_query, now_ns()), status);
+    record.cause = cause;
+    append_record(record);
+    return status;
+}
+
+// It may have completed since it was asked about.
+bool was_incomplete(cl_event event, cl_profiling_info name) {
+    cl_ulong stamp = 0;
+    return status_of(event) > CL_COMPLETE ||
+           next().clGetEventProfilingInfo(event, name, sizeof stamp, &stamp, nullptr) == CL_SUCCESS;
+}
+
 cl_int profiling_info(cl_event event, cl_profiling_info name, std::size_t capacity, void* out,
                       std::size_t* size_out) {
     cl_command_queue queue = nullptr;
@@ -126,9 +157,14 @@ cl_int profiling_info(cl_event event, cl_profiling_info name, std::size_t capaci
         next().clGetEventInfo(event, CL_EVENT_COMMAND_QUEUE, sizeof(cl_command_queue), &queue, nullptr) ==
             CL_SUCCESS &&
         hides_profiling(queue)) {
-        return CL_PROFILING_INFO_NOT_AVAILABLE;
+        return note_failed_query(CL_PROFILING_INFO_NOT_AVAILABLE, FailureCause::no_profiling);
     }
-    return next().clGetEventProfilingInfo(event, name, capacity, out, size_out);
+    const cl_int status = next().clGetEventProfilingInfo(event, name, capacity, out, size_out);
+    if (status == CL_SUCCESS) {
+        return status;
+    }
+    const bool early = status == CL_PROFILING_INFO_NOT_AVAILABLE && was_incomplete(event, name);
+    return note_failed_query(status, early ? FailureCause::incomplete : FailureCause::other);
 }
 
 bool is_held(cl_event event) {

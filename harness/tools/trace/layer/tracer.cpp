@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 #include <stdexcept>
+#include <utility>
 
 namespace tickproof::layers {
 namespace {
@@ -31,7 +32,39 @@ void begin_in_child() {
     state.mutex.unlock();
 }
 
+FailureCause cause_of(TraceKind call, cl_int status) {
+    if (call == TraceKind::wait) {
+        // NVIDIA's driver answers a wait for a kernel that faulted with several errors of other meanings.
+        const bool wrong_argument =
+            status == CL_INVALID_VALUE || status == CL_INVALID_EVENT || status == CL_INVALID_CONTEXT;
+        return wrong_argument ? FailureCause::other : FailureCause::device;
+    }
+    if (call == TraceKind::kernel && (status == CL_INVALID_WORK_GROUP_SIZE ||
+                                      status == CL_INVALID_WORK_ITEM_SIZE || status == CL_OUT_OF_RESOURCES)) {
+        return FailureCause::shape;
+    }
+    return status == CL_MEM_OBJECT_ALLOCATION_FAILURE ? FailureCause::no_memory : FailureCause::other;
+}
+
 }  // namespace
+
+TraceRecord call_record(TraceKind kind, std::int64_t begin_ns) {
+    return {.kind = kind, .thread = thread_id(), .begin_ns = begin_ns, .returned_ns = now_ns()};
+}
+
+TraceRecord with_status(TraceRecord record, cl_int status) {
+    if (status != CL_SUCCESS) {
+        record.call = std::exchange(record.kind, TraceKind::failed_call);
+        record.status = status;
+        record.cause = cause_of(record.call, status);
+    }
+    return record;
+}
+
+void append_record(const TraceRecord& record) {
+    const std::lock_guard lock(tracer().mutex);
+    tracer().journal.append(record);
+}
 
 Tracer& tracer() {
     return *the_tracer;
@@ -53,6 +86,8 @@ void install(cl_icd_dispatch& table) {
     trace_waits(table);
     trace_queues(table);
     trace_objects(table);
+    trace_programs(table);
+    trace_timed_calls(table);
 }
 
 }  // namespace tickproof::layers

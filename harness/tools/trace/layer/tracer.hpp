@@ -27,9 +27,17 @@ struct TracedQueue {
     std::deque<Pending> running;
 };
 
+// What tells kernels of one name apart. It is the same in every process.
+struct TracedBuild {
+    std::uint64_t identity = 0;  // of the source and the options; 0 is unknown
+    std::uint32_t options = 0;   // a text
+};
+
 struct TracedKernel {
     std::uint32_t name = 0;
     std::uint64_t identity = 0;
+    TracedBuild build;
+    std::map<cl_uint, std::size_t> local_bytes;  // by argument
     std::size_t references = 1;
 };
 
@@ -44,7 +52,10 @@ struct TracedBuffer {
 
 struct TracedProgram {
     std::uint64_t source = 0;
-    std::uint64_t build = 0;
+    std::uint64_t kernels = 0;  // stands for the names that its source defines; 0 for a binary
+    std::uint32_t first_kernel = 0;
+    std::uint64_t build_for_devices = 0;
+    TracedBuild build;
 };
 
 // All that the layer knows. No driver call is made under the mutex, because a driver may run the program's
@@ -74,6 +85,24 @@ void trace_commands(cl_icd_dispatch& table);
 void trace_waits(cl_icd_dispatch& table);
 void trace_queues(cl_icd_dispatch& table);
 void trace_objects(cl_icd_dispatch& table);
+void trace_programs(cl_icd_dispatch& table);
+void trace_timed_calls(cl_icd_dispatch& table);
+
+// Calls that a program may make without end, and that mostly do nothing, are recorded from this length up.
+constexpr std::int64_t shortest_recorded_call_ns = 5'000;
+
+// Of a call that has just returned.
+TraceRecord call_record(TraceKind kind, std::int64_t begin_ns);
+
+// The same record, as a failed call unless the status is CL_SUCCESS.
+TraceRecord with_status(TraceRecord record, cl_int status);
+
+// Takes the mutex.
+void append_record(const TraceRecord& record);
+
+inline std::string_view bytes_at(const void* data, std::size_t size) {
+    return {static_cast<const char*>(data), size};
+}
 
 // For an event that some call other than a wait has shown to be complete.
 void note_complete(cl_event event, std::int64_t call_begin_ns, std::int64_t seen_ns);

@@ -51,6 +51,11 @@ public:
             (explicit_wait || last_->begin_ns == begin_ns_)) {
             last_->wait_ns = explicit_wait ? begin_ns_ : 0;
             last_->flags |= count_ == 1 ? TraceRecord::waited_alone : 0;
+        } else if (explicit_wait && end_ns_ - begin_ns_ >= shortest_recorded_call_ns) {
+            tracer().journal.append({.kind = TraceKind::wait,
+                                     .thread = thread_id(),
+                                     .begin_ns = begin_ns_,
+                                     .returned_ns = end_ns_});
         }
         lock_.unlock();
         // Between the launches of the next batch, an H100's driver takes ten times as long to give them.
@@ -85,6 +90,12 @@ private:
     std::size_t count_ = 0;
 };
 
+// The commands' own statuses then say which of them failed.
+void note_failed_wait(std::int64_t begin_ns, cl_int status) {
+    append_record(with_status(call_record(TraceKind::wait, begin_ns), status));
+    harvest_completed();
+}
+
 cl_int finish_queue(cl_command_queue queue) {
     const std::int64_t begin_ns = now_ns();
     const cl_int status = next().clFinish(queue);
@@ -92,6 +103,8 @@ cl_int finish_queue(cl_command_queue queue) {
         EndedWait wait(begin_ns, now_ns());
         wait.covers(tracer().queues[queue], begin_ns);
         wait.conclude(true);
+    } else {
+        note_failed_wait(begin_ns, status);
     }
     return status;
 }
@@ -107,6 +120,8 @@ cl_int wait_for_events(cl_uint count, const cl_event* events) {
         if (!wait.covered_any()) {
             harvest_completed();
         }
+    } else {
+        note_failed_wait(begin_ns, status);
     }
     return status;
 }
