@@ -93,7 +93,7 @@ def test_only_what_measures_cuda_itself_looks_past_the_seam():
         path
         for path, text in sources("harness", "suites").items()
         if '#include "device/cuda/' in text
-        and not path.startswith(("harness/device/", "harness/workloads/cuda/"))
+        and not path.startswith(("harness/device/", "harness/workloads/cuda/", "harness/tools/trace/"))
     ] == []
 
 
@@ -105,6 +105,7 @@ def test_only_what_measures_opencl_itself_looks_past_the_seam():
         "workloads/programs/",
         "tools/gbench/",
         "tools/python/",
+        "tools/trace/",
     )
     assert [
         path

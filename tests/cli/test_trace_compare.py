@@ -68,7 +68,7 @@ def made_trace(folder, repeats=6, noise=0.02, refused=0, status=0, driver="580",
         duration_s=(now - 10**12) / 1e9,
         record_bytes=0,
         ending={"signal": 0, "status": status},
-        devices=[device | {"driver": f"/lib/libcuda.so.{driver}", "uncalibrated": "it is made up"}],
+        devices=[device | {"driver": f"/lib/libcuda.so.{driver}.1", "uncalibrated": "it is made up"}],
     )
     (folder / "trace.json").write_text(json.dumps(manifest))
     return folder

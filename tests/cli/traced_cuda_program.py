@@ -91,9 +91,10 @@ def refused():
 
 def crash_the_card():
     """With STAND_IN_STICKY."""
+    kernel = kernel_of(module, "drain_tuned")
     cuda.cuMemcpyDtoDAsync_v2(buffer, c_void_p(buffer.value + 64), c_size_t(64), None)
     cuda.cuCtxSynchronize()
-    launch("drain_tuned")
+    cuda.cudaLaunchKernel(kernel, 1, 32, arguments, None)
 
 
 def own_profiler():

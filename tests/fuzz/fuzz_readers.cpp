@@ -109,7 +109,8 @@ fs::path prepare_input(const TraceFolder& trace) {
     TracedDevice device = TracedDevice::from_text(std::string(made_trace_device));
     device.uncalibrated = "it is made up";
     fs::create_directory(trace.records());
-    trace.write({.command = "program", .ending = Ending{}, .devices = {device}});
+    trace.write(
+        {.command = "program", .ending = Ending{}, .repeats = {{0, 15'000'000}}, .devices = {device}});
     return trace.records() / "input.records";
 }
 

@@ -27,8 +27,10 @@ inline std::string made_trace_records() {
     }
     std::int64_t now_ns = 1'000'000;
     for (std::uint64_t pass = 0; pass < 12; ++pass) {
-        for (const TraceKind kind : {TraceKind::build, TraceKind::create_kernel, TraceKind::write,
-                                     TraceKind::kernel, TraceKind::read, TraceKind::release_kernel}) {
+        for (const TraceKind kind :
+             {TraceKind::build, TraceKind::create_kernel, TraceKind::write, TraceKind::kernel,
+              TraceKind::read, TraceKind::release_kernel, TraceKind::start_up, TraceKind::allocate,
+              TraceKind::wait, TraceKind::failed_call, TraceKind::enqueue}) {
             TraceRecord record{.kind = kind,
                                .thread = 7,
                                .queue = 1,
@@ -38,7 +40,9 @@ inline std::string made_trace_records() {
                                .begin_ns = now_ns,
                                .returned_ns = now_ns + 5000,
                                .sample = 11,
-                               .whole = 13};
+                               .whole = 13,
+                               .call = TraceKind::kernel,
+                               .cause = FailureCause::shape};
             if (record.is_command()) {
                 const auto queued = static_cast<std::uint64_t>(now_ns) + 1000;
                 record.flags = TraceRecord::stamped | TraceRecord::early_stamps | TraceRecord::in_order |

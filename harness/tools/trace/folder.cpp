@@ -109,13 +109,12 @@ void add_text(TracedProcess& process, std::vector<std::string>& bytes, const Tra
     }
 }
 
-void visit_file(const std::filesystem::path& path, const TraceFolder::Visitor& visitor) {
+// Until `take` gives false.
+void read_records(const std::filesystem::path& path, const std::function<bool(const TraceRecord&)>& take) {
     std::ifstream file(path, std::ios::binary);
     if (!file) {
         throw Error("read " + path.string(), last_error(), damaged_trace);
     }
-    TracedProcess process;
-    std::vector<std::string> text_bytes;
     TraceRecord record;
     for (std::size_t number = 1; file.read(reinterpret_cast<char*>(&record), sizeof record).gcount() > 0;
          ++number) {
@@ -127,13 +126,34 @@ void visit_file(const std::filesystem::path& path, const TraceFolder::Visitor& v
             throw Error(fmt::format("read {}, record {}", path.string(), number), std::string(damage),
                         damaged_trace);
         }
-        process.id = number == 1 ? record.thread : process.id;
-        if (record.kind == TraceKind::text) {
-            add_text(process, text_bytes, record);
-        } else {
-            visitor(process, record);
+        if (!take(record)) {
+            return;
         }
     }
+}
+
+void visit_file(const std::filesystem::path& path, const TraceFolder::Visitor& visitor) {
+    TracedProcess process;
+    std::vector<std::string> text_bytes;
+    // A CUDA call's record is completed later, with texts that follow it in the file.
+    bool texts_first = false;
+    read_records(path, [&](const TraceRecord& record) {
+        if (record.kind == TraceKind::process) {
+            process.id = record.thread;
+            texts_first = record.has(TraceRecord::from_cupti);
+        } else if (record.kind == TraceKind::text) {
+            add_text(process, text_bytes, record);
+        }
+        return texts_first;
+    });
+    read_records(path, [&](const TraceRecord& record) {
+        if (record.kind != TraceKind::text) {
+            visitor(process, record);
+        } else if (!texts_first) {
+            add_text(process, text_bytes, record);
+        }
+        return true;
+    });
 }
 
 }  // namespace

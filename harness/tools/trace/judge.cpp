@@ -6,6 +6,7 @@
 
 #include "model/units.hpp"
 #include "runs/judge/judge_run.hpp"
+#include "system/libraries.hpp"
 #include "tools/trace/failed_calls.hpp"
 #include "tools/trace/habits.hpp"
 #include "tools/trace/operations.hpp"
@@ -180,7 +181,8 @@ Manifest as_run(const TraceManifest& trace, const Timers& timers) {
         run.libraries = calibration->libraries;
     } else {
         run.device = {.kind = timer.device.kind, .name = timer.device.name, .api = timer.device.api};
-        (timer.is_cupti() ? run.device.library : run.device.driver_version) = timer.device.driver;
+        run.device.driver_version =
+            timer.is_cupti() ? library_release(timer.device.driver) : timer.device.driver;
     }
     return run;
 }

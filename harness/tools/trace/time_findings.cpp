@@ -15,6 +15,7 @@ namespace {
 struct PartRule {
     TimePart part;
     const char* title;
+    const char* label;   // of its metric
     const char* phrase;  // after "went on"
     const char* meaning;
     Place place;  // of a change in it
@@ -23,20 +24,23 @@ struct PartRule {
 
 // Kernels repeat closely. What the host's load and caches decide gets the tolerance of a cached build.
 constexpr std::array part_rules{
-    PartRule{TimePart::start_up, "Start-up", "start-up", "until the API is first used, and opening devices",
-             Place::unknown, 0.5},
-    PartRule{TimePart::builds, "Builds", "builds", "building programs and loading kernels",
+    PartRule{TimePart::start_up, "Start-up", "start-up time", "start-up",
+             "until the API is first used, and opening devices", Place::unknown, 0.5},
+    PartRule{TimePart::builds, "Builds", "build time", "builds", "building programs and loading kernels",
              Place::driver_calls, 0.5},
-    PartRule{TimePart::allocation, "Allocation", "allocation", "making and freeing buffers",
-             Place::driver_calls, 0.5},
-    PartRule{TimePart::transfers, "Transfers", "transfers", "the device moves data", Place::transfer, 0.1},
-    PartRule{TimePart::kernels, "Kernels", "kernels", "the device runs kernels", Place::execution, 0.05},
-    PartRule{TimePart::device_idle, "Device idle", "launching and waiting with the device idle",
+    PartRule{TimePart::allocation, "Allocation", "allocation time", "allocation",
+             "making and freeing buffers", Place::driver_calls, 0.5},
+    PartRule{TimePart::transfers, "Transfers", "transfer time", "transfers", "the device moves data",
+             Place::transfer, 0.1},
+    PartRule{TimePart::kernels, "Kernels", "kernel time", "kernels", "the device runs kernels",
+             Place::execution, 0.05},
+    PartRule{TimePart::device_idle, "Device idle", "the device's idle time",
+             "launching and waiting with the device idle",
              "launching or waiting while the device runs nothing", Place::driver_calls, 0.1},
-    PartRule{TimePart::device, "Device", "launches, transfers and waits",
+    PartRule{TimePart::device, "Device", "the time in launches and waits", "launches, transfers and waits",
              "launching, transferring or waiting; the timer is untrusted", Place::unknown, 0.1},
-    PartRule{TimePart::host, "Host", "the host's own code", "the program's own code, with the device idle",
-             Place::host, 0.25}};
+    PartRule{TimePart::host, "Host", "host time", "the host's own code",
+             "the program's own code, with the device idle", Place::host, 0.25}};
 
 constexpr const char* wall_id = "time/wall";
 constexpr double wall_tolerance = 0.1;                    // as for the host's time of a launch or a transfer
@@ -55,7 +59,7 @@ struct MeasuredPart {
     std::vector<double> repeats_ns;
     double ns = 0;
     double share = 0;
-    std::string note;
+    std::vector<std::string> notes;
 };
 
 bool is_measured(TimePart part, bool device_timed) {
@@ -64,12 +68,17 @@ bool is_measured(TimePart part, bool device_timed) {
     return device_timed ? part != TimePart::device : !needs_timer;
 }
 
+std::string show_share(double share) {
+    constexpr double least_shown = 0.001;
+    return share > 0 && share < least_shown ? "<" + show_percent(least_shown) : show_percent(share);
+}
+
 std::string id_of(const PartRule& rule) {
     return fmt::format("time/{}", name_of(rule.part));
 }
 
 // Sets the fields of the commands in a part, for one run, and gives the same in words.
-std::string describe_commands(const TimeSplit& split, TimePart part, Finding& finding) {
+std::vector<std::string> describe_commands(const TimeSplit& split, TimePart part, Finding& finding) {
     const auto runs = static_cast<double>(split.repeats.size());
     std::vector<std::string> clauses;
     double count = 0;
@@ -90,7 +99,7 @@ std::string describe_commands(const TimeSplit& split, TimePart part, Finding& fi
     if (part == TimePart::kernels || part == TimePart::transfers) {
         finding.details["count"] = count;
     }
-    return fmt::format("{}", fmt::join(clauses, ", "));
+    return clauses;
 }
 
 MeasuredPart measure_part(const PartRule& rule, const TimeSplit& split, double wall_ns, Findings& findings) {
@@ -105,9 +114,9 @@ MeasuredPart measure_part(const PartRule& rule, const TimeSplit& split, double w
                     .unit = "ns",
                     .details = {{"share", part.share}},
                     .per_process = part.repeats_ns};
-    part.note = describe_commands(split, rule.part, finding);
-    finding.summary = fmt::format("{} ({}) went on {}{}{}.", show_time(part.ns), show_percent(part.share),
-                                  rule.phrase, part.note.empty() ? "" : ": ", part.note);
+    part.notes = describe_commands(split, rule.part, finding);
+    finding.summary = fmt::format("{} ({}) went on {}{}{}.", show_time(part.ns), show_share(part.share),
+                                  rule.phrase, part.notes.empty() ? "" : ": ", fmt::join(part.notes, ", "));
     findings.push_back(std::move(finding));
     return part;
 }
@@ -121,11 +130,19 @@ std::string largest_parts(std::vector<MeasuredPart> parts, double wall_ns) {
                            : fmt::format(", and {} on {}", show_time(parts[1].ns), parts[1].rule->phrase));
 }
 
-Table table_of_parts(const std::vector<MeasuredPart>& parts, double wall_ns, bool with_meanings) {
-    Table table{.columns = {"Part", "Time", "Share", ""}};
+// The terminal has no room for the meanings, nor for several notes in a row.
+Table table_of_parts(const std::vector<MeasuredPart>& parts, double wall_ns, bool for_the_page) {
+    Table table{.columns = {"Part", "Time", "Share", "What"}};
     for (const MeasuredPart& part : parts) {
-        table.rows.push_back({part.rule->title, show_time(part.ns), show_percent(part.share),
-                              part.note.empty() && with_meanings ? part.rule->meaning : part.note});
+        std::vector<std::string> notes = part.notes;
+        if (for_the_page) {
+            notes = {notes.empty() ? part.rule->meaning : fmt::format("{}", fmt::join(notes, ", "))};
+        }
+        table.rows.push_back({part.rule->title, show_time(part.ns), show_share(part.share),
+                              notes.empty() ? "" : notes.front()});
+        for (std::size_t index = 1; index < notes.size(); ++index) {
+            table.rows.push_back({"", "", "", notes[index]});
+        }
     }
     table.rows.push_back({"Wall time", show_time(wall_ns), "100%", ""});
     return table;
@@ -191,7 +208,7 @@ Metrics time_metrics(const std::vector<MeasuredPart>& parts, const Finding& wall
     for (const MeasuredPart& part : parts) {
         const PartRule& rule = *part.rule;
         metrics.push_back(time_metric({.id = id_of(rule),
-                                       .label = fmt::format("the time spent on {}", rule.phrase),
+                                       .label = rule.label,
                                        .place = rule.place,
                                        .tolerance = rule.tolerance,
                                        .least_change = least_ns},

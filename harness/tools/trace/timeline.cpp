@@ -54,6 +54,7 @@ private:
     static constexpr std::uint32_t first_device_track = 1U << 23;
     // An out-of-order queue's commands overlap, which one track cannot show.
     static constexpr std::size_t most_lanes = 16;
+    static constexpr double unseen_overlap_ns = 1000;  // commands back to back stay on one track
 
     struct Lane {
         std::uint32_t track = 0;
@@ -76,8 +77,8 @@ private:
         std::vector<Lane>& lanes = lanes_[record.queue];
         auto [start_ns, duration_ns] = spans_.place(record, origin_ns_);
         auto lane = std::ranges::min_element(lanes, {}, &Lane::free_ns);
-        if (lanes.empty() ||
-            (lane->free_ns > start_ns && !record.has(TraceRecord::in_order) && lanes.size() < most_lanes)) {
+        if (lanes.empty() || (lane->free_ns > start_ns + unseen_overlap_ns &&
+                              !record.has(TraceRecord::in_order) && lanes.size() < most_lanes)) {
             lane = lanes.insert(lanes.end(), {.track = next_track_++, .free_ns = start_ns});
             label("thread_name", lane->track,
                   fmt::format("{} {} on {}", record.has(TraceRecord::from_cupti) ? "stream" : "queue",

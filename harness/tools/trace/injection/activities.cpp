@@ -53,8 +53,7 @@ void set_times(TraceRecord& record, std::uint64_t start_ns, std::uint64_t end_ns
 template <typename Activity>
 void complete(const Activity& activity, std::uint32_t correlation, const TraceRecord& command) {
     Injection& state = injection();
-    const EnqueuedCall& call = state.call_of(correlation);
-    TraceRecord* own = call.correlation == correlation ? call.record.get() : nullptr;
+    TraceRecord* own = state.call_of(correlation).record.get();
     const bool first = own != nullptr && own->kind == TraceKind::enqueue;
     TraceRecord record = own != nullptr ? *own : TraceRecord{};
     if (!first) {
@@ -78,9 +77,7 @@ void complete(const Activity& activity, std::uint32_t correlation, const TraceRe
 }
 
 void take_kernel(const KernelActivity& kernel) {
-    const EnqueuedCall& call = injection().call_of(kernel.correlation);
-    const KnownKernel& known =
-        identify(kernel, call.correlation == kernel.correlation ? call.function : nullptr);
+    const KnownKernel& known = identify(kernel, injection().call_of(kernel.correlation).function);
     complete(kernel, kernel.correlation,
              {.kind = TraceKind::kernel,
               .subject = known.name,

@@ -130,8 +130,7 @@ thread_local ThreadCalls this_thread;
 
 // Null once it is forgotten. The caller holds the mutex.
 TraceRecord* latest_enqueue() {
-    const EnqueuedCall& call = injection().call_of(this_thread.enqueued);
-    return call.correlation == this_thread.enqueued ? call.record.get() : nullptr;
+    return injection().call_of(this_thread.enqueued).record.get();
 }
 
 // The record is made now, since a blocking call's activity can arrive before it returns.
@@ -139,9 +138,9 @@ void enter_enqueue(const CallType& type, const CallbackData& call, std::int64_t 
     Injection& state = injection();
     const bool nested = this_thread.depth > 0 && enqueues(this_thread.outermost);
     const std::lock_guard lock(state.mutex);
-    EnqueuedCall entry{.correlation = call.correlation};
+    EnqueuedCall entry;
     if (nested) {
-        entry.record = latest_enqueue() != nullptr ? state.call_of(this_thread.enqueued).record : nullptr;
+        entry.record = state.call_of(this_thread.enqueued).record;
     } else {
         entry.record = state.journal.append(
             {.kind = TraceKind::enqueue,
@@ -161,7 +160,7 @@ void enter_enqueue(const CallType& type, const CallbackData& call, std::int64_t 
         // The runtime has one kernel of a name, whichever handle it uses for that.
         entry.function = nested ? nullptr : function;
     }
-    state.call_of(call.correlation) = std::move(entry);
+    state.remember(call.correlation, std::move(entry));
 }
 
 struct CudaError {

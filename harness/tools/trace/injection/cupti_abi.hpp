@@ -18,7 +18,6 @@ namespace tickproof::cupti {
     CONSTANT(runtime_domain, 2, CUPTI_CB_DOMAIN_RUNTIME_API)                         \
     CONSTANT(resource_domain, 3, CUPTI_CB_DOMAIN_RESOURCE)                           \
     CONSTANT(context_created, 1, CUPTI_CBID_RESOURCE_CONTEXT_CREATED)                \
-    CONSTANT(context_ending, 2, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING)        \
     CONSTANT(init_finished, 5, CUPTI_CBID_RESOURCE_CU_INIT_FINISHED)                 \
     CONSTANT(call_entered, 0, CUPTI_API_ENTER)                                       \
     CONSTANT(copy_activity, 1, CUPTI_ACTIVITY_KIND_MEMCPY)                           \

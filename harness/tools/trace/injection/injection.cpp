@@ -109,8 +109,6 @@ void on_resource(std::uint32_t number) {
     static std::once_flag first_context;
     if (number == context_created) {
         std::call_once(first_context, on_first_context);
-    } else if (number == context_ending) {
-        flush(0, false);
     } else if (number == init_finished) {
         const std::lock_guard lock(injection().mutex);
         injection().journal.append({.kind = TraceKind::start_up,
@@ -145,7 +143,7 @@ void start_cupti() {
     CUpti_Subscriber_st* subscriber = nullptr;
     require(cupti.cuptiSubscribe(&subscriber, on_callback, nullptr));
     require(trace_activities());
-    for (const std::uint32_t number : {context_created, context_ending, init_finished}) {
+    for (const std::uint32_t number : {context_created, init_finished}) {
         require(cupti.cuptiEnableCallback(1, subscriber, resource_domain, number));
     }
     require(trace_calls(subscriber));
@@ -154,7 +152,7 @@ void start_cupti() {
 // The child must not write into its parent's file.
 void forget_parent() {
     injection().journal.leave_to_parent();
-    injection().calls.assign(Injection::remembered_calls, {});
+    injection().calls.clear();
     injection().mutex.unlock();
 }
 
@@ -175,6 +173,24 @@ void inject(const char* folder) {
 }
 
 }  // namespace
+
+const EnqueuedCall& Injection::call_of(std::uint32_t correlation) const {
+    static const EnqueuedCall& forgotten = *new EnqueuedCall;
+    const auto found = calls.find(correlation);
+    return found == calls.end() ? forgotten : found->second;
+}
+
+void Injection::remember(std::uint32_t correlation, EnqueuedCall call) {
+    // A call can give any number of activities, so only age ends it. CUPTI is never so many calls behind.
+    constexpr std::size_t most_calls = 1 << 18;
+    if (calls.insert_or_assign(correlation, std::move(call)).second) {
+        oldest_calls.push_back(correlation);
+    }
+    if (oldest_calls.size() > most_calls) {
+        calls.erase(oldest_calls.front());
+        oldest_calls.pop_front();
+    }
+}
 
 Injection& injection() {
     return *the_injection;

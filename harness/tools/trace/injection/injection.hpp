@@ -3,7 +3,7 @@
 #pragma once
 
 #include <atomic>
-#include <map>
+#include <deque>
 #include <mutex>
 #include <type_traits>
 #include <unordered_map>
@@ -27,7 +27,6 @@ void* driver_symbol(const char* name);
 
 // A call that may give activity records.
 struct EnqueuedCall {
-    std::uint32_t correlation = 0;
     layers::Slot record;
     const void* function = nullptr;  // of a launch made straight through the driver
 };
@@ -46,17 +45,17 @@ struct KernelBuilds {
 
 // No call of CUPTI or the driver is made under the mutex.
 struct Injection {
-    // The device is never so many calls behind. An older call's commands are still recorded, without it.
-    static constexpr std::size_t remembered_calls = 1 << 17;
-
     explicit Injection(std::string folder) : journal(std::move(folder)) {}
 
-    EnqueuedCall& call_of(std::uint32_t correlation) { return calls[correlation % remembered_calls]; }
+    // Without a record once it is forgotten.
+    const EnqueuedCall& call_of(std::uint32_t correlation) const;
+    void remember(std::uint32_t correlation, EnqueuedCall call);
 
     Library cupti;
     std::mutex mutex;
     layers::Journal journal;
-    std::vector<EnqueuedCall> calls{remembered_calls};
+    std::unordered_map<std::uint32_t, EnqueuedCall> calls;  // by correlation
+    std::deque<std::uint32_t> oldest_calls;
     std::vector<std::uint32_t> devices;  // their texts
     std::unordered_map<std::uint64_t, KernelBuilds> kernels;
     std::string last_launched;
