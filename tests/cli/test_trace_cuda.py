@@ -44,7 +44,10 @@ def test_streams_graphs_and_children_are_all_seen_and_the_output_is_kept(whole):
     assert [whole.findings[f"trace/{kind}"]["count"] for kind in ("write", "read", "fill")] == [2, 2, 2]
     assert whole.findings["trace/calls"]["failed"] == 0
     events = json.loads((whole.folder / "timeline.json").read_text())["traceEvents"]
-    assert len({(event["pid"], event["tid"]) for event in events if event.get("cat") == "kernel"}) == 4
+    tracks = {event["tid"]: event["args"]["name"] for event in events if event["name"] == "thread_name"}
+    assert (
+        len({(event["pid"], tracks[event["tid"]]) for event in events if event.get("cat") == "kernel"}) == 4
+    )
     assert sum(event["name"] == "enqueue graph" for event in events) == 4
 
 
