@@ -1,6 +1,6 @@
 """`trace` on a real card: a PyTorch training loop beside torch.profiler, and a launch loop under two drivers.
 
-TICKPROOF_OTHER_DRIVER names a folder with another libcuda.so.1. Without it one driver is compared with itself.
+TICKPROOF_OTHER_DRIVER names a folder with another libcuda.so.1. Without it, drivers are not compared.
 """
 
 import importlib.util

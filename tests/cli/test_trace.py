@@ -150,6 +150,17 @@ def test_failed_launches_builds_and_transfers_fail_the_trace_by_name(out):
     assert "30 launches of never failed with CL_INVALID_WORK_GROUP_SIZE" in run.document["headline"]
     assert run.findings["trace/failed/build/broken"]["error"].startswith("CL_BUILD_PROGRAM_FAILURE")
     assert not counts_under(run, "trace/probes/")
+    policy = out / "policy.toml"
+    waiver = ['id = "trace/*"', 'fault = "failed_call"', 'reason = "Meant"', "expires = 2999-01-01"]
+    policy.write_text("\n".join(["[[waiver]]", *waiver]))
+    assert tickproof("report", out, "--policy", policy, "--no-report").returncode == PASS
+
+
+def test_an_opencl_program_is_judged_where_cuda_cannot_be_traced(out, monkeypatch):
+    monkeypatch.setenv("CUDA_INJECTION64_PATH", "/no/other.so")
+    run = trace(out, *SCRIPT, "send_and_wait")
+    run.expect(PASS)
+    assert any("another profiler holds CUPTI" in notice for notice in run.document["notices"])
 
 
 def test_a_launch_that_fails_now_and_then_is_no_probe(out):

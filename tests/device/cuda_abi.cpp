@@ -77,11 +77,14 @@ constexpr bool alike_in_cupti<Result (*)(Ours...), Result (*)(Theirs...)> = (ali
     static_assert(alike_in_cupti<CUptiResult (*)(__VA_ARGS__), decltype(&(name))>, #name);
 TICKPROOF_CUPTI_CALLS(CHECK_CUPTI_CALL)
 
+template <typename Field>
+constexpr std::size_t bytes_of = sizeof(std::array<Field, 1>);
+
 #define SAME_PLACE(Ours, ours, Theirs, theirs) \
     static_assert(offsetof(cupti::Ours, ours) == offsetof(Theirs, theirs))
 #define SAME_FIELD(Ours, ours, Theirs, theirs) \
     SAME_PLACE(Ours, ours, Theirs, theirs);    \
-    static_assert(sizeof(cupti::Ours::ours) == sizeof(Theirs::theirs))
+    static_assert(bytes_of<decltype(cupti::Ours::ours)> == bytes_of<decltype(Theirs::theirs)>)
 
 SAME_FIELD(CallbackData, site, CUpti_CallbackData, callbackSite);
 SAME_FIELD(CallbackData, parameters, CUpti_CallbackData, functionParams);

@@ -21,7 +21,8 @@ struct Census {
     std::int64_t commands = 0;
     std::int64_t failed = 0;
     std::int64_t unread = 0;
-    std::int64_t opencl_commands = 0;
+    bool opencl_work = false;  // a command, or a call that failed
+    bool cuda_work = false;
     std::int64_t unreported = 0;  // CUDA calls that should have given a command
     std::int64_t dropped = 0;
     bool cut_short = false;
@@ -31,6 +32,9 @@ struct Census {
     void add(const TracedProcess& process, const TraceRecord& record) {
         constexpr std::uint64_t most_dropped = 1ULL << 32U;  // in one record, so that no sum overflows
         calls += record.is_call() || record.is_command() ? 1 : 0;
+        if (record.is_command() || record.kind == TraceKind::failed_call) {
+            (record.has(TraceRecord::from_cupti) ? cuda_work : opencl_work) = true;
+        }
         if (record.kind == TraceKind::process) {
             ++processes;
             cut_short = cut_short || record.has(TraceRecord::cut_short);
@@ -49,13 +53,12 @@ struct Census {
 
     void add_command(const TraceRecord& record) {
         ++commands;
-        opencl_commands += record.has(TraceRecord::from_cupti) ? 0 : 1;
         failed += record.status < 0 ? 1 : 0;
         unread += record.status >= 0 && !record.has(TraceRecord::stamped) ? 1 : 0;
     }
 
     // Libraries start CUDA only to list its devices, which must not spoil the trace of an OpenCL program.
-    bool refused() const { return !cuda_refusal.empty() && opencl_commands == 0; }
+    bool refused() const { return !cuda_refusal.empty() && !opencl_work; }
 };
 
 Timers calibrated_timers(const TraceFolder& folder, const TraceManifest& manifest) {
@@ -163,7 +166,7 @@ Facts facts_about(const TraceManifest& manifest, const Timers& timers, const Cen
 }
 
 // The first device stands for the driver. Only its calibration has hashed that.
-Manifest as_run(const TraceManifest& trace, const Timers& timers) {
+Manifest as_run(const TraceManifest& trace, const Timers& timers, const Census& census) {
     Manifest run{.version = trace.version,
                  .started = trace.started,
                  .duration_s = trace.duration_s,
@@ -172,6 +175,7 @@ Manifest as_run(const TraceManifest& trace, const Timers& timers) {
                  .machine = trace.machine};
     run.machine["traced_command"] = trace.command;
     if (timers.empty()) {
+        run.device.api = census.cuda_work ? cuda_api : opencl_api;
         return run;
     }
     const Timer& timer = timers.begin()->second;
@@ -242,9 +246,10 @@ JudgedTrace judge(const TraceFolder& folder) {
                                 {"Machine", Facts(manifest.machine.begin(), manifest.machine.end())}}},
         .layer_loaded = census.processes > 0,
         .cuda_refusal = census.refused() ? census.cuda_refusal : "",
-        .manifest = as_run(manifest, timers)};
+        .manifest = as_run(manifest, timers, census)};
     Judgement& judgement = judged.judgement;
     Findings& findings = judgement.findings;
+    judgement.possible_ids = {"trace/failed/*"};
     if (census.calls > 0 && !census.refused()) {
         findings = failures.findings(manifest, census.calls);
         report_wall_time(std::move(wall).split(), manifest, judgement);

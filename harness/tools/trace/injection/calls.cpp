@@ -290,8 +290,10 @@ int trace_calls(CUpti_Subscriber_st* subscriber) {
     for (const std::uint32_t domain : {driver_domain, runtime_domain}) {
         for (std::uint32_t number = 1; number < most_callbacks && status == 0; ++number) {
             const char* name = nullptr;
-            if (cupti.cuptiGetCallbackName(domain, number, &name) == 0 && name != nullptr &&
-                (type_of(domain, number) = classify(name)).kind != TraceKind::unused) {
+            if (cupti.cuptiGetCallbackName(domain, number, &name) == 0 && name != nullptr) {
+                type_of(domain, number) = classify(name);
+            }
+            if (type_of(domain, number).kind != TraceKind::unused) {
                 status = cupti.cuptiEnableCallback(1, subscriber, domain, number);
             }
         }
