@@ -75,6 +75,9 @@ struct FleetOptions {
 struct StatOptions {
     std::vector<std::string> events;  // the text of each -e
     int runs = 10;
+    int warmups = 0;
+    std::optional<std::string> prepare;
+    bool hide_output = false;
     std::optional<std::string> versus;
     std::optional<std::uint64_t> seed;
     std::vector<std::string> command;  // the words after "--"

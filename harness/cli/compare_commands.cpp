@@ -14,6 +14,7 @@
 #include "suite/suite.hpp"
 #include "system/files.hpp"
 #include "tools/audit/benchmark_runs.hpp"
+#include "tools/stat/comparison.hpp"
 #include "tools/trace/comparison.hpp"
 
 namespace tickproof {
@@ -28,6 +29,10 @@ int compare_command(const CompareOptions& sides, const PolicyOptions& policy_opt
         traces.upgrade = sides.upgrade;
         return publish(with_rollout_advice(trace::compare_traces(std::move(traces), policy)),
                        claim_folder(output.out), output);
+    }
+    if (const auto judgement =
+            compare_stat_runs(sides.baseline, sides.candidate, policy, sides.suites, sides.upgrade)) {
+        return publish(*judgement, claim_folder(output.out), output);
     }
     ComparedRuns runs = load_sides(sides.baseline, sides.candidate, load_benchmark_files);
     if (runs.design == Design::apart) {

@@ -1,5 +1,6 @@
 #include "cli/program_commands.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -29,7 +30,11 @@ int stat_command(const StatOptions& options, const OutputOptions& output) {
         throw Error(fmt::format("use \"{}\"", options.stray.front()), "it belongs to no option",
                     "Put -- before the command, and quotes around the line of --versus.");
     }
-    CommandRequest request{.command = options.command, .versus = options.versus, .runs = options.runs};
+    CommandRequest request{.command = options.command,
+                           .versus = options.versus,
+                           .runs = options.runs,
+                           .warmups = options.warmups,
+                           .prepare = options.prepare};
     for (const std::string& text : options.events) {
         std::ranges::copy(split_events(text), std::back_inserter(request.events));
     }
@@ -38,8 +43,11 @@ int stat_command(const StatOptions& options, const OutputOptions& output) {
                       .plan = {.seed = options.seed.value_or(std::random_device()())},
                       .machine = describe_machine()};
     std::vector<Spawn> sides = plan_commands(request, manifest);
-    if (output.json) {
-        for (Spawn& side : sides) {
+    const Descriptor nowhere(open("/dev/null", O_WRONLY | O_CLOEXEC));
+    for (Spawn& side : sides) {
+        if (options.hide_output) {
+            side.descriptors[STDOUT_FILENO] = side.descriptors[STDERR_FILENO] = nowhere.get();
+        } else if (output.json) {
             side.descriptors[STDOUT_FILENO] = STDERR_FILENO;
         }
     }
@@ -52,7 +60,9 @@ int stat_command(const StatOptions& options, const OutputOptions& output) {
     if (run.trials.front().status == Status::ok) {
         publish(judge_commands(run), folder, output);
     }
-    print_error(failure->what(), failure->remedy());
+    print_error(
+        failure->what(),
+        failure->remedy() + (options.hide_output ? " To see what it printed, leave out --hide-output." : ""));
     return exit_wrong_call;
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <ranges>
 
 #include "compare/disturbances.hpp"
@@ -170,9 +171,17 @@ public:
     }
 
 private:
+    // How many runs, or files, measured it.
+    std::size_t replicates(const MetricPair::Half& half) const {
+        return design_ != Design::files
+                   ? half.runs.size()
+                   : std::transform_reduce(half.runs.begin(), half.runs.end(), std::size_t{0}, std::plus(),
+                                           [](const auto& run) { return run.size(); });
+    }
+
     bool unreplicated() const {
-        return design_ == Design::files && pair_.baseline.runs.size() == 1 &&
-               pair_.candidate.runs.size() == 1;
+        return design_ == Design::files && replicates(pair_.baseline) == 1 &&
+               replicates(pair_.candidate) == 1;
     }
 
     std::string more_data() const {
@@ -183,8 +192,8 @@ private:
         if (movement_.nights) {
             return "It takes more nights of history, a baseline of several nights, or a quieter machine";
         }
-        const std::size_t before = pair_.baseline.runs.size();
-        const std::size_t after = pair_.candidate.runs.size();
+        const std::size_t before = replicates(pair_.baseline);
+        const std::size_t after = replicates(pair_.candidate);
         if (const std::string lacking = files_lacking(before, after);
             design_ == Design::files && !lacking.empty()) {
             return "It takes " + lacking;

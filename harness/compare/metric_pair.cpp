@@ -8,6 +8,7 @@
 
 #include "compare/disturbances.hpp"
 #include "compare/fault_changes.hpp"
+#include "compare/machine_pool.hpp"
 #include "compare/noise_model.hpp"
 #include "model/units.hpp"
 #include "stats/summary.hpp"
@@ -178,9 +179,11 @@ std::vector<MetricPair> pair_metrics(const Side& baseline, const Side& candidate
     std::ranges::for_each(candidate, [&](const JudgedRun& run) { add(run, 1); });
     std::ranges::for_each(baseline, [&](const JudgedRun& run) { add(run, 0); });
     const bool days_apart = design == Design::apart && made_days_apart(baseline, candidate);
+    const double of_the_pool = pool_noise(baseline, candidate);
     for (std::size_t index = 0; index < pairs.size(); ++index) {
         fill_pair(pairs[index], std::move(readings[index][0]), std::move(readings[index][1]));
         pairs[index].days_apart = days_apart;
+        pairs[index].pool_noise = of_the_pool;
         if (MetricRule& rule = pairs[index].rule;
             design == Design::interleaved && rule.paired_tolerance > 0) {
             rule.tolerance = rule.paired_tolerance;

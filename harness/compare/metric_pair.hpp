@@ -13,7 +13,7 @@ namespace tickproof {
 enum class Design {
     apart,        // one after the other, so that whatever drifted between them looks like a change
     interleaved,  // one run a side, whose processes alternated in randomised pairs
-    files,        // apart, and each run is another tool's file of one process: see compare_files()
+    files,        // apart, and each value is from another tool's file of one process: see compare_files()
 };
 
 // One metric on one night of a device's history.
@@ -48,6 +48,7 @@ struct MetricPair {
     double host_copy_ratio = 1;   // of the candidate's plain memcpy to the baseline's
     double slowdown_by_host = 1;  // the ratio that a slower host can explain
     bool days_apart = false;
+    double pool_noise = 0;             // see pool_noise()
     std::vector<NightReading> nights;  // oldest first
     std::size_t baseline_nights = 1;
 

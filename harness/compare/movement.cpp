@@ -44,6 +44,7 @@ AssumedNoise assumed_noise(const MetricPair& pair, const Movement& movement, Des
     if (design == Design::files) {
         assumed.process = movement.distance_of(
             {pair.device == DeviceKind::gpu ? process_of_gpu_file : process_of_any_file});
+        assumed.run = std::hypot(assumed.run, movement.distance_of({pair.pool_noise}));
     } else if (design == Design::interleaved) {
         assumed.run = movement.distance_of({least_run});
         assumed.run_share = 0;

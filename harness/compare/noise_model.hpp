@@ -25,6 +25,11 @@ constexpr double process_of_any_file = 0.18;
 constexpr double process_of_gpu_file = 0.05;
 // By this many files a side it has faded enough for a small change to show.
 constexpr std::size_t enough_files = 5;
+// Assumed between machines of one kind, whose cooling, memory and neighbours differ. Files that each have a
+// host of their own show this in their scatter; files that share one do not.
+constexpr double machine_of_a_pool = 0.05;
+// And between the pool as one side met it and as the other did. It leaves a pass at 3% within reach.
+constexpr double drift_of_a_pool = 0.005;
 
 // A busy sibling thread makes a compiler 1.8 times as slow, and arithmetic twice.
 constexpr double shared_core_slowdown = 2;

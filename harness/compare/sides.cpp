@@ -95,7 +95,7 @@ std::vector<JudgedRun> load_folder_of_runs(const fs::path& folder, std::vector<s
 bool same_run(const JudgedRun& one, const JudgedRun& other) {
     return one.manifest.started == other.manifest.started &&
            one.manifest.plan.seed == other.manifest.plan.seed &&
-           one.manifest.duration_s == other.manifest.duration_s &&
+           one.manifest.duration_s == other.manifest.duration_s && one.benchmarks == other.benchmarks &&
            std::ranges::equal(one.judgement.findings, other.judgement.findings, {}, &Finding::summary,
                               &Finding::summary) &&
            std::ranges::equal(one.judgement.metrics, other.judgement.metrics, {}, &Metric::values,
@@ -190,7 +190,7 @@ std::vector<JudgedRun> load_judged_runs(const fs::path& path, std::vector<std::s
         const Run run = load_run(folder);
         if (!run.manifest.plan.commands.empty()) {
             throw Error("compare " + path.string(), "`tickproof stat` wrote it, so it measured no device",
-                        "To compare two programs, use `tickproof stat --versus`.");
+                        "Compare it with other runs of `stat` only, or use `tickproof stat --versus`.");
         }
         return {judged(run, folder)};
     }

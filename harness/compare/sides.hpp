@@ -40,7 +40,7 @@ ComparedRuns distinct_sides(Side baseline, Side candidate);
 // Reads another tool's file, or a folder of them, as a run each. Empty for a folder without any.
 using FileReader = Side (*)(const std::filesystem::path&);
 
-// Loads both sides, which may also be files of Google Benchmark or nvbench, or folders of those.
+// Loads both sides, which may also be files of a benchmark tool or a profiler, or folders of those.
 // A run counts once, however often it is named or has been copied.
 ComparedRuns load_sides(const std::vector<std::string>& baseline, const std::vector<std::string>& candidate,
                         FileReader read_files);

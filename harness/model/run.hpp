@@ -23,6 +23,8 @@ struct Plan {
     bool suites_named = false;          // the user chose them, so each must measure something
     std::vector<std::string> events;    // named with -e, as typed
     std::vector<std::string> commands;  // what `stat` compares, as shell lines; such a run has no device
+    int warmups = 0;                    // uncounted runs of each of those commands, before the first block
+    std::string prepare;                // a shell line that ran before each of their runs
     std::uint64_t seed = 0;
     double deadline_s = 0;
     bool interleaved = false;            // its processes alternated with those of another driver's run

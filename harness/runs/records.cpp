@@ -388,6 +388,8 @@ void fields(V& v, Plan& plan) {
     v("seed", plan.seed);
     v("deadline_s", plan.deadline_s);
     v.optional("interleaved", plan.interleaved);
+    v.optional("warmups", plan.warmups);
+    v.optional("prepare", plan.prepare);
     v.optional("workloads", plan.workloads);
     v.optional("versus", plan.versus);
     v.optional("precision", plan.precision);

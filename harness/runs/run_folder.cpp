@@ -84,31 +84,6 @@ void add_trials(Run& run, const std::vector<TrialLine>& lines, const fs::path& p
     }
 }
 
-Manifest load_manifest(const fs::path& folder) {
-    const fs::path path = folder / manifest_name;
-    std::error_code failure;
-    if (!fs::exists(path, failure) && !failure) {
-        throw Error("read " + folder.string(),
-                    fs::exists(folder) ? "it has no manifest.json" : "no such folder",
-                    "Name a folder that `tickproof run` wrote.");
-    }
-    const std::string text = read_file(path, manifest_limit_bytes);
-    try {
-        Manifest manifest = parse_manifest(text);
-        for (const Job& job : manifest.jobs) {
-            // No suite would judge such a job, and its trials would be left out without a word.
-            if (!manifest.plan.suites.empty() && std::ranges::count(manifest.plan.suites, job.suite) == 0) {
-                throw std::runtime_error(
-                    fmt::format("a job has the suite \"{}\", which is not in the plan", job.suite));
-            }
-        }
-        return manifest;
-    } catch (const std::runtime_error& cause) {
-        throw Error("read " + path.string(), cause.what(),
-                    "Use an undamaged run, and a tickproof at least as new as the one that wrote it.");
-    }
-}
-
 }  // namespace
 
 fs::path claim_folder(const fs::path& wanted) {
@@ -148,6 +123,31 @@ void RunWriter::append(const Trial& trial) const {
     if (!write_all(trials_.get(), to_line(trial))) {
         throw Error("write " + (folder_ / trials_name).string(), last_error(),
                     "Free some space. `tickproof report` reads the trials that were stored.");
+    }
+}
+
+Manifest load_manifest(const fs::path& folder) {
+    const fs::path path = folder / manifest_name;
+    std::error_code failure;
+    if (!fs::exists(path, failure) && !failure) {
+        throw Error("read " + folder.string(),
+                    fs::exists(folder) ? "it has no manifest.json" : "no such folder",
+                    "Name a folder that `tickproof run` wrote.");
+    }
+    const std::string text = read_file(path, manifest_limit_bytes);
+    try {
+        Manifest manifest = parse_manifest(text);
+        for (const Job& job : manifest.jobs) {
+            // No suite would judge such a job, and its trials would be left out without a word.
+            if (!manifest.plan.suites.empty() && std::ranges::count(manifest.plan.suites, job.suite) == 0) {
+                throw std::runtime_error(
+                    fmt::format("a job has the suite \"{}\", which is not in the plan", job.suite));
+            }
+        }
+        return manifest;
+    } catch (const std::runtime_error& cause) {
+        throw Error("read " + path.string(), cause.what(),
+                    "Use an undamaged run, and a tickproof at least as new as the one that wrote it.");
     }
 }
 

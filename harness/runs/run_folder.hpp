@@ -26,5 +26,6 @@ private:
 
 // A run that was cut short loads with manifest.complete false. Throws Error for a damaged or foreign one.
 Run load_run(const std::filesystem::path& folder);
+Manifest load_manifest(const std::filesystem::path& folder);
 
 }  // namespace tickproof

@@ -302,7 +302,7 @@ def test_noisy_processes_raise_no_alarm(compare, write, files):
         ([row("b", float("nan"))], "one", INCONCLUSIVE),
         ([row("b", 50), row("c", 0, error_occurred=True)], "one", INCONCLUSIVE),
         ([row("b", 500)], "one", FAIL),
-        ([row("b", 500)], "other", INCONCLUSIVE),
+        ([row("b", 500)], "other", FAIL),
     ],
 )
 def test_folders_of_five_files(compare, write, tmp_path, rows, host, result):

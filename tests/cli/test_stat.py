@@ -185,3 +185,60 @@ def test_the_command_may_use_the_terminal():
     os.close(terminal)
     os.close(keyboard)
     assert Path("heard").read_text() == "typed\n"
+
+
+def test_warm_up_and_preparation_are_not_counted():
+    Path("input").write_text("x\n")
+    command = ["sh", "-c", "cat >> log; echo loud; echo loud >&2"]
+    with open("input") as lines:
+        options = ["-r2", "-w1", "--prepare", "cat; echo loud p | tee -a log", "--hide-output"]
+        done = stat(*options, "-e", "task-clock", "--", *command, stdin=lines)
+    assert Path("log").read_text() == "loud p\nx\n" * 3 and len(trials()) == 2
+    assert not {"loud", "loud p"} & set((done.stdout + done.stderr).splitlines())
+    assert json.loads(Path("run/manifest.json").read_text())["plan"]["warmups"] == 1
+
+
+@pytest.mark.parametrize(
+    "arguments, words",
+    [
+        (["--prepare", "exit 4", "--", "true"], "prepare with `exit 4`: it exited with status 4"),
+        (["--warmup", "1", "--hide-output", "--", "false"], "leave out --hide-output"),
+        (["--warmup", "-1", "--", "true"], "out of range"),
+    ],
+)
+def test_what_fails_before_a_run_is_an_error(arguments, words):
+    done = stat(*arguments)
+    assert done.returncode == 2 and words in done.stderr
+
+
+def stored_copy(name, wall_ms, wait_share=0, command="true"):
+    """The run, as if each of its trials had taken about that long."""
+    shutil.copytree("run", name)
+    manifest = json.loads(Path("run/manifest.json").read_text())
+    manifest["plan"]["commands"] = [command]
+    Path(name, "manifest.json").write_text(json.dumps(manifest))
+    edited = trials()
+    for index, trial in enumerate(edited):
+        trial["end_ns"] = trial["begin_ns"] + round(wall_ms * 1e6) + 100_000 * index
+        trial["series"]["cpu_wait_ns"] = [round(wait_share * wall_ms * 1e6)]
+    Path(name, "trials.jsonl").write_text("".join(json.dumps(trial) + "\n" for trial in edited))
+    return name
+
+
+def test_stored_runs_are_compared():
+    def compare(old, *new):
+        shutil.rmtree("out", ignore_errors=True)
+        sides = ["--baseline", old, "--candidate", *new]
+        return run([BUILD / "tickproof", "compare", *sides, "--out", "out", "--no-report"])
+
+    assert stat("-r", "10", "--", "true").returncode == 0
+    old = stored_copy("old", 100)
+    slow = compare(old, stored_copy("slow", 130))
+    assert slow.returncode == 1 and "all time rose" in slow.stdout
+    assert compare(old, stored_copy("busy", 130, wait_share=0.25)).returncode == 3
+    assert compare(old, old).returncode == 3
+    renamed = compare(old, stored_copy("renamed", 101, command="./new"))
+    assert "./new" in renamed.stdout and renamed.returncode != 1
+    changes = json.loads(Path("out/findings.json").read_text())["changes"]
+    assert [one["outcome"] for one in changes if one["id"] == "stat/time/wall"] == ["same"]
+    assert "one command" in compare(old, "slow", "renamed").stderr

@@ -12,6 +12,14 @@ void add_stat_options(CLI::App& command, StatOptions& options) {
         ->allow_extra_args(false);
     command.add_option("-r,--repeat", options.runs, "How many runs to count; the default is 10")
         ->type_name("N");
+    command
+        .add_option("-w,--warmup", options.warmups, "How many runs of each command to leave uncounted first")
+        ->type_name("N");
+    command
+        .add_option("-p,--prepare", options.prepare,
+                    "A shell command line to run, uncounted, before every run")
+        ->type_name("'COMMAND'");
+    command.add_flag("--hide-output", options.hide_output, "Discard what the commands print");
     command.add_option("--versus", options.versus, "A shell command line to interleave and compare")
         ->type_name("'COMMAND'");
     command.add_option("--seed", options.seed, "Fixes the order of the runs")->type_name("N");

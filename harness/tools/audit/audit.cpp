@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 #include <span>
+#include <tuple>
 
 #include "judge/series/steady_state.hpp"
 #include "model/imported.hpp"
@@ -15,6 +16,13 @@
 namespace tickproof {
 namespace {
 
+// With more, the terminal would be a list of medians.
+constexpr std::size_t most_key_levels = 5;
+
+bool has_fault(const Findings& findings) {
+    return std::ranges::any_of(findings, [](const Finding& finding) { return finding.fault.has_value(); });
+}
+
 void doubt_tool_file(const ImportedFile& file, Judgement& judgement) {
     const auto failure = std::ranges::find(file.unused, true, &UnusedRow::failed);
     if (failure != file.unused.end()) {
@@ -23,25 +31,57 @@ void doubt_tool_file(const ImportedFile& file, Judgement& judgement) {
                    return count.value.has_value();
                })) {
         judgement.doubts.push_back({DoubtKind::measured_nothing, file.path});
+    } else if (const std::vector<std::string> names = optimised_away(file); !names.empty()) {
+        judgement.doubts.push_back({DoubtKind::measured_nothing, name_a_few(names), file.path});
+    } else if (!file.benchmarks.empty() &&
+               std::ranges::none_of(file.benchmarks,
+                                    [](const ImportedBenchmark& one) { return one.time_ns > 0; })) {
+        judgement.doubts.push_back({DoubtKind::no_duration, file.path});
     }
 }
 
-// Repetitions of one name, from all the files, are one work's processes.
-void add_repetitions(std::span<const ImportedFile> files, Findings& findings) {
-    std::map<std::string, AuditedSeries> works;
-    for (const ImportedFile& file : files) {
-        if (file.kind != FileKind::google_benchmark) {
-            continue;
-        }
+// Benchmarks of one tool and name, from all the files, are one work's processes.
+class BenchmarkWorks {
+public:
+    void add(const ImportedFile& file) {
+        std::map<std::string_view, const ImportedSeries*> listed;
         for (const ImportedSeries& series : file.series) {
-            works.try_emplace(series.name, AuditedSeries{.subject = series.name, .unit = series.unit})
-                .first->second.processes.push_back(series.values);
+            listed[series.name] = &series;
+        }
+        for (const ImportedBenchmark& benchmark : file.benchmarks) {
+            const auto series = listed.find(benchmark.name);
+            if (series == listed.end()) {
+                stated_[{benchmark.name, file.tool, benchmark.averaged}].push_back(&benchmark);
+                continue;
+            }
+            const AuditedSeries fresh{.subject = benchmark.name,
+                                      .unit = "ns",
+                                      .least_ns = benchmark.least_ns(),
+                                      .may_be_constant = file.kind == FileKind::profile};
+            sampled_.try_emplace({benchmark.name, file.tool}, fresh)
+                .first->second.processes.push_back(series->second->values);
         }
     }
-    for (const auto& [name, work] : works) {
-        append(findings, judge_repetitions(work));
+
+    Findings judge() const {
+        Findings findings;
+        for (const auto& [name, work] : sampled_) {
+            append(findings, judge_repetitions(work));
+        }
+        for (const auto& [name, processes] : stated_) {
+            findings.push_back(judge_stated_times(processes));
+        }
+        for (Finding& finding : findings) {
+            finding.key = sampled_.size() + stated_.size() <= most_key_levels &&
+                          (finding.id == "series/median" || finding.id == "benchmarks/mean");
+        }
+        return findings;
     }
-}
+
+private:
+    std::map<std::pair<std::string, Tool>, AuditedSeries> sampled_;
+    std::map<std::tuple<std::string, Tool, bool>, std::vector<const ImportedBenchmark*>> stated_;
+};
 
 // By the benchmark that the fewest files have.
 void add_benchmark_replication(std::span<const ImportedFile> files, Findings& findings) {
@@ -71,26 +111,36 @@ Findings tool_file_findings(const ImportedFile& file) {
     return findings;
 }
 
-// Adds the findings and doubts on those of the files that Google Benchmark, nvbench or `perf stat` wrote.
+// Adds the findings and doubts on those of the files that a known tool wrote.
 void add_tool_files(std::span<const ImportedFile> files, Judgement& judgement) {
-    std::set<std::pair<std::string, Grade>> shown;
+    std::set<std::tuple<std::string, std::string, Grade>> shown;
+    BenchmarkWorks works;
     for (const ImportedFile& file : files) {
         if (file.kind == FileKind::series || file.kind == FileKind::stamps) {
             continue;
         }
-        doubt_tool_file(file, judgement);
-        for (Finding& finding : tool_file_findings(file)) {
-            finding.subject = files.size() > 1 ? file.path : "";
+        Findings findings = file.events.empty() ? Findings() : judge_stamps(file.events, file.stamp_step_ns);
+        // A profiler writes no floor, and its user has nowhere to add one.
+        std::erase_if(findings,
+                      [](const Finding& finding) { return finding.verdict == Grade::not_measured; });
+        // Durations say something only when the stamps are sound.
+        if (!has_fault(findings)) {
+            doubt_tool_file(file, judgement);
+            append(findings, tool_file_findings(file));
+            works.add(file);
+        }
+        for (Finding& finding : findings) {
             // Runs of one program say much the same, so the first to say it stands for the rest.
-            if (!shown.emplace(finding.id, finding.verdict).second) {
+            if (!shown.emplace(finding.id, finding.subject, finding.verdict).second) {
                 finding.key = false;
                 finding.figures.clear();
             }
+            finding.subject = joined_subject(files.size() > 1 ? file.path : "", finding.subject);
             judgement.findings.push_back(std::move(finding));
         }
     }
     add_benchmark_replication(files, judgement.findings);
-    add_repetitions(files, judgement.findings);
+    append(judgement.findings, works.judge());
 }
 
 constexpr std::size_t most_audit_figures = 12;  // each takes a third of a second to draw
@@ -135,7 +185,7 @@ Finding left_out_finding(const ImportedFile& file) {
 
 // Durations say something only when the stamps are sound, and when there are enough that differ.
 void add_durations(const ImportedFile& file, Findings& on_stamps, Works& works, Judgement& judgement) {
-    if (std::ranges::any_of(on_stamps, [](const Finding& finding) { return finding.fault.has_value(); })) {
+    if (has_fault(on_stamps)) {
         return;
     }
     std::int64_t untimed = 0;

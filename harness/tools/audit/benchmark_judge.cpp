@@ -22,7 +22,7 @@ constexpr double noisy_share = 0.05;
 constexpr std::size_t enough_samples = 9;
 
 std::string_view benchmark_noun(const ImportedFile& file) {
-    return file.kind == FileKind::nvbench ? "state" : "benchmark";
+    return timed_noun(file.tool);
 }
 
 std::set<std::string> unused_names(const ImportedFile& file, bool failed) {
@@ -78,7 +78,7 @@ Finding benchmark_contents(const ImportedFile& file) {
                                 {"measured", static_cast<double>(file.benchmarks.size())},
                                 {"skipped", static_cast<double>(skipped.size())},
                                 {"failed", static_cast<double>(failed.size())}}};
-    if (file.kind == FileKind::google_benchmark && samples.size() == 1 && *samples.begin() > 0) {
+    if (file.tool == Tool::google_benchmark && samples.size() == 1 && *samples.begin() > 0) {
         finding.details["repetitions"] = static_cast<double>(*samples.begin());
         title += " of " + show_count(static_cast<std::int64_t>(*samples.begin()), "repetition");
     }
@@ -139,6 +139,10 @@ Finding benchmark_noise(const ImportedFile& file) {
         "The samples vary by over {} in {} of {}", show_percent(noisy_share),
         noisy == 0 ? "none" : std::to_string(noisy), show_count(std::ssize(known), benchmark_noun(file)));
     const ImportedBenchmark& worst = known.front();
+    const char* remedy = file.kind == FileKind::profile
+                             ? "Launches of one name may do different work. Profile one size at a time to "
+                               "tell that from noise."
+                             : "Give those more work in each sample, or use a quieter machine.";
     Intervals plot{.x = {"Standard deviation over mean", "%"}, .marks = {{100 * noisy_share, "noisy"}}};
     for (std::size_t row = 0; row < std::min(known.size(), most_noise_rows); ++row) {
         plot.rows.push_back({.label = known[row].name, .value = 100 * known[row].noise.value_or(NAN)});
@@ -150,7 +154,7 @@ Finding benchmark_noise(const ImportedFile& file) {
         .unit = "%",
         .summary =
             fmt::format("{}; most in {}, by {}.", title, worst.name, show_percent(worst.noise.value_or(NAN))),
-        .remedy = noisy > 0 ? "Give those more work in each sample, or use a quieter machine." : "",
+        .remedy = noisy > 0 ? remedy : "",
         .key = true,
         .details = {{"noisy", static_cast<double>(noisy)}},
         .figures = {{.name = "benchmarks-noise",
@@ -161,11 +165,27 @@ Finding benchmark_noise(const ImportedFile& file) {
                      .body = std::move(plot)}}};
 }
 
+const char* how_to_sample_more(Tool tool) {
+    switch (tool) {
+        case Tool::google_benchmark:
+            return "Run it with --benchmark_repetitions=12 or more.";
+        case Tool::nvbench:
+            return "Raise --min-samples and --timeout.";
+        case Tool::hyperfine:
+            return "Run it with --min-runs 12 or more.";
+        case Tool::pytest:
+            return "Run it with --benchmark-min-rounds=12 or more.";
+        case Tool::criterion:
+            return "Raise --sample-size.";
+        default:
+            return "Profile more steps, if those operations matter.";
+    }
+}
+
 Finding benchmark_samples(const ImportedFile& file) {
     const auto few = std::ranges::count_if(
         file.benchmarks, [](const auto& benchmark) { return benchmark.samples < enough_samples; });
-    const char* remedy = file.kind == FileKind::nvbench ? "Raise --min-samples and --timeout."
-                                                        : "Run it with --benchmark_repetitions=12 or more.";
+    const char* remedy = how_to_sample_more(file.tool);
     const std::size_t fewest = std::ranges::min(file.benchmarks, {}, &ImportedBenchmark::samples).samples;
     return {.id = "benchmarks/samples",
             .verdict = few > 0 ? Grade::limited : Grade::trusted,
@@ -196,7 +216,7 @@ void add_impossible_averages(Findings& findings, const ImportedFile& file) {
             std::isfinite(benchmark.time_ns) && benchmark.time_ns >= 0 &&
             benchmark.time_ns <= benchmark.host_ns.value_or(INFINITY) * bracket_slack + bracket_slack_ns;
         if ((!possible && !in_series.contains(benchmark.name)) ||
-            (benchmark.own_timer && benchmark.time_ns == 0)) {
+            (benchmark.own_timer && benchmark.time_ns == 0 && file.kind != FileKind::profile)) {
             names.push_back(benchmark.name);
         }
     }
@@ -216,9 +236,34 @@ void add_impossible_averages(Findings& findings, const ImportedFile& file) {
 
 }  // namespace
 
+std::vector<std::string> optimised_away(const ImportedFile& file) {
+    std::vector<std::string> names;
+    for (const ImportedBenchmark& benchmark : file.benchmarks) {
+        // A zero from events is the timer's fault, and one in a profile is rounding.
+        const bool timer_at_fault = benchmark.own_timer && benchmark.time_ns == 0;
+        if (file.kind != FileKind::profile && !timer_at_fault && benchmark.time_ns >= 0 &&
+            benchmark.time_ns < benchmark.least_ns()) {
+            names.push_back(benchmark.name);
+        }
+    }
+    return names;
+}
+
 Findings judge_benchmarks(const ImportedFile& file) {
     Findings findings{benchmark_contents(file)};
     add_impossible_averages(findings, file);
+    if (const std::vector<std::string> names = optimised_away(file); !names.empty()) {
+        findings.push_back(
+            {.id = "benchmarks/below-a-cycle",
+             .verdict = Grade::untrusted,
+             .value = static_cast<double>(names.size()),
+             .summary = fmt::format("An iteration of {} reads far below one cycle, so no work was timed.",
+                                    name_a_few(names)),
+             .remedy = file.tool == Tool::hyperfine
+                           ? "hyperfine took off the shell's time, and nothing was left. Use --shell=none."
+                           : against_optimised_away,
+             .key = true});
+    }
     add_unused_benchmarks(findings, file, true);
     add_unused_benchmarks(findings, file, false);
     if (!file.benchmarks.empty()) {

@@ -1,28 +1,41 @@
 #include "tools/audit/benchmark_runs.hpp"
 
-#include <fmt/format.h>
-
+#include <algorithm>
 #include <set>
 
 #include "compare/file_comparison.hpp"
 #include "model/error.hpp"
-#include "system/files.hpp"
 #include "system/written_number.hpp"
-#include "tools/audit/readers/benchmark_json.hpp"
+#include "tools/audit/judges.hpp"
+#include "tools/audit/readers/import.hpp"
 
 namespace tickproof {
 namespace {
 
+// The files of both sides name the same benchmarks, however they are given. The texts go with the last run.
+std::shared_ptr<SharedTexts> texts_of_all_files() {
+    static std::weak_ptr<SharedTexts> in_use;
+    std::shared_ptr<SharedTexts> texts = in_use.expired() ? std::make_shared<SharedTexts>() : in_use.lock();
+    in_use = texts;
+    return texts;
+}
+
 JudgedRun load_benchmark_file(const std::filesystem::path& path) {
-    const std::string text = read_file(path, benchmark_json_limit_bytes);
-    if (!is_benchmark_json(text)) {
+    const std::optional<ImportedFile> file = import_tool_file(path);
+    if (!file) {
         throw Error(
             "read " + path.string(),
-            "it is neither a run's folder nor one of its files, nor the JSON of Google Benchmark or nvbench",
+            "it is neither a run's folder nor one of its files, nor the output of a known benchmark tool or "
+            "profiler",
             "Name a folder that `tickproof run` wrote, such a file, or a folder of either. `tickproof audit` "
             "judges other files.");
     }
-    return run_of_file(read_benchmark_json(text, path.string()));
+    if (!file->events.empty() &&
+        std::ranges::any_of(judge_stamps(file->events, file->stamp_step_ns), &Finding::fails)) {
+        throw Error("compare " + path.string(), "its stamps have a fault, so its durations mean nothing",
+                    "`tickproof audit` shows the lines.");
+    }
+    return run_of_file(*file, texts_of_all_files());
 }
 
 }  // namespace
@@ -32,12 +45,18 @@ Side load_benchmark_files(const std::filesystem::path& path) {
     if (!std::filesystem::is_directory(path, unreadable)) {
         return {load_benchmark_file(path)};
     }
-    const std::filesystem::directory_iterator entries(path, unreadable);
+    const std::filesystem::directory_iterator listing(path, unreadable);
+    const std::set<std::filesystem::path> entries(begin(listing), end(listing));
     Side side;
-    for (const std::filesystem::path& entry : std::set<std::filesystem::path>(begin(entries), end(entries))) {
-        if (lower_case(entry.extension().string()) == ".json" &&
-            !entry.filename().string().starts_with('.')) {
-            side.push_back(load_benchmark_file(entry));
+    for (const std::string extension : {".json", ".csv"}) {
+        for (const std::filesystem::path& entry : entries) {
+            const std::string name = lower_case(entry.filename().string());
+            if (!name.starts_with('.') && (name.ends_with(extension) || name.ends_with(extension + ".gz"))) {
+                side.push_back(load_benchmark_file(entry));
+            }
+        }
+        if (!side.empty()) {
+            break;
         }
     }
     return side;

@@ -28,6 +28,7 @@ struct EventTally {
     double counted_sum = 0;
     std::optional<double> least_running;
     std::optional<double> error_share;  // the largest that perf states
+    std::vector<double> core_shares;    // on a hybrid CPU
     std::map<std::size_t, double> by_run;
     std::map<std::size_t, double> by_interval;  // keys are positions in CountTable's lists
     std::map<std::size_t, double> by_place;
@@ -44,13 +45,14 @@ struct CountTable {
 };
 
 // Every list is in the file's order.
-CountTable tally_counts(std::span<const ImportedCount> counts) {
+CountTable tally_counts(std::span<const ImportedCount* const> counts) {
     CountTable tally;
     std::map<std::string, std::size_t> events;
     std::map<std::string, std::size_t> places;
     std::map<std::pair<std::size_t, double>, std::size_t> intervals;
     std::map<std::size_t, double> last_end_s;  // of each run
-    for (const ImportedCount& count : counts) {
+    for (const ImportedCount* reading : counts) {
+        const ImportedCount& count = *reading;
         const auto [position, new_event] = events.try_emplace(count.event, events.size());
         if (new_event) {
             tally.events.push_back({.event = count.event, .unit = count.unit});
@@ -67,6 +69,9 @@ CountTable tally_counts(std::span<const ImportedCount> counts) {
         }
         if (count.running_share) {
             event.least_running = std::min(event.least_running.value_or(1), *count.running_share);
+        }
+        if (count.core_share) {
+            event.core_shares.push_back(*count.core_share);
         }
         event.error_share = std::max(event.error_share, count.error_share);
         if (!count.place.empty()) {
@@ -294,6 +299,12 @@ Finding event_finding(const EventTally& event) {
                 "The event {} is estimated at {}, from as little as {} of the time.", event.event,
                 show_quantity(total.value, event.unit), show_percent(event.least_running.value_or(NAN)));
             finding.remedy = against_multiplexing;
+        } else if (!event.core_shares.empty()) {
+            finding.details["core_share"] = mean(event.core_shares);
+            finding.summary = fmt::format(
+                "The event {} came to {} in the {} of the time spent on that kind of core; perf scales that "
+                "up to the whole.",
+                event.event, show_quantity(total.value, event.unit), show_percent(mean(event.core_shares)));
         }
     }
     finding.details["readings"] = static_cast<double>(event.readings);
@@ -372,10 +383,7 @@ Finding count_replication(const CountTable& tally) {
             .key = !precise};
 }
 
-}  // namespace
-
-Findings judge_counts(const ImportedFile& file) {
-    const CountTable tally = tally_counts(file.counts);
+Findings judge_tally(const CountTable& tally) {
     Findings findings{count_contents(tally),
                       events_in_state(
                           tally, "counters/missing", [](const EventTally& event) { return event.absent > 0; },
@@ -389,6 +397,31 @@ Findings judge_counts(const ImportedFile& file) {
         append(findings, judge_count_spread(tally));
     }
     std::ranges::transform(tally.events, std::back_inserter(findings), event_finding);
+    return findings;
+}
+
+}  // namespace
+
+Findings judge_counts(const ImportedFile& file) {
+    const bool several_commands = std::ranges::any_of(file.counts, [&](const ImportedCount& count) {
+        return count.command != file.counts.front().command;
+    });
+    std::vector<std::string> subjects;
+    std::map<std::string, std::vector<const ImportedCount*>> counts;
+    for (const ImportedCount& count : file.counts) {
+        const std::string subject = joined_subject(several_commands ? count.command : "", count.cgroup);
+        if (!counts.contains(subject)) {
+            subjects.push_back(subject);
+        }
+        counts[subject].push_back(&count);
+    }
+    Findings findings;
+    for (const std::string& subject : subjects) {
+        for (Finding& finding : judge_tally(tally_counts(counts[subject]))) {
+            finding.subject = subject;
+            findings.push_back(std::move(finding));
+        }
+    }
     return findings;
 }
 

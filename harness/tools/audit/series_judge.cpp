@@ -73,6 +73,11 @@ std::optional<Finding> constant_values(const SeriesTraits& traits, const std::st
                    .remedy = "Check that the timer runs, and time more work in each sample."};
 }
 
+// Not for a median of exactly zero, which a coarse timer gives too.
+bool is_below_a_cycle(const AuditedSeries& series, double level) {
+    return series.unit == "ns" && level > 0 && level < series.least_ns;
+}
+
 Finding values_finding(const AuditedSeries& series, Processes processes) {
     std::optional<Finding> bad = impossible_values(series);
     std::int64_t usable = 0;
@@ -87,7 +92,13 @@ Finding values_finding(const AuditedSeries& series, Processes processes) {
     }
     Finding finding{.value = 0,
                     .summary = fmt::format("No impossible value is among {}.", show_count(usable, "sample"))};
-    if (bad) {
+    if (bad && series.may_be_constant && bad->fault != Fault::impossible) {
+        finding = {
+            .verdict = Grade::limited,
+            .value = bad->value,
+            .summary =
+                "Every duration is the same, so the profiler's clock is too coarse to show how they vary."};
+    } else if (bad) {
         finding = *bad;
     } else if (given > usable) {
         finding = {.verdict = Grade::limited,
@@ -322,6 +333,11 @@ SeriesFindings examine_series(const AuditedSeries& series) {
     if (found.values.verdict == Grade::untrusted && found.level.value) {
         found.level.verdict = Grade::untrusted;
     }
+    if (std::ranges::any_of(medians, [&](double level) { return is_below_a_cycle(series, level); })) {
+        found.level.verdict = Grade::untrusted;
+        found.level.summary += " That is far below one cycle, so no work was timed.";
+        found.level.remedy = against_optimised_away;
+    }
     const auto too_short = std::erase_if(processes, [](const SeriesTraits& traits) { return !traits.shape; });
     if (processes.empty()) {
         found.shape =
@@ -368,6 +384,8 @@ void judge_series(const AuditedSeries& series, Judgement& judgement) {
     const std::string subject = series.subject.empty() ? "the series" : series.subject;
     if (found.values.verdict == Grade::untrusted && !found.values.fault) {
         judgement.doubts.push_back({DoubtKind::never_varies, subject});
+    } else if (found.level.verdict == Grade::untrusted && !found.values.fault) {
+        judgement.doubts.push_back({DoubtKind::measured_nothing, subject});
     }
     if (found.shape.verdict == Grade::not_measured) {
         judgement.doubts.push_back({DoubtKind::too_few_samples, subject});
@@ -379,6 +397,30 @@ void judge_series(const AuditedSeries& series, Judgement& judgement) {
         finding.subject = series.subject;
     }
     append(judgement.findings, std::move(findings));
+}
+
+Finding judge_stated_times(std::span<const ImportedBenchmark* const> processes) {
+    const ImportedBenchmark& first = *processes.front();
+    std::vector<double> times_ns;
+    bool possible = true;
+    for (const ImportedBenchmark* process : processes) {
+        if (is_possible_timing(process->time_ns)) {
+            times_ns.push_back(process->time_ns);
+        }
+        possible = possible && std::isfinite(process->time_ns) && process->time_ns >= process->least_ns();
+    }
+    Finding finding = level_finding(estimate_positive(times_ns), "ns");
+    if (first.averaged) {
+        finding.id = "benchmarks/mean";
+    }
+    if (finding.value) {
+        finding.verdict = possible ? finding.verdict : Grade::untrusted;
+        finding.summary = fmt::format("The tool gives a {} of {}, and not the samples.",
+                                      first.averaged ? "mean" : "median", show_time(*finding.value));
+    }
+    finding.subject = first.name;
+    finding.key = false;
+    return finding;
 }
 
 Findings judge_repetitions(const AuditedSeries& series) {

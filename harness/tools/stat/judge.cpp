@@ -340,6 +340,8 @@ std::vector<std::pair<std::string, Facts>> stat_facts(const Run& run) {
               {"Measured for", show_time(manifest.duration_s * second)},
               {"Runs of all commands and passes", std::to_string(run.trials.size())},
               {"Passes", std::to_string(manifest.jobs.size() / manifest.plan.commands.size())},
+              {"Warm-up runs", std::to_string(manifest.plan.warmups)},
+              {"Before each run", manifest.plan.prepare.empty() ? "nothing" : manifest.plan.prepare},
               {"Seed", std::to_string(manifest.plan.seed)},
               {"tickproof", manifest.version}}},
             {"Machine", Facts(manifest.machine.begin(), manifest.machine.end())}};

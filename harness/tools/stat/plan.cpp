@@ -33,8 +33,16 @@ void check_request(const CommandRequest& request) {
         throw Error(fmt::format("use -r {}", request.runs), "it is out of range",
                     fmt::format("Give a number of runs from 1 to {}.", most_command_runs));
     }
-    if (request.versus && request.versus->find_first_not_of(" \t\n") == std::string::npos) {
-        throw Error("use --versus", "its command is empty", "Give a command line, in quotes.");
+    if (request.warmups < 0 || request.warmups > most_command_runs) {
+        throw Error(fmt::format("use --warmup {}", request.warmups), "it is out of range",
+                    fmt::format("Give a number of runs from 0 to {}.", most_command_runs));
+    }
+    for (const auto& [option, line] :
+         {std::pair("--versus", request.versus), std::pair("--prepare", request.prepare)}) {
+        if (line && line->find_first_not_of(" \t\n") == std::string::npos) {
+            throw Error(fmt::format("use {}", option), "its command is empty",
+                        "Give a command line, in quotes.");
+        }
     }
     check_event_names(request.events);
     if (!program_exists(request.command.front())) {
@@ -82,6 +90,8 @@ std::vector<Spawn> plan_commands(const CommandRequest& request, Manifest& manife
     Plan& plan = manifest.plan;
     add_new_events(plan.events, request.events);
     plan.commands = {shell_line(request.command)};
+    plan.warmups = request.warmups;
+    plan.prepare = request.prepare.value_or("");
     if (request.versus) {
         plan.commands.push_back(*request.versus);
     }

@@ -14,6 +14,8 @@ struct CommandRequest {
     std::optional<std::string> versus;  // a shell line
     std::vector<std::string> events;    // named by the user
     int runs = 0;
+    int warmups = 0;
+    std::optional<std::string> prepare;  // a shell line
 };
 
 // Adds the commands, the jobs and any notices to the manifest, and returns how to start each command.

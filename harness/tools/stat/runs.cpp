@@ -1,5 +1,6 @@
 #include "tools/stat/runs.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -73,6 +74,57 @@ void add_idle_window(Instrument& counters, Trial& trial) {
     }
 }
 
+void require_success(const Ending& ending, const std::string& operation) {
+    if (!ending.succeeded()) {
+        throw Error(operation, "it " + ending.describe(),
+                    "Mend the command. If that status is normal for it, use `sh -c 'COMMAND || true'`.");
+    }
+}
+
+// What goes before a counted run. Everything throws Error when a command fails, and returns early when
+// interrupted.
+class RunPreparation {
+public:
+    RunPreparation(const Plan& plan, const std::vector<Spawn>& sides) : plan_(plan), sides_(sides) {}
+
+    void before_run_of(std::size_t side) {
+        // Just before the command's first counted run, so that the other command cannot cool it again.
+        if (warm_.insert(side).second) {
+            for (int run = 0; run < plan_.warmups && !interrupted(); ++run) {
+                prepare(side);
+                run_uncounted(sides_.at(side), fmt::format("warm up `{}`", plan_.commands.at(side)));
+            }
+        }
+        prepare(side);
+    }
+
+private:
+    static void run_uncounted(const Spawn& spawn, const std::string& operation) {
+        if (const std::optional<TimedEnding> ended = interrupted() ? std::nullopt : HeldChild(spawn).run()) {
+            require_success(ended->ending, operation);
+        }
+    }
+
+    void prepare(std::size_t side) const {
+        if (!plan_.prepare.empty()) {
+            // It must not use up the command's input.
+            const Descriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
+            Spawn spawn{.arguments = {"/bin/sh", "-c", plan_.prepare},
+                        .descriptors = sides_.at(side).descriptors};
+            spawn.descriptors[STDIN_FILENO] = nothing.get();
+            run_uncounted(spawn, fmt::format("prepare with `{}`", plan_.prepare));
+        }
+        if (input_start_ >= 0) {
+            lseek(STDIN_FILENO, input_start_, SEEK_SET);
+        }
+    }
+
+    const Plan& plan_;
+    const std::vector<Spawn>& sides_;
+    std::set<std::size_t> warm_;
+    off_t input_start_ = lseek(STDIN_FILENO, 0, SEEK_CUR);
+};
+
 // Empty when interrupted. Throws Error when the command fails.
 std::optional<Trial> count_one_run(const Spawn& spawn, const std::string& line, const Job& job,
                                    const Descendants& descendants, const CounterOpener& open) {
@@ -88,10 +140,7 @@ std::optional<Trial> count_one_run(const Spawn& spawn, const std::string& line, 
     Trial trial{.begin_ns = ended->begin_ns, .end_ns = ended->end_ns};
     counters->stop(trial);
     add_tallies_since(before, trial);
-    if (!ended->ending.succeeded()) {
-        throw Error(fmt::format("measure `{}`", line), "it " + ended->ending.describe(),
-                    "Mend the command. If that status is normal for it, use `sh -c 'COMMAND || true'`.");
-    }
+    require_success(ended->ending, fmt::format("measure `{}`", line));
     trial.series[command_trial::user_ns] = {ended->user_ns};
     trial.series[command_trial::system_ns] = {ended->system_ns};
     trial.series[command_trial::sleeps] = {ended->sleeps};
@@ -132,7 +181,7 @@ CommandRuns measure_commands(Manifest manifest, const std::vector<Spawn>& sides,
         manifest.notices.emplace_back(
             "Standard input is a pipe, which only one run can read; redirect a file.");
     }
-    const off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+    RunPreparation preparation(manifest.plan, sides);
     const std::vector<int> order = order_in_blocks(manifest);
     const RunWriter writer(folder);
     writer.write(manifest);
@@ -145,12 +194,13 @@ CommandRuns measure_commands(Manifest manifest, const std::vector<Spawn>& sides,
         const int index = order[trials.size()];
         const Job& job = manifest.jobs.at(index);
         const auto side = static_cast<std::size_t>(job.workload.as<workload::ShellCommand>().side);
-        if (input_start >= 0) {
-            lseek(STDIN_FILENO, input_start, SEEK_SET);
-        }
         std::optional<Trial> trial;
         try {
-            trial = count_one_run(sides.at(side), manifest.plan.commands.at(side), job, descendants, open);
+            preparation.before_run_of(side);
+            if (!interrupted()) {
+                trial =
+                    count_one_run(sides.at(side), manifest.plan.commands.at(side), job, descendants, open);
+            }
         } catch (const Error& failure) {
             result.failure = failure;
             trial = Trial{.status = Status::error, .message = failure.what()};

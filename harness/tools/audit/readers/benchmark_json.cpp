@@ -12,6 +12,7 @@
 #include "model/units.hpp"
 #include "system/files.hpp"
 #include "system/written_number.hpp"
+#include "tools/audit/readers/import.hpp"
 
 namespace tickproof {
 namespace {
@@ -20,7 +21,8 @@ constexpr std::string_view benchmarks_key = "\"benchmarks\"";
 
 // The brace that one of the tools' outermost keys follows, or npos.
 std::size_t document_start(std::string_view text) {
-    constexpr std::array<std::string_view, 4> keys{"\"context\"", "\"meta\"", "\"devices\"", benchmarks_key};
+    constexpr std::array<std::string_view, 5> keys{"\"context\"", "\"machine_info\"", "\"meta\"",
+                                                   "\"devices\"", benchmarks_key};
     for (std::size_t at = text.find('{'); at != std::string_view::npos; at = text.find('{', at + 1)) {
         const std::string_view rest =
             text.substr(std::min(text.find_first_not_of(" \t\r\n", at + 1), text.size()));
@@ -33,10 +35,36 @@ std::size_t document_start(std::string_view text) {
 
 // A script may have put a key of its own in front.
 std::size_t likeliest_start(std::string_view text) {
+    const auto holds = [&](std::string_view key) { return text.find(key) != std::string_view::npos; };
     const std::size_t known = document_start(text);
-    return known != std::string_view::npos || text.find(benchmarks_key) == std::string_view::npos
-               ? known
-               : text.find('{');
+    const bool likely = holds(benchmarks_key) || (holds("\"results\"") && holds("\"command\""));
+    return known != std::string_view::npos || !likely ? known : text.find('{');
+}
+
+// Other tools have a list of "benchmarks" or of "results" too, so its first item decides.
+ImportedFile read_by_tool(const BenchmarkDocument& document, const std::string& path) {
+    const json::Value& root = document.root();
+    const auto first_has = [&](const char* list, std::initializer_list<const char*> keys) {
+        const std::span items = json::items(json::member(root, list));
+        return !items.empty() && items[0].IsObject() &&
+               std::ranges::any_of(keys, [&](const char* key) { return items[0].HasMember(key); });
+    };
+    if (first_has("benchmarks", {"states"})) {
+        return read_nvbench(document);
+    }
+    if (first_has("benchmarks", {"stats"}) && root.HasMember("machine_info")) {
+        return read_pytest_benchmark(document);
+    }
+    if (first_has("benchmarks", {"real_time", "time_unit", "run_type"})) {
+        return read_google_benchmark(document);
+    }
+    if (first_has("results", {"command"}) && first_has("results", {"times", "exit_codes"})) {
+        return read_hyperfine(document);
+    }
+    if (root.HasMember("benchmarks") && document.list(root, "benchmarks").empty()) {
+        throw document.mistake(root, "it lists no benchmark");
+    }
+    throw unknown_format(path, "JSON");
 }
 
 }  // namespace
@@ -53,7 +81,7 @@ ImportedFile read_benchmark_json(std::string_view text, const std::string& path)
     }
     const std::size_t start = likeliest_start(text);
     if (start == std::string_view::npos) {
-        throw Error("read " + path, "it is not the JSON of Google Benchmark or nvbench");
+        throw unknown_format(path, "text");
     }
     const std::string strict = as_strict_json(text.substr(start));
     const std::size_t first_line = 1 + std::ranges::count(text.substr(0, start), '\n');
@@ -62,25 +90,18 @@ ImportedFile read_benchmark_json(std::string_view text, const std::string& path)
     if (is_benchmark_json(document.rest())) {
         throw document.mistake(root, "a second document follows this one, but a file must be one process");
     }
-    const std::span rows = document.list(root, "benchmarks");
-    if (rows.empty()) {
-        throw document.mistake(root, "it lists no benchmark");
-    }
-    ImportedFile file = document.member(rows[0], "states").IsNull() && !root.HasMember("devices")
-                            ? read_google_benchmark(document)
-                            : read_nvbench(document);
+    ImportedFile file = read_by_tool(document, path);
     if (file.benchmarks.empty() && file.unused.empty()) {
-        throw document.mistake(root["benchmarks"], "none of its benchmarks has a time");
+        throw document.mistake(root, "none of its benchmarks has a time");
     }
     file.path = path;
-    std::erase_if(file.facts, [](const auto& fact) { return fact.second.empty(); });
     return file;
 }
 
 namespace {
 
 constexpr const char* write_it_again =
-    "Have the program write the file again, to its end: --benchmark_out=FILE, or nvbench's --json FILE.";
+    "Have the tool write the file again, to its end, and apart from other output.";
 
 // Takes the text up to the next string, and that string with its quotes.
 std::pair<std::string_view, std::string_view> take_bare_and_quoted(std::string_view& text) {
@@ -209,20 +230,44 @@ std::string BenchmarkDocument::text(const json::Value& object, const char* key) 
 }
 
 std::optional<double> BenchmarkDocument::number(const json::Value& object, const char* key) const {
-    const json::Value& value = member(object, key);
+    return number_called(member(object, key), key);
+}
+
+std::optional<double> BenchmarkDocument::number(const json::Value& item) const {
+    return number_called(item, json::as_text(item));
+}
+
+std::vector<double> BenchmarkDocument::seconds_as_ns(const json::Value& object, const char* key) const {
+    std::vector<double> times_ns;
+    for (const json::Value& item : list(object, key)) {
+        times_ns.push_back(number_called(item, key).value_or(NAN) * second);
+    }
+    return times_ns;
+}
+
+SampleSummary BenchmarkDocument::summary_in_seconds(const json::Value& object) const {
+    const auto in_ns = [&](const char* key) {
+        const std::optional<double> seconds = number(object, key);
+        return seconds ? std::optional(*seconds * second) : std::nullopt;
+    };
+    return {in_ns("median"), in_ns("mean"), in_ns("stddev")};
+}
+
+std::optional<double> BenchmarkDocument::number_called(const json::Value& value,
+                                                       std::string_view what) const {
     if (value.IsNull()) {
         return std::nullopt;
     }
     if (value.IsNumber()) {
         return value.GetDouble();
     }
-    // Neither tool groups digits, so "1,234" is refused rather than guessed at.
+    // No tool groups digits, so "1,234" is refused rather than guessed at.
     if (value.IsString() && json::as_text(value).find(',') == std::string::npos) {
         if (const auto parsed = parse_number(json::as_text(value), DecimalMark::point)) {
             return static_cast<double>(*parsed);
         }
     }
-    throw mistake(value, fmt::format("\"{}\" is not a number", key));
+    throw mistake(value, fmt::format("\"{}\" is not a number", what));
 }
 
 bool BenchmarkDocument::flag(const json::Value& object, const char* key) const {
@@ -240,11 +285,6 @@ std::span<const json::Value> BenchmarkDocument::list(const json::Value& object, 
         throw mistake(value, fmt::format("\"{}\" is not a list", key));
     }
     return json::items(value);
-}
-
-std::size_t as_sample_count(std::optional<double> number) {
-    constexpr double most = 1e15;
-    return number && *number >= 1 && *number <= most ? static_cast<std::size_t>(*number) : 0;
 }
 
 }  // namespace tickproof

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 #include <optional>
@@ -16,6 +17,7 @@
 #include "runs/json.hpp"
 #include "system/files.hpp"
 #include "system/written_number.hpp"
+#include "tools/audit/readers/perf_hybrid.hpp"
 
 namespace tickproof {
 namespace {
@@ -134,38 +136,121 @@ bool resembles_perf_row(std::string_view line, std::string_view separator) {
            split_perf_line(line, separator).size() >= fields_with_a_metric;
 }
 
+std::vector<std::string_view> perf_words(std::string_view text) {
+    std::vector<std::string_view> words = split_perf_line(text, " ");
+    std::erase(words, "");
+    return words;
+}
+
+// "( +-  0.51% )" is the error of repeated runs; "(50.03%)" is there only when the counter did not always
+// run.
+struct PerfBrackets {
+    std::optional<double> error_share;
+    std::optional<double> running_share;
+    bool broken = false;
+};
+
+PerfBrackets perf_brackets(std::string_view text) {
+    PerfBrackets found;
+    for (const std::string_view bracket :
+         split_perf_line(text.substr(std::min(text.find('('), text.size())), "(")) {
+        const std::size_t percent = bracket.find('%');
+        if (percent != std::string_view::npos && bracket.starts_with("+-")) {
+            found.error_share = perf_share(bracket.substr(2, percent - 2));
+        } else if (is_perf_integer(bracket.substr(0, 1))) {
+            found.running_share =
+                percent == std::string_view::npos ? std::nullopt : perf_share(bracket.substr(0, percent));
+            found.broken = !found.running_share;
+        }
+    }
+    return found;
+}
+
+// Two words after a count are a unit and an event, or an event and a cgroup. An event without a unit stands
+// two blanks or more from its count, unless somebody has squeezed them.
+bool is_perf_unit(std::string_view word, std::string_view value) {
+    constexpr std::array<std::string_view, 4> units{"msec", "ns", "Joules", "MiB"};
+    constexpr std::array<std::string_view, 6> events{"cycles", "instructions", "branches",
+                                                     "faults", "cs",           "migrations"};
+    return std::ranges::count(units, word) > 0 ||
+           (word.data() == value.data() + value.size() + 1 && std::ranges::count(events, word) == 0 &&
+            word.find_first_of("-_/:.") == std::string_view::npos);
+}
+
 // This and the like readers of perf's other two styles give nothing for a line that is no count.
 std::optional<ImportedCount> perf_text_row(std::string_view line) {
-    std::string whole = with_whole_absences(line);
-    std::ranges::replace(whole, '\t', ' ');
+    const std::string whole = with_whole_absences(line);
     const std::string_view text = whole;
-    std::vector<std::string_view> words =
-        split_perf_line(text.substr(0, std::min(text.find(" #"), text.find(" ("))), " ");
-    std::erase(words, "");
+    const std::vector<std::string_view> words =
+        perf_words(text.substr(0, std::min(text.find(" #"), text.find(" ("))));
     ImportedCount count;
     const PerfFields fields = take_perf_prefix(count, words);
     if (fields.size() < 2 || !set_perf_value(count, fields[0]) || !has_perf_letter(fields[1])) {
         return std::nullopt;
     }
-    // An unmerged event is followed by its PMU in brackets, and has no unit then either.
-    const bool has_unit = fields.size() > 2 && !fields[2].starts_with('[');
-    count.unit = has_unit ? fields[1] : "";
-    count.event = fmt::format("{}", fmt::join(fields.subspan(has_unit ? 2 : 1), " "));
-    // "( +-  0.51% )" is the error of repeated runs; "(50.03%)" is there only when the counter was
-    // multiplexed.
-    std::optional<double> running = 1;
-    for (const std::string_view bracket :
-         split_perf_line(text.substr(std::min(text.find('('), text.size())), "(")) {
-        const std::size_t percent = bracket.find('%');
-        if (percent != std::string_view::npos && bracket.starts_with("+-")) {
-            count.error_share = perf_share(bracket.substr(2, percent - 2));
-        } else if (is_perf_integer(bracket.substr(0, 1))) {
-            running =
-                percent == std::string_view::npos ? std::nullopt : perf_share(bracket.substr(0, percent));
+    // An unmerged event is followed by its PMU in brackets.
+    std::vector<std::string> names{std::string(fields[1])};
+    for (const std::string_view word : fields.subspan(2)) {
+        if (word.starts_with('[')) {
+            names.back() += fmt::format(" {}", word);
+        } else {
+            names.emplace_back(word);
         }
     }
-    set_perf_running(count, running);
-    return running ? std::optional(count) : std::nullopt;
+    const bool has_unit = names.size() > 2 || (names.size() == 2 && is_perf_unit(fields[1], fields[0]));
+    count.unit = has_unit ? names.front() : "";
+    const auto event = names.begin() + (has_unit ? 1 : 0);
+    count.event = *event;
+    count.cgroup = fmt::format("{}", fmt::join(event + 1, names.end(), " "));
+    const PerfBrackets brackets = perf_brackets(text);
+    count.error_share = brackets.error_share;
+    set_perf_running(count, brackets.running_share.value_or(1));
+    return brackets.broken ? std::nullopt : std::optional(count);
+}
+
+// What a line of the plain style is, when it has a metric and no count.
+enum class MetricLine {
+    no,
+    further,   // of the count above
+    of_group,  // "TopdownL1 (cpu_core)  # 40.0 % tma_retiring", whose events perf does not show
+};
+
+MetricLine metric_line_in(std::string_view line) {
+    const std::size_t mark = line.find('#');
+    if (mark == std::string_view::npos) {
+        return MetricLine::no;
+    }
+    std::vector<std::string_view> words = perf_words(line.substr(0, mark));
+    const bool of_pmu = !words.empty() && words.back().starts_with('(') && words.back().ends_with(')');
+    words.resize(words.size() - (of_pmu ? 1 : 0));
+    const auto is_group = [](std::string_view word) {
+        return std::isupper(static_cast<unsigned char>(word.front())) != 0 && !word.starts_with("CPU") &&
+               std::ranges::any_of(word, [](unsigned char letter) { return std::islower(letter) != 0; });
+    };
+    const bool named = !words.empty() && is_group(words.back());
+    words.resize(words.size() - (named ? 1 : 0));
+    // All that is left is an interval's end and a place.
+    words.emplace_back("0");
+    ImportedCount unused;
+    const std::size_t left = take_perf_prefix(unused, words).size();
+    const bool known_place =
+        unused.place.find_first_of(perf_digits) != std::string::npos || unused.place.empty();
+    if (left > 1 || !known_place) {
+        return MetricLine::no;
+    }
+    return named || of_pmu ? MetricLine::of_group : MetricLine::further;
+}
+
+// An event's own commas lie between its slashes, and a field after those is the cgroup.
+void name_perf_event(ImportedCount& count, PerfFields fields, std::string_view separator) {
+    const bool may_be_in_a_name = separator.size() == 1 && separator.find_first_of(":-_/= ") == 0;
+    count.event = fields.front();
+    for (fields = fields.subspan(1);
+         !fields.empty() && (may_be_in_a_name || std::ranges::count(count.event, '/') % 2 == 1);
+         fields = fields.subspan(1)) {
+        count.event += fmt::format("{}{}", separator, fields.front());
+    }
+    count.cgroup = fmt::format("{}", fmt::join(fields, separator));
 }
 
 std::optional<ImportedCount> perf_separated_row(std::string_view line, std::string_view separator) {
@@ -182,7 +267,7 @@ std::optional<ImportedCount> perf_separated_row(std::string_view line, std::stri
     const auto name_end = std::find_if(fields.begin() + 2, fields.end(), [](std::string_view field) {
         return is_perf_integer(field) || field.ends_with('%');
     });
-    count.event = fmt::format("{}", fmt::join(fields.begin() + 1, name_end, separator));
+    name_perf_event(count, PerfFields(fields.begin() + 1, name_end), separator);
     fields = PerfFields(name_end, fields.end());
     if (fields.size() > 2 && (fields[0].ends_with('%') || fields[1].ends_with('%'))) {
         const std::string error = take_perf_decimal(fields, separator);
@@ -263,7 +348,7 @@ std::optional<ImportedCount> perf_json_row(std::string_view line) {
         count.place += word(key);
     }
     count.place += word("cpu").empty() ? "" : "CPU" + word("cpu");
-    count.event += word("cgroup").empty() ? "" : " " + word("cgroup");
+    count.cgroup = word("cgroup");
     count.value = number("counter-value", 1);
     if (count.event.empty() || !(count.value || set_perf_value(count, word("counter-value"))) ||
         !number("pcnt-running", 100)) {
@@ -341,7 +426,7 @@ bool is_metric_line(std::string_view line, const PerfLayout& layout) {
     switch (layout.style) {
         case PerfStyle::json:
             return line.find(perf_json_key) == std::string_view::npos &&
-                   line.find("\"metric-") != std::string_view::npos;
+                   line.find("\"metric") != std::string_view::npos;
         case PerfStyle::separated:
             return line.find(layout.separator + layout.separator + layout.separator) !=
                        std::string_view::npos ||
@@ -349,16 +434,14 @@ bool is_metric_line(std::string_view line, const PerfLayout& layout) {
                    (without_blanks(layout.separator).empty() && !starts_with_perf_time(line) &&
                     std::ranges::count(line, layout.separator.front()) == 1);
         default:
-            return line.find('#') != std::string_view::npos &&
-                   std::ranges::none_of(line.substr(0, line.find('#')),
-                                        [](char letter) { return letter >= 'a' && letter <= 'z'; });
+            return false;  // see metric_line_in()
     }
 }
 
 // The shortest list of events that the counts repeat, whole and in order, is one run.
 void split_into_runs(std::vector<ImportedCount>& counts) {
     const auto same = [](const ImportedCount& one, const ImportedCount& other) {
-        return one.event == other.event && one.place == other.place;
+        return one.event == other.event && one.place == other.place && one.cgroup == other.cgroup;
     };
     std::size_t length = 1;
     while (counts.size() % length != 0 || !std::equal(counts.begin() + static_cast<std::ptrdiff_t>(length),
@@ -372,13 +455,22 @@ void split_into_runs(std::vector<ImportedCount>& counts) {
 
 // An event may be named twice in a run, as in two groups.
 void number_namesakes(std::vector<ImportedCount>& counts) {
-    std::map<std::tuple<std::size_t, double, std::string, std::string>, int> uses;
+    std::map<std::tuple<std::size_t, double, std::string, std::string, std::string>, int> uses;
     for (ImportedCount& count : counts) {
-        if (const int use = ++uses[{count.run, count.time_s.value_or(0), count.place, count.event}];
+        if (const int use =
+                ++uses[{count.run, count.time_s.value_or(0), count.place, count.cgroup, count.event}];
             use > 1) {
             count.event += fmt::format(" ({})", use);
         }
     }
+}
+
+// "./app fast" of "Performance counter stats for './app fast' (10 runs):".
+std::string command_in_heading(std::string_view line) {
+    line.remove_prefix(std::min(perf_heading.size(), line.size()));
+    line = line.substr(0, line.ends_with(" runs):") ? line.rfind(" (") : line.find_last_not_of(':') + 1);
+    const bool quoted = line.size() > 1 && line.starts_with('\'') && line.ends_with('\'');
+    return std::string(quoted ? line.substr(1, line.size() - 2) : line);
 }
 
 class PerfReader {
@@ -394,6 +486,8 @@ public:
                    line.find(" seconds time elapsed") != std::string_view::npos ||
                    line.ends_with(" seconds user") || line.ends_with(" seconds sys")) {
             among_counts_ = false;
+        } else if (layout_.style == PerfStyle::text) {
+            take_plain_line(boost::replace_all_copy(std::string(line), "\t", " "));
         } else if (!line.empty() && !line.starts_with('#')) {
             take_row(layout_.style == PerfStyle::separated ? without_quotes(line) : std::string(line));
         }
@@ -414,12 +508,14 @@ public:
             split_into_runs(file_.counts);
         }
         number_namesakes(file_.counts);
+        unscale_hybrid_counts(file_.counts);
         return std::move(file_);
     }
 
 private:
     void begin_block(std::string_view line) {
         const bool heading = line.starts_with(perf_heading);
+        continuable_ = false;
         // After intervals, a heading opens their summary.
         if (run_has_counts_ && !(heading && in_intervals_)) {
             ++run_;
@@ -429,10 +525,33 @@ private:
         among_counts_ = heading;
         repeated_ = heading && line.ends_with(" runs):");
         only_perf_ = only_perf_ || !heading;
+        command_ = heading ? command_in_heading(line) : "";
         if (heading && file_.facts.empty()) {
-            line.remove_suffix(line.ends_with(':') ? 1 : 0);
-            file_.facts.emplace_back("Counted", line.substr(std::min(perf_heading.size(), line.size())));
+            file_.facts.emplace_back("Counted", command_);
         }
+    }
+
+    void take_plain_line(std::string_view line) {
+        const MetricLine metric = line.size() > longest_perf_line ? MetricLine::no : metric_line_in(line);
+        if (metric == MetricLine::further && continuable_) {
+            continue_count(perf_brackets(line));
+        } else if (metric != MetricLine::no || line.empty()) {
+            continuable_ = continuable_ && line.empty();
+        } else {
+            take_row(line);
+        }
+    }
+
+    // A count with several metrics has its error and its share behind the last.
+    void continue_count(const PerfBrackets& brackets) {
+        if (brackets.broken || brackets.running_share > 1) {
+            throw where_.mistake("the share of the time in this line is not a percentage up to 100",
+                                 "Keep perf's output unedited: `perf stat -o FILE`.");
+        }
+        ImportedCount& count = file_.counts.back();
+        count.error_share = brackets.error_share ? brackets.error_share : count.error_share;
+        set_perf_running(count, brackets.running_share.value_or(1));
+        continuable_ = !brackets.error_share && !brackets.running_share;
     }
 
     std::optional<ImportedCount> parse(std::string_view line) const {
@@ -473,6 +592,7 @@ private:
 
     void take_row(std::string_view line) {
         std::optional<ImportedCount> count = parse(line);
+        continuable_ = false;
         if (!count) {
             if (must_be_a_count(line) && !is_metric_line(line, layout_)) {
                 throw where_.mistake(
@@ -491,11 +611,13 @@ private:
         }
         in_intervals_ = count->time_s.has_value();
         run_has_counts_ = true;
+        continuable_ = count->running_share == 1 && !count->error_share;
         // The plain style leaves out an error of zero.
         if (repeated_ && count->value && !count->error_share) {
             count->error_share = 0;
         }
         count->run = run_;
+        count->command = command_;
         file_.counts.push_back(std::move(*count));
     }
 
@@ -507,6 +629,8 @@ private:
     bool among_counts_ = false;  // between the heading and the elapsed time of the plain style
     bool in_intervals_ = false;
     bool repeated_ = false;
+    bool continuable_ = false;  // the last count's error and share may be yet to come
+    std::string command_;
     bool only_perf_ = false;  // -o wrote the file, so no line is the program's
 };
 

@@ -2,6 +2,7 @@
 #include <span>
 
 #include "system/files.hpp"
+#include "tools/audit/readers/import.hpp"
 #include "tools/audit/readers/table_rows.hpp"
 
 namespace tickproof {
@@ -11,11 +12,6 @@ constexpr std::size_t rows_for_layout = 200;
 constexpr std::size_t most_title_rows = 10;  // above a header, when they hold numbers themselves
 
 using FirstRows = std::vector<TableRow>;
-
-bool is_number_cell(const std::string& cell) {
-    const std::string_view number = split_unit(cell).number;
-    return parse_number(number, DecimalMark::point) || parse_number(number, DecimalMark::comma);
-}
 
 bool holds_number(const TableRow& row) {
     return std::ranges::any_of(row.cells, is_number_cell);
@@ -198,6 +194,35 @@ void take_comment_header(const TableRow& comment, TableLayout& layout) {
     }
 }
 
+// What the first rows of data show of a column's numbers.
+void describe_numbers(TableColumn& column, std::size_t index, const FirstRows& rows,
+                      std::size_t first_data_line) {
+    // Independent timings rise this often in a row once in 40,000 files.
+    constexpr std::size_t fewest_rises = 7;
+    std::vector<TimedCell> cells;
+    std::optional<DecimalMark> mark;
+    for (const TableRow& row : rows) {
+        if (row.line >= first_data_line && index < row.cells.size() && !has_summary_label(row)) {
+            cells.push_back(split_unit(row.cells[index]));
+            mark = mark ? mark : proven_mark(cells.back().number);
+        }
+    }
+    std::optional<long double> last;
+    std::size_t rises = 0;
+    std::size_t falls = 0;
+    for (const TimedCell& cell : cells) {
+        if (const auto number = parse_number(cell.number, mark.value_or(DecimalMark::point))) {
+            const long double value = *number * cell.unit_ns.value_or(1);
+            rises += value > last.value_or(value) ? 1 : 0;
+            falls += value < last.value_or(value) ? 1 : 0;
+            last = value;
+            column.cells_have_units = column.cells_have_units || cell.unit_ns;
+        }
+    }
+    column.varies = rises + falls > 0;
+    column.only_rises = falls == 0 && rises >= fewest_rises;
+}
+
 TableLayout layout_with(std::string_view text, char delimiter, const std::string& path) {
     const FirstRows rows = first_rows(text, delimiter, path);
     TableLayout layout{.delimiter = delimiter, .columns = columns_of(body_of(rows))};
@@ -260,9 +285,7 @@ std::optional<char> rival_among(std::initializer_list<const TableLayout*> layout
     return std::nullopt;
 }
 
-}  // namespace
-
-TableLayout find_table_layout(std::string_view text, const std::string& path) {
+TableLayout likeliest_layout(std::string_view text, const std::string& path) {
     for (const char delimiter : {'\t', ';', '|'}) {
         if (TableLayout layout = layout_with(text, delimiter, path); layout.columns.size() > 1) {
             return layout;
@@ -289,11 +312,20 @@ TableLayout find_table_layout(std::string_view text, const std::string& path) {
         return single;
     }
     if (spaces.columns.empty() || !std::ranges::any_of(spaces.columns, &TableColumn::numeric)) {
-        throw FileLine{path, 1}.mistake("the file holds no timings",
-                                        "Give a series of numbers, a CSV of stamps, or the output of Google "
-                                        "Benchmark, nvbench or perf stat.");
+        throw unknown_format(path, "text with no timings in it");
     }
     return spaces;
+}
+
+}  // namespace
+
+TableLayout find_table_layout(std::string_view text, const std::string& path) {
+    TableLayout layout = likeliest_layout(text, path);
+    const FirstRows rows = first_rows(text, layout.delimiter, path);
+    for (std::size_t index = 0; index < layout.columns.size(); ++index) {
+        describe_numbers(layout.columns[index], index, rows, layout.first_data_line);
+    }
+    return layout;
 }
 
 }  // namespace tickproof

@@ -32,6 +32,53 @@ bool is_no_timing(const TableColumn& column) {
            is_flag_title(column.title);
 }
 
+using TitleWords = std::initializer_list<std::string_view>;
+
+bool title_holds(const TableColumn& column, TitleWords words) {
+    const std::string title = lower_case(column.title);
+    return std::ranges::any_of(words,
+                               [&](std::string_view word) { return title.find(word) != std::string::npos; });
+}
+
+bool has_time_unit(const TableColumn& column) {
+    return column.cells_have_units || split_title(column.title).unit_ns;
+}
+
+bool is_called_a_time(const TableColumn& column) {
+    return title_holds(column, {"time", "timing", "duration", "elapsed", "latency"});
+}
+
+// With such a column, a time may be that of all the iterations.
+bool counts_iterations(const TableColumn& column) {
+    return column.numeric && column.varies && !column.counts_rows && !has_time_unit(column) &&
+           (title_holds(column, {"iters", "iterations", "iteration_count", "calls", "loops", "instances",
+                                 "launches"}) ||
+            lower_case(column.title) == "count" || lower_case(column.title) == "reps");
+}
+
+// Why the one likely column may still not hold the time of each sample; empty when it does.
+std::string doubt_about(const TableColumn& column, const std::vector<TableColumn>& columns,
+                        bool unit_column) {
+    if (columns.size() == 1) {
+        return "";
+    }
+    if (column.only_rises && !title_holds(column, {"duration", "latency"})) {
+        return "only rises, as a clock or a running total does";
+    }
+    if (title_holds(column, {"timeout", "limit", "budget", "threshold", "stddev", "stdev", "error", "offset",
+                             "begin", "epoch", "cumul"})) {
+        return "is named as something other than a duration";
+    }
+    if (!column.title.empty() && !unit_column && !has_time_unit(column) && !is_called_a_time(column)) {
+        return "is not named as a time, and has no unit of time";
+    }
+    const auto counter = std::ranges::find_if(columns, counts_iterations);
+    return counter == columns.end()
+               ? ""
+               : fmt::format("may be the time of one iteration, or of all that \"{:.60}\" counts",
+                             counter->title);
+}
+
 class Casting {
 public:
     Casting(const TableLayout& layout, const std::string& path)
@@ -72,16 +119,16 @@ public:
         assign(role, found.front());
     }
 
-    // The only column of numbers that does not just count the rows, or the only one with a unit of time.
+    // The only column of numbers that does not just count the rows, or the only one with a unit or the name
+    // of a time.
     void choose_time() {
         auto found = matching([&](std::size_t index) {
             return columns_[index].numeric && !taken(index) && !is_no_timing(columns_[index]);
         });
-        const auto lacks_unit = [&](std::size_t index) {
-            return !split_title(columns_[index].title).unit_ns;
-        };
-        if (!std::ranges::all_of(found, lacks_unit)) {
-            std::erase_if(found, lacks_unit);
+        if (std::ranges::any_of(found, [&](std::size_t index) { return has_time_unit(columns_[index]); })) {
+            std::erase_if(found, [&](std::size_t index) {
+                return !has_time_unit(columns_[index]) && !is_called_a_time(columns_[index]);
+            });
         }
         std::erase_if(found, [&](std::size_t index) {
             return is_row_number(columns_[index]) && (columns_.size() > 1 || !columns_[index].title.empty());
@@ -95,6 +142,14 @@ public:
         }
         if (found.size() > 1) {
             throw ambiguity(Role::time, found);
+        }
+        if (const std::string doubt = doubt_about(columns_[found.front()], columns_, has(Role::unit));
+            !doubt.empty()) {
+            throw where_.mistake(
+                fmt::format("the time is not certain, because the column {} {}", list(found), doubt),
+                fmt::format(
+                    "Choose one with --column time=NAME, or name start and end. The candidates are {}.",
+                    list(matching([&](std::size_t index) { return columns_[index].numeric; }))));
         }
         assign(Role::time, found.front());
     }
@@ -202,30 +257,32 @@ private:
     std::vector<TableRow> held_;
 };
 
-// The numbers of one column that read with either mark.
-struct MarkDoubts {
-    std::optional<TableRow> comma;
-    std::optional<TableRow> point;
-    bool hundreds = false;  // beside "991", "1.012" may well be a thousand and twelve
+}  // namespace
 
-    void add(std::string_view number, std::size_t line) {
-        const std::size_t at = number.find_first_of(".,");
-        if (at == std::string_view::npos) {
-            hundreds = hundreds || (number.size() == 3 &&
-                                    number.find_first_not_of("0123456789") == std::string_view::npos);
-            return;
-        }
-        std::optional<TableRow>& first = number[at] == ',' ? comma : point;
-        if (!first && parse_number(number, DecimalMark::comma)) {
-            first = TableRow{line, {std::string(number)}};
-        }
+void MarkFinder::add(std::size_t column, std::string_view number, std::size_t line) {
+    if (proven_) {
+        return;
     }
-};
+    proven_ = proven_mark(number);
+    Doubts& doubts = columns_[column];
+    const std::size_t at = number.find_first_of(".,");
+    if (at == std::string_view::npos) {
+        doubts.hundreds = doubts.hundreds || (number.size() == 3 && number.find_first_not_of("0123456789") ==
+                                                                        std::string_view::npos);
+        return;
+    }
+    std::optional<TableRow>& first = number[at] == ',' ? doubts.comma : doubts.point;
+    if (!first && parse_number(number, DecimalMark::comma)) {
+        first = TableRow{line, {std::string(number)}};
+    }
+}
 
-DecimalMark unproven_mark(const std::map<Role, MarkDoubts>& columns, char delimiter,
-                          const std::string& path) {
+DecimalMark MarkFinder::mark(char delimiter, const std::string& path) const {
+    if (proven_) {
+        return *proven_;
+    }
     DecimalMark mark = DecimalMark::point;
-    for (const auto& [role, doubts] : columns) {
+    for (const auto& [column, doubts] : columns_) {
         if (doubts.point && doubts.hundreds) {
             throw FileLine{path, doubts.point->line}.mistake(
                 fmt::format("the point in \"{}\" may be a decimal point or a thousands separator",
@@ -246,8 +303,6 @@ DecimalMark unproven_mark(const std::map<Role, MarkDoubts>& columns, char delimi
     return mark;
 }
 
-}  // namespace
-
 void each_data_row(std::string_view text, const TableLayout& layout, const Cast& cast,
                    const std::string& path, const std::function<bool(const TableRow&)>& visit) {
     SummaryFilter summaries(layout, cast);
@@ -260,20 +315,16 @@ void each_data_row(std::string_view text, const TableLayout& layout, const Cast&
 
 DecimalMark table_mark(std::string_view text, const TableLayout& layout, const Cast& cast,
                        const std::string& path) {
-    std::optional<DecimalMark> mark;
-    std::map<Role, MarkDoubts> doubts;
+    MarkFinder marks;
     each_data_row(text, layout, cast, path, [&](const TableRow& row) {
         for (const auto& [role, column] : cast) {
-            if (role > Role::time || column.index >= row.cells.size() || mark) {
-                continue;
+            if (role <= Role::time && column.index < row.cells.size()) {
+                marks.add(column.index, split_unit(row.cells[column.index]).number, row.line);
             }
-            const std::string_view number = split_unit(row.cells[column.index]).number;
-            mark = proven_mark(number);
-            doubts[role].add(number, row.line);
         }
-        return !mark;
+        return !marks.proven();
     });
-    return mark ? *mark : unproven_mark(doubts, layout.delimiter, path);
+    return marks.mark(layout.delimiter, path);
 }
 
 }  // namespace tickproof

@@ -34,8 +34,27 @@ Cast cast_columns(const TableLayout& layout, const ColumnRoles& named_columns, c
 void each_data_row(std::string_view text, const TableLayout& layout, const Cast& cast,
                    const std::string& path, const std::function<bool(const TableRow&)>& visit);
 
-// One mark holds for the whole file, and the first number that can have only one decides. Throws Error when
-// the numbers read in two ways.
+// One mark holds for the whole file, and the first number that can have only one decides.
+class MarkFinder {
+public:
+    void add(std::size_t column, std::string_view number, std::size_t line);
+    bool proven() const { return proven_.has_value(); }
+
+    // Throws Error when the numbers read in two ways.
+    DecimalMark mark(char delimiter, const std::string& path) const;
+
+private:
+    // The numbers of one column that read with either mark.
+    struct Doubts {
+        std::optional<TableRow> comma;
+        std::optional<TableRow> point;
+        bool hundreds = false;  // beside "991", "1.012" may well be a thousand and twelve
+    };
+
+    std::optional<DecimalMark> proven_;
+    std::map<std::size_t, Doubts> columns_;
+};
+
 DecimalMark table_mark(std::string_view text, const TableLayout& layout, const Cast& cast,
                        const std::string& path);
 

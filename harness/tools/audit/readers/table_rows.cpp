@@ -61,11 +61,11 @@ bool is_blank_or_comment(std::string_view line) {
 }  // namespace
 
 void each_table_row(std::string_view text, char delimiter, const std::string& path,
-                    const std::function<bool(TableRow&)>& visit) {
+                    const std::function<bool(TableRow&)>& visit, std::size_t first_line) {
     RowSplitter splitter(delimiter);
     TableRow row;
     std::size_t open_bytes = 0;
-    for (std::size_t number = 1; !text.empty(); ++number) {
+    for (std::size_t number = first_line; !text.empty(); ++number) {
         const std::string_view line = take_line(text);
         if (open_bytes == 0) {
             if (is_blank_or_comment(line)) {
@@ -114,6 +114,11 @@ TimedCell split_unit(std::string_view cell) {
         }
     }
     return {cell, std::nullopt};
+}
+
+bool is_number_cell(const std::string& cell) {
+    const std::string_view number = split_unit(cell).number;
+    return parse_number(number, DecimalMark::point) || parse_number(number, DecimalMark::comma);
 }
 
 ColumnTitle split_title(std::string_view title) {

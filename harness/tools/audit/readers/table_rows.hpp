@@ -20,7 +20,7 @@ struct TableRow {
 // Calls `visit` until it returns false, for each row that is neither blank nor a comment. A delimiter of '\n'
 // gives one cell a line. Throws Error for an open quote, or a line or row past its limit.
 void each_table_row(std::string_view text, char delimiter, const std::string& path,
-                    const std::function<bool(TableRow&)>& visit);
+                    const std::function<bool(TableRow&)>& visit, std::size_t first_line = 1);
 
 // The last comment after # above a line, split like a row. It has no cells if there is none.
 TableRow comment_above(std::string_view text, char delimiter, std::size_t line);
@@ -39,6 +39,9 @@ struct ColumnTitle {
 };
 ColumnTitle split_title(std::string_view title);
 
+// With or without a unit of time, under either decimal mark.
+bool is_number_cell(const std::string& cell);
+
 // Whether a cell says that it has no value: empty, "NA", "<not counted>", "failed" and the like.
 bool marks_absence(std::string_view cell);
 bool marks_failure(std::string_view cell);
@@ -56,6 +59,9 @@ struct TableColumn {
     std::string title;  // empty without a header
     bool numeric = false;
     bool counts_rows = false;  // 1, 2, 3...
+    bool cells_have_units = false;
+    bool varies = false;
+    bool only_rises = false;
 };
 
 struct TableLayout {

@@ -266,6 +266,9 @@ ImportedFile read_number_array(std::string_view text, const std::string& path) {
     std::size_t index = 0;
     for (const json::Value& item : json::items(array)) {
         where.line = lines.at(index + 1);  // after the opening bracket
+        if (index == 0 && item.IsObject()) {
+            throw unknown_format(path, "a JSON array of objects");
+        }
         const std::string written = item.IsString() ? json::as_text(item) : "";
         const TimedCell cell = split_unit(without_blanks(written));
         if (item.IsNumber()) {
