@@ -16,9 +16,6 @@
 namespace tickproof {
 namespace {
 
-// With more, the terminal would be a list of medians.
-constexpr std::size_t most_key_levels = 5;
-
 bool has_fault(const Findings& findings) {
     return std::ranges::any_of(findings, [](const Finding& finding) { return finding.fault.has_value(); });
 }
@@ -70,10 +67,6 @@ public:
         }
         for (const auto& [name, processes] : stated_) {
             findings.push_back(judge_stated_times(processes));
-        }
-        for (Finding& finding : findings) {
-            finding.key = sampled_.size() + stated_.size() <= most_key_levels &&
-                          (finding.id == "series/median" || finding.id == "benchmarks/mean");
         }
         return findings;
     }

@@ -161,8 +161,9 @@ def test_runs_that_failed_under_hyperfine_are_no_samples(audit):
         (seed("criterion-raw.csv").replace(",ns,", ",cycles,"), ["file:2", "cycles"]),
         (seed("nvbench.csv").replace("F32", "pair<int, int>"), ["file:4", "16 cells"]),
         (seed("nsys-trace.csv").replace("20160", "oops"), ["file:6", "oops"]),
+        (seed("perf-cgroups.txt").replace("Performance", "", 1), ["file:7", "no heading"]),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_broken_file_gets_its_cause(audit, content, words):
     refused(audit(content), *words)

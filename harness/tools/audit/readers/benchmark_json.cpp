@@ -26,7 +26,9 @@ std::size_t document_start(std::string_view text) {
     for (std::size_t at = text.find('{'); at != std::string_view::npos; at = text.find('{', at + 1)) {
         const std::string_view rest =
             text.substr(std::min(text.find_first_not_of(" \t\r\n", at + 1), text.size()));
-        if (std::ranges::any_of(keys, [&](std::string_view key) { return rest.starts_with(key); })) {
+        // A member's value, such as a test's parameters, may begin in the same way.
+        if (std::ranges::any_of(keys, [&](std::string_view key) { return rest.starts_with(key); }) &&
+            !without_blanks(text.substr(0, at)).ends_with("\":")) {
             return at;
         }
     }

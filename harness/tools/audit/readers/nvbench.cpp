@@ -181,7 +181,8 @@ ImportedFile read_nvbench(const BenchmarkDocument& document) {
 TableFormat nvbench_table() {
     return {Tool::nvbench,
             [](const ToolHeader& header) {
-                return header.has({"benchmark"}) && header.has({"devicename"}) && header.has({"skipped"});
+                return header.has({"benchmark"}) && header.has({"devicename", "gputime", "batchgpu"}) &&
+                       header.has({"skipped"});
             },
             {"cputime", "gputime", "batchgpu", "noise"},
             read_nvbench_table};

@@ -12,6 +12,7 @@
 #include <string>
 #include <string_view>
 #include <tuple>
+#include <utility>
 
 #include "model/imported.hpp"
 #include "runs/json.hpp"
@@ -482,9 +483,10 @@ public:
         ++where_.line;
         if (line.starts_with("# started on") || line.starts_with(perf_heading)) {
             begin_block(line);
-        } else if (line.starts_with("# Table of") ||
-                   line.find(" seconds time elapsed") != std::string_view::npos ||
-                   line.ends_with(" seconds user") || line.ends_with(" seconds sys")) {
+        } else if (line.find(" seconds time elapsed") != std::string_view::npos) {
+            end_block();
+        } else if (line.starts_with("# Table of") || line.ends_with(" seconds user") ||
+                   line.ends_with(" seconds sys")) {
             among_counts_ = false;
         } else if (layout_.style == PerfStyle::text) {
             take_plain_line(boost::replace_all_copy(std::string(line), "\t", " "));
@@ -522,13 +524,23 @@ private:
             run_has_counts_ = false;
             in_intervals_ = false;
         }
-        among_counts_ = heading;
+        among_counts_ = headed_ = heading;
         repeated_ = heading && line.ends_with(" runs):");
         only_perf_ = only_perf_ || !heading;
         command_ = heading ? command_in_heading(line) : "";
         if (heading && file_.facts.empty()) {
             file_.facts.emplace_back("Counted", command_);
         }
+    }
+
+    // The counts above a heading are taken for the program's output, so a lost heading would lose them.
+    void end_block() {
+        if (layout_.style == PerfStyle::text && !std::exchange(headed_, false)) {
+            throw where_.mistake(
+                "this elapsed time has no heading \"Performance counter stats\" above its counts",
+                "Keep all of perf's output, and unedited: `perf stat -o FILE`.");
+        }
+        among_counts_ = false;
     }
 
     void take_plain_line(std::string_view line) {
@@ -627,6 +639,7 @@ private:
     std::size_t run_ = 0;
     bool run_has_counts_ = false;
     bool among_counts_ = false;  // between the heading and the elapsed time of the plain style
+    bool headed_ = false;        // a heading awaits its elapsed time
     bool in_intervals_ = false;
     bool repeated_ = false;
     bool continuable_ = false;  // the last count's error and share may be yet to come

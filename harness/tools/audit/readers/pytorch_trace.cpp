@@ -140,8 +140,8 @@ private:
         // Early versions call them "Kernel", "Memcpy", "Memset" and "Operator".
         static const std::set<std::string> of_the_gpu{"kernel", "gpu_memcpy", "gpu_memset", "memcpy",
                                                       "memset"};
-        const std::string category = lower_case(item.category);
-        const bool timed = section_ == "traceEvents" && item.phase == "X";
+        const std::string category = lower_case(without_blanks(item.category));
+        const bool timed = section_ == "traceEvents" && (item.phase == "X" || !item.duration_us.empty());
         if (section_ == "deviceProperties") {
             gpus_.insert(item.name);
         } else if (timed && of_the_gpu.contains(category)) {

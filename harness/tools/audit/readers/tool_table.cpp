@@ -46,18 +46,21 @@ bool is_foreign_header(const TableRow& row) {
     return row.cells.size() >= fewest_titles && std::ranges::none_of(row.cells, marks_absence);
 }
 
-// nvprof writes the units under the titles. False for any other row.
-bool take_units(ToolHeader& header, const TableRow& row) {
-    bool found = false;
+// "us", "KB", "GB/s", "%", or no unit.
+bool is_unit_cell(const std::string& cell) {
+    constexpr std::size_t longest_size_unit = 3;
+    const ColumnTitle title = split_title(cell);
+    return cell.empty() || cell == "-" || cell == "%" || (title.unit_ns && title.stem.empty()) ||
+           cell.ends_with("/s") || (cell.ends_with('B') && cell.size() <= longest_size_unit);
+}
+
+// nvprof writes the units under the titles.
+void take_units(ToolHeader& header, const TableRow& row) {
     for (std::size_t index = 0; index < std::min(header.columns.size(), row.cells.size()); ++index) {
-        const ColumnTitle unit = split_title(row.cells[index]);
-        if (unit.unit_ns && unit.stem.empty() && header.columns[index].key != "timeunit" &&
-            header.columns[index].key != "unit") {
-            header.columns[index].unit_ns = unit.unit_ns;
-            found = true;
+        if (const std::optional<double> unit_ns = split_title(row.cells[index]).unit_ns) {
+            header.columns[index].unit_ns = unit_ns;
         }
     }
-    return found;
 }
 
 // Every tool's header has one of these words, and splitting each line of a long table would be slow.
@@ -176,7 +179,8 @@ std::size_t ToolTable::walk(const std::function<bool(const ToolHeader&, const Ta
                 header = std::move(next);
                 return true;
             }
-            if (header && take_units(*header, row)) {
+            if (header && std::ranges::all_of(row.cells, is_unit_cell)) {
+                take_units(*header, row);
                 return true;
             }
             if (is_foreign_header(row)) {
