@@ -88,6 +88,10 @@ void add_benchmark_replication(std::span<const ImportedFile> files, Findings& fi
         findings.push_back(replication_finding(
             std::ranges::min_element(processes, {}, [](const auto& entry) { return entry.second; })->second));
         findings.back().id = "benchmarks/replication";
+        if (files.size() == 1 && files.front().tool == Tool::hyperfine) {
+            findings.back().summary =
+                "One file's runs follow each other, so they cannot show how the machine drifts.";
+        }
     }
 }
 
