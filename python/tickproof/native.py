@@ -58,8 +58,8 @@ def run(
 
     server = serve()
     next(server)
-    request |= {"api": queue.api, "queue": queue.handle, "device": queue.device}
-    text = getattr(library(), f"tickproof_{command}")(json.dumps(request).encode(), _Callback(server.send))
+    whole = request | {"api": queue.api, "queue": queue.handle, "device": queue.device}
+    text = getattr(library(), f"tickproof_{command}")(json.dumps(whole).encode(), _Callback(server.send))
     server.close()
     if raised:
         raise raised.pop()
