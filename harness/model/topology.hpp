@@ -14,7 +14,7 @@ struct Cpu {
     int id = 0;
     int core = 0;  // unique in the machine
     int socket = 0;
-    int node = 0;
+    int node = 0;  // -1 where its node has no memory that the process may use
     int kind = 0;  // on a hybrid CPU, higher is faster
 };
 

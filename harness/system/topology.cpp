@@ -15,10 +15,25 @@
 namespace tickproof {
 namespace {
 
-int ancestor_index(hwloc_topology_t machine, hwloc_obj_t thread, hwloc_obj_type_t type, int otherwise) {
-    const hwloc_obj* ancestor = hwloc_get_ancestor_obj_by_type(machine, type, thread);
-    return ancestor != nullptr ? static_cast<int>(ancestor->logical_index) : otherwise;
-}
+// Numbers the cores or the sockets as they are met. hwloc's own numbers start again at each depth of its
+// tree, and a core whose second thread is offline can lie deeper than the others.
+class Numbering {
+public:
+    explicit Numbering(hwloc_obj_type_t type) : type_(type) {}
+
+    // A thread that lies in none stands for `otherwise`.
+    int of(const hwloc_obj* thread, const hwloc_obj* otherwise) {
+        const hwloc_obj* above = thread;
+        while (above != nullptr && above->type != type_) {
+            above = above->parent;
+        }
+        return numbers_.try_emplace(above != nullptr ? above : otherwise, numbers_.size()).first->second;
+    }
+
+private:
+    hwloc_obj_type_t type_;
+    std::map<const hwloc_obj*, int> numbers_;
+};
 
 // What tells a CPU's microarchitecture from another's in the same machine.
 std::string core_design(hwloc_topology_t machine, hwloc_obj_t thread, int kind,
@@ -68,19 +83,23 @@ Topology load_topology(const std::string& description, const std::vector<int>& a
         throw Error("read the CPU topology", last_error(), "Check any HWLOC_ variables in the environment.");
     }
     Topology topology;
+    Numbering cores(HWLOC_OBJ_CORE);
+    Numbering sockets(HWLOC_OBJ_PACKAGE);
     std::vector<std::string> designs;
     std::set<const hwloc_obj*> last_caches;
     for (hwloc_obj_t thread = nullptr;
          (thread = hwloc_get_next_obj_by_type(machine, HWLOC_OBJ_PU, thread)) != nullptr;) {
         const auto id = static_cast<int>(thread->os_index);
+        const int core = cores.of(thread, thread);
+        const int socket = sockets.of(thread, nullptr);
         if (!allowed.empty() && !std::ranges::binary_search(allowed, id)) {
             continue;
         }
         topology.cpus.push_back(
             {.id = id,
-             .core = ancestor_index(machine, thread, HWLOC_OBJ_CORE, id),
-             .socket = ancestor_index(machine, thread, HWLOC_OBJ_PACKAGE, 0),
-             .node = std::max(0, hwloc_bitmap_first(thread->nodeset)),
+             .core = core,
+             .socket = socket,
+             .node = hwloc_bitmap_first(thread->nodeset),
              .kind = std::max(0, hwloc_cpukinds_get_by_cpuset(machine, thread->cpuset, 0))});
         designs.push_back(core_design(machine, thread, topology.cpus.back().kind, root));
         const hwloc_obj* last_cache = nullptr;

@@ -84,7 +84,7 @@ std::vector<std::vector<int>> home_cores(const Topology& topology) {
         return std::ranges::count(topology.cpus, cpu.core, &Cpu::core) > 1;
     };
     const Cpu best = std::ranges::max(topology.cpus, {}, [&](const Cpu& cpu) {
-        return std::tuple(cpu.node == topology.device_node, cpu.kind, siblings(cpu));
+        return std::tuple(cpu.node == topology.device_node, cpu.node >= 0, cpu.kind, siblings(cpu));
     });
     std::map<int, std::vector<int>> by_core;
     for (const Cpu& cpu : topology.cpus) {
@@ -122,7 +122,7 @@ Layout lay_out(const Topology& topology) {
             layout.other_socket = cpu.id;
         }
         // Across sockets if possible: nodes within one socket differ little.
-        if (cpu.node != home.node &&
+        if (cpu.node != home.node && cpu.node >= 0 &&
             (!layout.remote || (layout.remote->socket == home.socket && cpu.socket != home.socket))) {
             layout.remote = cpu;
         }

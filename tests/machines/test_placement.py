@@ -81,10 +81,11 @@ def test_a_cpu_that_is_offline_is_not_used(two_sockets):
 
 @pytest.mark.parametrize(
     "cpus, nodes, lacking",
-    [("2,4,5,6", "0-1", set()), ("1,2,6", "1", {"sibling_compute", "sibling_memory", "numa/remote"})],
+    [("2,4,5,6", "0-1", set()), ("2,4,6", "1", {"sibling_compute", "sibling_memory", "numa/remote"})],
 )
 def test_it_keeps_to_a_cpuset(two_sockets, cpus, nodes, lacking):
     run, placed, used = run_smt(two_sockets, IN_A_CPUSET.format(cpus=cpus, nodes=nodes))
     assert (NEIGHBOURS | {"numa/remote"}) - placed.keys() == lacking
     assert used <= set(map(int, cpus.split(",")))
+    assert placed["control"]["cpu"] >= 4
     assert (run.findings["smt/remote_memory"]["value"] is None) == bool(lacking)

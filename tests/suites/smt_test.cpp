@@ -159,6 +159,14 @@ TEST(Smt, TwoSocketsCentreOnTheDevicesNode) {
     EXPECT_EQ(outcome.advice(), "numactl --membind=1 taskset -c 8,10,12,14 ./your-program");
 }
 
+TEST(Smt, ANodeWhoseMemoryMayNotBeUsedIsNeitherHomeNorRemote) {
+    Topology topology = synthetic_topology("pack:2 [numa] core:2 pu:1");
+    topology.cpus[0].node = topology.cpus[1].node = -1;
+    const SmtOutcome outcome = run_smt({topology});
+    EXPECT_FALSE(outcome["remote_memory"].value);
+    EXPECT_EQ(outcome.advice(), "taskset -c 2,3 ./your-program");
+}
+
 TEST(Smt, AHybridCpuKeepsToItsFastCores) {
     Topology topology = synthetic_topology("pack:1 core:6 pu:2", {0, 1, 2, 3, 4, 6, 8, 10});
     for (Cpu& cpu : topology.cpus) {
