@@ -164,7 +164,7 @@ Finding distance_finding(const Readings& readings, const std::string& block, con
                      effect_tolerance);
     if (!effect) {
         const Layout layout = lay_out(readings.topology());
-        return kind.not_measured(!layout.remote ? "The allowed CPUs are all in one NUMA node."
+        return kind.not_measured(!layout.remote ? "The allowed CPUs and memory are all in one NUMA node."
                                  : !memory && readings.topology().device_node != layout.node
                                      ? "The device has no NUMA node among the allowed CPUs."
                                      : readings.why_missing(block));

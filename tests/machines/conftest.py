@@ -1,4 +1,4 @@
-"""The machines of scripts/test-machines. Emulated times prove nothing, so tests assert counts and placement."""
+"""The machines of scripts/test-machines. Emulated times prove nothing, so no test asserts one."""
 
 import os
 import subprocess
@@ -11,8 +11,8 @@ from support.machine import require_counts
 
 # With -icount, the emulated PMU counts instructions.
 ARM64 = "qemu-system-aarch64 -M virt -cpu neoverse-n1,pmu=on -icount shift=0,sleep=off -smp 2 -m 2G"
-# Without the hypervisor flag, tickproof takes the kernel's word on siblings. With a thread for each CPU, QEMU 7.2
-# hangs the guest as tickproof starts.
+# Without the hypervisor flag, tickproof takes the kernel's word on siblings. With a thread for each CPU,
+# QEMU 7.2 hangs the guest as tickproof starts.
 X86_64 = (
     "qemu-system-x86_64 -accel tcg,thread=single -cpu Icelake-Server,-hypervisor,-monitor"
     " -smp 8,sockets=2,cores=2,threads=2 -m 4G"

@@ -32,8 +32,8 @@ mount -t 9p -o "$options,ro,cache=loose" build /root/mnt/build
 mount -t 9p -o "$options" share /root/mnt/share
 echo "guest: 0"
 while read -r number; do
-    PATH=/mnt/build:/usr/bin:/bin:/usr/sbin:/sbin LD_LIBRARY_PATH=/mnt/build/stand_in chroot /root /bin/sh -c \\
-        "cd /mnt/share && sh $number.sh >$number.out 2>$number.err </dev/null"
+    PATH=/mnt/build:/usr/bin:/bin:/usr/sbin:/sbin LD_LIBRARY_PATH=/mnt/build/stand_in \\
+        chroot /root /bin/sh -c "cd /mnt/share && sh $number.sh >$number.out 2>$number.err </dev/null"
     echo "guest: $?"
 done
 """

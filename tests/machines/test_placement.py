@@ -1,14 +1,15 @@
-"""The smt suite on two sockets of two cores with two threads each, against the guest kernel's own topology."""
+"""The smt suite on two sockets of two cores with two threads each, against the guest's own topology."""
 
 import pytest
 from machines.guest import ON_THE_STAND_IN
 
 CPUS = "/sys/devices/system/cpu"
 # The stand-in card's address leads to no device of the guest, so it gets a folder.
-CARD_ON_NODE_1 = """unshare --mount sh -c 'mount -t tmpfs none /sys/bus/pci/devices && cd /sys/bus/pci/devices &&
-    mkdir 0000:3b:00.0 && echo 1 >0000:3b:00.0/numa_node && exec "$@"' sh"""
+CARD_ON_NODE_1 = """unshare --mount sh -c 'mount -t tmpfs none /sys/bus/pci/devices &&
+    cd /sys/bus/pci/devices && mkdir 0000:3b:00.0 && echo 1 >0000:3b:00.0/numa_node && exec "$@"' sh"""
 IN_A_CPUSET = """cd /sys/fs/cgroup && echo +cpuset >cgroup.subtree_control && mkdir -p lab &&
-    echo {cpus} >lab/cpuset.cpus && echo {nodes} >lab/cpuset.mems && echo $$ >lab/cgroup.procs && cd /mnt/share &&"""
+    echo {cpus} >lab/cpuset.cpus && echo {nodes} >lab/cpuset.mems &&
+    echo $$ >lab/cgroup.procs && cd /mnt/share &&"""
 NEIGHBOURS = {
     f"{place}_{work}" for place in ("sibling", "other_core", "other_socket") for work in ("compute", "memory")
 }
@@ -35,7 +36,7 @@ def relation(home, other, where):
 
 
 def run_smt(guest, before=""):
-    """Checks where each job was placed. A trial is only `ok` if its threads and pages were seen to be there."""
+    """Checks where each job was placed. A trial is `ok` only if its threads and pages were seen there."""
     where = places(guest)
     run = guest.tickproof("run", f"{ON_THE_STAND_IN} --suite smt --deadline 600", before)
     jobs = run.manifest["jobs"]

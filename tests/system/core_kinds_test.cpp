@@ -32,6 +32,7 @@ protected:
         unsetenv("HWLOC_FSROOT");
         unsetenv("HWLOC_COMPONENTS");
         std::vector<int> is_fastest;
+        is_fastest.reserve(topology.cpus.size());
         for (const Cpu& cpu : topology.cpus) {
             is_fastest.push_back(cpu.kind == std::ranges::max(topology.cpus, {}, &Cpu::kind).kind ? 1 : 0);
         }

@@ -137,6 +137,7 @@ struct Uuid {
     CONSTANT(until_at_least, 0, CU_STREAM_WAIT_VALUE_GEQ)                                        \
     CONSTANT(capture_this_thread, 1, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL)
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the name
 #define TICKPROOF_DEFINE_CONSTANT(name, value, theirs) constexpr int name{value};
 TICKPROOF_CUDA_CONSTANTS(TICKPROOF_DEFINE_CONSTANT)
 #undef TICKPROOF_DEFINE_CONSTANT

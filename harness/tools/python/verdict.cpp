@@ -148,7 +148,7 @@ private:
         if (device_.kind == DeviceKind::cpu) {
             return 10 * usual_ns + 20 * millisecond;
         }
-        return 4 * usual_ns + (function_.first_call.forced ? 100 : 20) * microsecond;
+        return 4 * usual_ns + (function_.first_call.forced ? 100.0 : 20.0) * microsecond;
     }
 
     void check_work(double idle_share) {

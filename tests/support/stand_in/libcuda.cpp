@@ -199,7 +199,7 @@ int traced(const char* name, const std::function<int()>& work, std::int64_t cost
 }
 
 int answer(auto* place, auto value) {
-    *place = value;
+    *place = std::move(value);
     return success;
 }
 

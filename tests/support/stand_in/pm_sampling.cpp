@@ -28,9 +28,9 @@ std::size_t room_for_intervals = 0;
 
 }  // namespace
 
-#define FORWARD(function, Params)          \
-    CUptiResult function(Params* params) { \
-        return real(#function, params);    \
+#define FORWARD(function, Params)                             \
+    CUptiResult function(std::add_pointer_t<Params> params) { \
+        return real(#function, params);                       \
     }
 #define ACCEPT(function, Params)    \
     CUptiResult function(Params*) { \
