@@ -164,7 +164,7 @@ TEST(Smt, ANodeWhoseMemoryMayNotBeUsedIsNeitherHomeNorRemote) {
     topology.cpus[0].node = topology.cpus[1].node = -1;
     const SmtOutcome outcome = run_smt({topology});
     EXPECT_FALSE(outcome["remote_memory"].value);
-    EXPECT_EQ(outcome.advice(), "taskset -c 2,3 ./your-program");
+    EXPECT_EQ(outcome.advice(), "taskset -c 2-3 ./your-program");
 }
 
 TEST(Smt, AHybridCpuKeepsToItsFastCores) {
