@@ -162,8 +162,10 @@ def test_runs_that_failed_under_hyperfine_are_no_samples(audit):
         (seed("nvbench.csv").replace("F32", "pair<int, int>"), ["file:4", "16 cells"]),
         (seed("nsys-trace.csv").replace("20160", "oops"), ["file:6", "oops"]),
         (seed("perf-cgroups.txt").replace("Performance", "", 1), ["file:7", "no heading"]),
+        (seed("nvbench.csv").replace(" (sec)", " in seconds"), ["as nvbench writes them"]),
+        ("\n".join(",".join(row.split(",")[::-1]) for row in seed("nvbench.csv").splitlines()), ["ordered"]),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_a_broken_file_gets_its_cause(audit, content, words):
     refused(audit(content), *words)

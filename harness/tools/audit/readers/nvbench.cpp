@@ -134,10 +134,19 @@ std::string state_name(const ToolRow& row) {
     return fmt::format("{}/{}", row.name({"benchmark"}), fmt::join(parts, " "));
 }
 
+// Only its place says whose a "Noise" or a "Samples" is.
+void require_nvbenchs_columns(const ToolRow& row) {
+    const std::optional<std::size_t> time = row.header.find({"cputime", "gputime", "batchgpu"});
+    if (time ? time < row.header.find({"skipped"}) : row.header.has({"samples"})) {
+        throw row.mistake("the columns of times are not named and ordered as nvbench writes them");
+    }
+}
+
 void read_nvbench_table(const ToolTable& table, ImportedFile& file) {
     Namesakes namesakes;
     std::set<std::string> devices;
     table.each_row(file, [&](const ToolRow& row) {
+        require_nvbenchs_columns(row);
         const std::string name = namesakes.number(state_name(row));
         if (!row.text({"device"}).empty()) {
             devices.insert(row.text({"device"}) + ": " + row.text({"devicename"}));
