@@ -218,6 +218,7 @@ def test_an_exception_comes_through_and_leaves_the_stream_usable(call, exception
 
 
 def test_a_signal_between_two_calls_comes_through(capfd):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job starts by ignoring it
     sender = threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT))
     with pytest.raises(KeyboardInterrupt):
         tickproof.bench(on_calls({3}, lambda: (sender.start(), spin(1e5)()), spin(1e5)))
