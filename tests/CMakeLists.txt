@@ -151,6 +151,7 @@ target_compile_options(fuzz_readers PRIVATE -O0)
 target_compile_definitions(fuzz_readers PRIVATE FUZZ_SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds"
   EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
 add_test(NAME fuzz COMMAND fuzz_readers)
+set_tests_properties(fuzz PROPERTIES LABELS slow)
 
 # Each shows one fault of a real driver, and links nothing of tickproof.
 file(GLOB driver_faults CONFIGURE_DEPENDS driver_faults/*.cpp)

@@ -8,8 +8,6 @@ from pathlib import Path
 
 import pytest
 
-pytestmark = pytest.mark.fast
-
 KERNELS = Path(__file__).parents[2] / "kernels"
 PROGRAMS = sorted({path.stem for path in KERNELS.glob("*.cl")} - {"common", "ptx_prelude"})
 CLOCKS = {"gfx90a": "s_memrealtime", "gfx1030": "s_memrealtime", "gfx1100": "MSG_RTN_GET_REALTIME"}
