@@ -108,6 +108,16 @@ const JudgedRun* twin_in(const Side& side, const JudgedRun& run) {
     return twin == side.end() ? nullptr : &*twin;
 }
 
+// `title` stands before the name of a run that this one repeats.
+void add_once(Side& side, JudgedRun run, const std::string& title, std::vector<std::string>& notices) {
+    if (const JudgedRun* twin = twin_in(side, run)) {
+        notices.push_back(
+            fmt::format("{} repeats {}{}, which counts once.", run.source, title, twin->source));
+    } else {
+        side.push_back(std::move(run));
+    }
+}
+
 // A folder that holds runs, or anything else of tickproof's, is not searched for other tools' files.
 Side load_runs_or_files(const fs::path& path, FileReader read_files, std::vector<std::string>& notices) {
     const auto own = [](const fs::path& entry) { return is_own_file(entry) || holds_run(entry); };
@@ -133,12 +143,7 @@ Side load_side(const std::vector<std::string>& paths, const std::string& role, F
                 fmt::format("{} holds a baseline and a candidate; its {} was taken.", named, role));
         }
         for (JudgedRun& run : load_runs_or_files(path, read_files, notices)) {
-            if (const JudgedRun* twin = twin_in(side, run)) {
-                notices.push_back(fmt::format("{} repeats the {} run {}, which counts once.", run.source,
-                                              role, twin->source));
-            } else {
-                side.push_back(std::move(run));
-            }
+            add_once(side, std::move(run), fmt::format("the {} run ", role), notices);
         }
     }
     return side;
@@ -158,6 +163,16 @@ bool withdraw_shared_runs(Side& side, const std::string& role, const Side& other
         }
     }
     std::erase_if(side, shared);
+    return true;
+}
+
+// False, with a doubt, when the two sides are the same runs.
+bool separate_sides(ComparedRuns& runs) {
+    if (!withdraw_shared_runs(runs.baseline, "baseline", runs.candidate, runs.notices) &&
+        !withdraw_shared_runs(runs.candidate, "candidate", runs.baseline, runs.notices)) {
+        runs.doubts.push_back({DoubtKind::same_readings});
+        return false;
+    }
     return true;
 }
 
@@ -217,18 +232,10 @@ ComparedRuns distinct_sides(Side baseline, Side candidate) {
     for (const auto& [given, side] :
          {std::pair(&baseline, &runs.baseline), std::pair(&candidate, &runs.candidate)}) {
         for (JudgedRun& run : *given) {
-            if (const JudgedRun* twin = twin_in(*side, run)) {
-                runs.notices.push_back(
-                    fmt::format("{} repeats {}, which counts once.", run.source, twin->source));
-            } else {
-                side->push_back(std::move(run));
-            }
+            add_once(*side, std::move(run), "", runs.notices);
         }
     }
-    if (!withdraw_shared_runs(runs.baseline, "baseline", runs.candidate, runs.notices) &&
-        !withdraw_shared_runs(runs.candidate, "candidate", runs.baseline, runs.notices)) {
-        runs.doubts.push_back({DoubtKind::same_readings});
-    }
+    separate_sides(runs);
     return runs;
 }
 
@@ -245,11 +252,9 @@ ComparedRuns load_sides(const std::vector<std::string>& baseline, const std::vec
     if (!tool_behind(runs.baseline.front()).empty()) {
         runs.design = Design::files;
     }
-    if (!withdraw_shared_runs(runs.baseline, "baseline", runs.candidate, runs.notices) &&
-        !withdraw_shared_runs(runs.candidate, "candidate", runs.baseline, runs.notices)) {
-        runs.doubts.push_back({DoubtKind::same_readings});
-    } else if (runs.design == Design::apart && runs.baseline.size() == 1 && runs.candidate.size() == 1 &&
-               were_interleaved(runs.baseline.front().manifest, runs.candidate.front().manifest)) {
+    if (separate_sides(runs) && runs.design == Design::apart && runs.baseline.size() == 1 &&
+        runs.candidate.size() == 1 &&
+        were_interleaved(runs.baseline.front().manifest, runs.candidate.front().manifest)) {
         runs.design = Design::interleaved;
     }
     return runs;

@@ -13,11 +13,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string hostname_in(const Machine& machine) {
-    const auto found = machine.find("hostname");
-    return found == machine.end() ? "" : found->second;
-}
-
 // The copy takes the store's permissions, not the original's.
 void copy_content(const fs::path& file, const fs::path& folder) {
     constexpr std::uintmax_t limit_bytes = 2 * gibibyte;  // no larger run loads
@@ -29,7 +24,7 @@ void copy_content(const fs::path& file, const fs::path& folder) {
 void check_importable(const JudgedRun& run) {
     check_approvable({.kind = NightKind::imported, .summary = run});
     layout::stamp_of(run.manifest.started);
-    if (hostname_in(run.manifest.machine).empty()) {
+    if (machine_fact(run.manifest, "hostname").empty()) {
         throw Error("approve " + run.source, "its manifest does not name the machine that it ran on",
                     "Measure it again on that machine.");
     }
@@ -37,10 +32,10 @@ void check_importable(const JudgedRun& run) {
 
 DeviceKey key_of_run(const LabStore& store, const JudgedRun& run) {
     // This machine may go by its Slurm name in the store.
-    const std::string hostname = hostname_in(run.manifest.machine);
+    const std::string hostname = machine_fact(run.manifest, "hostname");
     const HostNames names(store);
     return store.key_for(
-        hostname == hostname_in(describe_machine()) ? names.of_this_machine() : names.of_hostname(hostname),
+        hostname == describe_machine()["hostname"] ? names.of_this_machine() : names.of_hostname(hostname),
         run.manifest.device);
 }
 

@@ -1,9 +1,6 @@
 #include "tools/python/known_kernels.hpp"
 
 #include <algorithm>
-#include <cmath>
-
-#include "workloads/chain.hpp"
 
 namespace tickproof::python {
 
@@ -39,10 +36,6 @@ std::vector<double> KnownKernels::lengths_ns() {
                               : static_cast<double>(steps_[lengths.size()]) * calibration_.chain.step_ns);
     }
     return lengths;
-}
-
-std::int64_t whole_turns(double steps) {
-    return std::max<std::int64_t>(1, std::llround(steps / steps_in_a_turn)) * steps_in_a_turn;
 }
 
 }  // namespace tickproof::python

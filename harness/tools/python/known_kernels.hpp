@@ -3,6 +3,7 @@
 #include "device/caller_queue.hpp"
 #include "runner/local_calibration.hpp"
 #include "runner/local_context.hpp"
+#include "workloads/chain.hpp"
 
 namespace tickproof::python {
 
@@ -30,9 +31,5 @@ private:
     std::size_t launches_ = 0;
     void* event_ = nullptr;
 };
-
-// A chain takes this many steps in a turn of its loop. With whole turns, every launch runs the same code.
-constexpr std::int64_t steps_in_a_turn = 64;
-std::int64_t whole_turns(double steps);
 
 }  // namespace tickproof::python

@@ -195,14 +195,10 @@ private:
         }
     }
 
-    // The bias grows a little with a kernel's length, up to where it no longer matters. Without an own clock,
-    // only the length of a short reference is known well enough.
+    // Without an own clock, only the length of a short reference is known well enough.
     void match_reference(State& state, double call_ns, double reference_ns) const {
-        constexpr double longest_ns = millisecond;
-        constexpr double most_steps = 1 << 20;
         if (calibration_.own_clock_rate && reference_ns > 0) {
-            state.steps = std::clamp<double>(state.steps * std::min(call_ns, longest_ns) / reference_ns,
-                                             steps_in_a_turn, most_steps);
+            state.steps = matched_steps(state.steps, reference_ns, call_ns, steps_in_a_turn);
         }
     }
 

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <algorithm>
-#include <cmath>
-
-#include "model/units.hpp"
 #include "workloads/chain.hpp"
 
 namespace tickproof::user {
@@ -24,9 +20,8 @@ public:
         const bool reference = next.kind == VariantKind::reference;
         next_ = reference ? chain_.get() : &measured_;
         pair_ = &pairs_.at(next.variant / 2);
-        // In whole turns of the chain's loop, so that every launch runs the same instructions.
         const Operation operation =
-            reference ? chain_->prepare({.index = next.index, .size = std::llround(pair_->steps / 64) * 64})
+            reference ? chain_->prepare({.index = next.index, .size = whole_turns(pair_->steps)})
                       : measured_.prepare(next);
         prepared_ns_ = host_now_ns();
         return operation;
@@ -37,9 +32,9 @@ public:
     void settle() override {
         const auto took_ns = static_cast<double>(host_now_ns() - prepared_ns_);
         if (next_ == &measured_) {
-            pair_->measured_ns = std::min(took_ns, longest_reference_ns);
+            pair_->measured_ns = took_ns;
         } else {
-            pair_->steps = std::clamp(pair_->steps * pair_->measured_ns / took_ns, fewest_steps, most_steps);
+            pair_->steps = matched_steps(pair_->steps, took_ns, pair_->measured_ns, fewest_steps);
         }
         next_->settle();
     }
@@ -50,10 +45,7 @@ public:
     }
 
 private:
-    // Beyond this a bias is too small a share to be worth the time.
-    static constexpr double longest_reference_ns = millisecond;
     static constexpr double fewest_steps = 256;
-    static constexpr double most_steps = 1 << 20;
 
     struct Pair {
         double measured_ns = 0;  // the host time of its kernel's last launch
