@@ -2,7 +2,9 @@
 install(TARGETS tickproof)
 install(DIRECTORY reports DESTINATION ${data_folder} PATTERN __pycache__ EXCLUDE)
 install(FILES README.md CHANGELOG.md TYPE DOC)
-install(DIRECTORY docs examples TYPE DOC)
+install(DIRECTORY docs examples TYPE DOC PATTERN __pycache__ EXCLUDE
+  REGEX "/on-failure/.*\\.py$"
+  PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 install(FILES packaging/tickproof.timer DESTINATION lib/systemd/system)
 install(FILES packaging/sysusers.conf DESTINATION lib/sysusers.d RENAME tickproof.conf)
 
@@ -12,6 +14,7 @@ install(CODE "
   set(built_program [[$<TARGET_FILE:tickproof>]])
   set(version ${PROJECT_VERSION})
   set(bin_folder [[${CMAKE_INSTALL_BINDIR}]])
+  set(share_folder [[${CMAKE_INSTALL_DATAROOTDIR}]])
   set(doc_folder [[${CMAKE_INSTALL_DOCDIR}]])
   set(man_folder [[${CMAKE_INSTALL_MANDIR}]])
   set(etc_folder [[${CMAKE_INSTALL_SYSCONFDIR}]])

@@ -43,7 +43,7 @@ set_tests_properties(gate PROPERTIES LABELS slow COST 100)
 # The command line is no library, so its test takes the sources that print.
 set(cli ${PROJECT_SOURCE_DIR}/harness/cli)
 add_executable(cli_test cli/comparison_summary_test.cpp ${cli}/comparison_summary.cpp ${cli}/screen.cpp
-  ${cli}/terminal.cpp)
+  ${PROJECT_SOURCE_DIR}/harness/runner/terminal_modes.cpp)
 target_link_libraries(cli_test PRIVATE model GTest::gtest_main)
 target_compile_options(cli_test PRIVATE -O0)
 add_test(NAME cli COMMAND cli_test --gtest_brief=1)

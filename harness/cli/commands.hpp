@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/command_help.hpp"
 #include "lab/baseline_run.hpp"
 #include "runner/prepare_run.hpp"
 
@@ -18,6 +19,7 @@ struct OutputOptions {
     std::string out;
     bool no_report = false;
     bool json = false;
+    bool quiet = false;
     bool include_source = false;  // in the folder for a vendor
 };
 
@@ -89,12 +91,13 @@ int approve_command(const UpkeepOptions& upkeep, const ApproveOptions& options);
 int audit_command(const AuditOptions& options, const OutputOptions& output);
 int doctor_command(const DeviceOptions& device, bool json);
 int export_command(const ExportOptions& options, const PolicyOptions& policy_options);
-int list_command();
+int list_command(const CommandHelp& program, bool as_json);
 int prune_command(const UpkeepOptions& upkeep, double older_than_days);
 int run_command(const DeviceOptions& device, const PlanOptions& plan, const BaselineOptions& baseline,
                 const PolicyOptions& policy_options, const OutputOptions& output);
 int selftest_command(const DeviceOptions& device, const std::vector<std::string>& only,
                      const OutputOptions& output);
+int status_command(const FleetOptions& options, const OutputOptions& output);
 int stat_command(const StatOptions& options, const OutputOptions& output);
 int compare_command(const CompareOptions& sides, const PolicyOptions& policy_options,
                     const OutputOptions& output);

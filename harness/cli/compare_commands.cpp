@@ -11,7 +11,6 @@
 #include "runner/measure.hpp"
 #include "runs/judge/judge_run.hpp"
 #include "runs/run_folder.hpp"
-#include "suite/suite.hpp"
 #include "system/files.hpp"
 #include "tools/audit/benchmark_runs.hpp"
 #include "tools/stat/comparison.hpp"
@@ -22,7 +21,7 @@ namespace tickproof {
 int compare_command(const CompareOptions& sides, const PolicyOptions& policy_options,
                     const OutputOptions& output) {
     const Policy policy = read_policy(policy_options.file, policy_options.tolerance_percent);
-    std::ranges::for_each(sides.suites, find_suite);
+    check_suite_names(sides.suites);
     if (trace::names_traces(sides.baseline) || trace::names_traces(sides.candidate)) {
         ComparedRuns traces = trace::load_traces(sides.baseline, sides.candidate);
         traces.suites = sides.suites;
@@ -53,9 +52,9 @@ int ab_command(const DriverPair& drivers, const PlanOptions& plan, const PolicyO
     const std::filesystem::path folder = claim_folder(output.out);
     const std::array folders{claim_folder(folder / "baseline"), claim_folder(folder / "candidate")};
     const Device& device = sides[0].manifest.device;
-    fmt::print(stderr, "Measuring {} under driver {} and driver {}, in turns. {}\n", printable(device.name),
-               printable(device.driver_version), printable(sides[1].manifest.device.driver_version),
-               printable(device_notice(device)));
+    print_progress(fmt::format("Measuring {} under driver {} and driver {}, in turns. {}", device.name,
+                               device.driver_version, sides[1].manifest.device.driver_version,
+                               device_notice(device)));
 
     const std::array<Run, 2> measured = measure_interleaved(sides, folders);
     ComparedRuns runs{.design = Design::interleaved};

@@ -43,6 +43,13 @@ std::vector<std::string> metric_row(const Change& change) {
             side_value(change.new_value, change.unit), ratio, outcome};
 }
 
+Tone outcome_tone(const Change& change) {
+    return change.fails()                      ? Tone::bad
+           : change.blocks_a_pass()            ? Tone::fair
+           : change.outcome == Outcome::better ? Tone::good
+                                               : Tone::plain;
+}
+
 // A line that is too long takes several.
 std::size_t rows_taken(const Lines& lines, const Screen& screen) {
     return std::accumulate(lines.begin(), lines.end(), lines.size(),
@@ -54,23 +61,24 @@ std::size_t rows_taken(const Lines& lines, const Screen& screen) {
 // A narrow screen does without the old and new values.
 Lines fitted_table(Table table, const Screen& screen) {
     Lines lines;
-    add_table(lines, table);
+    add_table(lines, table, screen, table.columns.size() - 1);
     if (rows_taken(lines, screen) > lines.size()) {
         const auto drop_values = [](auto& row) { row.erase(row.begin() + 1, row.begin() + 3); };
         drop_values(table.columns);
         std::ranges::for_each(table.rows, drop_values);
         lines.clear();
-        add_table(lines, table);
+        add_table(lines, table, screen, table.columns.size() - 1);
     }
     return lines;
 }
 
 void add_metrics(Lines& lines, const Changes& changes, std::size_t room, const Screen& screen) {
-    Table table{.columns = {"metric", "old", "new", "ratio [95%]", "outcome"}};
+    Table table{.columns = {"metric", "old", "new", "new/old [95% CI]", "outcome"}};
     for (const Change& change : changes) {
         if (!change.fault && (change.gating || change.undecided() || change.outcome == Outcome::worse ||
                               change.outcome == Outcome::better)) {
             table.rows.push_back(metric_row(change));
+            table.tones.push_back(outcome_tone(change));
         }
     }
     const std::size_t all = table.rows.size();
@@ -123,17 +131,17 @@ std::string side_differences(const Findings& findings) {
 
 Lines remark_lines(const Judgement& judgement, const Screen& screen) {
     Lines lines;
-    const auto labelled = [](std::string_view label) { return fmt::format("  {:<13}", label); };
-    const auto add = [&](std::string_view label, const std::string& text) {
+    const auto labelled = [&](std::string_view label) { return margin_label(label, Tone::plain, screen); };
+    const auto add = [&](std::string_view label, const std::string& text, Tone tone = Tone::plain) {
         if (!text.empty()) {
-            add_wrapped(lines, labelled(label), text, screen.columns);
+            add_wrapped(lines, margin_label(label, tone, screen), text, screen.columns);
         }
     };
     const Changes& changes = judgement.changes;
-    add("new fault", faults_with(changes, Outcome::appeared));
+    add("new fault", faults_with(changes, Outcome::appeared), Tone::bad);
     add("known fault", faults_with(changes, Outcome::same));
-    add("cured fault", faults_with(changes, Outcome::better));
-    add("not checked", faults_with(changes, Outcome::missing));
+    add("fixed fault", faults_with(changes, Outcome::better), Tone::good);
+    add("not checked", faults_with(changes, Outcome::missing), Tone::fair);
     add("waived", waived_changes(changes));
     add("differences", side_differences(judgement.findings));
     for (const Finding& finding : judgement.findings) {
@@ -185,7 +193,7 @@ std::string outcome_tally(const Changes& changes) {
                         {better, "better"},
                         {same, "same"}}),
         outcome_counts(changes, true, "fault",
-                       {{appeared, "new"}, {same, "known"}, {better, "cured"}, {missing, "not checked"}}));
+                       {{appeared, "new"}, {same, "known"}, {better, "fixed"}, {missing, "not checked"}}));
 }
 
 }  // namespace

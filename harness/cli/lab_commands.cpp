@@ -6,22 +6,26 @@
 #include "cli/commands.hpp"
 #include "cli/publish.hpp"
 #include "cli/screen.hpp"
+#include "cli/status_summary.hpp"
 #include "cli/terminal.hpp"
 #include "compare/policy_file.hpp"
 #include "lab/approval.hpp"
 #include "lab/config.hpp"
 #include "lab/fleet/round.hpp"
 #include "lab/nightly/night_files.hpp"
+#include "lab/on_failure.hpp"
 #include "lab/store/host_names.hpp"
 #include "lab/store/lab_store.hpp"
 #include "lab/store/pruning.hpp"
 #include "lab/store_pages.hpp"
 #include "model/error.hpp"
 #include "model/units.hpp"
+#include "runner/progress.hpp"
 #include "runs/findings_file.hpp"
 #include "runs/report.hpp"
 #include "runs/run_folder.hpp"
 #include "system/data_folder.hpp"
+#include "system/interrupt.hpp"
 #include "workloads/user/workload_files.hpp"
 
 namespace tickproof {
@@ -39,6 +43,9 @@ inline Config outranked_by_flags(Config config, const DeviceOptions& device, con
     outrank(config.device.api, device.api);
     outrank(config.plan.profile, plan.profile);
     outrank(config.plan.suites, plan.suites);
+    std::erase_if(config.plan.skipped_suites,
+                  [&](const std::string& suite) { return std::ranges::count(plan.suites, suite) > 0; });
+    outrank(config.plan.skipped_suites, plan.skipped_suites);
     outrank(config.plan.events, plan.events);
     outrank(config.plan.deadline_s, plan.deadline_s);
     outrank(config.plan.seed, plan.seed);
@@ -86,6 +93,9 @@ std::vector<std::string> nightly_words(const Config& config, const DeviceOptions
     for (const std::string& suite : plan.suites) {
         add("suite", suite);
     }
+    for (const std::string& suite : plan.skipped_suites) {
+        add("skip-suite", suite);
+    }
     for (const std::string& event : plan.events) {
         add("event", event);
     }
@@ -105,24 +115,29 @@ std::vector<std::string> nightly_words(const Config& config, const DeviceOptions
 void print_fleet(const Judgement& judgement) {
     const Screen screen = screen_size();
     Lines lines = opening_lines(judgement, screen);
-    const auto add = [&](std::string_view label, const std::string& subject, const std::string& sentence) {
-        add_wrapped(lines, fmt::format("  {:<14}", label), subject + ": " + sentence, screen.columns);
+    const auto add = [&](std::string_view label, Tone tone, const std::string& subject,
+                         const std::string& sentence) {
+        add_wrapped(lines, margin_label(label, tone, screen), subject + ": " + sentence, screen.columns);
     };
-    for (const std::vector<std::string>& row : judgement.digest.rows) {
-        add(row.at(0), row.at(1), row.at(2));
+    const Table& digest = judgement.digest;
+    for (std::size_t index = 0; index < digest.rows.size(); ++index) {
+        const std::vector<std::string>& row = digest.rows[index];
+        add(row.at(0), index < digest.tones.size() ? digest.tones[index] : Tone::plain, row.at(1), row.at(2));
     }
     for (const Finding& finding : judgement.findings) {
         if (finding.key) {
-            add("remark", finding.subject, finding.summary);
+            add("note", Tone::plain, finding.subject, finding.summary);
         }
     }
-    fmt::print("{}\n", fmt::join(lines, "\n"));
+    print_lines(lines);
 }
 
 int show_pages(const StorePages& pages, const std::filesystem::path& folder, const OutputOptions& output) {
     std::ranges::for_each(pages.failures, print_error_line);
     if (output.json) {
         fmt::print("{}", findings_text(pages.judgement));
+    } else if (output.quiet) {
+        print_verdict_line(pages.judgement.result, pages.judgement.headline);
     } else {
         print_fleet(pages.judgement);
         print_location(folder / (pages.drawn ? "report.html" : "findings.json"));
@@ -131,6 +146,21 @@ int show_pages(const StorePages& pages, const std::filesystem::path& folder, con
 }
 
 }  // namespace
+
+int status_command(const FleetOptions& options, const OutputOptions& output) {
+    const Config config = fleet_config(options);
+    const std::time_t now = std::time(nullptr);
+    const StoreStatus status =
+        read_store_status(LabStore::open(config.store), expectation_of(config.fleet), now);
+    if (output.json) {
+        fmt::print("{}", status_text(status));
+    } else if (output.quiet) {
+        print_verdict_line(status.result, status.headline);
+    } else {
+        print_lines(status_summary(status, now, screen_size()));
+    }
+    return exit_code_of(status.result);
+}
 
 int fleet_report_command(const FleetOptions& options, const OutputOptions& output) {
     const Config config = fleet_config(options);
@@ -161,6 +191,10 @@ int fleet_run_command(const FleetOptions& options, const DeviceOptions& device, 
     }
     FleetExpectation expectation = expectation_of(config.fleet);
     expectation.round = fleet::run_round(config.store, config.fleet, command, print_error_line);
+    // Whoever stopped the round knows why its machines are silent.
+    if (!interrupted()) {
+        alert_on_silent_machines(config, expectation, print_error_line);
+    }
     const StorePages pages = rewrite_store_pages(config.store, expectation, !output.no_report);
     return out.empty() ? show_pages(pages, config.store, output)
                        : show_pages(write_store_pages(config.store, expectation, !output.no_report, out), out,
@@ -179,7 +213,7 @@ void refresh_store_pages(const LabStore& store, const Config& config, bool draw)
     }
 }
 
-void print_lines(const std::vector<std::string>& lines) {
+void print_sentences(const std::vector<std::string>& lines) {
     for (const std::string& line : lines) {
         fmt::print("{}\n", printable(line));
     }
@@ -241,11 +275,11 @@ int approve_command(const UpkeepOptions& upkeep, const ApproveOptions& options) 
                                 : options.runs.empty() ? propose_retirement(store, options.retire)
                                                        : propose_runs(store, options.runs, rules);
     if (first_runs) {
-        print_lines({fmt::format("Started a store in {}.", store.root().string())});
+        print_sentences({fmt::format("Started a store in {}.", store.root().string())});
     }
-    print_lines(proposals.notices);
+    print_sentences(proposals.notices);
     for (const auto& [key, nights, slowdowns, forced] : proposals.devices) {
-        print_lines(approval_lines(key, store.approve(key, nights, this_approver(), slowdowns, forced)));
+        print_sentences(approval_lines(key, store.approve(key, nights, this_approver(), slowdowns, forced)));
     }
     refresh_histories(store, proposals, rules.policy, !upkeep.no_report);
     refresh_store_pages(store, config, !upkeep.no_report);
@@ -308,25 +342,31 @@ Redaction redaction_for(const Config& config, const OutputOptions& output) {
 
 // What a mistake in the call can keep a night from having.
 struct NightStart {
-    NightStart(const Config& config, const std::string& store_flag, const std::string& out_flag)
+    NightStart(const Config& config, const std::string& store_flag, const OutputOptions& output)
         : policy(read_policy(config.policy, config.tolerance_percent)),
           machine(config.device, config.plan),
           store(LabStore::open_or_create(chosen_store(store_flag, config))),
-          out(out_flag.empty() ? std::filesystem::path() : claim_folder(out_flag)) {}
+          out(output.out.empty() ? std::filesystem::path() : claim_folder(output.out)),
+          host(HostNames(store).of_this_machine()),
+          redaction(redaction_for(config, output)) {}
 
     Policy policy;
     nightly::LocalMachine machine;
     LabStore store;
     std::filesystem::path out;
+    std::string host;
+    Redaction redaction;
 };
 
-NightStart start_night(const Config& config, const std::string& store_flag, const std::string& out_flag) {
+NightStart start_night(const Config& config, const std::string& store_flag, const OutputOptions& output) {
     try {
-        return {config, store_flag, out_flag};
+        return {config, store_flag, output};
     } catch (const Error& error) {
         // Else last night's pass would stand in them.
         nightly::write_exports(nightly::refused_night(this_host(), error), this_host(), config,
                                print_error_line);
+        alert_on_refusal(config.on_failure, store_flag.empty() ? config.store : store_flag, error,
+                         print_error_line);
         throw;
     }
 }
@@ -336,22 +376,34 @@ NightStart start_night(const Config& config, const std::string& store_flag, cons
 int nightly_command(const NightlyOptions& options, const DeviceOptions& device, const PolicyOptions& policy,
                     const OutputOptions& output) {
     const Config config = outranked_by_flags(read_config(options.config), device, options.plan, policy);
-    NightStart start = start_night(config, options.store, output.out);
+    NightStart start = start_night(config, options.store, output);
     const LabStore& store = start.store;
     const std::filesystem::path& out = start.out;
-    const std::string host = HostNames(store).of_this_machine();
+    const std::string& host = start.host;
     const nightly::NightContext context{
         .machine = start.machine,
         .store = store,
         .policy = start.policy,
         .log = print_error_line,
-        .redaction = redaction_for(config, output),
+        .redaction = start.redaction,
         .time_limit_s = options.rerun_time_s ? options.rerun_time_s : config.rerun_time_s,
-        .show_progress = [&] { nightly::write_progress(context, host, config, !output.no_report); }};
+        .show_progress = [&] { nightly::write_progress(context, host, config, !output.no_report); },
+        .announce = print_progress};
 
+    alert_on_unfinished_night(config, context, host);
+    const std::time_t began = std::time(nullptr);
     const nightly::MachineNight night = nightly::run_machine(context, host, config.device.device);
     nightly::write_exports(night, host, config, context.log);
+    // The alert names the reports, so it waits for them, unless the night was told to stop and may soon be
+    // killed.
+    const bool stopping = interrupted();
+    if (stopping) {
+        alert_on_night(config.on_failure, context, host, night, began);
+    }
     nightly::write_pages(context, night, config, !output.no_report);
+    if (!stopping) {
+        alert_on_night(config.on_failure, context, host, night, began);
+    }
     if (night.refusal) {
         throw Error(*night.refusal);
     }
@@ -362,6 +414,8 @@ int nightly_command(const NightlyOptions& options, const DeviceOptions& device, 
     }
     if (output.json) {
         fmt::print("{}", findings_text(verdict));
+    } else if (output.quiet) {
+        print_verdict_line(verdict.result, verdict.headline);
     } else {
         print_night(store, night);
     }

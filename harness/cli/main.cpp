@@ -1,12 +1,15 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "cli/parser/program.hpp"
+#include "cli/screen.hpp"
 #include "cli/standard_streams.hpp"
 #include "cli/terminal.hpp"
 #include "model/error.hpp"
+#include "runner/progress.hpp"
 #include "runner/worker.hpp"
 #include "runner/worker_process.hpp"
-#include "system/nearest_names.hpp"
 
 namespace tickproof {
 namespace {
@@ -22,44 +25,57 @@ std::vector<std::string> take_user_command(int& argc, char** argv) {
     return {mark + 1, end};
 }
 
-// The parser would only say that the word was not expected.
-void require_known_command(const CLI::App& app, const std::string& typed) {
-    std::vector<std::string> known;
-    for (const CLI::App* command : app.get_subcommands({})) {
-        known.push_back(command->get_name());
-    }
-    if (!typed.starts_with('-') && std::ranges::count(known, typed) == 0) {
-        throw Error("run \"" + typed + "\"", "there is no such command", did_you_mean(typed, known));
-    }
-}
-
-int dispatch(int argc, char** argv) {
-    Program program;
+void declare_commands(Program& program) {
     CLI::App& app = program.app;
-    app.set_version_flag("--version", "tickproof " TICKPROOF_VERSION);
-    app.footer("Exit codes: 0 pass, 1 fail, 2 wrong call or unusable input, 3 inconclusive.");
+    app.set_version_flag("--version", "tickproof " TICKPROOF_VERSION)->description("Show the version");
     app.require_subcommand(0, 1);
     add_device_commands(program);
     add_own_work_commands(program);
     add_rollout_commands(program);
-    const std::string first_word = argc > 1 ? argv[1] : "-";
-    require_known_command(app, first_word);
+    add_reference_commands(program);
+    program.actions[&app] = {};
+    program.examples[&app] = {{"tickproof doctor", "See what this machine can measure"},
+                              {"tickproof run", "Test the first GPU, and write a report"},
+                              {"tickproof run --help", "See one command's options and examples"}};
+}
+
+int dispatch(int argc, char** argv) {
+    Program program;
+    declare_commands(program);
+    const std::string first_word = argc > 1 ? argv[1] : "";
     if (first_word == "stat") {
         program.stat.command = take_user_command(argc, argv);
     } else if (first_word == "trace") {
         program.traced = take_user_command(argc, argv);
     }
 
+    const auto help = [&] {
+        return help_text(program.describe(program.chosen_command()), screen_size().columns);
+    };
     try {
-        app.parse(argc, argv);
+        program.app.parse(argc, argv);
+    } catch (const CLI::CallForHelp& request) {
+        // The program's own help would hide that the command was mistyped.
+        if (!program.app.remaining().empty()) {
+            throw program.explain(request);
+        }
+        fmt::print("{}", help());
+        return 0;
+    } catch (const CLI::CallForVersion& version) {
+        fmt::print("{}\n", version.what());
+        return 0;
     } catch (const CLI::ParseError& mistake) {
-        return app.exit(mistake) == 0 ? 0 : exit_wrong_call;
+        throw program.explain(mistake);
     }
-    if (app.get_subcommands().empty()) {
-        std::fputs(app.help().c_str(), stderr);
+    const std::function<int()>& action = program.actions.at(&program.chosen_command());
+    if (!action) {
+        fmt::print(stderr, "{}", help());
         return exit_wrong_call;
     }
-    return program.actions.at(app.get_subcommands().front())();
+    if (program.output.quiet) {
+        hide_progress();
+    }
+    return action();
 }
 
 }  // namespace

@@ -74,7 +74,7 @@ int publish_judged(const trace::JudgedTrace& judged, const TraceFolder& trace,
     const bool written =
         try_to_write(print_error_line, [&] { write_timeline(trace, judged.untrusted_devices, timeline); });
     const int exit_code = publish(judged.judgement, folder, output);
-    if (written && !output.json) {
+    if (written && !output.json && !output.quiet) {
         fmt::print("Timeline: {}\n", printable(timeline.string()));
     }
     return exit_code;

@@ -39,6 +39,8 @@ int Publisher::publish(Judgement judgement) {
     const std::filesystem::path written = write(judgement);
     if (options_.json) {
         fmt::print("{}", findings_text(judgement));
+    } else if (options_.quiet) {
+        print_verdict_line(judgement.result, judgement.headline);
     } else {
         print_summary(judgement);
         print_location(written);

@@ -1,6 +1,7 @@
 #include "cli/terminal.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <set>
@@ -9,6 +10,7 @@
 #include "cli/comparison_summary.hpp"
 #include "cli/screen.hpp"
 #include "model/units.hpp"
+#include "runner/terminal_modes.hpp"
 
 namespace tickproof {
 namespace {
@@ -49,11 +51,11 @@ const Figure* short_lead_table(const Findings& findings) {
 // The digest, or else the table that the page opens with: on a narrow screen, its title alone.
 void add_overview(Lines& lines, const Judgement& judgement, const Screen& screen) {
     if (!judgement.digest.rows.empty()) {
-        add_table(lines, judgement.digest);
+        add_table(lines, judgement.digest, screen);
     } else if (const Figure* figure = short_lead_table(judgement.findings)) {
         add_wrapped(lines, "  ", figure->title, screen.columns);
         Lines rows;
-        add_table(rows, std::get<Table>(figure->body));
+        add_table(rows, std::get<Table>(figure->body), screen);
         if (std::ranges::all_of(
                 rows, [&](const std::string& row) { return characters_in(row) <= screen.columns; })) {
             lines.insert(lines.end(), rows.begin(), rows.end());
@@ -62,19 +64,39 @@ void add_overview(Lines& lines, const Judgement& judgement, const Screen& screen
     }
 }
 
+std::string grade_label(const Finding& finding, const Screen& screen) {
+    if (finding.fault) {
+        return margin_label(finding.fails() ? "fault"
+                            : finding.known ? "known fault"
+                                            : "waived fault",
+                            finding.fails() ? Tone::bad : Tone::fair, screen);
+    }
+    constexpr std::array words{"trusted", "limited", "untrusted", "not measured"};
+    constexpr std::array tones{Tone::good, Tone::fair, Tone::bad, Tone::unknown};
+    const auto index = static_cast<std::size_t>(finding.verdict);
+    return margin_label(words.at(index), tones.at(index), screen);
+}
+
 }  // namespace
 
 void print_error(std::string_view message, std::string_view remedy) {
-    fmt::print(stderr, "tickproof: {}\n", printable(message));
+    const Screen screen{.colour = takes_colour(STDERR_FILENO)};
+    fmt::print(stderr, "{} {}\n", coloured("tickproof:", Tone::bad, screen), printable(message));
     if (!remedy.empty()) {
         fmt::print(stderr, "{}\n", printable(remedy));
     }
 }
 
+void print_verdict_line(Result result, const std::string& headline) {
+    Lines lines;
+    add_wrapped(lines, banner(result, screen_size()), headline, std::string::npos);
+    print_lines(lines);
+}
+
 void print_summary(const Judgement& judgement) {
     const Screen screen = screen_size();
     if (!judgement.changes.empty()) {
-        fmt::print("{}\n", fmt::join(comparison_summary(judgement, screen), "\n"));
+        print_lines(comparison_summary(judgement, screen));
         return;
     }
     Lines lines = opening_lines(judgement, screen);
@@ -82,21 +104,21 @@ void print_summary(const Judgement& judgement) {
     // Such a table is the answer, so it is printed whole and takes no room from the findings.
     const std::size_t before_sheets = lines.size();
     for (const Figure* figure : figures_with_sheets(judgement.findings)) {
-        add_table(lines, std::get<Table>(figure->body));
+        add_table(lines, std::get<Table>(figure->body), screen);
         lines.emplace_back();
     }
     const std::size_t room = screen.rows + lines.size() - before_sheets;
     for (const Finding* finding : worth_printing(judgement.findings)) {
         Lines entry;
-        const std::string label =
-            fmt::format("  {:<13}", finding->fault ? name_of(*finding->fault) : name_of(finding->verdict));
+        const std::string kind = finding->fault ? fmt::format("({}) ", name_of(*finding->fault)) : "";
         const bool named = finding->summary.find(finding->subject) != std::string::npos;
         const bool told = finding->fault && judgement.headline.ends_with(finding->summary);
         const std::string remedy = !finding->waiver.empty() ? "Waived: " + finding->waiver
                                    : finding->fault || finding->details.contains("cause") ? finding->remedy
                                                                                           : "";
-        add_remedy(entry, label, told ? "" : (named ? "" : finding->subject + ": ") + finding->summary,
-                   remedy, screen.columns);
+        add_remedy(entry, grade_label(*finding, screen),
+                   kind + (told ? "" : (named ? "" : finding->subject + ": ") + finding->summary), remedy,
+                   screen.columns);
         if (finding->fault || lines.size() + entry.size() + closing_rows <= room) {
             lines.insert(lines.end(), entry.begin(), entry.end());
         }
@@ -107,9 +129,9 @@ void print_summary(const Judgement& judgement) {
     const auto with = [&](Grade verdict) {
         return std::ranges::count(judgement.findings, verdict, &Finding::verdict);
     };
-    fmt::print("{}\n\n{}: {} trusted, {} limited, {} untrusted, {} not measured.\n", fmt::join(lines, "\n"),
-               show_count(std::ssize(judgement.findings), "finding"), with(Grade::trusted),
-               with(Grade::limited), with(Grade::untrusted), with(Grade::not_measured));
+    fmt::print("{}\n\n{}: {} trusted, {} limited (usable with care), {} untrusted, {} not measured.\n",
+               fmt::join(lines, "\n"), show_count(std::ssize(judgement.findings), "finding"),
+               with(Grade::trusted), with(Grade::limited), with(Grade::untrusted), with(Grade::not_measured));
 }
 
 }  // namespace tickproof

@@ -77,7 +77,7 @@ Judgement BaselineRun::measure_and_compare(const Policy& policy, const std::file
     runs_.candidate = {measure_into(first_, folder / "candidate")};
     runs_.earlier = earlier_nights(runs_.baseline, runs_.candidate, runs_.notices);
     Judgement verdict = compare_until_decided(
-        runs_, policy, time_limit_s_, remeasure, [](Judgement& /*so_far*/) {}, log);
+        runs_, policy, time_limit_s_, remeasure, [](Judgement& /*so_far*/) {}, print_progress);
     attach_evidence(verdict, runs_, policy, folder, redaction);
     return verdict;
 }

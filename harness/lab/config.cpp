@@ -22,10 +22,18 @@ constexpr double largest_duration = 1e6;
 // One table of the file. A key that is left out gives an empty value.
 class ConfigTable {
 public:
-    ConfigTable(std::optional<Field> table, const std::vector<std::string>& keys, const std::string& what)
-        : table_(std::move(table)) {
+    // The top of the file has no name.
+    ConfigTable(std::optional<Field> table, const std::string& name) : table_(std::move(table)) {
+        std::vector<std::string> keys;
+        for (const ConfigKey& key : config_keys()) {
+            if (key.table == name) {
+                keys.push_back(key.name);
+            } else if (name.empty() && std::ranges::count(keys, key.table) == 0) {
+                keys.push_back(key.table);
+            }
+        }
         if (table_) {
-            table_->allow_only(keys, what);
+            table_->allow_only(keys, name.empty() ? "the configuration" : "[" + name + "]");
         }
     }
 
@@ -125,6 +133,7 @@ void read_plan_keys(const ConfigTable& top, PlanOptions& plan) {
     std::vector<std::string> suite_names;
     std::ranges::transform(all_suites(), std::back_inserter(suite_names), &Suite::name);
     plan.suites = top.words("suites", suite_names);
+    plan.skipped_suites = top.words("skip_suites", suite_names);
     plan.events = top.words("events");
     plan.deadline_s = top.duration("deadline", "seconds");
     plan.workloads = top.paths("workload");
@@ -151,10 +160,15 @@ std::string read_api_key(const ConfigTable& top) {
                                                                                                : apis.front();
 }
 
+FailureCommand read_failure_keys(const ConfigTable& top, const std::string& file) {
+    FailureCommand command{.line = top.word("on_failure"),
+                           .folder = std::filesystem::absolute(file).parent_path()};
+    command.deadline_s = top.duration("on_failure_deadline", "seconds").value_or(command.deadline_s);
+    return command;
+}
+
 FleetConfig read_fleet_keys(const ConfigTable& top) {
-    const ConfigTable fleet(top.find("fleet"),
-                            {"nodes", "time_limit", "partition", "sbatch_arguments", "max_age_hours"},
-                            "[fleet]");
+    const ConfigTable fleet(top.find("fleet"), "fleet");
     return {.nodes = fleet.words("nodes"),
             .time_limit_s = fleet.duration("time_limit", "seconds"),
             .partition = fleet.word("partition"),
@@ -164,16 +178,50 @@ FleetConfig read_fleet_keys(const ConfigTable& top) {
 
 }  // namespace
 
+const std::vector<ConfigKey>& config_keys() {
+    static const std::vector<ConfigKey> keys{
+        {"store", "The folder that holds every night, the baselines and the pages", "Give `--store`"},
+        {"device", "Only the devices that match this text, as `--device`", "Every GPU"},
+        {"api", "`opencl` or `cuda`", "Every API that offers the GPU"},
+        {"icd", "Only this driver, as `--driver`", "Every installed driver"},
+        {"profile", "`quick`, `nightly` or `soak`", "`nightly`"},
+        {"suites", "Only these suites: a name or a list", "Every suite"},
+        {"skip_suites", "Suites to leave out. A night cannot pass while its baseline has one of them",
+         "None"},
+        {"events", "Counters to read as well: a name or a list", "None"},
+        {"workload", "Your own kernel's workload file, a folder of them, or a list", "None"},
+        {"precision", "Time that kernel until its confidence interval is within this percentage", "None"},
+        {"precision_time", "The most seconds to spend on reaching that precision", "60"},
+        {"deadline", "Seconds without progress after which a measuring process is stopped", "The profile's"},
+        {"rerun_time", "Seconds to spend on measuring undecided metrics again", "As long as the first run"},
+        {"tolerance", "The smallest change that counts, as a percentage", "Each metric's own"},
+        {"policy", "A file of tolerances by metric, and of waivers", "None"},
+        {"include_source", "`true` puts your kernel's source in the evidence for the vendor", "`false`"},
+        {"junit", "A file for this machine's verdict as JUnit XML. Its folder must exist", "None"},
+        {"prometheus", "A file for this machine's verdict as Prometheus text. Its folder must exist", "None"},
+        {"on_failure",
+         "A shell command to run, in this file's folder, when a night does not pass. It gets the verdict as "
+         "JSON on its standard input",
+         "None"},
+        {"on_failure_deadline", "Seconds after which that command is killed",
+         show_number(FailureCommand{}.deadline_s)},
+        {"nodes", "The machines that must report: names or Slurm lists", "Those in the store", "fleet"},
+        {"time_limit",
+         "Seconds that `fleet run` waits. It is also each job's limit, so keep it within the partition's",
+         "14,400", "fleet"},
+        {"partition", "The Slurm partition to submit to", "Each node's own", "fleet"},
+        {"sbatch_arguments", "A list of further arguments for `sbatch`. They override tickproof's own",
+         "None", "fleet"},
+        {"max_age_hours", "A machine whose last night is older than this counts as silent", "27", "fleet"}};
+    return keys;
+}
+
 Config read_config(const std::string& file) {
     if (file.empty()) {
         return {};
     }
-    const TomlFile text(read_file(file, config_limit_bytes), file, "docs/nightly.md");
-    const ConfigTable top(text.top(),
-                          {"store", "device", "api", "icd", "profile", "suites", "events", "workload",
-                           "precision", "precision_time", "deadline", "rerun_time", "tolerance", "policy",
-                           "junit", "prometheus", "include_source", "fleet"},
-                          "the configuration");
+    const TomlFile text(read_file(file, config_limit_bytes), file, "docs/reference/configuration.md");
+    const ConfigTable top(text.top(), "");
     Config config{
         .file = std::filesystem::absolute(file),
         .store = top.path("store"),
@@ -183,6 +231,7 @@ Config read_config(const std::string& file) {
         .junit = top.path("junit"),
         .prometheus = top.path("prometheus"),
         .include_source = top.flag("include_source"),
+        .on_failure = read_failure_keys(top, file),
         .fleet = read_fleet_keys(top)};
     read_plan_keys(top, config.plan);
     if (const std::optional<Field> tolerance = top.find("tolerance")) {

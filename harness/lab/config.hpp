@@ -17,6 +17,13 @@ struct FleetConfig {
     std::optional<double> max_age_hours;  // a machine whose last night is older counts as silent
 };
 
+// What to run when a night does not pass.
+struct FailureCommand {
+    std::string line;  // for the shell; empty when there is none
+    std::string folder;
+    double deadline_s = 60;
+};
+
 // What `nightly` and `fleet` read from --config. Paths from the file are absolute.
 struct Config {
     std::string file;  // absolute, or empty when there is none
@@ -29,8 +36,19 @@ struct Config {
     std::string junit;       // where `nightly` also writes this machine's verdict
     std::string prometheus;  // likewise
     bool include_source = false;
+    FailureCommand on_failure;
     FleetConfig fleet;
 };
+
+// A key that the file may have, in the words of the manual.
+struct ConfigKey {
+    std::string name;
+    std::string meaning;
+    std::string when_absent;
+    std::string table;  // empty at the top of the file
+};
+
+const std::vector<ConfigKey>& config_keys();
 
 // An empty name gives the defaults. Throws an Error that names the line, the cause and the remedy.
 Config read_config(const std::string& file);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <random>
 
 #include "counters/counters.hpp"
@@ -14,6 +15,7 @@
 #include "suite/suite.hpp"
 #include "system/interrupt.hpp"
 #include "system/machine.hpp"
+#include "system/nearest_names.hpp"
 #include "system/time.hpp"
 #include "system/topology.hpp"
 #include "system/unused_gpus.hpp"
@@ -56,10 +58,50 @@ std::string needed_api(const PlanOptions& plan) {
     return opencl_only ? backend_of("").api : "";
 }
 
+bool is_skipped(const PlanOptions& plan, const std::string& suite) {
+    return std::ranges::count(plan.skipped_suites, suite) > 0;
+}
+
+bool names_its_work(const PlanOptions& plan) {
+    return !plan.suites.empty() || !plan.workloads.empty();
+}
+
+// To skip the suite that times the user's kernels is to leave out their files.
+PlanOptions without_skipped(PlanOptions plan) {
+    std::erase_if(plan.suites, [&](const std::string& suite) { return is_skipped(plan, suite); });
+    const bool skips_files = std::ranges::any_of(plan.skipped_suites, [](const std::string& suite) {
+        return registered<FileSuite>().contains(suite);
+    });
+    return skips_files ? without_workloads(plan) : plan;
+}
+
+// Those that run when none is named.
+std::vector<std::string> default_suites(const PlanOptions& plan) {
+    std::vector<std::string> names;
+    for (const Suite* suite : all_suites()) {
+        if (!registered<FileSuite>().contains(suite->name) && !is_skipped(plan, suite->name)) {
+            names.push_back(suite->name);
+        }
+    }
+    return names;
+}
+
+// Throws Error for an unknown suite, and when none is left.
+PlanOptions checked_selection(const PlanOptions& asked) {
+    check_suite_names(asked.suites);
+    check_suite_names(asked.skipped_suites);
+    PlanOptions plan = without_skipped(asked);
+    if (names_its_work(asked) ? !names_its_work(plan) : default_suites(plan).empty()) {
+        throw Error("plan the run", "every suite that would run is skipped", "Skip fewer suites.");
+    }
+    return plan;
+}
+
+// The options are those that checked_selection() gave.
 Plan plan_from(const PlanOptions& options) {
     const Profile& profile = find_profile(options.profile);
     Plan plan{.profile = profile.name,
-              .suites_named = !options.suites.empty() || !options.workloads.empty(),
+              .suites_named = names_its_work(options),
               .events = named_events(options.events),
               .seed = options.seed.value_or(std::random_device()()),
               .deadline_s = options.deadline_s.value_or(profile.deadline_s)};
@@ -69,14 +111,17 @@ Plan plan_from(const PlanOptions& options) {
                     "Give a number of seconds above 0 and up to a million.");
     }
     plan_workloads(plan, options);
-    std::ranges::for_each(options.suites, find_suite);
+    if (!plan.suites_named) {
+        plan.suites = default_suites(options);
+        return plan;
+    }
     for (const Suite* suite : all_suites()) {
         const bool named = std::ranges::count(options.suites, suite->name) > 0;
         const bool needs_file = registered<FileSuite>().contains(suite->name);
         if (named && needs_file && options.workloads.empty()) {
             throw Error("run the suite " + suite->name, "it needs a file", "Give one with --workload.");
         }
-        if (needs_file ? !options.workloads.empty() : named || !plan.suites_named) {
+        if (needs_file ? !options.workloads.empty() : named) {
             plan.suites.push_back(suite->name);
         }
     }
@@ -91,7 +136,7 @@ void keep_suites_of_api(Manifest& manifest) {
     std::vector<std::string>& suites = manifest.plan.suites;
     const auto left_out = std::ranges::stable_partition(
         suites, [&](const std::string& suite) { return applies_under(manifest.device.api, suite); });
-    if (manifest.plan.suites_named && !left_out.empty()) {
+    if (!left_out.empty() && (manifest.plan.suites_named || left_out.size() == suites.size())) {
         const Suite& first = find_suite(left_out.front());
         throw Error(fmt::format("run the suite {} under CUDA", first.name), first.not_under_cuda,
                     "Use --api opencl.");
@@ -100,8 +145,9 @@ void keep_suites_of_api(Manifest& manifest) {
 }
 
 // With `twin`, the device is that hardware, whatever this driver calls it.
-PreparedRun prepare_side(const DeviceOptions& device, const PlanOptions& plan, Environment variables,
+PreparedRun prepare_side(const DeviceOptions& device, const PlanOptions& asked, Environment variables,
                          const std::optional<Device>& twin) {
+    const PlanOptions plan = checked_selection(asked);
     Manifest manifest{.version = TICKPROOF_VERSION,
                       .started = utc_text(std::time(nullptr)),
                       .plan = plan_from(plan),
@@ -124,6 +170,10 @@ PreparedRun prepare_side(const DeviceOptions& device, const PlanOptions& plan, E
     manifest.loader = inventory.loader;
     manifest.topology = read_topology(manifest.device);
     keep_suites_of_api(manifest);
+    if (!plan.skipped_suites.empty()) {
+        manifest.notices.push_back(
+            fmt::format("Suites skipped on request: {}.", fmt::join(plan.skipped_suites, ", ")));
+    }
     if (is_cuda(manifest.device) && wanted.api.empty() && device.driver.empty()) {
         manifest.notices.emplace_back("OpenCL does not offer this GPU, so it was measured under CUDA.");
     }
@@ -140,7 +190,19 @@ PreparedRun prepare_side(const DeviceOptions& device, const PlanOptions& plan, E
 
 }  // namespace
 
-void check_plan(const PlanOptions& plan) {
+void check_suite_names(const std::vector<std::string>& names) {
+    std::vector<std::string> known;
+    std::ranges::transform(all_suites(), std::back_inserter(known), &Suite::name);
+    for (const std::string& name : names) {
+        if (std::ranges::count(known, name) == 0) {
+            throw Error(fmt::format("use the suite \"{}\"", name), "there is no such suite",
+                        did_you_mean(name, known) + " `tickproof list` shows them all.");
+        }
+    }
+}
+
+void check_plan(const PlanOptions& asked) {
+    const PlanOptions plan = checked_selection(asked);
     plan_from(plan);
     for (const user::WorkloadFile& file : user::list_workload_files(plan.workloads, plan.versus)) {
         if (!file.one_of_many) {
@@ -159,12 +221,16 @@ PlanOptions without_workloads(PlanOptions plan) {
 }
 
 std::optional<PlanOptions> plan_under(const std::string& api, PlanOptions plan) {
-    const bool named = !plan.suites.empty() || !plan.workloads.empty();
-    std::erase_if(plan.suites, [&](const std::string& suite) { return !applies_under(api, suite); });
+    const auto applies = [&](const std::string& suite) { return applies_under(api, suite); };
+    if (!names_its_work(plan)) {
+        return std::ranges::any_of(default_suites(plan), applies) ? std::optional(plan) : std::nullopt;
+    }
+    plan = without_skipped(plan);
+    std::erase_if(plan.suites, std::not_fn(applies));
     if (!plan.workloads.empty() && !has_workload_under(api, plan)) {
         plan = without_workloads(plan);
     }
-    return named && plan.suites.empty() && plan.workloads.empty() ? std::nullopt : std::optional(plan);
+    return names_its_work(plan) ? std::optional(plan) : std::nullopt;
 }
 
 PreparedRun prepare_run(const DeviceOptions& device, const PlanOptions& plan, const Environment& variables) {

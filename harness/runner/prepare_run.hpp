@@ -30,6 +30,7 @@ struct PlanOptions {
     std::string versus;
     std::optional<double> precision_percent;
     std::optional<double> precision_time_s;
+    std::vector<std::string> skipped_suites;  // left out even if `suites` names them
 };
 
 // What measure() needs. Keep it until the run ends, since the environment names folders that it owns.
@@ -41,8 +42,11 @@ struct PreparedRun {
     const Environment& environment() const { return drivers->environment(); }
 };
 
+// Throws Error, with the nearest names, for one that is no suite's.
+void check_suite_names(const std::vector<std::string>& names);
+
 // Throws Error for options that no device could run.
-void check_plan(const PlanOptions& plan);
+void check_plan(const PlanOptions& asked);
 
 // The plan without the user's own kernels.
 PlanOptions without_workloads(PlanOptions plan);

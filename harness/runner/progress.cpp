@@ -6,12 +6,16 @@
 
 #include <cmath>
 
+#include "model/clean_text.hpp"
 #include "model/units.hpp"
+#include "runner/terminal_modes.hpp"
 #include "system/files.hpp"
 #include "system/time.hpp"
 
 namespace tickproof {
 namespace {
+
+bool progress_hidden = false;
 
 std::size_t terminal_columns() {
     winsize size{};
@@ -20,10 +24,20 @@ std::size_t terminal_columns() {
 
 }  // namespace
 
+void hide_progress() {
+    progress_hidden = true;
+}
+
+void print_progress(const std::string& line) {
+    if (!progress_hidden) {
+        fmt::print(stderr, "{}\n", printable(line));
+    }
+}
+
 Progress::Progress(std::string stage, const std::vector<Turn>& turns, Display display)
     : stage_(std::move(stage)),
-      shown_(display == Display::progress),
-      terminal_(shown_ && isatty(STDERR_FILENO) != 0),
+      shown_(display == Display::progress && !progress_hidden),
+      terminal_(shown_ && takes_escapes(STDERR_FILENO)),
       last_end_ns_(host_now_ns()) {
     for (const auto& [side, plan] : turns) {
         for (const int job : plan) {
@@ -61,7 +75,8 @@ void Progress::begin(const std::string& label) {
     if (terminal_) {
         const std::string bar(static_cast<std::size_t>(share * bar_width), '#');
         const std::string line = fmt::format("{} [{:-<{}}] {}  {}", stage_, bar, bar_width, state, label);
-        write_all(STDERR_FILENO, fmt::format("\r{}\033[K", line.substr(0, terminal_columns() - 1)));
+        write_all(STDERR_FILENO,
+                  fmt::format("\r{}\033[K", printable(line.substr(0, terminal_columns() - 1))));
     } else if (10 * done_ / total_ > logged_tenths_ && host_now_ns() > last_logged_ns_ + second) {
         logged_tenths_ = 10 * done_ / total_;
         last_logged_ns_ = host_now_ns();

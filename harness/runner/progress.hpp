@@ -11,6 +11,12 @@ namespace tickproof {
 
 enum class Display { progress, nothing };
 
+// From now on this process shows no progress, neither bars nor lines.
+void hide_progress();
+
+// Says on standard error what is being done.
+void print_progress(const std::string& line);
+
 // Shows how far a round is on standard error: a bar on a terminal, and a line at each tenth in a log.
 class Progress {
 public:

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
+#include <regex>
+
 namespace tickproof {
 namespace {
 
@@ -50,9 +52,9 @@ TEST(ComparisonSummary, NamesTheWorstTheFaultsTheDifferencesAndTheCommand) {
     std::size_t position = 0;
     for (const char* part :
          {"FAIL  A launch is slower.", "4 µs  5.24 µs  1.310 [1.270, 1.360]  worse: enqueue", "worse, waived",
-          "new fault    a/new (order)", "known fault  a/known", "cured fault  a/cured", "a/build: Reported",
+          "new fault    a/new (order)", "known fault  a/known", "fixed fault  a/cured", "a/build: Reported",
           "Driver version (580 to 590), Kernel", "tickproof run --icd 'a  b' --suite a/launch\n",
-          "33 metrics: 2 worse, 31 same. 3 faults: 1 new, 1 known, 1 cured."}) {
+          "33 metrics: 2 worse, 31 same. 3 faults: 1 new, 1 known, 1 fixed."}) {
         position = text.find(part, position);
         ASSERT_NE(position, std::string::npos) << part << " is not in its place in\n" << text;
     }
@@ -69,6 +71,13 @@ TEST(ComparisonSummary, ANarrowScreenKeepsTheRatios) {
     const std::string text = summary_text(busy_comparison(), {.columns = 60});
     EXPECT_NE(text.find("1.310 [1.270, 1.360]  worse"), std::string::npos);
     EXPECT_EQ(text.find("µs"), std::string::npos);
+}
+
+TEST(ComparisonSummary, ColourChangesNoLayout) {
+    const std::string coloured = summary_text(busy_comparison(), {.columns = 60, .colour = true});
+    EXPECT_NE(coloured.find("\x1b[31mworse: enqueue\x1b[0m"), std::string::npos);
+    EXPECT_EQ(std::regex_replace(coloured, std::regex("\x1b\\[[0-9]+m"), ""),
+              summary_text(busy_comparison(), {.columns = 60}));
 }
 
 TEST(ComparisonSummary, WithoutAFailureItSaysWhatWouldDecide) {

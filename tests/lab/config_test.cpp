@@ -44,6 +44,9 @@ TEST_F(ConfigFile, AMistakeGetsItsLineAndCause) {
                                                       {"\ndeadline = nan", "seconds"},
                                                       {"\ndeadline = true", "seconds"},
                                                       {"\ntolerance = -1", "percentage"},
+                                                      {"\nskip_suites = 'peeks'", "peaks"},
+                                                      {"\non_failure = ['mail']", "not a string"},
+                                                      {"\non_failure_deadline = 0", "seconds"},
                                                       {"\nfleet = 1", "not a table"},
                                                       {"[fleet]\ntimelimit = 5", "time_limit"},
                                                       {"\ninclude_source = 'no'", "true nor false"}};

@@ -65,7 +65,7 @@ public:
         night_.verdict = compare_until_decided(
             runs_, context_.policy, context_.time_limit_s,
             [this](const auto& suites) { return remeasure(suites); },
-            [&](Judgement& verdict) { store(verdict, state.baseline->id); }, context_.log);
+            [&](Judgement& verdict) { store(verdict, state.baseline->id); }, context_.announce);
         return std::move(night_);
     }
 
@@ -147,8 +147,8 @@ DeviceNight run_device(const NightContext& context, const LabDevice& lab_device,
     if (!measure) {
         return record_stopped(context, lab_device);
     }
-    context.log(fmt::format("Measuring {} as {}. {}", label_of(lab_device.device), lab_device.key.name(),
-                            device_notice(lab_device.device)));
+    context.announce(fmt::format("Measuring {} as {}. {}", label_of(lab_device.device), lab_device.key.name(),
+                                 device_notice(lab_device.device)));
     return NightOfDevice(context, lab_device, std::move(baseline.runs), std::move(reservations))
         .run(measure, state, baseline.damage);
 }

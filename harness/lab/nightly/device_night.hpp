@@ -25,6 +25,9 @@ struct NightContext {
     // Called once the night has begun, and after each stored failure, since the night may never end.
     std::function<void()> show_progress = [] {};
 
+    // Takes a line on what is being measured, where `log` takes what went wrong.
+    Log announce = [](const std::string& /*line*/) {};
+
     // What the store holds of the machine, under tonight's APIs.
     std::vector<DeviceState> known_devices(const std::string& host) const {
         std::vector<DeviceState> states = store.states(host);

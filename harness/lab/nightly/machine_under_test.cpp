@@ -13,12 +13,30 @@
 #include "system/interrupt.hpp"
 
 namespace tickproof::nightly {
+namespace {
+
+// The API's devices would be neither run nor missed, and the night could pass without them.
+void refuse_skipping_a_whole_api(const PlanOptions& plan) {
+    PlanOptions unskipped = plan;
+    unskipped.skipped_suites.clear();
+    for (const auto& [api, other] : {std::pair(opencl_api, cuda_api), std::pair(cuda_api, opencl_api)}) {
+        if (plan_under(api, unskipped) && !plan_under(api, plan)) {
+            throw Error("plan the night", "every suite that runs under " + api_title(api) + " is skipped",
+                        fmt::format("Skip fewer, or give --api {}.", other));
+        }
+    }
+}
+
+}  // namespace
 
 LocalMachine::LocalMachine(DeviceOptions device, PlanOptions plan)
     : device_(std::move(device)), plan_(std::move(plan)) {
     check_plan(plan_);
     if (!device_.driver.empty() && device_.api.empty()) {
         device_.api = api_of_driver(device_.driver);
+    }
+    if (device_.api.empty()) {
+        refuse_skipping_a_whole_api(plan_);
     }
     opencl_ = device_.api.empty() ? plan_under(opencl_api, plan_).has_value() : device_.api != cuda_api;
     cuda_ = device_.api == cuda_api || (device_.api.empty() && plan_under(cuda_api, plan_));

@@ -82,8 +82,8 @@ Judgement run(const PreparedRun& prepared, std::span<const InjectedFault> inject
     std::vector<Attempt> attempts;
     try {
         for (const InjectedFault& injection : injections) {
-            fmt::print(stderr, "[{}/{}] Planting {}\n", attempts.size() + 1, injections.size(),
-                       injection.what);
+            print_progress(
+                fmt::format("[{}/{}] Injecting {}", attempts.size() + 1, injections.size(), injection.what));
             attempts.push_back(injector.attempt(injection));
         }
     } catch (const Interrupted&) {
