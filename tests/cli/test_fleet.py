@@ -82,8 +82,13 @@ def test_a_faulty_node_and_a_node_that_is_down(cluster, tmp_path, browser):
     assert cluster.jobs() == []
 
     # Though node3's first night is only seconds old, it does not answer for a later round.
-    third = tickproof(*run, "--nodes", "node[3-4]", "--time-limit", "1", **cluster.variables)
+    (tmp_path / "lab.toml").write_text('on_failure = "cat >> alert.json"')
+    options = ["--nodes", "node[3-4]", "--time-limit", "1", "--config", tmp_path / "lab.toml"]
+    third = tickproof(*run, *options, **cluster.variables)
     assert third.returncode == FAIL, third.stderr
+    alert = json.loads((tmp_path / "alert.json").read_text())
+    assert (alert["reason"], alert["result"]) == ("silent", "inconclusive")
+    assert [device["host"] for device in alert["devices"]] == ["node3", "node4"]
     assert cluster.jobs() == []
 
     browser.get((store / "index.html").as_uri())
@@ -127,6 +132,7 @@ def test_a_report_of_what_timers_stored(tmp_path, browser):
         (["run", "--time-limit", "0"], "time limit"),
         (["run", "--nodes", "node[2-1]"], "backwards"),
         (["run", "--suite", "nonsense"], "nonsense"),
+        (["run", "--skip-suite", "nonsense"], "nonsense"),
         (["report"], "no such folder"),
     ],
 )

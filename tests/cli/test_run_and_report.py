@@ -1,13 +1,9 @@
 """A healthy run: what it prints, what it stores, and judging it again."""
 
-import contextlib
 import hashlib
 import json
-import os
-import pty
 import re
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -23,6 +19,7 @@ from support.program import (
     run_arguments,
     tickproof,
 )
+from support.terminal import on_a_terminal
 
 
 @pytest.fixture(scope="module")
@@ -61,16 +58,8 @@ def test_a_log_gets_plain_lines(healthy):
 
 
 def test_a_terminal_gets_a_bar_with_the_time_left(out):
-    screen, terminal = pty.openpty()
-    shown = b""
-    command = [PROGRAM, *run_arguments(out, "clocks")]
-    with subprocess.Popen(command, env=environment(), stdout=terminal, stderr=terminal) as process:
-        os.close(terminal)
-        with contextlib.suppress(OSError):  # how a pty reports its end
-            while chunk := os.read(screen, 4096):
-                shown += chunk
-    os.close(screen)
-    assert process.returncode == PASS
+    code, shown = on_a_terminal([PROGRAM, *run_arguments(out, "clocks")], environment(TERM="xterm"))
+    assert code == PASS
     assert re.search(rb"\r\w+ \[#+-*\] +\d+% +\d+:\d\d left", shown)
 
 

@@ -137,23 +137,34 @@ def test_a_staged_install_names_the_final_paths_and_keeps_an_edited_configuratio
     assert '="/opt/lab/bin/tickproof" nightly --config "/opt/lab/etc/tickproof/tickproof.toml"' in service
 
 
-def help_pages(*words):
-    text = tickproof(*words, "--help").stdout
-    yield words, text
-    for name in re.findall(r"^  ([a-z-]+)", text.partition("Subcommands:")[2], re.MULTILINE):
-        yield from help_pages(*words, name)
-
-
 def test_the_man_page_has_every_command_and_option(moved):
     page = moved / "share/man/man1/tickproof.1"
     text = output("man", "--warnings", "-l", page, env=os.environ | {"MANWIDTH": "300", "LC_ALL": "C"})
     assert "troff:" not in text
     sections = dict(re.findall(r"^   (\S.*)\n((?: {7}.*\n|\n)*)", text, re.MULTILINE))
-    commands = {" ".join(words): text for words, text in help_pages() if words}
+    commands = {
+        command["name"]: command for command in json.loads(tickproof("list", "--json").stdout)["commands"]
+    }
     assert "nightly" in commands and set(sections) == set(commands)
-    for name, help_text in commands.items():
-        for option in set(re.findall(r"^  (-\S+)", help_text, re.MULTILINE)) - {"-h,--help"}:
-            assert re.search(rf"^ {{7}}{option}\b", sections[name], re.MULTILINE), (name, option)
+    for name, command in commands.items():
+        for option in command["options"]:
+            assert f"\n       {option['synopsis']}" in sections[name], (name, option)
+        assert all(example["line"] in sections[name] for example in command["examples"]), name
+
+
+def test_completion_is_installed_where_each_shell_looks(moved, package):
+    for shell, path in (
+        ("bash", moved / "share/bash-completion/completions/tickproof"),
+        ("zsh", moved / "share/zsh/site-functions/_tickproof"),
+        ("bash", package / "usr/share/bash-completion/completions/tickproof"),
+        ("zsh", package / "usr/share/zsh/vendor-completions/_tickproof"),
+    ):
+        assert path.read_text() == tickproof("completion", shell).stdout, path
+
+
+def test_the_packages_on_failure_scripts_can_be_run(package):
+    scripts = list(package.glob("usr/share/doc/tickproof/examples/on-failure/*.py"))
+    assert len(scripts) == 3 and all(script.stat().st_mode & stat.S_IXOTH for script in scripts)
 
 
 def test_systemd_accepts_the_units(tmp_path):
