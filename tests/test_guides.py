@@ -20,19 +20,21 @@ from support.python_package import python
 ROOT = Path(__file__).resolve().parents[1]
 GUIDES = sorted((ROOT / "docs/guides").glob("*.md"))
 SIMULATED = BUILD / "simulated_tickproof"
+CALL = r"(?<!-u )tickproof (fleet \w+|\w+)"  # after `sudo -u`, it is the user's name
 
 # Of these commands, only the options are checked. They need a card, hardware counters, root or Slurm.
 CANNOT_RUN = r"^sudo |^scripts/|fleet run|train\.py|product\.toml|-e (gpu-|cycles)"
 NEEDS_A_CARD = r"\b(torch|triton)\b"
 # The options that narrow a command. The first pattern that matches it counts.
 NARROWED = {
-    r"--workload|--suite|--baseline ": "",
-    r"--skip-suite": "--suite variance",
+    r"tickproof run .*--baseline ": "--rerun-time 0",
+    r"--workload|--suite": "",
     r"tickproof (run|ab)\b": "--suite variance",
-    r"tickproof nightly": "--suite variance --profile quick --api opencl",
-    r"tickproof selftest": "--only order/rare",
+    r"tickproof nightly": "--suite variance --profile quick",
+    r"tickproof selftest": "--api cuda --only order/negative",
 }
-ON_POCL = r"--workload|tickproof (stat|selftest)\b"
+ON_POCL = r"--workload|tickproof stat\b"
+ON_STAND_INS = r"--api cuda|tickproof (selftest|trace)"
 # Every other command must pass.
 OTHER_RESULTS = {
     r"--upgrade": {INCONCLUSIVE},  # the driver is still the same
@@ -62,6 +64,11 @@ def python_in(text):
     return "\n".join(prompted) + "\n" if prompted else text
 
 
+def smaller(file):
+    """A workload's `bytes` would have the device's peaks measured too."""
+    return re.sub(r"(?m)^sizes = .*", "sizes = [1024]", re.sub(r"(?m)^bytes = .*", "", file))
+
+
 def first_match(table, command, default):
     return next((value for pattern, value in table.items() if re.search(pattern, command)), default)
 
@@ -74,7 +81,7 @@ def help_of(subcommand):
 
 
 def unknown_options(command):
-    call = re.search(r"tickproof (fleet \w+|\w+)(.*?)(?: -- |$)", command)
+    call = re.search(rf"{CALL}(.*?)(?: -- |$)", command)
     options = re.findall(r" (--?[a-z][a-z-]*)", re.sub(r"'.*?'", "", call[2])) if call else []
     return [option for option in options if not re.search(rf"[ ,]{option}(?![\w-])", help_of(call[1]))]
 
@@ -85,7 +92,8 @@ def quick_form(command):
         undrawn = "--no-report" if "--no-report" in help_of(call[1]) else ""
         return f"{program} {call[1]} {first_match(NARROWED, command, '')} {undrawn}"
 
-    return re.sub(r"tickproof (fleet \w+|\w+)", narrowed, command)
+    fewer_repeats = re.sub(r" -r \d+", " -r 3", command.replace("python3", sys.executable))
+    return re.sub(CALL, narrowed, fewer_repeats)
 
 
 def run_command(command, folder):
@@ -93,7 +101,7 @@ def run_command(command, folder):
     done = subprocess.run(
         ["bash", "-e", "-c", quick_form(command)],
         cwd=folder,
-        env=environment(LD_LIBRARY_PATH=STAND_INS) if re.search("cuda|trace", command) else environment(),
+        env=environment(LD_LIBRARY_PATH=STAND_INS) if re.search(ON_STAND_INS, command) else environment(),
         capture_output=True,
         text=True,
         timeout=PATIENCE_S,
@@ -138,7 +146,7 @@ def test_a_guide_can_be_followed(guide, tmp_path):
     script, ran = "", 0
     for language, text in blocks_of(guide):
         if name := file_named_in(text):
-            (tmp_path / name).write_text(re.sub(r"(?m)^sizes = .*", "sizes = [1024]", text))
+            (tmp_path / name).write_text(smaller(text))
         elif language == "python" and not re.search(NEEDS_A_CARD, text):
             script += python_in(text)
         for command in commands_in(language, text):
