@@ -180,7 +180,11 @@ def test_the_package_holds_every_part_and_enables_nothing(package):
         path.name for path in (*BUILD.glob("*_layer.so"), *BUILD.glob("*_injection.so"))
     }
     assert (data / "tickproof_report/templates/report.html").exists()
-    for name in ("bin/tickproof", "share/doc/tickproof/docs/install.md", "share/man/man1/tickproof.1"):
+    for name in (
+        "bin/tickproof",
+        "share/doc/tickproof/docs/reference/commands.md",
+        "share/man/man1/tickproof.1",
+    ):
         assert (package / "usr" / name).exists(), name
     for name in (
         "libtickproof_benchmark.so.1",
