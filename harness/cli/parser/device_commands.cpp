@@ -90,6 +90,7 @@ void add_selftest(Program& program) {
         program.add("selftest", "Inject known faults into your driver's calls, and check that each is caught",
                     [&] { return selftest_command(program.device, program.only, program.output); });
     add_device_options(command, program.device);
+    begin_group(command, plan_group);
     command
         .add_option(
             "--only", program.only,

@@ -59,7 +59,7 @@ Error Program::explain(const CLI::ParseError& mistake) const {
         const std::string whole_name = fmt::to_string(fmt::join(command.words, " "));
         const std::string see_help = fmt::format("See `{} --help`.", whole_name);
         const auto with_help = [&](const std::string& remedy) {
-            return remedy.empty() ? see_help : remedy + " " + see_help;
+            return remedy.empty() ? see_help : fmt::format("{} {}", remedy, see_help);
         };
         for (const std::string& word : step->remaining()) {
             if (word.starts_with('-') && word.find_first_not_of('-') != std::string::npos) {

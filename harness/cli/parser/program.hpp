@@ -70,21 +70,10 @@ struct Program {
     Error explain(const CLI::ParseError& mistake) const;
 };
 
-// While it lives, the command's new options go under that heading.
-class OptionGroup {
-public:
-    OptionGroup(CLI::App& command, const char* heading)
-        : defaults_(command.option_defaults()), earlier_(defaults_->get_group()) {
-        defaults_->group(heading);
-    }
-    OptionGroup(const OptionGroup&) = delete;
-    OptionGroup& operator=(const OptionGroup&) = delete;
-    ~OptionGroup() { defaults_->group(earlier_); }
-
-private:
-    CLI::OptionDefaults* defaults_;
-    std::string earlier_;
-};
+// The command's next options go under that heading, unless they name their own.
+inline void begin_group(CLI::App& command, const char* heading) {
+    command.option_defaults()->group(heading);
+}
 
 // The options that several commands share.
 void add_api_option(CLI::App& command, std::string& api);

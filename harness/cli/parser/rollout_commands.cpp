@@ -116,7 +116,7 @@ void add_status(Program& program) {
         program.add("status", "Show each machine's last night, worst first, without writing anything",
                     [&] { return status_command(program.fleet, program.output); });
     add_fleet_options(command, program.fleet);
-    const OptionGroup group(command, output_group);
+    begin_group(command, output_group);
     command.add_flag("--json", program.output.json, "Print the same as JSON");
     add_quiet_flag(command, program.output);
     program.examples[&command] = {{"tickproof status --store lab", "See how the last night went"},

@@ -37,7 +37,7 @@ void add_api_option(CLI::App& command, std::string& api) {
 }
 
 void add_device_options(CLI::App& command, DeviceOptions& options) {
-    const OptionGroup group(command, device_group);
+    begin_group(command, device_group);
     command
         .add_option("--device", options.device,
                     "Part of a device's name, platform, PCI address or UUID; gpu or cpu; or its number in "
@@ -51,7 +51,7 @@ void add_device_options(CLI::App& command, DeviceOptions& options) {
 }
 
 void add_plan_options(CLI::App& command, PlanOptions& options) {
-    const OptionGroup group(command, plan_group);
+    begin_group(command, plan_group);
     command
         .add_option("--profile", options.profile,
                     "How long to measure: quick (the default, about a minute), nightly or soak")
@@ -91,7 +91,7 @@ void add_quiet_flag(CLI::App& command, OutputOptions& options) {
 }
 
 void add_output_options(CLI::App& command, OutputOptions& options) {
-    const OptionGroup group(command, output_group);
+    begin_group(command, output_group);
     command
         .add_option("--out", options.out,
                     "A new or empty folder for the results. The default is runs/TIMESTAMP")
