@@ -16,6 +16,8 @@ STAMPED, FROM_CUPTI = 1, 64
 DEVICE, NAME, ERROR = 2, 3, 4
 MS = 1_000_000
 LAUNCHES = 10
+# As long as PyTorch's, so that it fills whole records.
+LONG_NAME = "<b>step" + 30 * "_of_many"
 # In milliseconds. A launch is a call, after which the kernel runs while the program waits.
 USUAL = dict(start_up=50, builds=30, allocation=10, transfers=100, kernels=200, device_idle=100, host=100)
 
@@ -27,7 +29,10 @@ def record(kind, begin=0, end=0, *, size=0, subject=0, status=0, ran=None, call=
 
 
 def text(number, words):
-    return record(TEXT, subject=number, size=len(words))[:32] + words.encode().ljust(96, b"\0")
+    pieces = [words.encode()[at : at + 96] for at in range(0, len(words), 96)]
+    return b"".join(
+        record(TEXT, subject=number, size=len(piece))[:32] + piece.ljust(96, b"\0") for piece in pieces
+    )
 
 
 def one_run(now, parts, refused):
@@ -40,7 +45,7 @@ def one_run(now, parts, refused):
 
     magic = int.from_bytes(b"TCKTRACE", "little")
     records = [record(PROCESS, spend("start_up")[1], size=magic, status=2)]
-    records += [text(DEVICE, "GPU\nCUDA driver API\ncuda:0"), text(NAME, "<b>step"), text(ERROR, "AN_ERROR")]
+    records += [text(DEVICE, "GPU\nCUDA driver API\ncuda:0"), text(NAME, LONG_NAME), text(ERROR, "AN_ERROR")]
     records += [record(BUILD, *spend("builds")), record(ALLOCATE, *spend("allocation"))]
     copy = spend("transfers")
     records.append(record(WRITE, *copy, size=10**9, ran=copy))
@@ -92,6 +97,7 @@ def test_the_wall_time_is_split_exactly_and_the_page_keeps_names_as_text(out, tm
     )
     assert run.findings["time/transfers"]["write_gb_per_s"] == pytest.approx(10)
     assert run.document["headline"].startswith("No fault found; of 590 ms, 200 ms went on kernels")
+    assert run.findings[f"trace/kernel/{LONG_NAME}"]["count"] == 2 * LAUNCHES
     page = (out / "report.html").read_text()
     assert "When each part took its time" in page and "&lt;b&gt;step" in page and "<b>step" not in page
 

@@ -81,14 +81,15 @@ std::string_view damage_of(const TraceRecord& record, bool first) {
     if (first && (record.status < 1 || record.status > trace_format)) {
         return "it has an unknown format";
     }
-    if (record.kind > TraceKind::dropped || record.call > TraceKind::graph ||
-        record.cause > FailureCause::incomplete) {
-        return "its kind is unknown";
-    }
+    // Its characters lie over the later fields.
     if (record.kind == TraceKind::text) {
         return record.subject >= trace_text_limit || record.size > trace_text_piece_bytes
                    ? "its text is out of range"
                    : "";
+    }
+    if (record.kind > TraceKind::dropped || record.call > TraceKind::graph ||
+        record.cause > FailureCause::incomplete) {
+        return "its kind is unknown";
     }
     if (std::max({record.begin_ns, record.returned_ns, record.wait_ns, record.done_ns}) > century_ns) {
         return "it has a time over a century after boot";
