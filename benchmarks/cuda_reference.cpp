@@ -1,11 +1,13 @@
 // What a small CUDA program finds by itself: the bias of a plain and of a gated event pair, and the rate of a
 // bare loop of pinned copies. It shares nothing with tickproof but the list of calls: its kernel spins on the
-// card's clock, and its gate is that kernel too. Prints one line of JSON.
+// card's clock, and its gate is that kernel too. Prints one line of JSON. `cuda_reference LAUNCHES` is
+// instead a program that does nothing but launch, and prints the microseconds that each launch took.
 
 #include <dlfcn.h>
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <vector>
@@ -97,6 +99,16 @@ public:
         return copied_bytes / std::ranges::min(times_ns);
     }
 
+    double microseconds_a_launch(long launches) {
+        const auto begin = std::chrono::steady_clock::now();
+        for (long launch = 0; launch < launches; ++launch) {
+            spin(0, 0);
+        }
+        cuStreamSynchronize(stream_);
+        const std::chrono::duration<double, std::micro> spent = std::chrono::steady_clock::now() - begin;
+        return spent.count() / static_cast<double>(launches);
+    }
+
 private:
     static constexpr std::size_t copied_bytes = 128 << 20;
 
@@ -126,8 +138,12 @@ private:
 
 }  // namespace
 
-int main() {
+int main(int argc, char** argv) {
     Card card;
+    if (argc > 1) {
+        std::printf("%f\n", card.microseconds_a_launch(std::strtol(argv[1], nullptr, 10)));
+        return 0;
+    }
     const double plain_ns = card.bias_ns(false);
     const double gated_ns = card.bias_ns(true);
     const double write_rate = card.best_gigabytes_a_second(true);

@@ -3,20 +3,20 @@
 TICKPROOF_OTHER_DRIVER names a folder with another libcuda.so.1. Without it, drivers are not compared.
 """
 
+import argparse
 import importlib.util
 import json
 import os
 import statistics
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
-from common import JUDGED, CannotRun, at_most, exit_with, program, report, run
+from common import JUDGED, CannotRun, Command, at_most, exit_with, program, report, run
 
 STEPS = 200
-LAUNCHES = 1_000_000
+LAUNCHES = 300_000
 REPEATS = 6
 PARTS = ("start_up", "builds", "allocation", "transfers", "kernels", "device_idle", "host")
 MOST_GAP_PERCENT = 5
@@ -46,28 +46,17 @@ def count_kernels() -> None:
     print(sum(not event.name.startswith(("Memcpy", "Memset")) for event in on_card))
 
 
-def launch() -> None:
-    """Prints the microseconds that a launch takes."""
-    import torch
-
-    torch.cuda._sleep(0)
-    torch.cuda.synchronize()
-    begin = time.perf_counter()
-    for _ in range(LAUNCHES):
-        torch.cuda._sleep(0)
-    torch.cuda.synchronize()
-    print(1e6 * (time.perf_counter() - begin) / LAUNCHES)
-
-
-def command(step: str) -> list[str]:
+def own_step(step: str) -> Command:
     return [sys.executable, __file__, step]
 
 
-def trace(folder: Path, step: str, repeats: int = 1, driver: str = "") -> tuple[list[str], dict[str, Any]]:
+def trace(
+    folder: Path, command: Command, repeats: int = 1, driver: str = ""
+) -> tuple[list[str], dict[str, Any]]:
     """The program's lines, one a repeat, and the findings."""
     path = ":".join(filter(None, (driver, os.environ.get("LD_LIBRARY_PATH"))))
     options = ["--no-report", "-r", str(repeats), "--out", str(folder)]
-    done = run(["env", f"LD_LIBRARY_PATH={path}", program(), "trace", *options, "--", *command(step)])
+    done = run(["env", f"LD_LIBRARY_PATH={path}", program(), "trace", *options, "--", *command])
     findings = json.loads((folder / "findings.json").read_text())["findings"]
     return done.output.splitlines()[:repeats], {finding["id"]: finding for finding in findings}
 
@@ -78,10 +67,9 @@ def compare(baseline: Path, candidate: Path) -> Any:
 
 
 def training_targets(folder: Path) -> list[bool]:
-    (loss,), findings = trace(folder / "training", "train")
-    alone, profiled = run(command("train")).output.strip(), int(
-        run(command("count_kernels")).output.split()[-1]
-    )
+    (loss,), findings = trace(folder / "training", own_step("train"))
+    alone = run(own_step("train")).output.strip()
+    profiled = int(run(own_step("count_kernels")).output.split()[-1])
     kernels = findings["time/kernels"]["count"]
     gap = sum(findings[f"time/{part}"]["value"] for part in PARTS) / findings["time/wall"]["value"] - 1
     return [
@@ -92,18 +80,21 @@ def training_targets(folder: Path) -> list[bool]:
 
 
 def launch_targets(folder: Path) -> list[bool]:
-    alone_us = statistics.median(float(run(command("launch")).output) for _ in range(3))
-    lines, findings = trace(folder / "first", "launch", REPEATS)
+    launches: Command = [program("cuda_reference"), str(LAUNCHES)]
+    alone_us = statistics.median(float(run(launches).output) for _ in range(3))
+    lines, findings = trace(folder / "first", launches, REPEATS)
     cupti_us = findings["timers/cupti/cost"]["value"] / 1000
-    own_us = statistics.median(map(float, lines)) - alone_us - cupti_us
-    trace(folder / "again", "launch", REPEATS)
+    traced_us = statistics.median(map(float, lines))
+    print(f"A launch takes {alone_us:.2f} µs alone, and {traced_us:.2f} µs traced.")
+    own_us = traced_us - alone_us - cupti_us
+    trace(folder / "again", launches, REPEATS)
     result = compare(folder / "first", folder / "again")["result"]
     met = [
         at_most(f"Added to a launch, beyond CUPTI's {cupti_us:.2f} µs", own_us, MOST_OWN_COST_US, " µs"),
         report(f"Two sets under one driver: {result}", "no failure", result != "fail"),
     ]
     if other := os.environ.get("TICKPROOF_OTHER_DRIVER"):
-        trace(folder / "other", "launch", REPEATS, other)
+        trace(folder / "other", launches, REPEATS, other)
         changes = compare(folder / "first", folder / "other")["changes"]
         places = {change["place"] for change in changes if change["outcome"] in ("worse", "better")}
         met.append(
@@ -113,14 +104,19 @@ def launch_targets(folder: Path) -> list[bool]:
 
 
 def main() -> list[bool]:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--keep", type=Path, help="a folder for the traces")
+    keep = parser.parse_args().keep
     if importlib.util.find_spec("torch") is None or not Path("/dev/nvidiactl").exists():
         raise CannotRun("it needs PyTorch and an NVIDIA card")
-    with tempfile.TemporaryDirectory() as folder:
-        return training_targets(Path(folder)) + launch_targets(Path(folder))
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = keep or Path(scratch)
+        return training_targets(folder) + launch_targets(folder)
 
 
 if __name__ == "__main__":
-    if sys.argv[1:]:
-        {"train": train, "count_kernels": count_kernels, "launch": launch}[sys.argv[1]]()
+    steps = {"train": train, "count_kernels": count_kernels}
+    if sys.argv[-1] in steps:
+        steps[sys.argv[-1]]()
     else:
         exit_with(main)

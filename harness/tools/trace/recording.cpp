@@ -129,10 +129,13 @@ std::vector<TracedDevice> devices_used(const TraceFolder& folder) {
 void trim_timers(std::vector<Job>& jobs, const TracedDevice& device) {
     const auto needed = [&](const std::string& job) {
         return device.api == cuda_api
-                   ? job == cupti_job || job == job_without_cupti
+                   ? job == cupti_job
                    : job == "kernel/short" || job == "profiling" || job.ends_with("/small");
     };
     std::erase_if(jobs, [&](const Job& job) { return job.round >= main_round && !needed(job.name); });
+    if (const auto timed = std::ranges::find(jobs, cupti_job, &Job::name); timed != jobs.end()) {
+        std::ranges::move(cupti_cost_jobs(*timed), std::back_inserter(jobs));
+    }
     for (Job& job : jobs) {
         job.processes = std::min(job.processes, calibration_processes);
     }

@@ -54,13 +54,20 @@ Ticks cupti_ticks() {
     return ticks;
 }
 
+constexpr const char* job_with_cupti = "cost/with_cupti";
+constexpr const char* job_without_cupti = "cost/without_cupti";
+// Fetching a launch's record makes the next launch pay for a new buffer, which a traced program seldom does.
+// So only a block's first launch is fetched, and only its last is read.
+constexpr int launches_of_a_cost_block = 4;
+
 // What an empty launch's call takes longer while CUPTI records kernels.
 Finding cupti_cost_finding(const Readings& readings) {
     constexpr const char* id = "timers/cupti/cost";
-    const std::vector<double> with_ns = readings.medians(cupti_job, Channel::enqueue, 0);
-    const std::vector<double> without_ns = readings.medians(job_without_cupti, Channel::enqueue, 0);
+    constexpr int last = launches_of_a_cost_block - 1;
+    const std::vector<double> with_ns = readings.medians(job_with_cupti, Channel::enqueue, last);
+    const std::vector<double> without_ns = readings.medians(job_without_cupti, Channel::enqueue, last);
     if (with_ns.empty() || without_ns.empty()) {
-        return not_measured(id, readings.why_missing(with_ns.empty() ? cupti_job : job_without_cupti),
+        return not_measured(id, readings.why_missing(with_ns.empty() ? job_with_cupti : job_without_cupti),
                             "Set CUDA_HOME or LD_LIBRARY_PATH, so that tickproof finds a CUPTI too.");
     }
     const double cost_ns = median(with_ns) - median(without_ns);
@@ -79,6 +86,20 @@ std::vector<const char*> repeated_ids(bool cupti) {
 }
 
 }  // namespace
+
+std::vector<Job> cupti_cost_jobs(const Job& timed_by_cupti) {
+    Job without = timed_by_cupti;
+    without.timing.variants.assign(launches_of_a_cost_block, {.profiling = false});
+    without.timing.shuffled = false;
+    Job with = without;
+    with.name = job_with_cupti;
+    with.timing.variants.front().profiling = true;
+    without.name = job_without_cupti;
+    without.timing.method = TimingMethod::events;
+    without.own_process = false;
+    without.block.clear();
+    return {with, without};
+}
 
 std::optional<double> event_ns(const TraceRecord& record) {
     constexpr unsigned start_and_end = 0b1100;

@@ -10,9 +10,11 @@
 
 namespace tickproof::trace {
 
-// The jobs of the timers suite that launch the same kernels with CUPTI's records, and with no timing at all.
+// The job of the timers suite that gives the bias of CUPTI's times.
 constexpr const char* cupti_job = "cupti/kernel/short";
-constexpr const char* job_without_cupti = "host/kernel/short";
+
+// Made from that job, they show what CUPTI's records add to a launch.
+std::vector<Job> cupti_cost_jobs(const Job& timed_by_cupti);
 
 // END less START, for a command that has both.
 std::optional<double> event_ns(const TraceRecord& record);

@@ -84,7 +84,8 @@ constexpr std::int64_t pick_up_ns = 2'000;  // from a launch or a copy to the ca
 constexpr std::int64_t around_a_kernel_ns = 900;
 constexpr std::int64_t after_an_event_ns = 2'100;
 constexpr std::int64_t wake_up_ns = 3'000;
-constexpr std::int64_t recording_ns = 700;  // what CUPTI adds to a launch
+constexpr std::int64_t recording_ns = 700;     // what CUPTI adds to a launch
+constexpr std::int64_t new_buffer_ns = 2'900;  // and to the first one after a flush
 constexpr std::size_t launch_queue_depth = 1024;
 constexpr std::size_t card_bytes = 64 << 20;
 
@@ -154,7 +155,8 @@ std::int64_t launch_call_ns() {
         const std::unique_ptr<char, void (*)(void*)> file(realpath(own.dli_fname, nullptr), std::free);
         return std::string_view(file.get()).ends_with(".595.0") ? 1'900 : 2'500;
     }();
-    return cost_ns + (tool.on_work != nullptr ? recording_ns : 0);
+    return cost_ns + (tool.on_work != nullptr ? recording_ns : 0) +
+           (tool.flushed.exchange(false) ? new_buffer_ns : 0);
 }
 
 std::int64_t clock_ns() {

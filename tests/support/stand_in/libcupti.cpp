@@ -183,6 +183,7 @@ int cuptiActivityFlushAll(std::uint32_t flags) {
             write_record(*next++, buffer + filled);
         }
         state.return_buffer(nullptr, 0, buffer, bytes, filled);
+        tool().flushed = true;
     }
     return 0;
 }

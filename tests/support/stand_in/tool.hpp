@@ -1,6 +1,7 @@
 // What the stand-in driver tells the stand-in CUPTI, as the real ones do through a private interface.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 
 #include "tools/trace/injection/cupti_abi.hpp"
@@ -22,6 +23,7 @@ struct Tool {
     void (*on_call)(std::uint32_t domain, const tickproof::cupti::CallbackData&) = nullptr;
     void (*on_resource)(std::uint32_t) = nullptr;
     std::int64_t (*clock_ns)() = nullptr;  // the driver's
+    std::atomic<bool> flushed = false;
 };
 
 extern "C" Tool* attached_tool();

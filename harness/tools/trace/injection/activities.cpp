@@ -2,6 +2,7 @@
 
 #include <cxxabi.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <memory>
 
@@ -97,9 +98,8 @@ TraceKind kind_of(const TransferActivity& transfer) {
                                                                                        : TraceKind::copy;
 }
 
-// A record begins with its kind.
+// A record begins with its kind. The caller holds the mutex.
 void take_activity(const std::uint32_t* kind) {
-    const std::lock_guard lock(injection().mutex);
     if (*kind == kernel_activity) {
         take_kernel(*reinterpret_cast<const KernelActivity*>(kind));
     } else if (*kind == copy_activity || *kind == fill_activity || *kind == peer_copy_activity) {
@@ -120,9 +120,15 @@ void give_buffer(std::uint8_t** buffer, std::size_t* bytes, std::size_t* most_re
 void take_buffer(CUctx_st* context, std::uint32_t stream, std::uint8_t* buffer, std::size_t /*bytes*/,
                  std::size_t filled_bytes) {
     Injection& state = injection();
+    std::vector<const std::uint32_t*> records;
     std::uint32_t* record = nullptr;
     while (filled_bytes > 0 && state.cupti.cuptiActivityGetNextRecord(buffer, filled_bytes, &record) == 0) {
-        take_activity(record);
+        records.push_back(record);
+    }
+    {
+        // Once for all, or the launching thread would sleep on the mutex at every other record.
+        const std::lock_guard lock(state.mutex);
+        std::ranges::for_each(records, take_activity);
     }
     std::free(buffer);
     if (std::size_t dropped = 0;
