@@ -3,14 +3,20 @@
 // own clock, and uses none of tickproof's timers.
 #include <fmt/format.h>
 
+#include <cmath>
+
+#include "model/units.hpp"
 #include "runner/survey.hpp"
 #include "stats/summary.hpp"
+#include "system/time.hpp"
 #include "workloads/user/contents.hpp"
 #include "workloads/user/program.hpp"
 #include "workloads/user/workload_files.hpp"
 
 namespace tickproof::user {
 namespace {
+
+constexpr double launch_cost_ns = 20 * microsecond;
 
 double typical_span_ns(DeviceContext& driver, const workload::UserKernel& holder,
                        const Description& description) {
@@ -27,14 +33,19 @@ double typical_span_ns(DeviceContext& driver, const workload::UserKernel& holder
     const auto kernel = bound_kernel(program_of(driver, holder, description), description, launch, memory);
     std::vector<std::array<std::uint64_t, 2>> groups(description.arguments.back().length / 2);
     std::vector<double> spans_ns(100);
+    double last_span_ns = 0;
     for (double& span_ns : spans_ns) {
-        // The last of them finds the caches as a warm launch does.
+        // The last of them finds the caches as a warm launch does, with a reference's turn since the one
+        // before.
         for (int repeat = 0; repeat < 3; ++repeat) {
+            const std::int64_t due_ns = host_now_ns() + std::llround(last_span_ns + launch_cost_ns);
+            while (host_now_ns() < due_ns) {
+            }
             queue.run(op::Launch{kernel.get(), WorkSize(launch.global.items), WorkSize(launch.local.items)});
         }
         queue.run(op::Read{memory.back().get(), {0, description.arguments.back().bytes()}, groups.data()});
         const auto end_of = [](const auto& group) { return group[1]; };
-        span_ns =
+        last_span_ns = span_ns =
             static_cast<double>(end_of(std::ranges::max(groups, {}, end_of)) - std::ranges::min(groups)[0]);
     }
     return middle_half(spans_ns);

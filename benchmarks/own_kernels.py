@@ -6,13 +6,15 @@ import shutil
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import median
+from statistics import fmean, median
 from typing import Any
 
 from common import JUDGED, REPOSITORY, CannotRun, at_least, at_most, exit_with, program, run
 
 SPANS = Path(__file__).resolve().parent / "spans"
 MOST_OF_RUNS = 0.9
+TRUTH_PROCESSES = 4
+PARTS = ("accuracy", "speed", "versus", "tuning")
 
 Findings = dict[str, Any]
 
@@ -33,10 +35,14 @@ class Bench:
         }, finished.seconds
 
     def spans_ns(self, workload: Path) -> dict[str, float]:
-        output = run([program("kernel_span"), self.api, workload], (0, 3)).output
-        if not output:
+        """Means over processes, since each places its buffers anew."""
+        outputs = [
+            run([program("kernel_span"), self.api, workload], (0, 3)).output for _ in range(TRUTH_PROCESSES)
+        ]
+        if not all(outputs):
             raise CannotRun(f"no NVIDIA GPU runs {workload.name} under {self.api}")
-        return {point: float(span) for point, span in json.loads(output).items()}
+        spans = [json.loads(output) for output in outputs]
+        return {point: fmean(one[point] for one in spans) for point in spans[0]}
 
     def accuracy(self) -> list[bool]:
         truths = {
@@ -105,6 +111,7 @@ def main() -> list[bool]:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=10)
     parser.add_argument("--api", choices=["opencl", "cuda"], action="append")
+    parser.add_argument("--part", choices=PARTS, action="append")
     parser.add_argument("--keep", type=Path, help="a folder for the runs")
     options = parser.parse_args()
     results = []
@@ -112,7 +119,8 @@ def main() -> list[bool]:
         for api in options.api or ["opencl", "cuda"]:
             print(f"Under {api}:")
             bench = Bench(api, options.runs, options.keep or Path(scratch))
-            results += [*bench.accuracy(), *bench.speed(), *bench.versus(), *bench.tuning()]
+            for part in options.part or PARTS:
+                results += getattr(bench, part)()
     return results
 
 

@@ -59,7 +59,7 @@ def against_spans(tickproof: Any, name: str, kernel: Any, timers: dict[str, Time
         timing = tickproof.bench(kernel, setup=lambda: None)
         seconds.append(time.perf_counter() - begin)
         truth = kernel.take_truth_s()
-        errors.append(100 * abs(timing.time / truth - 1))
+        errors.append(100 * (timing.time / truth - 1))
         held.append(timing.interval[0] <= truth <= timing.interval[1])
     theirs = {rival: 100 * (timers[rival](kernel) / kernel.take_truth_s() - 1) for rival in RIVALS}
     print(
@@ -67,9 +67,14 @@ def against_spans(tickproof: Any, name: str, kernel: Any, timers: dict[str, Time
         + ", ".join(f"{rival} {error:+.2f}%" for rival, error in theirs.items())
     )
     limit = MOST_LONG_ERROR_PERCENT if truth > LONG_S else MOST_SHORT_ERROR_PERCENT
-    ours = statistics.median(errors)
+    ours = statistics.median(map(abs, errors))
     results = [
-        at_most(f"  Worst error of {tries}", max(errors), limit, "%"),
+        at_most(
+            f"  {tries} errors from {min(errors):+.3f}% to {max(errors):+.3f}%; the worst",
+            max(map(abs, errors)),
+            limit,
+            "%",
+        ),
         report(
             f"  Median error: {ours:.3f}%", "the least", ours < min(abs(error) for error in theirs.values())
         ),

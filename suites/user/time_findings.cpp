@@ -74,7 +74,7 @@ std::vector<Caveat> caveats_of(const Readings& readings, const Timings& timings,
         precision > 0 && warm && margin_of(time) > precision * time.value) {
         caveats.push_back(
             {"imprecise", "it did not come within ±" + show_percent(precision),
-             "Raise --precision-time. No interval is narrower than a tick of the timer and 0.1%."});
+             "Raise --precision-time. No interval is narrower than a tick of the timer, 0.12 µs and 0.1%."});
     }
     if (timings.shape && !timings.shape->discard) {
         caveats.push_back({"unsteady", "it does not settle", "Look for throttling or other load."});

@@ -25,7 +25,7 @@ def loaded_kernels():
 
 
 def spin(microseconds):
-    torch.cuda._sleep(int(1500 * microseconds))
+    torch.cuda._sleep(int(2000 * microseconds))
 
 
 def test_a_matrix_product_and_several_kernels_are_trusted():

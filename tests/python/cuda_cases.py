@@ -43,7 +43,7 @@ def on_calls(numbers, rare, usual):
 def test_a_kernel_gets_its_true_time(microseconds):
     timing = tickproof.bench(spin(microseconds), bytes=8e6, flops=2e6)
     low, high = timing.interval
-    assert low < microseconds * US < high and high - low < 0.02 * timing.time
+    assert low < microseconds * US < high and high - low < 0.3 * US + 0.01 * timing.time
     assert (timing.verdict, timing.timer, timing.reasons, timing.unchecked) == ("trusted", "gated", (), ())
     assert timing.bias == approx(BIAS_S, rel=0.1) and timing.raw == approx(timing.time + timing.bias)
     assert timing.samples == approx([microseconds * US] * len(timing.samples), rel=0.02)

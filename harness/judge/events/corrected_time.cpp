@@ -3,13 +3,23 @@
 #include <cmath>
 
 namespace tickproof {
+namespace {
+
+// What stays, alike in every launch and process, when kernels on an H100 are held against their own clocks.
+double correction_error_ns(double time_ns, double tick_ns) {
+    // A kernel's last writes land up to 240 ns later in the far half of the L2 than in the near one, and
+    // nothing shows where the user's go.
+    constexpr double placement_ns = 120;
+    constexpr double share = 0.001;
+    return tick_ns + placement_ns + share * time_ns;
+}
+
+}  // namespace
 
 Estimate with_correction_error(Estimate time_ns, double tick_ns) {
-    // Against their own clocks, kernels on an H100 are off by a tick and this share, alike in every process.
-    constexpr double common_error = 0.001;
     if (time_ns.interval) {
         const auto widened = [&](double end) {
-            return std::hypot(end - time_ns.value, tick_ns + common_error * time_ns.value);
+            return std::hypot(end - time_ns.value, correction_error_ns(time_ns.value, tick_ns));
         };
         time_ns.interval = {time_ns.value - widened(time_ns.interval->front()),
                             time_ns.value + widened(time_ns.interval->back())};
@@ -19,7 +29,8 @@ Estimate with_correction_error(Estimate time_ns, double tick_ns) {
 
 bool is_too_short(double time_ns, double bias_ns, double tick_ns) {
     constexpr double coarsest_trusted_tick = 0.01;
-    return time_ns < bias_ns || tick_ns > coarsest_trusted_tick * time_ns;
+    return time_ns < bias_ns || tick_ns > coarsest_trusted_tick * time_ns ||
+           correction_error_ns(time_ns, tick_ns) > widest_trusted_margin * time_ns;
 }
 
 bool is_rough_bias(double time_ns, double bias_ns) {

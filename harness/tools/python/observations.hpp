@@ -8,7 +8,7 @@
 
 namespace tickproof::python {
 
-// A call, and the reference kernel that was timed straight after it in the same way.
+// A call, and the reference kernel that was timed straight before or after it in the same way.
 struct PairedCall {
     std::size_t block = 0;  // a block calls every function once
     TimedCall call;

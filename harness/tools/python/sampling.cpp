@@ -177,8 +177,14 @@ private:
 
     void take_pair(KnownKernels& kernels, std::size_t index) {
         ObservedFunction& function = seen_.functions[index];
+        // A GPU gives launches to its processors in turn, and their biases differ. In a fixed order the call
+        // would get every other one, and the reference the rest.
+        const bool reference_first = random_() % 2 == 0;
+        TimedCall known = reference_first ? reference(kernels, index, Gating::queue) : TimedCall{};
         const TimedCall timed = call(index, request_for(index));
-        const TimedCall known = reference(kernels, index, Gating::queue);
+        if (!reference_first) {
+            known = reference(kernels, index, Gating::queue);
+        }
         if (timed.forced || known.forced) {
             function.longest_discarded_ns = std::max(function.longest_discarded_ns, timed.busy_ns);
             if (++function.discarded == most_forced_gates) {

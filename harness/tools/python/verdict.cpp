@@ -235,7 +235,7 @@ private:
         if (precision > 0 && margin_of(time_) > precision * time_.value) {
             add("imprecise", Grade::limited,
                 fmt::format("The interval did not come within ±{}. Raise `time_limit`; but none is narrower "
-                            "than a tick of the timer and 0.1%.",
+                            "than a tick of the timer, 0.12 µs and 0.1%.",
                             show_percent(precision)));
         } else if (precision == 0 && margin_of(time_) > widest_trusted_margin * time_.value) {
             add("noisy", Grade::limited,
