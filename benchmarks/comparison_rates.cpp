@@ -1,7 +1,8 @@
 // The error rates of `compare`, from real runs: comparison_rates UNCHANGED... [--tolerance PERCENT]
-// [--simulations N] [--planted CHANGED...]. Without --planted it compares the unchanged runs with each other,
-// and then simulated runs with their noise. With it, it compares each changed run with each unchanged one,
-// and with all.
+// [--simulations N] [--nightly RUN] [--planted CHANGED...]. Without --planted it compares the unchanged runs
+// with each other, and then simulated runs with their noise. With --nightly, second nights are also simulated
+// with as many processes as that run has. With --planted, it compares each changed run with each unchanged
+// one, and with all.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -105,42 +106,55 @@ void worsen(JudgedRun& run, bool gating, double tolerances, const Policy& policy
     }
 }
 
-void compare_simulated(const Side& runs, const Policy& policy, int comparisons, Targets& targets) {
-    const RunNoise noise(runs);
-    Random random(1);
-    const auto simulate = [&](const std::string& title, int count, std::size_t baselines,
-                              double night_deviations, const auto& alter) {
-        Tally tally(title);
-        for (int made = 0; made < count; ++made) {
-            Side baseline(baselines);
-            std::ranges::generate(baseline, [&] { return noise.draw(random, night_deviations); });
-            JudgedRun candidate = noise.draw(random, night_deviations);
-            alter(candidate);
-            tally.add(compare(baseline, {candidate}, policy));
-        }
-        tally.print();
-        return tally;
-    };
-    for (const std::size_t baselines : {1, 3}) {
-        const Tally tally = simulate(fmt::format("Simulated, {} against one", baselines), comparisons,
-                                     baselines, 0, [](JudgedRun& /*run*/) {});
-        targets.at_most("  false alarms", tally.percent(Result::fail), most_false_alarms_percent, "%");
+template <typename Alter>
+Tally simulate(const std::string& title, const RunNoise& noise, const Policy& policy, Random& random,
+               int count, std::size_t baselines, double night_deviations, const Alter& alter) {
+    Tally tally(title);
+    for (int made = 0; made < count; ++made) {
+        Side baseline(baselines);
+        std::ranges::generate(baseline, [&] { return noise.draw(random, night_deviations); });
+        JudgedRun candidate = noise.draw(random, night_deviations);
+        alter(candidate);
+        tally.add(compare(baseline, {candidate}, policy));
     }
+    tally.print();
+    return tally;
+}
+
+void compare_second_nights(const RunNoise& noise, const std::string& profile, const Policy& policy,
+                           int comparisons, Targets& targets) {
+    Random random(2);
     for (const double deviations : {1, 3}) {
         const Tally tally = simulate(
-            fmt::format("A second night, where nights differ by {} process deviations, before any rerun",
-                        deviations),
-            comparisons / 2, 1, deviations,
+            fmt::format("A second {} night, where nights differ by {} process deviations, before any rerun",
+                        profile, deviations),
+            noise, policy, random, comparisons, 1, deviations,
             [](JudgedRun& run) { run.manifest.started = "2100-01-01T02:00:00Z"; });
         targets.at_most("  false alarms", tally.percent(Result::fail), most_false_second_nights_percent, "%");
+    }
+}
+
+void compare_simulated(const Side& runs, const Side& nightly, const Policy& policy, int comparisons,
+                       Targets& targets) {
+    RunNoise noise(runs);
+    Random random(1);
+    for (const std::size_t baselines : {1, 3}) {
+        const Tally tally = simulate(fmt::format("Simulated, {} against one", baselines), noise, policy,
+                                     random, comparisons, baselines, 0, [](JudgedRun& /*run*/) {});
+        targets.at_most("  false alarms", tally.percent(Result::fail), most_false_alarms_percent, "%");
     }
     for (const bool gating : {true, false}) {
         for (const double tolerances : {1, 2}) {
             simulate(fmt::format("{} worse by {} tolerances, three against one",
                                  gating ? "A gating metric" : "One time of a case", tolerances),
-                     comparisons / 5, 3, 0,
+                     noise, policy, random, comparisons / 5, 3, 0,
                      [&](JudgedRun& run) { worsen(run, gating, tolerances, policy, random); });
         }
+    }
+    compare_second_nights(noise, runs.front().manifest.plan.profile, policy, comparisons / 2, targets);
+    for (const JudgedRun& night : nightly) {
+        noise.take_processes_of(night);
+        compare_second_nights(noise, night.manifest.plan.profile, policy, comparisons / 2, targets);
     }
 }
 
@@ -168,11 +182,14 @@ int main(int argc, char** argv) try {
     int simulations = 5000;
     Side unchanged;
     Side changed;
+    Side nightly;
     std::vector<std::string> left_out;
     Side* side = &unchanged;
     for (std::size_t at = 0; at < words.size(); ++at) {
         if (words[at] == "--planted") {
             side = &changed;
+        } else if (words[at] == "--nightly") {
+            nightly = load_judged_runs(words.at(++at), left_out);
         } else if (words[at] == "--simulations") {
             simulations = std::stoi(words.at(++at));
         } else if (words[at] == "--tolerance") {
@@ -187,7 +204,7 @@ int main(int argc, char** argv) try {
     Targets targets;
     if (changed.empty()) {
         compare_among(unchanged, policy, targets);
-        compare_simulated(unchanged, policy, simulations, targets);
+        compare_simulated(unchanged, nightly, policy, simulations, targets);
     } else {
         compare_planted(unchanged, changed, policy, targets);
     }

@@ -20,6 +20,7 @@ class Benchmark:
     reads: str = ""  # the option that names the stored runs which it takes as arguments
     least_runs: int = 1
     most_runs: int | None = 1
+    takes_a_night: bool = False  # beside those, where one is named
 
 
 BENCHMARKS = [
@@ -30,14 +31,21 @@ BENCHMARKS = [
     Benchmark("quick_time"),
     Benchmark("group_read", builds=["group_read_benchmark"]),
     Benchmark("trace_overhead", builds=["trace_overhead"]),
-    Benchmark("trace_cuda"),
+    Benchmark("trace_cuda", builds=["tickproof", "cuda_reference"]),
     Benchmark("against_clpeak"),
     Benchmark("against_cuda", builds=["tickproof", "cuda_reference"]),
     Benchmark("alone_against_alone", builds=["alone_against_alone"]),
     Benchmark("audit_scale"),
     Benchmark("judge_scale", reads="nightly"),
     Benchmark("fleet_scale", builds=["fleet_scale"], reads="quick"),
-    Benchmark("comparison_rates", builds=["comparison_rates"], reads="quick", least_runs=3, most_runs=None),
+    Benchmark(
+        "comparison_rates",
+        builds=["comparison_rates"],
+        reads="quick",
+        least_runs=4,
+        most_runs=None,
+        takes_a_night=True,
+    ),
 ]
 WORST_FIRST = (Outcome.FAILED, Outcome.MISSED, Outcome.NOT_RUN, Outcome.MET)
 
@@ -66,7 +74,8 @@ def command_of(benchmark: Benchmark, options: argparse.Namespace) -> Command:
         raise CannotRun(f"it needs stored runs; name {benchmark.least_runs} with --{benchmark.reads}")
     script = Path(__file__).with_name(f"{benchmark.name}.py")
     start: Command = [sys.executable, script] if script.exists() else [program(benchmark.name)]
-    return [*start, *runs[: benchmark.most_runs]]
+    night = ["--nightly", *options.nightly] if benchmark.takes_a_night and options.nightly else []
+    return [*start, *runs[: benchmark.most_runs], *night]
 
 
 def outcome_of(benchmark: Benchmark, options: argparse.Namespace) -> Outcome:

@@ -26,11 +26,9 @@ public:
             for (Metric& metric : blank_.judgement.*list) {
                 std::vector<std::vector<double>> values;
                 for (const JudgedRun& run : runs) {
-                    const Metrics& all = run.judgement.*list;
-                    const auto twin =
-                        std::ranges::find(all, metric.rule.id, [](const Metric& one) { return one.rule.id; });
-                    const bool alike = twin != all.end() &&
-                                       std::abs(twin->size - metric.size) <= 0.05 * std::abs(metric.size);
+                    const Metric* twin = twin_in(run.judgement.*list, metric);
+                    const bool alike =
+                        twin != nullptr && std::abs(twin->size - metric.size) <= 0.05 * std::abs(metric.size);
                     values.push_back(alike ? twin->values : std::vector<double>());
                 }
                 if (std::ranges::any_of(values, [](Values run) { return run.size() < 2; })) {
@@ -38,6 +36,22 @@ public:
                 }
                 fits_.push_back(metric.values.empty() ? Fit{}
                                                       : fit(std::move(values), metric.rule.least_change));
+            }
+        }
+    }
+
+    // Gives each metric as many processes as that run has for it, as far as there are real ones to draw.
+    void take_processes_of(const JudgedRun& longer) {
+        auto noise = fits_.begin();
+        for (const auto list : lists) {
+            for (Metric& metric : blank_.judgement.*list) {
+                std::size_t real = 0;
+                for (const std::vector<double>& run : noise++->residuals) {
+                    real += run.size();
+                }
+                if (const Metric* twin = twin_in(longer.judgement.*list, metric)) {
+                    metric.values.resize(std::min(twin->values.size(), real));
+                }
             }
         }
     }
@@ -86,6 +100,12 @@ private:
         std::vector<double> run_effects;
         std::vector<std::vector<double>> residuals;
     };
+
+    static const Metric* twin_in(const Metrics& all, const Metric& metric) {
+        const auto twin =
+            std::ranges::find(all, metric.rule.id, [](const Metric& one) { return one.rule.id; });
+        return twin == all.end() ? nullptr : &*twin;
+    }
 
     // From the gaps between the processes of a run, whose median no outlier moves.
     static double process_deviation(const std::vector<std::vector<double>>& runs) {
