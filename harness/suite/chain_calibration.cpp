@@ -25,9 +25,11 @@ Job calibration_job() {
 
 std::optional<ChainCalibration> read_calibration(const Readings& readings) {
     for (const Reading& reading : readings.of("pace")) {
-        // Load only ever adds time.
-        const double launch_ns = minimum(reading.values(Channel::host, 0));
-        const double work_ns = minimum(reading.values(Channel::host, 1)) - launch_ns;
+        // Load only ever adds time. It can hold up every empty launch, but no real launch costs as much as
+        // the chain's steps.
+        const double chain_ns = minimum(reading.values(Channel::host, 1));
+        const double launch_ns = std::min(minimum(reading.values(Channel::host, 0)), chain_ns / 2);
+        const double work_ns = chain_ns - launch_ns;
         if (work_ns > 0) {
             return ChainCalibration{work_ns / static_cast<double>(reading.job->timing.variants.at(1).size),
                                     launch_ns};
