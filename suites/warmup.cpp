@@ -114,13 +114,16 @@ Finding cost_finding(const Readings& readings, const Cost& cost) {
         return cost.kind.not_measured(readings.why_missing(cost.job));
     }
     const std::string amount = time.value > 0 ? show_time(time.value) : "no measurable time";
-    return cost.kind.finding(
-        {.verdict = time.interval ? Grade::trusted : Grade::limited,
-         .value = time.value,
+    Finding finding = cost.kind.finding(
+        {.value = time.value,
          .interval = time.interval,
          .summary = fmt::format(fmt::runtime(cost.sentence), amount) +
                     (time.interval ? "" : " That is from one process, so it has no interval."),
          .remedy = time.interval ? "" : "Run with --profile nightly for more processes."});
+    if (!time.interval) {
+        leave_undecided(finding);
+    }
+    return finding;
 }
 
 Timeline::Lane startup_lane(const Readings& readings, const std::string& job, std::string label) {

@@ -34,6 +34,12 @@ inline void grade_within(Finding& finding, double low, double high, std::string 
     finding.details["decided"] = outside;
 }
 
+// For a finding whose readings were too few or too noisy to say whether anything needs care.
+inline void leave_undecided(Finding& finding) {
+    finding.verdict = Grade::limited;
+    finding.details["decided"] = false;
+}
+
 // Extends a series and its band.
 inline void add_point(Series& series, double x, const Estimate& y) {
     const auto [low, high] = y.interval.value_or(std::array{y.value, y.value});

@@ -14,7 +14,7 @@ Finding quantity(const Readings& readings, std::string_view job, const FindingKi
     Finding finding = kind.estimated(found);
     finding.summary = fmt::format("{} {}{}.", before, shown, after);
     if (!found.interval) {
-        finding.verdict = Grade::limited;
+        leave_undecided(finding);
         finding.remedy = "Only one process measured this, so it has no interval; run again.";
     }
     return finding;

@@ -130,7 +130,7 @@ Finding scaling_finding(const Readings& readings, const Finding& fp32) {
         return kinds::scaling.not_measured(
             "The sweep has no launch with one work-group for each compute unit.");
     }
-    Finding finding = kinds::scaling.finding({.verdict = Grade::limited});
+    Finding finding = kinds::scaling.finding();
     const double speed_up = curve.y[at_units - curve.x.begin()] / curve.y.front();
     finding.details["speed_up_over_compute_units"] = speed_up;
     if (full != curve.y.end()) {

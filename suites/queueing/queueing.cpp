@@ -52,6 +52,25 @@ std::string where_believable(const std::map<Mode, bool>& believable) {
                        fmt::join(phrases.at(fewer), " or "));
 }
 
+// The best row, and those whose intervals do not lie clear of its own.
+std::vector<Intervals::Row> tied_with(const Intervals::Row& best, std::vector<Intervals::Row> rows) {
+    std::erase_if(rows, [&](const Intervals::Row& row) {
+        return row.interval && best.interval && (*row.interval)[0] > (*best.interval)[1];
+    });
+    return rows;
+}
+
+std::string describe_fastest(const std::vector<Intervals::Row>& tied) {
+    const auto [least, most] = std::ranges::minmax(tied, {}, &Intervals::Row::value);
+    if (tied.size() == 1) {
+        return fmt::format("Kernels finish soonest {} ({})", least.label, show_time(least.value));
+    }
+    std::vector<std::string> labels;
+    std::ranges::transform(tied, std::back_inserter(labels), &Intervals::Row::label);
+    return fmt::format("No one mode is the fastest: kernels take {} to {}, a tie, when run {}",
+                       show_time(least.value), show_time(most.value), fmt::join(labels, " or "));
+}
+
 Findings total_findings(const Readings& readings, const std::map<Mode, bool>& believable) {
     Findings findings;
     Intervals plot{.x = {"Host time for four large and four small kernels", "ns"}};
@@ -72,12 +91,8 @@ Findings total_findings(const Readings& readings, const std::map<Mode, bool>& be
         return findings;
     }
     const Intervals::Row best = std::ranges::min(plot.rows, {}, &Intervals::Row::value);
-    const auto ties = std::ranges::count_if(plot.rows, [&](const Intervals::Row& row) {
-        return !row.interval || !best.interval || (*row.interval)[0] <= (*best.interval)[1];
-    });
-    const std::string fastest = fmt::format(
-        "Kernels finish soonest {} ({}{})", best.label, show_time(best.value),
-        ties > 1 ? fmt::format(", with {} within noise", show_count(ties - 1, "other mode")) : "");
+    const std::vector<Intervals::Row> tied = tied_with(best, plot.rows);
+    const std::string fastest = describe_fastest(tied);
     const bool all_believable =
         std::ranges::count_if(believable, [](const auto& mode) { return mode.second; }) == std::ssize(modes);
     findings.push_back(best_mode_kind.finding(
@@ -89,7 +104,7 @@ Findings total_findings(const Readings& readings, const std::map<Mode, bool>& be
                        ? ""
                        : "Time single kernels one at a time, and whole batches with the host clock.",
          .key = true,
-         .details = {{"mode", best.label}},
+         .details = {{"mode", best.label}, {"tied", static_cast<double>(tied.size() - 1)}},
          .figures = {{.name = "queueing-totals",
                       .title = fastest,
                       .caption = "The same work in each mode, by the host clock, with 95% intervals. Further "

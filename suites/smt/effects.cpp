@@ -142,12 +142,11 @@ private:
                 ? "No neighbour was shown to raise host time"
                 : fmt::format("Host time rises most, {:.2f} times, with {}", worst_ratio_, worst_phrase_),
             of_events);
-        const bool immune = all_measured_ && influences_[&kinds::host_time] == std::set{Influence::immune} &&
-                            events == std::set{Influence::immune};
-        return kinds::neighbours.finding(
-            {.verdict = immune ? Grade::trusted : Grade::limited,
+        const bool raised = !worst_phrase_.empty() || events.contains(Influence::raised);
+        Finding finding = kinds::neighbours.finding(
+            {.verdict = raised ? Grade::limited : Grade::trusted,
              .summary = answer + ".",
-             .remedy = immune ? "" : "Keep other work off the submitting thread's core; see smt/advice.",
+             .remedy = raised ? "Keep other work off the submitting thread's core; see smt/advice." : "",
              .key = true,
              .figures = {
                  {.name = "smt-immunity",
@@ -163,6 +162,10 @@ private:
                       "interval that crosses 1 shows no effect.",
                   .body = plot_},
                  counts_table(readings_, offered_)}});
+        if (!raised && !(all_measured_ && events == std::set{Influence::immune})) {
+            leave_undecided(finding);
+        }
+        return finding;
     }
 
     const Readings& readings_;
@@ -194,6 +197,9 @@ std::vector<double> ratios_by_process(const std::vector<Reading>& with, const st
 Finding effect_finding(const FindingKind& kind, const Effect& effect) {
     Finding finding = kind.estimated(effect.ratio);
     finding.verdict = effect.influence == Influence::immune ? Grade::trusted : Grade::limited;
+    if (effect.influence == Influence::undecided) {
+        leave_undecided(finding);
+    }
     finding.details["effect"] = std::string(name_of(effect.influence));
     return finding;
 }

@@ -146,6 +146,9 @@ Finding threads_finding(const Readings& readings, Work work) {
     finding.summary = fmt::format("A second thread on each of {} gives {} the {}-bound throughput.",
                                   show_count(static_cast<std::int64_t>(sizes.back()), "core"),
                                   show_ratio(gain->ratio), name_of(work));
+    if (gain->influence == Influence::raised) {
+        finding.verdict = Grade::trusted;  // more throughput is good news
+    }
     finding.remedy = gain->influence == Influence::raised
                          ? "Use both threads for throughput, and one a core for timing."
                          : "Use one thread a core for this kind of work.";

@@ -77,8 +77,7 @@ Finding advice_finding(const Readings& readings) {
         : unpinned->influence == Influence::lowered ? "pinning to a single CPU is slower"
                                                     : "pinning to a single CPU showed no gain";
     return kinds::advice.finding(
-        {.verdict = Grade::limited,
-         .summary = fmt::format(
+        {.summary = fmt::format(
              "Time on one thread a core{}, with nothing else on them: `{}`; {}.",
              topology.device_node == layout.node && layout.remote ? " near the device" : "", command, single),
          .remedy = command,

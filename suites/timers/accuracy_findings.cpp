@@ -62,7 +62,7 @@ Finding floor_finding(const FindingKind& kind, const Accuracy& accuracy, Correct
         return kind.no_answer(fmt::format("{} hardly grow with the size, so there is no duration to read.",
                                           timings_of(accuracy)));
     }
-    Finding finding = kind.finding({.verdict = Grade::limited});
+    Finding finding = kind.finding();
     std::vector<std::string> reached;
     for (const double tolerance : tolerances) {
         const std::optional<Estimate> shortest = shortest_within(curve, tolerance);
@@ -75,6 +75,8 @@ Finding floor_finding(const FindingKind& kind, const Accuracy& accuracy, Correct
                            fmt::format("{} from {}", show_percent(tolerance), show_time(shortest->value)));
         }
     }
+    // The bias carries the warning. A floor is the answer, unless there is none.
+    finding.verdict = finding.value ? Grade::trusted : Grade::limited;
     const std::string subject = timings_of(accuracy) + (raw ? "" : ", less the bias,");
     const std::string longest = show_time(curve.back().duration_ns);
     finding.summary =

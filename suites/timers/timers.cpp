@@ -108,7 +108,6 @@ Finding unwaited_finding(const Readings& readings) {
         return unwaited_kind.not_measured(readings.why_missing("kernel/long"));
     }
     Finding finding = unwaited_kind.estimated(estimate_positive(unwaited));
-    finding.verdict = Grade::limited;
     finding.summary = fmt::format("Without a wait, a host timer reads {} for a kernel that takes {}.",
                                   show_time(*finding.value), show_time(median(of_longest(Channel::host))));
     finding.remedy =

@@ -137,13 +137,17 @@ Findings winner_findings(const Points& points, Standings& standings) {
         const Estimate time = fastest.warm->corrected().value();
         Finding& finding = findings.emplace_back(kinds::winner.named(prefix).estimated(above_zero(time)));
         finding.details = {{"point", fastest.id()}, {"tied", static_cast<double>(tied.size())}};
-        finding.headline = fmt::format(
-            "{} is the fastest of {} points, at {}{}", fastest.subject(), contest.size(), show_estimate(time),
-            tied.empty() ? ""
-                         : fmt::format(", and {} with it",
-                                       show_count(std::ssize(tied), "other is tied", "others are tied")));
-        finding.summary =
-            finding.headline + (tied.empty() ? "." : fmt::format(": {}.", fmt::join(tied, "; ")));
+        if (tied.empty()) {
+            finding.headline = fmt::format("{} is the fastest of {} points, at {}", fastest.subject(),
+                                           contest.size(), show_estimate(time));
+            finding.summary = finding.headline + ".";
+        } else {
+            finding.headline = fmt::format("{} of {} points of {} tie for fastest{}, at about {}",
+                                           tied.size() + 1, contest.size(), fastest.user.kernel,
+                                           size ? " at size " + *size : "", show_time(*finding.value));
+            finding.summary = fmt::format("{}: {}; {}.", finding.headline, fastest.axis_words(false),
+                                          fmt::join(tied, "; "));
+        }
     }
     return findings;
 }

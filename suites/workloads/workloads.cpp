@@ -48,7 +48,7 @@ Finding bottleneck_finding(const FindingKind& kind, const Program& program, cons
         finding.remedy =
             "The event timer is untrusted, so execution cannot be told from waiting; mend it first.";
     } else if (!agreed || !adds_up(point) || point.runs.size() < 2) {
-        finding.verdict = Grade::limited;
+        leave_undecided(finding);
         finding.remedy += " Another part may be as large; a longer profile would tell.";
     }
     return finding;
@@ -87,7 +87,7 @@ Finding crossover_finding(const FindingKind& kind, const Program& program, const
     finding.summary = claim + ".";
     const auto last_loss = first_win == sweep.begin() ? first_win : std::prev(first_win);
     if (!std::all_of(last_loss, sweep.end(), decided)) {
-        finding.verdict = Grade::limited;
+        leave_undecided(finding);
         finding.remedy = too_noisy;
     }
     return finding;
@@ -166,8 +166,7 @@ Finding overview(const Findings& findings) {
         return kinds::wins.not_measured("Not measured: no program has a usable trial.");
     }
     return kinds::wins.finding(
-        {.verdict = settled ? Grade::trusted : Grade::limited,
-         .value = static_cast<double>(winners.size()),
+        {.value = static_cast<double>(winners.size()),
          .summary = fmt::format("Within the sizes tried, the device beats one host thread in {} of {}{}{}.",
                                 winners.size(), show_count(measured, "well-written program"),
                                 winners.empty() ? "" : ": ", fmt::join(winners, "; ")),

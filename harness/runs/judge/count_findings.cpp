@@ -223,7 +223,6 @@ Findings judge_default_counts(const Run& run, const std::set<std::string>& wante
     const std::string claim =
         fmt::format("The trials also counted {}", show_count(std::ssize(counted), "event"));
     return {{.id = "defaults",
-             .verdict = Grade::limited,
              .value = static_cast<double>(counted.size()),
              .unit = "events",
              .summary = fmt::format("{}, shown as they were read{}{}.", claim,
