@@ -213,7 +213,8 @@ Finding overview(const std::string& job, const std::string& noun, const std::str
     Finding finding = failed_checks(job).finding(
         {.value = static_cast<double>(failures),
          .summary = fmt::format("All {} are {} in {}.", checks, held, show_count(cases, "case")),
-         .details = {{"cases", static_cast<double>(cases)}}});
+         .details = {{"cases", static_cast<double>(cases)},
+                     {"operations", static_cast<double>(outcomes.size())}}});
     if (failures > 0) {
         finding.verdict = Grade::untrusted;
         finding.summary = fmt::format("{} of {} gave wrong answers.", failures, checks);
@@ -325,12 +326,28 @@ Findings judge(const Readings& readings) {
     return findings;
 }
 
+Answer correctness_answer(const Readings& /*readings*/, const Findings& findings) {
+    std::int64_t right = 0;
+    bool all = true;
+    for (const Finding& finding : findings) {
+        if (const std::optional<double> operations = finding.number("operations")) {
+            right += std::llround(*operations - finding.value.value_or(0));
+        }
+        all = all && !finding.fault;
+    }
+    return {.summary =
+                right == 0 ? ""
+                : all ? fmt::format("All {} tested gave the right answers.", show_count(right, "operation"))
+                      : fmt::format("{} gave the right answers.", show_count(right, "other operation"))};
+}
+
 const Registration<Suite> suite{
     {.name = "correctness",
      .question = "Does the driver compute the right answers?",
      .position = 120,
      .plan = plan,
      .judge = judge,
+     .answer = correctness_answer,
      .findings = {failed_checks("integers"), wrong_cases("integers"), failed_checks("float"),
                   worst_error("float"), failed_checks("double"), worst_error("double"),
                   failed_checks("cooperation"), wrong_cases("cooperation")},

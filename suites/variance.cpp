@@ -94,9 +94,11 @@ constexpr std::int64_t affordable_processes = 10;
 struct Work {
     std::string job;
     std::string words;
+    std::string noun;  // after a duration
 };
-const std::array<Work, 3> works{
-    {{"compute", "a compute kernel"}, {"memory", "an image kernel"}, {"transfer", "a write to the device"}}};
+const std::array<Work, 3> works{{{"compute", "a compute kernel", "kernel"},
+                                 {"memory", "an image kernel", "image kernel"},
+                                 {"transfer", "a write to the device", "write"}}};
 
 Jobs plan(const Planning& planning, const ChainCalibration& chain) {
     const auto job = [&](const Work& work, WorkloadCall workload, std::int64_t size, std::int64_t budget_ns) {
@@ -264,7 +266,10 @@ Finding processes_finding(const Readings& readings, const Work& work, Table& tab
          .value = static_cast<double>(needed.processes),
          .summary = claims.back() + ".",
          .remedy = costly ? "Quieten the machine, or alternate what you compare within each process." : "",
-         .details = {{"samples", static_cast<double>(needed.samples)}, {"timer", series.timer()}}});
+         .details = {{"samples", static_cast<double>(needed.samples)},
+                     {"timer", series.timer()},
+                     {"median_ns", spread->centre},
+                     {"within_percent", 100 * spread->within}}});
 }
 
 Findings judge(const Readings& readings) {
@@ -296,12 +301,43 @@ Findings judge(const Readings& readings) {
     return findings;
 }
 
+Answer variation_answer(const Readings& /*readings*/, const Findings& findings) {
+    Answer answer{.question = "How much do runs vary, and how many should I take?",
+                  .reply = findings.front().summary,
+                  .columns = {"Work", "Varies by", "Processes × samples"}};
+    for (const Work& work : works) {
+        const Finding* needed = processes_kind.named(work.job).measured_in(findings);
+        if (needed == nullptr) {
+            continue;
+        }
+        const auto number = [&](const char* detail) { return needed->number(detail).value_or(NAN); };
+        const std::int64_t processes = std::llround(needed->value.value());
+        const std::int64_t samples = std::llround(number("samples"));
+        if (answer.rows.empty()) {
+            answer.reply =
+                fmt::format("To time {} to ±1%, take {} in each of {}.", work.words,
+                            show_count(samples, "sample"), show_count(processes, "process", "processes"));
+        }
+        answer.rows.push_back(
+            {fmt::format("{} {}", show_time(number("median_ns")), work.noun),
+             show_percent(number("within_percent") / 100),
+             fmt::format("{} × {}", fmt::group_digits(processes), fmt::group_digits(samples))});
+    }
+    if (within_kind.measured_in(findings) != nullptr) {
+        answer.summary = fmt::format(
+            "A compute kernel's time varies by {} within a process, and by {} more between processes.",
+            within_kind.shown_in(findings), between_kind.shown_in(findings));
+    }
+    return answer;
+}
+
 const Registration<Suite> suite{
     {.name = "variance",
      .question = "How much do timings vary, and how many does ±1% take?",
      .position = 60,
      .plan = calibrated<plan>,
      .judge = judge,
+     .answer = variation_answer,
      .findings = {event_time_kind, host_time_kind, clock_kind, within_kind, tail_kind, between_kind,
                   correlation_kind, modes_kind, processes_kind}}};
 

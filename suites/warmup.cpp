@@ -264,10 +264,12 @@ Finding discard_finding(const Readings& readings, const SeriesShape& shape) {
     return discard_kind.finding(
         {.verdict = runs > 1 ? Grade::limited : Grade::trusted,
          .value = static_cast<double>(runs),
-         .summary = fmt::format(
-             "Discard {} of a kernel in a new process; the first takes {} times the usual host time.",
-             show_count(runs, "run"), show_number(first_ratio)),
-         .remedy = runs > 1 ? "Set your benchmark's warm-up to at least that many runs." : ""});
+         .summary = fmt::format("{} in a new process; the first takes {} times the usual host time.",
+                                runs == 0 ? "No run of a kernel need be discarded"
+                                          : fmt::format("Discard {} of a kernel", show_count(runs, "run")),
+                                show_number(first_ratio)),
+         .remedy = runs > 1 ? "Set your benchmark's warm-up to at least that many runs." : "",
+         .details = {{"first_ratio", first_ratio}}});
 }
 
 Findings judge(const Readings& readings) {
@@ -301,11 +303,32 @@ TimedParts startup_parts(const Reading& reading) {
     return {{.words = "all its steps", .times_ns = {total_ns}}};
 }
 
+Answer warm_up_answer(const Readings& /*readings*/, const Findings& findings) {
+    Answer answer{.question = "How long does warm-up last?",
+                  .rows = {{"Start-up, to the first result", startup_kind.shown_in(findings)}}};
+    if (const Finding* discard = discard_kind.measured_in(findings)) {
+        const std::int64_t runs = std::llround(discard->value.value());
+        answer.reply = runs == 0 ? "Timings are steady at once: no run need be discarded."
+                                 : fmt::format("Discard the first {} in each new process.",
+                                               runs == 1 ? "run" : show_count(runs, "run"));
+        answer.rows.push_back({"First launch, against later ones",
+                               "×" + show_number(discard->number("first_ratio").value_or(NAN))});
+    } else {
+        answer.reply = find_finding(findings, discard_kind.id)->summary;
+    }
+    if (const Finding* wake = wake_kind.measured_in(findings)) {
+        answer.rows.push_back({fmt::format("Added after {} idle", show_time(idle_times_ns.back())),
+                               wake->value > 0 ? wake_kind.shown_in(findings) : "nothing"});
+    }
+    return answer;
+}
+
 const Registration<Suite> suite{{.name = "warmup",
                                  .question = "What does the first run pay for, and when do timings settle?",
                                  .position = 50,
                                  .plan = plan,
                                  .judge = judge,
+                                 .answer = warm_up_answer,
                                  .findings = all_kinds(),
                                  .timed_parts = startup_parts}};
 

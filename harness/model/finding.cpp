@@ -6,6 +6,12 @@
 
 namespace tickproof {
 
+std::optional<double> Finding::number(const std::string& detail) const {
+    const auto found = details.find(detail);
+    const double* held = found == details.end() ? nullptr : std::get_if<double>(&found->second);
+    return held == nullptr ? std::nullopt : std::optional(*held);
+}
+
 Finding not_measured(std::string id, std::string reason, std::string remedy) {
     return {.id = std::move(id),
             .verdict = Grade::not_measured,

@@ -80,6 +80,9 @@ struct Finding {
     std::string declared_as;
     std::string label;
 
+    // Empty unless that detail is a number.
+    std::optional<double> number(const std::string& detail) const;
+
     bool fails() const { return fault && !known && waiver.empty(); }
 };
 
@@ -104,6 +107,18 @@ Result decide(std::span<const Finding> findings, std::span<const Change> changes
 // A titled list of facts, or a suite and its question, as label and text.
 using Facts = std::vector<std::pair<std::string, std::string>>;
 
+// What a section comes to, for a reader who opens none of its findings.
+struct Answer {
+    std::string section;  // the harness fills it in for a suite
+    std::string summary;  // one line, under the section's question
+
+    // With a question, it also stands on the report's first screen: a short reply, and a few numbers.
+    std::string question;
+    std::string reply;
+    std::vector<std::string> columns;  // none, where each row is a label and a value
+    std::vector<std::vector<std::string>> rows;
+};
+
 // What became of a case in a run, over all its trials.
 enum class CaseStatus {
     measured,
@@ -114,12 +129,15 @@ enum class CaseStatus {
 // What findings.json holds.
 struct Judgement {
     Result result = Result::inconclusive;
-    std::string title;                 // what was judged: the device
-    std::string headline;              // the answer in one sentence
+    std::string title;           // what was judged: the device
+    std::string headline;        // the answer in one sentence
+    std::string short_headline;  // without what the first screen's answers say; empty if that is the same
+    Facts about;                 // what the first screen says of the measurement: API, driver, host, date
     std::vector<std::string> notices;  // what a reader must know first: a CPU device, an incomplete run
     bool complete = true;
     Doubts doubts;
     Facts sections;  // the first part of an id, and the question that it answers
+    std::vector<Answer> answers;
     std::vector<std::pair<std::string, Facts>> facts;
     Findings findings;
     Metrics metrics;            // of a run: what comparisons read

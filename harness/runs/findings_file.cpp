@@ -277,21 +277,35 @@ void fields(V& v, std::pair<std::string, std::string>& section) {
     v("question", section.second);
 }
 
+template <typename V>
+void fields(V& v, Answer& answer) {
+    v("section", answer.section);
+    v("summary", answer.summary);
+    v.optional("question", answer.question);
+    v.optional("reply", answer.reply);
+    v.optional("columns", answer.columns);
+    v.optional("rows", answer.rows);
+}
+
 // A fact is stored as [label, text].
 template <typename V>
-void fields(V& v, std::pair<std::string, Facts>& table) {
-    auto& [title, facts] = table;
+void fact_rows(V& v, const char* name, Facts& facts) {
     std::vector<std::array<std::string, 2>> rows;
     for (const auto& [label, text] : facts) {
         rows.push_back({label, text});
     }
-    v("title", title);
-    v("rows", rows);
+    v.added(name, rows);
     if constexpr (std::is_same_v<V, FieldReader>) {
         for (const auto& [label, text] : rows) {
             facts.emplace_back(label, text);
         }
     }
+}
+
+template <typename V>
+void fields(V& v, std::pair<std::string, Facts>& table) {
+    v("title", table.first);
+    fact_rows(v, "rows", table.second);
 }
 
 template <typename V>
@@ -301,6 +315,9 @@ void fields(V& v, Judgement& judgement) {
     v("result", judgement.result);
     v("title", judgement.title);
     v("headline", judgement.headline);
+    v.optional("short_headline", judgement.short_headline);
+    fact_rows(v, "about", judgement.about);
+    v.optional("answers", judgement.answers);
     v("notices", judgement.notices);
     v("complete", judgement.complete);
     v("findings", judgement.findings);

@@ -2,6 +2,8 @@
 
 #include <boost/algorithm/string/replace.hpp>
 
+#include "model/units.hpp"
+
 namespace tickproof {
 namespace {
 
@@ -40,6 +42,16 @@ Finding FindingKind::not_measured(std::string reason, std::string remedy) const 
 
 Finding FindingKind::no_answer(std::string reason, std::string remedy) const {
     return declared_by(*this, tickproof::no_answer(id, std::move(reason), std::move(remedy)));
+}
+
+const Finding* FindingKind::measured_in(const Findings& findings) const {
+    const Finding* found = find_finding(findings, id);
+    return found != nullptr && found->value ? found : nullptr;
+}
+
+std::string FindingKind::shown_in(const Findings& findings) const {
+    const Finding* found = measured_in(findings);
+    return found == nullptr ? "not measured" : show_quantity(found->value.value(), found->unit);
 }
 
 }  // namespace tickproof

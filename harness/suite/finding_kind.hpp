@@ -32,6 +32,11 @@ struct FindingKind {
     Finding not_measured(std::string reason, std::string remedy = {}) const;
     // For readings that were taken and show nothing, which can differ between runs of one driver.
     Finding no_answer(std::string reason, std::string remedy = {}) const;
+
+    // Its finding among a suite's. Null when that is absent or has no value.
+    const Finding* measured_in(const Findings& findings) const;
+    // That value with its unit, or "not measured".
+    std::string shown_in(const Findings& findings) const;
 };
 
 using FindingKinds = std::vector<FindingKind>;

@@ -73,6 +73,9 @@ struct Suite {
     // Must cope with any part of its trials being absent.
     Findings (*judge)(const Readings&) = nullptr;
 
+    // What those findings come to. Without it, the summary of the most telling one stands for the suite.
+    Answer (*answer)(const Readings&, const Findings&) = nullptr;
+
     // It counts and judges the events named with -e itself, so the harness adds none to its jobs.
     bool judges_counts = false;
 

@@ -85,12 +85,40 @@ Findings judge(const Readings& readings) {
     return findings;
 }
 
+Answer counter_answer(const Readings& /*readings*/, const Findings& findings) {
+    std::set<std::string> graded{kinds::gpu_read.id, kinds::gpu_write.id, kinds::gpu_instructions.id};
+    std::ranges::transform(known_answers(), std::inserter(graded, graded.end()), &KnownAnswer::id);
+    std::map<CountGrade, std::vector<std::string>> names;
+    std::int64_t measured = 0;
+    for (const Finding& finding : findings) {
+        if (graded.contains(finding.id) && finding.value) {
+            names[named<CountGrade>(std::get<std::string>(finding.details.at("grade"))).value()].push_back(
+                finding.id);
+            ++measured;
+        }
+    }
+    Answer answer{.summary = findings.front().summary, .question = "Which counters can be trusted?"};
+    for (const auto& [grade, counters] : names) {
+        answer.rows.push_back(
+            {capitalised(std::string(name_of(grade))), fmt::format("{}", fmt::join(counters, ", "))});
+    }
+    answer.reply = measured == 0
+                       ? "None could be tested. " + findings.front().summary
+                       : fmt::format("{} of the {} tested on known work read it exactly.",
+                                     names[CountGrade::exact].size(), show_count(measured, "counter"));
+    if (const std::int64_t absent = std::ssize(graded) - measured; measured > 0 && absent > 0) {
+        answer.rows.push_back({"Not measured", show_count(absent, "other")});
+    }
+    return answer;
+}
+
 const Registration<Suite> registration{{
     .name = "counters",
     .question = "Which counters read the known answer, and why do the others vary?",
     .position = 70,
     .plan = plan,
     .judge = judge,
+    .answer = counter_answer,
     .judges_counts = true,
     .findings = kinds::all(),
     .exemptions =

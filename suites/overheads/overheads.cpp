@@ -75,12 +75,25 @@ TimedParts overhead_parts(const Reading& reading) {
     return parts;
 }
 
+Answer cost_answer(const Readings& /*readings*/, const Findings& findings) {
+    std::vector<std::string> clauses;
+    for (const auto& [words, kind] : {std::pair("a launch and its wait take", kinds::launch),
+                                      std::pair("a cold build takes", kinds::cold_build),
+                                      std::pair("a cached build takes", kinds::cached_build)}) {
+        if (kind.measured_in(findings) != nullptr) {
+            clauses.push_back(fmt::format("{} {}", words, kind.shown_in(findings)));
+        }
+    }
+    return {.summary = clauses.empty() ? "" : as_sentence(fmt::format("{}", fmt::join(clauses, "; ")))};
+}
+
 const Registration<Suite> overheads{
     {.name = "overheads",
      .question = "What do launches, transfers, builds and waiting cost?",
      .position = 90,
      .plan = plan,
      .judge = judge,
+     .answer = cost_answer,
      .findings = all_kinds(),
      .exemptions =
          {{"waiting/*_cpu",

@@ -237,12 +237,25 @@ FindingKinds all_kinds() {
     return all;
 }
 
+Answer peak_answer(const Readings& /*readings*/, const Findings& findings) {
+    Answer answer{.question = "What are the device's peaks?"};
+    for (const auto& [label, kind] :
+         {std::pair("Memory bandwidth", kinds::bandwidth), std::pair("FP32", kinds::fp32),
+          std::pair("FP64", kinds::fp64), std::pair("32-bit integer", kinds::int32),
+          std::pair("Host to device, pinned", kinds::pinned("write")),
+          std::pair("Device to host, pinned", kinds::pinned("read"))}) {
+        answer.rows.push_back({label, kind.shown_in(findings)});
+    }
+    return answer;
+}
+
 const Registration<Suite> registration{
     {.name = "peaks",
      .question = "How fast can this device read, compute and transfer, at best?",
      .position = 110,
      .plan = plan,
      .judge = judge,
+     .answer = peak_answer,
      .findings = all_kinds(),
      .exemptions = {{"fp32/[1-9]*", "The work of the scaling sweep follows the tuned work-group size."}},
      .timed_parts = parts_by_work}};

@@ -100,9 +100,9 @@ Finding under_floor_finding(const SinglesByMode& all) {
     return under_floor_kind.finding(
         {.verdict = under > 0 ? Grade::limited : Grade::trusted,
          .value = static_cast<double>(under),
-         .summary = fmt::format("{} of {} lie under the floor.",
+         .summary = fmt::format("{} of {} are shorter than memory bandwidth allows.",
                                 under > 0 ? fmt::to_string(fmt::group_digits(under)) : "None",
-                                show_count(readings, "reading")),
+                                show_count(readings, "kernel time")),
          .remedy = under > 0
                        ? "A cache can explain up to four times the floor's rate; more is reported as a fault."
                        : "",

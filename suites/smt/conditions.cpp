@@ -42,7 +42,7 @@ std::vector<Condition> conditions(const Layout& layout) {
                            fmt::format("a {}-bound neighbour on {}", name_of(work), where),
                            cpu ? std::optional(Placement{.cpu = layout.home, .neighbours = {{*cpu, work}}})
                                : std::nullopt,
-                           why_not});
+                           why_not, where});
         }
     };
     add_neighbours("siblings", "sibling", "the SMT sibling", layout.sibling,

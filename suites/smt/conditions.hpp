@@ -46,6 +46,7 @@ struct Condition {
     std::string phrase;
     std::optional<Placement> placement;  // empty when the machine cannot offer it
     std::string why_not;
+    std::string where;  // of its neighbour, if that is pinned
 
     std::string job() const { return block + "/" + name; }
     std::string baseline() const { return block + "/alone"; }

@@ -179,6 +179,33 @@ private:
     std::string worst_phrase_;
 };
 
+// The largest effect that is shown, or else an undecided one, among the kinds of neighbour in one place.
+std::optional<Effect> worst_effect(const Readings& readings, const std::vector<Condition>& all,
+                                   const std::string& where, const Quantity& quantity) {
+    std::vector<Effect> effects;
+    for (const Condition& condition : all) {
+        if (const auto effect =
+                condition.where == where ? effect_of(readings, condition, quantity) : std::nullopt) {
+            effects.push_back(*effect);
+        }
+    }
+    if (effects.empty() || (quantity.measure == mean_event_time && !readings.events_trusted())) {
+        return std::nullopt;
+    }
+    return std::ranges::max(effects, {}, [](const Effect& effect) {
+        return std::tuple(effect.shown(), effect.influence == Influence::undecided, effect.ratio.value);
+    });
+}
+
+std::string effect_words(const std::optional<Effect>& effect) {
+    if (!effect) {
+        return "not measured";
+    }
+    return effect->shown()                          ? fmt::format("×{:.2f}", effect->ratio.value)
+           : effect->influence == Influence::immune ? "unchanged"
+                                                    : "undecided";
+}
+
 }  // namespace
 
 std::vector<double> ratios_by_process(const std::vector<Reading>& with, const std::vector<Reading>& without,
@@ -220,6 +247,35 @@ Findings condition_findings(const Readings& readings) {
         survey.add(condition);
     }
     return survey.finish();
+}
+
+Answer neighbour_answer(const Readings& readings, const Findings& findings) {
+    Answer answer{.summary = findings.front().summary,
+                  .question = "What does a busy sibling thread do?",
+                  .reply = findings.front().summary,
+                  .columns = {"Busy thread on", "Host time", "Event time"}};
+    if (readings.topology().cpus.empty()) {
+        return answer;
+    }
+    const std::vector<Condition> all = conditions(lay_out(proven_topology(readings)));
+    std::set<std::string> told{""};
+    for (const Condition& condition : all) {
+        if (!told.insert(condition.where).second) {
+            continue;
+        }
+        const std::string host = effect_words(worst_effect(readings, all, condition.where, quantities[0]));
+        const std::string event = effect_words(worst_effect(readings, all, condition.where, quantities[1]));
+        if (condition.block == "siblings") {
+            answer.reply =
+                condition.placement
+                    ? fmt::format("With the core's other thread busy, host time is {} and event time is {}.",
+                                  host, event)
+                    : "Not measured: no two of these CPUs were shown to share a core.";
+        } else if (condition.placement) {
+            answer.rows.push_back({condition.where, host, event});
+        }
+    }
+    return answer;
 }
 
 }  // namespace tickproof::suites::smt

@@ -102,6 +102,7 @@ const Registration<Suite> registration{
      .position = 80,
      .plan = plan,
      .judge = judge,
+     .answer = neighbour_answer,
      .findings = kinds::all,
      .exemptions = {{"contention/*", "It runs no driver code, and times the host's CPUs against each other."},
                     {"neighbours/same_cpu_*/mean",

@@ -77,6 +77,9 @@ Jobs condition_jobs(const Planning& planning, const Layout& layout);
 
 Findings condition_findings(const Readings& readings);
 
+// What a busy SMT sibling does, beside the other places of a neighbour.
+Answer neighbour_answer(const Readings& readings, const Findings& findings);
+
 // The effect of running unpinned on host time, if it was measured.
 std::optional<Effect> unpinned_effect(const Readings& readings);
 

@@ -75,6 +75,9 @@ Finding floor_finding(const FindingKind& kind, const Accuracy& accuracy, Correct
                            fmt::format("{} from {}", show_percent(tolerance), show_time(shortest->value)));
         }
     }
+    if (const std::optional<double> error = error_at(curve, short_kernel_ns)) {
+        finding.details[short_kernel_error] = *error;
+    }
     // The bias carries the warning. A floor is the answer, unless there is none.
     finding.verdict = finding.value ? Grade::trusted : Grade::limited;
     const std::string subject = timings_of(accuracy) + (raw ? "" : ", less the bias,");

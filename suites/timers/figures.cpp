@@ -151,31 +151,8 @@ Figure bias_figure(const std::vector<Accuracy>& all) {
 
 // As many as fit in 80 columns.
 constexpr std::array tabled_durations_ns{5e3, 10e3, 20e3, 50e3, 100e3, 1e6, 10e6};
-// The title answers for one case: a short kernel, and the trust map's middle grade.
-constexpr double short_kernel_ns = 20e3;
+// The trust map's middle grade.
 constexpr double usable_error = 0.05;
-
-// As a share of the duration, interpolated on logarithmic axes. Empty outside what was measured.
-std::optional<double> error_at(const ErrorCurve& curve, double duration_ns) {
-    const auto above = std::ranges::upper_bound(curve, duration_ns, {}, &ErrorPoint::duration_ns);
-    if (above == curve.begin() || above == curve.end()) {
-        return std::nullopt;
-    }
-    const ErrorPoint& below = *std::prev(above);
-    const double share =
-        std::log(duration_ns / below.duration_ns) / std::log(above->duration_ns / below.duration_ns);
-    return std::pow(below.error_ns.value, 1 - share) * std::pow(above->error_ns.value, share) / duration_ns;
-}
-
-// A third digit would be noise.
-std::string show_error(double share) {
-    constexpr double finest = 0.001;
-    if (share < finest) {
-        return "<" + show_percent(finest);
-    }
-    const double step = std::pow(10, std::floor(std::log10(share)) - 1);
-    return show_percent(std::round(share / step) * step);
-}
 
 std::vector<std::string> error_row(std::string label, const ErrorCurve& curve) {
     std::vector<std::string> row{std::move(label)};
@@ -227,14 +204,62 @@ std::optional<Figure> error_table(const std::vector<Accuracy>& all) {
                   .lead = true};
 }
 
+// Every timer and command in one table.
+Figure floor_table(const std::vector<Accuracy>& all) {
+    Table table{
+        .columns = {"Timing", "Bias", "Scatter", "10% from", "5% from", "1% from", "1%, bias subtracted"}};
+    const auto floor_of = [](const ErrorCurve& curve, double tolerance) {
+        const std::optional<Estimate> shortest = shortest_within(curve, tolerance);
+        return shortest ? show_time(shortest->value) : "-";
+    };
+    for (const Accuracy& accuracy : all) {
+        if (accuracy.ladders.empty()) {
+            continue;
+        }
+        std::vector<std::string>& row = table.rows.emplace_back();
+        row = {fmt::format("{}, {} time", accuracy.command, accuracy.timer.words),
+               show_time(accuracy.bias().value), show_scatter(estimate_positive(accuracy.noise_ns).value)};
+        for (const double tolerance : tolerances) {
+            row.push_back(floor_of(accuracy.raw, tolerance));
+        }
+        row.push_back(floor_of(accuracy.corrected, tolerances.back()));
+    }
+    return {
+        .name = "timers-floor-table",
+        .title = "The shortest command that each timer reads within 10%, 5% and 1%",
+        .caption =
+            "These are the trust map's numbers. A dash means that no duration measured was read that well.",
+        .body = std::move(table)};
+}
+
 }  // namespace
+
+std::optional<double> error_at(const ErrorCurve& curve, double duration_ns) {
+    const auto above = std::ranges::upper_bound(curve, duration_ns, {}, &ErrorPoint::duration_ns);
+    if (above == curve.begin() || above == curve.end()) {
+        return std::nullopt;
+    }
+    const ErrorPoint& below = *std::prev(above);
+    const double share =
+        std::log(duration_ns / below.duration_ns) / std::log(above->duration_ns / below.duration_ns);
+    return std::pow(below.error_ns.value, 1 - share) * std::pow(above->error_ns.value, share) / duration_ns;
+}
+
+std::string show_error(double share) {
+    constexpr double finest = 0.001;
+    if (share < finest) {
+        return "<" + show_percent(finest);
+    }
+    const double step = std::pow(10, std::floor(std::log10(share)) - 1);
+    return show_percent(std::round(share / step) * step);
+}
 
 std::vector<Figure> accuracy_figures(const std::vector<Accuracy>& all) {
     if (std::ranges::all_of(all, [](const Accuracy& accuracy) { return accuracy.ladders.empty(); })) {
         return {};
     }
-    std::vector<Figure> figures{trust_map(all, Correction::none), trust_map(all, Correction::subtract_bias),
-                                bias_figure(all)};
+    std::vector<Figure> figures{trust_map(all, Correction::none), floor_table(all),
+                                trust_map(all, Correction::subtract_bias), bias_figure(all)};
     if (std::optional<Figure> table = error_table(all)) {
         figures.insert(figures.begin(), std::move(*table));
         figures.push_back(error_figure(all));

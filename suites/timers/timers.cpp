@@ -175,6 +175,7 @@ const Registration<Suite> registration{
      .position = 20,
      .plan = plan,
      .judge = judge,
+     .answer = timer_answer,
      .findings = {event_bias_kind,  event_noise_kind, tick_kind,         profiling_kind,  bias_kind,
                   noise_kind,       floor_kind,       corrected_kind,    chain_bias_kind, own_bias_kind,
                   agreement_kind,   marker_bias_kind, marker_noise_kind, stamp_tick_kind, command_tick_kind,

@@ -144,8 +144,21 @@ Findings clock_findings(const Readings& readings);
 Jobs ageing_jobs(const ChainCalibration& chain, const Profile& profile);
 Findings ageing_findings(const Readings& readings);
 
+// The report answers for one case by name.
+constexpr double short_kernel_ns = 20e3;
+constexpr const char* short_kernel_error = "error_at_20_us";  // a floor's detail
+
+// As a share of the duration, interpolated on logarithmic axes. Empty outside what was measured.
+std::optional<double> error_at(const ErrorCurve& curve, double duration_ns);
+
+// In percent, to two digits: a third would be noise.
+std::string show_error(double share);
+
 // The trust map and the evidence for it.
 std::vector<Figure> accuracy_figures(const std::vector<Accuracy>& all);
+
+// Which timer serves from what duration, and what becomes of a short kernel.
+Answer timer_answer(const Readings& readings, const Findings& findings);
 
 // Like one that was not measured, it has no value and no unit.
 Finding untrusted_event_finding(const FindingKind& kind);

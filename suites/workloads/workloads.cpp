@@ -171,7 +171,8 @@ Finding overview(const Findings& findings) {
                                 winners.size(), show_count(measured, "well-written program"),
                                 winners.empty() ? "" : ": ", fmt::join(winners, "; ")),
          .remedy = settled ? "" : "Some are too close to call; a longer profile also tries larger sizes.",
-         .key = true});
+         .key = true,
+         .details = {{"programs", static_cast<double>(measured)}}});
 }
 
 Findings judge(const Readings& readings) {
@@ -183,12 +184,24 @@ Findings judge(const Readings& readings) {
     return findings;
 }
 
+Answer program_answer(const Readings& /*readings*/, const Findings& findings) {
+    const Finding* wins = kinds::wins.measured_in(findings);
+    if (wins == nullptr) {
+        return {};
+    }
+    return {.summary =
+                fmt::format("Written well, {} of {} beat one host thread once the problem is large enough.",
+                            wins->value.value(),
+                            show_count(std::llround(wins->number("programs").value_or(0)), "program"))};
+}
+
 const Registration<Suite> registration{
     {.name = "workloads",
      .question = "Where does a real program's time go, and when does the device win?",
      .position = 100,
      .plan = plan,
      .judge = judge,
+     .answer = program_answer,
      .findings = {kinds::wins, kinds::bottleneck, kinds::crossover, kinds::coverage},
      .timed_parts = whole_runs,
      .not_under_cuda = "its whole programs are written with OpenCL's own calls",

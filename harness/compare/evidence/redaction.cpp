@@ -160,6 +160,17 @@ void Redaction::apply(Finding& finding) const {
 void Redaction::apply(Judgement& judgement) const {
     apply(judgement.title);
     apply(judgement.headline);
+    apply(judgement.short_headline);
+    for (auto& [label, text] : judgement.about) {
+        apply(text);
+    }
+    for (Answer& answer : judgement.answers) {
+        apply(answer.summary);
+        apply(answer.reply);
+        for (std::string& cell : answer.rows | std::views::join) {
+            apply(cell);
+        }
+    }
     for (std::string& notice : judgement.notices) {
         apply(notice);
     }

@@ -4,10 +4,12 @@
 
 #include "model/device.hpp"
 #include "runs/judge/count_findings.hpp"
+#include "runs/judge/fault_reach.hpp"
 #include "runs/judge/load_findings.hpp"
 #include "runs/judge/memory_findings.hpp"
 #include "runs/judge/metrics.hpp"
 #include "runs/judge/run_facts.hpp"
+#include "runs/judge/section_answers.hpp"
 #include "runs/judge/telemetry_findings.hpp"
 #include "runs/judge/trial_health.hpp"
 #include "suite/suite.hpp"
@@ -21,20 +23,23 @@ bool measured_something(const Findings& findings) {
 }
 
 std::string fault_headline(const Findings& findings) {
-    std::vector<std::string_view> phrases;
+    if (const std::string faults = describe_reach(findings); !faults.empty()) {
+        return "Found " + faults;
+    }
     std::vector<std::string> waived;
     for (const Finding& finding : findings) {
         if (!finding.waiver.empty()) {
             waived.push_back(finding.id);
-        } else if (finding.fault && std::ranges::count(phrases, describe_fault(*finding.fault)) == 0) {
-            phrases.push_back(describe_fault(*finding.fault));
         }
-    }
-    if (!phrases.empty()) {
-        return fmt::format("Found {}", fmt::join(phrases, " and "));
     }
     return waived.empty() ? "No fault found"
                           : fmt::format("No fault found but what the policy waives ({})", name_a_few(waived));
+}
+
+// A warning stays in the headline even then.
+bool is_told_on_first_screen(const Finding& finding, const std::vector<Answer>& answers) {
+    const auto answer = std::ranges::find(answers, section_of(finding.id), &Answer::section);
+    return finding.verdict == Grade::trusted && answer != answers.end() && !answer->question.empty();
 }
 
 Findings incidental(Findings findings) {
@@ -77,22 +82,31 @@ void add_section(Judgement& judgement, const std::string& name, const std::strin
 
 void conclude(Judgement& judgement) {
     judgement.decide();
+    judgement.short_headline.clear();
     if (judgement.result == Result::inconclusive) {
         judgement.headline = fmt::format("No verdict: {}.", fmt::join(describe(judgement.doubts), "; "));
         return;
     }
     std::vector<std::string> clauses{fault_headline(judgement.findings)};
+    std::vector<std::string> untold = clauses;
     for (const Finding& finding : judgement.findings) {
         if (!finding.headline.empty()) {
             clauses.push_back(finding.headline);
+            if (!is_told_on_first_screen(finding, judgement.answers)) {
+                untold.push_back(finding.headline);
+            }
         }
     }
     judgement.headline = fmt::format("{}.", fmt::join(clauses, "; "));
+    if (untold != clauses) {
+        judgement.short_headline = fmt::format("{}.", fmt::join(untold, "; "));
+    }
 }
 
 Judgement judge_run(const Run& run) {
     const Manifest& manifest = run.manifest;
     Judgement judgement{.title = title_of(manifest.device),
+                        .about = about_run(manifest),
                         .notices = run_notices(run),
                         .complete = manifest.complete,
                         .facts = run_facts(run),
@@ -114,6 +128,9 @@ Judgement judge_run(const Run& run) {
         measured = measured || measured_something(findings);
         std::ranges::move(declared_metrics(suite, findings, manifest.device.api),
                           std::back_inserter(judgement.metrics));
+        if (suite.answer != nullptr) {
+            judgement.answers.emplace_back(suite.answer(readings, findings)).section = name;
+        }
         judge_cases(run, suite, readings, judgement);
         append(findings, incidental(judge_trial_health(run, name, audit)));
         if (!suite.judges_counts) {
@@ -139,6 +156,7 @@ Judgement judge_run(const Run& run) {
     if (doubts.empty() && !measured) {
         doubts.push_back({DoubtKind::nothing_measured});
     }
+    answer_sections(judgement);
     conclude(judgement);
     return judgement;
 }

@@ -29,15 +29,14 @@ std::vector<std::pair<std::string, Facts>> run_facts(const Run& run) {
         processes.insert(trial.process);
         samples += std::ssize(trial.samples);
     }
-    const Facts about_run{
-        {"Started", manifest.started},
-        {"Measured for", show_time(manifest.duration_s * second)},
-        {"Profile", manifest.plan.profile},
-        {"Seed", std::to_string(manifest.plan.seed)},
-        {"Readings", fmt::format("{} in {} from {}", show_count(samples, "sample"),
-                                 show_count(std::ssize(run.trials), "trial"),
-                                 show_count(std::ssize(processes), "process", "processes"))},
-        {"tickproof", manifest.version}};
+    const Facts of_run{{"Started", manifest.started},
+                       {"Measured for", show_time(manifest.duration_s * second)},
+                       {"Profile", manifest.plan.profile},
+                       {"Seed", std::to_string(manifest.plan.seed)},
+                       {"Readings", fmt::format("{} in {} from {}", show_count(samples, "sample"),
+                                                show_count(std::ssize(run.trials), "trial"),
+                                                show_count(std::ssize(processes), "process", "processes"))},
+                       {"tickproof", manifest.version}};
     Facts about_device{{"Name", device.name},
                        {"Kind", std::string(name_of(device.kind))},
                        {"API", api_title(device.api)},
@@ -57,7 +56,7 @@ std::vector<std::pair<std::string, Facts>> run_facts(const Run& run) {
         libraries.emplace_back(library.path, library.sha256.substr(0, 16));
     }
     std::vector<std::pair<std::string, Facts>> facts{
-        {"Run", about_run},
+        {"Run", of_run},
         {"Device", about_device},
         {"Machine", Facts(manifest.machine.begin(), manifest.machine.end())},
         {"Libraries that the driver mapped, with the start of their SHA-256", libraries}};
@@ -69,6 +68,17 @@ std::vector<std::pair<std::string, Facts>> run_facts(const Run& run) {
             }
         }
     }
+    return facts;
+}
+
+Facts about_run(const Manifest& manifest) {
+    const bool has_device = !manifest.device.name.empty();
+    Facts facts{{"API", has_device ? api_title(manifest.device.api) : ""},
+                {"Driver", manifest.device.driver_version},
+                {"Host", machine_fact(manifest, "hostname")},
+                {"Date", manifest.started},
+                {"Profile", has_device ? manifest.plan.profile : ""}};
+    std::erase_if(facts, [](const auto& fact) { return fact.second.empty(); });
     return facts;
 }
 

@@ -16,4 +16,7 @@ std::vector<std::string> run_notices(const Run& run);
 // The run, the device, the machine and the driver, as titled tables.
 std::vector<std::pair<std::string, Facts>> run_facts(const Run& run);
 
+// The few that a report opens with. Those that the manifest lacks are left out.
+Facts about_run(const Manifest& manifest);
+
 }  // namespace tickproof

@@ -11,6 +11,7 @@
 #include "judge/series/steady_state.hpp"
 #include "model/imported.hpp"
 #include "model/units.hpp"
+#include "runs/judge/section_answers.hpp"
 #include "tools/audit/judges.hpp"
 
 namespace tickproof {
@@ -313,6 +314,7 @@ Judgement audit(std::span<const ImportedFile> files) {
     add_tool_files(files, judgement);
     settle_figures(judgement.findings);
     add_sections(judgement);
+    answer_sections(judgement);
     conclude_audit(judgement);
     return judgement;
 }

@@ -96,6 +96,7 @@ Judgement run(const PreparedRun& prepared, std::span<const InjectedFault> inject
     judgement.title = "Self-test on " + title_of(manifest.device);
     Run whole{.manifest = manifest};
     whole.manifest.complete = true;
+    judgement.about = about_run(manifest);
     judgement.notices = run_notices(whole);
     if (!judgement.complete) {
         judgement.notices.emplace_back("The self-test was interrupted.");

@@ -8,6 +8,7 @@
 
 #include "model/finding.hpp"
 #include "model/units.hpp"
+#include "runs/judge/run_facts.hpp"
 #include "stats/estimate.hpp"
 #include "stats/summary.hpp"
 #include "tools/stat/readings.hpp"
@@ -388,6 +389,7 @@ Judgement judge_commands(const Run& run) {
     Judgement judgement{.title = commands.size() > 1
                                      ? fmt::format("A: {} versus B: {}", commands[0], commands[1])
                                      : commands[0],
+                        .about = about_run(run.manifest),
                         .notices = run.manifest.notices,
                         .complete = run.manifest.complete,
                         .sections = {{"stat", "What does the command count, and why does that vary?"}},

@@ -6,6 +6,8 @@
 
 #include "model/units.hpp"
 #include "runs/judge/judge_run.hpp"
+#include "runs/judge/run_facts.hpp"
+#include "runs/judge/section_answers.hpp"
 #include "system/libraries.hpp"
 #include "tools/trace/failed_calls.hpp"
 #include "tools/trace/habits.hpp"
@@ -269,6 +271,8 @@ JudgedTrace judge(const TraceFolder& folder) {
         findings.push_back(
             not_measured("trace/stamps", "The tracing layer never loaded.", unloaded_layer_remedy));
     }
+    judgement.about = about_run(judged.manifest);
+    answer_sections(judgement);
     conclude(judgement);
     return judged;
 }
