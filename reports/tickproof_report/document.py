@@ -1,7 +1,7 @@
 """Reads findings.json: the mirror of harness/model/finding.hpp."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from .change import Change, read_change
@@ -11,7 +11,7 @@ from .figure import Figure, read_figure
 FORMAT = 1
 RESULTS = ("pass", "fail", "inconclusive")
 VERDICTS = ("untrusted", "limited", "not_measured", "trusted")
-GRADES = ("fault", *VERDICTS)  # worst first
+GRADES = ("fault", "untrusted", "limited", "undecided", "not_measured", "trusted")  # worst first
 FIXED_FIELDS = frozenset(
     "id verdict fault value unit interval summary remedy subject key headline figures reports".split()
 )
@@ -40,7 +40,18 @@ class Finding:
 
     @property
     def grade(self) -> str:
+        if self.verdict == "limited" and self.details.get("decided") is False and not self.fault:
+            return "undecided"
         return "fault" if self.fault else self.verdict
+
+
+@dataclass
+class Answer:
+    summary: str = ""
+    question: str = ""  # with one, it stands on the first screen
+    reply: str = ""
+    columns: list[str] = field(default_factory=list)
+    rows: list[list[str]] = field(default_factory=list)
 
 
 @dataclass
@@ -48,6 +59,9 @@ class Judgement:
     result: str
     title: str
     headline: str
+    short_headline: str  # may be empty
+    about: list[list[str]]
+    answers: dict[str, Answer]  # by section
     notices: list[str]
     complete: bool
     questions: dict[str, str]  # by section
@@ -88,6 +102,11 @@ def _finding(finding: Fields) -> Finding:
     )
 
 
+def _answer(answer: Fields) -> Answer:
+    texts = answer.text("summary"), answer.text("question"), answer.text("reply")
+    return Answer(*texts, answer.texts("columns"), answer.text_rows("rows"))
+
+
 def parse_judgement(parsed: object) -> Judgement:
     document = Fields(parsed, "the document")
     version = document.number("format")
@@ -99,6 +118,9 @@ def parse_judgement(parsed: object) -> Judgement:
         result=document.choice("result", RESULTS),
         title=document.text("title"),
         headline=document.text("headline"),
+        short_headline=document.text("short_headline"),
+        about=document.text_rows("about"),
+        answers={item.text("section"): _answer(item) for item in document.children("answers")},
         notices=document.texts("notices"),
         complete=document.flag("complete", True),
         questions={item.text("name"): item.text("question") for item in document.children("sections")},

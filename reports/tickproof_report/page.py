@@ -1,21 +1,26 @@
-"""Arranges the findings for the page: the answer first, then the evidence, worst first."""
+"""Fills the page's templates."""
 
 import base64
+import hashlib
 import math
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import quote
 
 import jinja2
+from markupsafe import Markup
 
 from . import comparison
 from .document import GRADES, Detail, Finding, Judgement
 from .figure import Figure
+from .glossary import GRADE_MEANINGS, terms_in
+from .layout import MOST_OPEN_ROWS, arrange
 from .plots import Picture
 from .units import keep_units, show, show_interval, show_number, show_value
 
+TEMPLATES = Path(__file__).parent / "templates"
 DETAIL_DIGITS = 6  # details are often counts, which should stay exact
 DETAIL_UNITS = {"ns": "ns", "bytes": "B", "percent": "%"}  # by the last word of the name
 LIKE_THE_VALUE = ("minimum", "median", "maximum")  # details in the finding's own unit
@@ -23,40 +28,27 @@ MOST_LISTED = 12
 
 
 @dataclass
-class Section:
-    name: str
-    question: str
-    findings: list[Finding]  # worst first
-
-    @property
-    def featured(self) -> list[Finding]:
-        return [finding for finding in self.findings if _is_featured(finding)]
-
-    @property
-    def remainder(self) -> list[Finding]:
-        return [finding for finding in self.findings if not _is_featured(finding)]
+class Entry:
+    anchor: str
+    title: str
+    grade: str
 
 
-def _is_featured(finding: Finding) -> bool:
-    return bool(finding.fault or finding.key or finding.figures)
+@dataclass
+class Contents:
+    """The navigation, which the templates fill as they lay out their parts."""
+
+    entries: list[Entry] = field(default_factory=list)
+
+    def add(self, anchor: str, title: str, grade: str = "") -> str:
+        self.entries.append(Entry(anchor, title, grade))
+        return ""
 
 
-def _rank(finding: Finding) -> int:
-    return GRADES.index(finding.grade)
-
-
-def arrange_sections(judgement: Judgement) -> list[Section]:
-    sections = {name: Section(name, question, []) for name, question in judgement.questions.items()}
-    for finding in sorted(judgement.findings, key=_rank):
-        name = finding.id.partition("/")[0]
-        sections.setdefault(name, Section(name, "", [])).findings.append(finding)
-    filled = (section for section in sections.values() if section.findings)
-    return sorted(filled, key=lambda section: _rank(section.findings[0]))
-
-
-def _tally(findings: Iterable[Finding]) -> list[tuple[str, int]]:
+def _tally(findings: Iterable[Finding]) -> list[tuple[str, str]]:
     counts = Counter(finding.grade for finding in findings)
-    return [(grade, counts[grade]) for grade in GRADES if counts[grade]]
+    words = {"fault": "faults" if counts["fault"] > 1 else "fault", "not_measured": "not measured"}
+    return [(grade, f"{counts[grade]:,} {words.get(grade, grade)}") for grade in GRADES if counts[grade]]
 
 
 def _show_value(finding: Finding) -> str:
@@ -75,8 +67,13 @@ def _show_detail(detail: Detail, unit: str) -> str:
 
 
 def _show_details(finding: Finding) -> list[str]:
+    """Only of the findings that stand out: the others' would bury them."""
+    if not (finding.fault or finding.key or finding.figures):
+        return []
     shown = []
     for name, detail in finding.details.items():
+        if name == "decided" or (name == "known" and not detail):  # the badge says as much
+            continue
         stem, _, last_word = name.rpartition("_")
         unit = finding.unit if name in LIKE_THE_VALUE else ""
         if stem and last_word in DETAIL_UNITS:
@@ -91,10 +88,14 @@ def _relative_link(path: str) -> str:
     return "./" + quote(path, errors="replace")
 
 
+def _base64(content: bytes) -> str:
+    return base64.b64encode(content).decode("ascii")
+
+
 def render_page(judgement: Judgement, stems: dict[Figure, str], pictures: dict[Figure, Picture]) -> str:
     figures = judgement.figures
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+        loader=jinja2.FileSystemLoader(TEMPLATES),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -113,21 +114,29 @@ def render_page(judgement: Judgement, stems: dict[Figure, str], pictures: dict[F
         units_kept=keep_units,
         relative_link=_relative_link,
         process_figure=lambda change: comparison.process_figure(change, figures),
-        base64=lambda content: base64.b64encode(content).decode("ascii"),
+        base64=_base64,
+        terms=terms_in,
     )
     environment.globals.update(
         headline=judgement.headline,
+        contents=Contents(),
+        grade_meanings=GRADE_MEANINGS,
+        most_open_rows=MOST_OPEN_ROWS,
         stems=stems,
         pictures=pictures,
         anchors={finding: f"finding-{number}" for number, finding in enumerate(judgement.findings, 1)},
     )
-    worst_first = sorted(judgement.findings, key=_rank)
+    layout = arrange(judgement)
     template = "fleet.html" if "fleet" in judgement.questions else "report.html"
+    script = (TEMPLATES / "report.js").read_text(encoding="utf-8")
     return environment.get_template(template).render(
         judgement=judgement,
-        faults=[finding for finding in worst_first if finding.fault],
+        script=Markup(script),
+        script_hash=Markup("sha256-" + _base64(hashlib.sha256(script.encode()).digest())),
+        first_answers=layout.first_answers,
+        faults=layout.faults,
         comparison=comparison.arrange_changes(judgement.changes),
         lead_figures=[figure for figure in figures if figure.lead],
-        key_findings=[finding for finding in worst_first if finding.key and not finding.fault],
-        sections=arrange_sections(judgement),
+        key_findings=layout.key_findings,
+        sections=layout.sections,
     )

@@ -2,6 +2,7 @@
 
 import gc
 import warnings
+from dataclasses import dataclass, replace
 
 import matplotlib
 
@@ -10,8 +11,8 @@ from .distribution import draw_distribution
 from .heatmap import draw_heat_map
 from .intervals import draw_intervals
 from .series import draw_series
-from .sheet import Picture, Sheet
-from .style import SETTINGS
+from .sheet import Bitmap, Sheet
+from .style import NARROW, SETTINGS, WIDE, Paper
 from .timeline import draw_timeline
 
 __all__ = ["Picture", "draw", "lay_out"]
@@ -20,8 +21,16 @@ __all__ = ["Picture", "draw", "lay_out"]
 matplotlib.rcParams.update({**matplotlib.rcParamsDefault, **SETTINGS})
 
 
-def lay_out(figure: Figure) -> Sheet:
-    sheet = Sheet(figure.title)
+@dataclass
+class Picture:
+    titled_png: bytes  # stands alone, with its title and caption
+    # For the page, which sets those as text.
+    wide: Bitmap
+    narrow: Bitmap
+
+
+def lay_out(figure: Figure, paper: Paper = WIDE) -> Sheet:
+    sheet = Sheet(figure.title, paper)
     match figure.body:
         case SeriesPlot(panels=[_, *_]) as plot:
             draw_series(sheet, plot)
@@ -44,4 +53,5 @@ def draw(figure: Figure) -> Picture:
     with warnings.catch_warnings():
         # A character that the font lacks is drawn as a box; the page has the text itself.
         warnings.filterwarnings("ignore", message="Glyph .* missing|Matplotlib currently does not support")
-        return lay_out(figure).picture()
+        wide, narrow = lay_out(figure), lay_out(replace(figure, title="", caption=""), NARROW)
+        return Picture(wide.whole().png, wide.plot_alone(), narrow.plot_alone())

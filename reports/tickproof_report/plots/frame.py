@@ -9,15 +9,13 @@ from matplotlib.axes import Axes
 
 from ..figure import Mark
 from .scale import Scale
-from .sheet import LEFT, RIGHT, WIDTH, Sheet
+from .sheet import Sheet
 from .style import GAP, INK, MUTED, SMALL_SIZE, TEXT_SIZE
 from .text import height_of, widest, width_of, wrap
 
 MOST_X_TICKS = 10
 TICKS_HEIGHT = 20.0  # a tick and its label
-LABEL_COLUMN = 190.0
-NOTE_COLUMN = 160.0
-FLAG_WIDTH = 260.0
+FLAG_SHARE = 0.36  # of the paper's width
 MARK_STYLE: dict[str, Any] = {"color": INK, "linewidth": 0.8, "linestyle": (0, (5, 3)), "zorder": 2.5}
 
 
@@ -44,11 +42,16 @@ class Frame:
             starts, ends = middles - halves, middles + halves
             if all(ends[:-1] + GAP < starts[1:]):
                 break
-        return {v: ticks[v] for v, start, end in zip(ticks, starts, ends) if 0 < start and end < WIDTH}
+        return {
+            v: ticks[v]
+            for v, start, end in zip(ticks, starts, ends)
+            if 0 < start and end < self.sheet.paper.width
+        }
 
     def add_axes(self, height: float, flags: bool = True) -> Axes:
         """With `flags`, the marks' labels stand above the axes. A repeated label is written once."""
-        labelled = {wrap(m.label, FLAG_WIDTH, SMALL_SIZE): m.value for m in reversed(self._marks) if flags}
+        flag_width = FLAG_SHARE * self.sheet.paper.width
+        labelled = {wrap(m.label, flag_width, SMALL_SIZE): m.value for m in reversed(self._marks) if flags}
         labelled.pop("", None)
         self.sheet.cursor += sum(height_of(text) for text in labelled)
         axes = self.sheet.add_axes(self.left, self.right, height)
@@ -61,7 +64,7 @@ class Frame:
             top += height_of(text) / height
             axes.axvline(value, 1, top, clip_on=False, **MARK_STYLE)
             pole, width = self.width * self.x.fractions([value])[0], width_of(text, SMALL_SIZE)
-            start = pole + 3 if self.left + pole + 3 + width <= RIGHT else pole - 3 - width
+            start = pole + 3 if self.left + pole + 3 + width <= self.sheet.right else pole - 3 - width
             style = {"size": SMALL_SIZE, "va": "top", "bbox": backing("white")}
             axes.text(start / self.width, top, text, transform=axes.transAxes, **style)
         return axes
@@ -91,9 +94,12 @@ class Rows(Frame):
         size: float = TEXT_SIZE,
     ) -> None:
         self.size = size
-        self.labels = [wrap(label, LABEL_COLUMN, size) for label in labels]
-        self.notes = [wrap(note, NOTE_COLUMN, size) for note in notes]
-        left, right = LEFT + widest(self.labels, size) + GAP, RIGHT - widest(self.notes, size) - GAP
+        self.labels = [wrap(label, sheet.paper.label_column, size) for label in labels]
+        self.notes = [wrap(note, sheet.paper.note_column, size) for note in notes]
+        left, right = (
+            sheet.left + widest(self.labels, size) + GAP,
+            sheet.right - widest(self.notes, size) - GAP,
+        )
         super().__init__(sheet, x, left, right, marks)
 
     def height_for(self, texts: list[str], least: float) -> float:
@@ -107,7 +113,7 @@ class Rows(Frame):
         axes.yaxis.set_visible(False)
         axes.spines.left.set_visible(False)
         for y, label in zip(label_ys, self.labels):
-            self.write(axes, LEFT, y, label)
+            self.write(axes, self.sheet.left, y, label)
         for y, note in zip(note_ys, self.notes):
             self.write(axes, self.right + GAP, y, note, color=note_colour)
         return axes

@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 
 from ..figure import Axis, HeatMap
 from ..units import PREFIXES, show
-from .frame import LABEL_COLUMN, Frame
+from .frame import Frame
 from .scale import Scale, Values
-from .sheet import LEFT, RIGHT, Sheet
-from .style import GAP, INK, LINE_SPACING, SMALL_SIZE, TONE_FILLS
+from .sheet import Sheet
+from .style import GAP, INK, LINE_SPACING, SMALL_SIZE, TONE_FILLS, WIDE
 from .text import height_of, widest, wrap
 
 SHADES = 64  # few enough to survive in a PNG's palette
@@ -31,10 +31,11 @@ def draw_heat_map(sheet: Sheet, plot: HeatMap) -> None:
     scale = Scale(plot.value, [*plot.cells, plot.scale_covers], padding=0)
     height = min(TALLEST_GRID / len(plot.rows), LARGEST_CELL[1])
     labels = [
-        wrap(label, LABEL_COLUMN, SMALL_SIZE, max(int(height // LINE_HEIGHT), 1)) for label in plot.rows
+        wrap(label, sheet.paper.label_column, SMALL_SIZE, max(int(height // LINE_HEIGHT), 1))
+        for label in plot.rows
     ]
-    left = LEFT + widest(labels, SMALL_SIZE) + GAP
-    width = min((RIGHT - GAP - left) / len(plot.columns), LARGEST_CELL[0])
+    left = sheet.left + widest(labels, SMALL_SIZE) + GAP
+    width = min((sheet.right - GAP - left) / len(plot.columns), LARGEST_CELL[0])
 
     sheet.paragraph(_title(plot.y))
     sheet.cursor += GAP
@@ -56,7 +57,7 @@ def draw_heat_map(sheet: Sheet, plot: HeatMap) -> None:
     if np.isnan(cells).any():
         sheet.legend([("not measured", TONE_FILLS["unknown"])], left)
     if not scale.empty:
-        key = Frame(sheet, scale, left, left + KEY_SIZE[0], [])
+        key = Frame(sheet, scale, left, min(left + KEY_SIZE[0], sheet.right - GAP), [])
         bar = sheet.add_axes(key.left, key.right, KEY_SIZE[1])
         sheet.figure.colorbar(mesh, bar, orientation="horizontal")
         scale.apply(bar.xaxis, key.ticks)
@@ -90,7 +91,7 @@ def _label_columns(axes: Axes, columns: list[str], pitch: float) -> float:
 
     Returns their height.
     """
-    labels = [wrap(label, LABEL_COLUMN, SMALL_SIZE, 1) for label in columns]
+    labels = [wrap(label, WIDE.label_column, SMALL_SIZE, 1) for label in columns]
     width = widest(labels, SMALL_SIZE)
     if widest(" ".join(labels).split(), SMALL_SIZE) <= pitch - GAP:
         labels = [wrap(label, pitch - GAP, SMALL_SIZE) for label in columns]

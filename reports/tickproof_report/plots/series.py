@@ -9,13 +9,13 @@ from matplotlib.axes import Axes
 from ..figure import Mark, Panel, SeriesPlot
 from .frame import MARK_STYLE, Frame
 from .scale import Scale, Values
-from .sheet import LEFT, RIGHT, Sheet
+from .sheet import Sheet
 from .style import GAP, RULE, SMALL_SIZE, Fill, Pen, pen
 from .text import height_of, widest, wrap
 
 PANEL_HEIGHTS = (230.0, 150.0, 115.0)  # for one, two, and more panels
 MOST_Y_TICKS = 7
-MARK_COLUMN = 120.0
+MARK_SHARE = 1 / 6  # of the paper's width
 SPARSE = 60  # up to this many points, each has a full marker
 MARKERS_ON_DENSE_LINE = 12
 FINEST_BAND = 1200  # points of data; past two for each point of width, a finer band only takes longer
@@ -25,8 +25,12 @@ def draw_series(sheet: Sheet, plot: SeriesPlot) -> None:
     every = [series for panel in plot.panels for series in panel.series]
     x = Scale(plot.x, [*(series.x for series in every), [mark.value for mark in plot.marks]], padding=0.02)
     scales = [_y_scale(panel) for panel in plot.panels]
-    left = LEFT + widest([label for y in scales for label in y.ticks(MOST_Y_TICKS).values()]) + GAP
-    right = RIGHT - widest([_label(m) for panel in plot.panels for m in panel.marks], SMALL_SIZE) - 1.5 * GAP
+    left = sheet.left + widest([label for y in scales for label in y.ticks(MOST_Y_TICKS).values()]) + GAP
+    right = (
+        sheet.right
+        - widest([_label(sheet, m) for panel in plot.panels for m in panel.marks], SMALL_SIZE)
+        - 1.5 * GAP
+    )
     frame = Frame(sheet, x, left, right, plot.marks)
     least_height = PANEL_HEIGHTS[min(len(plot.panels), len(PANEL_HEIGHTS)) - 1]
 
@@ -41,14 +45,14 @@ def draw_series(sheet: Sheet, plot: SeriesPlot) -> None:
             sheet.legend(explained := entries)
         sheet.paragraph(y.title)
         sheet.cursor += GAP
-        height = max(least_height, sum(height_of(_label(mark), SMALL_SIZE) for mark in panel.marks))
+        height = max(least_height, sum(height_of(_label(sheet, mark), SMALL_SIZE) for mark in panel.marks))
         axes = frame.add_axes(height, flags=index == 0)
         if panel is not plot.panels[-1]:
             axes.tick_params(bottom=False, labelbottom=False)
         y.apply(axes.yaxis, y.ticks(MOST_Y_TICKS))
         if y.empty:
             axes.text(0.5, 0.5, "not measured", ha="center", va="center", transform=axes.transAxes)
-        _draw_y_marks(axes, y, panel.marks, frame.width, height)
+        _draw_y_marks(axes, frame, y, panel.marks, height)
         for series, look in zip(panel.series, pens):
             _draw_band(axes, frame, x.shown(series.x), y.clamped(series.low), y.clamped(series.high), look)
             _draw_points(axes, x.shown(series.x), y.shown(series.y), look)
@@ -69,23 +73,24 @@ def _y_scale(panel: Panel) -> Scale:
     return Scale(panel.y, [*data, [mark.value for mark in panel.marks]], padding=0.06)
 
 
-def _label(mark: Mark) -> str:
-    return wrap(mark.label, MARK_COLUMN, SMALL_SIZE)
+def _label(sheet: Sheet, mark: Mark) -> str:
+    return wrap(mark.label, MARK_SHARE * sheet.paper.width, SMALL_SIZE)
 
 
-def _draw_y_marks(axes: Axes, y: Scale, marks: list[Mark], width: float, height: float) -> None:
+def _draw_y_marks(axes: Axes, frame: Frame, y: Scale, marks: list[Mark], height: float) -> None:
     """Labels stand in the right margin, moved apart as needed, each with a leader to its line."""
     marks = sorted((mark for mark in marks if not math.isnan(y.shown(mark.value))), key=lambda m: m.value)
-    sizes = [height_of(_label(mark), SMALL_SIZE) / height for mark in marks]
-    free_from, margin = 0.0, GAP / width  # as shares of the panel
+    labels = [_label(frame.sheet, mark) for mark in marks]
+    sizes = [height_of(label, SMALL_SIZE) / height for label in labels]
+    free_from, margin = 0.0, GAP / frame.width  # as shares of the panel
     for index, (mark, level) in enumerate(zip(marks, y.fractions([mark.value for mark in marks]))):
         axes.axhline(mark.value, **MARK_STYLE)
         bottom = min(max(level - sizes[index] / 2, free_from), 1 - sum(sizes[index:]))
         free_from, middle = bottom + sizes[index], bottom + sizes[index] / 2
-        if _label(mark):
+        if labels[index]:
             style = {"transform": axes.transAxes, "clip_on": False}
             axes.plot([1, 1 + margin], [level, middle], color=RULE, linewidth=0.8, **style)
-            axes.text(1 + 1.3 * margin, middle, _label(mark), size=SMALL_SIZE, va="center", **style)
+            axes.text(1 + 1.3 * margin, middle, labels[index], size=SMALL_SIZE, va="center", **style)
 
 
 def _draw_band(axes: Axes, frame: Frame, xs: Values, low: Values, high: Values, look: Pen) -> None:

@@ -6,6 +6,7 @@ content, and a plot knows its width before it chooses the ticks and labels that 
 
 import io
 from dataclasses import dataclass
+from functools import cached_property
 
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -15,13 +16,10 @@ from matplotlib.patches import Patch
 from matplotlib.transforms import Affine2D, Bbox
 from PIL import Image
 
-from .style import GAP, INK, MUTED, PIXELS_PER_POINT, POINTS_PER_INCH
-from .style import SMALL_SIZE, TEXT_SIZE, TITLE_SIZE, Fill, Pen
+from .style import GAP, INK, MUTED, POINTS_PER_INCH
+from .style import SMALL_SIZE, TEXT_SIZE, TITLE_SIZE, WIDE, Fill, Paper, Pen
 from .text import height_of, width_of, wrap
 
-WIDTH = 720.0
-LEFT = 12.0
-RIGHT = WIDTH - LEFT
 SWATCH_WIDTH = 4.8 * TEXT_SIZE  # a legend's handle, and the space that matplotlib leaves around it
 NEAR_WHITE = 250
 
@@ -29,21 +27,22 @@ Image.preinit()  # or each worker would import the file formats for itself
 
 
 @dataclass
-class Picture:
-    titled_png: bytes  # stands alone, with its title and caption
-    bare_png: bytes  # for the page, which sets those as text
+class Bitmap:
+    png: bytes
     width_px: int
-    height_px: int  # of the bare one
+    height_px: int
 
 
 class Sheet:
     """Positions are in points from the top left corner. `cursor` is the top of the free space."""
 
-    def __init__(self, title: str) -> None:
-        self.figure = Figure((WIDTH / POINTS_PER_INCH, 1))
+    def __init__(self, title: str, paper: Paper) -> None:
+        self.paper, self._density = paper, paper.pixels_per_point
+        self.left, self.right = paper.margin, paper.width - paper.margin
+        self.figure = Figure((paper.width / POINTS_PER_INCH, 1), POINTS_PER_INCH * self._density)
         self.canvas = FigureCanvasAgg(self.figure)
-        self.cursor = LEFT
-        self._to_pixels = Affine2D().scale(PIXELS_PER_POINT, -PIXELS_PER_POINT)  # finish() adds the height
+        self.cursor = paper.margin
+        self._to_pixels = Affine2D().scale(self._density, -self._density)  # finish() adds the height
         self.paragraph(title, TITLE_SIZE, INK, "bold")
         self._plot_top = self._plot_bottom = self.cursor + 2
         self.cursor += GAP
@@ -51,22 +50,26 @@ class Sheet:
     def paragraph(
         self, text: str, size: float = TEXT_SIZE, colour: str = MUTED, weight: str = "normal"
     ) -> None:
-        text = wrap(text, RIGHT - LEFT, size, 8, weight)
+        text = wrap(text, self.right - self.left, size, 8, weight)
         style = {"size": size, "color": colour, "weight": weight}
-        self.figure.text(LEFT, self.cursor, text, va="top", transform=self._to_pixels, **style)
+        self.figure.text(self.left, self.cursor, text, va="top", transform=self._to_pixels, **style)
         self.cursor += height_of(text, size)
 
     def note(self, text: str) -> None:
         self.cursor += GAP / 2
         self.paragraph(text, SMALL_SIZE)
 
-    def legend(self, entries: list[tuple[str, Pen | Fill]], left: float = LEFT) -> None:
+    def legend(self, entries: list[tuple[str, Pen | Fill]], left: float = 0) -> None:
         """In rows of its own, never on the data."""
         if not entries:
             return
-        labels = [wrap(label, RIGHT - left - SWATCH_WIDTH) for label, _ in entries]
+        # Indented, it would need too many rows on narrow paper.
+        left = max(left, self.left) if self.paper is WIDE else self.left
+        labels = [wrap(label, self.right - left - SWATCH_WIDTH) for label, _ in entries]
         widths = sorted((width_of(label) + SWATCH_WIDTH for label in labels), reverse=True)
-        columns = max((n for n in range(1, len(widths) + 1) if sum(widths[:n]) <= RIGHT - left), default=1)
+        columns = max(
+            (n for n in range(1, len(widths) + 1) if sum(widths[:n]) <= self.right - left), default=1
+        )
         legend = self.figure.legend(
             [_swatch(look) for _, look in entries],
             [" "] * len(labels),
@@ -78,7 +81,7 @@ class Sheet:
         # Given at once, a label that starts with an underscore would be left out.
         for text, label in zip(legend.get_texts(), labels):
             text.set_text(label)
-        self.cursor += legend.get_window_extent().height / PIXELS_PER_POINT + GAP
+        self.cursor += legend.get_window_extent().height / self._density + GAP
 
     def add_axes(self, left: float, right: float, height: float) -> Axes:
         """A locator places them when they are drawn, as the figure's height is not known yet."""
@@ -91,17 +94,23 @@ class Sheet:
     def finish(self, caption: str) -> None:
         self.cursor = self._plot_bottom = self.cursor + GAP / 2
         self.note(caption)
-        height = round(self.cursor + LEFT)
+        height = round(self.cursor + self.paper.margin)
         self.figure.set_figheight(height / POINTS_PER_INCH)
-        self._to_pixels.translate(0, height * PIXELS_PER_POINT)
+        self._to_pixels.translate(0, height * self._density)
 
-    def picture(self) -> Picture:
+    @cached_property
+    def _image(self) -> Image.Image:
         self.canvas.draw()
         pixels = self.canvas.buffer_rgba()
-        image = _with_palette(Image.frombuffer("RGBA", pixels.shape[1::-1], pixels).convert("RGB"))
-        top, bottom = (round(edge * PIXELS_PER_POINT) for edge in (self._plot_top, self._plot_bottom))
-        bare = image.crop((0, top, image.width, bottom))
-        return Picture(_png(image), _png(bare), bare.width, bare.height)
+        return _with_palette(Image.frombuffer("RGBA", pixels.shape[1::-1], pixels).convert("RGB"))
+
+    def whole(self) -> Bitmap:
+        return _bitmap(self._image)
+
+    def plot_alone(self) -> Bitmap:
+        """Without the title and the caption."""
+        top, bottom = (round(edge * self._density) for edge in (self._plot_top, self._plot_bottom))
+        return _bitmap(self._image.crop((0, top, self._image.width, bottom)))
 
 
 def _swatch(look: Pen | Fill) -> Line2D | Patch:
@@ -118,7 +127,7 @@ def _with_palette(image: Image.Image) -> Image.Image:
     return image
 
 
-def _png(image: Image.Image) -> bytes:
+def _bitmap(image: Image.Image) -> Bitmap:
     buffer = io.BytesIO()
     image.save(buffer, "PNG", compress_level=4)
-    return buffer.getvalue()
+    return Bitmap(buffer.getvalue(), image.width, image.height)

@@ -8,7 +8,6 @@ RULE = "#aab2bd"
 GRID = "#e4e8ed"
 
 POINTS_PER_INCH = 72
-PIXELS_PER_POINT = 2
 
 TITLE_SIZE = 13.0
 TEXT_SIZE = 10.0
@@ -18,7 +17,6 @@ GAP = 8.0
 
 SETTINGS: dict[str, Any] = {
     "backend": "agg",  # the default would have pyplot look for one
-    "figure.dpi": POINTS_PER_INCH * PIXELS_PER_POINT,
     "font.size": TEXT_SIZE,
     "text.color": INK,
     "text.hinting": "no_hinting",  # so that widths scale with the size, and can be added up
@@ -47,6 +45,21 @@ SETTINGS: dict[str, Any] = {
     "agg.path.chunksize": 500,  # a long jagged line is much faster in pieces
     "path.simplify_threshold": 0.4,
 }
+
+
+class Paper(NamedTuple):
+    """The width of a figure, and the most of it that text beside the axes may take."""
+
+    width: float
+    margin: float
+    label_column: float
+    note_column: float
+    pixels_per_point: float
+
+
+# Either has two pixels or more for each of the page's, where the page shows it largest.
+WIDE = Paper(width=720, margin=12, label_column=190, note_column=160, pixels_per_point=2.5)
+NARROW = Paper(width=340, margin=2, label_column=96, note_column=62, pixels_per_point=3)
 
 
 class Pen(NamedTuple):

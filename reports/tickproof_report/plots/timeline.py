@@ -9,7 +9,7 @@ from matplotlib.patches import Rectangle
 from ..figure import TONES, Span, Timeline
 from .frame import TICKS_HEIGHT, Rows, backing
 from .scale import Scale
-from .sheet import LEFT, RIGHT, Sheet
+from .sheet import Sheet
 from .style import GAP, INK, PART_FILLS, RULE, SMALL_SIZE, TONE_FILLS, Fill
 from .text import height_of, width_of, wrap
 
@@ -37,7 +37,7 @@ def draw_timeline(sheet: Sheet, plot: Timeline) -> None:
     headings, middles, group, bottom = {}, [], "", 0.0
     for lane, label, note in zip(lanes, rows.labels, rows.notes):
         if lane.group != group:
-            group, heading = lane.group, wrap(lane.group, RIGHT - LEFT, LANE_SIZE, weight="bold")
+            group, heading = lane.group, wrap(lane.group, sheet.right - sheet.left, LANE_SIZE, weight="bold")
             bottom += GAP + height_of(heading, LANE_SIZE)
             headings[bottom - height_of(heading, LANE_SIZE) / 2 - 2] = heading
         height = rows.height_for([label, note], LANE_HEIGHT)
@@ -49,7 +49,7 @@ def draw_timeline(sheet: Sheet, plot: Timeline) -> None:
     axes = rows.add_rows(bottom + GAP / 2, middles, middles, INK)
     axes.tick_params(axis="x", labeltop=top_axis, grid_color=RULE)
     for y, heading in headings.items():
-        rows.write(axes, LEFT, y, heading, weight="bold", bbox=backing("white"))
+        rows.write(axes, sheet.left, y, heading, weight="bold", bbox=backing("white"))
     for y, lane in zip(middles, lanes):
         _draw_lane(axes, rows, y, lane.spans, fills)
     rows.finish(axes)
@@ -78,7 +78,7 @@ def _draw_lane(axes: Axes, rows: Rows, y: float, spans: list[Span], fills: Fills
     written_to = -math.inf
     for span in sorted(spans, key=lambda span: span.start):
         left, right = sorted(rows.x.fractions([span.start, span.end]))
-        fill, label = fills[span.tone, span.label], wrap(span.label, RIGHT, SMALL_SIZE, 1)
+        fill, label = fills[span.tone, span.label], wrap(span.label, rows.sheet.right, SMALL_SIZE, 1)
         corner, width = (left, y - BAR_HEIGHT / 2), max(right - left, THINNEST_BAR * point)
         axes.add_artist(Rectangle(corner, width, BAR_HEIGHT, transform=across, clip_on=False, **fill.style()))
         if left >= written_to and (width_of(label, SMALL_SIZE) + GAP) * point <= width:
