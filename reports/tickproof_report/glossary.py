@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from .document import Answer, Finding
+from .figure import Figure, Table
 
 GRADE_MEANINGS = {
     "fault": "A proven error. It fails the run, unless it is known or waived.",
@@ -25,10 +26,15 @@ class Term(NamedTuple):
 TERMS = (
     Term("Event time", r"event tim|event pair", "A command's duration by the API's own events."),
     Term("Host time", r"host tim", "The CPU's clock, from before a launch until its wait returns."),
-    Term("Gated time", r"gated", "Event time, with the queue held back until the work is all submitted."),
+    Term("Gated time", r"gated", "Event time, with the queue held until all is submitted."),
     Term("Graph time", r"graph tim", "The time of a CUDA graph's replay, divided among its launches."),
     Term("CUPTI", r"cupti", "NVIDIA's tracing library, whose kernel times profilers show."),
     Term("Bias", r"bias(?!ed)", "The fixed time that a timer adds to every reading."),
+    Term(
+        "Floor", r"floor\b", "The shortest time that a timer reads well, or that the work can possibly take."
+    ),
+    Term("Spread", r"spread|scatter", "How much repeated timings differ, as a standard deviation."),
+    Term("Depth", r"depth\b", "How many commands are queued between two waits."),
     Term("Tick", r"ticks?\b", "The smallest step of a clock."),
     Term("Stamp", r"stamps?\b", "A time that the driver records for a command, such as its start or end."),
     Term("Marker", r"markers?\b", "A command that does no work, and only carries stamps."),
@@ -39,7 +45,7 @@ TERMS = (
     Term("Sibling", r"sibling|SMT", "The other hardware thread of the same CPU core (SMT)."),
     Term("Neighbour", r"neighbour (on|was)", "A busy thread that tickproof runs beside the timed one."),
     Term("Immune", r"immune", "Shown, with 95% confidence, to stay within the tolerance."),
-    Term("Biased counter", r"biased", "It repeats within 1%, but misses the known answer by over 0.1%."),
+    Term("Biased counter", r"biased", "It repeats within 1%, but is over 0.1% off."),
     Term("Multiplexed", r"multiplexed", "Counted for only part of the time, and scaled up."),
     Term("Window", r"windows?\b", "One stretch of work between two reads of a counter."),
     Term(
@@ -54,12 +60,14 @@ TERMS = (
 )
 
 
-def _words(item: Answer | Finding) -> list[str]:
+def _words(item: Answer | Finding | Figure) -> list[str]:
     if isinstance(item, Answer):
         return [item.question, item.reply, *item.columns, *(cell for row in item.rows for cell in row)]
-    return [item.summary, item.remedy, *(f"{figure.title} {figure.caption}" for figure in item.figures)]
+    if isinstance(item, Finding):
+        return [item.summary, item.remedy]
+    return [item.title, item.caption, *(item.body.columns if isinstance(item.body, Table) else [])]
 
 
-def terms_in(items: Iterable[Answer | Finding]) -> list[Term]:
+def terms_in(items: Iterable[Answer | Finding | Figure]) -> list[Term]:
     text = "\n".join(words for item in items for words in _words(item))
     return [term for term in TERMS if re.search(rf"\b(?:{term.pattern})", text, re.IGNORECASE)]

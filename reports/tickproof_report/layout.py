@@ -63,7 +63,10 @@ def _place_rows(section: Section, above: set[Finding]) -> None:
     section.shown_above = [finding for finding in section.findings if finding in above]
     rest = [finding for finding in section.findings if finding not in above]
     urgent = [finding for finding in rest if finding.grade in NEED_CARE or (finding.key and finding.remedy)]
-    section.open_rows = rest if len(rest) <= MOST_OPEN_ROWS else urgent[:MOST_OPEN_ROWS]
+    foremost = [finding for finding in urgent if finding.grade in ALARMS or finding.key] or urgent
+    section.open_rows = next(
+        rows for rows in (rest, urgent, foremost[:MOST_OPEN_ROWS]) if len(rows) <= MOST_OPEN_ROWS
+    )
     section.folded_rows = [finding for finding in rest if finding not in section.open_rows]
 
 

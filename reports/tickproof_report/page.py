@@ -118,7 +118,7 @@ def render_page(judgement: Judgement, stems: dict[Figure, str], pictures: dict[F
         terms=terms_in,
     )
     environment.globals.update(
-        headline=judgement.headline,
+        headline=judgement.short_headline or judgement.headline,
         contents=Contents(),
         grade_meanings=GRADE_MEANINGS,
         most_open_rows=MOST_OPEN_ROWS,

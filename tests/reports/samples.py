@@ -196,7 +196,7 @@ def typical_figures():
 
 
 def full_document():
-    table = figure("modes", "table", columns=["Mode", "Total"], rows=[["batched", "4 ms"], ["gated", "5 ms"]])
+    table = figure("modes", "table", columns=["Mode", *["Total time"] * 7], rows=[["batched", *["4 ms"] * 7]])
     findings = [
         finding("calm/tick", key=True, figures=[pairs(), table]),
         finding("long/fine", figures=[sweep(), estimates()], processes=12, agrees=True),
@@ -212,6 +212,7 @@ def full_document():
             finding(f"long/event/copy/floor_{n}_corrected", "trusted" if n % 9 else "limited")
             for n in range(90)
         ),
+        finding("long/noisy", "limited", decided=False),
         finding("broken/gap", "not_measured", value=None, interval=None, remedy="Allow the counters."),
         finding("broken/spread", "untrusted", figures=[spread(), launches()]),
         finding(
@@ -223,6 +224,19 @@ def full_document():
         findings,
         result="fail",
         notices=["This is a CPU device, not a GPU."],
+        short_headline="Found 1 faulty operation of 22.",
+        about=[["Driver", "580.1"], ["Host", "node1"]],
+        answers=[
+            {"section": "calm", "summary": "All is calm."},
+            {
+                "section": "long",
+                "summary": "Readings are long.",
+                "question": "Which timer?",
+                "reply": "Use event time.",
+                "columns": ["Timer", "From"],
+                "rows": [["Events", "420 µs"]],
+            },
+        ],
         sections=[
             {"name": name, "question": f"Is {name} well?"} for name in ("calm", "long", "broken", "idle")
         ],

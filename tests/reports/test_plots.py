@@ -14,14 +14,14 @@ from tickproof_report.fields import Fields
 from tickproof_report.figure import read_figure
 from tickproof_report.plots import draw, lay_out
 from tickproof_report.plots.heatmap import COLOURS
-from tickproof_report.plots.style import BAND_FILL, TONE_FILLS, pen
+from tickproof_report.plots.style import BAND_FILL, NARROW, TONE_FILLS, WIDE, pen
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 
 
-def drawn(description, *extra_texts):
+def drawn(description, *extra_texts, paper=WIDE):
     """The sheet, with its pixels and with the box of every text that was drawn."""
-    sheet = lay_out(read_figure(Fields(description, "figure")))
+    sheet = lay_out(read_figure(Fields(description, "figure")), paper)
     for x, y, text in extra_texts:
         sheet.figure.text(x, y, text)
     # A figure also holds texts that it never draws, such as the labels of spare ticks.
@@ -64,6 +64,7 @@ FIGURES = [*samples.typical_figures(), samples.pairs(256), samples.estimates(20)
 @pytest.mark.parametrize("figure", FIGURES, ids=lambda figure: figure["name"])
 def test_nothing_overlaps_or_is_clipped(figure):
     assert flaws(drawn(figure)) == []
+    assert flaws(drawn(figure, paper=NARROW)) == []
 
 
 @pytest.mark.parametrize(
@@ -106,6 +107,13 @@ AWKWARD = {
 def test_awkward_data_is_laid_out_cleanly(case):
     for figure in samples.of_values(**case):
         assert flaws(drawn(figure)) == [], figure["kind"]
+
+
+def test_long_labels_leave_room_for_the_plot_on_a_phone():
+    for figure in samples.of_values(**AWKWARD["long labels"]):
+        sheet = drawn(figure, paper=NARROW)
+        assert flaws(sheet) == [], figure["kind"]
+        assert sheet.figure.axes[0].bbox.width > sheet.figure.bbox.width / 4, figure["kind"]
 
 
 def test_text_is_not_read_as_mathematics_or_hidden():
@@ -161,8 +169,8 @@ def test_a_grade_begins_under_the_tick_of_its_value():
     boxes = dict(reversed(sheet.extents))
     lane = round(boxes["1% from 10 µs"].intervaly.mean())
     good = np.flatnonzero(painted(sheet, TONE_FILLS["good"].colour)[lane])
-    assert good[0] == pytest.approx(boxes["10 µs"].intervalx.mean(), abs=2)
-    assert good[-1] == pytest.approx(boxes["100 ms"].intervalx.mean(), abs=2)
+    assert good[0] == pytest.approx(boxes["10 µs"].intervalx.mean(), abs=WIDE.pixels_per_point)
+    assert good[-1] == pytest.approx(boxes["100 ms"].intervalx.mean(), abs=WIDE.pixels_per_point)
 
 
 def test_a_point_is_drawn_at_the_ticks_of_its_values():
@@ -172,8 +180,8 @@ def test_a_point_is_drawn_at_the_ticks_of_its_values():
     boxes = dict(sheet.extents)
     ys, xs = np.nonzero(painted(sheet, pen(0).colour))
     highest = ys < ys.min() + 20
-    assert xs[highest].mean() == pytest.approx(boxes["1 µs"].intervalx.mean(), abs=2)
-    assert ys[highest].mean() == pytest.approx(boxes["30%"].intervaly.mean(), abs=2)
+    assert xs[highest].mean() == pytest.approx(boxes["1 µs"].intervalx.mean(), abs=WIDE.pixels_per_point)
+    assert ys[highest].mean() == pytest.approx(boxes["30%"].intervaly.mean(), abs=WIDE.pixels_per_point)
 
 
 def test_a_cell_is_painted_beside_its_row_and_over_its_column():

@@ -45,7 +45,7 @@ def wrap(
             return "\n".join([*lines, rest[: max(fits - 2, 1)].rstrip() + "…"])
         if fits < len(rest):
             spaces = (words.rfind(" ", 0, fits + 1) + 1 for words in (keep_units(rest), rest))
-            fits = next(filter(None, spaces), 0) or rest.rfind("/", 0, fits) + 1 or fits
+            fits = next(filter(None, spaces), 0) or max(rest.rfind(c, 0, fits) for c in "/_") + 1 or fits
         lines.append(rest[:fits].rstrip())
         rest = rest[fits:].lstrip()
     return "\n".join(lines)
