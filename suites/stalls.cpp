@@ -206,8 +206,9 @@ Finding period_finding(const std::vector<Pair>& pairs) {
         }
     }
     if (stalls.empty()) {
-        finding.summary = fmt::format("No slow launch recurs with a period of up to {} in {}.",
-                                      shortest / fewest_cycles, show_count(launches, "launch", "launches"));
+        finding.summary = fmt::format(
+            "In {}, no slow one came back regularly; periods of up to {} launches would have shown.",
+            show_count(launches, "launch", "launches"), shortest / fewest_cycles);
         finding.figures = {launches_figure(pairs.front(), "No slow launch recurs at a fixed count")};
         return finding;
     }

@@ -97,7 +97,7 @@ struct Work {
     std::string noun;  // after a duration
 };
 const std::array<Work, 3> works{{{"compute", "a compute kernel", "kernel"},
-                                 {"memory", "an image kernel", "image kernel"},
+                                 {"memory", "an image kernel", "kernel"},
                                  {"transfer", "a write to the device", "write"}}};
 
 Jobs plan(const Planning& planning, const ChainCalibration& chain) {
@@ -302,9 +302,9 @@ Findings judge(const Readings& readings) {
 }
 
 Answer variation_answer(const Readings& /*readings*/, const Findings& findings) {
-    Answer answer{.question = "How much do runs vary, and how many should I take?",
+    Answer answer{.question = "How much do runs vary, and how many to take?",
                   .reply = findings.front().summary,
-                  .columns = {"Work", "Varies by", "Processes × samples"}};
+                  .columns = {"Work", "Spread", "Processes × samples"}};
     for (const Work& work : works) {
         const Finding* needed = processes_kind.named(work.job).measured_in(findings);
         if (needed == nullptr) {
@@ -314,19 +314,17 @@ Answer variation_answer(const Readings& /*readings*/, const Findings& findings) 
         const std::int64_t processes = std::llround(needed->value.value());
         const std::int64_t samples = std::llround(number("samples"));
         if (answer.rows.empty()) {
-            answer.reply =
-                fmt::format("To time {} to ±1%, take {} in each of {}.", work.words,
-                            show_count(samples, "sample"), show_count(processes, "process", "processes"));
+            answer.reply = fmt::format(
+                "To time a {} {} to ±1%, take {} of {} each.", show_time(number("median_ns")), work.noun,
+                show_count(processes, "process", "processes"), show_count(samples, "sample"));
         }
         answer.rows.push_back(
             {fmt::format("{} {}", show_time(number("median_ns")), work.noun),
              show_percent(number("within_percent") / 100),
              fmt::format("{} × {}", fmt::group_digits(processes), fmt::group_digits(samples))});
     }
-    if (within_kind.measured_in(findings) != nullptr) {
-        answer.summary = fmt::format(
-            "A compute kernel's time varies by {} within a process, and by {} more between processes.",
-            within_kind.shown_in(findings), between_kind.shown_in(findings));
+    if (const Finding* between = between_kind.measured_in(findings)) {
+        answer.summary = between->summary + " " + find_finding(findings, tail_kind.id)->summary;
     }
     return answer;
 }

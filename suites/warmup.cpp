@@ -265,7 +265,7 @@ Finding discard_finding(const Readings& readings, const SeriesShape& shape) {
         {.verdict = runs > 1 ? Grade::limited : Grade::trusted,
          .value = static_cast<double>(runs),
          .summary = fmt::format("{} in a new process; the first takes {} times the usual host time.",
-                                runs == 0 ? "No run of a kernel need be discarded"
+                                runs == 0 ? "A kernel needs no warm-up runs"
                                           : fmt::format("Discard {} of a kernel", show_count(runs, "run")),
                                 show_number(first_ratio)),
          .remedy = runs > 1 ? "Set your benchmark's warm-up to at least that many runs." : "",
@@ -308,7 +308,7 @@ Answer warm_up_answer(const Readings& /*readings*/, const Findings& findings) {
                   .rows = {{"Start-up, to the first result", startup_kind.shown_in(findings)}}};
     if (const Finding* discard = discard_kind.measured_in(findings)) {
         const std::int64_t runs = std::llround(discard->value.value());
-        answer.reply = runs == 0 ? "Timings are steady at once: no run need be discarded."
+        answer.reply = runs == 0 ? "Timings are steady at once, so there are no runs to discard."
                                  : fmt::format("Discard the first {} in each new process.",
                                                runs == 1 ? "run" : show_count(runs, "run"));
         answer.rows.push_back({"First launch, against later ones",

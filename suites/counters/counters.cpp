@@ -86,7 +86,9 @@ Findings judge(const Readings& readings) {
 }
 
 Answer counter_answer(const Readings& /*readings*/, const Findings& findings) {
-    std::set<std::string> graded{kinds::gpu_read.id, kinds::gpu_write.id, kinds::gpu_instructions.id};
+    const std::array gpu_kinds{kinds::gpu_read, kinds::gpu_write, kinds::gpu_instructions};
+    std::set<std::string> graded;
+    std::ranges::transform(gpu_kinds, std::inserter(graded, graded.end()), &FindingKind::id);
     std::ranges::transform(known_answers(), std::inserter(graded, graded.end()), &KnownAnswer::id);
     std::map<CountGrade, std::vector<std::string>> names;
     std::int64_t measured = 0;
@@ -104,8 +106,14 @@ Answer counter_answer(const Readings& /*readings*/, const Findings& findings) {
     }
     answer.reply = measured == 0
                        ? "None could be tested. " + findings.front().summary
-                       : fmt::format("{} of the {} tested on known work read it exactly.",
+                       : fmt::format("Of {1} tested on known work, {0} counted it exactly.",
                                      names[CountGrade::exact].size(), show_count(measured, "counter"));
+    if (const std::int64_t of_gpu = std::ranges::count_if(
+            gpu_kinds, [&](const FindingKind& kind) { return kind.measured_in(findings) != nullptr; });
+        of_gpu > 0) {
+        answer.summary +=
+            fmt::format(" {} tested too.", show_count(of_gpu, "GPU counter was", "GPU counters were"));
+    }
     if (const std::int64_t absent = std::ssize(graded) - measured; measured > 0 && absent > 0) {
         answer.rows.push_back({"Not measured", show_count(absent, "other")});
     }

@@ -81,9 +81,9 @@ Finding floor_finding(double unit_ns) {
     constexpr double bytes_a_pixel = 8;  // read and written
     return floor_kind.finding(
         {.value = bytes_a_pixel / unit_ns,
-         .summary =
-             fmt::format("By the host clock the gain kernel moves at best {} GB/s, which sets the floor.",
-                         show_number(bytes_a_pixel / unit_ns))});
+         .summary = fmt::format("By the host clock the test kernel moves at best {} GB/s, which gives the "
+                                "shortest time that it can take: its floor.",
+                                show_number(bytes_a_pixel / unit_ns))});
 }
 
 Finding under_floor_finding(const SinglesByMode& all) {
@@ -152,9 +152,9 @@ Finding mode_finding(Mode mode, const Singles& singles, const Singles& serial) {
     const double share = singles.inflated_share();
     const bool doubtful = too_short > 0 || share > serial.inflated_share() + allowed_excess;
     const std::string seen =
-        too_short > 0 ? fmt::format("{} read under half of the floor", show_count(too_short, "kernel"))
-                      : fmt::format("{} of kernels read over half as long again as they usually do alone",
-                                    show_percent(share));
+        too_short > 0
+            ? fmt::format("{} read under half of the floor", show_count(too_short, "kernel"))
+            : fmt::format("{} of kernels read over 1.5 times their usual time alone", show_percent(share));
     const FindingKind kind = single_kind.named(std::string(name_of(mode)));
     return kind.finding({.verdict = doubtful ? Grade::limited : Grade::trusted,
                          .value = 100 * share,

@@ -22,7 +22,7 @@ std::string short_kernel_reply(const std::vector<Timer>& timers, const Findings&
         const std::optional<double> raw = short_error(findings, floor_kind.named(timer.id));
         const std::optional<double> corrected = short_error(findings, corrected_kind.named(timer.id));
         if (raw && corrected) {
-            return fmt::format("By {} time, a {} kernel reads {} off, or {} with the bias subtracted.",
+            return fmt::format("By {} time, a {} kernel is off by {}, or {} with the bias subtracted.",
                                timer.words, show_time(short_kernel_ns), show_error(*raw),
                                show_error(*corrected));
         }
@@ -36,7 +36,7 @@ Answer timer_answer(const Readings& readings, const Findings& findings) {
     const std::vector<Timer>& timers = timers_of(readings.device());
     Answer answer{.question = "Which timer, from what duration?",
                   .reply = short_kernel_reply(timers, findings),
-                  .columns = {"Within 1% from", "As read", "Less the bias"}};
+                  .columns = {"Within 1% from", "As read", "Bias subtracted"}};
     std::vector<std::string> biases;
     for (const Timer& timer : timers) {
         answer.rows.push_back({capitalised(timer.words) + " time",

@@ -165,9 +165,9 @@ Finding uncovered_finding(const Readings& readings, const std::string& command) 
     Finding finding = kind.estimated(estimate_positive(large));
     grade_within(finding, 0, noticeable_launch_costs * median(fixed),
                  "Event time is the device's share alone; use host time for what the transfer costs you.");
-    finding.summary =
-        fmt::format("Outside the event of a {} lie {} of host time for the smallest, and {} for the largest.",
-                    command, show_time(median(fixed)), show_time(*finding.value));
+    finding.summary = fmt::format(
+        "A {}'s host time exceeds its event time by {} at the smallest size, and by {} at the largest.",
+        command, show_time(median(fixed)), show_time(*finding.value));
     return finding;
 }
 

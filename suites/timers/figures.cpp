@@ -261,7 +261,7 @@ std::vector<Figure> accuracy_figures(const std::vector<Accuracy>& all) {
     std::vector<Figure> figures{trust_map(all, Correction::none), floor_table(all),
                                 trust_map(all, Correction::subtract_bias), bias_figure(all)};
     if (std::optional<Figure> table = error_table(all)) {
-        figures.insert(figures.begin(), std::move(*table));
+        figures.insert(figures.begin() + 1, std::move(*table));
         figures.push_back(error_figure(all));
     }
     return figures;

@@ -179,12 +179,30 @@ TimedParts parts_of_the_kernel(const Reading& reading) {
     return parts;
 }
 
+Answer kernel_answer(const Readings& /*readings*/, const Findings& findings) {
+    std::int64_t times = 0;
+    std::int64_t trusted = 0;
+    for (const Finding& finding : findings) {
+        if (finding.value &&
+            (finding.declared_as == kinds::warm.id || finding.declared_as == kinds::cold.id)) {
+            ++times;
+            trusted += finding.verdict == Grade::trusted ? 1 : 0;
+        }
+    }
+    if (times == 0) {
+        return {};
+    }
+    return {.summary = fmt::format("{} of {} can be used as given{}.", trusted, show_count(times, "time"),
+                                   trusted < times ? "; the findings say what limits the rest" : "")};
+}
+
 const Registration<Suite> suite{
     {.name = "user",
      .question = "How long does your own kernel take, and can that be trusted?",
      .position = 1000,
      .plan = plan_later_rounds,
      .judge = judge,
+     .answer = kernel_answer,
      .findings = {kinds::warm, kinds::cold, kinds::launch, kinds::raw, kinds::ratio, kinds::warmup,
                   kinds::counters, kinds::bandwidth, kinds::flops, kinds::floor, kinds::traffic,
                   kinds::refused, kinds::winner, kinds::peak, kinds::table, kinds::bias, kinds::no_time},

@@ -189,10 +189,9 @@ Answer program_answer(const Readings& /*readings*/, const Findings& findings) {
     if (wins == nullptr) {
         return {};
     }
-    return {.summary =
-                fmt::format("Written well, {} of {} beat one host thread once the problem is large enough.",
-                            wins->value.value(),
-                            show_count(std::llround(wins->number("programs").value_or(0)), "program"))};
+    return {.summary = fmt::format(
+                "Written well, {} of {} beat one host thread at the largest size tried.", wins->value.value(),
+                show_count(std::llround(wins->number("programs").value_or(0)), "program"))};
 }
 
 const Registration<Suite> registration{

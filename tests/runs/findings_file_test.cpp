@@ -23,8 +23,11 @@ TEST(FindingsFile, ReadsAllThatItWrote) {
     const Judgement written{
         .result = Result::fail,
         .title = "GPU",
+        .short_headline = "So.",
+        .about = {{"API", "CUDA"}},
         .notices = {"note"},
         .sections = {{"a", "Why?"}},
+        .answers = {{"a", "Because.", "How?", "Thus.", {"What", "Value"}, {{"tick", "32 ns"}}}},
         .facts = {{"Run", {{"Seed", "1"}}}},
         .findings = {{.id = "a/b",
                       .fault = Fault::order,
@@ -36,6 +39,9 @@ TEST(FindingsFile, ReadsAllThatItWrote) {
         .changes = {{.id = "a/b", .outcome = Outcome::appeared, .ratio = 2, .waiver = "why"}}};
     const Judgement back = read_back(findings_text(written));
     EXPECT_EQ(findings_text(back), findings_text(written));
+
+    EXPECT_EQ(back.about, written.about);
+    EXPECT_EQ(back.answers.at(0).rows, written.answers[0].rows);
 
     const MetricRule& read = back.metrics.at(0).rule;
     EXPECT_EQ(read.id + read.label + read.host_twin + read.part_of + back.metrics[0].work,

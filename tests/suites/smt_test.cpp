@@ -78,6 +78,7 @@ void simulate_launches(const SimulatedHost& host, const Job& job, Trial& trial, 
 struct SmtOutcome {
     Jobs jobs;
     Findings findings;
+    Answer answer;
 
     const Finding& operator[](const std::string& id) const {
         return *std::ranges::find(findings, id, &Finding::id);
@@ -114,7 +115,9 @@ SmtOutcome run_smt(const SimulatedHost& host, std::uint64_t seed = 1) {
             run.manifest.jobs.push_back(job);
         }
     }
-    return {run.manifest.jobs, find_suite("smt").judge(Readings(run, "", audit))};
+    const Readings readings(run, "", audit);
+    const Findings findings = find_suite("smt").judge(readings);
+    return {run.manifest.jobs, findings, find_suite("smt").answer(readings, findings)};
 }
 
 Detail influence(const char* word) {
@@ -135,6 +138,12 @@ TEST(Smt, TwoThreadsACoreGiveBackAPlantedSiblingEffect) {
     EXPECT_EQ(outcome["sibling_compute/event"].details.at("effect"), influence("immune"));
     EXPECT_EQ(outcome["other_core_compute/host"].details.at("effect"), influence("immune"));
     EXPECT_NEAR(outcome["second_thread/compute"].value.value(), 1.2, 1e-3);
+    EXPECT_EQ(outcome["neighbours"].verdict, Grade::limited);
+    EXPECT_EQ(outcome["second_thread/compute"].verdict, Grade::trusted) << "a gain needs no care";
+    EXPECT_EQ(outcome["advice"].verdict, Grade::trusted);
+    EXPECT_TRUE(outcome.answer.reply.find("host time is ×1.") != std::string::npos &&
+                outcome.answer.reply.ends_with("event time is unchanged."))
+        << outcome.answer.reply;
     EXPECT_EQ(outcome.advice(), "taskset -c 2,4,6 ./your-program");
 }
 

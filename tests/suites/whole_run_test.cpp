@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "model/units.hpp"
 #include "runs/judge/judge_run.hpp"
 #include "support/simulated_run.hpp"
 
@@ -52,7 +53,7 @@ TEST(Timers, SayWhenTheKernelThatReadsTheClockDidNotBuild) {
 
 TEST(Timers, OpenWithTheErrorToExpectOfAShortKernel) {
     const auto opening = [](const SimulatedDevice& device) {
-        return judge_run(simulate_run({"timers"}, device)).findings.front().figures.at(0);
+        return judge_run(simulate_run({"timers"}, device)).findings.front().figures.at(1);
     };
     const Figure biased = opening({.bias_ns = 4000});
     EXPECT_TRUE(biased.lead);
@@ -63,6 +64,42 @@ TEST(Timers, OpenWithTheErrorToExpectOfAShortKernel) {
     EXPECT_NE(opening({.bias_ns = 300}).title.find("By event time: yes."), std::string::npos);
     EXPECT_NE(opening({.clock = {.rate = 1.02}}).title.find("By event time: no, it is faulty."),
               std::string::npos);
+}
+
+TEST(Timers, AnswerOnTheFirstScreenAndWarnOnlyThroughTheBias) {
+    const Judgement judgement = judge_run(simulate_run({"timers"}, {.bias_ns = 4000}));
+    const Answer& answer = judgement.answers.at(0);
+    EXPECT_EQ(answer.section, "timers");
+    EXPECT_TRUE(answer.reply.starts_with("By event time, a 20 µs kernel is off by 20%")) << answer.reply;
+    const Finding floor = finding_in(judgement, "timers/event/floor");
+    EXPECT_EQ(answer.rows.at(0).at(1), show_time(floor.value.value()));
+    EXPECT_EQ(floor.verdict, Grade::trusted);
+    EXPECT_EQ(finding_in(judgement, "timers/event/bias").verdict, Grade::limited);
+    EXPECT_NE(judgement.headline.find(floor.headline), std::string::npos);
+    EXPECT_EQ(judgement.short_headline, "No fault found.");
+}
+
+TEST(Timers, AFaultyEventTimerStaysInTheHeadlineAndTheAnswerNamesTheOther) {
+    const Judgement judgement = judge_run(simulate_run({"timers"}, {.clock = {.rate = 1.02}}));
+    const Answer& answer = judgement.answers.at(0);
+    EXPECT_TRUE(answer.reply.starts_with("Use host time")) << answer.reply;
+    EXPECT_EQ(answer.rows.at(0).at(1), "faulty");
+    EXPECT_TRUE(answer.summary.starts_with("Found a clock at the wrong rate")) << answer.summary;
+    EXPECT_TRUE(judgement.short_headline.ends_with("the event timer is untrusted."))
+        << judgement.short_headline;
+}
+
+TEST(Queueing, ModesWithinEachOthersNoiseTie) {
+    tickproof::Run run = simulate_run({"queueing"});
+    // Each process has a launch cost of its own, which dwarfs what the modes differ by.
+    for (Trial& trial : run.trials) {
+        for (Sample& sample : trial.samples) {
+            sample.host_end_ns += trial.process % 3 * 200 * microsecond;
+        }
+    }
+    const Finding best = finding_in(judge_run(run), "queueing/best_mode");
+    EXPECT_GT(best.number("tied").value(), 0);
+    EXPECT_TRUE(best.summary.starts_with("No one mode is the fastest")) << best.summary;
 }
 
 TEST(Timers, AnEventThatCoversHalfATransferIsNeverReadWithinTenPercent) {

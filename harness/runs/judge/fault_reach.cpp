@@ -45,7 +45,10 @@ std::string place_of(const Finding& finding, const FaultScope& scope) {
         return scope.type.empty() ? scope.form : fmt::format("{} on {}", scope.form, scope.type);
     }
     if (scope.site == FaultSite::finding) {
-        return finding.headline.empty() ? finding.id : "";  // its own clause follows
+        if (!finding.headline.empty()) {
+            return "";  // its own clause follows
+        }
+        return finding.subject.empty() ? finding.id : finding.subject;
     }
     return scope.command ? std::string(name_of(*scope.command)) : section_of(finding.id);
 }

@@ -140,8 +140,10 @@ Finding gpu_processes_finding(const Load& whole, Grade grade) {
         .verdict = grade,
         .value = others,
         .unit = "processes",
-        .summary = fmt::format("The GPU had {} {}.", whole.gpu_partly_seen ? "at least" : "at most",
-                               show_count(others, "other process", "other processes"))};
+        .summary = others == 0
+                       ? "No other process was seen on the GPU."
+                       : fmt::format("The GPU had {} {}.", whole.gpu_partly_seen ? "at least" : "at most",
+                                     show_count(others, "other process", "other processes"))};
     if (others > 0 && whole.other_gpu_share) {
         finding.details["engine_share"] = *whole.other_gpu_share;
         finding.summary += fmt::format(" Their work took {:.1f}% of the time.", 100 * *whole.other_gpu_share);

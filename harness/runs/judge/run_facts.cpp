@@ -8,6 +8,18 @@
 #include "suite/suite.hpp"
 
 namespace tickproof {
+namespace {
+
+// "2026-01-31T11:56:02Z" becomes "2026-01-31 11:56 UTC". Any other form stays.
+std::string show_minute(const std::string& time) {
+    constexpr std::string_view form = "YYYY-MM-DDThh:mm:ssZ";
+    return time.size() == form.size() && time.ends_with('Z')
+               ? fmt::format("{} {} UTC", time.substr(0, form.find('T')),
+                             time.substr(form.find('h'), std::size("hh:mm") - 1))
+               : time;
+}
+
+}  // namespace
 
 std::vector<std::string> run_notices(const Run& run) {
     std::vector<std::string> notices{device_notice(run.manifest.device)};
@@ -76,7 +88,7 @@ Facts about_run(const Manifest& manifest) {
     Facts facts{{"API", has_device ? api_title(manifest.device.api) : ""},
                 {"Driver", manifest.device.driver_version},
                 {"Host", machine_fact(manifest, "hostname")},
-                {"Date", manifest.started},
+                {"Date", show_minute(manifest.started)},
                 {"Profile", has_device ? manifest.plan.profile : ""}};
     std::erase_if(facts, [](const auto& fact) { return fact.second.empty(); });
     return facts;

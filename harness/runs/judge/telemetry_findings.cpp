@@ -58,8 +58,11 @@ Finding gauge_finding(const Gauge& gauge, const Series& series) {
         .id = gauge.id,
         .value = median(series.y),
         .unit = gauge.unit,
-        .summary = fmt::format("The GPU's {} was {:.0f} {} as a rule, and from {:.0f} to {:.0f}.", gauge.id,
-                               median(series.y), gauge.unit, minimum(series.y), maximum(series.y))};
+        .summary =
+            minimum(series.y) == maximum(series.y)
+                ? fmt::format("The GPU's {} stayed at {:.0f} {}.", gauge.id, median(series.y), gauge.unit)
+                : fmt::format("The GPU's median {} was {:.0f} {}, in a range from {:.0f} to {:.0f}.",
+                              gauge.id, median(series.y), gauge.unit, minimum(series.y), maximum(series.y))};
     constexpr double steady_share = 0.97;
     if (gauge.field == &Telemetry::clock_mhz &&
         quantile(series.y, 0.1) < steady_share * quantile(series.y, 0.9)) {

@@ -11,6 +11,7 @@
 #include "judge/series/steady_state.hpp"
 #include "model/imported.hpp"
 #include "model/units.hpp"
+#include "runs/judge/fault_reach.hpp"
 #include "runs/judge/section_answers.hpp"
 #include "tools/audit/judges.hpp"
 
@@ -289,6 +290,7 @@ void conclude_audit(Judgement& judgement) {
     judgement.decide();
     if (judgement.result == Result::fail) {
         judgement.headline = (fault->subject.empty() ? "" : fault->subject + ": ") + fault->summary;
+        judgement.short_headline = fmt::format("Found {}.", describe_reach(findings));
     } else if (judgement.result == Result::inconclusive) {
         const auto more = std::ssize(judgement.doubts) - 1;
         judgement.headline = fmt::format("No verdict: {}{}.", describe(judgement.doubts.front()),

@@ -10,6 +10,7 @@
 #include "judge/series/traits.hpp"
 #include "model/units.hpp"
 #include "stats/estimate.hpp"
+#include "suite/suite.hpp"
 #include "tools/audit/judges.hpp"
 #include "tools/audit/series_figures.hpp"
 
@@ -125,15 +126,18 @@ Finding level_finding(const Estimate& level, const std::string& unit) {
             ? fmt::format(", between {} and {} over {} processes", show_quantity((*level.interval)[0], unit),
                           show_quantity((*level.interval)[1], unit), level.per_process.size())
             : "";
-    return {.id = "series/median",
-            .verdict = level.interval ? Grade::trusted : Grade::limited,
-            .value = level.value,
-            .unit = unit,
-            .interval = level.interval,
-            .summary = fmt::format("The median is {}{}{}.", show_quantity(level.value, unit),
-                                   unit.empty() ? " in the file's own unit" : "", range),
-            .key = true,
-            .per_process = level.per_process};
+    Finding finding{.id = "series/median",
+                    .value = level.value,
+                    .unit = unit,
+                    .interval = level.interval,
+                    .summary = fmt::format("The median is {}{}{}.", show_quantity(level.value, unit),
+                                           unit.empty() ? " in the file's own unit" : "", range),
+                    .key = true,
+                    .per_process = level.per_process};
+    if (!level.interval) {
+        leave_undecided(finding);
+    }
+    return finding;
 }
 
 template <typename Measure>

@@ -117,10 +117,10 @@ Attempt Injector::try_once(const InjectedFault& injection, int number) {
     if (const Sight unplanted = look(injection.evidence, clean, baseline);
         unplanted.outcome == Catch::caught) {
         sight = {compared ? Catch::undecided : Catch::masked, unplanted.witness,
-                 "With nothing planted: " + unplanted.account};
+                 "With nothing injected: " + unplanted.account};
     } else if (sight.outcome != Catch::caught) {
         if (const Finding* mask = mask_in(clean, injection.evidence); mask != nullptr && !compared) {
-            sight = {Catch::masked, mask->id, "With nothing planted: " + mask->summary};
+            sight = {Catch::masked, mask->id, "With nothing injected: " + mask->summary};
         } else if (sight.outcome == Catch::missed) {
             sight = excused(sight, injection.evidence, planted);
         }

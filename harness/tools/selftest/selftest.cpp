@@ -124,7 +124,7 @@ constexpr std::array<Wording, 4> wordings{{
      "On this device a pass does not rule this out. Send the self-test's folder to tickproof's maintainers."},
     {Grade::limited, "Could not decide on", "Run the self-test again on a quiet machine."},
     {Grade::not_measured, "Could not test",
-     "The device's own behaviour hides the plant; `tickproof run` describes it."},
+     "The device's own behaviour hides the injected fault; `tickproof run` describes it."},
 }};
 
 // A planted fault is not the device's, so the finding names no fault.
@@ -152,7 +152,7 @@ Findings real_faults(const Controls& controls) {
                                     Finding{.id = fmt::format("selftest/control/{}", name_of(*found.fault)),
                                             .verdict = Grade::untrusted,
                                             .fault = found.fault,
-                                            .summary = "With nothing planted: " + found.summary,
+                                            .summary = "With nothing injected: " + found.summary,
                                             .remedy = found.remedy,
                                             .details = {{"witness", found.id}, {"run", folder}}});
             }
@@ -177,7 +177,7 @@ Finding control_finding(const Controls& controls) {
     }
     return controls.empty() ? not_measured("selftest/control", "No control was run.")
                             : Finding{.id = "selftest/control",
-                                      .summary = fmt::format("No fault in {} with nothing planted.",
+                                      .summary = fmt::format("No fault in {} with nothing injected.",
                                                              show_count(std::ssize(controls), "run"))};
 }
 
@@ -194,13 +194,13 @@ void conclude(Judgement& judgement, std::span<const Attempt> attempts) {
     }
     const bool clean = judgement.findings.front().verdict == Grade::trusted;
     std::string tally =
-        fmt::format("{} of {}", count(Catch::caught), show_count(std::ssize(attempts), "planted fault"));
+        fmt::format("{} of {}", count(Catch::caught), show_count(std::ssize(attempts), "injected fault"));
     for (const Catch outcome : {Catch::missed, Catch::undecided, Catch::masked}) {
         tally += count(outcome) == 0 ? "" : fmt::format("; {} {}", count(outcome), name_of(outcome));
     }
     judgement.headline = faults.empty() ? fmt::format("Caught {}; the control {}.", tally,
                                                       clean ? "is clean" : "has no verdict")
-                                        : fmt::format("With nothing planted, this device has {}. Caught {}.",
+                                        : fmt::format("With nothing injected, this device has {}. Caught {}.",
                                                       fmt::join(faults, " and "), tally);
     if (!faults.empty() || count(Catch::missed) > 0) {
         judgement.result = Result::fail;
@@ -215,9 +215,9 @@ Judgement judge_attempts(std::span<const Attempt> attempts, const Controls& cont
                          std::span<const NotInjectable> not_injectable) {
     Judgement judgement{
         .complete = std::ranges::count(attempts, 0, &Attempt::tries) == 0,
-        .sections = {{"selftest", "Is each known fault caught when it is planted on this device?"}},
+        .sections = {{"selftest", "Is each known fault caught when it is injected on this device?"}},
         .findings = real_faults(controls),
-        .digest = {.columns = {"Kind", "Planted", "Outcome", "Witness"}}};
+        .digest = {.columns = {"Kind", "Injected", "Outcome", "Caught by"}}};
     const char* control = "faulty";
     if (judgement.findings.empty()) {
         judgement.findings = {control_finding(controls)};
@@ -235,14 +235,14 @@ Judgement judge_attempts(std::span<const Attempt> attempts, const Controls& cont
     }
     for (const auto& [name, reason] : not_injectable) {
         judgement.findings.push_back(
-            not_measured("selftest/" + name, fmt::format("This cannot be planted: {}.", reason)));
-        rows.push_back({name, "it cannot be planted", "not measured", ""});
+            not_measured("selftest/" + name, fmt::format("This cannot be injected: {}.", reason)));
+        rows.push_back({name, "it cannot be injected", "not measured", ""});
     }
     judgement.findings.front().figures = {
         {.name = "selftest-plants",
          .title = judgement.headline,
-         .caption = "Each row is a run with one fault planted. A plant is caught when the right finding, its "
-                    "witness, appears in that run and not in the control.",
+         .caption = "Each row is a run with one fault injected. It is caught when the right finding "
+                    "appears in that run, and not in the control run, which has none.",
          .body = judgement.digest,
          .lead = true}};
     return judgement;

@@ -255,8 +255,12 @@ JudgedTrace judge(const TraceFolder& folder) {
     if (census.calls > 0 && !census.refused()) {
         findings = failures.findings(manifest, census.calls);
         report_wall_time(std::move(wall).split(), manifest, judgement);
-        append(findings, habits.findings(manifest.runs(), manifest.duration_s * second /
-                                                              static_cast<double>(manifest.runs())));
+        Findings wastes = habits.findings(
+            manifest.runs(), manifest.duration_s * second / static_cast<double>(manifest.runs()));
+        if (std::ranges::count(wastes, Grade::limited, &Finding::verdict) == 0) {
+            judgement.answers.push_back({"habits", "No wasteful habit was seen."});
+        }
+        append(findings, std::move(wastes));
         judgement.sections.emplace_back("habits", "Does the program do work that it need not?");
     }
     judgement.sections.emplace_back(
