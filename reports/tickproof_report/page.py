@@ -14,7 +14,7 @@ from markupsafe import Markup
 
 from . import comparison
 from .document import GRADES, Detail, Finding, Judgement
-from .figure import Figure
+from .figure import Figure, Table
 from .glossary import GRADE_MEANINGS, terms_in
 from .layout import MOST_OPEN_ROWS, arrange
 from .plots import Picture
@@ -24,7 +24,9 @@ TEMPLATES = Path(__file__).parent / "templates"
 DETAIL_DIGITS = 6  # details are often counts, which should stay exact
 DETAIL_UNITS = {"ns": "ns", "bytes": "B", "percent": "%"}  # by the last word of the name
 LIKE_THE_VALUE = ("minimum", "median", "maximum")  # details in the finding's own unit
+SHOWN_OTHERWISE = ("decided", "reproducer")  # by the badge, and as a link
 MOST_LISTED = 12
+TERSE_CELL = 6  # characters
 
 
 @dataclass
@@ -72,7 +74,7 @@ def _show_details(finding: Finding) -> list[str]:
         return []
     shown = []
     for name, detail in finding.details.items():
-        if name == "decided" or (name == "known" and not detail):  # the badge says as much
+        if name in SHOWN_OTHERWISE or (name == "known" and not detail):
             continue
         stem, _, last_word = name.rpartition("_")
         unit = finding.unit if name in LIKE_THE_VALUE else ""
@@ -81,6 +83,11 @@ def _show_details(finding: Finding) -> list[str]:
         if text := _show_detail(detail, unit):
             shown.append(f"{name.replace('_', ' ')}: {text}")
     return shown
+
+
+def _is_terse(table: Table) -> bool:
+    """Whether a phone can show each row on one line, under its first cell."""
+    return all(len(cell) <= TERSE_CELL for row in (table.columns, *table.rows) for cell in row[1:])
 
 
 def _relative_link(path: str) -> str:
@@ -117,6 +124,7 @@ def render_page(judgement: Judgement, stems: dict[Figure, str], pictures: dict[F
         base64=_base64,
         terms=terms_in,
     )
+    environment.tests.update(terse=_is_terse)
     environment.globals.update(
         headline=judgement.short_headline or judgement.headline,
         contents=Contents(),

@@ -131,19 +131,31 @@ def test_a_search_finds_folded_rows_and_leaves_the_page_as_it_was(browser, page)
     assert shown_ids(browser) == ["long/event/copy/floor_17_corrected"]
     assert text_of(browser, "#matches span") == ["1 match"]
     assert visible(browser, "figure, #answers, .evidence") == ["section-long"]
-    search.send_keys(" nowhere")
+    search.send_keys(" 22 us (")
     assert (shown_ids(browser), text_of(browser, "#matches span")) == ([], ["No matches"])
     search.send_keys(Keys.ESCAPE)
     assert shown_ids(browser) == before and visible(browser, "#matches") == []
 
 
 @pytest.mark.parametrize(
-    "words, selector", [("420 us", ".findings"), ("Example 9000", ".facts"), ("of sweep", "figure")]
+    "words, selector",
+    [
+        ("above 420 us", ".findings"),
+        ("which timer?", ".card"),
+        ("Example 9000", ".facts"),
+        ("of sweep", "figure"),
+    ],
 )
 def test_a_search_reaches_units_facts_and_figures(browser, page, words, selector):
     browser.get(page.as_uri())
     select(browser, "#search")[0].send_keys(words)
     assert len(visible(browser, selector)) == len(visible(browser, "[data-searched]")) == 1
+
+
+def test_a_number_is_searched_whole_and_with_its_unit(browser, page):
+    browser.get(page.as_uri())
+    select(browser, "#search")[0].send_keys("20 us")
+    assert visible(browser, "[data-searched]") == []
 
 
 def test_each_count_keeps_as_many_rows_as_it_says(browser, page):
@@ -229,3 +241,10 @@ def test_a_tables_links_stay_paths(browser, tmp_path):
     assert len(targets) == 3 and all(target.startswith(tmp_path.as_uri() + "/") for target in targets)
     assert targets[0].endswith("/a%20b/report.html%23x")
     assert len(select(browser, ".data .badge.fail")) == 1
+
+
+def test_a_fault_links_to_its_reproducer(browser, tmp_path):
+    wrong = samples.finding("s/sum", "untrusted", fault="wrong_answer", reproducer="reproducers/s-sum.c")
+    browser.get(samples.write_report(tmp_path, samples.document([wrong])).as_uri())
+    (link,) = select(browser, "#faults a")
+    assert link.get_attribute("href") == (tmp_path / "reproducers/s-sum.c").as_uri()

@@ -17,6 +17,12 @@ let openBeforeFilter = null;
 
 const isPressed = (button) => button.getAttribute("aria-pressed") === "true";
 
+// A number keeps its unit, and does not match the end of a longer one: "20 us" is not in "420 µs".
+function wordsOf(query) {
+  const words = plain(query).match(/\d[\d.,]* (?:[num]?s|[kmg]ib)\b|\S+/g) ?? [];
+  return words.map((word) => new RegExp((/^\d/.test(word) ? "(?<![\\d.,])" : "") + word.replace(/[^\w ]/g, "\\$&")));
+}
+
 // Hides all under the element but the matches and what leads to them.
 function keepOnly(element, found, holders) {
   for (const child of element.children) {
@@ -27,11 +33,12 @@ function keepOnly(element, found, holders) {
 }
 
 function applyFilter() {
-  const words = plain(search.value).split(" ").filter(Boolean);
+  const words = wordsOf(search.value);
   const grade = filters.find(isPressed)?.dataset.filter;
   const filtering = Boolean(grade) || words.length > 0;
   all(".filtered-out").forEach((element) => element.classList.remove("filtered-out"));
   matches.hidden = !filtering;
+  document.body.classList.toggle("filtering", filtering);
   if (!filtering) {
     if (openBeforeFilter) folds.forEach((fold) => (fold.open = openBeforeFilter.has(fold)));
     openBeforeFilter = null;
@@ -41,7 +48,7 @@ function applyFilter() {
   const found = new Set();
   const holders = new Set();
   for (const [item, text] of texts) {
-    if ((!grade || item.dataset.grade === grade) && words.every((word) => text.includes(word))) {
+    if ((!grade || item.dataset.grade === grade) && words.every((word) => word.test(text))) {
       found.add(item);
       for (let above = item.parentElement; above; above = above.parentElement) holders.add(above);
     }
