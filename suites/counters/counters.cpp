@@ -115,7 +115,7 @@ Answer counter_answer(const Readings& /*readings*/, const Findings& findings) {
             fmt::format(" {} tested too.", show_count(of_gpu, "GPU counter was", "GPU counters were"));
     }
     if (const std::int64_t absent = std::ssize(graded) - measured; measured > 0 && absent > 0) {
-        answer.rows.push_back({"Not measured", show_count(absent, "other")});
+        answer.rows.push_back({"Untested", show_count(absent, "other")});
     }
     return answer;
 }
