@@ -26,6 +26,7 @@ DETAIL_UNITS = {"ns": "ns", "bytes": "B", "percent": "%"}  # by the last word of
 LIKE_THE_VALUE = ("minimum", "median", "maximum")  # details in the finding's own unit
 SHOWN_OTHERWISE = ("decided", "reproducer")  # by the badge, and as a link
 MOST_LISTED = 12
+MOST_PHONE_COLUMNS = 3
 TERSE_CELL = 6  # characters
 
 
@@ -85,9 +86,13 @@ def _show_details(finding: Finding) -> list[str]:
     return shown
 
 
-def _is_terse(table: Table) -> bool:
-    """Whether a phone can show each row on one line, under its first cell."""
-    return all(len(cell) <= TERSE_CELL for row in (table.columns, *table.rows) for cell in row[1:])
+def _table_classes(table: Table) -> str:
+    """How a phone sets it: a `wide` one row by row, each under its name if `named`, in columns if `terse`."""
+    named = not all(row[0][:1].isdigit() for row in table.rows if row)
+    brief = all(len(cell) <= TERSE_CELL for row in (table.columns, *table.rows) for cell in row[1:])
+    wide = len(table.columns) > MOST_PHONE_COLUMNS
+    classes = {"data": True, "wide": wide, "named": named, "terse": wide and named and brief}
+    return " ".join(name for name, applies in classes.items() if applies)
 
 
 def _relative_link(path: str) -> str:
@@ -123,8 +128,8 @@ def render_page(judgement: Judgement, stems: dict[Figure, str], pictures: dict[F
         process_figure=lambda change: comparison.process_figure(change, figures),
         base64=_base64,
         terms=terms_in,
+        table_classes=_table_classes,
     )
-    environment.tests.update(terse=_is_terse)
     environment.globals.update(
         headline=judgement.short_headline or judgement.headline,
         contents=Contents(),

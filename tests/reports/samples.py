@@ -196,7 +196,9 @@ def typical_figures():
 
 
 def full_document():
-    table = figure("modes", "table", columns=["Mode", *["Total time"] * 7], rows=[["batched", *["4 ms"] * 7]])
+    table = figure(
+        "modes", "table", columns=["Mode", *["Total time"] * 7], rows=[["batched_" * 20, *["4 ms"] * 7]]
+    )
     findings = [
         finding("calm/tick", key=True, figures=[pairs(), table]),
         finding("long/fine", figures=[sweep(), estimates()], processes=12, agrees=True),
