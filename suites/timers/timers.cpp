@@ -108,7 +108,6 @@ Finding unwaited_finding(const Readings& readings) {
         return unwaited_kind.not_measured(readings.why_missing("kernel/long"));
     }
     Finding finding = unwaited_kind.estimated(estimate_positive(unwaited));
-    finding.verdict = Grade::limited;
     finding.summary = fmt::format("Without a wait, a host timer reads {} for a kernel that takes {}.",
                                   show_time(*finding.value), show_time(median(of_longest(Channel::host))));
     finding.remedy =
@@ -176,6 +175,7 @@ const Registration<Suite> registration{
      .position = 20,
      .plan = plan,
      .judge = judge,
+     .answer = timer_answer,
      .findings = {event_bias_kind,  event_noise_kind, tick_kind,         profiling_kind,  bias_kind,
                   noise_kind,       floor_kind,       corrected_kind,    chain_bias_kind, own_bias_kind,
                   agreement_kind,   marker_bias_kind, marker_noise_kind, stamp_tick_kind, command_tick_kind,
