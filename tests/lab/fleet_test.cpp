@@ -67,6 +67,19 @@ TEST(Fleet, PassesOnlyWhenEveryDeviceDoes) {
     EXPECT_EQ(whole.changes.at(0).subject, "node2/gpu");
 }
 
+TEST(Fleet, AMachineWithSeveralTroublesNamesTheDeviceOfEach) {
+    Fleet fleet = quiet_fleet(4);
+    fleet[1].state.key = {"node0", "other"};
+    fleet[3].state.key = {"node2", "other"};
+    measure(fleet[0], with_fault("b/answer", Fault::wrong_answer));
+    fleet[0].state.device = {.name = "H100", .pci_address = "0000:3b:00.0"};
+    fleet[1].state.device = {.name = "A100"};
+    fleet[1].silence = fleet[2].silence = fleet[3].silence = "It is old.";
+    const Table trouble = judge_fleet(fleet).whole.digest;
+    EXPECT_EQ(trouble.rows.at(0).at(1), "node0 (H100, 0000:3b:00.0)");
+    EXPECT_EQ(trouble.rows.at(1).at(1), "node0 (A100, other) and node2");
+}
+
 TEST(Fleet, AComparisonStatesTheStrengthOfItsEvidence) {
     const auto p_value = [](double level) {
         return change_in(against_quiet(with_levels({{"a/launch", level}})), "a/launch").p_value;

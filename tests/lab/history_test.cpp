@@ -231,6 +231,18 @@ TEST(HistoryPage, ShowsACreepAsDriftAndNeitherASpikeNorAStepWithinTheTolerance) 
     EXPECT_NEAR(finding_in(page_of(creep), "drift/a").value.value(), 105.5, 0.5);
 }
 
+TEST(HistoryPage, IsNotTitledAfterADriverThatRanOnce) {
+    Nights nights = steady_nights(3);
+    for (Night& night : nights) {
+        night.summary.manifest.device.name = &night == &nights.back() ? "Trial" : "Usual";
+    }
+    EXPECT_EQ(page_of(nights).title, "History of Usual");
+    EXPECT_EQ(page_of(nights).notices.back(), "The latest night's driver calls the device Trial.");
+    const auto no_link = [](const Night&) { return ""; };
+    EXPECT_EQ(judge_history(nights, {}, {}, no_link).title, "History of Usual");
+    EXPECT_EQ(judge_history(nights, {nights.back().summary}, {}, no_link).title, "History of Trial");
+}
+
 TEST(HistoryPage, ClaimsNothingFromTooLittle) {
     const auto no_link = [](const Night&) { return ""; };
     EXPECT_EQ(judge_history({}, {}, {}, no_link).result, Result::inconclusive);

@@ -63,17 +63,59 @@ std::string trouble_of(const Entry& entry) {
                        ids.empty() ? entry.judgement->headline : "");
 }
 
-Table device_table(const Entries& entries, const std::map<std::string, int>& devices_of_host) {
+using DeviceCounts = std::map<std::string, int>;
+
+DeviceCounts devices_by_host(std::span<const Entry> entries) {
+    DeviceCounts counts;
+    for (const Entry& entry : entries) {
+        ++counts[entry.member->state.key.host];
+    }
+    return counts;
+}
+
+// Tells a device from the others of its machine.
+const std::string& slot_of(const DeviceState& state) {
+    return state.device.pci_address.empty() ? state.key.device : state.device.pci_address;
+}
+
+std::string listed(std::vector<std::string> names, std::size_t most) {
+    if (const std::size_t count = names.size(); count > most) {
+        names.resize(most);
+        names.back() = fmt::format("{} more", count - most + 1);
+    }
+    if (names.size() < 2) {
+        return names.empty() ? "" : names.front();
+    }
+    return fmt::format("{} and {}", fmt::join(names.begin(), names.end() - 1, ", "), names.back());
+}
+
+// A machine can be in several rows, so its devices are named unless the row has them all.
+std::string troubled_names(const Entries& group, const DeviceCounts& devices_of_host) {
+    std::map<std::string, std::vector<std::string>, decltype(&counts_before)> devices(counts_before);
+    for (const Entry& entry : group) {
+        devices[entry.member->state.key.host].push_back(
+            fmt::format("{}, {}", entry.member->model(), slot_of(entry.member->state)));
+    }
+    std::vector<std::string> names;
+    names.reserve(devices.size());
+    for (const auto& [host, own] : devices) {
+        names.push_back(std::ssize(own) == devices_of_host.at(host)
+                            ? host
+                            : fmt::format("{} ({})", host, fmt::join(own, "; ")));
+    }
+    return listed(std::move(names), most_named_hosts);
+}
+
+Table device_table(const Entries& entries, const DeviceCounts& devices_of_host) {
     constexpr std::size_t date_length = 10;
     Table table{.columns = {"Result", "Machine", "Driver", "Night", "What happened", "", "", ""}};
     for (const auto& [member, judgement, status] : entries) {
         const DeviceState& state = member->state;
-        const std::string& slot =
-            state.device.pci_address.empty() ? state.key.device : state.device.pci_address;
-        add_row(table, status,
-                {devices_of_host.at(state.key.host) > 1 ? state.key.host + " " + slot : state.key.host,
-                 driver_words(*member), state.latest ? state.latest->when.substr(0, date_length) : "",
-                 judgement->headline});
+        add_row(
+            table, status,
+            {devices_of_host.at(state.key.host) > 1 ? state.key.host + " " + slot_of(state) : state.key.host,
+             driver_words(*member), state.latest ? state.latest->when.substr(0, date_length) : "",
+             judgement->headline});
         add_explaining_link(table, *member);
         add_link(table, "report", member->reported() ? member->run_page : "");
         add_link(table, "history", member->history_page);
@@ -101,16 +143,15 @@ Table trouble_table(std::span<const Entry> entries) {
     std::erase_if(groups, [](const Entries& group) { return group.front().status == Status::pass; });
     std::ranges::stable_sort(
         groups, {}, [](const Entries& group) { return std::pair(group.front().status, -std::ssize(group)); });
+    const DeviceCounts devices_of_host = devices_by_host(entries);
     Table table{.columns = {"Result", "Machines", "What happened", ""}};
     for (const Entries& group : groups) {
         const auto& [member, judgement, status] = group.front();
-        Members members(group.size());
-        std::ranges::transform(group, members.begin(), &Entry::member);
         const bool alike = std::ranges::all_of(group, [&](const Entry& entry) {
             return entry.judgement->headline == group.front().judgement->headline;
         });
         add_row(table, status,
-                {host_names(members),
+                {troubled_names(group, devices_of_host),
                  alike ? judgement->headline
                        : fmt::format("As on {}: {}", member->state.key.host, judgement->headline)});
         add_explaining_link(table, *member);
@@ -119,10 +160,7 @@ Table trouble_table(std::span<const Entry> entries) {
 }
 
 Findings model_findings(std::span<const Entry> entries) {
-    std::map<std::string, int> devices_of_host;
-    for (const Entry& entry : entries) {
-        ++devices_of_host[entry.member->state.key.host];
-    }
+    const DeviceCounts devices_of_host = devices_by_host(entries);
     Findings findings;
     for (const Entries& group :
          group_entries(entries, [](const Entry& entry) { return entry.member->model(); })) {
@@ -152,15 +190,7 @@ std::string host_names(const Members& members, std::size_t most) {
     for (const FleetMember* member : members) {
         hosts.insert(member->state.key.host);
     }
-    std::vector<std::string> names(hosts.begin(), hosts.end());
-    if (names.size() > most) {
-        names.resize(most);
-        names.back() = fmt::format("{} more", hosts.size() - most + 1);
-    }
-    if (names.size() < 2) {
-        return names.empty() ? "" : names.front();
-    }
-    return fmt::format("{} and {}", fmt::join(names.begin(), names.end() - 1, ", "), names.back());
+    return listed({hosts.begin(), hosts.end()}, most);
 }
 
 }  // namespace tickproof::fleet

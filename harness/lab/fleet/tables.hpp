@@ -30,7 +30,9 @@ using Members = std::vector<const FleetMember*>;
 // The order in which node2 comes before node10.
 bool counts_before(const std::string& one, const std::string& other);
 
+constexpr std::size_t most_named_hosts = 12;
+
 // Their machines, each once: "node2, node10 and 5 more".
-std::string host_names(const Members& members, std::size_t most = 12);
+std::string host_names(const Members& members, std::size_t most = most_named_hosts);
 
 }  // namespace tickproof::fleet

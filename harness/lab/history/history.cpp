@@ -173,17 +173,34 @@ std::string history_sentence(const std::vector<MetricHistory>& histories) {
                        counted(stepped, "metric"), drifted);
 }
 
+// Drivers name one device differently, and one that ran once must not give its name to the history.
+void name_device(Judgement& page, std::span<const Night> nights, const Side& baseline) {
+    std::map<std::string, int> nights_by_name;
+    const Device* usual = nullptr;
+    const Device* latest = nullptr;
+    for (const Night& night : nights) {
+        if (const Device& device = night.summary.manifest.device; !device.name.empty()) {
+            latest = &device;
+            nights_by_name[device.name] += night.confirms.empty() ? 1 : 0;
+            usual = usual == nullptr || nights_by_name[device.name] > nights_by_name[usual->name] ? &device
+                                                                                                  : usual;
+        }
+    }
+    if (latest == nullptr) {
+        return;
+    }
+    const Device& named = baseline.empty() ? *usual : baseline.back().manifest.device;
+    page.title = "History of " + label_of(named);
+    page.notices = {device_notice(named)};
+    std::erase(page.notices, "");
+    if (latest->name != named.name) {
+        page.notices.push_back(fmt::format("The latest night's driver calls the device {}.", latest->name));
+    }
+}
+
 // The answer is that of the latest night which has a verdict.
 void answer_from_latest(Judgement& page, std::span<const Night> nights) {
     for (const Night& night : nights) {
-        const Manifest& manifest = night.summary.manifest;
-        if (!manifest.device.name.empty()) {
-            page.title = "History of " + label_of(manifest.device);
-        }
-        if (night.has_run()) {
-            page.notices = {device_notice(manifest.device)};
-            std::erase(page.notices, "");
-        }
         if (night.kind != NightKind::imported) {
             page.result = night.verdict.result;
             page.headline = fmt::format("{}: {}", date_of(night), night.verdict.headline);
@@ -205,6 +222,7 @@ Judgement judge_history(std::span<const Night> nights, const Side& baseline, con
                                 {"nights", "How did the latest nights go?"},
                                 {"setup", "When did the driver, the kernel or the firmware change?"},
                                 {"others", "Where do the remaining metrics lie?"}}};
+    name_device(page, nights, baseline);
     answer_from_latest(page, nights);
     page.headline += " " + history_sentence(histories);
     page.findings = metric_findings(device, std::move(histories));
