@@ -44,7 +44,7 @@ list(FILTER cli_sources INCLUDE REGEX "/cli/(parser/[^/]+|main\\.cpp)$")
 set_source_files_properties(${cli_sources} PROPERTIES UNITY_GROUP parser)
 set_target_properties(cli PROPERTIES UNITY_BUILD_MODE GROUP)
 
-set_property(TARGET device APPEND PROPERTY INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
+set_property(TARGET device compare APPEND PROPERTY INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
 target_compile_definitions(system PRIVATE
   "TICKPROOF_DATA_FROM_PROGRAM=\"${data_from_program}\"")
 target_link_libraries(model PRIVATE Boost::boost)

@@ -3,6 +3,7 @@
 #include "cli/commands.hpp"
 #include "cli/publish.hpp"
 #include "cli/terminal.hpp"
+#include "compare/evidence/reproducer/reproducer.hpp"
 #include "compare/headline.hpp"
 #include "compare/policy.hpp"
 #include "compare/policy_file.hpp"
@@ -46,7 +47,7 @@ int run_command(const DeviceOptions& device, const PlanOptions& plan, const Base
     announce(prepared.manifest.device);
     const Run run = measure(prepared.manifest, prepared.environment(), folder);
     Publisher publisher(folder, output);
-    return publisher.publish(under_policy(judge_run(run), policy));
+    return publisher.publish(under_policy(with_reproducers(judge_run(run), run), policy));
 }
 
 int selftest_command(const DeviceOptions& device, const std::vector<std::string>& only,

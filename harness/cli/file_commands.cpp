@@ -6,6 +6,7 @@
 #include "cli/commands.hpp"
 #include "cli/program_commands.hpp"
 #include "cli/publish.hpp"
+#include "compare/evidence/reproducer/reproducer.hpp"
 #include "compare/policy.hpp"
 #include "compare/policy_file.hpp"
 #include "model/error.hpp"
@@ -37,7 +38,8 @@ int report_command(const std::string& folder, const PolicyOptions& policy_option
     if (const TraceFolder trace(folder); trace.exists()) {
         return report_trace(trace, claim, output, policy);
     }
-    const Judgement judgement = under_policy(judge_stored(load_run(folder)), policy);
+    const Run run = load_run(folder);
+    const Judgement judgement = under_policy(with_reproducers(judge_stored(run), run), policy);
     return publish(judgement, claim(), output);
 }
 

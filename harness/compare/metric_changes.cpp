@@ -360,7 +360,8 @@ MetricChanges compare_metrics(const std::vector<MetricPair>& pairs, const Policy
                                                             .aspect = rule.aspect,
                                                             .gating = rule.gating,
                                                             .unit = pair.unit,
-                                                            .of_a_case = rule.of_a_case});
+                                                            .of_a_case = rule.of_a_case,
+                                                            .higher_is_better = rule.higher_is_better});
         if (!pair.comparable()) {
             explain_absence(change, pair);
             continue;

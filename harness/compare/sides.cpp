@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "compare/evidence/reproducer/reproducer.hpp"
 #include "compare/file_comparison.hpp"
 #include "model/error.hpp"
 #include "runner/measure.hpp"
@@ -58,7 +59,7 @@ std::set<fs::path> entries_of(const fs::path& folder) {
 JudgedRun judged(const Run& run, const fs::path& source) {
     JudgedRun result{.source = source, .manifest = run.manifest};
     try {
-        result.judgement = judge_run(run);
+        result.judgement = with_reproducers(judge_run(run), run);
     } catch (const std::exception& cause) {
         throw Error("judge " + source.string(), cause.what(),
                     "Use an undamaged run, and a tickproof at least as new as the one that wrote it.");

@@ -44,7 +44,9 @@ struct Change {
     std::string readings;   // the folder of raw readings for the vendor, relative to the comparison's own
     bool required = false;  // it keeps a comparison from passing, whether or not it gates
     Rerun rerun = Rerun::none;
-    bool of_a_case = false;  // as in MetricRule
+    // As in MetricRule.
+    bool of_a_case = false;
+    bool higher_is_better = false;
 
     bool regressed() const { return outcome == Outcome::worse || (fault && outcome == Outcome::appeared); }
     bool undecided() const {
@@ -55,5 +57,16 @@ struct Change {
 };
 
 using Changes = std::vector<Change>;
+
+// Metrics that moved the same way, probably for one cause. It explains, and decides nothing.
+struct ChangeGroup {
+    Outcome outcome = Outcome::worse;  // or better
+    Place place = Place::unknown;
+    std::string title;             // what happened, as a clause
+    std::string basis;             // sentences on why they are taken together
+    std::vector<std::string> ids;  // of the changes, the most telling first
+};
+
+using ChangeGroups = std::vector<ChangeGroup>;
 
 }  // namespace tickproof

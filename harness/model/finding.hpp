@@ -53,6 +53,12 @@ enum class Defect {
 
 using Detail = std::variant<double, std::string, bool, std::vector<std::int64_t>>;
 
+// A stand-alone program that shows a wrong answer.
+struct Reproducer {
+    std::string path;  // from the folder of findings.json
+    std::string source;
+};
+
 struct Finding {
     std::string id;  // stable: scripts, history and waivers use it
     Grade verdict = Grade::trusted;
@@ -79,6 +85,7 @@ struct Finding {
     // Of a suite's finding, from its FindingKind; not stored.
     std::string declared_as;
     std::string label;
+    std::optional<Reproducer> reproducer;  // saved as a file, which the detail `reproducer` names
 
     bool fails() const { return fault && !known && waiver.empty(); }
 };
@@ -122,10 +129,11 @@ struct Judgement {
     Facts sections;  // the first part of an id, and the question that it answers
     std::vector<std::pair<std::string, Facts>> facts;
     Findings findings;
-    Metrics metrics;            // of a run: what comparisons read
-    Changes changes;            // of a comparison, worst first
-    Table digest;               // for the terminal, which prints it whole
-    Disturbances disturbances;  // of a run
+    Metrics metrics;             // of a run: what comparisons read
+    Changes changes;             // of a comparison, worst first
+    ChangeGroups change_groups;  // of those, the metrics that moved, by cause
+    Table digest;                // for the terminal, which prints it whole
+    Disturbances disturbances;   // of a run
 
     // Of a run, and not stored: a comparison judges the raw readings again.
     Metrics case_metrics;                     // the host times of every case

@@ -9,17 +9,13 @@
 #include "system/time.hpp"
 
 namespace tickproof {
-namespace {
 
-// It does not depend on the other jobs, so a run cut down to one suite gives that suite the same inputs.
 std::uint64_t trial_seed(std::uint64_t run_seed, const Job& job, int trial) {
     const std::uint64_t seed = job.fixed_inputs ? 0 : run_seed;
     const std::string text = fmt::format("{} {} {} {} {}", seed, job.suite, job.name, job.round, trial);
     std::seed_seq sequence(text.begin(), text.end());
     return Random(sequence)();
 }
-
-}  // namespace
 
 Measurement::Measurement(Manifest manifest, const Environment& environment,
                          const std::filesystem::path& folder)

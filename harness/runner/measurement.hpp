@@ -10,6 +10,10 @@
 
 namespace tickproof {
 
+// The seed of a job's nth trial. It does not depend on the other jobs, so a run cut down to one suite gives
+// that suite the same inputs.
+std::uint64_t trial_seed(std::uint64_t run_seed, const Job& job, int trial);
+
 // One run in the making, which its caller advances a trial at a time.
 class Measurement {
 public:

@@ -233,6 +233,7 @@ void fields(V& v, Change& change) {
     v("aspect", change.aspect);
     v("gating", change.gating);
     v.optional("required", change.required);
+    v.optional("higher_is_better", change.higher_is_better);
     v("fault", change.fault);
     v("unit", change.unit);
     v("old", change.old_value);
@@ -252,6 +253,15 @@ void fields(V& v, Change& change) {
         v("fails", change.fails());
         v("blocks_a_pass", change.blocks_a_pass());
     }
+}
+
+template <typename V>
+void fields(V& v, ChangeGroup& group) {
+    v("outcome", group.outcome);
+    v("place", group.place);
+    v("title", group.title);
+    v("basis", group.basis);
+    v("ids", group.ids);
 }
 
 template <>
@@ -308,6 +318,7 @@ void fields(V& v, Judgement& judgement) {
     v.optional("disturbances", judgement.disturbances);
     v.added("metrics", judgement.metrics);
     v.added("changes", judgement.changes);
+    v.optional("change_groups", judgement.change_groups);
     v("sections", judgement.sections);
     v("facts", judgement.facts);
 }

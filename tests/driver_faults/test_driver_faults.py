@@ -5,11 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from support.build import BUILD, POCL_ICD, environment, not_sanitized
+from support.build import BUILD, RUSTICL, environment, not_sanitized
 from support.program import PATIENCE_S
 
 FAULTS = sorted(source.stem for source in Path(__file__).parent.glob("*.cpp"))
-RUSTICL = {"OCL_ICD_VENDORS": POCL_ICD.with_name("rusticl.icd"), "RUSTICL_ENABLE": "llvmpipe"}
 
 
 def exit_code(fault_program, *arguments, **settings):

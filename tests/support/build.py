@@ -9,6 +9,7 @@ import pytest
 BUILD = Path(os.environ.get("TICKPROOF_BUILD", Path(__file__).parents[2] / "build")).resolve()
 FAULT_LAYER = BUILD / "libtickproof_fault_layer.so"
 POCL_ICD = Path("/etc/OpenCL/vendors/pocl.icd")
+RUSTICL = {"OCL_ICD_VENDORS": POCL_ICD.with_name("rusticl.icd"), "RUSTICL_ENABLE": "llvmpipe"}
 STAND_INS = BUILD / "stand_in"
 # Set by scripts/sanitize: what a program from outside the build must preload to load a layer.
 SANITIZER_RUNTIME = os.environ.get("TICKPROOF_SANITIZER_RUNTIME", "")

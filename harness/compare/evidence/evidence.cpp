@@ -9,6 +9,7 @@
 
 #include "compare/evidence/home_paths.hpp"
 #include "compare/evidence/reproduce.hpp"
+#include "compare/evidence/reproducer/reproducer.hpp"
 #include "model/error.hpp"
 #include "model/finding.hpp"
 #include "runs/export/exports.hpp"
@@ -129,7 +130,14 @@ void describe_evidence(Judgement& verdict, const ComparedRuns& runs, const Polic
         }
     }
     verdict.sections.emplace_back("evidence", "What does this folder hold?");
-    verdict.findings.push_back(redaction.contents());
+    Finding contents = redaction.contents();
+    if (std::ranges::any_of(verdict.findings,
+                            [](const Finding& finding) { return finding.reproducer.has_value(); })) {
+        std::get<Table>(contents.figures.front().body)
+            .rows.push_back({"Stand-alone programs that show the wrong answers",
+                             "Included, with only tickproof's own kernels"});
+    }
+    verdict.findings.push_back(std::move(contents));
 }
 
 void write_evidence(Judgement& verdict, const ComparedRuns& runs, const Redaction& redaction,
@@ -178,6 +186,7 @@ void write_verdict(Judgement& verdict, const fs::path& folder) {
     for (const Figure* figure : figures_with_sheets(verdict.findings)) {
         replace_file(folder / (figure->name + ".csv"), sheet_text(std::get<Table>(figure->body).sheet));
     }
+    write_reproducers(verdict.findings, folder);
 }
 
 JudgedRun judge_for_vendor(const Run& run, const fs::path& folder, Redaction redaction,
@@ -189,7 +198,8 @@ JudgedRun judge_for_vendor(const Run& run, const fs::path& folder, Redaction red
                 fmt::format("Do not send {}, which may hold private text: {}", folder.string(), cause));
         },
         [&] { redact_stored_run(run, redaction, folder); });
-    JudgedRun judged{.source = folder, .manifest = run.manifest, .judgement = judge_run(run)};
+    JudgedRun judged{
+        .source = folder, .manifest = run.manifest, .judgement = with_reproducers(judge_run(run), run)};
     try_to_write(log, [&] {
         Judgement shown = judged.judgement;
         redaction.apply(shown);

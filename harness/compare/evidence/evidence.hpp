@@ -32,7 +32,8 @@ void write_evidence(Judgement& verdict, const ComparedRuns& runs, const Redactio
 // Removes the readings that the changes name, and says in a notice why.
 void withdraw_evidence(Judgement& verdict, const std::filesystem::path& folder, const std::string& cause);
 
-// Writes findings.json, for which the readings give way when there is no room for both. Throws Error.
+// Writes findings.json and the files that its findings name. The readings give way when there is no room for
+// both. Throws Error.
 void write_verdict(Judgement& verdict, const std::filesystem::path& folder);
 
 // Judges a run that was measured into a vendor's folder, rewrites it there without what is private, and

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "compare/evidence/evidence.hpp"
+#include "compare/evidence/reproducer/reproducer.hpp"
 #include "compare/policy.hpp"
 #include "compare/until_decided.hpp"
 #include "lab/nightly/night_verdicts.hpp"
@@ -78,6 +79,7 @@ private:
         try_to_write(context_.log, [&] {
             replace_file(folder / "findings.json",
                          findings_text(under_policy(run.judgement, context_.policy)));
+            write_reproducers(run.judgement.findings, folder);
         });
         for (Finding& finding : run.judgement.findings) {
             finding.figures = std::vector<Figure>();

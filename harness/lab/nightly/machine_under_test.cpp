@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "compare/evidence/reproducer/reproducer.hpp"
 #include "compare/until_decided.hpp"
 #include "model/device.hpp"
 #include "model/device_identity.hpp"
@@ -76,7 +77,8 @@ MachineUnderTest::Measure LocalMachine::prepare(const Device& device, const Side
     }
     return [prepared, model](const std::filesystem::path& folder) {
         const Run run = measure_like(*model, *prepared, folder);
-        return JudgedRun{.source = folder, .manifest = run.manifest, .judgement = judge_run(run)};
+        return JudgedRun{
+            .source = folder, .manifest = run.manifest, .judgement = with_reproducers(judge_run(run), run)};
     };
 }
 

@@ -1,5 +1,6 @@
 #include "lab/store/imported_runs.hpp"
 
+#include "compare/evidence/reproducer/reproducer.hpp"
 #include "lab/store/host_names.hpp"
 #include "lab/store/layout.hpp"
 #include "model/error.hpp"
@@ -55,6 +56,7 @@ Night import_run(const LabStore& store, const DeviceKey& key, const JudgedRun& r
         copy_content(source / name, writer.run_folder());
     }
     replace_file(writer.run_folder() / "findings.json", findings_text(run.judgement));
+    write_reproducers(run.judgement.findings, writer.run_folder());
     if (present(source / "report.html")) {
         copy_content(source / "report.html", writer.run_folder());
     }

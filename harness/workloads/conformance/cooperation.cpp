@@ -4,6 +4,7 @@
 #include <numeric>
 #include <span>
 
+#include "workloads/conformance/cases.hpp"
 #include "workloads/conformance/evidence.hpp"
 #include "workloads/pattern.hpp"
 #include "workloads/workload.hpp"
@@ -44,6 +45,10 @@ constexpr std::array folds{
 constexpr std::size_t xchg_cell = folds.size();
 constexpr std::size_t cmpxchg_cell = xchg_cell + 1;
 constexpr std::size_t cell_count = cmpxchg_cell + 1;
+
+std::string atomic_check(const std::string& space, const char* atomic) {
+    return fmt::format("{}_atomic_{}", space, atomic);
+}
 
 // The work-items that shared one set of cells, and what they left.
 struct Contest {
@@ -134,7 +139,7 @@ private:
         std::ranges::sort(found);
         std::ranges::sort(right);
         const auto differing = std::ranges::mismatch(found, right);
-        ExactCheck(context_.trial(), fmt::format("{}_atomic_{}", contest.space, atomic))
+        ExactCheck(context_.trial(), atomic_check(contest.space, atomic))
             .expect(differing.in1 == found.end(), [&] {
                 return fmt::format("{} work-items with seed {} {} {} instead of {}", contest.count, seed_,
                                    what, *differing.in1, *differing.in2);
@@ -218,4 +223,16 @@ const Registration<Workload> cooperation_workload{
      .run = [](TrialContext& context) { Cooperation(context).run(); }}};
 
 }  // namespace
+
+std::vector<std::string> cooperation_checks() {
+    std::vector<std::string> names{"local_memory", "barrier_local", "barrier_global"};
+    for (const char* space : {"global", "local"}) {
+        for (const Fold& fold : folds) {
+            names.push_back(atomic_check(space, fold.name));
+        }
+        names.insert(names.end(), {atomic_check(space, "xchg"), atomic_check(space, "cmpxchg")});
+    }
+    return names;
+}
+
 }  // namespace tickproof::conformance

@@ -11,14 +11,6 @@
 namespace tickproof::conformance {
 namespace {
 
-// The unsigned type of the same size.
-std::string bits_type(const std::string& type) {
-    if (type == "float" || type == "double") {
-        return type == "float" ? "uint" : "ulong";
-    }
-    return type.starts_with('u') ? type : "u" + type;
-}
-
 std::string program_text(const std::vector<Expression>& expressions) {
     std::string text;
     if (expressions.front().operand_type == "double") {
@@ -37,6 +29,26 @@ std::string program_text(const std::vector<Expression>& expressions) {
 int bits_of(const std::string& type) {
     const std::string own = bits_type(type);
     return own == "ulong" ? 64 : own == "uint" ? 32 : 16;
+}
+
+std::unique_ptr<Kernel> evaluating_kernel(TrialContext& context, const std::vector<Expression>& expressions) {
+    if (is_cuda(context.device())) {
+        return context.driver().build({ptx_text(expressions)})->kernel("evaluate");
+    }
+    Session& session = opencl_session(context.driver());
+    if (session.device().getInfo<CL_DEVICE_ENDIAN_LITTLE>() == CL_FALSE) {
+        throw Unsupported("the device is big-endian");
+    }
+    return wrap({build_program(session.context(), program_text(expressions)), "evaluate"}, session);
+}
+
+}  // namespace
+
+std::string bits_type(const std::string& type) {
+    if (type == "float" || type == "double") {
+        return type == "float" ? "uint" : "ulong";
+    }
+    return type.starts_with('u') ? type : "u" + type;
 }
 
 // The twin of kernels/built_ins.cl. What CUDA's driver compiles is PTX, so each instruction is put to it
@@ -76,19 +88,6 @@ st.global.b{1} [to], r;
     return text + "ret;\n}\n";
 }
 
-std::unique_ptr<Kernel> evaluating_kernel(TrialContext& context, const std::vector<Expression>& expressions) {
-    if (is_cuda(context.device())) {
-        return context.driver().build({ptx_text(expressions)})->kernel("evaluate");
-    }
-    Session& session = opencl_session(context.driver());
-    if (session.device().getInfo<CL_DEVICE_ENDIAN_LITTLE>() == CL_FALSE) {
-        throw Unsupported("the device is big-endian");
-    }
-    return wrap({build_program(session.context(), program_text(expressions)), "evaluate"}, session);
-}
-
-}  // namespace
-
 std::vector<std::uint64_t> evaluate(TrialContext& context, const std::vector<Expression>& expressions,
                                     const std::vector<OperandBits>& operands) {
     DeviceContext& driver = context.driver();
@@ -116,13 +115,15 @@ std::size_t cases_each(const TrialContext& context) {
         std::max<std::int64_t>(context.parameters<workload::IntegerBuiltIns>().cases, 1));
 }
 
+std::size_t operand_count(const std::string& expression) {
+    const auto uses = [&](const char* operand) { return expression.find(operand) != std::string::npos; };
+    return uses(" z") ? 3 : uses(" y") ? 2 : 1;
+}
+
 std::string show_operands(const std::string& expression, const std::array<std::string, 3>& values) {
     std::string text = "x = " + values[0];
-    if (expression.find(" y") != std::string::npos) {
-        text += ", y = " + values[1];
-    }
-    if (expression.find(" z") != std::string::npos) {
-        text += ", z = " + values[2];
+    for (std::size_t index = 1; index < operand_count(expression); ++index) {
+        text += fmt::format(", {} = {}", std::string_view("xyz")[index], values.at(index));
     }
     return text;
 }

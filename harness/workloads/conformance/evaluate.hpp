@@ -28,6 +28,15 @@ std::vector<std::uint64_t> evaluate(TrialContext& context, const std::vector<Exp
 // The job's number `cases`: how many inputs each expression gets.
 std::size_t cases_each(const TrialContext& context);
 
+// The PTX of the kernel `evaluate(operands, results)`, which has a 64-bit word for each of either.
+std::string ptx_text(const std::vector<Expression>& expressions);
+
+// The unsigned type of the same size.
+std::string bits_type(const std::string& type);
+
+// How many of x, y and z the expression uses.
+std::size_t operand_count(const std::string& expression);
+
 // "x = 1, y = 2": as many of the values as the expression uses.
 std::string show_operands(const std::string& expression, const std::array<std::string, 3>& values);
 

@@ -6,7 +6,7 @@
 
 #include "model/integer_types.hpp"
 #include "stats/random.hpp"
-#include "workloads/conformance/evaluate.hpp"
+#include "workloads/conformance/cases.hpp"
 #include "workloads/conformance/evidence.hpp"
 #include "workloads/workload.hpp"
 
@@ -217,22 +217,25 @@ IntegerCase draw_integers(const Overload& overload, std::size_t attempt, Random&
     return {type, random_integer(range, random), random_integer(range, random), random_integer(type, random)};
 }
 
-std::string describe_integers(const Overload& overload, const OperandBits& bits, Wide result, Wide right) {
+std::string describe_input(const Overload& overload, const OperandBits& bits) {
     const auto shown = [&](std::size_t index) {
         return fmt::to_string(overload.operand.wrap(bits.at(index)));
     };
-    return fmt::format("{} {} with {} gave {} instead of {}", overload.operand.name(), overload.text,
-                       show_operands(overload.text, {shown(0), shown(1), shown(2)}), result, right);
+    return fmt::format("{} {} with {} gave ", overload.operand.name(), overload.text,
+                       show_operands(overload.text, {shown(0), shown(1), shown(2)}));
 }
 
-// Numbers: `cases` for each built-in and type.
-void run_integers(TrialContext& context) {
-    Random random(context.seed());
-    const std::size_t each = cases_each(context);
-    const std::vector<Overload> overloads = all_overloads(is_cuda(context.device()));
+// Each overload has an expression, and an equal share of the rest.
+struct IntegerInputs {
     std::vector<Expression> expressions;
     std::vector<OperandBits> operands;
     std::vector<Wide> answers;
+};
+
+IntegerInputs draw_inputs(const std::vector<Overload>& overloads, std::uint64_t seed, std::size_t each) {
+    Random random(seed);
+    IntegerInputs inputs;
+    auto& [expressions, operands, answers] = inputs;
     for (const Overload& overload : overloads) {
         const IntegerType type = overload.operand;
         expressions.push_back({type.name(), overload.result.name(), overload.text});
@@ -244,8 +247,15 @@ void run_integers(TrialContext& context) {
             }
         }
     }
+    return inputs;
+}
 
-    const std::vector<std::uint64_t> results = evaluate(context, expressions, operands);
+// Numbers: `cases` for each built-in and type.
+void run_integers(TrialContext& context) {
+    const std::size_t each = cases_each(context);
+    const std::vector<Overload> overloads = all_overloads(is_cuda(context.device()));
+    const IntegerInputs inputs = draw_inputs(overloads, context.seed(), each);
+    const std::vector<std::uint64_t> results = evaluate(context, inputs.expressions, inputs.operands);
     for (std::size_t number = 0; number < overloads.size(); ++number) {
         const Overload& overload = overloads[number];
         ExactCheck exact(context.trial(), overload.built_in->name);
@@ -258,9 +268,12 @@ void run_integers(TrialContext& context) {
         std::int64_t& wrong = of_type("wrong_by_type/");
         for (std::size_t at = number * each; at < (number + 1) * each; ++at) {
             const Wide result = overload.result.wrap(results[at]);
-            wrong += result == answers[at] ? 0 : 1;
-            exact.expect(result == answers[at],
-                         [&] { return describe_integers(overload, operands[at], result, answers[at]); });
+            const Wide answer = inputs.answers[at];
+            wrong += result == answer ? 0 : 1;
+            exact.expect(result == answer, [&] {
+                return fmt::format("{}{} instead of {}", describe_input(overload, inputs.operands[at]),
+                                   result, answer);
+            });
         }
     }
 }
@@ -271,4 +284,28 @@ const Registration<Workload> integers_workload{
      .run = run_integers}};
 
 }  // namespace
+
+std::vector<BuiltInCase> integer_cases(const std::string& name, const CaseSettings& settings) {
+    std::vector<Overload> overloads = all_overloads(settings.in_ptx);
+    // Those before it use up random numbers, and those after it do not matter.
+    while (!overloads.empty() && overloads.back().built_in->name != name) {
+        overloads.pop_back();
+    }
+    const IntegerInputs inputs = draw_inputs(overloads, settings.seed, settings.cases_each);
+    std::vector<BuiltInCase> cases;
+    for (std::size_t at = 0; at < inputs.operands.size(); ++at) {
+        const std::size_t number = at / settings.cases_each;
+        if (const Overload& overload = overloads[number]; overload.built_in->name == name) {
+            BuiltInCase& own =
+                cases.emplace_back(BuiltInCase{.expression = inputs.expressions[number],
+                                               .answer = static_cast<long double>(inputs.answers[at]),
+                                               .example = describe_input(overload, inputs.operands[at])});
+            std::ranges::transform(inputs.operands[at], own.operands.begin(), [&](std::uint64_t bits) {
+                return static_cast<long double>(overload.operand.wrap(bits));
+            });
+        }
+    }
+    return cases;
+}
+
 }  // namespace tickproof::conformance

@@ -7,7 +7,7 @@
 #include "device/opencl/backend.hpp"
 #include "model/error.hpp"
 #include "stats/random.hpp"
-#include "workloads/conformance/evaluate.hpp"
+#include "workloads/conformance/cases.hpp"
 #include "workloads/conformance/ulp.hpp"
 #include "workloads/workload.hpp"
 
@@ -107,29 +107,38 @@ std::vector<MathsBuiltIn> ptx_maths(bool is_double) {
     return built_ins;
 }
 
+// The inputs of one built-in after another.
 template <typename Real>
-class MathsTrial {
+class MathsInputs {
 public:
-    MathsTrial(TrialContext& context, cl_device_fp_config config)
-        : context_(context), random_(context.seed()), denormals_((config & CL_FP_DENORM) != 0) {}
+    explicit MathsInputs(const CaseSettings& settings)
+        : built_ins(settings.in_ptx ? ptx_maths(std::is_same_v<Real, double>) : maths_built_ins),
+          each_(settings.cases_each),
+          random_(settings.seed),
+          denormals_(settings.denormals) {}
 
-    void run(const std::string& type) {
-        const std::size_t each = cases_each(context_);
-        const std::vector<MathsBuiltIn> built_ins =
-            is_cuda(context_.device()) ? ptx_maths(std::is_same_v<Real, double>) : maths_built_ins;
-        std::vector<Expression> expressions;
-        for (const MathsBuiltIn& built_in : built_ins) {
-            expressions.push_back({type, type, built_in.text});
-            for (std::size_t attempt = 0; operands_.size() < each * expressions.size(); ++attempt) {
-                add_if_defined(built_in, draw(attempt));
-            }
-            context_.progress();
-        }
-        const std::vector<std::uint64_t> results = evaluate(context_, expressions, operands_);
-        for (std::size_t number = 0; number < built_ins.size(); ++number) {
-            record_worst(built_ins[number], results, number * each, each);
+    void draw_next(const std::string& type) {
+        const MathsBuiltIn& built_in = built_ins.at(expressions.size());
+        expressions.push_back({type, type, built_in.text});
+        for (std::size_t attempt = 0; operands.size() < each_ * expressions.size(); ++attempt) {
+            add_if_defined(built_in, draw(attempt));
         }
     }
+
+    std::string describe(std::size_t at) const {
+        const auto shown = [&](std::size_t index) {
+            return fmt::to_string(from_bits(operands[at].at(index)));
+        };
+        const std::string& text = expressions[at / each_].text;
+        return fmt::format("{} with {} gave ", text, show_operands(text, {shown(0), shown(1), shown(2)}));
+    }
+
+    static Real from_bits(std::uint64_t bits) { return std::bit_cast<Real>(static_cast<Bits>(bits)); }
+
+    std::vector<MathsBuiltIn> built_ins;
+    std::vector<Expression> expressions;
+    std::vector<OperandBits> operands;
+    std::vector<Precise> truths;
 
 private:
     using Limits = std::numeric_limits<Real>;
@@ -149,7 +158,6 @@ private:
                                                 Limits::denorm_min(),
                                                 Limits::max()};
 
-    static Real from_bits(std::uint64_t bits) { return std::bit_cast<Real>(static_cast<Bits>(bits)); }
     static std::uint64_t to_bits(Precise value) { return std::bit_cast<Bits>(static_cast<Real>(value)); }
 
     // A quarter are any pattern of bits. The rest lie from 1/256 to 256, where most functions do their work.
@@ -184,38 +192,64 @@ private:
         }
         const Precise truth = built_in.reference(at);
         if (held(truth, 2 * Limits::min()) && std::abs(truth) <= Limits::max() / 2) {
-            operands_.push_back({to_bits(at.x), to_bits(at.y), to_bits(at.z)});
-            truths_.push_back(truth);
+            operands.push_back({to_bits(at.x), to_bits(at.y), to_bits(at.z)});
+            truths.push_back(truth);
         }
     }
 
-    void record_worst(const MathsBuiltIn& built_in, const std::vector<std::uint64_t>& results,
-                      std::size_t first, std::size_t count) {
-        const auto error = [&](std::size_t at) { return ulp_error(from_bits(results[at]), truths_[at]); };
-        std::size_t worst = first;
-        for (std::size_t at = first; at < first + count; ++at) {
-            worst = error(at) > error(worst) ? at : worst;
-        }
-        const auto shown = [&](std::size_t index) {
-            return fmt::to_string(from_bits(operands_[worst].at(index)));
-        };
-        constexpr Precise most_stored_ulp = 1e12;
-        const std::string name = built_in.name;
-        context_.record("cases/" + name, static_cast<std::int64_t>(count));
-        context_.record("error_micro_ulp/" + name,
-                        std::llround(std::min(error(worst), most_stored_ulp) * 1e6L));
-        context_.trial().labels["example/" + name] =
-            fmt::format("{} with {} gave {} for a true {}", built_in.text,
-                        show_operands(built_in.text, {shown(0), shown(1), shown(2)}),
-                        from_bits(results[worst]), static_cast<double>(truths_[worst]));
-    }
-
-    TrialContext& context_;
+    std::size_t each_;
     Random random_;
     bool denormals_;
-    std::vector<OperandBits> operands_;
-    std::vector<Precise> truths_;
 };
+
+template <typename Real>
+void record_worst_cases(TrialContext& context, const std::string& type, const CaseSettings& settings) {
+    MathsInputs<Real> inputs(settings);
+    while (inputs.expressions.size() < inputs.built_ins.size()) {
+        inputs.draw_next(type);
+        context.progress();
+    }
+    const std::vector<std::uint64_t> results = evaluate(context, inputs.expressions, inputs.operands);
+    const auto result = [&](std::size_t at) { return MathsInputs<Real>::from_bits(results[at]); };
+    const auto error = [&](std::size_t at) { return ulp_error(result(at), inputs.truths[at]); };
+    const std::size_t each = settings.cases_each;
+    for (std::size_t first = 0; first < results.size(); first += each) {
+        std::size_t worst = first;
+        for (std::size_t at = first; at < first + each; ++at) {
+            worst = error(at) > error(worst) ? at : worst;
+        }
+        constexpr Precise most_stored_ulp = 1e12;
+        const std::string name = inputs.built_ins[first / each].name;
+        context.record("cases/" + name, static_cast<std::int64_t>(each));
+        context.record("error_micro_ulp/" + name,
+                       std::llround(std::min(error(worst), most_stored_ulp) * 1e6L));
+        context.trial().labels["example/" + name] =
+            fmt::format("{}{} for a true {}", inputs.describe(worst), result(worst),
+                        static_cast<double>(inputs.truths[worst]));
+    }
+}
+
+template <typename Real>
+std::vector<BuiltInCase> real_cases(const std::string& name, const std::string& type,
+                                    const CaseSettings& settings) {
+    MathsInputs<Real> inputs(settings);
+    std::vector<BuiltInCase> cases;
+    for (const MathsBuiltIn& built_in : inputs.built_ins) {
+        const std::size_t first = inputs.operands.size();
+        inputs.draw_next(type);
+        if (built_in.name == name) {
+            for (std::size_t at = first; at < inputs.operands.size(); ++at) {
+                BuiltInCase& own = cases.emplace_back(BuiltInCase{.expression = inputs.expressions.back(),
+                                                                  .answer = inputs.truths[at],
+                                                                  .example = inputs.describe(at)});
+                std::ranges::transform(inputs.operands[at], own.operands.begin(),
+                                       MathsInputs<Real>::from_bits);
+            }
+            break;
+        }
+    }
+    return cases;
+}
 
 // Texts: `type`, float or double. Numbers: `cases` for each built-in.
 void run_maths(TrialContext& context) {
@@ -234,10 +268,14 @@ void run_maths(TrialContext& context) {
     }
     labels["rounding"] = (config & CL_FP_ROUND_TO_NEAREST) != 0 ? "nearest" : "zero";
     labels["denormals"] = (config & CL_FP_DENORM) != 0 ? "kept" : "flushed";
+    const CaseSettings settings{.seed = context.seed(),
+                                .cases_each = cases_each(context),
+                                .in_ptx = is_cuda(context.device()),
+                                .denormals = (config & CL_FP_DENORM) != 0};
     if (is_double) {
-        MathsTrial<double>(context, config).run("double");
+        record_worst_cases<double>(context, "double", settings);
     } else {
-        MathsTrial<float>(context, config).run("float");
+        record_worst_cases<float>(context, "float", settings);
     }
 }
 
@@ -247,4 +285,11 @@ const Registration<Workload> maths_workload{
      .run = run_maths}};
 
 }  // namespace
+
+std::vector<BuiltInCase> maths_cases(const std::string& name, const std::string& type,
+                                     const CaseSettings& settings) {
+    return type == "double" ? real_cases<double>(name, type, settings)
+                            : real_cases<float>(name, "float", settings);
+}
+
 }  // namespace tickproof::conformance
