@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <set>
 
+#include "compare/headline.hpp"
 #include "model/units.hpp"
 
 namespace tickproof {
@@ -13,6 +15,7 @@ namespace {
 
 // More would not fit on a printed page; the table has them all.
 constexpr std::size_t most_forest_rows = 30;
+constexpr std::size_t most_rows_of_a_cause = 3;
 constexpr std::size_t most_process_figures = 3;
 
 std::string forest_title(const Changes& metrics) {
@@ -30,36 +33,75 @@ std::string forest_title(const Changes& metrics) {
     return title;
 }
 
-Figure forest_figure(Changes metrics) {
-    const std::string title = forest_title(metrics);
-    const std::size_t compared = metrics.size();
-    const auto prominent = [](const Change& change) {
-        return change.gating || change.undecided() || change.outcome == Outcome::worse ||
-               change.outcome == Outcome::better;
+// The ids that only repeat what the first few of their group show.
+std::set<std::string_view> repeated_ids(const ChangeGroups& groups) {
+    std::set<std::string_view> ids;
+    for (const ChangeGroup& group : groups) {
+        ids.insert(
+            group.ids.begin() + static_cast<std::ptrdiff_t>(std::min(group.ids.size(), most_rows_of_a_cause)),
+            group.ids.end());
+    }
+    return ids;
+}
+
+// A large gain elsewhere would squeeze the rows that decide the result into a corner.
+Changes forest_rows(Changes metrics, const ChangeGroups& groups) {
+    const auto decisive = [](const Change& change) {
+        return change.gating || change.undecided() || change.outcome == Outcome::worse;
     };
-    if (std::ranges::any_of(metrics, prominent)) {
-        std::erase_if(metrics, std::not_fn(prominent));
+    if (std::ranges::any_of(metrics, decisive)) {
+        std::erase_if(metrics, std::not_fn(decisive));
+    }
+    if (const std::set<std::string_view> repeated = repeated_ids(groups);
+        metrics.size() > most_forest_rows / 2) {
+        std::erase_if(metrics,
+                      [&](const Change& change) { return !change.gating && repeated.contains(change.id); });
     }
     metrics.resize(std::min(metrics.size(), most_forest_rows));
+    return metrics;
+}
 
-    Intervals plot{.x = {"Candidate over baseline", "×", true}, .marks = {{1, "no change"}}};
-    for (const Change& change : metrics) {
-        plot.rows.push_back(
-            {change.id, std::string(name_of(change.outcome)), *change.ratio, change.interval});
+// Rows with one label would be drawn as one. A case's label is a whole phrase, and longer than its id.
+std::string row_label(const Change& change, const Changes& rows) {
+    const bool usable = !change.of_a_case && !change.label.empty() &&
+                        std::ranges::count(rows, change.label, &Change::label) == 1;
+    return usable ? change.label : change.id;
+}
+
+Figure forest_figure(const Changes& metrics, const ChangeGroups& groups) {
+    const Changes rows = forest_rows(metrics, groups);
+    Intervals plot{.x = {"← better · candidate's cost over the baseline's · worse →", "×", true},
+                   .marks = {{1, "no change"}}};
+    for (const Change& change : rows) {
+        Intervals::Row row{row_label(change, rows), std::string(name_of(change.outcome)), *change.ratio,
+                           change.interval};
+        if (change.higher_is_better) {
+            row.value = 1 / row.value;
+            row.interval =
+                row.interval ? std::optional(std::array{1 / row.interval->back(), 1 / row.interval->front()})
+                             : std::nullopt;
+        }
+        plot.rows.push_back(row);
         if (change.tolerance) {
             // A row with no value is drawn as a band.
             plot.rows.push_back(
-                {change.id, "tolerance", NAN, {{1 / (1 + *change.tolerance), 1 + *change.tolerance}}});
+                {row.label, "tolerance", NAN, {{1 / (1 + *change.tolerance), 1 + *change.tolerance}}});
         }
     }
     std::string caption =
-        "Each ratio with its 95% interval, worst first. A change within the shaded band is tolerated. Above "
-        "1 is "
-        "slower for a time, and faster for a rate.";
-    if (metrics.size() < compared) {
-        caption += fmt::format(" The table of metrics has the other {}.", compared - metrics.size());
+        "Worse is always to the right. Each line is a 95% interval, and a change within the shaded band is "
+        "tolerated.";
+    if (std::ranges::any_of(rows, &Change::higher_is_better)) {
+        caption += " A rate is drawn as the time for the same work, so half the rate stands at 2×.";
     }
-    return {.name = "changes", .title = title, .caption = caption, .body = std::move(plot), .lead = true};
+    if (rows.size() < metrics.size()) {
+        caption += fmt::format(" The tables have the other {}.", metrics.size() - rows.size());
+    }
+    return {.name = "changes",
+            .title = forest_title(metrics),
+            .caption = caption,
+            .body = std::move(plot),
+            .lead = true};
 }
 
 std::vector<double> process_values(const Side& side, const std::string& id) {
@@ -88,23 +130,25 @@ std::optional<Figure> process_figure(const Change& change, const Side& baseline,
     std::string name = "change-" + change.id;
     std::ranges::replace(name, '/', '-');
     return Figure{.name = name,
-                  .title = change.summary,
+                  .title = capitalised(movement_clause(change)),
                   .caption = "One value from each process. The less the sides overlap, the surer the change.",
                   .body = plot};
 }
 
 }  // namespace
 
-std::vector<Figure> change_figures(const Changes& changes, const Side& baseline, const Side& candidate) {
+std::vector<Figure> change_figures(const Changes& changes, const ChangeGroups& groups, const Side& baseline,
+                                   const Side& candidate) {
     Changes metrics = changes;
     std::erase_if(metrics, [](const Change& change) { return change.fault || !change.ratio; });
     if (metrics.empty()) {
         return {};
     }
-    std::vector<Figure> figures{forest_figure(metrics)};
-    for (const Change& change : metrics) {
-        if (change.outcome == Outcome::worse && figures.size() <= most_process_figures) {
-            if (std::optional<Figure> figure = process_figure(change, baseline, candidate)) {
+    std::vector<Figure> figures{forest_figure(metrics, groups)};
+    for (const ChangeGroup& group : groups) {
+        if (group.outcome == Outcome::worse && figures.size() <= most_process_figures) {
+            const Change& leader = *std::ranges::find(changes, group.ids.front(), &Change::id);
+            if (std::optional<Figure> figure = process_figure(leader, baseline, candidate)) {
                 figures.push_back(std::move(*figure));
             }
         }

@@ -6,8 +6,9 @@
 
 namespace tickproof {
 
-// A forest plot of the ratios, then each process's value of the first few metrics that got worse.
-// `changes` run worst first. There is no figure when no metric has a ratio.
-std::vector<Figure> change_figures(const Changes& changes, const Side& baseline, const Side& candidate);
+// A forest plot in which worse is always to the right, then each process's value of the metrics that lead the
+// first few groups. `changes` run worst first. There is no figure when no metric has a ratio.
+std::vector<Figure> change_figures(const Changes& changes, const ChangeGroups& groups, const Side& baseline,
+                                   const Side& candidate);
 
 }  // namespace tickproof

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "compare/change_figures.hpp"
+#include "compare/change_groups.hpp"
 #include "compare/circumstances.hpp"
 #include "compare/disturbances.hpp"
 #include "compare/fault_changes.hpp"
@@ -252,7 +253,9 @@ Judgement compare(const Side& baseline, const Side& candidate, const Policy& pol
         return change.of_a_case && !change.regressed() && !change.undecided() &&
                change.outcome != Outcome::better;
     });
-    judgement.findings.front().figures = change_figures(changes, baseline, candidate);
+    judgement.change_groups = group_changes(changes, candidate);
+    judgement.findings.front().figures =
+        change_figures(changes, judgement.change_groups, baseline, candidate);
     append(judgement.findings, circumstances.findings);
     append(judgement.findings, judge_policy(policy, judgements_of(baseline, candidate), judgement));
     append(judgement.findings, candidate_faults(candidate, changes));

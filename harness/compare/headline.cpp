@@ -7,6 +7,7 @@
 #include <cmath>
 #include <functional>
 #include <map>
+#include <utility>
 
 #include "model/finding.hpp"
 #include "model/units.hpp"
@@ -16,33 +17,56 @@ namespace {
 
 using Clauses = std::vector<std::string>;
 
+constexpr std::size_t most_clauses = 3;
+
 template <typename Test>
 std::int64_t count_of(const Changes& changes, Test test) {
     return std::ranges::count_if(changes, test);
 }
 
 std::string first_few(Clauses clauses, const char* separator) {
-    constexpr std::size_t most = 3;
-    if (clauses.size() > most) {
-        clauses[most - 1] = fmt::format("and {} more", clauses.size() - most + 1);
-        clauses.resize(most);
+    if (clauses.size() > most_clauses) {
+        clauses[most_clauses - 1] = fmt::format("and {} more", clauses.size() - most_clauses + 1);
+        clauses.resize(most_clauses);
     }
     return fmt::format("{}", fmt::join(clauses, separator));
 }
 
-std::string failures_of(const Changes& changes) {
-    Clauses clauses;
-    for (const Change& change : changes) {
-        if (!change.fails()) {
-            continue;
+std::string failure_clause(const Change& change) {
+    if (!change.fault) {
+        return movement_clause(change);
+    }
+    return change.place == Place::timer
+               ? fmt::format("the event timer has a new fault ({})", name_of(*change.fault))
+               : fmt::format("there is a new fault in {} ({})", change.id, name_of(*change.fault));
+}
+
+// Where there are too many to name, the first of each group speaks for it, so that one cause hides no other.
+std::string failures_of(const Changes& changes, const ChangeGroups& groups) {
+    std::map<std::string_view, const ChangeGroup*> group_of;
+    if (std::cmp_greater(count_of(changes, &Change::fails), most_clauses)) {
+        for (const ChangeGroup& group : groups) {
+            std::ranges::for_each(group.ids, [&](const std::string& id) { group_of[id] = &group; });
         }
-        const std::string clause =
-            !change.fault ? movement_clause(change)
-            : change.place == Place::timer
-                ? fmt::format("the event timer has a new fault ({})", name_of(*change.fault))
-                : fmt::format("there is a new fault in {} ({})", change.id, name_of(*change.fault));
+    }
+    std::map<const ChangeGroup*, std::int64_t> followers;
+    std::vector<const Change*> named;
+    for (const Change& change : changes) {
+        const ChangeGroup* group = group_of[change.id];
+        if (change.fails() && group != nullptr && group->ids.front() != change.id) {
+            ++followers[group];
+        } else if (change.fails()) {
+            named.push_back(&change);
+        }
+    }
+    Clauses clauses;
+    for (const Change* change : named) {
+        std::string clause = failure_clause(*change);
+        if (const std::int64_t more = followers[group_of[change->id]]; more > 0) {
+            clause += ", along with " + show_count(more, "related metric");
+        }
         if (std::ranges::count(clauses, clause) == 0) {
-            clauses.push_back(clause);
+            clauses.push_back(std::move(clause));
         }
     }
     return first_few(clauses, "; ");
@@ -142,8 +166,8 @@ void conclude_comparison(Judgement& judgement, const HeadlineParts& parts) {
     if (judgement.result == Result::pass) {
         judgement.headline = passing_headline(changes, parts);
     } else if (judgement.result == Result::fail) {
-        judgement.headline =
-            fmt::format("{} {}", as_sentence(failures_of(changes)), as_sentence(parts.blame));
+        judgement.headline = fmt::format("{} {}", as_sentence(failures_of(changes, judgement.change_groups)),
+                                         as_sentence(parts.blame));
         std::ranges::transform(describe(judgement.doubts), std::back_inserter(judgement.notices),
                                as_sentence);
     } else {

@@ -22,6 +22,7 @@ fs::path unfinished_mark(const LabStore& store, const DeviceKey& key, const std:
 void drop_bulk(Judgement& judgement) {
     judgement.facts.clear();
     judgement.sections.clear();
+    judgement.change_groups.clear();
     for (Finding& finding : judgement.findings) {
         finding.figures.clear();
     }

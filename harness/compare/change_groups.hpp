@@ -1,0 +1,11 @@
+#pragma once
+
+#include "model/judged_run.hpp"
+
+namespace tickproof {
+
+// Sorts the metrics that failed, and those that got better, by probable cause. An undecided metric joins the
+// failure that it resembles, if there is one. `changes` run worst first, and so do the groups.
+ChangeGroups group_changes(const Changes& changes, const Side& candidate);
+
+}  // namespace tickproof
