@@ -6,6 +6,7 @@
 #include <cmath>
 #include <set>
 
+#include "compare/about_sides.hpp"
 #include "compare/change_figures.hpp"
 #include "compare/change_groups.hpp"
 #include "compare/circumstances.hpp"
@@ -21,6 +22,7 @@
 #include "compare/until_decided.hpp"
 #include "model/device.hpp"
 #include "model/finding.hpp"
+#include "runs/judge/section_answers.hpp"
 
 namespace tickproof {
 namespace {
@@ -216,6 +218,7 @@ Judgement compare(const Side& baseline, const Side& candidate, const Policy& pol
     const Circumstances circumstances = compare_circumstances(baseline, first_runs);
     const SuiteFilter filter(baseline, candidate, options.suites);
     Judgement judgement{.title = "Comparison on " + candidate.front().judgement.title,
+                        .about = about_sides(baseline, first_runs, options.design),
                         .notices = circumstances.notices,
                         .complete = all_complete(baseline) && all_complete(candidate),
                         .doubts = doubts_of_runs(baseline, candidate, circumstances, options),
@@ -262,6 +265,7 @@ Judgement compare(const Side& baseline, const Side& candidate, const Policy& pol
     offer_waivers(judgement, policy);
     conclude_comparison(judgement, {circumstances.blame, other_cases_clause(readings), options.suites});
     report_reruns(judgement, settled, options.reruns.value_or(0));
+    answer_sections(judgement);
     return judgement;
 }
 

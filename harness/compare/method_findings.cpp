@@ -77,7 +77,7 @@ Findings case_findings(const MetricChanges& metrics) {
     const auto compared = std::ssize(cases);
     const auto with = [&](Outcome outcome) { return std::ranges::count(cases, outcome, &Change::outcome); };
     const std::string summary =
-        fmt::format("Of {} of cases, {} are shown to be no worse, {} got worse and {} are suspected.",
+        fmt::format("Of {} of the test cases, {} are shown to be no worse, {} got worse and {} may have.",
                     show_count(compared, "median and mean time", "median and mean times"),
                     with(Outcome::same) + with(Outcome::better), with(Outcome::worse),
                     std::ranges::count_if(cases, &Change::undecided));
@@ -96,11 +96,12 @@ Findings case_findings(const MetricChanges& metrics) {
              .value = static_cast<double>(compared),
              .unit = "metrics",
              .summary = summary,
-             .figures = {{.name = "cases",
-                          .title = "These times of cases rose most",
-                          .caption = "Every timed case is compared by its median and its mean host time. One "
-                                     "that rises beyond its tolerance keeps the comparison from passing.",
-                          .body = std::move(table)}}}};
+             .figures = {
+                 {.name = "cases",
+                  .title = "The test cases that came closest to their tolerance, or went furthest beyond it",
+                  .caption = "Every timed case is compared by its median and its mean host time. One "
+                             "that rises beyond its tolerance keeps the comparison from passing.",
+                  .body = std::move(table)}}}};
 }
 
 std::string other_cases_clause(const MetricChanges& metrics) {

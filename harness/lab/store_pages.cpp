@@ -38,9 +38,8 @@ FleetPage read_page(const LabStore& store, const FleetExpectation& expectation, 
         whole.headline += " " + problem;
     }
     // A page that nothing has rewritten must not read as this morning's.
-    whole.notices.push_back(fmt::format("This is the fleet as of {:%F %H:%M} UTC.", fmt::gmtime(now)));
-    whole.facts = {
-        {"This page", {{"A night counts for", show_number(expectation.max_age_hours) + " hours"}}}};
+    whole.about = {{"As of", fmt::format("{:%F %H:%M} UTC", fmt::gmtime(now))},
+                   {"A night counts for", show_number(expectation.max_age_hours) + " hours"}};
 
     FleetPage page{.findings = findings_text(whole)};
     page.exported.push_back(

@@ -1,11 +1,14 @@
 """One metric or fault of a comparison: the mirror of harness/model/change.hpp."""
 
+import math
 from dataclasses import dataclass
 
 from .fields import Fields
 
 OUTCOMES = ("worse", "missing", "inconclusive", "new", "better", "same")  # worst first
 FAULT_STANDINGS = {"new": "new_fault", "same": "known", "better": "cured", "missing": "not_checked"}
+# What these are called when they do not bear on the result, and so need no care.
+HARMLESS = {"inconclusive": "noisy", "missing": "not_compared", "new": "not_compared"}
 
 
 @dataclass(eq=False)
@@ -25,7 +28,6 @@ class Change:
     interval: tuple[float, float]
     tolerance: float
     smallest_change: float
-    place: str
     summary: str
     remedy: str
     waiver: str
@@ -35,7 +37,24 @@ class Change:
     @property
     def grade(self) -> str:
         """The outcome, in the word that suits a metric or a fault."""
-        return FAULT_STANDINGS.get(self.outcome, self.outcome) if self.fault else self.outcome
+        if self.waiver:
+            return "waived"
+        if self.fault:
+            return FAULT_STANDINGS.get(self.outcome, self.outcome)
+        if self.blocks_a_pass:
+            return "inconclusive" if self.outcome == "new" else self.outcome
+        return HARMLESS.get(self.outcome, self.outcome)
+
+    @property
+    def has_numbers(self) -> bool:
+        return not self.fault and not math.isnan(self.old + self.new)
+
+
+@dataclass
+class ChangeGroup:
+    title: str
+    basis: str
+    ids: list[str]
 
 
 def read_change(change: Fields) -> Change:
@@ -55,10 +74,13 @@ def read_change(change: Fields) -> Change:
         interval=change.interval("interval"),
         tolerance=change.number("tolerance"),
         smallest_change=change.number("smallest_change"),
-        place=change.text("place"),
         summary=change.text("summary"),
         remedy=change.text("remedy"),
         waiver=change.text("waiver"),
         reproduce=change.text("reproduce"),
         readings=change.text("readings"),
     )
+
+
+def read_change_group(group: Fields) -> ChangeGroup:
+    return ChangeGroup(group.text("title"), group.text("basis"), group.texts("ids"))

@@ -1,47 +1,131 @@
-"""Arranges a comparison's changes for the page, and words their numbers."""
+"""Gives each change of a comparison its one place on the page, and words its numbers."""
 
 import math
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
-from .change import FAULT_STANDINGS, OUTCOMES, Change
-from .figure import Figure
+from .change import Change
+from .document import Judgement
+from .figure import Figure, Intervals
+from .glossary import Term
+from .layout import Section, arrange
 from .units import show
 
-GRADES = ("new_fault", *OUTCOMES, "known", "cured", "not_checked")
-RATIO_DECIMALS = 3  # a tolerance can be a fraction of a percent
+# Worst first.
+MEANINGS = {
+    "new_fault": "A proven error that the baseline did not have, or had less of. It fails the comparison.",
+    "worse": "Beyond its tolerance, by more than chance explains. It fails the comparison.",
+    "inconclusive": "Not shown to be within its tolerance. The comparison cannot pass until it is.",
+    "missing": "The candidate did not measure it. The comparison cannot pass until it does.",
+    "waived": "It would stand against a pass, but the policy lets it through.",
+    "known": "A fault that the baseline had too. It fails nothing.",
+    "cured": "A fault that the baseline had, and the candidate does not.",
+    "not_checked": "A fault of the baseline's that the candidate may still have.",
+    "better": "Improved beyond its tolerance, by more than chance explains.",
+    "same": "Shown to be no worse than its tolerance allows.",
+    "noisy": "Too noisy to tell. It does not gate, and does not look worse.",
+    "not_compared": "Only one side has it, and the result does not need it.",
+}
+TERMS = (
+    Term("Tolerance", "", "How much worse a metric may get and still count as the same."),
+    Term("Detectable", "", "The smallest change that these runs would show 9 times in 10."),
+    Term("Gates", "", "A pass needs this metric shown to be the same or better. Any worse metric fails."),
+    Term("Interval", "", "Where the true change lies, with 95% confidence."),
+)
+FAULT_COUNTS = {
+    "new_fault": "new {}",
+    "known": "known {}",
+    "cured": "cured {}",
+    "not_checked": "{} not checked",
+}
+LARGEST_PERCENTAGE = 2  # a larger ratio reads better as a factor
+
+
+@dataclass
+class Cause:
+    """Changes that the page shows together. The first leads."""
+
+    title: str  # empty where the leader's own sentence says it
+    basis: str
+    changes: list[Change]
+
+    @property
+    def readings(self) -> list[str]:
+        return list(dict.fromkeys(change.readings for change in self.changes if change.readings))
 
 
 @dataclass
 class Comparison:
     """Each list keeps the document's order, which is worst first."""
 
-    failures: list[Change]
+    failures: list[Cause]
     undecided: list[Change]
     waived: list[Change]
-    other_faults: list[Change]
-    open_metrics: list[Change]
-    folded_metrics: list[Change]
+    old_faults: list[Change]
+    gains: list[Cause]
+    other_metrics: list[Change]
+    programs: dict[str, str]  # the paths of the faults' stand-alone programs, by id
+    sections: list[Section]
 
 
-def _deserves_a_look(metric: Change) -> bool:
-    return (
-        metric.outcome in ("worse", "better")
-        or metric.blocks_a_pass
-        or (metric.gating and metric.outcome != "same")
-    )
+def _causes(judgement: Judgement) -> list[Cause]:
+    """A change that is in no group is a cause of its own."""
+    by_id = {change.id: change for change in judgement.changes}
+    cause_of: dict[Change, Cause] = {}
+    for group in judgement.change_groups:
+        members = [by_id[id] for id in group.ids if id in by_id]
+        if members and (members[0].fails or members[0].grade == "better"):
+            cause_of.update(dict.fromkeys(members, Cause(group.title, group.basis, members)))
+    causes = [cause_of.get(change) or Cause("", "", [change]) for change in judgement.changes]
+    return [cause for change, cause in zip(judgement.changes, causes) if cause.changes[0] is change]
 
 
-def arrange_changes(changes: list[Change]) -> Comparison:
-    metrics = [change for change in changes if not change.fault]
+def _evidence(judgement: Judgement) -> list[Section]:
+    """Without the faults that the changes already tell, and with the tables that would open a run's page."""
+    told = {change.id for change in judgement.changes if change.fault}
+    rest = [finding for finding in judgement.findings if not (finding.fault and finding.id in told)]
+    sections = arrange(replace(judgement, findings=rest)).sections
+    for section in sections:
+        section.open_rows[:0], section.shown_above = section.shown_above, []
+        figures = (figure for finding in section.findings for figure in finding.figures)
+        section.figures = [figure for figure in figures if not is_forest(figure)]
+    return sections
+
+
+def is_forest(figure: Figure) -> bool:
+    return figure.lead and isinstance(figure.body, Intervals)
+
+
+def arrange_changes(judgement: Judgement) -> Comparison:
+    causes = _causes(judgement)
+    failures = [cause for cause in causes if cause.changes[0].fails]
+    gains = [cause for cause in causes if cause.changes[0].grade == "better"]
+    placed = {change for cause in (*failures, *gains) for change in cause.changes}
+    rest = [change for change in judgement.changes if change not in placed]
+    harmless = [change for change in rest if not (change.blocks_a_pass or change.waiver)]
     return Comparison(
-        failures=[change for change in changes if change.fails],
-        undecided=[change for change in changes if change.blocks_a_pass],
-        waived=[change for change in changes if change.waiver],
-        other_faults=[c for c in changes if c.fault and not (c.fails or c.blocks_a_pass or c.waiver)],
-        open_metrics=[metric for metric in metrics if _deserves_a_look(metric)],
-        folded_metrics=[metric for metric in metrics if not _deserves_a_look(metric)],
+        failures=failures,
+        undecided=[change for change in rest if change.blocks_a_pass],
+        waived=[change for change in rest if change.waiver],
+        old_faults=[change for change in harmless if change.fault],
+        gains=gains,
+        other_metrics=[change for change in harmless if not change.fault],
+        programs={
+            finding.id: path
+            for finding in judgement.findings
+            if isinstance(path := finding.details.get("reproducer"), str)
+        },
+        sections=_evidence(judgement),
     )
+
+
+def by_remark(changes: Iterable[Change], field: str) -> dict[str, list[Change]]:
+    """So that a remedy or a waiver which many share is said once."""
+    shared: dict[str, list[Change]] = {}
+    for change in changes:
+        shared.setdefault(getattr(change, field) if field else "", []).append(change)
+    return shared
 
 
 def tally_changes(changes: list[Change]) -> list[tuple[str, str]]:
@@ -49,24 +133,27 @@ def tally_changes(changes: list[Change]) -> list[tuple[str, str]]:
     counts = Counter(change.grade for change in changes)
 
     def words(grade: str) -> str:
-        name = grade.removesuffix("_fault").replace("_", " ")
-        faults = "fault" if counts[grade] == 1 else "faults"
-        if grade == "not_checked":
-            return f"{faults} {name}"
-        return f"{name} {faults}" if grade in FAULT_STANDINGS.values() else name
+        pattern = FAULT_COUNTS.get(grade, grade.replace("_", " "))
+        return pattern.format("fault" if counts[grade] == 1 else "faults")
 
-    return [(grade, f"{counts[grade]} {words(grade)}") for grade in GRADES if counts[grade]]
+    return [(grade, f"{counts[grade]:,} {words(grade)}") for grade in MEANINGS if counts[grade]]
 
 
-def show_ratio(ratio: float) -> str:
-    if math.isnan(ratio):
-        return ""
-    return f"{ratio:.{RATIO_DECIMALS}f}" if 0.1 <= ratio < 10 else show(ratio, "")
+def _percentage(ratio: float) -> str:
+    percent = 100 * (ratio - 1)
+    digits = 2 if abs(percent) < 1 else 1
+    return "0%" if round(percent, digits) == 0 else f"{percent:+.{digits}f}%".replace("-", "−")
 
 
-def show_ratio_interval(change: Change) -> str:
-    ends = [show_ratio(end) for end in change.interval]
-    return " to ".join(ends) if all(ends) else ""
+def show_movement(change: Change) -> tuple[str, str]:
+    """How far it moved, and the interval of that in the same form."""
+    if math.isnan(change.ratio):
+        return "", ""
+    as_factor = not 0 < change.ratio < LARGEST_PERCENTAGE
+    movement, low, high = (
+        show(ratio, "×") if as_factor else _percentage(ratio) for ratio in (change.ratio, *change.interval)
+    )
+    return movement, "" if math.isnan(sum(change.interval)) else f"{low} to {high}"
 
 
 def show_share(share: float) -> str:

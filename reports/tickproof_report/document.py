@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .change import Change, read_change
+from .change import Change, ChangeGroup, read_change, read_change_group
 from .fields import Fields
 from .figure import Figure, read_figure
 
@@ -68,6 +68,7 @@ class Judgement:
     facts: list[tuple[str, list[list[str]]]]
     findings: list[Finding]
     changes: list[Change]  # of a comparison, worst first
+    change_groups: list[ChangeGroup]
 
     @property
     def figures(self) -> list[Figure]:
@@ -127,6 +128,7 @@ def parse_judgement(parsed: object) -> Judgement:
         facts=[(item.text("title"), item.text_rows("rows")) for item in document.children("facts")],
         findings=[_finding(finding) for finding in document.children("findings")],
         changes=[read_change(change) for change in document.children("changes")],
+        change_groups=[read_change_group(group) for group in document.children("change_groups")],
     )
 
 

@@ -15,6 +15,7 @@ from markupsafe import Markup
 from . import comparison
 from .document import GRADES, Detail, Finding, Judgement
 from .figure import Figure
+from .fleet import arrange_fleet
 from .glossary import GRADE_MEANINGS, terms_in
 from .layout import MOST_OPEN_ROWS, arrange
 from .plots import Picture
@@ -92,6 +93,20 @@ def _base64(content: bytes) -> str:
     return base64.b64encode(content).decode("ascii")
 
 
+def _kind_of_page(judgement: Judgement) -> tuple[str, dict[str, object]]:
+    """Its template, and what only that one needs."""
+    if "fleet" in judgement.questions:
+        return "fleet.html", {"fleet": arrange_fleet(judgement)}
+    if judgement.changes:
+        return "comparison.html", {
+            "comparison": comparison.arrange_changes(judgement),
+            "forests": list(filter(comparison.is_forest, judgement.figures)),
+            "meanings": comparison.MEANINGS,
+            "comparison_terms": comparison.TERMS,
+        }
+    return "history.html" if "steps" in judgement.questions else "report.html", {}
+
+
 def render_page(judgement: Judgement, stems: dict[Figure, str], pictures: dict[Figure, Picture]) -> str:
     figures = judgement.figures
     environment = jinja2.Environment(
@@ -108,8 +123,8 @@ def render_page(judgement: Judgement, stems: dict[Figure, str], pictures: dict[F
         details=_show_details,
         outcomes=comparison.tally_changes,
         quantity=show,
-        ratio=comparison.show_ratio,
-        ratio_interval=comparison.show_ratio_interval,
+        movement=comparison.show_movement,
+        by_remark=comparison.by_remark,
         share=comparison.show_share,
         units_kept=keep_units,
         relative_link=_relative_link,
@@ -127,7 +142,7 @@ def render_page(judgement: Judgement, stems: dict[Figure, str], pictures: dict[F
         anchors={finding: f"finding-{number}" for number, finding in enumerate(judgement.findings, 1)},
     )
     layout = arrange(judgement)
-    template = "fleet.html" if "fleet" in judgement.questions else "report.html"
+    template, arrangement = _kind_of_page(judgement)
     script = (TEMPLATES / "report.js").read_text(encoding="utf-8")
     return environment.get_template(template).render(
         judgement=judgement,
@@ -135,8 +150,8 @@ def render_page(judgement: Judgement, stems: dict[Figure, str], pictures: dict[F
         script_hash=Markup("sha256-" + _base64(hashlib.sha256(script.encode()).digest())),
         first_answers=layout.first_answers,
         faults=layout.faults,
-        comparison=comparison.arrange_changes(judgement.changes),
         lead_figures=[figure for figure in figures if figure.lead],
         key_findings=layout.key_findings,
         sections=layout.sections,
+        **arrangement,
     )

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
+#include <ranges>
+
 #include "compare/made_runs.hpp"
 #include "stats/made_series.hpp"
 
@@ -229,6 +231,20 @@ TEST(HistoryPage, ShowsACreepAsDriftAndNeitherASpikeNorAStepWithinTheTolerance) 
     EXPECT_EQ(movements_on(page_of(calm)), 0);
     EXPECT_EQ(movements_on(page_of(creep)), 1);
     EXPECT_NEAR(finding_in(page_of(creep), "drift/a").value.value(), 105.5, 0.5);
+}
+
+TEST(HistoryPage, MetricsThatSteppedOnOneNightShareARow) {
+    Nights nights = steady_nights(60);
+    for (std::size_t index = 30; index < nights.size(); ++index) {
+        for (Metric& metric : nights[index].summary.judgement.metrics | std::views::take(3)) {
+            std::ranges::for_each(metric.values, [](double& value) { value *= 1.2; });
+        }
+    }
+    const Figure movements = finding_in(page_of(nights), "steps/a").figures.back();
+    const auto& rows = std::get<Table>(movements.body).rows;
+    ASSERT_EQ(rows.size(), 1);
+    EXPECT_EQ(rows[0].at(1), "2026-02-03");
+    EXPECT_EQ(rows[0].at(5), "2 metrics");
 }
 
 TEST(HistoryPage, IsNotTitledAfterADriverThatRanOnce) {

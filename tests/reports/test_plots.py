@@ -1,5 +1,6 @@
 """Layout is checked with matplotlib's own measure of each text, which the layout itself does not use."""
 
+import re
 from itertools import combinations
 from unittest.mock import patch
 
@@ -14,14 +15,14 @@ from tickproof_report.fields import Fields
 from tickproof_report.figure import read_figure
 from tickproof_report.plots import draw, lay_out
 from tickproof_report.plots.heatmap import COLOURS
-from tickproof_report.plots.style import BAND_FILL, TONE_FILLS, pen
+from tickproof_report.plots.style import BAND_FILL, NARROW, TONE_FILLS, WIDE, pen
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 
 
-def drawn(description, *extra_texts):
+def drawn(description, *extra_texts, paper=WIDE):
     """The sheet, with its pixels and with the box of every text that was drawn."""
-    sheet = lay_out(read_figure(Fields(description, "figure")))
+    sheet = lay_out(read_figure(Fields(description, "figure")), paper)
     for x, y, text in extra_texts:
         sheet.figure.text(x, y, text)
     # A figure also holds texts that it never draws, such as the labels of spare ticks.
@@ -68,7 +69,7 @@ def test_nothing_overlaps_or_is_clipped(figure):
 
 @pytest.mark.parametrize(
     "days, tick",
-    [(0, "2026-01-01"), (0.01, "2026-01-01 00:"), (20, "2026-01-"), (365, "2026-07"), (1e9, "0")],
+    [(0, "2026-01-01"), (0.01, "00:05"), (1.2, "2026-01-01"), (20, "2026-01-"), (365, "2026-07"), (1e9, "0")],
 )
 def test_a_date_axis_suits_its_range(days, tick):
     new_year = 20454
@@ -78,6 +79,19 @@ def test_a_date_axis_suits_its_range(days, tick):
     sheet = drawn(samples.figure("history", "series", x=axis, panels=[panel], marks=[]))
     assert any(text.startswith(tick) for text in texts(sheet))
     assert flaws(sheet) == []
+
+
+@pytest.mark.parametrize("paper", [WIDE, NARROW], ids=["wide", "narrow"])
+@pytest.mark.parametrize("seconds", [1, 40, 700, 4000, 30_000])
+def test_nights_on_one_day_get_ticks_and_their_date(seconds, paper):
+    morning = 20454.3
+    nights = samples.series("night", [morning, morning + seconds / 86_400], [1, 2])
+    panel = {"y": samples.axis(), "series": [nights], "marks": []}
+    figure = samples.figure("history", "series", x=samples.axis("date", "date"), panels=[panel], marks=[])
+    sheet = drawn(figure, paper=paper)
+    ticks = [text for text in texts(sheet) if re.fullmatch(r"\d\d:\d\d", text)]
+    assert len(set(ticks)) == len(ticks) >= 2
+    assert "time on 2026-01-01 (UTC)" in texts(sheet) and flaws(sheet) == []
 
 
 def test_a_row_without_a_value_is_a_band_as_wide_as_its_interval():

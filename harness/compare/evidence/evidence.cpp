@@ -137,6 +137,7 @@ void describe_evidence(Judgement& verdict, const ComparedRuns& runs, const Polic
             .rows.push_back({"Stand-alone programs that show the wrong answers",
                              "Included, with only tickproof's own kernels"});
     }
+    verdict.answers.push_back({"evidence", contents.summary});
     verdict.findings.push_back(std::move(contents));
 }
 

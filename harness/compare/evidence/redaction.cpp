@@ -188,6 +188,9 @@ void Redaction::apply(Judgement& judgement) const {
     for (Finding& finding : judgement.findings) {
         apply(finding);
     }
+    for (ChangeGroup& group : judgement.change_groups) {
+        apply(group.title);
+    }
     for (Change& change : judgement.changes) {
         for (std::string* text : {&change.summary, &change.remedy, &change.waiver}) {
             apply(*text);

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "compare/disturbances.hpp"
+#include "compare/headline.hpp"
 #include "model/units.hpp"
 #include "system/time.hpp"
 
@@ -138,6 +139,26 @@ Figure metrics_table(std::span<const MetricHistory> histories) {
             .title = "The metrics without a plot",
             .caption = "Reruns, busy or incomplete nights and other profiles are left out.",
             .body = table};
+}
+
+Figure movements_table(std::span<const JointMovement> movements) {
+    constexpr std::size_t most_rows = 8;
+    Table table{.columns = {"Outcome", "When", "What moved", "From", "To", "With it", "What else changed"}};
+    for (const auto& [when, first, coincidence, metrics] :
+         movements.first(std::min(movements.size(), most_rows))) {
+        table.rows.push_back({std::string(name_of(first.outcome)), when, capitalised(movement_clause(first)),
+                              show_quantity(first.old_value.value(), first.unit),
+                              show_quantity(first.new_value.value(), first.unit),
+                              metrics > 1 ? show_count(metrics - 1, "metric") : "", coincidence});
+        table.tones.push_back(first.outcome == Outcome::worse ? Tone::fair : Tone::good);
+    }
+    return {.name = "movements",
+            .title = movements.size() > most_rows
+                         ? fmt::format("The latest {} of {} lasting changes", most_rows, movements.size())
+                         : show_count(std::ssize(movements), "lasting change"),
+            .caption = "Newest first. Metrics that moved the same way on one night share a row.",
+            .body = table,
+            .lead = true};
 }
 
 Figure setup_table(std::span<const Night> nights, std::span<const SetupChange> setup_changes) {

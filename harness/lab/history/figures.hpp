@@ -18,4 +18,15 @@ Figure setup_table(std::span<const Night> nights, std::span<const SetupChange> s
 
 Figure nights_table(std::span<const Night> nights, const ReportLink& link);
 
+// Metrics that moved the same way at the same time.
+struct JointMovement {
+    std::string when;
+    Change first;
+    std::string coincidence;  // what else changed then
+    std::int64_t metrics = 0;
+};
+
+// They run newest first.
+Figure movements_table(std::span<const JointMovement> movements);
+
 }  // namespace tickproof

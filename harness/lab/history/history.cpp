@@ -3,11 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <ranges>
 
 #include "compare/headline.hpp"
 #include "lab/history/figures.hpp"
 #include "model/device.hpp"
 #include "model/units.hpp"
+#include "runs/judge/section_answers.hpp"
 #include "stats/change_points.hpp"
 
 namespace tickproof {
@@ -15,7 +18,6 @@ namespace {
 
 // A plot takes about a quarter of a second to draw.
 constexpr std::size_t most_plots = 24;
-constexpr std::size_t most_key_steps = 6;
 // A change point is placed within this many ordinary nights.
 constexpr std::size_t placing_slack = 2;
 
@@ -65,7 +67,6 @@ Findings movements_of(const DeviceHistory& device, const MetricHistory& history)
     if (history.drift) {
         Finding& drift = findings.emplace_back(moved_finding(
             "drift/" + history.rule.id, *history.drift, ", since the baseline and with no change point"));
-        drift.key = true;
         drift.remedy =
             "Check cooling, clocks and background work, or approve a recent night if this is expected.";
     }
@@ -107,25 +108,49 @@ std::string plot_title(const MetricHistory& history) {
         history.steps.empty() ? "no change point" : counted(history.steps.size(), "change point")));
 }
 
-void open_with_newest_steps(Findings& findings) {
-    std::vector<Finding*> steps;
-    for (Finding& finding : findings) {
-        if (finding.details.contains("night")) {
-            steps.push_back(&finding);
+// The metrics that moved the same way on one night have one cause, as a rule. `histories` have the gating
+// ones first.
+std::vector<JointMovement> joint_movements(const DeviceHistory& device,
+                                           const std::vector<MetricHistory>& histories) {
+    const std::size_t by_drift = device.nights.size();
+    std::map<std::pair<std::size_t, Outcome>, JointMovement, std::greater<>> by_night;
+    for (const MetricHistory& history : histories) {
+        if (history.drift) {
+            ++by_night
+                  .try_emplace({by_drift, history.drift->outcome}, JointMovement{"gradually", *history.drift})
+                  .first->second.metrics;
+        }
+        for (const MetricHistory::Step& step : history.steps) {
+            const std::size_t night = history.ordinary[step.point].night;
+            const JointMovement first{date_of(device.nights[night]), step.change,
+                                      capitalised(coincidences(device, history, step.point))};
+            ++by_night.try_emplace({night, step.change.outcome}, first).first->second.metrics;
         }
     }
-    std::ranges::stable_sort(steps, std::greater(), &Finding::subject);
-    // One stands for each night, and gating metrics come first.
-    steps.erase(std::ranges::unique(steps, {}, &Finding::subject).begin(), steps.end());
-    steps.resize(std::min(steps.size(), most_key_steps));
-    for (Finding* step : steps) {
-        step->key = true;
+    std::vector<JointMovement> movements;
+    std::ranges::move(by_night | std::views::values, std::back_inserter(movements));
+    return movements;
+}
+
+// The page opens with what moved, and with the plot of a metric that did, or else of the first.
+void lead_with(Findings& findings, const std::vector<JointMovement>& movements) {
+    const auto plotted = std::ranges::max_element(findings, {}, [](const Finding& finding) {
+        return std::tuple(!finding.figures.empty(), finding.verdict == Grade::limited,
+                          finding.details.contains("outcome"));
+    });
+    if (plotted == findings.end()) {
+        return;
+    }
+    plotted->figures.front().lead = true;
+    if (!movements.empty()) {
+        plotted->figures.push_back(movements_table(movements));
     }
 }
 
 Findings metric_findings(const DeviceHistory& device, std::vector<MetricHistory> histories) {
     std::ranges::stable_partition(histories,
                                   [](const MetricHistory& history) { return history.rule.gating; });
+    const std::vector<JointMovement> movements = joint_movements(device, histories);
     Findings findings;
     std::vector<MetricHistory> others;
     std::size_t plots = 0;
@@ -142,12 +167,12 @@ Findings metric_findings(const DeviceHistory& device, std::vector<MetricHistory>
         }
         append(findings, std::move(own));
     }
-    open_with_newest_steps(findings);
+    lead_with(findings, movements);
     if (!others.empty()) {
         findings.push_back(
             {.id = "others/metrics",
-             .summary = fmt::format("The table has {} more; any step or drift in them is listed above.",
-                                    counted(others.size(), "metric")),
+             .summary = fmt::format("{} no plot; any step or drift in them is listed above.",
+                                    show_count(std::ssize(others), "more metric has", "more metrics have")),
              .figures = {metrics_table(others)}});
     }
     return findings;
@@ -198,6 +223,64 @@ void name_device(Judgement& page, std::span<const Night> nights, const Side& bas
     }
 }
 
+Facts about_history(std::span<const Night> nights, const Side& baseline) {
+    Facts facts{{"Nights", fmt::format("{} to {}", date_of(nights.front()), date_of(nights.back()))}};
+    if (date_of(nights.front()) == date_of(nights.back())) {
+        facts.back().second = date_of(nights.back());
+    }
+    if (const auto latest = std::find_if(nights.rbegin(), nights.rend(), std::mem_fn(&Night::has_run));
+        latest != nights.rend()) {
+        facts.emplace_back("API", api_title(latest->summary.manifest.device.api));
+        facts.emplace_back("Latest driver", latest->summary.manifest.device.driver_version);
+    }
+    facts.emplace_back("Baseline",
+                       baseline.empty()
+                           ? "none approved"
+                           : fmt::format("driver {}, {}", baseline.back().manifest.device.driver_version,
+                                         counted(baseline.size(), "run")));
+    return facts;
+}
+
+std::string results_sentence(std::span<const Night> nights) {
+    const auto with = [&](Result result) {
+        return std::ranges::count_if(nights, [&](const Night& night) {
+            return night.kind != NightKind::imported && night.verdict.result == result;
+        });
+    };
+    std::vector<std::string> clauses;
+    for (const auto& [count, words] :
+         {std::pair(with(Result::pass), "passed"), std::pair(with(Result::fail), "failed"),
+          std::pair(with(Result::inconclusive), "gave no verdict"),
+          std::pair(std::ranges::count(nights, NightKind::imported, &Night::kind), "imported")}) {
+        if (count > 0) {
+            clauses.push_back(fmt::format("{} {}", count, words));
+        }
+    }
+    return fmt::format("The store holds {} of this device: {}.", counted(nights.size(), "record"),
+                       fmt::join(clauses, ", "));
+}
+
+// Each of these sections has a finding for every metric, and no one of them speaks for the rest.
+void answer_by_counts(Judgement& page) {
+    const auto count = [&](const char* section, Grade verdict) {
+        return std::ranges::count_if(page.findings, [&](const Finding& finding) {
+            return section_of(finding.id) == section && finding.verdict == verdict;
+        });
+    };
+    for (const auto& [section, noun] : {std::pair("drift", "drift"), std::pair("steps", "step")}) {
+        page.answers.push_back({section, fmt::format("{} for the worse, and {} for the better.",
+                                                     show_count(count(section, Grade::limited), noun),
+                                                     count(section, Grade::trusted))});
+    }
+    if (const auto steady = count("gating", Grade::trusted); steady > 0) {
+        page.answers.push_back(
+            {"gating", show_count(steady, "metric shows", "metrics show") + " no lasting change."});
+    } else {
+        page.answers.push_back(
+            {"gating", fmt::format("It takes {} quiet, complete nights to tell.", 2 * shortest_level)});
+    }
+}
+
 // The answer is that of the latest night which has a verdict.
 void answer_from_latest(Judgement& page, std::span<const Night> nights) {
     for (const Night& night : nights) {
@@ -229,17 +312,18 @@ Judgement judge_history(std::span<const Night> nights, const Side& baseline, con
     if (nights.empty()) {
         return page;
     }
-    page.findings.push_back(
-        {.id = "nights/recent",
-         .summary = fmt::format("The store holds {} of this device, since {}.",
-                                counted(nights.size(), "record"), date_of(nights.front())),
-         .figures = {nights_table(nights, link)}});
+    page.about = about_history(nights, baseline);
+    page.findings.push_back({.id = "nights/recent",
+                             .summary = results_sentence(nights),
+                             .figures = {nights_table(nights, link)}});
     if (!device.setup_changes.empty()) {
         page.findings.push_back({.id = "setup/changes",
                                  .summary = fmt::format("The nights record {} of driver, kernel or firmware.",
                                                         counted(device.setup_changes.size(), "change")),
                                  .figures = {setup_table(nights, device.setup_changes)}});
     }
+    answer_by_counts(page);
+    answer_sections(page);
     return page;
 }
 

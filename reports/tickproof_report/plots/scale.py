@@ -19,6 +19,8 @@ PADDING = 0.04  # of the range, so that a marker at either end stays whole
 NARROWEST = 1e-9  # of the magnitude; a smaller range is drawn as a constant
 EXTREME = 1e100  # no reading is near it, and the arithmetic of an axis overflows far beyond it
 LABEL_ERROR = 0.01  # of the distance between ticks
+HALF_A_SECOND = 0.5 / 86_400  # in days
+SHORTEST_DATE_AXIS = 5 / (24 * 60)  # in days; it has room for ticks on whole minutes
 LAST_DAY = 100_000  # since 1970; a date axis that reaches further is drawn as numbers
 
 
@@ -35,7 +37,12 @@ class Scale:
         self._counts = not axis.unit and bool((values == values.round()).all())
         ends = (0.0, 1.0) if self.empty else (values.min(), values.max())
         low, high = (math.log10(end) if self.log else float(end) for end in ends)
-        if high - low > max(NARROWEST * max(abs(low), abs(high), self.log), 1 / EXTREME):
+        is_date = axis.unit == "date" and not self.log and 0 < low and high < LAST_DAY
+        # Within a day the ticks give the time alone, and the title the date.
+        self._only_day = f"{num2date(low):%Y-%m-%d}" if is_date and low < high < math.floor(low) + 1 else ""
+        if is_date and 0 < high - low < SHORTEST_DATE_AXIS:
+            room = (SHORTEST_DATE_AXIS - (high - low)) / 2
+        elif high - low > max(NARROWEST * max(abs(low), abs(high), self.log), 1 / EXTREME):
             room = padding * (high - low)
         elif axis.unit == "date":
             room = 1.5
@@ -64,6 +71,8 @@ class Scale:
         """The unit goes here unless every tick carries it."""
         unit = "" if self.tick_unit or self.axis.unit in (self.axis.label, "date") else self.axis.unit
         remarks = ", ".join(filter(None, [unit, "log scale" if self.log else ""]))
+        if self._only_day:
+            return f"time on {self._only_day} (UTC)"
         return f"{self.axis.label} ({remarks})" if self.axis.label and remarks else self.axis.label or remarks
 
     def apply(self, axis: XAxis | YAxis, ticks: dict[float, str]) -> None:
@@ -94,7 +103,12 @@ class Scale:
         """Values are days since 1970, as matplotlib's dates are."""
         locator = AutoDateLocator(minticks=3)
         days = self._within(locator.tick_values(*num2date([self.low, self.high])))
-        return {day: AutoDateFormatter(locator)(day) for day in days[:: math.ceil(len(days) / most) or 1]}
+        stride = math.ceil(len(days) / most) or 1
+        # Of few ticks, the first lies so near the edge that its label may not fit.
+        days = days[(len(days) - 1) % stride // 2 :: stride]
+        if not self._only_day:
+            return {day: AutoDateFormatter(locator)(day) for day in days}
+        return {day: f"{num2date(day + HALF_A_SECOND):%H:%M}" for day in days}
 
     def _log_ticks(self, most: int) -> list[float]:
         """Empty where the range is too narrow for them."""
