@@ -67,4 +67,9 @@ Facts about_sides(const Side& baseline, const Side& candidate, Design design) {
     return facts;
 }
 
+Answer differences_answer(const Circumstances& circumstances) {
+    return {"sides", circumstances.causes.empty() ? "Nothing recorded that is known to move a timing."
+                                                  : as_sentence(name_a_few(circumstances.causes))};
+}
+
 }  // namespace tickproof

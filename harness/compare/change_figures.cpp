@@ -14,7 +14,7 @@ namespace tickproof {
 namespace {
 
 // More would not fit on a printed page; the table has them all.
-constexpr std::size_t most_forest_rows = 30;
+constexpr std::size_t most_forest_rows = 24;
 constexpr std::size_t most_rows_of_a_cause = 3;
 constexpr std::size_t most_process_figures = 3;
 
@@ -61,9 +61,10 @@ Changes forest_rows(Changes metrics, const ChangeGroups& groups) {
     return metrics;
 }
 
-// Rows with one label would be drawn as one. A case's label is a whole phrase, and longer than its id.
+// Rows with one label would be drawn as one. The label of a case or a benchmark only adds words to its id.
 std::string row_label(const Change& change, const Changes& rows) {
     const bool usable = !change.of_a_case && !change.label.empty() &&
+                        change.label.find(change.id) == std::string::npos &&
                         std::ranges::count(rows, change.label, &Change::label) == 1;
     return usable ? change.label : change.id;
 }

@@ -30,6 +30,7 @@ struct MovedMetric {
         return (change->new_value > change->old_value) != change->higher_is_better ? Outcome::worse
                                                                                    : Outcome::better;
     }
+    bool undecided() const { return change->outcome == Outcome::inconclusive; }
     bool is_speed() const { return change->aspect == Aspect::level || change->aspect == Aspect::mean; }
     double added_ns() const {
         return change->unit == "ns" ? std::abs(*change->new_value - *change->old_value) : NAN;
@@ -50,9 +51,13 @@ Place place_of_work(const Job& job) {
 std::vector<MovedMetric> moved_metrics(const Changes& changes, const Side& candidate) {
     std::map<std::string_view, std::string_view> cases;
     std::map<std::string, Place> places;
+    std::map<std::string_view, Place> declared;
     for (const JudgedRun& run : candidate) {
         for (const Metric& metric : run.judgement.case_metrics) {
             cases[metric.rule.id] = metric.rule.case_id;
+        }
+        for (const Metric& metric : run.judgement.metrics) {
+            declared[metric.rule.id] = metric.rule.place;
         }
         for (const Job& job : run.manifest.jobs) {
             places[case_id(job)] = place_of_work(job);
@@ -69,6 +74,8 @@ std::vector<MovedMetric> moved_metrics(const Changes& changes, const Side& candi
         if (const auto found = cases.find(change.id); found != cases.end()) {
             metric.case_id = found->second;
             metric.place = metric.place == Place::unknown ? places[metric.case_id] : metric.place;
+        } else if (metric.undecided()) {
+            metric.place = declared[change.id];  // only a change that is shown gets placed
         }
     }
     return moved;
@@ -93,7 +100,8 @@ std::optional<Kinship> kinship_of(const MovedMetric& metric, const Kin& kin) {
     if (!metric.case_id.empty() && std::ranges::count(kin, metric.case_id, &MovedMetric::case_id) > 0) {
         return Kinship::same_case;
     }
-    if (!metric.is_speed() || !leader.is_speed()) {
+    // Size is weak evidence: it is none about noise, and must not hide a metric behind a lesser one.
+    if (!metric.is_speed() || !leader.is_speed() || leader.undecided() || metric.change < leader.change) {
         return std::nullopt;
     }
     // Where the times are alike both hold, and a factor says less.
@@ -109,8 +117,7 @@ std::optional<Kinship> kinship_of(const MovedMetric& metric, const Kin& kin) {
 }
 
 void join_closest(MovedMetric metric, std::vector<Kin>& groups) {
-    const bool undecided = metric.change->outcome == Outcome::inconclusive;
-    if (undecided && metric.direction() == Outcome::better) {
+    if (metric.undecided() && metric.direction() == Outcome::better) {
         return;
     }
     Kin* closest = nullptr;
@@ -123,7 +130,7 @@ void join_closest(MovedMetric metric, std::vector<Kin>& groups) {
     }
     if (closest != nullptr) {
         closest->push_back(std::move(metric));
-    } else if (!undecided) {
+    } else if (!metric.undecided() || metric.place != Place::unknown || !metric.case_id.empty()) {
         groups.push_back({std::move(metric)});
     }
 }
@@ -132,102 +139,104 @@ void join_closest(MovedMetric metric, std::vector<Kin>& groups) {
 std::array<const char*, 2> titles_of(Place place) {
     switch (place) {
         case Place::build:
-            return {"Programs take longer to build", "Programs build faster"};
+            return {"programs take longer to build", "programs build faster"};
         case Place::enqueue:
-            return {"The enqueue call takes longer", "The enqueue call is faster"};
+            return {"the enqueue call takes longer", "the enqueue call is faster"};
         case Place::queue:
-            return {"Commands spend longer in the queue", "Commands pass the queue faster"};
+            return {"commands spend longer in the queue", "commands pass the queue faster"};
         case Place::execution:
-            return {"Kernels take longer", "Kernels run faster"};
+            return {"kernels take longer", "kernels run faster"};
         case Place::wake_up:
-            return {"Waiting for a command costs more", "Waiting for a command costs less"};
+            return {"waiting for a command costs more", "waiting for a command costs less"};
         case Place::transfer:
-            return {"Transfers take longer", "Transfers are faster"};
+            return {"transfers take longer", "transfers are faster"};
         case Place::gpu_clock:
-            return {"Kernels slowed with the GPU's clock", "Kernels sped up with the GPU's clock"};
+            return {"kernels slowed with the GPU's clock", "kernels sped up with the GPU's clock"};
         case Place::timer:
-            return {"A timer got worse, not the speed", "A timer got better, not the speed"};
+            return {"a timer got worse, not the speed", "a timer got better, not the speed"};
         case Place::counter:
-            return {"Counters got worse", "Counters got better"};
+            return {"counters got worse", "counters got better"};
         case Place::driver_calls:
-            return {"Driver calls take longer", "Driver calls take less time"};
+            return {"driver calls take longer", "driver calls take less time"};
         case Place::host:
-            return {"The host's own code takes longer", "The host's own code takes less time"};
+            return {"the host's own code takes longer", "the host's own code takes less time"};
         case Place::unknown:
             break;
     }
     return {};
 }
 
-std::string group_title(const Kin& kin) {
+std::string group_clause(const Kin& kin) {
     const MovedMetric& leader = kin.front();
     const bool worse = leader.direction() == Outcome::worse;
-    if (kin.size() == 1) {
-        return capitalised(movement_clause(*leader.change));
-    }
     if (leader.place != Place::unknown) {
         return titles_of(leader.place).at(worse ? 0 : 1);
+    }
+    if (kin.size() == 1) {
+        return movement_clause(*leader.change);
     }
     const auto all_are = [&](auto alike) { return std::ranges::all_of(kin, alike); };
     if (!leader.case_id.empty() &&
         all_are([&](const MovedMetric& metric) { return metric.case_id == leader.case_id; })) {
-        return fmt::format("{} {}", leader.case_id, worse ? "takes longer" : "is faster");
+        return fmt::format("the case {} {}", leader.case_id, worse ? "takes longer" : "is faster");
     }
     if (all_are(
             [&](const MovedMetric& metric) { return of_a_size(metric.log_factor(), leader.log_factor()); })) {
         const double factor = std::exp(leader.log_factor());
         return factor >= 2
-                   ? fmt::format("Work is about {} times {}", show_number(factor),
+                   ? fmt::format("work is about {} times {}", show_number(factor),
                                  worse ? "slower" : "faster")
-                   : fmt::format("Work takes about {} {}", show_percent(worse ? factor - 1 : 1 - 1 / factor),
+                   : fmt::format("work takes about {} {}", show_percent(worse ? factor - 1 : 1 - 1 / factor),
                                  worse ? "longer" : "less time");
     }
     if (all_are([&](const MovedMetric& metric) { return metric.kinship != Kinship::factor; })) {
-        return fmt::format("Times {} by about {} each", worse ? "rose" : "fell",
+        return fmt::format("times {} by about {} each", worse ? "rose" : "fell",
                            show_time(leader.added_ns()));
     }
-    return worse ? "Several times rose alike" : "Several times fell alike";
+    return worse ? "several times rose alike" : "several times fell alike";
 }
 
 std::string group_basis(const Kin& kin) {
-    constexpr std::array reasons{std::pair(Kinship::place, "arose in the same place"),
-                                 std::pair(Kinship::same_case, "timed the same case as another"),
-                                 std::pair(Kinship::amount, "moved by about the same time as the first"),
-                                 std::pair(Kinship::factor, "moved by about the same factor as the first")};
+    constexpr std::array reasons{std::pair(Kinship::place, "in the same part of the work"),
+                                 std::pair(Kinship::same_case, "of a test case that is here already"),
+                                 std::pair(Kinship::amount, "that moved by about as much time"),
+                                 std::pair(Kinship::factor, "that moved by about the same factor")};
     std::vector<std::string> clauses;
     for (const auto& [kinship, reason] : reasons) {
         if (const auto count = std::ranges::count(kin, kinship, &MovedMetric::kinship); count > 0) {
-            clauses.push_back(fmt::format("{} {}", fmt::group_digits(count), reason));
+            clauses.push_back(fmt::format("{} {}", show_count(count, "metric"), reason));
         }
     }
-    return clauses.empty()
-               ? ""
-               : fmt::format("Of the metrics after the first, {}.{}", fmt::join(clauses, ", and "),
-                             kin.front().place == Place::unknown
-                                 ? " The readings do not show where the change arose."
-                                 : "");
+    return clauses.empty() ? ""
+                           : fmt::format("Grouped with the first: {}.{}", fmt::join(clauses, "; "),
+                                         kin.front().place == Place::unknown
+                                             ? " The readings do not show where the change arose."
+                                             : "");
 }
 
 }  // namespace
 
 ChangeGroups group_changes(const Changes& changes, const Side& candidate) {
     std::vector<MovedMetric> moved = moved_metrics(changes, candidate);
-    // Those that can found a group with a known place go first, and the undecided, which found none, last.
+    // Those that can found a group with a known place go first, and the undecided last.
     std::ranges::stable_sort(moved, {}, [](const MovedMetric& metric) {
-        return std::pair(metric.change->outcome == Outcome::inconclusive, metric.place == Place::unknown);
+        return std::pair(metric.undecided(), metric.place == Place::unknown);
     });
     std::vector<Kin> kindred;
     for (MovedMetric& metric : moved) {
         join_closest(std::move(metric), kindred);
     }
+    std::erase_if(kindred, [](const Kin& kin) { return kin.front().undecided() && kin.size() == 1; });
     std::ranges::sort(kindred, {}, [](const Kin& kin) { return kin.front().change; });
 
     ChangeGroups groups;
     for (const Kin& kin : kindred) {
-        ChangeGroup& group = groups.emplace_back(ChangeGroup{.outcome = kin.front().change->outcome,
-                                                             .place = kin.front().place,
-                                                             .title = group_title(kin),
-                                                             .basis = group_basis(kin)});
+        ChangeGroup& group = groups.emplace_back(ChangeGroup{
+            .outcome = kin.front().change->outcome,
+            .place = kin.front().place,
+            .title =
+                capitalised((kin.front().undecided() ? "it is unclear whether " : "") + group_clause(kin)),
+            .basis = group_basis(kin)});
         std::ranges::transform(kin, std::back_inserter(group.ids),
                                [](const MovedMetric& metric) { return metric.change->id; });
     }

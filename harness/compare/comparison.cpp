@@ -265,6 +265,7 @@ Judgement compare(const Side& baseline, const Side& candidate, const Policy& pol
     offer_waivers(judgement, policy);
     conclude_comparison(judgement, {circumstances.blame, other_cases_clause(readings), options.suites});
     report_reruns(judgement, settled, options.reruns.value_or(0));
+    judgement.answers = {differences_answer(circumstances)};
     answer_sections(judgement);
     return judgement;
 }

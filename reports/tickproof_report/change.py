@@ -8,7 +8,7 @@ from .fields import Fields
 OUTCOMES = ("worse", "missing", "inconclusive", "new", "better", "same")  # worst first
 FAULT_STANDINGS = {"new": "new_fault", "same": "known", "better": "cured", "missing": "not_checked"}
 # What these are called when they do not bear on the result, and so need no care.
-HARMLESS = {"inconclusive": "noisy", "missing": "not_compared", "new": "not_compared"}
+HARMLESS = {"inconclusive": "unclear", "missing": "not_compared", "new": "not_compared"}
 
 
 @dataclass(eq=False)
@@ -18,6 +18,7 @@ class Change:
     subject: str
     outcome: str
     gating: bool
+    higher_is_better: bool
     fails: bool
     blocks_a_pass: bool
     fault: str
@@ -42,7 +43,7 @@ class Change:
         if self.fault:
             return FAULT_STANDINGS.get(self.outcome, self.outcome)
         if self.blocks_a_pass:
-            return "inconclusive" if self.outcome == "new" else self.outcome
+            return self.outcome if self.outcome in ("worse", "missing") else "inconclusive"
         return HARMLESS.get(self.outcome, self.outcome)
 
     @property
@@ -64,6 +65,7 @@ def read_change(change: Fields) -> Change:
         subject=change.text("subject"),
         outcome=change.choice("outcome", OUTCOMES),
         gating=change.flag("gating"),
+        higher_is_better=change.flag("higher_is_better"),
         fails=change.flag("fails"),
         blocks_a_pass=change.flag("blocks_a_pass"),
         fault=change.text("fault"),

@@ -24,7 +24,7 @@ MEANINGS = {
     "not_checked": "A fault of the baseline's that the candidate may still have.",
     "better": "Improved beyond its tolerance, by more than chance explains.",
     "same": "Shown to be no worse than its tolerance allows.",
-    "noisy": "Too noisy to tell. It does not gate, and does not look worse.",
+    "unclear": "The runs do not tell, and a pass does not need it.",
     "not_compared": "Only one side has it, and the result does not need it.",
 }
 TERMS = (
@@ -42,7 +42,7 @@ FAULT_COUNTS = {
 LARGEST_PERCENTAGE = 2  # a larger ratio reads better as a factor
 
 
-@dataclass
+@dataclass(eq=False)
 class Cause:
     """Changes that the page shows together. The first leads."""
 
@@ -57,16 +57,22 @@ class Cause:
 
 @dataclass
 class Comparison:
-    """Each list keeps the document's order, which is worst first."""
+    """The widest gain comes first. The other lists keep the document's order, which is worst first."""
 
     failures: list[Cause]
-    undecided: list[Change]
+    possible_failures: list[Cause]
+    undecided: list[Change]  # those in no cause
     waived: list[Change]
     old_faults: list[Change]
     gains: list[Cause]
     other_metrics: list[Change]
     programs: dict[str, str]  # the paths of the faults' stand-alone programs, by id
     sections: list[Section]
+
+    @property
+    def opens_with_numbers(self) -> bool:
+        leaders = (cause.changes[0] for cause in (*self.failures, *self.possible_failures))
+        return any(change.has_numbers for change in (*leaders, *self.undecided, *self.waived))
 
 
 def _causes(judgement: Judgement) -> list[Cause]:
@@ -75,7 +81,7 @@ def _causes(judgement: Judgement) -> list[Cause]:
     cause_of: dict[Change, Cause] = {}
     for group in judgement.change_groups:
         members = [by_id[id] for id in group.ids if id in by_id]
-        if members and (members[0].fails or members[0].grade == "better"):
+        if members and (members[0].fails or members[0].blocks_a_pass or members[0].grade == "better"):
             cause_of.update(dict.fromkeys(members, Cause(group.title, group.basis, members)))
     causes = [cause_of.get(change) or Cause("", "", [change]) for change in judgement.changes]
     return [cause for change, cause in zip(judgement.changes, causes) if cause.changes[0] is change]
@@ -101,15 +107,19 @@ def arrange_changes(judgement: Judgement) -> Comparison:
     causes = _causes(judgement)
     failures = [cause for cause in causes if cause.changes[0].fails]
     gains = [cause for cause in causes if cause.changes[0].grade == "better"]
-    placed = {change for cause in (*failures, *gains) for change in cause.changes}
+    possible = [
+        cause for cause in causes if cause.changes[0].blocks_a_pass and cause.title and cause not in failures
+    ]
+    placed = {change for cause in (*failures, *possible, *gains) for change in cause.changes}
     rest = [change for change in judgement.changes if change not in placed]
     harmless = [change for change in rest if not (change.blocks_a_pass or change.waiver)]
     return Comparison(
         failures=failures,
+        possible_failures=possible,
         undecided=[change for change in rest if change.blocks_a_pass],
         waived=[change for change in rest if change.waiver],
         old_faults=[change for change in harmless if change.fault],
-        gains=gains,
+        gains=sorted(gains, key=lambda cause: -len(cause.changes)),
         other_metrics=[change for change in harmless if not change.fault],
         programs={
             finding.id: path
@@ -156,8 +166,13 @@ def show_movement(change: Change) -> tuple[str, str]:
     return movement, "" if math.isnan(sum(change.interval)) else f"{low} to {high}"
 
 
-def show_share(share: float) -> str:
-    return "" if math.isnan(share) else show(100 * share, "%", 2)
+def show_worsening(change: Change, share: float) -> str:
+    """A share of the cost, as a change of the metric itself: twice the cost is half the rate."""
+    if math.isnan(share) or share < 0:
+        return ""
+    if change.higher_is_better:
+        return "−" + show(100 * share / (1 + share), "%", 2)
+    return "+" + show(100 * share, "%", 2) if 1 + share < LARGEST_PERCENTAGE else show(1 + share, "×", 2)
 
 
 def process_figure(change: Change, figures: list[Figure]) -> Figure | None:

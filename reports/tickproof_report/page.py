@@ -125,7 +125,7 @@ def render_page(judgement: Judgement, stems: dict[Figure, str], pictures: dict[F
         quantity=show,
         movement=comparison.show_movement,
         by_remark=comparison.by_remark,
-        share=comparison.show_share,
+        worsening=comparison.show_worsening,
         units_kept=keep_units,
         relative_link=_relative_link,
         process_figure=lambda change: comparison.process_figure(change, figures),
@@ -133,7 +133,7 @@ def render_page(judgement: Judgement, stems: dict[Figure, str], pictures: dict[F
         terms=terms_in,
     )
     environment.globals.update(
-        headline=judgement.headline,
+        headline=judgement.short_headline or judgement.headline,
         contents=Contents(),
         grade_meanings=GRADE_MEANINGS,
         most_open_rows=MOST_OPEN_ROWS,

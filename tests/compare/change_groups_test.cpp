@@ -28,7 +28,7 @@ Change suspected(Change change) {
 
 TEST(ChangeGroups, ACostOfEachCommandGathersTheTimesThatRoseByAsMuch) {
     const ChangeGroups groups =
-        group_changes({moved("short", 5'000, 9'200), moved("launch", 10'000, 14'000, Place::enqueue),
+        group_changes({moved("launch", 10'000, 14'000, Place::enqueue), moved("short", 5'000, 9'200),
                        moved("other", 1e6, 1.4e6), suspected(moved("long", 50'000, 54'000)),
                        suspected(moved("noise", 100, 190))},
                       {});
@@ -63,6 +63,25 @@ TEST(ChangeGroups, WithoutAPlaceTheTitleSaysOnlyWhatIsShared) {
     const auto title = [](const Changes& changes) { return group_changes(changes, {}).at(0).title; };
     EXPECT_EQ(title({moved("a", 100, 110), moved("b", 1e6, 1.1e6)}), "Work takes about 10% longer");
     EXPECT_EQ(title({moved("a", 4'000, 8'000), moved("b", 40'000, 44'000)}), "Times rose by about 4 µs each");
+}
+
+TEST(ChangeGroups, AMetricIsNotHiddenBehindALesserOneForItsSize) {
+    EXPECT_EQ(group_changes({moved("launch", 10, 15), moved("small", 4, 6, Place::execution)}, {}).size(), 2);
+}
+
+TEST(ChangeGroups, TheUndecidedAreGroupedByWhatTheyMeasureAndNeverBySize) {
+    JudgedRun run;
+    for (const char* id : {"read", "write"}) {
+        run.judgement.metrics.push_back({.rule = {.id = id, .place = Place::transfer}});
+    }
+    Changes changes;
+    for (const char* id : {"read", "a", "b", "write"}) {
+        changes.push_back(suspected(moved(id, 10, 20)));
+    }
+    const ChangeGroups groups = group_changes(changes, {run});
+    ASSERT_EQ(groups.size(), 1);
+    EXPECT_EQ(groups[0].title, "It is unclear whether transfers take longer");
+    EXPECT_THAT(groups[0].ids, ElementsAre("read", "write"));
 }
 
 TEST(ChangeGroups, FaultsWaivedAndUnchangedMetricsHaveNone) {

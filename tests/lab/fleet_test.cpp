@@ -76,8 +76,10 @@ TEST(Fleet, AMachineWithSeveralTroublesNamesTheDeviceOfEach) {
     fleet[1].state.device = {.name = "A100"};
     fleet[1].silence = fleet[2].silence = fleet[3].silence = "It is old.";
     const Table trouble = judge_fleet(fleet).whole.digest;
-    EXPECT_EQ(trouble.rows.at(0).at(1), "node0 (H100, 0000:3b:00.0)");
-    EXPECT_EQ(trouble.rows.at(1).at(1), "node0 (A100, other) and node2");
+    EXPECT_EQ(trouble.rows.at(0).at(1), "node0 (H100)");
+    EXPECT_EQ(trouble.rows.at(1).at(1), "node0 (A100) and node2");
+    fleet[1].state.device.name = "H100";
+    EXPECT_EQ(judge_fleet(fleet).whole.digest.rows.at(0).at(1), "node0 (0000:3b:00.0)");
 }
 
 TEST(Fleet, AComparisonStatesTheStrengthOfItsEvidence) {

@@ -63,14 +63,15 @@ std::string trouble_of(const Entry& entry) {
                        ids.empty() ? entry.judgement->headline : "");
 }
 
-using DeviceCounts = std::map<std::string, int>;
+// The model of each of a machine's devices.
+using ModelsByHost = std::map<std::string, std::multiset<std::string>>;
 
-DeviceCounts devices_by_host(std::span<const Entry> entries) {
-    DeviceCounts counts;
+ModelsByHost models_by_host(std::span<const Entry> entries) {
+    ModelsByHost models;
     for (const Entry& entry : entries) {
-        ++counts[entry.member->state.key.host];
+        models[entry.member->state.key.host].insert(entry.member->model());
     }
-    return counts;
+    return models;
 }
 
 // Tells a device from the others of its machine.
@@ -90,30 +91,34 @@ std::string listed(std::vector<std::string> names, std::size_t most) {
 }
 
 // A machine can be in several rows, so its devices are named unless the row has them all.
-std::string troubled_names(const Entries& group, const DeviceCounts& devices_of_host) {
+std::string troubled_names(const Entries& group, const ModelsByHost& models) {
     std::map<std::string, std::vector<std::string>, decltype(&counts_before)> devices(counts_before);
     for (const Entry& entry : group) {
-        devices[entry.member->state.key.host].push_back(
-            fmt::format("{}, {}", entry.member->model(), slot_of(entry.member->state)));
+        const FleetMember& member = *entry.member;
+        const auto& all = models.at(member.state.key.host);
+        const std::size_t alike = all.count(member.model());
+        devices[member.state.key.host].push_back(
+            alike == 1            ? member.model()
+            : alike == all.size() ? slot_of(member.state)
+                                  : fmt::format("{} at {}", member.model(), slot_of(member.state)));
     }
     std::vector<std::string> names;
     names.reserve(devices.size());
     for (const auto& [host, own] : devices) {
-        names.push_back(std::ssize(own) == devices_of_host.at(host)
-                            ? host
-                            : fmt::format("{} ({})", host, fmt::join(own, "; ")));
+        names.push_back(
+            own.size() == models.at(host).size() ? host : fmt::format("{} ({})", host, fmt::join(own, "; ")));
     }
     return listed(std::move(names), most_named_hosts);
 }
 
-Table device_table(const Entries& entries, const DeviceCounts& devices_of_host) {
+Table device_table(const Entries& entries, const ModelsByHost& models) {
     constexpr std::size_t date_length = 10;
     Table table{.columns = {"Result", "Machine", "Driver", "Night", "What happened", "", "", ""}};
     for (const auto& [member, judgement, status] : entries) {
         const DeviceState& state = member->state;
         add_row(
             table, status,
-            {devices_of_host.at(state.key.host) > 1 ? state.key.host + " " + slot_of(state) : state.key.host,
+            {models.at(state.key.host).size() > 1 ? state.key.host + " " + slot_of(state) : state.key.host,
              driver_words(*member), state.latest ? state.latest->when.substr(0, date_length) : "",
              judgement->headline});
         add_explaining_link(table, *member);
@@ -143,7 +148,7 @@ Table trouble_table(std::span<const Entry> entries) {
     std::erase_if(groups, [](const Entries& group) { return group.front().status == Status::pass; });
     std::ranges::stable_sort(
         groups, {}, [](const Entries& group) { return std::pair(group.front().status, -std::ssize(group)); });
-    const DeviceCounts devices_of_host = devices_by_host(entries);
+    const ModelsByHost models = models_by_host(entries);
     Table table{.columns = {"Result", "Machines", "What happened", ""}};
     for (const Entries& group : groups) {
         const auto& [member, judgement, status] = group.front();
@@ -151,7 +156,7 @@ Table trouble_table(std::span<const Entry> entries) {
             return entry.judgement->headline == group.front().judgement->headline;
         });
         add_row(table, status,
-                {troubled_names(group, devices_of_host),
+                {troubled_names(group, models),
                  alike ? judgement->headline
                        : fmt::format("As on {}: {}", member->state.key.host, judgement->headline)});
         add_explaining_link(table, *member);
@@ -160,7 +165,7 @@ Table trouble_table(std::span<const Entry> entries) {
 }
 
 Findings model_findings(std::span<const Entry> entries) {
-    const DeviceCounts devices_of_host = devices_by_host(entries);
+    const ModelsByHost models = models_by_host(entries);
     Findings findings;
     for (const Entries& group :
          group_entries(entries, [](const Entry& entry) { return entry.member->model(); })) {
@@ -176,7 +181,7 @@ Findings model_findings(std::span<const Entry> entries) {
                  {.name = "model-" + model,
                   .title = fmt::format("{}: {}", model, status_counts(group)),
                   .caption = "Worst first. Each is compared with its own baseline, and so is its driver.",
-                  .body = device_table(group, devices_of_host)}}});
+                  .body = device_table(group, models)}}});
     }
     return findings;
 }

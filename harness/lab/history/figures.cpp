@@ -143,7 +143,8 @@ Figure metrics_table(std::span<const MetricHistory> histories) {
 
 Figure movements_table(std::span<const JointMovement> movements) {
     constexpr std::size_t most_rows = 8;
-    Table table{.columns = {"Outcome", "When", "What moved", "From", "To", "With it", "What else changed"}};
+    Table table{
+        .columns = {"Outcome", "When", "What moved", "From", "To", "Also moved", "What else changed"}};
     for (const auto& [when, first, coincidence, metrics] :
          movements.first(std::min(movements.size(), most_rows))) {
         table.rows.push_back({std::string(name_of(first.outcome)), when, capitalised(movement_clause(first)),
