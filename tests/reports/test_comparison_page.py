@@ -146,9 +146,8 @@ def test_a_search_shows_a_folded_metric_under_its_cause(browser, page):
 
 def test_a_comparison_from_before_the_groups_still_draws(browser, tmp_path):
     recorded = json.loads((Path(__file__).parents[1] / "recorded/records-1/findings.json").read_text())
-    changes = recorded["changes"] or [metric("costs/launch", "worse", 1.31, fails=True)]
-    browser.get(samples.write_report(tmp_path, recorded | {"changes": changes}).as_uri())
-    assert len(select(browser, ".changes [data-grade]")) == len(changes)
+    browser.get(samples.write_report(tmp_path, recorded).as_uri())
+    assert len(select(browser, ".changes [data-grade]")) == len(recorded["changes"]) == 4
 
 
 def test_hostile_text_stays_text_and_links_stay_files(browser, hostile_page):
