@@ -68,8 +68,9 @@ Facts about_sides(const Side& baseline, const Side& candidate, Design design) {
 }
 
 Answer differences_answer(const Circumstances& circumstances) {
-    return {"sides", circumstances.causes.empty() ? "Nothing recorded that is known to move a timing."
-                                                  : as_sentence(name_a_few(circumstances.causes))};
+    return {"sides", circumstances.causes.empty()
+                         ? find_finding(circumstances.findings, "sides/differences")->summary
+                         : as_sentence(name_a_few(circumstances.causes))};
 }
 
 }  // namespace tickproof

@@ -153,7 +153,7 @@ std::array<const char*, 2> titles_of(Place place) {
         case Place::gpu_clock:
             return {"kernels slowed with the GPU's clock", "kernels sped up with the GPU's clock"};
         case Place::timer:
-            return {"a timer got worse, not the speed", "a timer got better, not the speed"};
+            return {"a timer's readings got worse", "a timer's readings got better"};
         case Place::counter:
             return {"counters got worse", "counters got better"};
         case Place::driver_calls:

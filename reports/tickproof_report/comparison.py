@@ -30,7 +30,7 @@ MEANINGS = {
 TERMS = (
     Term("Tolerance", "", "How much worse a metric may get and still count as the same."),
     Term("Detectable", "", "The smallest change that these runs would show 9 times in 10."),
-    Term("Gates", "", "A pass needs this metric shown to be the same or better. Any worse metric fails."),
+    Term("Gating", "", "A pass needs such a metric shown to be the same or better. Any worse metric fails."),
     Term("Interval", "", "Where the true change lies, with 95% confidence."),
 )
 FAULT_COUNTS = {
