@@ -6,7 +6,9 @@
 #include <cmath>
 #include <set>
 
+#include "compare/about_sides.hpp"
 #include "compare/change_figures.hpp"
+#include "compare/change_groups.hpp"
 #include "compare/circumstances.hpp"
 #include "compare/disturbances.hpp"
 #include "compare/fault_changes.hpp"
@@ -20,6 +22,7 @@
 #include "compare/until_decided.hpp"
 #include "model/device.hpp"
 #include "model/finding.hpp"
+#include "runs/judge/section_answers.hpp"
 
 namespace tickproof {
 namespace {
@@ -215,6 +218,7 @@ Judgement compare(const Side& baseline, const Side& candidate, const Policy& pol
     const Circumstances circumstances = compare_circumstances(baseline, first_runs);
     const SuiteFilter filter(baseline, candidate, options.suites);
     Judgement judgement{.title = "Comparison on " + candidate.front().judgement.title,
+                        .about = about_sides(baseline, first_runs, options.design),
                         .notices = circumstances.notices,
                         .complete = all_complete(baseline) && all_complete(candidate),
                         .doubts = doubts_of_runs(baseline, candidate, circumstances, options),
@@ -252,13 +256,17 @@ Judgement compare(const Side& baseline, const Side& candidate, const Policy& pol
         return change.of_a_case && !change.regressed() && !change.undecided() &&
                change.outcome != Outcome::better;
     });
-    judgement.findings.front().figures = change_figures(changes, baseline, candidate);
+    judgement.change_groups = group_changes(changes, candidate);
+    judgement.findings.front().figures =
+        change_figures(changes, judgement.change_groups, baseline, candidate);
     append(judgement.findings, circumstances.findings);
     append(judgement.findings, judge_policy(policy, judgements_of(baseline, candidate), judgement));
     append(judgement.findings, candidate_faults(candidate, changes));
     offer_waivers(judgement, policy);
     conclude_comparison(judgement, {circumstances.blame, other_cases_clause(readings), options.suites});
     report_reruns(judgement, settled, options.reruns.value_or(0));
+    judgement.answers = {differences_answer(circumstances)};
+    answer_sections(judgement);
     return judgement;
 }
 
