@@ -233,6 +233,7 @@ void fields(V& v, Change& change) {
     v("aspect", change.aspect);
     v("gating", change.gating);
     v.optional("required", change.required);
+    v.optional("higher_is_better", change.higher_is_better);
     v("fault", change.fault);
     v("unit", change.unit);
     v("old", change.old_value);
@@ -252,6 +253,15 @@ void fields(V& v, Change& change) {
         v("fails", change.fails());
         v("blocks_a_pass", change.blocks_a_pass());
     }
+}
+
+template <typename V>
+void fields(V& v, ChangeGroup& group) {
+    v("outcome", group.outcome);
+    v("place", group.place);
+    v("title", group.title);
+    v("basis", group.basis);
+    v("ids", group.ids);
 }
 
 template <>
@@ -277,21 +287,35 @@ void fields(V& v, std::pair<std::string, std::string>& section) {
     v("question", section.second);
 }
 
+template <typename V>
+void fields(V& v, Answer& answer) {
+    v("section", answer.section);
+    v("summary", answer.summary);
+    v.optional("question", answer.question);
+    v.optional("reply", answer.reply);
+    v.optional("columns", answer.columns);
+    v.optional("rows", answer.rows);
+}
+
 // A fact is stored as [label, text].
 template <typename V>
-void fields(V& v, std::pair<std::string, Facts>& table) {
-    auto& [title, facts] = table;
+void fact_rows(V& v, const char* name, Facts& facts) {
     std::vector<std::array<std::string, 2>> rows;
     for (const auto& [label, text] : facts) {
         rows.push_back({label, text});
     }
-    v("title", title);
-    v("rows", rows);
+    v.added(name, rows);
     if constexpr (std::is_same_v<V, FieldReader>) {
         for (const auto& [label, text] : rows) {
             facts.emplace_back(label, text);
         }
     }
+}
+
+template <typename V>
+void fields(V& v, std::pair<std::string, Facts>& table) {
+    v("title", table.first);
+    fact_rows(v, "rows", table.second);
 }
 
 template <typename V>
@@ -301,6 +325,9 @@ void fields(V& v, Judgement& judgement) {
     v("result", judgement.result);
     v("title", judgement.title);
     v("headline", judgement.headline);
+    v.optional("short_headline", judgement.short_headline);
+    fact_rows(v, "about", judgement.about);
+    v.optional("answers", judgement.answers);
     v("notices", judgement.notices);
     v("complete", judgement.complete);
     v("findings", judgement.findings);
@@ -308,6 +335,7 @@ void fields(V& v, Judgement& judgement) {
     v.optional("disturbances", judgement.disturbances);
     v.added("metrics", judgement.metrics);
     v.added("changes", judgement.changes);
+    v.optional("change_groups", judgement.change_groups);
     v("sections", judgement.sections);
     v("facts", judgement.facts);
 }

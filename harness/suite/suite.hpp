@@ -34,6 +34,12 @@ inline void grade_within(Finding& finding, double low, double high, std::string 
     finding.details["decided"] = outside;
 }
 
+// For a finding whose readings were too few or too noisy to say whether anything needs care.
+inline void leave_undecided(Finding& finding) {
+    finding.verdict = Grade::limited;
+    finding.details["decided"] = false;
+}
+
 // Extends a series and its band.
 inline void add_point(Series& series, double x, const Estimate& y) {
     const auto [low, high] = y.interval.value_or(std::array{y.value, y.value});
@@ -66,6 +72,9 @@ struct Suite {
 
     // Must cope with any part of its trials being absent.
     Findings (*judge)(const Readings&) = nullptr;
+
+    // What those findings come to. Without it, the summary of the most telling one stands for the suite.
+    Answer (*answer)(const Readings&, const Findings&) = nullptr;
 
     // It counts and judges the events named with -e itself, so the harness adds none to its jobs.
     bool judges_counts = false;

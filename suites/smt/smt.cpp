@@ -77,8 +77,7 @@ Finding advice_finding(const Readings& readings) {
         : unpinned->influence == Influence::lowered ? "pinning to a single CPU is slower"
                                                     : "pinning to a single CPU showed no gain";
     return kinds::advice.finding(
-        {.verdict = Grade::limited,
-         .summary = fmt::format(
+        {.summary = fmt::format(
              "Time on one thread a core{}, with nothing else on them: `{}`; {}.",
              topology.device_node == layout.node && layout.remote ? " near the device" : "", command, single),
          .remedy = command,
@@ -103,6 +102,7 @@ const Registration<Suite> registration{
      .position = 80,
      .plan = plan,
      .judge = judge,
+     .answer = neighbour_answer,
      .findings = kinds::all,
      .exemptions = {{"contention/*", "It runs no driver code, and times the host's CPUs against each other."},
                     {"neighbours/same_cpu_*/mean",

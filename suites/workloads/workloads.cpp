@@ -48,7 +48,7 @@ Finding bottleneck_finding(const FindingKind& kind, const Program& program, cons
         finding.remedy =
             "The event timer is untrusted, so execution cannot be told from waiting; mend it first.";
     } else if (!agreed || !adds_up(point) || point.runs.size() < 2) {
-        finding.verdict = Grade::limited;
+        leave_undecided(finding);
         finding.remedy += " Another part may be as large; a longer profile would tell.";
     }
     return finding;
@@ -87,7 +87,7 @@ Finding crossover_finding(const FindingKind& kind, const Program& program, const
     finding.summary = claim + ".";
     const auto last_loss = first_win == sweep.begin() ? first_win : std::prev(first_win);
     if (!std::all_of(last_loss, sweep.end(), decided)) {
-        finding.verdict = Grade::limited;
+        leave_undecided(finding);
         finding.remedy = too_noisy;
     }
     return finding;
@@ -166,13 +166,13 @@ Finding overview(const Findings& findings) {
         return kinds::wins.not_measured("Not measured: no program has a usable trial.");
     }
     return kinds::wins.finding(
-        {.verdict = settled ? Grade::trusted : Grade::limited,
-         .value = static_cast<double>(winners.size()),
+        {.value = static_cast<double>(winners.size()),
          .summary = fmt::format("Within the sizes tried, the device beats one host thread in {} of {}{}{}.",
                                 winners.size(), show_count(measured, "well-written program"),
                                 winners.empty() ? "" : ": ", fmt::join(winners, "; ")),
          .remedy = settled ? "" : "Some are too close to call; a longer profile also tries larger sizes.",
-         .key = true});
+         .key = true,
+         .details = {{"programs", static_cast<double>(measured)}}});
 }
 
 Findings judge(const Readings& readings) {
@@ -184,12 +184,23 @@ Findings judge(const Readings& readings) {
     return findings;
 }
 
+Answer program_answer(const Readings& /*readings*/, const Findings& findings) {
+    const Finding* wins = kinds::wins.measured_in(findings);
+    if (wins == nullptr) {
+        return {};
+    }
+    return {.summary = fmt::format(
+                "Written well, {} of {} beat one host thread at the largest size tried.", wins->value.value(),
+                show_count(std::llround(wins->number("programs").value_or(0)), "program"))};
+}
+
 const Registration<Suite> registration{
     {.name = "workloads",
      .question = "Where does a real program's time go, and when does the device win?",
      .position = 100,
      .plan = plan,
      .judge = judge,
+     .answer = program_answer,
      .findings = {kinds::wins, kinds::bottleneck, kinds::crossover, kinds::coverage},
      .timed_parts = whole_runs,
      .not_under_cuda = "its whole programs are written with OpenCL's own calls",

@@ -1,5 +1,6 @@
 """Layout is checked with matplotlib's own measure of each text, which the layout itself does not use."""
 
+import re
 from itertools import combinations
 from unittest.mock import patch
 
@@ -14,14 +15,14 @@ from tickproof_report.fields import Fields
 from tickproof_report.figure import read_figure
 from tickproof_report.plots import draw, lay_out
 from tickproof_report.plots.heatmap import COLOURS
-from tickproof_report.plots.style import BAND_FILL, TONE_FILLS, pen
+from tickproof_report.plots.style import BAND_FILL, NARROW, TONE_FILLS, WIDE, pen
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 
 
-def drawn(description, *extra_texts):
+def drawn(description, *extra_texts, paper=WIDE):
     """The sheet, with its pixels and with the box of every text that was drawn."""
-    sheet = lay_out(read_figure(Fields(description, "figure")))
+    sheet = lay_out(read_figure(Fields(description, "figure")), paper)
     for x, y, text in extra_texts:
         sheet.figure.text(x, y, text)
     # A figure also holds texts that it never draws, such as the labels of spare ticks.
@@ -64,11 +65,12 @@ FIGURES = [*samples.typical_figures(), samples.pairs(256), samples.estimates(20)
 @pytest.mark.parametrize("figure", FIGURES, ids=lambda figure: figure["name"])
 def test_nothing_overlaps_or_is_clipped(figure):
     assert flaws(drawn(figure)) == []
+    assert flaws(drawn(figure, paper=NARROW)) == []
 
 
 @pytest.mark.parametrize(
     "days, tick",
-    [(0, "2026-01-01"), (0.01, "2026-01-01 00:"), (20, "2026-01-"), (365, "2026-07"), (1e9, "0")],
+    [(0, "2026-01-01"), (0.01, "00:05"), (1.2, "2026-01-01"), (20, "2026-01-"), (365, "2026-07"), (1e9, "0")],
 )
 def test_a_date_axis_suits_its_range(days, tick):
     new_year = 20454
@@ -78,6 +80,19 @@ def test_a_date_axis_suits_its_range(days, tick):
     sheet = drawn(samples.figure("history", "series", x=axis, panels=[panel], marks=[]))
     assert any(text.startswith(tick) for text in texts(sheet))
     assert flaws(sheet) == []
+
+
+@pytest.mark.parametrize("paper", [WIDE, NARROW], ids=["wide", "narrow"])
+@pytest.mark.parametrize("seconds", [1, 40, 700, 4000, 30_000])
+def test_nights_on_one_day_get_ticks_and_their_date(seconds, paper):
+    morning = 20454.3
+    nights = samples.series("night", [morning, morning + seconds / 86_400], [1, 2])
+    panel = {"y": samples.axis(), "series": [nights], "marks": []}
+    figure = samples.figure("history", "series", x=samples.axis("date", "date"), panels=[panel], marks=[])
+    sheet = drawn(figure, paper=paper)
+    ticks = [text for text in texts(sheet) if re.fullmatch(r"\d\d:\d\d", text)]
+    assert len(set(ticks)) == len(ticks) >= 2
+    assert "time on 2026-01-01 (UTC)" in texts(sheet) and flaws(sheet) == []
 
 
 def test_a_row_without_a_value_is_a_band_as_wide_as_its_interval():
@@ -106,6 +121,13 @@ AWKWARD = {
 def test_awkward_data_is_laid_out_cleanly(case):
     for figure in samples.of_values(**case):
         assert flaws(drawn(figure)) == [], figure["kind"]
+
+
+def test_long_labels_leave_room_for_the_plot_on_a_phone():
+    for figure in samples.of_values(**AWKWARD["long labels"]):
+        sheet = drawn(figure, paper=NARROW)
+        assert flaws(sheet) == [], figure["kind"]
+        assert sheet.figure.axes[0].bbox.width > sheet.figure.bbox.width / 4, figure["kind"]
 
 
 def test_text_is_not_read_as_mathematics_or_hidden():
@@ -161,8 +183,8 @@ def test_a_grade_begins_under_the_tick_of_its_value():
     boxes = dict(reversed(sheet.extents))
     lane = round(boxes["1% from 10 µs"].intervaly.mean())
     good = np.flatnonzero(painted(sheet, TONE_FILLS["good"].colour)[lane])
-    assert good[0] == pytest.approx(boxes["10 µs"].intervalx.mean(), abs=2)
-    assert good[-1] == pytest.approx(boxes["100 ms"].intervalx.mean(), abs=2)
+    assert good[0] == pytest.approx(boxes["10 µs"].intervalx.mean(), abs=WIDE.pixels_per_point)
+    assert good[-1] == pytest.approx(boxes["100 ms"].intervalx.mean(), abs=WIDE.pixels_per_point)
 
 
 def test_a_point_is_drawn_at_the_ticks_of_its_values():
@@ -172,8 +194,8 @@ def test_a_point_is_drawn_at_the_ticks_of_its_values():
     boxes = dict(sheet.extents)
     ys, xs = np.nonzero(painted(sheet, pen(0).colour))
     highest = ys < ys.min() + 20
-    assert xs[highest].mean() == pytest.approx(boxes["1 µs"].intervalx.mean(), abs=2)
-    assert ys[highest].mean() == pytest.approx(boxes["30%"].intervaly.mean(), abs=2)
+    assert xs[highest].mean() == pytest.approx(boxes["1 µs"].intervalx.mean(), abs=WIDE.pixels_per_point)
+    assert ys[highest].mean() == pytest.approx(boxes["30%"].intervaly.mean(), abs=WIDE.pixels_per_point)
 
 
 def test_a_cell_is_painted_beside_its_row_and_over_its_column():

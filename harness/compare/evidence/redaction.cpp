@@ -160,6 +160,17 @@ void Redaction::apply(Finding& finding) const {
 void Redaction::apply(Judgement& judgement) const {
     apply(judgement.title);
     apply(judgement.headline);
+    apply(judgement.short_headline);
+    for (auto& [label, text] : judgement.about) {
+        apply(text);
+    }
+    for (Answer& answer : judgement.answers) {
+        apply(answer.summary);
+        apply(answer.reply);
+        for (std::string& cell : answer.rows | std::views::join) {
+            apply(cell);
+        }
+    }
     for (std::string& notice : judgement.notices) {
         apply(notice);
     }
@@ -176,6 +187,9 @@ void Redaction::apply(Judgement& judgement) const {
     }
     for (Finding& finding : judgement.findings) {
         apply(finding);
+    }
+    for (ChangeGroup& group : judgement.change_groups) {
+        apply(group.title);
     }
     for (Change& change : judgement.changes) {
         for (std::string* text : {&change.summary, &change.remedy, &change.waiver}) {

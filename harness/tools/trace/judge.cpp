@@ -6,6 +6,8 @@
 
 #include "model/units.hpp"
 #include "runs/judge/judge_run.hpp"
+#include "runs/judge/run_facts.hpp"
+#include "runs/judge/section_answers.hpp"
 #include "system/libraries.hpp"
 #include "tools/trace/failed_calls.hpp"
 #include "tools/trace/habits.hpp"
@@ -253,8 +255,12 @@ JudgedTrace judge(const TraceFolder& folder) {
     if (census.calls > 0 && !census.refused()) {
         findings = failures.findings(manifest, census.calls);
         report_wall_time(std::move(wall).split(), manifest, judgement);
-        append(findings, habits.findings(manifest.runs(), manifest.duration_s * second /
-                                                              static_cast<double>(manifest.runs())));
+        Findings wastes = habits.findings(
+            manifest.runs(), manifest.duration_s * second / static_cast<double>(manifest.runs()));
+        if (std::ranges::count(wastes, Grade::limited, &Finding::verdict) == 0) {
+            judgement.answers.push_back({"habits", "No wasteful habit was seen."});
+        }
+        append(findings, std::move(wastes));
         judgement.sections.emplace_back("habits", "Does the program do work that it need not?");
     }
     judgement.sections.emplace_back(
@@ -269,6 +275,8 @@ JudgedTrace judge(const TraceFolder& folder) {
         findings.push_back(
             not_measured("trace/stamps", "The tracing layer never loaded.", unloaded_layer_remedy));
     }
+    judgement.about = about_run(judged.manifest);
+    answer_sections(judgement);
     conclude(judgement);
     return judged;
 }
