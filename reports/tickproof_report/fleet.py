@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from .document import Finding, Judgement
 from .figure import Figure
+from .layout import MOST_OPEN_ROWS
 
 # By a device's status, worst first: the grade that it is shown in, and the words that count it.
 STATUSES = {
@@ -18,6 +19,7 @@ STATUSES = {
 @dataclass
 class Fleet:
     counts: list[tuple[str, str]]  # of devices, as grades and words
+    is_small: bool
     models: list[Figure]
     checks: list[Finding]
 
@@ -30,6 +32,7 @@ def arrange_fleet(judgement: Judgement) -> Fleet:
             for status, (grade, words) in STATUSES.items()
             if counts[status]
         ],
+        is_small=sum(counts[status] for status in STATUSES) <= MOST_OPEN_ROWS,
         models=[figure for figure in judgement.figures if not figure.lead],
         # The headline, the remarks and the tables have the others.
         checks=[
