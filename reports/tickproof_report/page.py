@@ -77,6 +77,8 @@ def _show_details(finding: Finding) -> list[str]:
     for name, detail in finding.details.items():
         if name in SHOWN_OTHERWISE or (name == "known" and not detail):
             continue
+        if isinstance(detail, str) and detail in finding.summary:
+            continue
         stem, _, last_word = name.rpartition("_")
         unit = finding.unit if name in LIKE_THE_VALUE else ""
         if stem and last_word in DETAIL_UNITS:

@@ -136,16 +136,14 @@ private:
                                 : events == std::set{Influence::immune} ? "is immune to every neighbour tried"
                                 : events.contains(Influence::raised)    ? "is not immune"
                                                                         : "was not shown to rise";
-        const std::string answer = fmt::format(
-            "{}; event time {}",
+        const std::string of_host =
             worst_phrase_.empty()
                 ? "No neighbour was shown to raise host time"
-                : fmt::format("Host time rises most, {:.2f} times, with {}", worst_ratio_, worst_phrase_),
-            of_events);
+                : fmt::format("Host time rises most, {:.2f} times, with {}", worst_ratio_, worst_phrase_);
         const bool raised = !worst_phrase_.empty() || events.contains(Influence::raised);
         Finding finding = kinds::neighbours.finding(
             {.verdict = raised ? Grade::limited : Grade::trusted,
-             .summary = answer + ".",
+             .summary = fmt::format("{}; event time {}.", of_host, of_events),
              .remedy = raised ? "Keep other work off the submitting thread's core; see smt/advice." : "",
              .key = true,
              .figures = {
@@ -156,7 +154,7 @@ private:
                       "means that the whole interval is within 3%, or 25% for the spread.",
                   .body = table_},
                  {.name = "smt-effects",
-                  .title = answer,
+                  .title = of_host,
                   .caption =
                       "Mean times with each condition, over those pinned and alone in the same block. An "
                       "interval that crosses 1 shows no effect.",
