@@ -39,6 +39,7 @@ ON_STAND_INS = r"--api cuda|tickproof (selftest|trace)"
 OTHER_RESULTS = {
     r"--upgrade": {INCONCLUSIVE},  # the driver is still the same
     r"tickproof nightly": {PASS, INCONCLUSIVE},  # the first has no baseline
+    r"--nodes": {INCONCLUSIVE},  # they are silent
     r"--workload.*--baseline|--baseline old-trace": {PASS, FAIL, INCONCLUSIVE},  # real speed decides
 }
 

@@ -133,7 +133,7 @@ void add_waivers(const Field& table, Policy& policy) {
 }
 
 void add_file(const std::string& name, Policy& policy) {
-    const TomlFile file(read_file(name, policy_limit_bytes), name, "docs/policy.md");
+    const TomlFile file(read_file(name, policy_limit_bytes), name, "docs/reference/policy.md");
     const Field top = file.top();
     top.allow_only({"tolerance", "metric", "waiver"}, "a policy");
     if (const std::optional<Field> tolerance = top.find("tolerance")) {

@@ -436,7 +436,7 @@ def test_an_empty_table_has_the_columns_of_a_full_one(tmp_path, name):
     assert (len(empty), len(full) > 0) == (0, True)
     assert empty.dtypes.map(str).to_dict() == full[empty.columns].dtypes.map(str).to_dict()
     assert str(empty.date.dtype) == "datetime64[ns, UTC]"
-    page = (ROOT / "docs/python-tables.md").read_text()
+    page = (ROOT / "docs/reference/python-tables.md").read_text()
     assert [column for column in empty if f"`{column}`" not in page] == []
 
 

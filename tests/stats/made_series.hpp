@@ -16,7 +16,7 @@ inline std::vector<double> wandering(Random& random, std::size_t count, double c
     return values;
 }
 
-// TICKPROOF_SIMULATION_SCALE multiplies the attempts, for the rates in docs/history.md.
+// TICKPROOF_SIMULATION_SCALE multiplies the attempts, for the rates in docs/reference/history.md.
 inline int scaled(int attempts) {
     const char* scale = std::getenv("TICKPROOF_SIMULATION_SCALE");
     return attempts * (scale == nullptr ? 1 : std::stoi(scale));

@@ -63,7 +63,7 @@ inline std::vector<std::vector<double>> replicates(Random& random, Noise noise, 
     return all;
 }
 
-// The share of seeded attempts that succeed. It is printed, for the tables in docs/statistics.md.
+// The share of seeded attempts that succeed. It is printed, for the tables in docs/reference/stability.md.
 template <typename Attempt>
 double rate(const std::string& name, int attempts, Attempt attempt) {
     Random random(1);

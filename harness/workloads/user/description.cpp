@@ -132,7 +132,7 @@ std::int64_t read_amount(const Field& top, const std::string& key, const Point& 
 }  // namespace
 
 TomlFile parse_workload(const std::string& text, const std::string& file) {
-    TomlFile parsed(text, file, "docs/your-kernel.md");
+    TomlFile parsed(text, file, "docs/reference/workload-files.md");
     const std::vector<std::string> keys{"source", "options", "sizes",    "axes",
                                         "bytes",  "flops",   "argument", "launch"};
     const bool sequence = parsed.top().find("launch").has_value();
