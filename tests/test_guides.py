@@ -1,7 +1,7 @@
 """The guides' own commands and Python examples, run in order in an empty folder.
 
-A block whose first line is a comment that names a file is saved as that file. To be quick, a whole run becomes
-one suite on the simulated device, a kernel's sizes shrink, and nothing is drawn.
+A block whose first line is a comment that names a file is saved as that file. To be quick, a whole run
+becomes one suite on the simulated device, a kernel's sizes shrink, and nothing is drawn.
 """
 
 import functools
@@ -22,13 +22,14 @@ GUIDES = sorted((ROOT / "docs/guides").glob("*.md"))
 SIMULATED = BUILD / "simulated_tickproof"
 CALL = r"(?<!-u )tickproof (fleet \w+|\w+)"  # after `sudo -u`, it is the user's name
 
-# Of these commands, only the options are checked. They need a card, hardware counters, root or Slurm.
-CANNOT_RUN = r"^sudo |^scripts/|fleet run|train\.py|product\.toml|-e (gpu-|cycles)"
+# Of these commands, only the options are checked. They need a card, hardware counters, root or a cluster.
+CANNOT_RUN = r"^sudo |^scripts/|--config lab\.toml|train\.py|product\.toml|-e (gpu-|cycles)"
 NEEDS_A_CARD = r"\b(torch|triton)\b"
 # The options that narrow a command. The first pattern that matches it counts.
 NARROWED = {
     r"tickproof run .*--baseline ": "--rerun-time 0",
     r"--workload|--suite": "",
+    r"--profile nightly": "--suite clocks",  # which adds no processes
     r"tickproof (run|ab)\b": "--suite variance",
     r"tickproof nightly": "--suite variance --profile quick",
     r"tickproof selftest": "--api cuda --only order/negative",
