@@ -29,7 +29,6 @@ NEEDS_A_CARD = r"\b(torch|triton)\b"
 NARROWED = {
     r"tickproof run .*--baseline ": "--rerun-time 0",
     r"--workload|--suite": "",
-    r"--profile nightly": "--suite clocks",  # which adds no processes
     r"tickproof (run|ab)\b": "--suite variance",
     r"tickproof nightly": "--suite variance --profile quick",
     r"tickproof selftest": "--api cuda --only order/negative",
@@ -40,6 +39,7 @@ ON_STAND_INS = r"--api cuda|tickproof (selftest|trace)"
 OTHER_RESULTS = {
     r"--upgrade": {INCONCLUSIVE},  # the driver is still the same
     r"tickproof nightly": {PASS, INCONCLUSIVE},  # the first has no baseline
+    r"-e page-faults|--suite counters": {PASS, INCONCLUSIVE},  # the kernel may forbid counting
     r"--nodes": {INCONCLUSIVE},  # they are silent
     r"--workload.*--baseline|--baseline old-trace": {PASS, FAIL, INCONCLUSIVE},  # real speed decides
 }
@@ -94,8 +94,8 @@ def quick_form(command):
         undrawn = "--no-report" if "--no-report" in help_of(call[1]) else ""
         return f"{program} {call[1]} {first_match(NARROWED, command, '')} {undrawn}"
 
-    fewer_repeats = re.sub(r" -r \d+", " -r 3", command.replace("python3", sys.executable))
-    return re.sub(CALL, narrowed, fewer_repeats)
+    shorter = re.sub(r" -r \d+", " -r 3", command).replace("--profile nightly", "--profile quick")
+    return re.sub(CALL, narrowed, shorter.replace("python3", sys.executable))
 
 
 def run_command(command, folder):
