@@ -21,7 +21,7 @@ struct HostSetting {
     const char* cause;
 };
 
-constexpr std::array<HostSetting, 16> host_settings{{
+constexpr std::array<HostSetting, 17> host_settings{{
     {"hostname", "Hostname", ""},
     {"cpu", "CPU", ""},
     {"kernel", "Kernel", "the kernel"},
@@ -38,6 +38,7 @@ constexpr std::array<HostSetting, 16> host_settings{{
     {"layers", "OpenCL layers", "the set of OpenCL layers"},
     {"compiler", "Compiler of your kernel", "the compiler of your kernel"},
     {"traced_command", "Traced command", "the traced command"},
+    {"counted_command", "Command", "the command"},
 }};
 
 // A card's usual clock wanders by a step or two of about 15 MHz.

@@ -20,14 +20,22 @@ namespace fs = std::filesystem;
 
 constexpr const char* name_a_run = "Name a folder that `tickproof run` wrote, or a folder of such folders.";
 
-// Either file is enough: a run that has lost the other is damaged, and must not be passed over.
-bool holds_run(const fs::path& folder) {
-    return present(folder / "manifest.json") || present(folder / "trials.jsonl");
+bool holds_any(std::span<const char* const> files, const fs::path& folder) {
+    return std::ranges::any_of(files, [&](const char* file) { return present(folder / file); });
 }
 
-bool is_own_file(const fs::path& path) {
-    constexpr std::array own_files{"manifest.json", "trials.jsonl", "findings.json", "report.html"};
-    return std::ranges::count(own_files, path.filename().string()) > 0;
+bool holds_run(const fs::path& folder) {
+    return holds_any(run_files, folder);
+}
+
+bool is_own_file(const fs::path& path, std::span<const char* const> raw_files = run_files) {
+    constexpr std::array results{"findings.json", "report.html", "timeline.json"};
+    const std::string name = path.filename();
+    return std::ranges::count(raw_files, name) + std::ranges::count(results, name) > 0;
+}
+
+fs::path folder_of(const fs::path& file) {
+    return file.has_parent_path() ? file.parent_path() : ".";
 }
 
 // A file that tickproof writes stands for its folder.
@@ -43,7 +51,7 @@ fs::path folder_meant(const fs::path& path) {
     if (!is_own_file(path)) {
         throw Error("read " + path.string(), "it is neither a run's folder nor one of its files", name_a_run);
     }
-    return path.has_parent_path() ? path.parent_path() : ".";
+    return folder_of(path);
 }
 
 std::set<fs::path> entries_of(const fs::path& folder) {
@@ -194,6 +202,19 @@ void refuse_mixed_tools(const ComparedRuns& runs) {
 }
 
 }  // namespace
+
+std::vector<fs::path> folders_holding(std::span<const char* const> files, const fs::path& path) {
+    const fs::path folder = present(path) && is_own_file(path, files) ? folder_of(path) : path;
+    if (holds_any(files, folder)) {
+        return {folder};
+    }
+    std::error_code unreadable;
+    const fs::directory_iterator entries(path, unreadable);
+    std::vector<fs::path> folders(begin(entries), end(entries));
+    std::erase_if(folders, [&](const fs::path& entry) { return !holds_any(files, entry); });
+    std::ranges::sort(folders);
+    return folders;
+}
 
 std::vector<JudgedRun> load_judged_runs(const fs::path& path, std::vector<std::string>& notices) {
     const fs::path folder = folder_meant(path);

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -9,6 +11,14 @@
 #include "model/night.hpp"
 
 namespace tickproof {
+
+// The folders that hold one of these files: the path, the folder of a file that tickproof wrote, or else the
+// folders in the path. Empty when there are none, or they cannot be read.
+std::vector<std::filesystem::path> folders_holding(std::span<const char* const> files,
+                                                   const std::filesystem::path& path);
+
+// Either is enough: a run that has lost the other is damaged, and must not be passed over.
+constexpr std::array<const char*, 2> run_files{"manifest.json", "trials.jsonl"};
 
 // The runs that a path stands for, each judged afresh from its raw readings, one at a time. The path is a
 // run's folder, one of its files, or a folder of runs. Whatever else such a folder holds that tickproof wrote

@@ -12,6 +12,7 @@
 #include "lab/store/host_names.hpp"
 #include "model/error.hpp"
 #include "model/units.hpp"
+#include "runner/progress.hpp"
 #include "system/files.hpp"
 #include "system/interrupt.hpp"
 #include "system/shell.hpp"
@@ -148,8 +149,8 @@ std::string run_round(const std::string& store, const FleetConfig& config,
             jobs[name] = {};
         }
     }
-    tell(fmt::format("Submitted {} as {}; waiting up to {:.0f} seconds.", show_count(std::ssize(jobs), "job"),
-                     request.name, limit_s));
+    print_progress(fmt::format("Submitted {} as {}; waiting up to {:.0f} seconds.",
+                               show_count(std::ssize(jobs), "job"), request.name, limit_s));
     watch_jobs(jobs, request.name, begun, Seconds(limit_s));
 
     // Always, since a submission that seemed to fail may have arrived.

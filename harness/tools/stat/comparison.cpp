@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
 #include "compare/sides.hpp"
 #include "model/error.hpp"
@@ -34,33 +33,12 @@ bool is_stat_run(const std::filesystem::path& folder) {
     return present(folder / "manifest.json") && !load_manifest(folder).plan.commands.empty();
 }
 
-// Empty when the path stands for anything else, or for other runs too.
-StatFolders stat_folders_in(const std::filesystem::path& path) {
-    std::error_code unreadable;
-    if (!is_directory(path, unreadable)) {
-        const std::set<std::filesystem::path> own{"manifest.json", "trials.jsonl", "findings.json",
-                                                  "report.html"};
-        const std::filesystem::path folder = path.has_parent_path() ? path.parent_path() : ".";
-        return own.contains(path.filename()) && is_stat_run(folder) ? StatFolders{folder} : StatFolders{};
-    }
-    if (present(path / "manifest.json")) {
-        return is_stat_run(path) ? StatFolders{path} : StatFolders{};
-    }
-    const std::filesystem::directory_iterator entries(path, unreadable);
-    StatFolders folders(begin(entries), end(entries));
-    // A run that has lost its manifest is damaged, and must not be passed over.
-    std::erase_if(folders, [](const auto& entry) {
-        return !present(entry / "manifest.json") && !present(entry / "trials.jsonl");
-    });
-    std::ranges::sort(folders);
-    return std::ranges::all_of(folders, is_stat_run) ? folders : StatFolders{};
-}
-
+// Empty when a path stands for anything else, or for other runs too.
 StatFolders stat_folders_in(const std::vector<std::string>& paths) {
     StatFolders all;
     for (const std::string& path : paths) {
-        const StatFolders folders = stat_folders_in(std::filesystem::path(path));
-        if (folders.empty()) {
+        const StatFolders folders = folders_holding(run_files, path);
+        if (folders.empty() || !std::ranges::all_of(folders, is_stat_run)) {
             return {};
         }
         all.insert(all.end(), folders.begin(), folders.end());
@@ -122,7 +100,7 @@ JudgedRun comparable_stat_run(const std::filesystem::path& folder) {
         }
     }
     judged.manifest.plan.profile.clear();
-    judged.manifest.machine["Command"] = judged.judgement.title;
+    judged.manifest.machine["counted_command"] = judged.judgement.title;
     judged.manifest.machine["Warm-up runs"] = std::to_string(plan.warmups);
     judged.manifest.machine["Before each run"] = plan.prepare.empty() ? "nothing" : plan.prepare;
     return judged;

@@ -17,28 +17,10 @@ namespace fs = std::filesystem;
 // A tuner's launches vary a little from run to run.
 constexpr double alike_launches_share = 0.05;
 
-std::set<fs::path> traces_at(const fs::path& path) {
-    std::error_code unreadable;
-    if (!fs::is_directory(path, unreadable)) {
-        constexpr std::array own_files{"trace.json", "findings.json", "report.html", "timeline.json"};
-        const fs::path folder = path.has_parent_path() ? path.parent_path() : ".";
-        const bool own = present(path) && std::ranges::count(own_files, path.filename().string()) > 0;
-        return own && TraceFolder(folder).exists() ? std::set{folder} : std::set<fs::path>{};
-    }
-    if (TraceFolder(path).exists()) {
-        return {path};
-    }
-    std::set<fs::path> traces;
-    for (const fs::directory_entry& entry : fs::directory_iterator(path, unreadable)) {
-        // A folder with runs in it stands for those.
-        if (entry.path().filename() == "manifest.json" || present(entry.path() / "manifest.json")) {
-            return {};
-        }
-        if (TraceFolder(entry.path()).exists()) {
-            traces.insert(entry.path());
-        }
-    }
-    return traces;
+// A folder that holds both runs and traces stands for its runs.
+std::vector<fs::path> traces_at(const fs::path& path) {
+    const bool of_runs = !TraceFolder(path).exists() && !folders_holding(run_files, path).empty();
+    return of_runs ? std::vector<fs::path>{} : folders_holding(std::array{trace_manifest_name}, path);
 }
 
 JudgedRun judged_as_run(const fs::path& folder) {
@@ -61,7 +43,7 @@ JudgedRun judged_as_run(const fs::path& folder) {
 Side load_trace_side(const std::vector<std::string>& paths) {
     Side side;
     for (const std::string& path : paths) {
-        const std::set<fs::path> traces = traces_at(path);
+        const std::vector<fs::path> traces = traces_at(path);
         if (traces.empty()) {
             throw Error(fmt::format("compare {} with a trace", path),
                         present(path) ? "it is no trace" : "it does not exist",

@@ -55,7 +55,6 @@ void fields(V& v, TraceManifest& manifest) {
 
 namespace {
 
-constexpr const char* trace_manifest_name = "trace.json";
 constexpr std::uintmax_t trace_manifest_limit_bytes = 16 * mebibyte;
 constexpr const char* damaged_trace =
     "Use an undamaged trace, and a tickproof at least as new as the one that wrote it.";

@@ -14,6 +14,8 @@
 
 namespace tickproof {
 
+constexpr const char* trace_manifest_name = "trace.json";
+
 // All but the last are what the traced program saw.
 struct TracedDevice {
     std::string name;

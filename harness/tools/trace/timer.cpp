@@ -10,6 +10,7 @@
 #include "judge/events/stamp_audit.hpp"
 #include "model/device.hpp"
 #include "model/finding.hpp"
+#include "model/workloads.hpp"
 #include "runs/judge/judge_run.hpp"
 #include "runs/run_folder.hpp"
 #include "stats/summary.hpp"
@@ -56,26 +57,30 @@ Ticks cupti_ticks() {
 
 constexpr const char* job_with_cupti = "cost/with_cupti";
 constexpr const char* job_without_cupti = "cost/without_cupti";
-// Fetching a launch's record makes the next launch pay for a new buffer, which a traced program seldom does.
-// So only a block's first launch is fetched, and only its last is read.
-constexpr int launches_of_a_cost_block = 4;
+constexpr int launches_of_a_batch = 256;
 
-// What an empty launch's call takes longer while CUPTI records kernels.
+// What CUPTI's records add to each of many empty launches. One launch at a time would hide most of it: an
+// H100's call then grows by 0.3 µs, where a stream of them loses 1.2 µs a launch.
 Finding cupti_cost_finding(const Readings& readings) {
     constexpr const char* id = "timers/cupti/cost";
-    constexpr int last = launches_of_a_cost_block - 1;
-    const std::vector<double> with_ns = readings.medians(job_with_cupti, Channel::enqueue, last);
-    const std::vector<double> without_ns = readings.medians(job_without_cupti, Channel::enqueue, last);
+    const auto launch_ns = [](const Reading& process) {
+        std::vector<double> batches_ns;
+        std::ranges::transform(process.batches(), std::back_inserter(batches_ns), &Batch::host_ns);
+        return median(batches_ns) / launches_of_a_batch;
+    };
+    const std::vector<double> with_ns = readings.per_process(job_with_cupti, launch_ns);
+    const std::vector<double> without_ns = readings.per_process(job_without_cupti, launch_ns);
     if (with_ns.empty() || without_ns.empty()) {
         return not_measured(id, readings.why_missing(with_ns.empty() ? job_with_cupti : job_without_cupti),
                             "Set CUDA_HOME or LD_LIBRARY_PATH, so that tickproof finds a CUPTI too.");
     }
-    const double cost_ns = median(with_ns) - median(without_ns);
+    const double cost_ns = std::max(0.0, median(with_ns) - median(without_ns));
     return {
         .id = id,
         .value = cost_ns,
         .unit = "ns",
-        .summary = fmt::format("CUPTI's records add {} to a launch call of {}, and so to the traced times.",
+        .summary = fmt::format("CUPTI's records add {} to each launch in a stream, which otherwise takes {}. "
+                               "The traced times include that.",
                                show_time(cost_ns), show_time(median(without_ns)))};
 }
 
@@ -88,16 +93,25 @@ std::vector<const char*> repeated_ids(bool cupti) {
 }  // namespace
 
 std::vector<Job> cupti_cost_jobs(const Job& timed_by_cupti) {
-    Job without = timed_by_cupti;
-    without.timing.variants.assign(launches_of_a_cost_block, {.profiling = false});
-    without.timing.shuffled = false;
-    Job with = without;
+    Job without{.name = job_without_cupti,
+                .workload = workload::Chain{},
+                .timing = {.variants = std::vector(launches_of_a_batch, Variant{.profiling = false}),
+                           .mode = Mode::batched,
+                           .depth = launches_of_a_batch,
+                           .shuffled = false,
+                           .warmup_blocks = 1,
+                           .blocks = 9},
+                .processes = timed_by_cupti.processes,
+                .suite = timed_by_cupti.suite,
+                .round = timed_by_cupti.round};
+    Job with = timed_by_cupti;
     with.name = job_with_cupti;
-    with.timing.variants.front().profiling = true;
-    without.name = job_without_cupti;
-    without.timing.method = TimingMethod::events;
-    without.own_process = false;
-    without.block.clear();
+    with.workload = without.workload;
+    with.timing = without.timing;
+    with.timing.method = TimingMethod::activity;
+    // CUPTI then records every launch. Only one record is fetched, since that costs the next launch a new
+    // buffer, which a traced program seldom pays for.
+    with.timing.variants.back().profiling = true;
     return {with, without};
 }
 
