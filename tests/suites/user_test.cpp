@@ -58,6 +58,9 @@ std::map<std::string, Finding> judge_scene(const Scene& scene) {
     return by_id;
 }
 
+// What the correction cannot know: a tick of the timer, and where the kernel's last writes land.
+constexpr double own_error_ns = 32 + 120;
+
 double width_of(const Finding& finding) {
     return finding.interval.value()[1] - finding.interval.value()[0];
 }
@@ -68,7 +71,8 @@ TEST(UserKernel, EachProcessRemovesItsOwnBias) {
         const Finding& corrected = found.at("2500000/warm/corrected");
         EXPECT_NEAR(found.at("2500000/warm/raw").value.value(), 15'000, 30);
         EXPECT_NEAR(corrected.value.value(), 10'000, 30);
-        EXPECT_LT(width_of(corrected), width_of(found.at("2500000/warm/raw")) / 10);
+        EXPECT_GT(width_of(found.at("2500000/warm/raw")), 1900);
+        EXPECT_NEAR(width_of(corrected), 2 * (own_error_ns + 10), 10);
         EXPECT_EQ(corrected.verdict, own_clock ? Grade::trusted : Grade::limited) << corrected.summary;
         EXPECT_EQ(corrected.details.contains("rough_bias"), !own_clock);
     }
@@ -115,8 +119,8 @@ TEST(UserKernel, ATimeBelowZeroBecomesAnUpperBound) {
     const Finding& corrected = found.at("250000/warm/corrected");
     EXPECT_EQ(corrected.value, 0);
     EXPECT_EQ(corrected.interval.value()[0], 0);
-    EXPECT_NEAR(std::get<double>(corrected.details.at("upper_bound")), 400, 60);
-    EXPECT_NE(corrected.summary.find("takes under 4"), std::string::npos) << corrected.summary;
+    EXPECT_NEAR(std::get<double>(corrected.details.at("upper_bound")), 400 + own_error_ns, 60);
+    EXPECT_NE(corrected.summary.find("takes under 5"), std::string::npos) << corrected.summary;
     EXPECT_FALSE(found.at("2500000/warm/corrected").details.contains("upper_bound"));
 }
 

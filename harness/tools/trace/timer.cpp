@@ -75,13 +75,11 @@ Finding cupti_cost_finding(const Readings& readings) {
                             "Set CUDA_HOME or LD_LIBRARY_PATH, so that tickproof finds a CUPTI too.");
     }
     const double cost_ns = std::max(0.0, median(with_ns) - median(without_ns));
-    return {
-        .id = id,
-        .value = cost_ns,
-        .unit = "ns",
-        .summary = fmt::format("CUPTI's records add {} to each launch in a stream, which otherwise takes {}. "
-                               "The traced times include that.",
-                               show_time(cost_ns), show_time(median(without_ns)))};
+    return {.id = id,
+            .value = cost_ns,
+            .unit = "ns",
+            .summary = fmt::format("CUPTI's records add {} to each traced launch, on top of {}.",
+                                   show_time(cost_ns), show_time(median(without_ns)))};
 }
 
 // The calibration's findings that a trace repeats. The first is a key one.
