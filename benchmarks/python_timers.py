@@ -67,11 +67,12 @@ def against_spans(tickproof: Any, name: str, kernel: Any, timers: dict[str, Time
         + ", ".join(f"{rival} {error:+.2f}%" for rival, error in theirs.items())
     )
     limit = MOST_LONG_ERROR_PERCENT if truth > LONG_S else MOST_SHORT_ERROR_PERCENT
-    ours = statistics.median(map(abs, errors))
+    sizes = [abs(error) for error in errors]
+    ours = statistics.median(sizes)
     results = [
         at_most(
             f"  {tries} errors from {min(errors):+.3f}% to {max(errors):+.3f}%; the worst",
-            max(map(abs, errors)),
+            max(sizes),
             limit,
             "%",
         ),

@@ -241,4 +241,6 @@ def test_stored_runs_are_compared():
     assert "./new" in renamed.stdout and renamed.returncode != 1
     changes = json.loads(Path("out/findings.json").read_text())["changes"]
     assert [one["outcome"] for one in changes if one["id"] == "stat/time/wall"] == ["same"]
+    other = compare(old, stored_copy("other", 130, command="./new"))
+    assert "The command changed" in " ".join(other.stdout.split()) and other.returncode == 1
     assert "one command" in compare(old, "slow", "renamed").stderr
