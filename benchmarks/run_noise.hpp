@@ -49,7 +49,8 @@ public:
                 for (const std::vector<double>& run : noise++->residuals) {
                     real += run.size();
                 }
-                if (const Metric* twin = twin_in(longer.judgement.*list, metric)) {
+                if (const Metric* twin = twin_in(longer.judgement.*list, metric);
+                    twin != nullptr && !twin->values.empty()) {
                     metric.values.resize(std::min(twin->values.size(), real));
                 }
             }

@@ -107,6 +107,17 @@ private:
     double products_ = 0;
 };
 
+double error_across(std::int64_t gap) {
+    return std::max(rounding_error, slew_share * static_cast<double>(gap));
+}
+
+// The most that try_inexact_step() could score, if all these differences fitted.
+double score_ceiling(double differences, std::int64_t gap, int steps) {
+    const double error = error_across(gap);
+    const double longest_step = (static_cast<double>(gap) + 2 * error) / steps;
+    return differences * score_of(true, 2 * error / longest_step);
+}
+
 // Supposes that `steps` steps lie between two levels, then works outwards from them. Each level that fits
 // sharpens the step enough to test the next.
 TickCandidate try_inexact_step(const std::vector<Level>& nearest_first, const Level& commonest,
@@ -115,7 +126,7 @@ TickCandidate try_inexact_step(const std::vector<Level>& nearest_first, const Le
     Lattice lattice;
     lattice.add(0, 0);
     lattice.add(steps, static_cast<double>(gap));
-    const double error = std::max(rounding_error, slew_share * static_cast<double>(gap));
+    const double error = error_across(gap);
     const auto chance_at = [&](double offset) {
         return 2 * error * (1 + lattice.leverage(lattice.index_of(offset))) / lattice.step();
     };
@@ -204,13 +215,21 @@ std::optional<double> find_tick(std::span<const std::int64_t> differences) {
     for (const std::int64_t step : whole_steps(levels, commonest)) {
         consider(try_whole_step(levels, commonest, step));
     }
+    const double telling = std::transform_reduce(levels.begin(), levels.end(), -commonest.count, std::plus(),
+                                                 [](const Level& level) { return level.count; });
     for (const LevelGap& gap : seed_gaps(levels, commonest)) {
+        const double most_steps =
+            std::min<double>(most_steps_in_gap, static_cast<double>(gap.width) / smallest_inexact_step);
+        const auto could_win = [&](int steps) {
+            return steps <= most_steps && score_ceiling(telling, gap.width, steps) > best.score;
+        };
+        if (!could_win(1)) {
+            continue;
+        }
         std::vector<Level> nearest_first = levels;
         std::ranges::stable_sort(nearest_first, {},
                                  [&](const Level& level) { return std::abs(level.value - gap.from); });
-        const double most_steps =
-            std::min<double>(most_steps_in_gap, static_cast<double>(gap.width) / smallest_inexact_step);
-        for (int steps = 1; steps <= most_steps; ++steps) {
+        for (int steps = 1; could_win(steps); ++steps) {
             consider(try_inexact_step(nearest_first, commonest, gap.width, steps));
         }
     }
