@@ -29,10 +29,12 @@ def source_of(result, finding):
     return result.folder / result.findings[finding]["reproducer"]
 
 
-def build(result, finding):
+def build(result, finding, *more_sources):
     source = source_of(result, finding)
     command = re.search(r"^// Build: (.*)", source.read_text(), re.MULTILINE)[1].split()
-    subprocess.run([*command, "-Wall", "-Wextra", "-Werror", "-trigraphs"], cwd=source.parent, check=True)
+    subprocess.run(
+        [*command, *more_sources, "-Wall", "-Wextra", "-Werror", "-trigraphs"], cwd=source.parent, check=True
+    )
     return source.with_suffix("")
 
 
@@ -50,12 +52,20 @@ def judged(folder, manifest, trials, old="", new=""):
     return Run(folder, tickproof("report", folder, "--no-report"))
 
 
-@pytest.fixture(scope="module")
-def recorded(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("recorded")
-    with tarfile.open(Path(__file__).parents[1] / "gate/recorded/h100-opencl.tar.xz") as archive:
+def first_recorded_run(folder, api):
+    with tarfile.open(Path(__file__).parents[1] / f"gate/recorded/h100-{api}.tar.xz") as archive:
         archive.extractall(folder)
     return Run(folder / "1", None)
+
+
+@pytest.fixture(scope="module")
+def recorded(tmp_path_factory):
+    return first_recorded_run(tmp_path_factory.mktemp("recorded"), "opencl")
+
+
+@pytest.fixture(scope="module")
+def recorded_cuda(tmp_path_factory):
+    return first_recorded_run(tmp_path_factory.mktemp("recorded"), "cuda")
 
 
 @pytest.fixture(scope="module")
@@ -127,24 +137,88 @@ def test_under_cuda_it_needs_only_the_driver(tmp_path, wrong, check):
     assert answer(program, STAND_IN_INIT=100, **driver).returncode == CANNOT_TELL
 
 
-@loads_our_libraries
-@pytest.mark.parametrize("workload", ["chain", "gain", "transfer"])
-def test_a_timed_workload_has_one_too(recorded, tmp_path, workload):
-    manifest, trials = recorded.manifest, recorded.trials
-
-    def suits(job):
-        plain = job.get("texts", {}).get("memory", "pageable") == "pageable"
-        return job["workload"] == workload and plain and job.get("texts", {}).get("command", "read") == "read"
+def failed_workload(recorded, folder, workload, **parameters):
+    """The program for the smallest recorded trial of a workload, had it failed with these parameters."""
+    manifest = recorded.manifest
 
     def largest_size(trial):
         return max(variant["size"] for variant in manifest["jobs"][trial["job"]]["timing"]["arms"])
 
-    trial = min((trial for trial in trials if suits(manifest["jobs"][trial["job"]])), key=largest_size)
-    trial.update(status="wrong_answer", message="byte 0 holds 1, not 2")
-    suite = manifest["jobs"][trial["job"]]["suite"]
-    program = build(judged(tmp_path, manifest, [trial]), f"{suite}/trials/wrong_answer")
-    assert answer(program).returncode == RIGHT
-    assert answer(program, fault="wrong_answer:how=corrupt").returncode == WRONG
+    trials = [trial for trial in recorded.trials if manifest["jobs"][trial["job"]]["workload"] == workload]
+    trial = min(trials, key=largest_size) | {"status": "wrong_answer", "message": "byte 0 holds 1, not 2"}
+    jobs = list(manifest["jobs"])
+    jobs[trial["job"]] = job = jobs[trial["job"]] | parameters
+    return judged(folder, manifest | {"jobs": jobs}, [trial]), f"{job['suite']}/trials/wrong_answer"
+
+
+def skipping(call, folder):
+    """The source of a driver's call that does nothing, and says that it worked."""
+    source = folder / "skipped.c"
+    source.write_text(f"int {call}(void) {{ return 0; }}")
+    return source
+
+
+def transfer(command, memory="pageable", blocking=0):
+    return {"texts": {"command": command, "memory": memory}, "numbers": {"blocking": blocking}}
+
+
+def arithmetic(kind):
+    lists = {"width": [1, 4], "group": [64, 128], "items": [256, 128]}
+    return {"texts": {"type": kind}, "numbers": {"multiply_adds": 1024}, "lists": lists}
+
+
+READS = {"width": [1, 4], "group": [64, 32], "contiguous": [0, 1], "total": [18, 18], "footprint": [18, 16]}
+
+
+@pytest.mark.parametrize(
+    "workload, parameters, call",
+    [
+        ("chain", {}, "clEnqueueNDRangeKernel"),
+        ("gain", {}, "clEnqueueNDRangeKernel"),
+        ("arithmetic_rate", arithmetic("float"), "clEnqueueNDRangeKernel"),
+        ("arithmetic_rate", arithmetic("uint"), "clEnqueueNDRangeKernel"),
+        ("read_rate", {"lists": READS}, "clEnqueueNDRangeKernel"),
+        ("transfer", transfer("read"), "clEnqueueReadBuffer"),
+        ("transfer", transfer("duplex", "pinned"), "clEnqueueWriteBuffer"),
+        ("transfer", transfer("write", "mapped"), "clEnqueueReadBuffer"),
+        ("transfer", transfer("copy"), "clEnqueueCopyBuffer"),
+        ("transfer", transfer("fill"), "clEnqueueFillBuffer"),
+        ("transfer", transfer("map"), "clEnqueueWriteBuffer"),
+    ],
+)
+def test_a_timed_workload_has_one_too(recorded, tmp_path, workload, parameters, call):
+    failed = failed_workload(recorded, tmp_path, workload, **parameters)
+    assert answer(build(*failed)).returncode == RIGHT
+    assert answer(build(*failed, skipping(call, tmp_path))).returncode == WRONG
+
+
+@loads_our_libraries
+@pytest.mark.parametrize("blocking, verdict", [(0, RIGHT), (1, WRONG)])
+def test_a_transfer_blocks_only_if_the_failed_one_did(recorded, tmp_path, blocking, verdict):
+    program = build(*failed_workload(recorded, tmp_path, "transfer", **transfer("read", blocking=blocking)))
+    assert answer(program, fault="wrong_answer:how=corrupt").returncode == verdict
+
+
+@loads_our_libraries
+@pytest.mark.parametrize(
+    "parameters",
+    [transfer("duplex", "pinned"), transfer("duplex", blocking=1), transfer("copy"), transfer("fill")],
+)
+def test_under_cuda_a_transfer_has_one(recorded_cuda, tmp_path, parameters):
+    program = build(*failed_workload(recorded_cuda, tmp_path, "transfer", **parameters))
+    assert answer(program, LD_LIBRARY_PATH=STAND_INS).returncode == RIGHT
+
+
+def test_under_cuda_it_holds_only_the_kernels_that_ran(recorded_cuda, tmp_path):
+    program = build(*failed_workload(recorded_cuda, tmp_path, "arithmetic_rate", **arithmetic("double")))
+    source = program.with_suffix(".c").read_text()
+    assert re.findall(r"\.entry (\w+)", source) == ["rate_double_1", "rate_double_4"]
+
+
+@pytest.mark.parametrize("damage", [arithmetic("int; #error"), {"lists": {"width": [1, 2], "group": [64]}}])
+def test_damaged_parameters_give_no_program(recorded, tmp_path, damage):
+    result, finding = failed_workload(recorded, tmp_path, "arithmetic_rate", **damage)
+    assert "reproducer" not in result.findings[finding]
 
 
 def test_a_drivers_text_stays_text(h100, tmp_path):

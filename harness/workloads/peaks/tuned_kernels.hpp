@@ -8,9 +8,12 @@
 
 namespace tickproof {
 
+inline std::string peaks_options(const Device& device) {
+    return device.kind == DeviceKind::cpu ? "-DCPU_DEVICE" : "";
+}
+
 inline std::unique_ptr<Kernel> peaks_kernel(TrialContext& context, const std::string& name) {
-    return context.driver().kernel("peaks", name,
-                                   context.device().kind == DeviceKind::cpu ? "-DCPU_DEVICE" : "");
+    return context.driver().kernel("peaks", name, peaks_options(context.device()));
 }
 
 // A command with a kernel of its own vector width and work-group size for each variant. Each writes its own

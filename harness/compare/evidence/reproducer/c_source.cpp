@@ -72,7 +72,7 @@ static const char recorded_device[] = {device};
                        fmt::arg("driver", c_string(device.driver_version)), fmt::arg("seen", seen),
                        fmt::arg("stem", stem), fmt::arg("library", is_cuda(device) ? "-ldl" : "-lOpenCL"),
                        fmt::arg("interface", part("interface")), fmt::arg("check", check.code),
-                       fmt::arg("calls", part(is_cuda(device) ? "cuda" : "opencl")),
+                       fmt::arg("calls", part(is_cuda(device) ? "cuda" : "opencl") + check.own_calls),
                        fmt::arg("main", part("main")));
 }
 

@@ -15,6 +15,7 @@ struct Check {
     std::string claim;              // a sentence on what must hold
     std::vector<std::string> seen;  // what the run recorded; any text
     std::string code;               // defines is_wrong()
+    std::string own_calls;          // of the driver, which `code` declares and no other check needs
 };
 
 // Of parts/NAME.c.

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <limits>
 
+#include "compare/evidence/reproducer/workload_checks.hpp"
 #include "device/built_in_program.hpp"
 #include "runner/measurement.hpp"
-#include "workloads/chain.hpp"
 #include "workloads/conformance/cases.hpp"
 
 namespace tickproof::reproducer {
@@ -217,55 +217,15 @@ std::optional<Check> cooperation_check(const std::string& name, const std::vecto
                         part("cooperation"))};
 }
 
-// A timed workload that a plain sequence of calls can repeat.
-struct PlainWorkload {
-    const char* part;
-    const char* claim;
-    std::optional<std::string> options;  // of its kernel, which has the part's name; empty without a kernel
-};
-
-std::optional<PlainWorkload> plain_workload(const SeededTrial& seeded, const Device& device) {
-    const WorkloadCall& call = seeded.job->workload;
-    if (call.is<workload::Chain>()) {
-        // The label holds the driver's refusal to build it with a clock.
-        return {{"chain", "One work-item that takes dependent steps in a loop must end where the host does.",
-                 seeded.label("own_clock").empty() ? chain_options(device, call.as<workload::Chain>()) : ""}};
-    }
-    if (call.is<workload::Gain>()) {
-        return {{"gain", "A kernel that brightens pixels must give what the host does.",
-                 call.as<workload::Gain>().options}};
-    }
-    using enum workload::TransferCommand;
-    if (const auto transfer = call.as<workload::Transfer>();
-        call.is<workload::Transfer>() && (transfer.command == read || transfer.command == write) &&
-        transfer.memory.value_or(workload::HostMemory::pageable) == workload::HostMemory::pageable) {
-        return {{"transfer", "Bytes that are written to a buffer and read back must be unchanged."}};
-    }
-    return std::nullopt;
-}
-
-std::optional<Check> workload_check(const std::vector<SeededTrial>& trials, const Device& device) {
+std::optional<Check> first_workload_check(const std::vector<SeededTrial>& trials, const Device& device) {
     for (const SeededTrial& seeded : trials) {
-        const std::optional<PlainWorkload> plain =
-            seeded.trial->status == Status::wrong_answer ? plain_workload(seeded, device) : std::nullopt;
-        std::set<std::int64_t> sizes;
-        for (const Variant& variant : seeded.job->timing.variants) {
-            if (variant.kind != VariantKind::marker) {
-                sizes.insert(variant.size);
-            }
+        if (std::optional<Check> check = seeded.trial->status == Status::wrong_answer
+                                             ? workload_check(*seeded.job, *seeded.trial, device)
+                                             : std::nullopt) {
+            check->seen = {seeded.trial->message};
+            check->code = fmt::format("{}{}\n{}", seed_definition(seeded), part("pattern"), check->code);
+            return check;
         }
-        if (!plain || sizes.empty()) {
-            continue;
-        }
-        std::string code = fmt::format("{}static const uint64_t sizes[] = {{{}}};\n", seed_definition(seeded),
-                                       fmt::join(sizes, ", "));
-        if (plain->options) {
-            code += fmt::format("static const char options[] = {};\n\n{}", c_string(*plain->options),
-                                kernel_definition(built_in_program(device, plain->part, *plain->options)));
-        }
-        return Check{plain->claim,
-                     {seeded.trial->message},
-                     fmt::format("{}\n{}\n{}", code, part("pattern"), part(plain->part))};
     }
     return std::nullopt;
 }
@@ -285,7 +245,7 @@ std::optional<Check> check_for(const Finding& finding, const Run& run) {
         case FaultSite::cooperation:
             return cooperation_check(scope.form, trials, device);
         case FaultSite::workload:
-            return workload_check(trials, device);
+            return first_workload_check(trials, device);
         default:
             return std::nullopt;
     }

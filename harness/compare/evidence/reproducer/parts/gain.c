@@ -1,10 +1,7 @@
 static int is_wrong(void) {
     int wrong = 0;
-    size_t group = 256;
     build(source, "gain", options);
-    while (group > largest_group) {
-        group /= 2;
-    }
+    const size_t group = fitting_group(256);
     for (size_t number = 0; number < COUNT(sizes); ++number) {
         uint64_t first = 0, count = sizes[number];
         uint32_t factor = 320, *pixels = poisoned(count), *results = poisoned(count);

@@ -19,6 +19,11 @@ uint32_t* poisoned(size_t words) {
     return data;
 }
 
+// The largest work-group up to this power of two that the kernel allows.
+size_t fitting_group(size_t group) {
+    return group > largest_group ? fitting_group(group / 2) : group;
+}
+
 // Prints the first few wrong results.
 int differs(const char* what, size_t index, uint64_t expected, uint64_t seen) {
     static int printed = 0;
