@@ -40,6 +40,8 @@ FAULT_COUNTS = {
     "not_checked": "{} not checked",
 }
 LARGEST_PERCENTAGE = 2  # a larger ratio reads better as a factor
+# Beyond it the tolerance is an absolute one that dwarfs the value, whose ratios then say nothing.
+LARGEST_TOLERANCE_AS_RATIO = 5
 
 
 @dataclass(eq=False)
@@ -155,14 +157,27 @@ def _percentage(ratio: float) -> str:
     return "0%" if round(percent, digits) == 0 else f"{percent:+.{digits}f}%".replace("-", "−")
 
 
+def _too_small_for_ratios(change: Change) -> bool:
+    return change.tolerance > LARGEST_TOLERANCE_AS_RATIO or change.interval[0] <= 0
+
+
+def _amount(change: Change, share: float) -> str:
+    amount = share * abs(change.old)
+    return ("+" if amount > 0 else "−" if amount < 0 else "") + show(abs(amount), change.unit, 2)
+
+
 def show_movement(change: Change) -> tuple[str, str]:
     """How far it moved, and the interval of that in the same form."""
     if math.isnan(change.ratio):
         return "", ""
     as_factor = not 0 < change.ratio < LARGEST_PERCENTAGE
-    movement, low, high = (
-        show(ratio, "×") if as_factor else _percentage(ratio) for ratio in (change.ratio, *change.interval)
-    )
+
+    def shown(ratio: float) -> str:
+        if _too_small_for_ratios(change):
+            return _amount(change, ratio - 1)
+        return show(ratio, "×") if as_factor else _percentage(ratio)
+
+    movement, low, high = map(shown, (change.ratio, *change.interval))
     return movement, "" if math.isnan(sum(change.interval)) else f"{low} to {high}"
 
 
@@ -172,6 +187,8 @@ def show_worsening(change: Change, share: float) -> str:
         return ""
     if change.higher_is_better:
         return "−" + show(100 * share / (1 + share), "%", 2)
+    if _too_small_for_ratios(change):
+        return _amount(change, share)
     return "+" + show(100 * share, "%", 2) if 1 + share < LARGEST_PERCENTAGE else show(1 + share, "×", 2)
 
 

@@ -144,6 +144,13 @@ def test_a_search_shows_a_folded_metric_under_its_cause(browser, page):
     assert text_of(browser, "#failures h3")[0] == "The enqueue call takes longer"
 
 
+def test_a_value_far_below_its_tolerance_moves_by_an_amount(browser, tmp_path):
+    tiny = metric("time/builds", ratio=1.5, interval=[-249, 251], tolerance=1250, smallest_change=2500)
+    browser.get(write_comparison(tmp_path, [tiny]).as_uri())
+    cells = [cell.get_property("textContent") for cell in select(browser, ".changes td")[4:7]]
+    assert cells == ["+2 µs −1 ms to +1 ms", "+5 ms", "+10 ms"]
+
+
 def test_a_comparison_from_before_the_groups_still_draws(browser, tmp_path):
     recorded = json.loads((Path(__file__).parents[1] / "recorded/records-1/findings.json").read_text())
     browser.get(samples.write_report(tmp_path, recorded).as_uri())
