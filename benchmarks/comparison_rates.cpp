@@ -64,9 +64,9 @@ private:
 };
 
 void compare_among(const Side& runs, const Policy& policy, Targets& targets) {
-    constexpr std::size_t several = 3;
+    const std::size_t several = std::min<std::size_t>(3, runs.size() - 1);
     Tally pairs("One against one, both ways round");
-    Tally threes("The three runs before, against one");
+    Tally threes(fmt::format("The {} runs before, against one", several));
     for (std::size_t one = 0; one < runs.size(); ++one) {
         Side others;
         for (std::size_t back = 1; back < runs.size(); ++back) {
@@ -198,8 +198,8 @@ int main(int argc, char** argv) try {
             std::ranges::move(load_judged_runs(words[at], left_out), std::back_inserter(*side));
         }
     }
-    if (unchanged.size() < (changed.empty() ? 4 : 1)) {
-        throw std::runtime_error("name at least four unchanged runs");
+    if (unchanged.size() < (changed.empty() ? 3 : 1)) {
+        throw std::runtime_error("name at least three unchanged runs");
     }
     Targets targets;
     if (changed.empty()) {

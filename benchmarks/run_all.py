@@ -42,7 +42,7 @@ BENCHMARKS = [
         "comparison_rates",
         builds=["comparison_rates"],
         reads="quick",
-        least_runs=4,
+        least_runs=3,
         most_runs=None,
         takes_a_night=True,
     ),
