@@ -9,7 +9,6 @@
 #include "model/finding.hpp"
 #include "model/units.hpp"
 #include "runs/judge/run_facts.hpp"
-#include "runs/judge/section_answers.hpp"
 #include "stats/estimate.hpp"
 #include "stats/summary.hpp"
 #include "tools/stat/readings.hpp"
@@ -415,7 +414,6 @@ Judgement judge_commands(const Run& run) {
             append(judgement.findings, {row.b->finding, *row.ratio});
         }
     }
-    answer_sections(judgement);
     return judgement;
 }
 
