@@ -198,8 +198,8 @@ Finding wrong_answer(const FindingKind& kind, double value, std::string summary)
                          .fault = Fault::wrong_answer,
                          .value = value,
                          .summary = std::move(summary),
-                         .remedy = "Code that uses it computes wrongly. Tell the vendor, and keep the old "
-                                   "driver if that was right."});
+                         .remedy = "Code that uses it computes wrongly. Tell the vendor, and use an "
+                                   "earlier driver if one gets it right."});
 }
 
 // The finding for a whole job. `held` says what its checks are when all is well.
@@ -218,7 +218,7 @@ Finding overview(const std::string& job, const std::string& noun, const std::str
     if (failures > 0) {
         finding.verdict = Grade::untrusted;
         finding.summary = fmt::format("{} of {} gave wrong answers.", failures, checks);
-        finding.remedy = fmt::format("The findings under correctness/{} name each one.", job);
+        finding.remedy = fmt::format("Each is listed as a fault, under correctness/{}.", job);
     }
     return finding;
 }
@@ -326,7 +326,7 @@ Findings judge(const Readings& readings) {
     return findings;
 }
 
-Answer correctness_answer(const Readings& /*readings*/, const Findings& findings) {
+Answer correctness_answer(const Readings& readings, const Findings& findings) {
     std::int64_t right = 0;
     bool all = true;
     for (const Finding& finding : findings) {
@@ -335,10 +335,16 @@ Answer correctness_answer(const Readings& /*readings*/, const Findings& findings
         }
         all = all && !finding.fault;
     }
+    if (right == 0) {
+        return {};
+    }
     return {.summary =
-                right == 0 ? ""
-                : all ? fmt::format("All {} tested gave the right answers.", show_count(right, "operation"))
-                      : fmt::format("{} gave the right answers.", show_count(right, "other operation"))};
+                fmt::format("{} gave the right answers.{}",
+                            all ? fmt::format("All {} tested", show_count(right, "operation"))
+                                : show_count(right, "other operation"),
+                            is_cuda(readings.device())
+                                ? " They are PTX instructions; the toolkit's own functions are not tested."
+                                : "")};
 }
 
 const Registration<Suite> suite{

@@ -96,8 +96,8 @@ struct Work {
     std::string words;
     std::string noun;  // after a duration
 };
-const std::array<Work, 3> works{{{"compute", "a compute kernel", "kernel"},
-                                 {"memory", "an image kernel", "kernel"},
+const std::array<Work, 3> works{{{"compute", "a compute kernel", "compute kernel"},
+                                 {"memory", "an image kernel", "image kernel"},
                                  {"transfer", "a write to the device", "write"}}};
 
 Jobs plan(const Planning& planning, const ChainCalibration& chain) {
@@ -158,10 +158,10 @@ Finding between_finding(const JobSeries& series, const Spread& spread) {
                              .value = median(samples),
                              .interval = {{quantile(samples, 0.25), quantile(samples, 0.75)}}});
     }
-    const std::string claim =
-        spread.between > 0
-            ? fmt::format("Processes differ by {} beyond their own noise", show_percent(spread.between))
-            : "Processes differ by no more than their own noise";
+    const std::string claim = spread.between > 0
+                                  ? fmt::format("Processes differ by {} beyond the scatter of their samples",
+                                                show_percent(spread.between))
+                                  : "Processes differ by no more than the scatter of their samples";
     const bool matters = spread.between > precision;
     return between_kind.finding(
         {.verdict = matters ? Grade::limited : Grade::trusted,
@@ -261,15 +261,17 @@ Finding processes_finding(const Readings& readings, const Work& work, Table& tab
     claims.push_back(fmt::format("Timing {} of {} to ±1% takes about {} of {}", work.words,
                                  show_time(spread->centre), processes, samples));
     const bool costly = needed.processes > affordable_processes;
-    return kind.finding(
-        {.verdict = costly ? Grade::limited : Grade::trusted,
-         .value = static_cast<double>(needed.processes),
-         .summary = claims.back() + ".",
-         .remedy = costly ? "Quieten the machine, or alternate what you compare within each process." : "",
-         .details = {{"samples", static_cast<double>(needed.samples)},
-                     {"timer", series.timer()},
-                     {"median_ns", spread->centre},
-                     {"within_percent", 100 * spread->within}}});
+    return kind.finding({.verdict = costly ? Grade::limited : Grade::trusted,
+                         .value = static_cast<double>(needed.processes),
+                         .summary = claims.back() + ".",
+                         .remedy = costly ? "Much of this differs from one start of a program to the next. "
+                                            "To compare two versions, time them by turns in one process."
+                                          : "",
+                         .details = {{"samples", static_cast<double>(needed.samples)},
+                                     {"timer", series.timer()},
+                                     {"median_ns", spread->centre},
+                                     {"within_percent", 100 * spread->within},
+                                     {"between_percent", 100 * spread->between}}});
 }
 
 Findings judge(const Readings& readings) {
@@ -284,7 +286,8 @@ Findings judge(const Readings& readings) {
         first.figures = {{.name = "variance-plan",
                           .title = claims.front(),
                           .caption = "Spreads are robust standard deviations. The last column makes the 95% "
-                                     "interval of the processes' medians about ±1%.",
+                                     "interval of the processes' medians about ±1%. It allows for samples "
+                                     "that drift together; read it as an order of magnitude.",
                           .body = std::move(table)}};
     }
     const JobSeries series = read_series(readings, works[0].job);
@@ -304,7 +307,7 @@ Findings judge(const Readings& readings) {
 Answer variation_answer(const Readings& /*readings*/, const Findings& findings) {
     Answer answer{.question = "How much do runs vary, and how many to take?",
                   .reply = findings.front().summary,
-                  .columns = {"Work", "Spread", "Processes × samples"}};
+                  .columns = {"Work", "Samples vary", "Processes vary", "Processes × samples"}};
     for (const Work& work : works) {
         const Finding* needed = processes_kind.named(work.job).measured_in(findings);
         if (needed == nullptr) {
@@ -314,17 +317,19 @@ Answer variation_answer(const Readings& /*readings*/, const Findings& findings) 
         const std::int64_t processes = std::llround(needed->value.value());
         const std::int64_t samples = std::llround(number("samples"));
         if (answer.rows.empty()) {
-            answer.reply = fmt::format(
-                "To time a {} {} to ±1%, take {} of {} each.", show_time(number("median_ns")), work.noun,
-                show_count(processes, "process", "processes"), show_count(samples, "sample"));
+            answer.reply =
+                fmt::format("To repeat a {} {}'s time within ±1%, take {} of {}. Shorter work needs more.",
+                            show_time(number("median_ns")), work.noun,
+                            show_count(processes, "process", "processes"), show_count(samples, "sample"));
         }
         answer.rows.push_back(
             {fmt::format("{} {}", show_time(number("median_ns")), work.noun),
-             show_percent(number("within_percent") / 100),
+             show_percent(number("within_percent") / 100), show_percent(number("between_percent") / 100),
              fmt::format("{} × {}", fmt::group_digits(processes), fmt::group_digits(samples))});
     }
     if (const Finding* between = between_kind.measured_in(findings)) {
-        answer.summary = between->summary + " " + find_finding(findings, tail_kind.id)->summary;
+        answer.summary = fmt::format("Timing {}: {} {}", works[0].words, between->summary,
+                                     find_finding(findings, tail_kind.id)->summary);
     }
     return answer;
 }

@@ -158,8 +158,8 @@ Finding total_finding(const Readings& readings) {
     if (auto cold = startup_lane(readings, "cold", "Cold build"); !cold.spans.empty()) {
         plot.lanes.push_back(std::move(cold));
     }
-    const std::string claim =
-        fmt::format("A new process pays {} before its first result", show_time(total.value));
+    const std::string claim = fmt::format(
+        "With the build cached, a new process pays {} before its first result", show_time(total.value));
     return startup_kind.finding(
         {.value = total.value,
          .interval = total.interval,
@@ -191,11 +191,11 @@ Finding wake_finding(const Readings& readings) {
     const bool unclear = longest.value > 0 && longest.interval && longest.interval->front() <= 0;
     const bool notable =
         longest.value > notable_wake_share * median(readings.medians("wake", Channel::host, 0));
-    const std::string claim =
-        longest.value > 0
-            ? fmt::format("A launch after {} takes {} longer", longest.label, show_time(longest.value))
-            : fmt::format("A launch after {} takes no longer", longest.label);
-    return wake_kind.finding(
+    const std::string claim = longest.value > 0
+                                  ? fmt::format("A launch after {} {} {} longer", longest.label,
+                                                unclear ? "may take" : "takes", show_time(longest.value))
+                                  : fmt::format("A launch after {} takes no longer", longest.label);
+    Finding finding = wake_kind.finding(
         {.verdict = notable ? Grade::limited : Grade::trusted,
          .value = longest.value,
          .interval = longest.interval,
@@ -207,6 +207,10 @@ Finding wake_finding(const Readings& readings) {
                           "Host time of a launch after a pause, less that of one without. Bars are 95% "
                           "intervals over processes.",
                       .body = std::move(plot)}}});
+    if (notable && unclear) {
+        leave_undecided(finding);
+    }
+    return finding;
 }
 
 Figure series_figure(const JobSeries& series, const SeriesShape& shape, std::string title) {
@@ -265,7 +269,7 @@ Finding discard_finding(const Readings& readings, const SeriesShape& shape) {
         {.verdict = runs > 1 ? Grade::limited : Grade::trusted,
          .value = static_cast<double>(runs),
          .summary = fmt::format("{} in a new process; the first takes {} times the usual host time.",
-                                runs == 0 ? "A kernel needs no warm-up runs"
+                                runs == 0 ? "A kernel's time is steady after its first launch"
                                           : fmt::format("Discard {} of a kernel", show_count(runs, "run")),
                                 show_number(first_ratio)),
          .remedy = runs > 1 ? "Set your benchmark's warm-up to at least that many runs." : "",
@@ -308,7 +312,7 @@ Answer warm_up_answer(const Readings& /*readings*/, const Findings& findings) {
                   .rows = {{"Start-up, to the first result", startup_kind.shown_in(findings)}}};
     if (const Finding* discard = discard_kind.measured_in(findings)) {
         const std::int64_t runs = std::llround(discard->value.value());
-        answer.reply = runs == 0 ? "Timings are steady at once, so there are no runs to discard."
+        answer.reply = runs == 0 ? "Launch once before you time. Later launches are steady at once."
                                  : fmt::format("Discard the first {} in each new process.",
                                                runs == 1 ? "run" : show_count(runs, "run"));
         answer.rows.push_back({"First launch, against later ones",
@@ -318,7 +322,10 @@ Answer warm_up_answer(const Readings& /*readings*/, const Findings& findings) {
     }
     if (const Finding* wake = wake_kind.measured_in(findings)) {
         answer.rows.push_back({fmt::format("Added after {} idle", show_time(idle_times_ns.back())),
-                               wake->value > 0 ? wake_kind.shown_in(findings) : "nothing"});
+                               wake->value <= 0 ? "nothing"
+                               : wake->interval && wake->interval->front() <= 0
+                                   ? "too noisy to tell"
+                                   : wake_kind.shown_in(findings)});
     }
     return answer;
 }

@@ -26,7 +26,8 @@ std::string ratio_text(double ratio) {
 
 std::vector<std::string> metric_row(const Change& change) {
     std::string ratio = change.ratio ? ratio_text(*change.ratio) : "-";
-    if (change.interval) {
+    // A value far below its absolute tolerance has no ratio worth reading.
+    if (change.interval && change.interval->front() > 0) {
         ratio += fmt::format(" [{}, {}]", ratio_text(change.interval->front()),
                              ratio_text(change.interval->back()));
     }

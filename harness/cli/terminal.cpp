@@ -64,12 +64,22 @@ void add_overview(Lines& lines, const Judgement& judgement, const Screen& screen
     }
 }
 
+// Limited only because the readings were too few or too noisy.
+bool is_undecided(const Finding& finding) {
+    const auto decided = finding.details.find("decided");
+    return finding.verdict == Grade::limited && decided != finding.details.end() &&
+           decided->second == Detail(false);
+}
+
 std::string grade_label(const Finding& finding, const Screen& screen) {
     if (finding.fault) {
         return margin_label(finding.fails() ? "fault"
                             : finding.known ? "known fault"
                                             : "waived fault",
                             finding.fails() ? Tone::bad : Tone::fair, screen);
+    }
+    if (is_undecided(finding)) {
+        return margin_label("undecided", Tone::unknown, screen);
     }
     constexpr std::array words{"trusted", "limited", "untrusted", "not measured"};
     constexpr std::array tones{Tone::good, Tone::fair, Tone::bad, Tone::unknown};
@@ -129,9 +139,12 @@ void print_summary(const Judgement& judgement) {
     const auto with = [&](Grade verdict) {
         return std::ranges::count(judgement.findings, verdict, &Finding::verdict);
     };
-    fmt::print("{}\n\n{}: {} trusted, {} limited (usable with care), {} untrusted, {} not measured.\n",
-               fmt::join(lines, "\n"), show_count(std::ssize(judgement.findings), "finding"),
-               with(Grade::trusted), with(Grade::limited), with(Grade::untrusted), with(Grade::not_measured));
+    const auto undecided = std::ranges::count_if(judgement.findings, is_undecided);
+    fmt::print("{}\n\n{}: {} trusted, {} limited, {}{} untrusted, {} not measured.\n", fmt::join(lines, "\n"),
+               show_count(std::ssize(judgement.findings), "finding"), with(Grade::trusted),
+               with(Grade::limited) - undecided,
+               undecided > 0 ? fmt::format("{} undecided, ", undecided) : "", with(Grade::untrusted),
+               with(Grade::not_measured));
 }
 
 }  // namespace tickproof

@@ -198,7 +198,7 @@ std::string group_clause(const Kin& kin) {
 
 std::string group_basis(const Kin& kin) {
     constexpr std::array reasons{std::pair(Kinship::place, "in the same part of the work"),
-                                 std::pair(Kinship::same_case, "of a test case that is here already"),
+                                 std::pair(Kinship::same_case, "of the same test case"),
                                  std::pair(Kinship::amount, "that moved by about as much time"),
                                  std::pair(Kinship::factor, "that moved by about the same factor")};
     std::vector<std::string> clauses;
@@ -207,11 +207,12 @@ std::string group_basis(const Kin& kin) {
             clauses.push_back(fmt::format("{} {}", show_count(count, "metric"), reason));
         }
     }
-    return clauses.empty() ? ""
-                           : fmt::format("Grouped with the first: {}.{}", fmt::join(clauses, "; "),
-                                         kin.front().place == Place::unknown
-                                             ? " The readings do not show where the change arose."
-                                             : "");
+    return clauses.empty()
+               ? ""
+               : fmt::format("The first metric is shown together with {}.{}", fmt::join(clauses, "; "),
+                             kin.front().place == Place::unknown
+                                 ? " The readings do not show where the change arose."
+                                 : "");
 }
 
 }  // namespace
@@ -234,8 +235,9 @@ ChangeGroups group_changes(const Changes& changes, const Side& candidate) {
         ChangeGroup& group = groups.emplace_back(ChangeGroup{
             .outcome = kin.front().change->outcome,
             .place = kin.front().place,
-            .title =
-                capitalised((kin.front().undecided() ? "it is unclear whether " : "") + group_clause(kin)),
+            .title = kin.front().undecided()
+                         ? fmt::format("It is unclear whether {}, beyond the tolerance", group_clause(kin))
+                         : capitalised(group_clause(kin)),
             .basis = group_basis(kin)});
         std::ranges::transform(kin, std::back_inserter(group.ids),
                                [](const MovedMetric& metric) { return metric.change->id; });

@@ -150,7 +150,8 @@ void explain_obstacles(Judgement& judgement, const std::map<std::string, Obstacl
     for (Change& change : judgement.changes) {
         if (change.blocks_a_pass() && judgement.doubts.empty() && std::isfinite(needed)) {
             change.remedy +=
-                fmt::format(" The comparison passes with --tolerance {:.0f}.", std::floor(100 * needed) + 1);
+                fmt::format(" If any metric may be {0:.0f}% worse, it passes with --tolerance {0:.0f}.",
+                            std::floor(100 * needed) + 1);
         }
     }
 }

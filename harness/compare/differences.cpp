@@ -11,6 +11,7 @@
 #include "model/device.hpp"
 #include "model/device_identity.hpp"
 #include "model/finding.hpp"
+#include "runner/driver_variables.hpp"
 
 namespace tickproof {
 namespace {
@@ -73,7 +74,7 @@ Contrast gpu_clock_contrast(const Side& baseline, const Side& candidate) {
     });
 }
 
-// Kernel modules, and whatever else a run says of its host.
+// Kernel modules, variables, and whatever else a run says of its host.
 Contrasts other_host_contrasts(const Side& baseline, const Side& candidate, bool driver_changed) {
     std::set<std::string> keys;
     bool on_a_gpu = false;
@@ -97,13 +98,19 @@ Contrasts other_host_contrasts(const Side& baseline, const Side& candidate, bool
     Contrasts contrasts;
     for (const std::string& key : keys) {
         const bool is_module = key.starts_with(module_prefix);
+        const VariableKind variable = variable_kind(key);
+        // An unknown variable may have been taken out for the vendor, so its absence says nothing.
+        const bool is_setting = variable == VariableKind::choice || variable == VariableKind::tuning;
+        const char* absent = is_module ? "not loaded" : is_setting ? "not set" : "";
+        const char* cause = is_module                          ? module_cause
+                            : variable == VariableKind::tuning ? "a driver setting"
+                                                               : "";
         contrasts.push_back(contrast(is_module ? "Kernel module " + key.substr(module_prefix.size()) : key,
-                                     is_module ? module_cause : "", baseline, candidate,
-                                     [&](const JudgedRun& run) {
+                                     cause, baseline, candidate, [&](const JudgedRun& run) {
                                          const std::string value = machine_fact(run.manifest, key);
-                                         // A run that hashed its driver has looked for modules too.
-                                         const bool looked = is_module && !run.manifest.libraries.empty();
-                                         return value.empty() && looked ? "not loaded" : value;
+                                         // A run that hashed its driver has looked for these too.
+                                         const bool looked = !run.manifest.libraries.empty();
+                                         return value.empty() && looked ? absent : value;
                                      }));
     }
     return contrasts;

@@ -62,8 +62,9 @@ Finding noise_finding(const Side& baseline, const Side& candidate, Design design
                                       baseline.size() + candidate.size());
     } else {
         finding.verdict = Grade::limited;
-        finding.summary = "There are too few runs to show how runs differ, so that noise is assumed.";
-        finding.remedy = "Give three baseline runs or more, best made on different days.";
+        finding.summary =
+            "There are too few runs to show how much runs differ, so the intervals use an assumed amount.";
+        finding.remedy = "To measure it, give three baseline runs or more, best made on different days.";
     }
     return finding;
 }
@@ -76,11 +77,15 @@ Findings case_findings(const MetricChanges& metrics) {
     }
     const auto compared = std::ssize(cases);
     const auto with = [&](Outcome outcome) { return std::ranges::count(cases, outcome, &Change::outcome); };
-    const std::string summary =
-        fmt::format("Of {} of the test cases, {} are shown to be no worse, {} got worse and {} may have.",
-                    show_count(compared, "median and mean time", "median and mean times"),
-                    with(Outcome::same) + with(Outcome::better), with(Outcome::worse),
-                    std::ranges::count_if(cases, &Change::undecided));
+    const auto suspected = std::ranges::count_if(cases, &Change::undecided);
+    const auto unclear = with(Outcome::inconclusive) - suspected;
+    const std::string summary = fmt::format(
+        "Of {} of the test cases, {} are within their tolerance, {} got worse and {} may have.{}",
+        show_count(compared, "median and mean time", "median and mean times"),
+        with(Outcome::same) + with(Outcome::better), with(Outcome::worse), suspected,
+        unclear > 0
+            ? fmt::format(" The other {} are unclear but look no worse, which allows a pass.", unclear)
+            : "");
     // By how much of its own tolerance each has used, since short calls have a wider one.
     std::ranges::stable_sort(cases, std::greater(), [](const Change* change) {
         return (*change->ratio - 1) / change->tolerance.value_or(1);
@@ -90,7 +95,9 @@ Findings case_findings(const MetricChanges& metrics) {
     for (const Change* change : cases) {
         table.rows.push_back({change->id, show_time(*change->old_value), show_time(*change->new_value),
                               show_number(*change->ratio), show_percent(change->tolerance.value_or(0)),
-                              std::string(name_of(change->outcome))});
+                              change->outcome == Outcome::inconclusive && !change->undecided()
+                                  ? "unclear"
+                                  : std::string(name_of(change->outcome))});
     }
     return {{.id = "comparison/cases",
              .value = static_cast<double>(compared),

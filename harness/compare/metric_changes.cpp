@@ -157,8 +157,8 @@ public:
     std::string remedy(const Obstacles& obstacles) const {
         if (!obstacles.disturbances.empty()) {
             const Doubt& cause = obstacles.disturbances.front();
-            return fmt::format("{} Measure the {} again without that.", as_sentence(describe(cause)),
-                               cause.subject);
+            return fmt::format("{} Measure the {} again, on an idle and cool machine.",
+                               as_sentence(describe(cause)), cause.subject);
         }
         return more_data() + ".";
     }

@@ -146,7 +146,7 @@ bool waive_faults(const Policy& policy, Findings& findings) {
 void offer_waivers(Judgement& judgement, const Policy& policy) {
     const auto offer = [&](auto& fault) {
         if (fault.fault && fault.fails()) {
-            fault.remedy += " To accept it, put this in a file and name that with --policy:\n" +
+            fault.remedy += " To accept it, save this in a file and pass --policy FILE:\n" +
                             waiver_to_paste(fault.id, policy);
         }
     };

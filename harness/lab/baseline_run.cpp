@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compare/circumstances.hpp"
+#include "compare/disturbances.hpp"
 #include "compare/evidence/evidence.hpp"
 #include "compare/evidence/reproduce.hpp"
 #include "lab/earlier_nights.hpp"
@@ -74,6 +75,10 @@ Judgement BaselineRun::measure_and_compare(const Policy& policy, const std::file
         return measure_into(prepare_run(device_, rerun_plan(plan_, suites, number)),
                             folder / "reruns" / std::to_string(number));
     };
+    if (std::ranges::all_of(runs_.baseline, was_busy)) {
+        log("The machine was busy during the baseline, so this can fail but may be unable to pass. To mend "
+            "that, record a new baseline on an idle machine.");
+    }
     runs_.candidate = {measure_into(first_, folder / "candidate")};
     runs_.earlier = earlier_nights(runs_.baseline, runs_.candidate, runs_.notices);
     Judgement verdict = compare_until_decided(

@@ -33,19 +33,25 @@ bool steers_a_driver(std::string_view name) {
                                [&](const char* beginning) { return name.starts_with(beginning); });
 }
 
-bool is_known_setting(std::string_view name) {
+// Which driver, layers and devices are used. A run records the outcome of these by itself.
+bool is_choice(std::string_view name) {
     constexpr auto names = std::to_array<std::string_view>(
-        {// Which driver, layers and devices are used.
-         "CUDA_VISIBLE_DEVICES", "LD_LIBRARY_PATH", "OPENCL_LAYERS", "ROCR_VISIBLE_DEVICES",
-         "TICKPROOF_FAULT", "TICKPROOF_INJECT", "ZE_AFFINITY_MASK",
+        {"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "LD_LIBRARY_PATH", "OPENCL_LAYERS", "POCL_DEVICES",
+         "ROCR_VISIBLE_DEVICES", "RUSTICL_ENABLE", "TICKPROOF_FAULT", "ZE_AFFINITY_MASK"});
+    return std::ranges::count(names, name) > 0;
+}
+
+bool is_tuning(std::string_view name) {
+    constexpr auto names = std::to_array<std::string_view>(
+        {"TICKPROOF_INJECT",
          // CUDA
-         "CUDA_CACHE_DISABLE", "CUDA_DEVICE_MAX_CONNECTIONS", "CUDA_DEVICE_ORDER", "CUDA_DISABLE_PTX_JIT",
-         "CUDA_FORCE_PTX_JIT", "CUDA_LAUNCH_BLOCKING", "CUDA_MODULE_DATA_LOADING", "CUDA_MODULE_LOADING",
+         "CUDA_CACHE_DISABLE", "CUDA_DEVICE_MAX_CONNECTIONS", "CUDA_DISABLE_PTX_JIT", "CUDA_FORCE_PTX_JIT",
+         "CUDA_LAUNCH_BLOCKING", "CUDA_MODULE_DATA_LOADING", "CUDA_MODULE_LOADING",
          "CUDA_SCALE_LAUNCH_QUEUES",
          // PoCL
          "POCL_AFFINITY", "POCL_BINARY_SPECIALIZE_WG", "POCL_CACHE_DIR", "POCL_CPU_LOCAL_MEM_SIZE",
          "POCL_CPU_MAX_CU_COUNT", "POCL_CPU_MIN_CU_COUNT", "POCL_CUDA_DISABLE_QUEUE_THREADS",
-         "POCL_CUDA_GPU_ARCH", "POCL_DEBUG", "POCL_DEVICES", "POCL_ENABLE_UNINIT", "POCL_EXTRA_BUILD_FLAGS",
+         "POCL_CUDA_GPU_ARCH", "POCL_DEBUG", "POCL_ENABLE_UNINIT", "POCL_EXTRA_BUILD_FLAGS",
          "POCL_FORCE_PARALLEL_OUTER_LOOP", "POCL_FULL_REPLICATION_THRESHOLD", "POCL_KERNELLIB_NAME",
          "POCL_KERNEL_CACHE", "POCL_LEAVE_KERNEL_COMPILER_TEMP_FILES", "POCL_LLVM_CPU_NAME",
          "POCL_MAX_PTHREAD_COUNT", "POCL_MAX_WORK_GROUP_SIZE", "POCL_MEMORY_LIMIT",
@@ -53,7 +59,7 @@ bool is_known_setting(std::string_view name) {
          "POCL_VECTORIZER_REMARKS", "POCL_WILOOPS_MAX_UNROLL_COUNT", "POCL_WORK_GROUP_METHOD",
          "POCL_WORK_GROUP_SPECIALIZATION",
          // Mesa's rusticl
-         "RUSTICL_CL_VERSION", "RUSTICL_DEBUG", "RUSTICL_DEVICE_TYPE", "RUSTICL_ENABLE", "RUSTICL_FEATURES",
+         "RUSTICL_CL_VERSION", "RUSTICL_DEBUG", "RUSTICL_DEVICE_TYPE", "RUSTICL_FEATURES",
          "RUSTICL_MAX_WORK_GROUPS",
          // ROCm
          "HSA_CU_MASK", "HSA_DISABLE_CACHE", "HSA_ENABLE_INTERRUPT", "HSA_ENABLE_PEER_SDMA",
@@ -88,8 +94,18 @@ Environment known_driver_settings(const Machine& machine) {
     return variables;
 }
 
+VariableKind variable_kind(std::string_view key) {
+    if (!key.starts_with(variable_prefix)) {
+        return VariableKind::none;
+    }
+    const std::string_view name = key.substr(variable_prefix.size());
+    return is_choice(name)   ? VariableKind::choice
+           : is_tuning(name) ? VariableKind::tuning
+                             : VariableKind::unknown;
+}
+
 bool is_private_variable(std::string_view key) {
-    return key.starts_with(variable_prefix) && !is_known_setting(key.substr(variable_prefix.size()));
+    return variable_kind(key) == VariableKind::unknown;
 }
 
 }  // namespace tickproof

@@ -1,7 +1,6 @@
 """Grades the user's own timer on kernels of known length."""
 
 import math
-import statistics
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -26,6 +25,7 @@ class TimerReading:
 
     truth: float
     reading: float
+    error_range: tuple[float, float]  # the lowest and the highest error of the tries
 
     @property
     def error(self) -> float:
@@ -39,10 +39,10 @@ class Grades(Displayed):
     driver: str
 
     def _layout(self) -> Layout:
-        rows = [("kernel", "the timer reads", "error")]
-        rows += [
-            (show_time(row.truth, 4), show_time(row.reading, 4), f"{row.error:+.2%}") for row in self.errors
-        ]
+        rows = [("kernel", "the timer reads", "error", "in all tries")]
+        for row in self.errors:
+            extremes = " to ".join(f"{error:+.2%}" for error in row.error_range)
+            rows.append((show_time(row.truth, 4), show_time(row.reading, 4), f"{row.error:+.2%}", extremes))
         note = f"Each row is the middle one of {REPEATS} tries. A kernel's length is by its own clock."
         return Layout(
             f"The timer's errors on {self.device}, driver {self.driver}", rows, [note], has_header=True
@@ -93,7 +93,9 @@ def grade(
         tries = []
         for _ in range(REPEATS):
             answer = native.run("grade", chosen, call, length_ns=duration / NS)
-            tries.append(TimerReading(answer["length_ns"] * NS, readings.pop()))
-        middle = statistics.median_low(row.error for row in tries)
-        errors.append(next(row for row in tries if row.error == middle))
+            truth, reading = answer["length_ns"] * NS, readings.pop()
+            tries.append((reading / truth - 1, truth, reading))
+        tries.sort()
+        _, truth, reading = tries[REPEATS // 2]
+        errors.append(TimerReading(truth, reading, (tries[0][0], tries[-1][0])))
     return Grades(tuple(errors), answer["device"], answer["driver"])

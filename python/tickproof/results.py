@@ -8,7 +8,7 @@ from .display import Displayed, Layout, show_number, show_time
 
 Verdict = Literal["trusted", "limited", "untrusted"]
 WORST_FIRST: tuple[Verdict, ...] = ("untrusted", "limited", "trusted")
-ONE_PROCESS = "Intervals are 95%, and of this one process: another may differ by more."
+ONE_PROCESS = "Intervals are 95%, and of this one process at this moment: a repeat may differ by more."
 TIMERS = {"gated": "events behind a gate", "events": "plain events"}
 
 
@@ -77,7 +77,11 @@ class Timing(Displayed):
         )
         rows += [("host", f"{show_time(self.host_time)} in the call{in_stream}")]
         rows += [("device", f"{self.device}, driver {self.driver}")]
-        rows += [("unchecked", ", ".join(self.unchecked))] if self.unchecked else []
+        rows += (
+            [("unchecked", "this driver cannot show " + " or ".join(self.unchecked))]
+            if self.unchecked
+            else []
+        )
         notes = [f"{reason.id}: {reason.text}" for reason in self.reasons]
         return Layout(f"{self._shown_time()}, {self.verdict}", rows, [*notes, ONE_PROCESS])
 
@@ -108,7 +112,7 @@ class Comparison(Displayed):
 
     def _layout(self) -> Layout:
         first = next(iter(self.timings))
-        rows = [("function", "time", f"over {first}", "verdict", "")]
+        rows = [("function", "time", f"ratio to {first}", "verdict", "")]
         notes = []
         for name, timing in self.timings.items():
             ratio = "" if name == first else str(self.ratios[name] or "none")

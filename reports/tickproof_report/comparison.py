@@ -23,14 +23,18 @@ MEANINGS = {
     "cured": "A fault that the baseline had, and the candidate does not.",
     "not_checked": "A fault of the baseline's that the candidate may still have.",
     "better": "Improved beyond its tolerance, by more than chance explains.",
-    "same": "Shown to be no worse than its tolerance allows.",
+    "same": "Within its tolerance, although it may have moved.",
     "unclear": "The runs do not tell, and a pass does not need it.",
     "not_compared": "Only one side has it, and the result does not need it.",
 }
 TERMS = (
     Term("Tolerance", "", "How much worse a metric may get and still count as the same."),
-    Term("Detectable", "", "The smallest change that these runs would show 9 times in 10."),
-    Term("Gating", "", "A pass needs such a metric shown to be the same or better. Any worse metric fails."),
+    Term("Detectable", "", "The smallest change that would fail these runs 9 times in 10."),
+    Term(
+        "Gating",
+        "",
+        "Tags a metric that must be proven within its tolerance. Others only must not look worse.",
+    ),
     Term("Interval", "", "Where the true change lies, with 95% confidence."),
 )
 FAULT_COUNTS = {
@@ -42,6 +46,7 @@ FAULT_COUNTS = {
 LARGEST_PERCENTAGE = 2  # a larger ratio reads better as a factor
 # Beyond it the tolerance is an absolute one that dwarfs the value, whose ratios then say nothing.
 LARGEST_TOLERANCE_AS_RATIO = 5
+MOST_TOLERANCES = 100  # no real change is larger, so nothing would be detected
 
 
 @dataclass(eq=False)
@@ -185,6 +190,8 @@ def show_worsening(change: Change, share: float) -> str:
     """A share of the cost, as a change of the metric itself: twice the cost is half the rate."""
     if math.isnan(share) or share < 0:
         return ""
+    if share > MOST_TOLERANCES * max(1.0, change.tolerance):
+        return "too noisy"
     if change.higher_is_better:
         return "−" + show(100 * share / (1 + share), "%", 2)
     if _too_small_for_ratios(change):

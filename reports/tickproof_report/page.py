@@ -19,10 +19,10 @@ from .fleet import arrange_fleet
 from .glossary import GRADE_MEANINGS, terms_in
 from .layout import MOST_OPEN_ROWS, arrange
 from .plots import Picture
-from .units import keep_units, show, show_interval, show_number, show_value
+from .units import COUNTED, MOST_DIGITS, keep_units, show, show_interval, show_number, show_value
 
 TEMPLATES = Path(__file__).parent / "templates"
-DETAIL_DIGITS = 6  # details are often counts, which should stay exact
+DETAIL_DIGITS = 6
 DETAIL_UNITS = {"ns": "ns", "bytes": "B", "percent": "%"}  # by the last word of the name
 LIKE_THE_VALUE = ("minimum", "median", "maximum")  # details in the finding's own unit
 SHOWN_OTHERWISE = ("decided", "reproducer")  # by the badge, and as a link
@@ -56,7 +56,11 @@ def _tally(findings: Iterable[Finding]) -> list[tuple[str, str]]:
 
 
 def _show_value(finding: Finding) -> str:
-    return "" if math.isnan(finding.value) else show_value(finding.value, finding.unit)
+    # "0 checks" counts those that failed, but would read as if nothing was checked.
+    no_failures = finding.value == 0 and finding.verdict == "trusted" and COUNTED.fullmatch(finding.unit)
+    if math.isnan(finding.value) or no_failures:
+        return ""
+    return show_value(finding.value, finding.unit, finding.interval)
 
 
 def _show_detail(detail: Detail, unit: str) -> str:
@@ -67,7 +71,9 @@ def _show_detail(detail: Detail, unit: str) -> str:
     if isinstance(detail, list):
         more = f" and {len(detail) - MOST_LISTED:,} more" if len(detail) > MOST_LISTED else ""
         return "; ".join(_show_detail(item, unit) for item in detail[:MOST_LISTED]) + more
-    return show(detail, unit) if unit or math.isnan(detail) else show_number(detail, DETAIL_DIGITS)
+    if unit or math.isnan(detail):
+        return show(detail, unit)
+    return show_number(detail, MOST_DIGITS if float(detail).is_integer() else DETAIL_DIGITS)
 
 
 def _show_details(finding: Finding) -> list[str]:
@@ -76,7 +82,8 @@ def _show_details(finding: Finding) -> list[str]:
         return []
     shown = []
     for name, detail in finding.details.items():
-        if name in SHOWN_OTHERWISE or (name == "known" and not detail):
+        # A bare "no" or 0 means nothing without its sentence, which is said when there is something to say.
+        if name in SHOWN_OTHERWISE or (not detail and name not in LIKE_THE_VALUE):
             continue
         if isinstance(detail, str) and detail in finding.summary:
             continue

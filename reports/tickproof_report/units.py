@@ -7,7 +7,7 @@ DIGITS = 3
 MOST_DIGITS = 15
 PREFIXES = {"ns": (1000, ("ns", "µs", "ms", "s")), "B": (1024, ("B", "KiB", "MiB", "GiB", "TiB"))}
 POSITIONAL_RANGE = (1e-6, 1e15)  # outside it, the zeros are too many to count
-COUNTED = re.compile(r"[A-Za-z-]{3,}s")  # a unit that is a plural noun
+COUNTED = re.compile(r"[A-Za-z-]{3,}s|size")  # a unit of whole things, mostly a plural noun
 SPACE_BEFORE_UNIT = re.compile(r"(?<=\d) (?=([nµm]?s|[KMG]iB|GB/s|GFLOP/s)\b)")
 
 
@@ -42,18 +42,23 @@ def show(value: float, unit: str, digits: int = DIGITS) -> str:
     return f"{show_number(value, digits)}{separator}{unit}"
 
 
-def show_value(value: float, unit: str) -> str:
-    """As show(), but a count is exact, and one of a thing is singular."""
+def _digits_apart(interval: tuple[float, float], unit: str) -> int:
+    """The digits that tell the two ends apart, within reason."""
+    low, high = interval
+    return next((d for d in range(DIGITS, 2 * DIGITS) if show(low, unit, d) != show(high, unit, d)), DIGITS)
+
+
+def show_value(value: float, unit: str, interval: tuple[float, float] = (math.nan, math.nan)) -> str:
+    """With its interval's digits. A count is exact, and one of a thing is singular."""
     if not (value.is_integer() and COUNTED.fullmatch(unit)):
-        return show(value, unit)
+        return show(value, unit, _digits_apart(interval, unit))
     return show(value, re.sub(r"((?<=ch)|(?<=ss))es$|s$", "", unit) if value == 1 else unit, MOST_DIGITS)
 
 
 def show_interval(interval: tuple[float, float], unit: str) -> str:
-    """Empty without an interval. Takes the digits that tell the two ends apart, within reason."""
+    """Empty without an interval."""
     low, high = interval
     if math.isnan(low) or math.isnan(high):
         return ""
-    apart = (d for d in range(DIGITS, 2 * DIGITS) if show(low, unit, d) != show(high, unit, d))
-    digits = next(apart, DIGITS)
+    digits = _digits_apart(interval, unit)
     return f"{show(low, unit, digits)} to {show(high, unit, digits)}"

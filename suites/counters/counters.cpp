@@ -57,12 +57,21 @@ Finding sum_up(const std::vector<Graded>& counters) {
             parts.push_back(fmt::format("{} {}", count, name_of(grade)));
         }
     }
+    std::vector<std::string> exact;
+    for (const Graded& graded : counters) {
+        if (graded.count.grade == CountGrade::exact) {
+            exact.push_back(graded.name);
+        }
+    }
     const std::string conclusion = fmt::format("Of {} tested on known work: {}",
                                                show_count(measured, "host counter"), fmt::join(parts, ", "));
     Finding finding = kinds::grades.finding(
         {.verdict = tally[CountGrade::exact] == measured ? Grade::trusted : Grade::limited,
          .value = static_cast<double>(tally[CountGrade::exact]),
-         .summary = conclusion + (absent > 0 ? fmt::format("; {} more could not be measured.", absent) : "."),
+         .summary =
+             conclusion +
+             (absent > 0 ? fmt::format("; {} more of the host's could not be measured.", absent) : ".") +
+             (exact.empty() ? "" : fmt::format(" Exact: {}.", fmt::join(exact, ", "))),
          .figures = draw_grades(counters, conclusion)});
     if (tally[CountGrade::wrong] > 0) {
         finding.verdict = Grade::untrusted;

@@ -72,10 +72,12 @@ std::optional<Figure> draw_read_costs(const std::vector<const Graded*>& measured
         return std::nullopt;
     }
     const double dearest_ns = std::ranges::max(plot.rows, {}, &Intervals::Row::value).value;
-    return Figure{.name = "counters-read-costs",
-                  .title = fmt::format("Reading a counter costs up to {}", show_time(dearest_ns)),
-                  .caption = "Half the time to start and stop the counter by itself, with its 95% interval.",
-                  .body = std::move(plot)};
+    return Figure{
+        .name = "counters-read-costs",
+        .title = fmt::format("Reading a counter costs up to {}", show_time(dearest_ns)),
+        .caption =
+            "One read is taken as half the time to start and stop the counter. Lines are 95% intervals.",
+        .body = std::move(plot)};
 }
 
 }  // namespace

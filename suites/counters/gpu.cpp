@@ -190,8 +190,8 @@ Finding gpu_instructions_finding(const FindingKind& kind, const StreamWindows& w
         return size.second.size() == 1;
     });
     finding.details["repeats_exactly"] = repeats;
-    finding.summary += fmt::format(" A warp takes {}, and the count {} in {}.", usual_a_warp,
-                                   repeats ? "repeats exactly" : "does not repeat exactly",
+    finding.summary += fmt::format(" Each warp executes {} instructions, and the count {} in {}.",
+                                   usual_a_warp, repeats ? "repeats exactly" : "does not repeat exactly",
                                    show_count(std::ssize(known), "window"));
     return finding;
 }

@@ -122,15 +122,16 @@ Findings batch_costs(const Readings& readings) {
         cost(kinds::batched_launch,
              fmt::format("Among {} with one wait, a launch takes", launches_of_a_batch),
              [](const Batch& batch) { return batch.host_ns; }),
-        cost(kinds::batched_call, "Of that, the host's calls take",
+        cost(kinds::batched_call, "In such a batch, each launch call takes",
              [](const Batch& batch) {
                  return static_cast<double>(batch.samples.back().host_enqueued_ns -
                                             batch.samples.front().host_begin_ns);
              }),
-        cost(kinds::batched_rest, "Its share of the wait after the last call is", [](const Batch& batch) {
-            return static_cast<double>(batch.samples.back().host_end_ns -
-                                       batch.samples.back().host_enqueued_ns);
-        })};
+        cost(kinds::batched_rest, "Each launch's share of the wait after the batch's last call is",
+             [](const Batch& batch) {
+                 return static_cast<double>(batch.samples.back().host_end_ns -
+                                            batch.samples.back().host_enqueued_ns);
+             })};
     findings.front().key = true;
     return findings;
 }

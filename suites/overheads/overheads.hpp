@@ -144,7 +144,8 @@ inline const FindingKind lazy_launch{"module/first_launch", "ns", "the first lau
                                      MetricRule{.tolerance = one_trial}, cuda_api};
 inline const FindingKind call{"call/*", "ns", "the time of a call of *"};
 inline const FindingKind any_call{"call", "", "the time of cheap calls"};  // only when none was measured
-inline const FindingKind waiting{"waiting/*", "cores", "the share of one core that waiting takes (*)",
+inline const FindingKind waiting{"waiting/*", "cores",
+                                 "the share of a core, up to one, that waiting takes (*)",
                                  MetricRule{.place = Place::wake_up, .least_change = notable_cores}};
 
 }  // namespace kinds

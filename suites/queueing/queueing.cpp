@@ -63,11 +63,11 @@ std::vector<Intervals::Row> tied_with(const Intervals::Row& best, std::vector<In
 std::string describe_fastest(const std::vector<Intervals::Row>& tied) {
     const auto [least, most] = std::ranges::minmax(tied, {}, &Intervals::Row::value);
     if (tied.size() == 1) {
-        return fmt::format("Kernels finish soonest {} ({})", least.label, show_time(least.value));
+        return fmt::format("Eight kernels finish soonest {} ({})", least.label, show_time(least.value));
     }
     std::vector<std::string> labels;
     std::ranges::transform(tied, std::back_inserter(labels), &Intervals::Row::label);
-    return fmt::format("No one mode is the fastest: kernels take {} to {}, a tie, when run {}",
+    return fmt::format("No one mode is the fastest: eight kernels take {} to {}, a tie, when run {}",
                        show_time(least.value), show_time(most.value), fmt::join(labels, " or "));
 }
 
@@ -99,7 +99,8 @@ Findings total_findings(const Readings& readings, const std::map<Mode, bool>& be
         {.verdict = all_believable ? Grade::trusted : Grade::limited,
          .value = best.value,
          .interval = best.interval,
-         .summary = fmt::format("{}; single event timings {}.", fastest, where_believable(believable)),
+         .summary = fmt::format("{}. Apart from their bias, single event timings {}.", fastest,
+                                where_believable(believable)),
          .remedy = all_believable
                        ? ""
                        : "Time single kernels one at a time, and whole batches with the host clock.",

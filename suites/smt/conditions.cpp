@@ -47,7 +47,7 @@ std::vector<Condition> conditions(const Layout& layout) {
     };
     add_neighbours("siblings", "sibling", "the SMT sibling", layout.sibling,
                    "No two of the allowed CPUs are shown to share a core.");
-    add_neighbours("neighbours", "same_cpu", "the same CPU", layout.home, "");
+    add_neighbours("neighbours", "same_cpu", "the same logical CPU", layout.home, "");
     add_neighbours("neighbours", "other_core", "another core", layout.other_core,
                    "The allowed CPUs include no other core of that socket.");
     add_neighbours("neighbours", "other_socket", "another socket", layout.other_socket,

@@ -268,7 +268,7 @@ Answer neighbour_answer(const Readings& readings, const Findings& findings) {
                 condition.placement
                     ? fmt::format("With the core's other thread busy, host time is {} and event time is {}.",
                                   host, event)
-                    : "Not measured: no two of these CPUs were shown to share a core.";
+                    : "No two of these CPUs seem to share a core, so only other placements were tested.";
         } else if (condition.placement) {
             answer.rows.push_back({condition.where, host, event});
         }

@@ -208,14 +208,17 @@ Findings scaling_findings(const Readings& readings) {
     const std::vector<Reading> trials = readings.of(siblings ? "scaling/siblings" : "scaling");
     if (siblings || (findings[0].value && findings[1].value)) {
         const auto ratio = [&](std::size_t index) { return findings[index].value.value_or(NAN); };
+        const auto& interval = findings[siblings ? 2 : 0].interval;
+        const bool too_noisy = interval && interval->back() > 4 * interval->front();
         findings.front().figures = {
             {.name = "smt-scaling",
              .title =
-                 siblings
+                 too_noisy ? "The readings are too noisy to show how threads scale"
+                 : siblings
                      ? fmt::format("A second thread a core multiplies compute throughput by {:.2f} "
                                    "and memory throughput by {:.2f}",
                                    ratio(2), ratio(3))
-                     : fmt::format("The largest team computes {:.1f} times as fast as one, and reads memory "
+                     : fmt::format("All cores together compute {:.1f} times as fast as one, and read memory "
                                    "{:.1f} times as fast",
                                    ratio(0), ratio(1)),
              .caption = "Throughput over that of one thread, within one NUMA node. A line that flattens has "

@@ -77,9 +77,10 @@ Finding advice_finding(const Readings& readings) {
         : unpinned->influence == Influence::lowered ? "pinning to a single CPU is slower"
                                                     : "pinning to a single CPU showed no gain";
     return kinds::advice.finding(
-        {.summary = fmt::format(
-             "Time on one thread a core{}, with nothing else on them: `{}`; {}.",
-             topology.device_node == layout.node && layout.remote ? " near the device" : "", command, single),
+        {.summary =
+             fmt::format("Run on one CPU of each core{}, and keep those CPUs free: `{}`. {}.",
+                         topology.device_node == layout.node && layout.remote ? " near the device" : "",
+                         command, capitalised(single)),
          .remedy = command,
          .key = true,
          .details = {{"command", command}}});

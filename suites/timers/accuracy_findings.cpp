@@ -33,8 +33,9 @@ Finding bias_finding(const FindingKind& kind, const Accuracy& accuracy) {
     finding.verdict = Grade::limited;
     finding.key = accuracy.of_kernels() && accuracy.timer.times_every_command();
     finding.details["method"] = accuracy.own_clock_bias_ns.empty() ? std::string("portable") : "own_clock";
-    finding.summary = fmt::format("{} are {} too {}.", timings_of(accuracy), show_time(std::abs(bias.value)),
-                                  bias.value < 0 ? "short" : "long");
+    finding.summary =
+        fmt::format("{} are {} too {}{}.", timings_of(accuracy), show_time(std::abs(bias.value)),
+                    bias.value < 0 ? "short" : "long", accuracy.timer.proviso());
     const std::optional<Estimate> raw = shortest_within(accuracy.raw, 0.01);
     const std::optional<Estimate> corrected = shortest_within(accuracy.corrected, 0.01);
     if (raw && corrected && corrected->value < raw->value) {
@@ -43,7 +44,7 @@ Finding bias_finding(const FindingKind& kind, const Accuracy& accuracy) {
                         show_time(raw->value), show_time(corrected->value));
     } else {
         finding.remedy = raw ? fmt::format("For 1%, time work above {}.", show_time(raw->value))
-                             : "Subtract it, or time longer work.";
+                             : "Time longer work; the trust map shows the error at each length.";
     }
     return finding;
 }
@@ -180,8 +181,8 @@ Finding choice_finding(const std::vector<Accuracy>& all) {
     if (steps.empty()) {
         return choice_kind.no_answer("No timer read a kernel within 1%.");
     }
-    finding.summary = fmt::format("To read a kernel within 1%, the easiest timer that will do is {}.",
-                                  fmt::join(steps, "; "));
+    finding.summary =
+        fmt::format("These read a kernel within 1%, with the easiest first: {}.", fmt::join(steps, "; "));
     return finding;
 }
 

@@ -21,10 +21,12 @@ std::string short_kernel_reply(const std::vector<Timer>& timers, const Findings&
     for (const Timer& timer : timers) {
         const std::optional<double> raw = short_error(findings, floor_kind.named(timer.id));
         const std::optional<double> corrected = short_error(findings, corrected_kind.named(timer.id));
-        if (raw && corrected) {
-            return fmt::format("By {} time, a {} kernel is off by {}, or {} with the bias subtracted.",
-                               timer.words, show_time(short_kernel_ns), show_error(*raw),
-                               show_error(*corrected));
+        const FindingKind bias = bias_kind.named(timer.id);
+        if (raw && corrected && bias.measured_in(findings) != nullptr) {
+            return fmt::format(
+                "By {} time, a {} kernel is off by {}. Subtract the bias of {}, and {} is left.", timer.words,
+                show_time(short_kernel_ns), show_error(*raw), bias.shown_in(findings),
+                show_error(*corrected));
         }
     }
     return "";
@@ -36,14 +38,15 @@ Answer timer_answer(const Readings& readings, const Findings& findings) {
     const std::vector<Timer>& timers = timers_of(readings.device());
     Answer answer{.question = "Which timer, from what duration?",
                   .reply = short_kernel_reply(timers, findings),
-                  .columns = {"Within 1% from", "As read", "Bias subtracted"}};
+                  .columns = {"Timer", "Within 1% from", "Without its bias, from"}};
     std::vector<std::string> biases;
     for (const Timer& timer : timers) {
         answer.rows.push_back({capitalised(timer.words) + " time",
                                show_floor(findings, floor_kind.named(timer.id)),
                                show_floor(findings, corrected_kind.named(timer.id))});
         if (const FindingKind bias = bias_kind.named(timer.id); bias.measured_in(findings) != nullptr) {
-            biases.push_back(fmt::format("{} in {} time", bias.shown_in(findings), timer.words));
+            biases.push_back(
+                fmt::format("{} in {} time{}", bias.shown_in(findings), timer.words, timer.proviso()));
         }
     }
     if (!biases.empty()) {

@@ -68,9 +68,11 @@ Finding aged_tick_finding(const TrialTicks& trials) {
     return aged_tick_kind.finding(
         {.verdict = grew ? Grade::limited : Grade::trusted,
          .value = aged_ns,
-         .summary =
-             fmt::format("The tick is {} in a new context and {} in one that is {} old.", show_time(young_ns),
-                         show_time(aged_ns), show_time(oldest.front().context_age_ns)),
+         .summary = grew ? fmt::format("The tick is {} in a new context and {} in one that is {} old.",
+                                       show_time(young_ns), show_time(aged_ns),
+                                       show_time(oldest.front().context_age_ns))
+                         : fmt::format("The tick has not worsened in a context that is {} old.",
+                                       show_time(oldest.front().context_age_ns)),
          .remedy = grew ? "Long-running programs get coarser timings; allow for the larger tick." : "",
          .key = grew});
 }

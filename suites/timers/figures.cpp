@@ -31,7 +31,7 @@ Timeline::Lane trust_lane(const Accuracy& accuracy, Correction correction, std::
     }
     const ErrorCurve& curve = correction == Correction::none ? accuracy.raw : accuracy.corrected;
     if (curve.empty()) {
-        lane.note = accuracy.ladders.empty() ? "not measured" : "takes no time";
+        lane.note = accuracy.ladders.empty() ? "not measured" : "flat with size";
     } else {
         // The longest kernel is aimed at the map's end, and may fall a little short of it.
         const double longest_ns =
@@ -182,7 +182,8 @@ std::optional<Figure> error_table(const std::vector<Accuracy>& all) {
     std::ranges::transform(tabled_durations_ns, std::back_inserter(table.columns), show_time);
     std::vector<std::string> answers;
     for (const Accuracy& accuracy : all | std::views::filter(&Accuracy::of_kernels)) {
-        if (is_named_in_titles(accuracy)) {
+        if (is_named_in_titles(accuracy) ||
+            error_at(accuracy.raw, short_kernel_ns).value_or(INFINITY) <= usable_error) {
             answers.push_back(fmt::format("{} time: {}", accuracy.timer.words, answer_of(accuracy)));
         }
         if (!accuracy.raw.empty()) {
@@ -199,7 +200,7 @@ std::optional<Figure> error_table(const std::vector<Accuracy>& all) {
                                        show_percent(usable_error), fmt::join(answers, ". By ")),
                   .caption =
                       "How far a typical single reading of a kernel lies from its true duration, "
-                      "interpolated between the lengths measured. A dash lies outside them.",
+                      "interpolated between the lengths measured. Other lengths get a dash.",
                   .body = std::move(table),
                   .lead = true};
 }

@@ -123,15 +123,17 @@ Jobs other_jobs(const Device& device, const ChainCalibration& chain, const Profi
 
 const std::vector<Timer>& timers_of(const Device& device) {
     static const std::vector<Timer> of_opencl{
-        {"event", "event", "Event timer", Channel::event, TimingMethod::events, &event_bias_kind},
-        {"host", "host", "Host timer", Channel::host}};
+        {"event", "event", "Event time", Channel::event, TimingMethod::events, &event_bias_kind},
+        {"host", "host", "Host time", Channel::host}};
     static const std::vector<Timer> of_cuda{
-        {"event", "event", "Plain event pair", Channel::event, TimingMethod::events, &event_bias_kind},
-        {"host", "host", "Host clock and a synchronize", Channel::host, TimingMethod::none},
-        {"gated", "gated", "Event pair behind a gate", Channel::event, TimingMethod::gated, &gated_bias_kind},
-        {"graph", "graph", "Graph replay, for each launch", Channel::event, TimingMethod::graph,
+        {"event", "event", "Event time: a plain pair", Channel::event, TimingMethod::events,
+         &event_bias_kind},
+        {"host", "host", "Host time, with a synchronize", Channel::host, TimingMethod::none},
+        {"gated", "gated", "Gated time: a pair behind a gate", Channel::event, TimingMethod::gated,
+         &gated_bias_kind},
+        {"graph", "graph", "Graph time: a replay, per launch", Channel::event, TimingMethod::graph,
          &graph_bias_kind},
-        {"cupti", "CUPTI", "CUPTI's activity records", Channel::event, TimingMethod::activity,
+        {"cupti", "CUPTI", "CUPTI time: activity records", Channel::event, TimingMethod::activity,
          &cupti_bias_kind}};
     return is_cuda(device) ? of_cuda : of_opencl;
 }

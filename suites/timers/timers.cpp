@@ -93,6 +93,9 @@ Finding profiling_finding(const Readings& readings) {
     finding.key = finding.interval && (*finding.interval)[0] > noticeable_ns;
     finding.summary = fmt::format("An empty launch takes {} with {} and {} without.", show_time(mean(with)),
                                   cuda ? "an event pair" : "profiling", show_time(mean(without)));
+    if (finding.interval && finding.interval->front() <= 0 && finding.interval->back() >= 0) {
+        finding.summary += " The difference is within the noise.";
+    }
     return finding;
 }
 
@@ -128,7 +131,7 @@ Finding cupti_times_finding(const Readings& readings) {
     const FaultTallies& faults = readings.audit().activity_faults;
     if (faults.empty()) {
         return cupti_times_kind.finding(
-            {.value = 0, .summary = fmt::format("No fault in {} of CUPTI's.", show_count(checked, "time"))});
+            {.value = 0, .summary = fmt::format("No fault in {}.", show_count(checked, "CUPTI timing"))});
     }
     const auto& [fault, tally] = commonest_fault(faults);
     return cupti_times_kind.finding(

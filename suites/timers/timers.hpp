@@ -89,6 +89,10 @@ struct Timer {
 
     // Under OpenCL, the host clock and the events time the same launches.
     std::string kernel_jobs() const { return method == TimingMethod::events ? "kernel" : id + "/kernel"; }
+    // So the host's bias there holds the cost of profiling, which a plain queue does not pay.
+    const char* proviso() const {
+        return channel == Channel::host && method == TimingMethod::events ? " on a queue with profiling" : "";
+    }
     // The others time only kernels.
     bool times_every_command() const { return method == TimingMethod::events || channel == Channel::host; }
 };

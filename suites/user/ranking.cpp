@@ -142,9 +142,12 @@ Findings winner_findings(const Points& points, Standings& standings) {
                                            contest.size(), show_estimate(time));
             finding.summary = finding.headline + ".";
         } else {
-            finding.headline = fmt::format("{} of {} points of {} tie for fastest{}, at about {}",
-                                           tied.size() + 1, contest.size(), fastest.user.kernel,
-                                           size ? " at size " + *size : "", show_time(*finding.value));
+            const bool one_kernel = std::ranges::all_of(
+                contest, [&](const Point* point) { return point->user.kernel == fastest.user.kernel; });
+            finding.headline =
+                fmt::format("{} of {} points{} tie for fastest{}, at about {}", tied.size() + 1,
+                            contest.size(), one_kernel ? " of " + fastest.user.kernel : "",
+                            size ? " at size " + *size : "", show_time(*finding.value));
             finding.summary = fmt::format("{}: {}; {}.", finding.headline, fastest.axis_words(false),
                                           fmt::join(tied, "; "));
         }

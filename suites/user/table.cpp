@@ -173,8 +173,9 @@ Table table_of(const Points& points, const Standings& standings) {
         return text_entry(rank_words(point, standing));
     });
     table.add("notes", {"notes"}, [](const Point& point, const Standing& standing) {
-        return text_entry(point.user.refusal.empty() ? boost::join(standing.caveats, ", ")
-                                                     : refusal_words(point.user));
+        std::vector<std::string> notes = standing.caveats;
+        std::ranges::copy(standing.cold_caveats, std::back_inserter(notes));
+        return text_entry(point.user.refusal.empty() ? boost::join(notes, ", ") : refusal_words(point.user));
     });
     return table.take();
 }

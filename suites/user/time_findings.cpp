@@ -67,14 +67,15 @@ std::vector<Caveat> caveats_of(const Readings& readings, const Timings& timings,
                            "Give each launch more work."});
     }
     if (margin_of(time) > widest_trusted_margin * time.value) {
-        caveats.push_back({"noisy", "wider than ±" + show_percent(widest_trusted_margin),
-                           "Use --precision, or a quieter machine."});
+        caveats.push_back(
+            {"noisy", "wider than ±" + show_percent(widest_trusted_margin),
+             warm ? "Use --precision, or a quieter machine." : "Use a quieter machine or a longer profile."});
     }
     if (const double precision = readings.plan().precision;
         precision > 0 && warm && margin_of(time) > precision * time.value) {
-        caveats.push_back(
-            {"imprecise", "it did not come within ±" + show_percent(precision),
-             "Raise --precision-time. No interval is narrower than a tick of the timer, 0.12 µs and 0.1%."});
+        caveats.push_back({"imprecise", "it did not come within ±" + show_percent(precision),
+                           "Raise --precision-time. An interval is never narrower than the largest of the "
+                           "timer's tick, 0.12 µs and 0.1%."});
     }
     if (timings.shape && !timings.shape->discard) {
         caveats.push_back({"unsteady", "it does not settle", "Look for throttling or other load."});
@@ -171,9 +172,8 @@ void note_write_back(Finding& cold, const Readings& readings, const Timings& tim
         extra->value < most_kernel_times * *cold.value) {
         standing.write_back_ns = extra->value;
         cold.details["write_back"] = extra->value;
-        cold.summary += fmt::format(
-            " That leaves out {} more, which the writes that it leaves in the cache take to reach memory.",
-            show_time(extra->value));
+        cold.summary +=
+            fmt::format(" Its last writes then take {} more to reach memory.", show_time(extra->value));
     }
 }
 
@@ -261,7 +261,7 @@ std::string show_estimate(const Estimate& time_ns) {
     }
     const double margin_ns = margin_of(time_ns);
     // A wide interval is far from even about its value.
-    if (time_ns.interval && margin_ns > time_ns.value / 2) {
+    if (time_ns.interval && margin_ns > time_ns.value / 5) {
         return fmt::format("{} ({} to {})", show_time(time_ns.value), show_time(time_ns.interval->front()),
                            show_time(time_ns.interval->back()));
     }
@@ -305,6 +305,11 @@ Findings time_findings(const Readings& readings, const Point& point, Standing& s
     Findings cold = case_findings(readings, point, false);
     if (point.cold) {
         note_write_back(cold.front(), readings, *point.cold, standing);
+        for (const Caveat& caveat : caveats_of(readings, *point.cold, false)) {
+            if (std::ranges::count(standing.caveats, caveat.name) == 0) {
+                standing.cold_caveats.push_back("cold " + caveat.name);
+            }
+        }
     }
     append(findings, std::move(cold));
     return findings;

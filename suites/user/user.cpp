@@ -113,7 +113,7 @@ std::string take_claim(Findings& findings, const std::vector<const Point*>& time
                           : fmt::format("{} takes {}{}{}{}", last.user.kernel,
                                         show_estimate(last.warm->corrected().value_or(last.warm->raw())),
                                         last.user.axes.empty() ? "" : " at ", last.axis_words(),
-                                        standings.at(&last).caveats.empty() ? "" : ", with limits");
+                                        standings.at(&last).caveats.empty() ? "" : ", but see its notes");
 }
 
 Findings judge(const Readings& readings) {

@@ -68,7 +68,8 @@ struct Standing {
     std::optional<double> gigaflops_per_s;
     std::optional<double> share_of_roof;
     std::optional<double> traffic_bytes;
-    std::vector<std::string> caveats;  // the names of its warm time's fields
+    std::vector<std::string> caveats;       // the names of its warm time's fields
+    std::vector<std::string> cold_caveats;  // those that the warm time lacks
 };
 using Standings = std::map<const Point*, Standing>;
 

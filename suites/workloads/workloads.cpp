@@ -88,7 +88,9 @@ Finding crossover_finding(const FindingKind& kind, const Program& program, const
     const auto last_loss = first_win == sweep.begin() ? first_win : std::prev(first_win);
     if (!std::all_of(last_loss, sweep.end(), decided)) {
         leave_undecided(finding);
-        finding.remedy = too_noisy;
+        finding.remedy =
+            "The size at which the device starts to win is uncertain; use a quieter machine or a longer "
+            "profile.";
     }
     return finding;
 }

@@ -1,7 +1,9 @@
 """`run --baseline` and `run --policy` on PoCL."""
 
+import json
+
 import pytest
-from support.program import FAIL, PASS, WRONG_CALL, Run, offered_waivers, run, tickproof
+from support.program import FAIL, PASS, WRONG_CALL, Run, offered_waivers, run, simulate, simulated, tickproof
 
 
 def run_against(baseline, out, *options, **settings):
@@ -30,6 +32,16 @@ def test_a_new_fault_fails_until_its_printed_waiver_is_pasted(baseline, tmp_path
     (tmp_path / "policy.toml").write_text(offered_waivers(broken.document))
     alone = run(tmp_path / "alone", "variance", "--policy", tmp_path / "policy.toml", fault="order")
     alone.expect(PASS, {"order"})
+
+
+@pytest.mark.parametrize("idle_ns, warned", [(0, True), (4 * 10**9, False)])
+def test_it_warns_at_once_of_a_busy_baseline(tmp_path, out, idle_ns, warned):
+    before = simulate(tmp_path / "before", "warmup")
+    load = {"cpus": 4, "wall_ns": 10**9, "idle_ns": idle_ns}
+    lines = [json.dumps(trial | {"load": trial["load"] | load}) + "\n" for trial in before.trials]
+    (before.folder / "trials.jsonl").write_text("".join(lines))
+    done = simulated("run", "--baseline", before.folder, "--out", out, "--no-report", "--rerun-time", "0")
+    assert ("record a new baseline" in done.stderr) == warned
 
 
 @pytest.mark.parametrize(

@@ -113,6 +113,14 @@ def test_versus_needs_a_point_in_common_and_one_file_a_side(workload, out):
     assert process.returncode == WRONG_CALL and "one other" in process.stderr
 
 
+def test_a_tie_among_several_kernels_is_not_put_down_to_one(workload, out):
+    file = workload(
+        more='sizes = [100000]\n[axes]\nname = ["drain", "drain_too"]', edit=('"drain"\n', '"{name}"\n')
+    )
+    file.with_name("k.ptx").write_text(PTX + PTX.splitlines()[1].replace("drain", "drain_too"))
+    assert "2 of 2 points tie for fastest" in measure(out, file).document["headline"]
+
+
 def test_a_sweep_is_one_table_with_the_winners_marked(workload, out):
     axes = 'sizes = [20000, 40000]\nlocal = "group"\n[axes]\nextra = [900, 0, -500]\ngroup = [2, 3, 4]'
     run = measure(out, workload(time="size + extra + (size - 20000) * (group - 2) / 100", more=axes))

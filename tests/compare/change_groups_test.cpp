@@ -80,7 +80,7 @@ TEST(ChangeGroups, TheUndecidedAreGroupedByWhatTheyMeasureAndNeverBySize) {
     }
     const ChangeGroups groups = group_changes(changes, {run});
     ASSERT_EQ(groups.size(), 1);
-    EXPECT_EQ(groups[0].title, "It is unclear whether transfers take longer");
+    EXPECT_EQ(groups[0].title, "It is unclear whether transfers take longer, beyond the tolerance");
     EXPECT_THAT(groups[0].ids, ElementsAre("read", "write"));
 }
 

@@ -89,6 +89,19 @@ TEST(Circumstances, AnUpgradeWithItsModuleAndCompilerIsOneCause) {
     EXPECT_EQ(finding_in(found, "sides/blame").details.at("blamed"), Detail(true));
 }
 
+TEST(Circumstances, ADriverSettingOnOneSideIsASecondCause) {
+    JudgedRun run = upgraded_run();
+    run.manifest.machine["env.LD_LIBRARY_PATH"] = "/new";
+    run.manifest.machine["env.POCL_TOKEN"] = "secret";
+    const Circumstances chosen = against_gpu_run(run);
+    EXPECT_EQ(chosen.causes, Texts{"the driver"});
+    EXPECT_EQ(row(chosen, "env.LD_LIBRARY_PATH"), (Texts{"not set", "/new"}));
+    EXPECT_EQ(row(chosen, "env.POCL_TOKEN"), Texts{});
+
+    run.manifest.machine["env.CUDA_LAUNCH_BLOCKING"] = "1";
+    EXPECT_EQ(against_gpu_run(run).causes, (Texts{"the driver", "a driver setting"}));
+}
+
 TEST(Circumstances, TheHashDecidesWhateverTheVersionSays) {
     JudgedRun relabelled = upgraded_run();
     relabelled.manifest.libraries = {{"/lib/libdriver.so.590", "d1"}, {"/lib/libcompiler.so.590", "c1"}};

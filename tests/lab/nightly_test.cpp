@@ -131,6 +131,13 @@ TEST_F(Nightly, HasNoVerdictUntilANightIsApproved) {
     EXPECT_EQ(store.approvals(store.key_for(host, card(0))).size(), 1);
 }
 
+TEST_F(Nightly, ABusyFirstNightIsNotOfferedAsABaseline) {
+    JudgedRun busy = quiet_run();
+    busy.judgement.findings.push_back({.id = "load/busy", .verdict = Grade::limited});
+    machine.scripts["Card 0"] = {busy};
+    EXPECT_TRUE(says(night().verdict.notices.back(), "too busy for a baseline"));
+}
+
 TEST_F(Nightly, AFaultFailsTheFirstNightUntilItIsAccepted) {
     JudgedRun faulty = with_fault("b/answer", Fault::wrong_answer);
     faulty.judgement.result = Result::fail;

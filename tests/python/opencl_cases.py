@@ -106,4 +106,5 @@ def test_grade_gives_the_timer_events():
         return 3 * (event.profile.end - event.profile.start)
 
     (row,) = tickproof.grade(thrice_the_event, unit="ns", durations=[1e-3], queue=QUEUE).errors
+    assert row.error_range[0] <= row.error <= row.error_range[1]
     assert row.error > 1.9

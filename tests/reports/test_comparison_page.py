@@ -146,7 +146,8 @@ def test_a_search_shows_a_folded_metric_under_its_cause(browser, page):
 
 def test_a_value_far_below_its_tolerance_moves_by_an_amount(browser, tmp_path):
     tiny = metric("time/builds", ratio=1.5, interval=[-249, 251], tolerance=1250, smallest_change=2500)
-    browser.get(write_comparison(tmp_path, [tiny]).as_uri())
+    browser.get(write_comparison(tmp_path, [tiny, metric("time/wild", smallest_change=1e7)]).as_uri())
+    assert select(browser, ".changes td")[-1].get_property("textContent") == "too noisy"
     cells = [cell.get_property("textContent") for cell in select(browser, ".changes td")[4:7]]
     assert cells == ["+2 µs −1 ms to +1 ms", "+5 ms", "+10 ms"]
 

@@ -48,6 +48,8 @@ def test_a_count_is_exact_and_agrees_with_its_noun(value, unit, text):
 def test_a_narrow_interval_keeps_its_ends_apart():
     assert show_interval((1.0001e6, 1.0003e6), "ns") == "1.0001 ms to 1.0003 ms"
     assert show_interval((math.nan, 1), "ns") == ""
+    assert show_value(1981.57, "MHz", (1980.78, 1982.36)) == "1,982 MHz"
+    assert show_value(1024.0, "size") == "1,024 size"
 
 
 @pytest.mark.parametrize(

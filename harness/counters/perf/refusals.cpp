@@ -66,7 +66,7 @@ Refusal explain_open_error(int error, const Encoding& encoding, const std::strin
 }
 
 Refusal missing_core_pmu(const std::filesystem::path& root) {
-    return {Obstacle::hardware, "The kernel shows no PMU that counts it.",
+    return {Obstacle::hardware, "Linux shows no hardware counter (PMU) for it.",
             fmt::format("Use bare metal{}, or give the virtual machine a PMU (QEMU: `-cpu host,pmu=on`).",
                         cpu_model(root).arm ? " whose ACPI tables or device tree describe the PMU" : "")};
 }

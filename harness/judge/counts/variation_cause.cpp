@@ -171,8 +171,8 @@ constexpr std::array<CauseWords, 10> cause_words{{
     {"interrupts", "Run on a CPU that serves no device interrupts, or count user scope only."},
     {"context switches", "Give the program CPUs of its own."},
     {"work that differs from run to run",
-     "Fix the input and any random seed. `stat --versus 'setarch -R COMMAND'` shows whether random addresses "
-     "are behind it."},
+     "Use the same input and random seed in every run. Random addresses can do it too; `setarch -R` turns "
+     "them off."},
     {"competition for CPUs", "Stop other programs, or use no more threads than there are CPUs."},
     {"waits for locks, threads or I/O",
      "Expect it to vary with timing, and compare medians of several runs."},
@@ -235,9 +235,8 @@ Variation explain_variation(std::span<const Repetition> repetitions, std::span<c
 }
 
 std::string cause_clause(const Variation& variation) {
-    return variation.cause
-               ? fmt::format("the evidence points to {}", words_for(*variation.cause).name)
-               : fmt::format("the evidence supports no cause ({} tested)", variation.tested.size());
+    return variation.cause ? fmt::format("the evidence points to {}", words_for(*variation.cause).name)
+                           : fmt::format("no cause was found among the {} tested", variation.tested.size());
 }
 
 Finding variation_finding(std::string id, const std::string& counter, const Variation& variation) {
@@ -252,7 +251,7 @@ Finding variation_finding(std::string id, const std::string& counter, const Vari
         tested.push_back(name_of(cause));
     }
     const std::string spread =
-        fmt::format("{} over {} identical runs", show_percent(variation.spread), variation.repetitions);
+        fmt::format("{} over {} runs", show_percent(variation.spread), variation.repetitions);
     Finding finding{.id = std::move(id),
                     .verdict = variation.varies ? Grade::limited : Grade::trusted,
                     .value = 100 * variation.spread,

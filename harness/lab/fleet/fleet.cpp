@@ -32,7 +32,7 @@ void add_caveats(Judgement& own, const FleetMember& member) {
     const DeviceState& state = member.state;
     if (own.result != Result::pass && member.reported() && state.baseline &&
         std::ranges::count(state.baseline->nights, state.latest->id) > 0) {
-        own.headline += " That night has since been approved.";
+        own.headline += " That night has since been approved as the baseline.";
     }
     if (member.reported() && !member.silence.empty()) {
         own.headline += " " + member.silence;
@@ -141,14 +141,14 @@ Finding device_finding(const Entry& entry) {
 }
 
 Finding correction_finding(int doubted) {
-    return {
-        .id = "fleet/correction",
-        .verdict = doubted > 0 ? Grade::limited : Grade::trusted,
-        .value = doubted,
-        .unit = "regressions",
-        .summary = fmt::format("Regressions are corrected so that an unchanged fleet fails on at most {} of "
-                               "nights, which leaves {} in doubt.",
-                               show_percent(false_alarms), doubted)};
+    return {.id = "fleet/correction",
+            .verdict = doubted > 0 ? Grade::limited : Grade::trusted,
+            .value = doubted,
+            .unit = "regressions",
+            .summary = fmt::format("Many machines give many chances of a false alarm. To keep those to {} of "
+                                   "nights, {} set aside as unproven.",
+                                   show_percent(false_alarms),
+                                   show_count(doubted, "regression was", "regressions were"))};
 }
 
 Judgement whole_judgement(std::span<const Entry> entries) {

@@ -104,7 +104,7 @@ std::time_t newest_start(const std::vector<FleetMember>& members, std::time_t no
 std::string silence_by_age(const DeviceState& state, double max_age_hours, std::time_t now,
                            std::time_t newest) {
     if (!state.latest) {
-        return "It is expected, and the store has no night of it.";
+        return "`tickproof nightly` has not yet stored a night for it.";
     }
     if (start_of_latest(state) > now + clock_skew_s) {
         return "Its last night is dated in the future, so a clock is wrong.";

@@ -172,7 +172,7 @@ Findings metric_findings(const DeviceHistory& device, std::vector<MetricHistory>
         findings.push_back(
             {.id = "others/metrics",
              .summary = fmt::format("{} no plot; any step or drift in them is listed above.",
-                                    show_count(std::ssize(others), "more metric has", "more metrics have")),
+                                    show_count(std::ssize(others), "metric has", "metrics have")),
              .figures = {metrics_table(others)}});
     }
     return findings;
@@ -188,8 +188,9 @@ std::string history_sentence(const std::vector<MetricHistory>& histories) {
         drifted += history.drift ? 1 : 0;
     }
     if (nights < 2 * shortest_level && drifted == 0) {
-        return fmt::format("The history has {}, too few to show a change point.",
-                           counted(nights, "usable night"));
+        return fmt::format(
+            "The history has {}, too few to show a change point. Busy or incomplete nights do not count.",
+            counted(nights, "usable night"));
     }
     if (stepped + drifted == 0) {
         return fmt::format("{} nights show no lasting step or drift beyond a tolerance.", nights);

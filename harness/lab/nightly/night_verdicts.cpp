@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "compare/disturbances.hpp"
 #include "compare/headline.hpp"
 #include "compare/policy.hpp"
 #include "model/device.hpp"
@@ -74,12 +75,13 @@ Judgement first_night_verdict(const JudgedRun& run, const std::string& approve_c
     verdict.headline = "There is no baseline yet. " + run.judgement.headline;
     verdict.doubts.push_back({DoubtKind::no_baseline});
     verdict.decide();
-    Finding finding =
-        not_measured("nightly/baseline", "There is no baseline yet, so nothing was compared.",
-                     !verdict.complete
-                         ? "An incomplete run cannot be a baseline. Run the night again, and approve that."
-                         : fmt::format("To make this run the baseline{}: {}",
-                                       faulty ? ", which accepts its faults as known" : "", approve_command));
+    Finding finding = not_measured(
+        "nightly/baseline", "There is no baseline yet, so nothing was compared.",
+        !verdict.complete ? "An incomplete run cannot be a baseline. Run the night again, and approve that."
+        : was_busy(run) ? "The machine was too busy for a baseline. Run the night again when it is idle, and "
+                          "approve that."
+                        : fmt::format("To make this run the baseline{}: {}",
+                                      faulty ? ", which accepts its faults as known" : "", approve_command));
     verdict.notices.push_back(finding.remedy);
     add_night_finding(verdict, std::move(finding));
     return verdict;

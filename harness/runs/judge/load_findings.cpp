@@ -236,10 +236,10 @@ Findings judge_load(const Run& run) {
          .value = reason.empty() ? 0 : 1,
          .summary = answer + ".",
          .remedy = reason.empty() ? ""
-                                  : "Faults still stand, but timings may not. Measure again on an idle "
-                                    "machine, with no CPU quota.",
+                                  : "Any fault that was found is real, but timings may be off. Measure again "
+                                    "on an idle machine, with no CPU quota.",
          .key = !reason.empty(),
-         .headline = reason.empty() ? "" : "the machine was busy",
+         .headline = reason.empty() ? "" : "the machine was busy, so timings may be off",
          .figures = {load_figure(stretches, answer)}},
         {.id = "foreign_cpu",
          .verdict = graded(&Stretch::crowded),

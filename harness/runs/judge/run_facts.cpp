@@ -41,14 +41,15 @@ std::vector<std::pair<std::string, Facts>> run_facts(const Run& run) {
         processes.insert(trial.process);
         samples += std::ssize(trial.samples);
     }
-    const Facts of_run{{"Started", manifest.started},
-                       {"Measured for", show_time(manifest.duration_s * second)},
-                       {"Profile", manifest.plan.profile},
-                       {"Seed", std::to_string(manifest.plan.seed)},
-                       {"Readings", fmt::format("{} in {} from {}", show_count(samples, "sample"),
-                                                show_count(std::ssize(run.trials), "trial"),
-                                                show_count(std::ssize(processes), "process", "processes"))},
-                       {"tickproof", manifest.version}};
+    const Facts of_run{
+        {"Started", manifest.started},
+        {"Measured for", show_time(manifest.duration_s * second)},
+        {"Profile", manifest.plan.profile},
+        {"Seed", std::to_string(manifest.plan.seed)},
+        {"Readings", fmt::format("{}{} from {}", samples > 0 ? show_count(samples, "sample") + " in " : "",
+                                 show_count(std::ssize(run.trials), "trial"),
+                                 show_count(std::ssize(processes), "process", "processes"))},
+        {"tickproof", manifest.version}};
     Facts about_device{{"Name", device.name},
                        {"Kind", std::string(name_of(device.kind))},
                        {"API", api_title(device.api)},

@@ -296,9 +296,9 @@ void conclude_audit(Judgement& judgement) {
         judgement.headline = fmt::format("No verdict: {}{}.", describe(judgement.doubts.front()),
                                          more > 0 ? ", and " + show_count(more, "more doubt") : "");
     } else {
-        judgement.headline = limits == 0
-                                 ? "No fault was found, and no limit."
-                                 : fmt::format("No fault was found; mind {}.", show_count(limits, "limit"));
+        judgement.headline = limits == 0 ? "No fault was found, and nothing needs care."
+                                         : fmt::format("No fault was found, but {} care.",
+                                                       show_count(limits, "finding needs", "findings need"));
     }
 }
 

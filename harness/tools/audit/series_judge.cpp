@@ -153,7 +153,7 @@ double median_over(Processes processes, Measure measure) {
 struct SamplePlaces {
     std::vector<std::int64_t> indices;
     std::vector<std::int64_t> files;
-    std::vector<std::string> first_few;  // as "4", or as "1:4" for several files
+    std::vector<std::string> first_few;  // as "4", or as "4 of file 1" for several files
     std::int64_t count = 0;
 
     void add(Processes processes, const SeriesTraits& traits, std::size_t index) {
@@ -163,8 +163,8 @@ struct SamplePlaces {
         indices.push_back(static_cast<std::int64_t>(traits.positions[index]));
         files.push_back(&traits - processes.data() + 1);
         if (count <= most_spoken_indices) {
-            const std::string file = processes.size() > 1 ? fmt::format("{}:", files.back()) : "";
-            first_few.push_back(file + std::to_string(indices.back()));
+            const std::string file = processes.size() > 1 ? fmt::format(" of file {}", files.back()) : "";
+            first_few.push_back(std::to_string(indices.back()) + file);
         }
     }
     std::map<std::string, Detail> details() const { return {{"indices", indices}, {"files", files}}; }

@@ -229,17 +229,17 @@ private:
         } else if (!calibration_.own_clock_rate && is_rough_bias(time_.value, result_.bias_ns)) {
             add("rough_bias", Grade::limited,
                 "Kernels here have no clock of their own, and the bias is over a fifth of this time, so it "
-                "may "
-                "be a few percent off. Give each call more work.");
+                "may be a few percent off. Give each call more work.");
         }
         if (precision > 0 && margin_of(time_) > precision * time_.value) {
             add("imprecise", Grade::limited,
-                fmt::format("The interval did not come within ±{}. Raise `time_limit`; but none is narrower "
-                            "than a tick of the timer, 0.12 µs and 0.1%.",
+                fmt::format("The interval did not come within ±{}. Raise `time_limit`. It is never narrower "
+                            "than the largest of the timer's tick, 0.12 µs and 0.1%.",
                             show_percent(precision)));
         } else if (precision == 0 && margin_of(time_) > widest_trusted_margin * time_.value) {
             add("noisy", Grade::limited,
-                fmt::format("The interval is wider than ±{}. Give a `precision`, or use a quieter machine.",
+                fmt::format("The interval is wider than ±{}. Use a quieter machine, or give a `precision` to "
+                            "sample for longer.",
                             show_percent(widest_trusted_margin)));
         }
     }
@@ -258,7 +258,7 @@ private:
         const std::optional<SeriesShape> shape = classify_series(raw_ns_);
         if (shape && (!shape->discard || 4 * *shape->discard > raw_ns_.size())) {
             add("unsteady", Grade::limited,
-                as_sentence(describe_shape("the calls", *shape, "ns")) +
+                as_sentence(describe_shape("the raw times", *shape, "ns")) +
                     " Warm the device up first, or look for other load.");
         }
     }

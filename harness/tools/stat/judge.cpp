@@ -53,8 +53,9 @@ std::string remedy_without_a_cause(const Quantity& quantity) {
     if (quantity.sampled) {
         return "Read task-clock instead: most kernels tell user from system time by sampling at their tick.";
     }
-    return "Raise -r to expose a weak cause, or take a suspect away: `--versus 'setarch -R COMMAND'` for "
-           "random addresses, `--versus 'taskset -c 0 COMMAND'` for threads.";
+    return "Raise -r to expose a weak cause, or take a suspect away with --versus: `setarch -R` removes "
+           "random addresses, and `taskset -c 0` migration. Wrap both commands, since a wrapper adds counts "
+           "of its own.";
 }
 
 Series series_by_block(std::string name, std::vector<double> values) {

@@ -79,7 +79,8 @@ void grade_first_run(Graded& graded) {
     const Operation& operation = *graded.operation;
     constexpr std::string_view remedy = "Run it once before timing it.";
     if (operation.event.sample_ns.empty()) {
-        graded.limit("first_run", "first run", "only a first run was timed", remedy);
+        graded.limit("first_run", "first run",
+                     "it ran only once in each process, so this may include warm-up", remedy);
         return;
     }
     for (const Times* times : {&operation.event, &operation.host}) {

@@ -164,7 +164,8 @@ Description describe(const Field& top, const Point& point, bool cuda) {
         if (point.is_swept() && !table.find("global") && !table.find("grid")) {
             throw table.place().mistake(
                 "in a file with [axes], a reference kernel needs its own `global` or `grid`",
-                "With those of the point, it could leave out just what the point does.");
+                "Write expect = { kernel = \"reference\", global = \"size\" }, for example. Otherwise a "
+                "point that skips work could match a reference that skips the same.");
         }
         const DescribedLaunch& reference = description.references[index] =
             read_launch(table, description, description.launches.front());

@@ -150,6 +150,7 @@ def german(value):
         ("run,time\n", lambda i, v: f"{i},{v} us\n" + "mean,1500\nstddev,7\nsum,60000\n" * (i == 39)),
         ("note,time_us\n", lambda i, v: f"a,{v}\n" + "Average,1500\nMax,1520\nTotal,60000\n" * (i == 39)),
         ("note,time_us\n", lambda i, v: f"{'max' if i == 7 else 'sum'},{v}\n"),
+        ("kernel_us\n", lambda i, v: f"{v}\n"),
         ("run  time_us\n", lambda i, v: f"{i:3}  {v}\n"),
         ("", lambda i, v: f"{v} µs\n" if i % 2 else f"{v / 1000:.5f}ms\n"),
     ],
@@ -163,6 +164,7 @@ def test_files_as_people_save_them(audit, head, row):
     "text, words",
     [
         ("a,b\n1.5,7\n2.5,9\n", ["file0:1", '"a", "b"', "--column"]),
+        ("wall_ms,kernel_ms\n1.5,0.7\n1.4,0.6\n", ['"wall_ms", "kernel_ms"', "--column"]),
         ("time_us\n1.5\noops\n2.5\n2.6\n", ["file0:3", "oops"]),
         ("time_us\n1,234\n2,345\n", ["file0:2", "decimal comma"]),
         ("time_us\n1.5\n2,5\n", ["file0:3", "decimal mark"]),
