@@ -50,7 +50,7 @@ std::string place_of(const Device& device) {
 }
 
 std::string title_of(const Device& device) {
-    return fmt::format("{} ({}{})", device.name, is_cuda(device) ? "" : "OpenCL on ", device.platform);
+    return fmt::format("{} ({})", device.name, device.platform);
 }
 
 bool same_hardware(const Device& one, const Device& other) {

@@ -41,7 +41,8 @@ TEST_F(StorePagesTest, ANamedMachineMustReport) {
     EXPECT_EQ(rewrite().result, Result::pass);
     EXPECT_EQ(rewrite({.nodes = {"node[1-2]"}}).headline, "Of 2 machines, node2 did not report; 1 passed.");
     EXPECT_THAT(text_of("tickproof.prom"), HasSubstr("{host=\"node2\",result=\"inconclusive\"} 1\n"));
-    EXPECT_THAT(text_of("junit.xml"), HasSubstr("<error message=\"inconclusive: It is expected"));
+    EXPECT_THAT(text_of("junit.xml"),
+                HasSubstr("<error message=\"inconclusive: `tickproof nightly` has not yet"));
 }
 
 TEST_F(StorePagesTest, AnOldNightDoesNotCountAndARetiredDeviceIsNotExpected) {

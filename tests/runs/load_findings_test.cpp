@@ -40,6 +40,14 @@ TEST(LoadFindings, DaemonsShortBurstsAndOurOwnNeighboursAreNotBusy) {
     EXPECT_EQ(why_busy(planted), "");
 }
 
+TEST(LoadFindings, AQuietHourOfAgeingDoesNotHideTheLoadOnTheRest) {
+    tickproof::Run run = run_with_load(100, 1, 0, 0);
+    run.manifest.jobs.push_back({.timing = {.variants = {{.idle_ns = second}}}});
+    run.trials.push_back(
+        {.job = 1, .load = Load{.cpus = 4, .wall_ns = 3600 * second, .idle_ns = 4 * 3600 * second}});
+    EXPECT_EQ(why_busy(run), "other programs loaded the CPUs for 100% of the run");
+}
+
 TEST(LoadFindings, AQuotaThatHoldsTheWorkBackIsLoadThoughTheCpusAreIdle) {
     tickproof::Run run = run_with_load(0, 0, 0, 0);
     EXPECT_TRUE(load_disturbances(run).empty());

@@ -78,8 +78,9 @@ Judgement first_night_verdict(const JudgedRun& run, const std::string& approve_c
     Finding finding = not_measured(
         "nightly/baseline", "There is no baseline yet, so nothing was compared.",
         !verdict.complete ? "An incomplete run cannot be a baseline. Run the night again, and approve that."
-        : was_busy(run) ? "The machine was too busy for a baseline. Run the night again when it is idle, and "
-                          "approve that."
+        : was_busy(run) ? "The machine was too busy for a baseline, so run the night again when it is idle. "
+                          "To approve this one anyway, add --force to: " +
+                              approve_command
                         : fmt::format("To make this run the baseline{}: {}",
                                       faulty ? ", which accepts its faults as known" : "", approve_command));
     verdict.notices.push_back(finding.remedy);

@@ -69,12 +69,18 @@ struct Stretch {
     }
 };
 
-// Trials with planted neighbours are busy on purpose, and are left out.
+// Planted neighbours are busy on purpose. A job that ages a context sleeps for most of a long run, and would
+// hide the load on all the others.
+bool shows_load(const Job& job) {
+    return job.placement.neighbours.empty() &&
+           std::ranges::none_of(job.timing.variants,
+                                [](const Variant& variant) { return variant.idle_ns >= stretch_ns; });
+}
+
 std::vector<Stretch> stretches_of(const Run& run) {
     std::vector<Stretch> stretches;
     for (const Trial& trial : run.trials) {
-        if (trial.load && trial.load->wall_ns > 0 &&
-            run.manifest.jobs.at(trial.job).placement.neighbours.empty()) {
+        if (trial.load && trial.load->wall_ns > 0 && shows_load(run.manifest.jobs.at(trial.job))) {
             if (stretches.empty() || stretches.back().load.wall_ns >= stretch_ns) {
                 stretches.push_back(
                     {static_cast<double>(trial.begin_ns - run.trials.front().begin_ns) / second});

@@ -164,7 +164,6 @@ def test_files_as_people_save_them(audit, head, row):
     "text, words",
     [
         ("a,b\n1.5,7\n2.5,9\n", ["file0:1", '"a", "b"', "--column"]),
-        ("wall_ms,kernel_ms\n1.5,0.7\n1.4,0.6\n", ['"wall_ms", "kernel_ms"', "--column"]),
         ("time_us\n1.5\noops\n2.5\n2.6\n", ["file0:3", "oops"]),
         ("time_us\n1,234\n2,345\n", ["file0:2", "decimal comma"]),
         ("time_us\n1.5\n2,5\n", ["file0:3", "decimal mark"]),
@@ -317,3 +316,9 @@ def test_the_report_is_drawn_and_names_stay_text(audit):
     run = audit("name,start_ns,end_ns,floor_ns\n<script>$x^,5,9,100\n", options=["--json"])
     assert json.loads(run.process.stdout) == run.document
     assert "&lt;script&gt;$x^" in (run.folder / "report.html").read_text()
+
+
+@pytest.mark.parametrize("title", ["kernel_ms", "benchmark (us)", "name_ns"])
+def test_a_column_of_times_is_not_taken_for_names(audit, title):
+    done = audit(f"wall_ms,{title}\n1.5,0.7\n1.4,0.6\n").process
+    assert done.returncode == WRONG_CALL and f'"wall_ms", "{title}"' in done.stderr
