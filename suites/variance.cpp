@@ -96,8 +96,8 @@ struct Work {
     std::string words;
     std::string noun;  // after a duration
 };
-const std::array<Work, 3> works{{{"compute", "a compute kernel", "compute kernel"},
-                                 {"memory", "an image kernel", "image kernel"},
+const std::array<Work, 3> works{{{"compute", "a compute kernel", "compute"},
+                                 {"memory", "an image kernel", "image"},
                                  {"transfer", "a write to the device", "write"}}};
 
 Jobs plan(const Planning& planning, const ChainCalibration& chain) {
@@ -307,7 +307,7 @@ Findings judge(const Readings& readings) {
 Answer variation_answer(const Readings& /*readings*/, const Findings& findings) {
     Answer answer{.question = "How much do runs vary, and how many to take?",
                   .reply = findings.front().summary,
-                  .columns = {"Work", "Samples vary", "Processes vary", "Processes × samples"}};
+                  .columns = {"Work", "Samples vary", "Processes vary", "Take"}};
     for (const Work& work : works) {
         const Finding* needed = processes_kind.named(work.job).measured_in(findings);
         if (needed == nullptr) {
@@ -318,8 +318,8 @@ Answer variation_answer(const Readings& /*readings*/, const Findings& findings) 
         const std::int64_t samples = std::llround(number("samples"));
         if (answer.rows.empty()) {
             answer.reply =
-                fmt::format("To repeat a {} {}'s time within ±1%, take {} of {}. Shorter work needs more.",
-                            show_time(number("median_ns")), work.noun,
+                fmt::format("For {} of {} to repeat within ±1%, take {} × {}. Shorter work needs more.",
+                            work.words, show_time(number("median_ns")),
                             show_count(processes, "process", "processes"), show_count(samples, "sample"));
         }
         answer.rows.push_back(

@@ -324,7 +324,7 @@ Answer warm_up_answer(const Readings& /*readings*/, const Findings& findings) {
         answer.rows.push_back({fmt::format("Added after {} idle", show_time(idle_times_ns.back())),
                                wake->value <= 0 ? "nothing"
                                : wake->interval && wake->interval->front() <= 0
-                                   ? "too noisy to tell"
+                                   ? "undecided"
                                    : wake_kind.shown_in(findings)});
     }
     return answer;

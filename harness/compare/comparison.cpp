@@ -150,7 +150,7 @@ void explain_obstacles(Judgement& judgement, const std::map<std::string, Obstacl
     for (Change& change : judgement.changes) {
         if (change.blocks_a_pass() && judgement.doubts.empty() && std::isfinite(needed)) {
             change.remedy +=
-                fmt::format(" If any metric may be {0:.0f}% worse, it passes with --tolerance {0:.0f}.",
+                fmt::format(" If any metric may be {0:.0f}% worse, it passes with `--tolerance {0:.0f}`.",
                             std::floor(100 * needed) + 1);
         }
     }
