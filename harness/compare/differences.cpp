@@ -74,6 +74,26 @@ Contrast gpu_clock_contrast(const Side& baseline, const Side& candidate) {
     });
 }
 
+struct OtherFact {
+    std::string what;
+    std::string cause;
+    std::string absent;  // its value in a run that lacks it; empty where that says nothing
+};
+
+OtherFact other_fact(const std::string& key, const char* module_cause) {
+    if (constexpr std::string_view prefix = "module_"; key.starts_with(prefix)) {
+        return {"Kernel module " + key.substr(prefix.size()), module_cause, "not loaded"};
+    }
+    switch (variable_kind(key)) {
+        case VariableKind::choice:
+            return {key, "", "not set"};
+        case VariableKind::tuning:
+            return {key, "a driver setting", "not set"};
+        default:  // an unknown variable may have been taken out for the vendor
+            return {key};
+    }
+}
+
 // Kernel modules, variables, and whatever else a run says of its host.
 Contrasts other_host_contrasts(const Side& baseline, const Side& candidate, bool driver_changed) {
     std::set<std::string> keys;
@@ -94,24 +114,14 @@ Contrasts other_host_contrasts(const Side& baseline, const Side& candidate, bool
     std::erase_if(keys, [](const std::string& key) { return key.starts_with("vbios_"); });
     // A module that changes with the driver is a part of it.
     const char* module_cause = on_a_gpu && !driver_changed ? kernel_module_cause : "";
-    constexpr std::string_view module_prefix = "module_";
     Contrasts contrasts;
     for (const std::string& key : keys) {
-        const bool is_module = key.starts_with(module_prefix);
-        const VariableKind variable = variable_kind(key);
-        // An unknown variable may have been taken out for the vendor, so its absence says nothing.
-        const bool is_setting = variable == VariableKind::choice || variable == VariableKind::tuning;
-        const char* absent = is_module ? "not loaded" : is_setting ? "not set" : "";
-        const char* cause = is_module                          ? module_cause
-                            : variable == VariableKind::tuning ? "a driver setting"
-                                                               : "";
-        contrasts.push_back(contrast(is_module ? "Kernel module " + key.substr(module_prefix.size()) : key,
-                                     cause, baseline, candidate, [&](const JudgedRun& run) {
-                                         const std::string value = machine_fact(run.manifest, key);
-                                         // A run that hashed its driver has looked for these too.
-                                         const bool looked = !run.manifest.libraries.empty();
-                                         return value.empty() && looked ? absent : value;
-                                     }));
+        const OtherFact fact = other_fact(key, module_cause);
+        contrasts.push_back(contrast(fact.what, fact.cause, baseline, candidate, [&](const JudgedRun& run) {
+            const std::string value = machine_fact(run.manifest, key);
+            // A run that hashed its driver has looked for modules and variables too.
+            return value.empty() && !run.manifest.libraries.empty() ? fact.absent : value;
+        }));
     }
     return contrasts;
 }

@@ -10,7 +10,7 @@ from support.program import FAIL, INCONCLUSIVE, PASS, WRONG_CALL, Run, tickproof
 
 pytestmark = pytest.mark.fast
 
-CASES = Path(os.environ.get("TICKPROOF_CASES", Path(__file__).parents[3] / "shared/cases"))
+CASES = Path(os.environ.get("TICKPROOF_CASES", Path(__file__).parents[4] / "shared/cases"))
 
 
 @pytest.fixture
