@@ -31,11 +31,7 @@
 #include "system/shell.hpp"
 
 namespace tickproof {
-namespace {
 
-// Whether nights make a sound baseline, and what approving them gives up. All are pure.
-
-// Slow readings in a baseline would excuse a slow driver on every later night.
 std::vector<std::string> disturbances_of(const Judgement& run) {
     std::vector<std::string> clauses;
     for (const auto& [id, clause] : {std::pair("load/busy", "the machine was busy"),
@@ -47,6 +43,10 @@ std::vector<std::string> disturbances_of(const Judgement& run) {
     }
     return clauses;
 }
+
+namespace {
+
+// Whether nights make a sound baseline, and what approving them gives up. All are pure.
 
 // A night's summary lacks the times of its cases, and serves only where its readings are gone.
 Side judged_again(Side runs) {

@@ -41,6 +41,10 @@ Proposals propose_latest(const LabStore& store, const std::vector<std::string>& 
 // does not know.
 Proposals propose_retirement(const LabStore& store, const std::vector<std::string>& names);
 
+// What slowed the run, as clauses. Slow readings in a baseline would excuse a slow driver on every later
+// night.
+std::vector<std::string> disturbances_of(const Judgement& run);
+
 // USER@HOST
 std::string this_approver();
 

@@ -131,11 +131,14 @@ TEST_F(Nightly, HasNoVerdictUntilANightIsApproved) {
     EXPECT_EQ(store.approvals(store.key_for(host, card(0))).size(), 1);
 }
 
-TEST_F(Nightly, ABusyFirstNightIsNotOfferedAsABaseline) {
-    JudgedRun busy = quiet_run();
-    busy.judgement.findings.push_back({.id = "load/busy", .verdict = Grade::limited});
-    machine.scripts["Card 0"] = {busy};
-    EXPECT_TRUE(says(night().verdict.notices.back(), "too busy for a baseline"));
+TEST_F(Nightly, ABusyOrThrottledFirstNightIsNotOfferedAsABaseline) {
+    for (const auto& [id, cause] : {std::pair("load/busy", "the machine was busy"),
+                                    std::pair("telemetry/throttled", "the GPU was throttled")}) {
+        JudgedRun run = quiet_run();
+        run.judgement.findings.push_back({.id = id, .verdict = Grade::limited});
+        machine.scripts["Card 0"] = {run};
+        EXPECT_TRUE(says(night().verdict.notices.back(), std::string("poor baseline, because ") + cause));
+    }
 }
 
 TEST_F(Nightly, AFaultFailsTheFirstNightUntilItIsAccepted) {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "compare/disturbances.hpp"
 #include "compare/headline.hpp"
 #include "compare/policy.hpp"
+#include "lab/approval.hpp"
 #include "model/device.hpp"
 #include "model/units.hpp"
 
@@ -67,22 +67,30 @@ void merge_device(Judgement& machine, SubjectVerdict device) {
     }
 }
 
+std::string approval_advice(const Judgement& run, const std::string& command) {
+    if (!run.complete) {
+        return "An incomplete run cannot be a baseline. Run the night again, and approve that.";
+    }
+    const char* faults = run.result == Result::fail ? ", which accepts its faults as known" : "";
+    const std::vector<std::string> disturbances = disturbances_of(run);
+    if (disturbances.empty()) {
+        return fmt::format("To make this run the baseline{}: {}", faults, command);
+    }
+    return fmt::format(
+        "This is a poor baseline, because {}. Run the night again on an idle, cool machine. To approve it "
+        "anyway{}, add --force to: {}",
+        fmt::join(disturbances, " and "), faults, command);
+}
+
 }  // namespace
 
 Judgement first_night_verdict(const JudgedRun& run, const std::string& approve_command) {
     Judgement verdict = essentials_of(run);
-    const bool faulty = run.judgement.result == Result::fail;
     verdict.headline = "There is no baseline yet. " + run.judgement.headline;
     verdict.doubts.push_back({DoubtKind::no_baseline});
     verdict.decide();
-    Finding finding = not_measured(
-        "nightly/baseline", "There is no baseline yet, so nothing was compared.",
-        !verdict.complete ? "An incomplete run cannot be a baseline. Run the night again, and approve that."
-        : was_busy(run) ? "The machine was too busy for a baseline, so run the night again when it is idle. "
-                          "To approve this one anyway, add --force to: " +
-                              approve_command
-                        : fmt::format("To make this run the baseline{}: {}",
-                                      faulty ? ", which accepts its faults as known" : "", approve_command));
+    Finding finding = not_measured("nightly/baseline", "There is no baseline yet, so nothing was compared.",
+                                   approval_advice(run.judgement, approve_command));
     verdict.notices.push_back(finding.remedy);
     add_night_finding(verdict, std::move(finding));
     return verdict;
