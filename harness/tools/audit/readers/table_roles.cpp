@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <set>
 
 #include "system/files.hpp"
@@ -19,12 +18,6 @@ std::optional<Role> role_by_title(const std::string& stem) {
                                                       {"units", Role::unit}};
     const auto synonym = synonyms.find(stem);
     return synonym == synonyms.end() ? named<Role>(stem) : synonym->second;
-}
-
-constexpr std::array label_roles{Role::name, Role::unit, Role::status};
-
-bool is_of_labels(Role role) {
-    return std::ranges::count(label_roles, role) > 0;
 }
 
 bool is_row_number(const TableColumn& column) {
@@ -118,7 +111,7 @@ public:
             // "kernel_ms" is a time, and no kernel's name.
             const bool holds_times = columns_[index].numeric && has_time_unit(columns_[index]);
             return !taken(index) && role_by_title(split_title(columns_[index].title).stem) == role &&
-                   !(holds_times && is_of_labels(role));
+                   (role <= Role::time || !holds_times);
         });
         if (has(role) || found.empty()) {
             return;
@@ -217,7 +210,7 @@ Cast cast_columns(const TableLayout& layout, const ColumnRoles& named_columns, c
     for (const auto& [role, name] : named_columns) {
         casting.by_request(role, name);
     }
-    for (const Role role : label_roles) {
+    for (const Role role : {Role::name, Role::unit, Role::status}) {
         casting.by_title(role);
     }
     if (casting.has(Role::time)) {
