@@ -89,7 +89,7 @@ struct Timer {
 
     // Under OpenCL, the host clock and the events time the same launches.
     std::string kernel_jobs() const { return method == TimingMethod::events ? "kernel" : id + "/kernel"; }
-    // So the host's bias there holds the cost of profiling, which a plain queue does not pay.
+    // OpenCL's host bias is measured with profiling on, and is smaller on a queue without it.
     const char* proviso() const {
         return channel == Channel::host && method == TimingMethod::events ? " on a queue with profiling" : "";
     }
