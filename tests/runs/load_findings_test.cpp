@@ -48,6 +48,20 @@ TEST(LoadFindings, AQuietHourOfAgeingDoesNotHideTheLoadOnTheRest) {
     EXPECT_EQ(why_busy(run), "other programs loaded the CPUs for 100% of the run");
 }
 
+TEST(LoadFindings, LoadDuringAgeingAloneTouchesOnlyTheSuiteThatAges) {
+    tickproof::Run run = run_with_load(0, 0, 0, 0);
+    run.manifest.jobs.push_back({.timing = {.variants = {{.idle_ns = second}}}, .suite = "timers"});
+    run.trials.push_back({.job = 1, .load = Load{.cpus = 4, .wall_ns = 240 * second, .idle_ns = 0}});
+    EXPECT_EQ(why_busy(run), "other programs loaded the CPUs for 100% of the time that a context aged");
+    const Disturbances found = load_disturbances(run);
+    ASSERT_EQ(found.size(), 1U);
+    EXPECT_EQ(found[0].suite, "timers");
+
+    run.trials.back().load->idle_ns = 4 * 240 * second;
+    EXPECT_EQ(why_busy(run), "");
+    EXPECT_TRUE(load_disturbances(run).empty());
+}
+
 TEST(LoadFindings, AQuotaThatHoldsTheWorkBackIsLoadThoughTheCpusAreIdle) {
     tickproof::Run run = run_with_load(0, 0, 0, 0);
     EXPECT_TRUE(load_disturbances(run).empty());

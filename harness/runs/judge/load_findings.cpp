@@ -69,18 +69,22 @@ struct Stretch {
     }
 };
 
-// Planted neighbours are busy on purpose. A job that ages a context sleeps for most of a long run, and would
-// hide the load on all the others.
-bool shows_load(const Job& job) {
-    return job.placement.neighbours.empty() &&
-           std::ranges::none_of(job.timing.variants,
-                                [](const Variant& variant) { return variant.idle_ns >= stretch_ns; });
+// A job that ages a context sleeps for most of a long run, and would hide the load on all the others. So the
+// two phases are judged apart.
+enum class Phase { measuring, ageing };
+
+Phase phase_of(const Job& job) {
+    const auto sleeps = [](const Variant& variant) { return variant.idle_ns >= stretch_ns; };
+    return std::ranges::any_of(job.timing.variants, sleeps) ? Phase::ageing : Phase::measuring;
 }
 
-std::vector<Stretch> stretches_of(const Run& run) {
+std::vector<Stretch> stretches_of(const Run& run, Phase phase) {
     std::vector<Stretch> stretches;
     for (const Trial& trial : run.trials) {
-        if (trial.load && trial.load->wall_ns > 0 && shows_load(run.manifest.jobs.at(trial.job))) {
+        // Planted neighbours are busy on purpose.
+        if (const Job& job = run.manifest.jobs.at(trial.job); trial.load && trial.load->wall_ns > 0 &&
+                                                              job.placement.neighbours.empty() &&
+                                                              phase_of(job) == phase) {
             if (stretches.empty() || stretches.back().load.wall_ns >= stretch_ns) {
                 stretches.push_back(
                     {static_cast<double>(trial.begin_ns - run.trials.front().begin_ns) / second});
@@ -165,27 +169,10 @@ std::string busy_answer(const std::string& reason, bool gpu_unseen) {
                       : "The machine was quiet";
 }
 
-}  // namespace
-
-std::string why_busy(const Run& run) {
-    const std::vector<Stretch> stretches = stretches_of(run);
-    std::vector<std::string> clauses;
-    for (const auto& [condition, what] :
-         {std::pair(&Stretch::crowded, "other programs loaded the CPUs"),
-          std::pair(&Stretch::robbed, "the hypervisor took CPU time"),
-          std::pair(&Stretch::over_quota, "a cgroup's CPU quota held tickproof back"),
-          std::pair(&Stretch::gpu_shared, "other processes were on the GPU")}) {
-        if (const double share = share_where(stretches, condition); share > busy_share_of_run) {
-            clauses.push_back(fmt::format("{} for {:.0f}% of the run", what, 100 * share));
-        }
-    }
-    return fmt::format("{}", fmt::join(clauses, ", and "));
-}
-
-Disturbances load_disturbances(const Run& run) {
+Disturbances disturbances_in(const Run& run, Phase phase) {
     // A busy sibling thread, a shared cache and a lower turbo clock together can halve a core's speed.
     constexpr double sharing_a_core = 2;
-    const std::vector<Stretch> stretches = stretches_of(run);
+    const std::vector<Stretch> stretches = stretches_of(run, phase);
     Disturbances found;
     for (const auto& [condition, kind] : {std::pair(&Stretch::crowded, DisturbanceKind::cpu_load),
                                           std::pair(&Stretch::robbed, DisturbanceKind::cpu_load),
@@ -215,8 +202,38 @@ Disturbances load_disturbances(const Run& run) {
     return found;
 }
 
+}  // namespace
+
+std::string why_busy(const Run& run) {
+    std::vector<std::string> clauses;
+    for (const auto& [phase, when] :
+         {std::pair(Phase::measuring, "the run"), std::pair(Phase::ageing, "the time that a context aged")}) {
+        const std::vector<Stretch> stretches = stretches_of(run, phase);
+        for (const auto& [condition, what] :
+             {std::pair(&Stretch::crowded, "other programs loaded the CPUs"),
+              std::pair(&Stretch::robbed, "the hypervisor took CPU time"),
+              std::pair(&Stretch::over_quota, "a cgroup's CPU quota held tickproof back"),
+              std::pair(&Stretch::gpu_shared, "other processes were on the GPU")}) {
+            if (const double share = share_where(stretches, condition); share > busy_share_of_run) {
+                clauses.push_back(fmt::format("{} for {:.0f}% of {}", what, 100 * share, when));
+            }
+        }
+    }
+    return fmt::format("{}", fmt::join(clauses, ", and "));
+}
+
+Disturbances load_disturbances(const Run& run) {
+    Disturbances found = disturbances_in(run, Phase::measuring);
+    const auto ageing = std::ranges::find(run.manifest.jobs, Phase::ageing, phase_of);
+    for (Disturbance& disturbance : disturbances_in(run, Phase::ageing)) {
+        disturbance.suite = ageing->suite;
+        found.push_back(std::move(disturbance));
+    }
+    return found;
+}
+
 Findings judge_load(const Run& run) {
-    const std::vector<Stretch> stretches = stretches_of(run);
+    const std::vector<Stretch> stretches = stretches_of(run, Phase::measuring);
     if (stretches.empty()) {
         const bool recorded =
             std::ranges::any_of(run.trials, [](const Trial& trial) { return trial.load.has_value(); });
