@@ -1,8 +1,10 @@
 #include "system/busy_threads.hpp"
 
 #include <sched.h>
+#include <sys/mman.h>
 
 #include <algorithm>
+#include <memory>
 
 #include "model/units.hpp"
 #include "system/affinity.hpp"
@@ -27,10 +29,17 @@ void multiply_step() {
 }
 
 // The ceiling is for virtual machines, which report a whole server's cache and get a sliver of it.
-StreamBuffer::StreamBuffer(std::int64_t cache_bytes)
-    : words_(static_cast<std::size_t>(std::clamp(4 * cache_bytes, 64 * mebibyte, 512 * mebibyte)) /
-                 sizeof(std::uint64_t),
-             1) {}
+StreamBuffer::StreamBuffer(std::int64_t cache_bytes) {
+    const auto bytes = static_cast<std::size_t>(std::clamp(4 * cache_bytes, 64 * mebibyte, 512 * mebibyte));
+    words_.reserve(bytes / sizeof(std::uint64_t));
+    // Small pages take longer to touch and free than the reading takes to measure.
+    constexpr std::size_t huge_page_bytes = 2 * mebibyte;
+    void* begin = words_.data();
+    std::size_t room = bytes;
+    madvise(std::align(huge_page_bytes, huge_page_bytes, begin, room), bytes - huge_page_bytes,
+            MADV_HUGEPAGE);
+    words_.resize(bytes / sizeof(std::uint64_t), 1);
+}
 
 void StreamBuffer::read_step(std::size_t step) const {
     constexpr std::size_t line_words = 8;

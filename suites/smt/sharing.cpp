@@ -176,7 +176,11 @@ Jobs sweep_jobs(const Topology& topology) {
             sweep.pairs.insert(sweep.pairs.end(), {cpus[first], cpus[other]});
         }
     }
-    const Job job{.name = "contention/sweep", .workload = sweep, .processes = sweep.pairs.empty() ? 1 : 2};
+    // Apart from the calibrations, which then share one worker and start the driver once.
+    const Job job{.name = "contention/sweep",
+                  .workload = sweep,
+                  .processes = sweep.pairs.empty() ? 1 : 2,
+                  .own_process = true};
     return cpus.size() > 1 ? Jobs{job} : Jobs{};
 }
 

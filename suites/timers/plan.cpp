@@ -27,7 +27,7 @@ std::vector<std::int64_t> by_fours(std::int64_t first, std::int64_t limit) {
 
 // Lengths of a kind alternate in one trial. A long kernel lets the host fall asleep, so short ones keep
 // apart.
-Jobs kernel_jobs(const ChainCalibration& chain, const Profile& profile) {
+Jobs kernel_jobs(const Device& device, const ChainCalibration& chain, const Profile& profile) {
     std::vector<std::int64_t> brief = by_fours(chain.steps_for(250), chain.steps_for(100 * microsecond));
     const std::vector<std::int64_t> medium = by_fours(4 * brief.back(), chain.steps_for(4 * millisecond));
     brief.insert(brief.begin(), 0);
@@ -37,6 +37,8 @@ Jobs kernel_jobs(const ChainCalibration& chain, const Profile& profile) {
     Job long_job = ladder_job("kernel/long", {0, longest / 5, longest}, 1, profile);
     long_job.timing.warmup_blocks = 0;
     long_job.timing.shuffled = false;
+    // They take most of the time, and on a GPU hardly differ from process to process or timer to timer.
+    long_job.processes /= device.kind == DeviceKind::gpu ? 2 : 1;
     Jobs jobs{ladder_job("kernel/short", brief, 80, profile), ladder_job("kernel/medium", medium, 9, profile),
               long_job};
     for (Job& job : jobs) {
@@ -53,8 +55,6 @@ Jobs kernel_jobs_under(const Timer& timer, Jobs jobs, const Profile& profile) {
     for (std::size_t length = 0; length < jobs.size(); ++length) {
         Job& job = jobs[length];
         job.name = timer.id + "/" + job.name;
-        // On the longest kernels all timers agree, and those take most of the time.
-        job.processes = length + 1 == jobs.size() ? profile.processes / 2 : profile.processes;
         if (timer.method == TimingMethod::none) {
             std::ranges::for_each(job.timing.variants, [](Variant& variant) { variant.profiling = false; });
             continue;
@@ -155,10 +155,11 @@ Jobs plan(const Planning& planning) {
     Jobs jobs;
     const auto add = [&jobs](const Jobs& more) { jobs.insert(jobs.end(), more.begin(), more.end()); };
     if (const std::optional<ChainCalibration> chain = read_calibration(planning.readings)) {
-        add(kernel_jobs(*chain, planning.profile));
+        const Jobs kernels = kernel_jobs(device, *chain, planning.profile);
+        add(kernels);
         for (const Timer& timer : timers_of(device)) {
             if (timer.method != TimingMethod::events) {
-                add(kernel_jobs_under(timer, kernel_jobs(*chain, planning.profile), planning.profile));
+                add(kernel_jobs_under(timer, kernels, planning.profile));
             }
         }
         add(other_jobs(device, *chain, planning.profile));
