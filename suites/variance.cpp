@@ -85,6 +85,7 @@ Finding clock_finding(const Readings& readings) {
 }
 
 constexpr double kernel_ns = 200 * microsecond;  // long enough that the timer's own noise is a small part
+constexpr double short_kernel_ns = 20 * microsecond;
 constexpr int quick_samples = 300;
 constexpr double precision = 0.01;
 constexpr double heavy_tail_ratio = 1.5;     // of the 99th percentile to the median: enough to move a mean
@@ -96,7 +97,8 @@ struct Work {
     std::string words;
     std::string noun;  // after a duration
 };
-const std::array<Work, 3> works{{{"compute", "a compute kernel", "compute"},
+const std::array<Work, 4> works{{{"compute", "a compute kernel", "compute"},
+                                 {"short", "a short kernel", "compute"},
                                  {"memory", "an image kernel", "image"},
                                  {"transfer", "a write to the device", "write"}}};
 
@@ -113,8 +115,9 @@ Jobs plan(const Planning& planning, const ChainCalibration& chain) {
     };
     Jobs jobs{
         job(works[0], workload::Chain{}, chain.steps_for(kernel_ns), 200 * millisecond),
-        job(works[1], workload::Gain{}, mebibyte / 4, 40 * millisecond),
-        job(works[2], workload::Transfer{workload::TransferCommand::write}, mebibyte, 40 * millisecond)};
+        job(works[1], workload::Chain{}, chain.steps_for(short_kernel_ns), 20 * millisecond),
+        job(works[2], workload::Gain{}, mebibyte / 4, 40 * millisecond),
+        job(works[3], workload::Transfer{workload::TransferCommand::write}, mebibyte, 40 * millisecond)};
     const bool gpu = planning.readings.device().kind == DeviceKind::gpu;
     add_visits(jobs,
                {.name = "fixed",
@@ -279,7 +282,10 @@ Findings judge(const Readings& readings) {
     std::vector<std::string> claims;
     Table table{.columns = {"Work", "Timer", "Median", "Within a process", "Between processes", "For ±1%"}};
     for (const Work& work : works) {
-        findings.push_back(processes_finding(readings, work, table, claims));
+        // Where the others were timed without it, the run is from a release that lacked it.
+        if (readings.planned(work.job) || !readings.planned(works[0].job)) {
+            findings.push_back(processes_finding(readings, work, table, claims));
+        }
     }
     if (Finding& first = findings.front(); first.value) {
         first.key = true;
@@ -318,9 +324,9 @@ Answer variation_answer(const Readings& /*readings*/, const Findings& findings) 
         const std::int64_t samples = std::llround(number("samples"));
         if (answer.rows.empty()) {
             answer.reply =
-                fmt::format("For {} of {} to repeat within ±1%, take {} × {}. Shorter work needs more.",
-                            work.words, show_time(number("median_ns")),
-                            show_count(processes, "process", "processes"), show_count(samples, "sample"));
+                fmt::format("For {} of {} to repeat within ±1%, take {} × {}.", work.words,
+                            show_time(number("median_ns")), show_count(processes, "process", "processes"),
+                            show_count(samples, "sample"));
         }
         answer.rows.push_back(
             {fmt::format("{} {}", show_time(number("median_ns")), work.noun),

@@ -58,6 +58,14 @@ TEST(Variance, ProcessesThatDifferNeedMoreProcesses) {
     EXPECT_EQ(series.finding("modes").value, 1);
 }
 
+TEST(Variance, AShortKernelNeedsMoreProcessesForTheSameNoise) {
+    const SimulatedSeries series("variance", [](SimulatedLaunch& launch) {
+        launch.kernel_ns += launch.process % 2 == 0 ? -600 : 600;
+    });
+    EXPECT_EQ(series.finding("compute/processes").value, 3);
+    EXPECT_GT(series.finding("short/processes").value, 20);
+}
+
 TEST(Variance, NamesATailAndACorrelation) {
     const SimulatedSeries series("variance", [](SimulatedLaunch& launch) {
         launch.kernel_ns *= 1 + 0.02 * std::sin(static_cast<double>(launch.index) / 10);
