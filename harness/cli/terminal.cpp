@@ -137,14 +137,18 @@ void print_summary(const Judgement& judgement) {
         lines.pop_back();
     }
     const auto with = [&](Grade verdict) {
-        return std::ranges::count(judgement.findings, verdict, &Finding::verdict);
+        return std::ranges::count_if(judgement.findings, [&](const Finding& finding) {
+            return !finding.fault && finding.verdict == verdict;
+        });
     };
     const auto undecided = std::ranges::count_if(judgement.findings, is_undecided);
-    fmt::print("{}\n\n{}: {} trusted, {} limited, {}{} untrusted, {} not measured.\n", fmt::join(lines, "\n"),
-               show_count(std::ssize(judgement.findings), "finding"), with(Grade::trusted),
-               with(Grade::limited) - undecided,
+    const auto faults = std::ranges::count_if(
+        judgement.findings, [](const Finding& finding) { return finding.fault.has_value(); });
+    fmt::print("{}\n\n{}: {} trusted, {} limited, {}{} untrusted, {}{} not measured.\n",
+               fmt::join(lines, "\n"), show_count(std::ssize(judgement.findings), "finding"),
+               with(Grade::trusted), with(Grade::limited) - undecided,
                undecided > 0 ? fmt::format("{} undecided, ", undecided) : "", with(Grade::untrusted),
-               with(Grade::not_measured));
+               faults > 0 ? show_count(faults, "fault") + ", " : "", with(Grade::not_measured));
 }
 
 }  // namespace tickproof

@@ -90,6 +90,23 @@ Clauses undecided_of(const Changes& changes) {
     return clauses;
 }
 
+// Of the metrics that got better, the one that moved most: a real speed before a timer's reading, and a
+// gating one before any other. Null if none did.
+const Change* leading_gain(const Changes& changes) {
+    const auto rank = [](const Change* change) {
+        return std::tuple(change->place != Place::timer, change->gating,
+                          std::abs(std::log(change->ratio.value_or(1))));
+    };
+    const Change* best = nullptr;
+    for (const Change& change : changes) {
+        if (!change.fault && change.outcome == Outcome::better && !change.undecided() && !change.of_a_case &&
+            (best == nullptr || rank(&change) > rank(best))) {
+            best = &change;
+        }
+    }
+    return best;
+}
+
 // What did not decide the result, but must stay in sight.
 void add_asides(Clauses& clauses, const Changes& changes) {
     const auto add = [&](std::int64_t count, std::string_view noun, std::string_view state) {
@@ -106,7 +123,12 @@ void add_asides(Clauses& clauses, const Changes& changes) {
     add(count_of(changes, [](const Change& change) { return !change.waiver.empty(); }), "change", "waived");
     add(with(true, Outcome::same), "known fault", "still there");
     add(with(true, Outcome::better), "fault", "cured");
-    add(with(false, Outcome::better), "metric", "better");
+    if (const Change* gain = leading_gain(changes)) {
+        const std::int64_t more = with(false, Outcome::better) - 1;
+        clauses.push_back(
+            movement_clause(*gain) +
+            (more > 0 ? fmt::format(", and {} got better", show_count(more, "other metric")) : ""));
+    }
     add(with(false, Outcome::missing), "event metric", "replaced by host time");
     add(with(false, Outcome::appeared), "new metric", "not compared");
 }

@@ -6,16 +6,29 @@
 #include <tuple>
 
 #include "model/units.hpp"
+#include "model/workloads.hpp"
 
 namespace tickproof {
 namespace {
 
-std::string variant_words(const Variant& variant) {
+std::string size_words(const WorkloadCall& call, std::int64_t size) {
+    if (call.is<workload::Transfer>() || call.is<workload::ReadRate>()) {
+        return show_bytes(static_cast<double>(size));
+    }
+    if (call.is<workload::Chain>()) {
+        return size == 0 ? "an empty kernel" : "a kernel of " + show_count(size, "step");
+    }
+    return call.is<workload::Gain>() ? show_count(size, "pixel")
+                                     : fmt::format("size {}", fmt::group_digits(size));
+}
+
+std::string variant_words(const Job& job, const Variant& variant) {
     if (variant.kind == VariantKind::reference) {
         return "the reference chain";
     }
     return fmt::format(
-        "size {}{}{}", fmt::group_digits(variant.size), variant.profiling ? "" : ", no profiling",
+        "{}{}{}", variant.kind == VariantKind::marker ? "a marker" : size_words(job.workload, variant.size),
+        variant.profiling ? "" : ", no profiling",
         variant.idle_ns > 0 ? ", after " + show_time(static_cast<double>(variant.idle_ns)) + " idle" : "");
 }
 
@@ -30,7 +43,7 @@ TimedParts parts_by_variant(const Reading& reading) {
     }
     for (std::size_t index = 0; index < variants.size(); ++index) {
         parts[index].name = std::to_string(index);
-        parts[index].words = variant_words(variants[index]);
+        parts[index].words = variant_words(*reading.job, variants[index]);
         parts[index].size = static_cast<double>(variants[index].size);
     }
     return parts;

@@ -42,6 +42,10 @@ Finding bias_finding(const FindingKind& kind, const Accuracy& accuracy) {
         finding.remedy =
             fmt::format("For 1%, time work above {}, or subtract the bias and time work above {}.",
                         show_time(raw->value), show_time(corrected->value));
+    } else if (!raw && !accuracy.of_kernels() && accuracy.timer.channel == Channel::host) {
+        finding.remedy =
+            "Host time is what a transfer costs a program. It does not grow in step with the size, "
+            "so do not read the bus's speed from it.";
     } else {
         finding.remedy = raw ? fmt::format("For 1%, time work above {}.", show_time(raw->value))
                              : "Time longer work; the trust map shows the error at each length.";

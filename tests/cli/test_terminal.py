@@ -34,6 +34,17 @@ def test_colour_adds_to_the_words_and_changes_none(faulty):
     assert OUR_COLOURS.sub("", text) == shown("report", faulty, "--no-report", NO_COLOR="1")[1]
 
 
+def test_the_closing_counts_hold_every_finding_once(tmp_path):
+    run = shutil.copytree(BUILD / "recorded-h100/opencl/1", tmp_path / "run")
+    closing = shown("report", run, "--no-report", NO_COLOR="1")[1].splitlines()[-2]
+    total, *counts = re.findall(r"(\d+) ([a-z ]+)", closing)
+    counts = {grade: int(count) for count, grade in counts}
+    findings = json.loads((run / "findings.json").read_text())["findings"]
+    assert sum(counts.values()) == int(total[0]) == len(findings)
+    assert counts["fault"] == 1
+    assert counts["undecided"] == sum(one.get("decided") is False for one in findings) > 0
+
+
 @pytest.mark.parametrize("variables", [{"NO_COLOR": "0"}, {"TERM": "dumb"}], ids=str)
 def test_colour_can_be_refused(faulty, variables):
     for arguments in (["report", faulty, "--no-report"], ["rnu"], ["list"]):

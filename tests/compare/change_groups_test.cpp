@@ -100,4 +100,13 @@ TEST(ChangeGroups, TheHeadlineNamesEachCauseOnce) {
                     "B/kernel rose 2 times (in execution), along with 1 related metric; b/rate fell 10%;"));
 }
 
+TEST(ChangeGroups, APassNamesItsLargestGain) {
+    const JudgedRun faster =
+        made_runs::with_levels({{"b/kernel", 200'000}, {"b/host", 210'000}, {"b/rate", 60}});
+    EXPECT_THAT(
+        made_runs::against_quiet(faster).headline,
+        testing::StartsWith(
+            "No new fault or regression; b/kernel fell 50% (in execution), and 2 other metrics got better."));
+}
+
 }  // namespace tickproof::change_groups_test

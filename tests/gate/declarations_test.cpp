@@ -43,5 +43,16 @@ TEST(Declarations, AreMissedWhereAFindingIsMadeByHand) {
               std::vector<std::string>{"a/write/rate"});
 }
 
+TEST(Declarations, ACaseIsLabelledInItsOwnUnit) {
+    const auto label = [](const std::string& id) {
+        const Metrics& metrics = baseline().front().judgement.case_metrics;
+        return std::ranges::find_if(metrics, [&](const Metric& one) { return one.rule.id == id; })
+            ->rule.label;
+    };
+    EXPECT_EQ(label("timers/cases/read/small/1/median"), "the median time of timers/read/small (4 KiB)");
+    EXPECT_EQ(label("timers/cases/kernel/short/0/mean"),
+              "the mean time of timers/kernel/short (an empty kernel)");
+}
+
 }  // namespace
 }  // namespace tickproof::gate

@@ -18,6 +18,7 @@ struct Scene {
     double chain_step_ns = 0;  // the same, but seen by the chain alone
     bool with_chain = true;
     double warm_extra_ns = 0;  // more bias while the kernel is timed than while the chain runs alone
+    double cold_step_ns = 0;   // more time with cold caches, from each process to the next
 };
 
 std::map<std::string, Finding> judge_scene(const Scene& scene) {
@@ -40,6 +41,13 @@ std::map<std::string, Finding> judge_scene(const Scene& scene) {
                 for (Sample& sample : trial.samples) {
                     *(*sample.stamps)[Stamp::end] += std::llround(scene.warm_extra_ns);
                     sample.host_end_ns += std::llround(scene.warm_extra_ns);
+                }
+            } else if (job.name.ends_with("/cold")) {
+                for (Sample& sample : trial.samples) {
+                    const auto extra_ns =
+                        sample.variant == 0 ? std::llround(scene.cold_step_ns * process) : 0;
+                    *(*sample.stamps)[Stamp::end] += extra_ns;
+                    sample.host_end_ns += extra_ns;
                 }
             } else if (job.workload.name == "chain") {
                 for (Sample& sample : trial.samples) {
@@ -99,6 +107,14 @@ TEST(UserKernel, AnUnsteadyBiasWidensTheInterval) {
     const Finding& corrected = found.at("2500000/warm/corrected");
     EXPECT_GT(width_of(corrected), 10 * width_of(found.at("2500000/warm/raw")));
     EXPECT_TRUE(corrected.details.contains("noisy"));
+}
+
+TEST(UserKernel, TheTableSaysWhenOnlyTheColdTimeIsNoisy) {
+    const auto notes = [](const Scene& scene) {
+        return std::get<Table>(judge_scene(scene).at("table").figures.at(0).body).rows.at(1).back();
+    };
+    EXPECT_TRUE(notes({.cold_step_ns = 900}).ends_with("cold noisy"));
+    EXPECT_EQ(notes({}).find("noisy"), std::string::npos);
 }
 
 TEST(UserKernel, AKernelShorterThanTheBiasIsTooShort) {

@@ -137,16 +137,19 @@ Finding failure_finding(const Run& run, const std::vector<const Trial*>& failed,
     }
     const Trial& first = *failed.front();
     const bool measured = failure.verdict != Grade::not_measured;
-    Finding finding{.id = fmt::format("trials/{}", name_of(failure.status)),
-                    .verdict = failure.verdict,
-                    .fault = failure.fault,
-                    .value = measured ? std::optional(static_cast<double>(cases.size())) : std::nullopt,
-                    .unit = "cases",
-                    .summary = fmt::format("{} {}: in {} {}.", show_count(std::ssize(cases), "case"),
-                                           failure.what, run.manifest.jobs.at(first.job).name, first.message),
-                    .remedy = failure.remedy,
-                    .key = failure.status == Status::error,
-                    .details = {{"cases", fmt::format("{}", fmt::join(cases, ", "))}}};
+    Finding finding{
+        .id = fmt::format("trials/{}", name_of(failure.status)),
+        .verdict = failure.verdict,
+        .fault = failure.fault,
+        .value = measured ? std::optional(static_cast<double>(cases.size())) : std::nullopt,
+        .unit = "cases",
+        .summary = cases.size() == 1
+                       ? fmt::format("The case {} {}: {}.", *cases.begin(), failure.what, first.message)
+                       : fmt::format("{} cases {}. In {}, {}.", cases.size(), failure.what,
+                                     run.manifest.jobs.at(first.job).name, first.message),
+        .remedy = failure.remedy,
+        .key = failure.status == Status::error,
+        .details = {{"cases", fmt::format("{}", fmt::join(cases, ", "))}}};
     if (failure.fault) {
         finding.reports = trial_reports(run, *failure.fault, failed);
     }
