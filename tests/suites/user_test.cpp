@@ -21,6 +21,16 @@ struct Scene {
     double cold_step_ns = 0;   // more time with cold caches, from each process to the next
 };
 
+// The launches of the first `variants` variants.
+void lengthen(Trial& trial, double by_ns, std::size_t variants) {
+    for (Sample& sample : trial.samples) {
+        if (std::cmp_less(sample.variant, variants)) {
+            *(*sample.stamps)[Stamp::end] += std::llround(by_ns);
+            sample.host_end_ns += std::llround(by_ns);
+        }
+    }
+}
+
 std::map<std::string, Finding> judge_scene(const Scene& scene) {
     std::vector<workload::UserKernel> points;
     for (const int size : {size_of_1_us, size_of_10_us}) {
@@ -38,17 +48,9 @@ std::map<std::string, Finding> judge_scene(const Scene& scene) {
             Trial trial = worker.run(job, index++);
             trial.labels["verified"] = "yes";
             if (job.name.ends_with("/warm")) {
-                for (Sample& sample : trial.samples) {
-                    *(*sample.stamps)[Stamp::end] += std::llround(scene.warm_extra_ns);
-                    sample.host_end_ns += std::llround(scene.warm_extra_ns);
-                }
+                lengthen(trial, scene.warm_extra_ns, job.timing.variants.size());
             } else if (job.name.ends_with("/cold")) {
-                for (Sample& sample : trial.samples) {
-                    const auto extra_ns =
-                        sample.variant == 0 ? std::llround(scene.cold_step_ns * process) : 0;
-                    *(*sample.stamps)[Stamp::end] += extra_ns;
-                    sample.host_end_ns += extra_ns;
-                }
+                lengthen(trial, scene.cold_step_ns * process, 1);
             } else if (job.workload.name == "chain") {
                 for (Sample& sample : trial.samples) {
                     *(*sample.stamps)[Stamp::end] -= std::llround(scene.chain_step_ns * process);
