@@ -185,6 +185,9 @@ const Registration<Suite> registration{
                   growth_kind,      uncovered_kind,   aged_tick_kind,    rate_kind,       ageing_kind,
                   marker_pair_kind, host_tick_kind,   unwaited_kind,     gated_bias_kind, graph_bias_kind,
                   cupti_bias_kind,  cupti_times_kind, choice_kind},
+     .exemptions = {{"*kernel/long/0/*",
+                     "This one empty kernel takes the cost of a first launch, which depends on what ran "
+                     "before it. `kernel/short` compares empty kernels."}},
      .not_under_cuda = "an event has no stamp, so its clock cannot be followed from one command to the next, "
                        "and there are no buffers to map"}};
 

@@ -18,7 +18,10 @@ std::set<std::string> timed_cases(const RawRun& run, const std::string& measure)
             !trial.samples.empty() || std::ranges::any_of(trial.series, [](const auto& series) {
                 return series.first.ends_with("_ns");
             });
-        if (timed && exemption_of(job, "0/" + measure).empty()) {
+        const auto compared = [&](std::size_t variant) {
+            return exemption_of(job, std::to_string(variant) + "/" + measure).empty();
+        };
+        if (timed && (compared(0) || compared(job.timing.variants.size() - 1))) {
             cases.insert(job.suite + "/" + case_name(job));
         }
     }
