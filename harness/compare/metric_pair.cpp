@@ -123,7 +123,7 @@ void fill_pair(MetricPair& pair, MetricOfRuns before, MetricOfRuns after) {
                 pair.work = reading.metric->work;
                 pair.unit = reading.metric->unit;
             }
-            half->runs.push_back(without_slow_spells(reading.metric->values, pair.rule.spell));
+            half->runs.push_back(without_slow_spells(reading.metric->values, pair.rule));
             pair.same_work &=
                 first->method ? first->method == reading.metric->method : pair.work == reading.metric->work;
         }
@@ -170,6 +170,10 @@ std::vector<MetricPair> pair_metrics(const Side& baseline, const Side& candidate
                     pairs.push_back(
                         {.rule = metric.rule, .unit = metric.unit, .device = run.manifest.device.kind});
                     readings.emplace_back();
+                    // CUDA has not shown one, and on a CPU device every metric has two speeds.
+                    if (is_cuda(run.manifest.device) || run.manifest.device.kind != DeviceKind::gpu) {
+                        pairs.back().rule.slow_state = {};
+                    }
                 }
                 readings[position->second].at(side).push_back(read_metric(metric, run, timer_fault, design));
             }

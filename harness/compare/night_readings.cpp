@@ -48,7 +48,7 @@ void attach_nights(std::vector<MetricPair>& pairs, const Side& baseline, const s
             const auto found = by_id.find(metric.rule.id);
             if (found != by_id.end() && !metric.values.empty() && metric.work == found->second->work &&
                 !(timer_fault && metric.rule.by_events)) {
-                reading.values = without_slow_spells(metric.values, found->second->rule.spell);
+                reading.values = without_slow_spells(metric.values, found->second->rule);
                 discount_shared_cores({&reading.values, 1}, metric.rule, run.manifest.device.kind);
                 found->second->nights.push_back(reading);
             }

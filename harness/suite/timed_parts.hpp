@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "model/metric.hpp"
 #include "model/units.hpp"
 #include "suite/readings.hpp"
 
@@ -28,6 +29,7 @@ struct TimedPart {
     double spell_ns = longest_spell_ns;  // as in MetricRule
     bool by_events = false;              // the times are event times, not host times
     bool driver_free = false;            // as in MetricRule
+    SlowState slow_state;
     double tolerance = case_tolerance;
     double least_change_ns = 2 * microsecond;  // the absolute tolerance
     std::vector<double> times_ns;

@@ -69,6 +69,12 @@ TimedParts overhead_parts(const Reading& reading) {
         if (reading.job->name == "threads" && part.name != "threads_1") {
             part.tolerance = noisy_part_tolerance;  // they contend for the driver's locks
         }
+        if (reading.job->name == "threads") {
+            // A launch from a new thread takes 4.8 µs on an H100, or 7 or 9.
+            const auto launches =
+                static_cast<double>(reading.job->workload.as<workload::LaunchThreads>().launches);
+            part.slow_state.cost = 4.5 * microsecond * launches;
+        }
         // The kernel that is waited for has the length that the calibration chose.
         part.size += static_cast<double>(reading.job->workload.as<workload::Waiting>().steps);
     }
