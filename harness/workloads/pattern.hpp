@@ -59,20 +59,38 @@ struct Reference {
     static constexpr std::size_t block_words = 1024;
 
     template <std::invocable<std::size_t> WordAt>
-    Reference(WordAt word)
-        : word_at(word), block_agrees([word](const char* block, std::size_t first) {
-              std::uint32_t differences = 0;
-              for (std::size_t index = 0; index < block_words; ++index) {
-                  std::uint32_t found = 0;
-                  std::memcpy(&found, block + index * sizeof found, sizeof found);
-                  differences |= found ^ static_cast<std::uint32_t>(word(first + index));
-              }
-              return differences == 0;
-          }) {}
+    Reference(WordAt word) : word_at(word), block_agrees(std::bind_front(agrees<WordAt>, word)) {
+#ifdef __x86_64__
+        if (__builtin_cpu_supports("avx2")) {
+            block_agrees = std::bind_front(agrees_by_avx2<WordAt>, word);
+        }
+#endif
+    }
 
     std::function<std::uint32_t(std::size_t)> word_at;
     // A loop that the compiler can vectorise. A call for each word would take a tenth of a run.
     std::function<bool(const char*, std::size_t)> block_agrees;
+
+private:
+    template <typename WordAt>
+    [[gnu::flatten]] static bool agrees(const WordAt& word, const char* block, std::size_t first) {
+        std::uint32_t differences = 0;
+        for (std::size_t index = 0; index < block_words; ++index) {
+            std::uint32_t found = 0;
+            std::memcpy(&found, block + index * sizeof found, sizeof found);
+            differences |= found ^ static_cast<std::uint32_t>(word(first + index));
+        }
+        return differences == 0;
+    }
+
+#ifdef __x86_64__
+    // Older vectors cannot multiply 32-bit words, as the patterns do.
+    template <typename WordAt>
+    [[gnu::flatten, gnu::target("avx2")]] static bool agrees_by_avx2(const WordAt& word, const char* block,
+                                                                     std::size_t first) {
+        return agrees(word, block, first);
+    }
+#endif
 };
 
 // Both throw WrongAnswer. A region of over 4 MiB is checked at both ends and at 62 places between.
