@@ -85,7 +85,8 @@ Finding clock_finding(const Readings& readings) {
 }
 
 constexpr double kernel_ns = 200 * microsecond;  // long enough that the timer's own noise is a small part
-constexpr double short_kernel_ns = 20 * microsecond;
+// Steps come in powers of two, so this gives 8 to 17 µs, and answers for a kernel of 20.
+constexpr double short_kernel_ns = 12 * microsecond;
 constexpr int quick_samples = 300;
 constexpr double precision = 0.01;
 constexpr double heavy_tail_ratio = 1.5;     // of the 99th percentile to the median: enough to move a mean
@@ -330,7 +331,8 @@ Answer variation_answer(const Readings& /*readings*/, const Findings& findings) 
         }
         answer.rows.push_back(
             {fmt::format("{} {}", show_time(number("median_ns")), work.noun),
-             show_percent(number("within_percent") / 100), show_percent(number("between_percent") / 100),
+             show_rough_percent(number("within_percent") / 100),
+             show_rough_percent(number("between_percent") / 100),
              fmt::format("{} × {}", fmt::group_digits(processes), fmt::group_digits(samples))});
     }
     if (const Finding* between = between_kind.measured_in(findings)) {

@@ -57,6 +57,15 @@ std::string show_percent(double fraction) {
     return show_number(100 * fraction) + "%";
 }
 
+std::string show_rough_percent(double share) {
+    constexpr double finest = 0.001;
+    if (share < finest) {
+        return "<" + show_percent(finest);
+    }
+    const double step = std::pow(10, std::floor(std::log10(share)) - 1);
+    return show_percent(std::round(share / step) * step);
+}
+
 std::string show_count(std::int64_t count, std::string_view noun, std::string_view plural) {
     const auto digits = fmt::group_digits(count);
     if (count == 1) {

@@ -25,8 +25,8 @@ std::string short_kernel_reply(const std::vector<Timer>& timers, const Findings&
         if (raw && corrected && bias.measured_in(findings) != nullptr) {
             return fmt::format(
                 "By {} time, a {} kernel is off by {}. Subtract the bias of {}, and {} is left.", timer.words,
-                show_time(short_kernel_ns), show_error(*raw), bias.shown_in(findings),
-                show_error(*corrected));
+                show_time(short_kernel_ns), show_rough_percent(*raw), bias.shown_in(findings),
+                show_rough_percent(*corrected));
         }
     }
     return "";

@@ -159,7 +159,7 @@ std::vector<std::string> error_row(std::string label, const ErrorCurve& curve) {
     row.reserve(1 + tabled_durations_ns.size());
     for (const double duration_ns : tabled_durations_ns) {
         const std::optional<double> error = error_at(curve, duration_ns);
-        row.push_back(error ? show_error(*error) : "-");
+        row.push_back(error ? show_rough_percent(*error) : "-");
     }
     return row;
 }
@@ -244,15 +244,6 @@ std::optional<double> error_at(const ErrorCurve& curve, double duration_ns) {
     const double share =
         std::log(duration_ns / below.duration_ns) / std::log(above->duration_ns / below.duration_ns);
     return std::pow(below.error_ns.value, 1 - share) * std::pow(above->error_ns.value, share) / duration_ns;
-}
-
-std::string show_error(double share) {
-    constexpr double finest = 0.001;
-    if (share < finest) {
-        return "<" + show_percent(finest);
-    }
-    const double step = std::pow(10, std::floor(std::log10(share)) - 1);
-    return show_percent(std::round(share / step) * step);
 }
 
 std::vector<Figure> accuracy_figures(const std::vector<Accuracy>& all) {

@@ -155,9 +155,6 @@ constexpr const char* short_kernel_error = "error_at_20_us";  // a floor's detai
 // As a share of the duration, interpolated on logarithmic axes. Empty outside what was measured.
 std::optional<double> error_at(const ErrorCurve& curve, double duration_ns);
 
-// In percent, to two digits: a third would be noise.
-std::string show_error(double share);
-
 // The trust map and the evidence for it.
 std::vector<Figure> accuracy_figures(const std::vector<Accuracy>& all);
 
