@@ -314,7 +314,7 @@ Findings judge(const Readings& readings) {
 Answer variation_answer(const Readings& /*readings*/, const Findings& findings) {
     Answer answer{.question = "How much do runs vary, and how many to take?",
                   .reply = findings.front().summary,
-                  .columns = {"Work", "Samples vary", "Processes vary", "Take"}};
+                  .columns = {"Work", "Processes vary", "Take"}};
     for (const Work& work : works) {
         const Finding* needed = processes_kind.named(work.job).measured_in(findings);
         if (needed == nullptr) {
@@ -331,7 +331,7 @@ Answer variation_answer(const Readings& /*readings*/, const Findings& findings) 
         }
         answer.rows.push_back(
             {fmt::format("{} {}", show_time(number("median_ns")), work.noun),
-             show_rough_percent(number("within_percent") / 100),
+
              show_rough_percent(number("between_percent") / 100),
              fmt::format("{} × {}", fmt::group_digits(processes), fmt::group_digits(samples))});
     }
