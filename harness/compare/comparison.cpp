@@ -150,10 +150,18 @@ void explain_obstacles(Judgement& judgement, const std::map<std::string, Obstacl
     for (Change& change : judgement.changes) {
         if (change.blocks_a_pass() && judgement.doubts.empty() && std::isfinite(needed)) {
             change.remedy +=
-                fmt::format(" If any metric may be {0:.0f}% worse, it passes with `--tolerance {0:.0f}`.",
+                fmt::format(" `--tolerance {0:.0f}` would pass, but lets every metric be {0:.0f}% worse.",
                             std::floor(100 * needed) + 1);
         }
     }
+}
+
+// Empty unless the user narrowed the comparison, or the runs themselves, to some of the built-in suites.
+std::vector<std::string> chosen_suites(const Side& candidate, const ComparisonOptions& options) {
+    const Plan& plan = candidate.front().manifest.plan;
+    const bool built_in = std::ranges::none_of(
+        plan.suites, [](const std::string& suite) { return registered<FileSuite>().contains(suite); });
+    return options.suites.empty() && plan.suites_named && built_in ? plan.suites : options.suites;
 }
 
 void sort_worst_first(Changes& changes) {
@@ -264,7 +272,8 @@ Judgement compare(const Side& baseline, const Side& candidate, const Policy& pol
     append(judgement.findings, judge_policy(policy, judgements_of(baseline, candidate), judgement));
     append(judgement.findings, candidate_faults(candidate, changes));
     offer_waivers(judgement, policy);
-    conclude_comparison(judgement, {circumstances.blame, other_cases_clause(readings), options.suites});
+    conclude_comparison(
+        judgement, {circumstances.blame, other_cases_clause(readings), chosen_suites(candidate, options)});
     report_reruns(judgement, settled, options.reruns.value_or(0));
     judgement.answers = {differences_answer(circumstances)};
     answer_sections(judgement);

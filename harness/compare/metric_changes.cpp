@@ -162,6 +162,9 @@ public:
             return fmt::format("{} Measure the {} again, on an idle and cool machine.",
                                as_sentence(describe(cause)), cause.subject);
         }
+        if (harm_.by_chance > 0 && harm_.suspected > tolerance_) {
+            return "This work is slow in some runs by chance. Measure the candidate again.";
+        }
         return more_data() + ".";
     }
 

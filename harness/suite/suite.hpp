@@ -30,7 +30,7 @@ inline void grade_within(Finding& finding, double low, double high, std::string 
     finding.verdict = Grade::limited;
     finding.remedy =
         outside ? std::move(remedy)
-                : "The readings are too noisy to settle this; use a quieter machine or a longer profile.";
+                : "The readings are too noisy to settle this; measure for longer, or on a quieter machine.";
     finding.details["decided"] = outside;
 }
 

@@ -118,8 +118,8 @@ Findings method_findings(const Accuracy& accuracy) {
     constexpr double close_share = 0.1;
     const std::string& timer = accuracy.timer.id;
     Finding chain = chain_bias_kind.named(timer).estimated(estimate(accuracy.chain_bias_ns));
-    chain.summary =
-        fmt::format("By the dependent chain, the bias of {} time is {}.", timer, show_time(*chain.value));
+    chain.summary = fmt::format("By a chain of steps whose work is known, the bias of {} time is {}.", timer,
+                                show_time(*chain.value));
     if (accuracy.own_clock_bias_ns.empty()) {
         return {chain, without_own_clock(own_bias_kind.named(timer), accuracy),
                 without_own_clock(agreement_kind.named(timer), accuracy)};

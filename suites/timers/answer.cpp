@@ -38,7 +38,7 @@ Answer timer_answer(const Readings& readings, const Findings& findings) {
     const std::vector<Timer>& timers = timers_of(readings.device());
     Answer answer{.question = "Which timer, from what duration?",
                   .reply = short_kernel_reply(timers, findings),
-                  .columns = {"Timer", "Within 1% from", "If corrected"}};
+                  .columns = {"Good to 1% above", "As read", "Less the bias"}};
     std::vector<std::string> biases;
     for (const Timer& timer : timers) {
         answer.rows.push_back({capitalised(timer.words) + " time",

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 from support.build import BUILD
-from support.program import FAIL, INCONCLUSIVE, PASS, WRONG_CALL, Run, offered_waivers, tickproof
+from support.program import FAIL, INCONCLUSIVE, PASS, WRONG_CALL, Run, offered_waivers, simulate, tickproof
 
 BEFORE, AFTER = BUILD / "recorded-h100/opencl/1", BUILD / "recorded-h100/opencl/2"
 MAD_SAT = "correctness/integers/mad_sat"
@@ -50,6 +50,12 @@ def test_slow_builds_fail_unless_their_suite_is_left_out_on_purpose(tmp_path, sl
     assert narrow.process.returncode == PASS
     assert "peaks, variance, which is all that was compared" in narrow.document["headline"]
     assert compare(tmp_path / "typo", slow_builds, "--suite", "peak").process.returncode == WRONG_CALL
+
+
+def test_runs_of_a_few_suites_do_not_pass_as_whole_ones(tmp_path):
+    old, new = (simulate(tmp_path / name, "variance").folder for name in ("old", "new"))
+    process = tickproof("compare", "--baseline", old, "--candidate", new, "--out", tmp_path / "out", "-q")
+    assert "in variance, which is all that was compared" in process.stdout
 
 
 def test_the_waiver_that_a_fault_prints_accepts_it_in_report_and_export(tmp_path):

@@ -143,6 +143,14 @@ TEST(Modes, SeveralAreALimitOnlyWhenMostProcessesShowThem) {
     EXPECT_EQ(grade_modes("modes", common_modes({one, {}, two, one}), "ns").verdict, Grade::trusted);
 }
 
+TEST(Modes, AStepIsNeitherTwoModesNorOneValue) {
+    std::vector<double> stepped(120, 500);
+    stepped.resize(200, 57'000);
+    const std::vector<TimingMode> modes = find_modes(stepped);
+    ASSERT_EQ(modes.size(), 1);
+    EXPECT_TRUE(describe_modes(modes, "ns").starts_with("60% of the timings gather around 500 ns;"));
+}
+
 TEST(Modes, ATickThatDwarfsTheValuesLeavesOne) {
     EXPECT_EQ(find_modes(std::vector(40, 1e-320), 0.01).size(), 1);
 }

@@ -112,17 +112,22 @@ std::vector<TimingMode> find_modes(Values series, double tick) {
         heap.logarithms.push_back(logarithms[i]);
         heap.in_first_half += 2 * i < logarithms.size() ? 1 : 0;
     }
+    std::vector<TimingMode> levels;
     std::vector<TimingMode> modes;
     for (const ModeMembers& heap : heaps) {
         const double share = static_cast<double>(heap.logarithms.size()) / count;
-        if (share >= least_mode_share && heap.recurs()) {
-            modes.push_back({.centre = std::exp(median(heap.logarithms)), .share = share});
+        if (share >= least_mode_share) {
+            levels.push_back({.centre = std::exp(median(heap.logarithms)), .share = share});
+            if (heap.recurs()) {
+                modes.push_back(levels.back());
+            }
         }
     }
-    if (modes.size() < 2) {
-        return {{.centre = centre, .share = 1}};
+    if (modes.size() >= 2) {
+        return modes;
     }
-    return modes;
+    // Where the series steps from one level to another, its median may lie at neither.
+    return {levels.size() >= 2 ? std::ranges::max(levels, {}, &TimingMode::share) : TimingMode{centre, 1}};
 }
 
 std::vector<TimingMode> find_common_modes(Replicates processes, double tick) {
@@ -155,6 +160,12 @@ std::vector<TimingMode> common_modes(std::vector<std::vector<TimingMode>> by_pro
 }
 
 std::string describe_modes(const std::vector<TimingMode>& modes, const std::string& unit) {
+    if (modes.size() == 1 && modes.front().share < 1) {
+        return fmt::format(
+            "{} of the timings gather around {}; the rest lie at another level, but do not alternate with "
+            "them",
+            show_percent(modes.front().share), show_quantity(modes.front().centre, unit));
+    }
     if (modes.size() == 1) {
         return "Timings gather around one value, " + show_quantity(modes.front().centre, unit);
     }

@@ -135,6 +135,7 @@ Finding level_finding(const Estimate& level, const std::string& unit) {
                     .key = true,
                     .per_process = level.per_process};
     if (!level.interval) {
+        finding.summary += " It takes several files to give an interval.";
         leave_undecided(finding);
     }
     return finding;

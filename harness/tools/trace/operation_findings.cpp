@@ -178,15 +178,15 @@ Figure operation_table(const std::vector<Graded>& all) {
         table.tones.push_back(tones.at(static_cast<std::size_t>(finding.verdict)));
     }
     const auto trusted = std::ranges::count(table.tones, Tone::good);
-    return {
-        .name = "trace-commands",
-        .title = fmt::format("{} of {} can be taken as read", trusted, show_count(std::ssize(all), "timing")),
-        .caption =
-            "Each row is a kernel or transfer of one size, the costliest first. Times are medians "
-            "without the first run. Host time is known only where the program waited for that "
-            "command alone, and at once.",
-        .body = std::move(table),
-        .lead = true};
+    return {.name = "trace-commands",
+            .title = fmt::format("{} of {} can be used with no caveat", trusted,
+                                 show_count(std::ssize(all), "timing")),
+            .caption =
+                "Each row is a kernel or transfer of one size, the costliest first. Times are medians "
+                "without the first run. Host time is known only where the program waited for that "
+                "command alone, and at once.",
+            .body = std::move(table),
+            .lead = true};
 }
 
 std::optional<Figure> operation_plot(const std::vector<Graded>& all) {
