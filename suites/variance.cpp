@@ -325,9 +325,9 @@ Answer variation_answer(const Readings& /*readings*/, const Findings& findings) 
         const std::int64_t samples = std::llround(number("samples"));
         if (answer.rows.empty()) {
             answer.reply =
-                fmt::format("For {} of {} to repeat within ±1%, take {} × {}.", work.words,
-                            show_time(number("median_ns")), show_count(processes, "process", "processes"),
-                            show_count(samples, "sample"));
+                fmt::format("For {} of {} to repeat within ±1%, take {} × {}. Shorter work needs more.",
+                            work.words, show_time(number("median_ns")),
+                            show_count(processes, "process", "processes"), show_count(samples, "sample"));
         }
         answer.rows.push_back(
             {fmt::format("{} {}", show_time(number("median_ns")), work.noun),

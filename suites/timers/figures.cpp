@@ -113,13 +113,13 @@ Figure error_figure(const std::vector<Accuracy>& all) {
                 relative_error(accuracy.corrected, accuracy.timer.words + " time, bias subtracted"));
         }
     }
-    return {
-        .name = "timers-error",
-        .title = "The shorter the kernel, the larger the share of a reading that is error",
-        .caption =
-            "A line that falls straight is a fixed error. Where it crosses 1% is the floor. Bands are 95% "
-            "intervals over processes.",
-        .body = SeriesPlot{.x = {"True duration of the kernel", "ns", true}, .panels = {panel}}};
+    return {.name = "timers-error",
+            .title = "The shorter the kernel, the larger the share of a reading that is error",
+            .caption =
+                "A line that falls straight is a fixed error. Kernels beyond where it crosses 1% read within "
+                "1%. Bands are 95% "
+                "intervals over processes.",
+            .body = SeriesPlot{.x = {"True duration of the kernel", "ns", true}, .panels = {panel}}};
 }
 
 Figure bias_figure(const std::vector<Accuracy>& all) {

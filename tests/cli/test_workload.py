@@ -111,7 +111,9 @@ def test_broken_events_give_host_time_and_no_expectation_is_said(run_edited):
 def test_a_wrong_output_is_a_fault_and_has_no_time(run_edited):
     run = run_edited({EXPECT: "expect = 0"})
     run.expect(FAIL, ["wrong_answer"])
-    assert "element 1 of argument 2" in run.findings["user/trials/wrong_answer"]["summary"]
+    summary = run.findings["user/trials/wrong_answer"]["summary"]
+    assert "trials of scale at 8 gave a wrong answer: element 1 of argument 2" in summary
+    assert "(your kernel)" in run.document["headline"]
     assert run.findings["user/8/warm/corrected"]["value"] is None
 
 

@@ -8,6 +8,7 @@
 
 #include "judge/events/stamp_faults.hpp"
 #include "model/units.hpp"
+#include "suite/suite.hpp"
 
 namespace tickproof {
 namespace {
@@ -50,7 +51,11 @@ std::string place_of(const Finding& finding, const FaultScope& scope) {
         }
         return finding.subject.empty() ? finding.id : finding.subject;
     }
-    return scope.command ? std::string(name_of(*scope.command)) : section_of(finding.id);
+    if (scope.command) {
+        return std::string(name_of(*scope.command));
+    }
+    const std::string section = section_of(finding.id);
+    return registered<FileSuite>().contains(section) ? "your kernel" : section;
 }
 
 void extend(std::vector<Reach>& all, const Finding& finding, const FaultReport& report) {

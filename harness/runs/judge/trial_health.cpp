@@ -129,6 +129,28 @@ FaultReports trial_reports(const Run& run, Fault fault, const std::vector<const 
     return reports;
 }
 
+// A user's kernel has several cases at each point, which the user never asked for by name.
+std::string subject_of(const Job& job) {
+    if (!job.workload.is<workload::UserKernel>()) {
+        return "the case " + job.name;
+    }
+    const auto user = job.workload.as<workload::UserKernel>();
+    return fmt::format("{} at {}", user.kernel, user.point);
+}
+
+std::string describe_failures(const Run& run, const std::vector<const Trial*>& failed, const char* what) {
+    std::set<std::string> subjects;
+    for (const Trial* trial : failed) {
+        subjects.insert(subject_of(run.manifest.jobs.at(trial->job)));
+    }
+    const Trial& first = *failed.front();
+    const std::string subject = subject_of(run.manifest.jobs.at(first.job));
+    return subjects.size() == 1
+               ? fmt::format("{} of {} {}: {}.", show_count(std::ssize(failed), "trial"), subject, what,
+                             first.message)
+               : fmt::format("{} cases {}. In {}, {}.", subjects.size(), what, subject, first.message);
+}
+
 Finding failure_finding(const Run& run, const std::vector<const Trial*>& failed,
                         const TrialFailure& failure) {
     std::set<std::string> cases;
@@ -137,19 +159,15 @@ Finding failure_finding(const Run& run, const std::vector<const Trial*>& failed,
     }
     const Trial& first = *failed.front();
     const bool measured = failure.verdict != Grade::not_measured;
-    Finding finding{
-        .id = fmt::format("trials/{}", name_of(failure.status)),
-        .verdict = failure.verdict,
-        .fault = failure.fault,
-        .value = measured ? std::optional(static_cast<double>(cases.size())) : std::nullopt,
-        .unit = "cases",
-        .summary = cases.size() == 1
-                       ? fmt::format("The case {} {}: {}.", *cases.begin(), failure.what, first.message)
-                       : fmt::format("{} cases {}. In {}, {}.", cases.size(), failure.what,
-                                     run.manifest.jobs.at(first.job).name, first.message),
-        .remedy = failure.remedy,
-        .key = failure.status == Status::error,
-        .details = {{"cases", fmt::format("{}", fmt::join(cases, ", "))}}};
+    Finding finding{.id = fmt::format("trials/{}", name_of(failure.status)),
+                    .verdict = failure.verdict,
+                    .fault = failure.fault,
+                    .value = measured ? std::optional(static_cast<double>(cases.size())) : std::nullopt,
+                    .unit = "cases",
+                    .summary = describe_failures(run, failed, failure.what),
+                    .remedy = failure.remedy,
+                    .key = failure.status == Status::error,
+                    .details = {{"cases", fmt::format("{}", fmt::join(cases, ", "))}}};
     if (failure.fault) {
         finding.reports = trial_reports(run, *failure.fault, failed);
     }
