@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -183,12 +184,15 @@ def test_a_night_tracks_each_file_and_names_an_edit(workload, tmp_path):
     folder = workload("steady").parent
     workload("edited")
     store = tmp_path / "store"
+    # A night locks its host's card against the tests that run beside this one.
+    host = {"SLURMD_NODENAME": f"files{os.getpid()}"}
 
     def night(name):
-        return call("nightly", tmp_path / name, "--store", store, "--workload", folder, "--profile", "quick")
+        options = ["--store", store, "--workload", folder, "--profile", "quick"]
+        return call("nightly", tmp_path / name, *options, **host)
 
     assert night("first").process.returncode == INCONCLUSIVE
-    assert simulated("approve", "--store", store, "--latest", "--no-report").returncode == PASS
+    assert simulated("approve", "--store", store, "--latest", "--no-report", **host).returncode == PASS
     (folder / "k.ptx").write_text(PTX + "// a comment\n")
     assert night("comment").process.returncode == PASS
 

@@ -1,6 +1,7 @@
 """The programs that come with wrong answers, built and run as their head comments say."""
 
 import json
+import os
 import re
 import subprocess
 import tarfile
@@ -258,5 +259,7 @@ def test_it_goes_into_the_folder_for_the_vendor_and_into_a_store(tmp_path):
 
     store = tmp_path / "store"
     options = ["--store", store, "--api", "cuda", "--suite", "correctness", "--no-report"]
-    simulated("nightly", *options, STAND_IN_WRONG="mul.hi.s64", **settings)
+    simulated(
+        "nightly", *options, STAND_IN_WRONG="mul.hi.s64", SLURMD_NODENAME=f"wrong{os.getpid()}", **settings
+    )
     assert {path.parts[-3] for path in contents(store) if path.suffix == ".c"} == {"run", "verdict"}
