@@ -19,6 +19,10 @@ foreach(part suite judge device system stats model)
   add_dependencies(tickproof_python ${part})
 endforeach()
 target_link_libraries(tickproof_python PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+# The sanitizers' tables refer to code that is never called, so the linker cannot leave it out.
+if(CMAKE_BUILD_TYPE STREQUAL Sanitize)
+  target_link_libraries(tickproof_python PRIVATE $<LINK_ONLY:device>)
+endif()
 target_link_options(tickproof_python PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,--gc-sections,--no-undefined)
 
