@@ -331,7 +331,6 @@ Answer variation_answer(const Readings& /*readings*/, const Findings& findings) 
         }
         answer.rows.push_back(
             {fmt::format("{} {}", show_time(number("median_ns")), work.noun),
-
              show_rough_percent(number("between_percent") / 100),
              fmt::format("{} × {}", fmt::group_digits(processes), fmt::group_digits(samples))});
     }

@@ -117,8 +117,7 @@ Figure error_figure(const std::vector<Accuracy>& all) {
             .title = "The shorter the kernel, the larger the share of a reading that is error",
             .caption =
                 "A line that falls straight is a fixed error. Kernels beyond where it crosses 1% read within "
-                "1%. Bands are 95% "
-                "intervals over processes.",
+                "1%. Bands are 95% intervals over processes.",
             .body = SeriesPlot{.x = {"True duration of the kernel", "ns", true}, .panels = {panel}}};
 }
 
