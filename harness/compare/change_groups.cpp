@@ -207,11 +207,12 @@ std::string group_basis(const Kin& kin) {
             clauses.push_back(fmt::format("{} {}", show_count(count, "metric"), reason));
         }
     }
-    return clauses.empty() ? ""
-                           : fmt::format("Below the first metric: {}.{}", fmt::join(clauses, "; "),
-                                         kin.front().place == Place::unknown
-                                             ? " The readings do not show where the change arose."
-                                             : "");
+    return clauses.empty()
+               ? ""
+               : fmt::format(
+                     "The first metric is the clearest. Grouped with it: {}.{}", fmt::join(clauses, "; "),
+                     kin.front().place == Place::unknown ? " The readings do not show where the change arose."
+                                                         : "");
 }
 
 }  // namespace

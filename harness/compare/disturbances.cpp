@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <ranges>
 
 #include "compare/noise_model.hpp"
 #include "model/finding.hpp"
@@ -38,7 +39,7 @@ bool touches_suite(const Disturbance& disturbance, const std::string& suite) {
 
 Doubt doubt_of(DisturbanceKind kind, std::string side) {
     constexpr std::array kinds{DoubtKind::busy, DoubtKind::over_quota, DoubtKind::shared_gpu,
-                               DoubtKind::throttled};
+                               DoubtKind::throttled, DoubtKind::unsteady};
     return {kinds.at(static_cast<std::size_t>(kind)), std::move(side)};
 }
 
@@ -57,6 +58,40 @@ double typical_time(const MetricPair::Half& half) {
 }
 
 }  // namespace
+
+bool was_kept_steady(const JudgedRun& run) {
+    const Device& device = run.manifest.device;
+    return device.kind != DeviceKind::gpu || is_cuda(device) || avoids_interrupts(run.manifest.topology);
+}
+
+void allow_for_unsteady_runs(MetricPair& pair, bool baseline_steady, bool candidate_steady) {
+    const double cost = pair.rule.unsteady_cost;
+    if (cost == 0 || !pair.comparable()) {
+        return;
+    }
+    const auto disturb = [](MetricPair::Half& half, double slowdown) {
+        if (slowdown > half.most_slowdown) {
+            half.disturbance = DisturbanceKind::unsteady;
+            half.most_slowdown = slowdown;
+        }
+    };
+    const double typical = typical_time(pair.baseline);
+    if (!candidate_steady) {
+        disturb(pair.candidate, 1 + cost / typical);
+    }
+    if (baseline_steady) {
+        return;
+    }
+    // A machine that cannot do better must still be able to pass, so there the baseline is in doubt only
+    // when its own fastest process shows that the rest were slow.
+    constexpr double worst_seen = 3;
+    const double fastest = std::ranges::min(pair.baseline.runs | std::views::join);
+    if (candidate_steady) {
+        disturb(pair.baseline, typical / std::max(typical - cost, typical / worst_seen));
+    } else if (typical - fastest > cost / 2) {
+        disturb(pair.baseline, typical / std::max(typical - cost, fastest));
+    }
+}
 
 std::optional<double> host_slowdown(const std::vector<MetricPair>& pairs) {
     constexpr std::size_t fewest = 6;

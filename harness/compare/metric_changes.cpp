@@ -157,8 +157,10 @@ public:
     std::string remedy(const Obstacles& obstacles) const {
         if (!obstacles.disturbances.empty()) {
             const Doubt& cause = obstacles.disturbances.front();
-            return fmt::format("{} Measure the {} again, on an idle and cool machine.",
-                               as_sentence(describe(cause)), cause.subject);
+            return fmt::format("{} Measure the {} again, {}.", as_sentence(describe(cause)), cause.subject,
+                               cause.kind == DoubtKind::unsteady
+                                   ? "with this release, on four or more CPUs, and with /proc/irq readable"
+                                   : "on an idle and cool machine");
         }
         return more_data() + ".";
     }

@@ -182,6 +182,10 @@ std::vector<MetricPair> pair_metrics(const Side& baseline, const Side& candidate
     const double of_the_pool = pool_noise(baseline, candidate);
     for (std::size_t index = 0; index < pairs.size(); ++index) {
         fill_pair(pairs[index], std::move(readings[index][0]), std::move(readings[index][1]));
+        if (design == Design::apart) {
+            allow_for_unsteady_runs(pairs[index], std::ranges::all_of(baseline, was_kept_steady),
+                                    std::ranges::all_of(candidate, was_kept_steady));
+        }
         pairs[index].days_apart = days_apart;
         pairs[index].pool_noise = of_the_pool;
         if (MetricRule& rule = pairs[index].rule;

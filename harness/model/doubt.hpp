@@ -41,6 +41,7 @@ enum class DoubtKind {
     over_quota,
     shared_gpu,
     throttled,
+    unsteady,
     slower_host,
     // Of a night.
     no_baseline,

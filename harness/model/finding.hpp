@@ -21,10 +21,10 @@
 
 namespace tickproof {
 
-enum class DisturbanceKind { cpu_load, cpu_quota, shared_gpu, throttling };
+enum class DisturbanceKind { cpu_load, cpu_quota, shared_gpu, throttling, unsteady };
 
-constexpr std::array<std::string_view, 4> spellings(DisturbanceKind /*tag*/) {
-    return {"cpu_load", "cpu_quota", "shared_gpu", "throttling"};
+constexpr std::array<std::string_view, 5> spellings(DisturbanceKind /*tag*/) {
+    return {"cpu_load", "cpu_quota", "shared_gpu", "throttling", "unsteady"};
 }
 
 // Something besides the driver that can have slowed a run.

@@ -53,6 +53,8 @@ struct MetricRule {
     double paired_tolerance = 0;
     double paired_least_change = 0;
     bool own_code = false;  // of the user's own kernel: it is compared by the very value that its run gave
+    // In its unit: what a trial can lose by chance under OpenCL on a GPU, in a run that was not kept steady.
+    double unsteady_cost = 0;
     // The harness sets the rest, for the times that it takes from every case.
     bool of_a_case = false;    // no suite declared it: it is the host time of a case, which every case has
     std::string case_id;       // of that case

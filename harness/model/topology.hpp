@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -23,7 +24,20 @@ struct Topology {
     std::vector<Cpu> cpus;
     std::int64_t cache_bytes = 0;    // of their last-level caches together
     std::optional<int> device_node;  // the NUMA node nearest the device
+    // Those that took the card's interrupts as the run began, the busiest first, whether allowed or not.
+    // Empty when that is unknown.
+    std::vector<int> interrupt_cpus;
 };
+
+// A worker gives up no CPU that would leave it fewer: a waiting thread spins, and so may two of the driver's.
+constexpr std::size_t fewest_worker_cpus = 3;
+
+// Whether workers can keep off the CPU that takes most of the card's interrupts.
+inline bool avoids_interrupts(const Topology& topology) {
+    return !topology.interrupt_cpus.empty() &&
+           (topology.cpus.size() > fewest_worker_cpus ||
+            std::ranges::count(topology.cpus, topology.interrupt_cpus.front(), &Cpu::id) == 0);
+}
 
 enum class Work { compute, memory };
 constexpr std::array<std::string_view, 2> spellings(Work /*tag*/) {

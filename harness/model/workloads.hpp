@@ -343,10 +343,12 @@ struct CheapCalls {
     static constexpr const char* name = "cheap_calls";
     std::int64_t calls = 0;  // in a burst
     std::int64_t bursts = 0;
+    bool user_events = false;  // only makes OpenCL's user events, which can slow the calls that follow
 
     void fields(auto field) {
         field("calls", calls);
         field("bursts", bursts);
+        field("user_events", user_events);
     }
 };
 

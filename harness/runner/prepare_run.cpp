@@ -183,6 +183,7 @@ PreparedRun prepare_side(const DeviceOptions& device, const PlanOptions& asked, 
         }
     }
     ProbeWorker probe_worker(inventory, *drivers, manifest.device);
+    manifest.topology.interrupt_cpus = probe_worker.interrupt_cpus();
     add_workload_jobs(manifest, user::list_workload_files(plan.workloads, plan.versus), probe_worker);
     manifest.libraries = probe_worker.identify_libraries();
     return {std::move(manifest), std::move(drivers), std::move(compiled)};

@@ -37,6 +37,7 @@ ProbeWorker::ProbeWorker(const Inventory& inventory, const Drivers& drivers, con
         const auto alone = from_line<Inventory>(reply.answer.json);
         if (alone.failure.empty()) {
             library_paths_ = alone.libraries;
+            interrupt_cpus_ = alone.interrupt_cpus;
             return;
         }
         failure_.emplace("build a kernel on " + device.name, alone.failure, alone.remedy);

@@ -20,6 +20,8 @@ public:
     // Why it could not open the device or build on it, if the driver said.
     const std::optional<Error>& failure() const { return failure_; }
 
+    const std::vector<int>& interrupt_cpus() const { return interrupt_cpus_; }
+
     // Runs a job whose trial is not kept.
     Reply try_job(const Job& job, double deadline_s);
 
@@ -33,6 +35,7 @@ private:
     Environment environment_;
     std::optional<WorkerProcess> worker_;
     std::vector<std::string> library_paths_;
+    std::vector<int> interrupt_cpus_;
     std::optional<Error> failure_;
 };
 

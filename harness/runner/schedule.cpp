@@ -27,7 +27,7 @@ void gather_blocks(WorkerPlan& plan, std::span<const Job> jobs, int first_index)
 // After an OpenCL user event, a driver may keep a thread spinning for seconds. On an H100 that makes the
 // launches of later trials up to twice as slow, so these jobs come last in their process.
 bool makes_user_events(const Job& job) {
-    return job.timing.mode == Mode::gated || job.workload.is<workload::CheapCalls>();
+    return job.timing.mode == Mode::gated || job.workload.as<workload::CheapCalls>().user_events;
 }
 
 // Timing a start needs a new process, which can then go on to other jobs. That saves a start and an exit.

@@ -134,6 +134,7 @@ Inventory inventory_for(WorkerState& state, const WorkerRequest& request) {
     try {
         if (request.device) {
             state.driver_of(*request.device).kernel("pattern", "write_pattern", "");
+            inventory.interrupt_cpus = interrupt_cpus(request.device->pci_address);
         }
     } catch (const Error& error) {
         inventory.failure = error.what();

@@ -210,6 +210,7 @@ void fields(V& v, Topology& topology) {
     v.optional("cpus", topology.cpus);
     v.optional("cache_bytes", topology.cache_bytes);
     v.optional("device_node", topology.device_node);
+    v.optional("interrupt_cpus", topology.interrupt_cpus);
 }
 
 template <typename V>
@@ -343,6 +344,7 @@ void fields(V& v, Inventory& inventory) {
     v("empty_platforms", inventory.empty_platforms);
     v("loader", inventory.loader);
     v("libraries", inventory.libraries);
+    v("interrupt_cpus", inventory.interrupt_cpus);
     v("ignored_layers", inventory.ignored_layers);
     v("requested_library", inventory.requested_library);
     v("requested_failure", inventory.requested_failure);

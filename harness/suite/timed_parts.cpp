@@ -6,7 +6,6 @@
 #include <tuple>
 
 #include "model/units.hpp"
-#include "model/workloads.hpp"
 
 namespace tickproof {
 namespace {
@@ -45,6 +44,10 @@ TimedParts parts_by_variant(const Reading& reading) {
         parts[index].name = std::to_string(index);
         parts[index].words = variant_words(*reading.job, variants[index]);
         parts[index].size = static_cast<double>(variants[index].size);
+        if (const WorkloadCall& call = reading.job->workload; call.is<workload::Transfer>()) {
+            parts[index].unsteady_cost_ns =
+                unsteady_cost_ns(call.as<workload::Transfer>(), variants[index].size);
+        }
     }
     return parts;
 }
@@ -74,6 +77,16 @@ TimedParts parts_of_batches(const Reading& reading) {
 }
 
 }  // namespace
+
+double unsteady_cost_ns(const workload::Transfer& transfer, std::int64_t bytes) {
+    constexpr double interrupted_read_ns = 40 * microsecond;
+    const bool pageable =
+        transfer.memory.value_or(workload::HostMemory::pageable) == workload::HostMemory::pageable;
+    return transfer.command == workload::TransferCommand::read && pageable && !transfer.blocking &&
+                   bytes < mebibyte
+               ? interrupted_read_ns
+               : 0;
+}
 
 TimedParts timed_parts(const Reading& reading) {
     constexpr std::string_view unit = "_ns";

@@ -5,6 +5,7 @@
 
 #include "model/metric.hpp"
 #include "model/units.hpp"
+#include "model/workloads.hpp"
 #include "suite/readings.hpp"
 
 namespace tickproof {
@@ -18,6 +19,10 @@ constexpr double noisy_part_tolerance = 1;
 // A slow spell of a shared host adds up to about two time slices to a short sample.
 constexpr double longest_spell_ns = 10 * millisecond;
 
+// The unsteady cost of a transfer of that size. Beside the card's interrupts, a small pageable read that does
+// not block takes 50 to 60 µs on an H100, and otherwise 20.
+double unsteady_cost_ns(const workload::Transfer& transfer, std::int64_t bytes);
+
 // The times that one trial took of one piece of work. Comparisons judge every part of every case.
 struct TimedPart {
     std::string name;         // unique in its case, and the same in every run; empty for a case's only part
@@ -27,6 +32,7 @@ struct TimedPart {
     std::string work;         // what was run, where that can differ between runs
     std::optional<std::string> method;   // as in Metric
     double spell_ns = longest_spell_ns;  // as in MetricRule
+    double unsteady_cost_ns = 0;         // as in MetricRule
     bool by_events = false;              // the times are event times, not host times
     bool driver_free = false;            // as in MetricRule
     double tolerance = case_tolerance;

@@ -18,8 +18,7 @@ std::vector<int> interrupt_cpus(const std::string& pci_address, const std::files
 // Keeps this process's threads off some of the CPUs that it began with.
 class CpuAvoidance {
 public:
-    // Three, because a waiting thread spins, and so may two of the driver's threads.
-    explicit CpuAvoidance(std::size_t fewest_left = 3) : fewest_left_(fewest_left) {}
+    explicit CpuAvoidance(std::size_t fewest_left = fewest_worker_cpus) : fewest_left_(fewest_left) {}
 
     const std::vector<int>& all_cpus() const { return all_; }
 

@@ -78,26 +78,35 @@ Figure cost_figure(Intervals plot) {
             .body = std::move(plot)};
 }
 
-}  // namespace
-
-Findings judge_cheap_calls(const Readings& readings) {
-    const std::vector<Reading> trials = readings.of("calls");
+Findings call_costs(const Readings& readings, const char* job) {
+    const std::vector<Reading> trials = readings.of(job);
     if (trials.empty()) {
-        return {kinds::any_call.not_measured(readings.why_missing("calls"))};
+        return {};
     }
     Findings findings;
     for (const auto& entry : trials.front().trial->series) {
         const bool burst = entry.first.ends_with("_burst_ns");
         const std::string call = entry.first.substr(0, entry.first.rfind(burst ? "_burst_ns" : "_call_ns"));
-        const std::vector<double> times_ns = readings.per_process("calls", [&](const Reading& reading) {
+        const std::vector<double> times_ns = readings.per_process(job, [&](const Reading& reading) {
             return median(reading.series(entry.first)) /
                    static_cast<double>(burst ? reading.job->workload.as<workload::CheapCalls>().calls : 1);
         });
         findings.push_back(
-            quantity(readings, "calls", kinds::call.named(call), times_ns,
+            quantity(readings, job, kinds::call.named(call), times_ns,
                      burst ? "A call of " + call + " takes"
                            : "Asking for the " + boost::replace_all_copy(call, "_", " ") + " takes"));
     }
+    return findings;
+}
+
+}  // namespace
+
+Findings judge_cheap_calls(const Readings& readings) {
+    Findings findings = call_costs(readings, "calls");
+    if (findings.empty()) {
+        findings.push_back(kinds::any_call.not_measured(readings.why_missing("calls")));
+    }
+    append(findings, call_costs(readings, "user_events"));
     return findings;
 }
 

@@ -59,6 +59,8 @@ TimedParts overhead_parts(const Reading& reading) {
     // From here on, a transfer of pageable or mapped memory is mostly a memcpy. That runs at half its speed
     // for minutes on a host whose memory others share.
     constexpr double copied_bytes = 256 * kibibyte;
+    // After a user event, a launch from a new thread takes 7 or 9 µs on an H100, and otherwise 4.5.
+    constexpr double unsteady_launch_ns = 4.5 * microsecond;
     const std::vector<double> host_copies_ns = reading.series("host_copy_ns");
     TimedParts parts = timed_parts(reading);
     for (TimedPart& part : parts) {
@@ -69,6 +71,8 @@ TimedParts overhead_parts(const Reading& reading) {
         if (const auto threads = std::ranges::find(thread_counts, part.name, thread_part);
             threads != thread_counts.end()) {
             part.words = "launches from " + show_count(*threads, "thread");
+            const auto launches = reading.job->workload.as<workload::LaunchThreads>().launches;
+            part.unsteady_cost_ns = unsteady_launch_ns * static_cast<double>(*threads * launches);
             if (*threads > 1) {
                 part.tolerance = noisy_part_tolerance;  // they contend for the driver's locks
             }

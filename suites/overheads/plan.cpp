@@ -80,9 +80,12 @@ void add_lifetimes(Jobs& jobs, const Profile& profile, const Device& device) {
     jobs.push_back({.name = "objects",
                     .workload = workload::Objects{repeats, budget_ns, std::min(bytes, size_limit(device))},
                     .processes = profile.processes});
-    jobs.push_back({.name = "calls",
-                    .workload = workload::CheapCalls{.calls = 256, .bursts = 12 * profile.effort},
-                    .processes = profile.processes});
+    workload::CheapCalls bursts{.calls = 256, .bursts = 12 * profile.effort};
+    jobs.push_back({.name = "calls", .workload = bursts, .processes = profile.processes});
+    if (!is_cuda(device)) {
+        bursts.user_events = true;
+        jobs.push_back({.name = "user_events", .workload = bursts, .processes = profile.processes});
+    }
 }
 
 // A process with empty caches takes seconds on a GPU, so there the source is new instead: GPU vendors'

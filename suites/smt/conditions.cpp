@@ -100,11 +100,20 @@ std::vector<std::vector<int>> home_cores(const Topology& topology) {
     return cores;
 }
 
+InterruptLoad interrupt_load(const Topology& topology, const std::vector<int>& core) {
+    const std::vector<int>& cpus = topology.interrupt_cpus;
+    if (!cpus.empty() && std::ranges::count(core, cpus.front()) > 0) {
+        return InterruptLoad::most_of_the_cards;
+    }
+    return core.front() == 0 || std::ranges::find_first_of(core, cpus) != core.end() ? InterruptLoad::some
+                                                                                     : InterruptLoad::little;
+}
+
 Layout lay_out(const Topology& topology) {
     std::vector<std::vector<int>> cores = home_cores(topology);
-    // A core with a sibling if there is one, and not CPU 0's, which serves the most interrupts.
-    std::ranges::stable_sort(cores, {}, [](const std::vector<int>& core) {
-        return std::pair(core.size() == 1, core.front() == 0);
+    // A core with a sibling if there is one, and one that interrupts leave alone.
+    std::ranges::stable_sort(cores, {}, [&](const std::vector<int>& core) {
+        return std::pair(core.size() == 1, interrupt_load(topology, core));
     });
     const Cpu home = *std::ranges::find(topology.cpus, cores.front().front(), &Cpu::id);
     Layout layout{.home = home.id, .node = home.node};

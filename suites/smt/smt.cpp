@@ -52,11 +52,12 @@ std::string cpu_list(std::vector<int> cpus) {
 Finding advice_finding(const Readings& readings) {
     const Topology topology = proven_topology(readings);
     const Layout layout = lay_out(topology);
-    const std::vector<std::vector<int>> cores = home_cores(topology);
-    constexpr std::size_t enough_to_spare_one = 4;
+    std::vector<std::vector<int>> cores = home_cores(topology);
+    std::ranges::stable_sort(cores, {},
+                             [&](const std::vector<int>& core) { return interrupt_load(topology, core); });
     std::vector<int> cpus;
     for (const std::vector<int>& core : cores) {
-        if (core.front() != 0 || cores.size() < enough_to_spare_one) {
+        if (cpus.size() < fewest_worker_cpus || interrupt_load(topology, core) == InterruptLoad::little) {
             cpus.push_back(core.front());
         }
     }

@@ -59,6 +59,10 @@ Topology suspected_topology(const Readings& readings);
 // The CPUs of each core in one NUMA node, the device's if it has one, and of the fastest kind there.
 std::vector<std::vector<int>> home_cores(const Topology& topology);
 
+// A core's share of the interrupts. CPU 0 serves most of those that are not the card's.
+enum class InterruptLoad { little, some, most_of_the_cards };
+InterruptLoad interrupt_load(const Topology& topology, const std::vector<int>& core);
+
 struct Layout {
     int home = 0;  // where the submitting thread is pinned
     int node = 0;

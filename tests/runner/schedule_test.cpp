@@ -64,7 +64,8 @@ TEST(Schedule, AStartIsAlwaysFirstInItsProcessAndSharesItOnlyWithFullCaches) {
 TEST(Schedule, JobsThatMakeUserEventsComeLastInAnyOrder) {
     std::vector<Job> jobs(8, {.processes = 24});
     jobs[1].timing.mode = Mode::gated;
-    jobs[4].workload = workload::CheapCalls{};
+    jobs[4].workload = workload::CheapCalls{.user_events = true};
+    jobs[5].workload = workload::CheapCalls{};
     Random random(1);
     std::set<WorkerPlan> endings;
     for (const WorkerPlan& plan : schedule_round(jobs, 0, random)) {

@@ -85,14 +85,14 @@ auto members(const CardState& card) {
 auto members(const Manifest& manifest) {
     const auto& [version, started, duration, complete, trials, notices, plan, machine, device, loader,
                  libraries, jobs, topology, card_before, card_after] = manifest;
-    const auto& [cpus, cache, device_node] = topology;
+    const auto& [cpus, cache, device_node, interrupt_cpus] = topology;
     const auto& [profile, suites, named, events, commands, warmups, prepare, seed, deadline, interleaved,
                  workloads, versus, precision, precision_time] = plan;
     return std::tuple(version, started, duration, complete, trials, notices, profile, suites, named, events,
                       commands, warmups, prepare, seed, deadline, interleaved, workloads, versus, precision,
                       precision_time, machine, members(device), loader, libraries.at(0).path,
                       libraries.at(0).sha256, members(jobs.at(0)), members(cpus), cache, device_node,
-                      members(card_before.value()), members(card_after.value()));
+                      interrupt_cpus, members(card_before.value()), members(card_after.value()));
 }
 
 TEST(Records, ATrialComesBackExactly) {
@@ -216,7 +216,7 @@ TEST(Records, AManifestComesBackExactly) {
                               "timers",
                               2,
                               true}},
-                            {{{0, 1, 2, 3, 4}}, 5, 0},
+                            {{{0, 1, 2, 3, 4}}, 5, 0, {6, 0}},
                             CardState{},
                             CardState{0, 1, 2, 3, true, true, true, true}};
     EXPECT_TRUE(members(parse_manifest(manifest_text(manifest))) == members(manifest));

@@ -36,6 +36,9 @@ void record_series(const Driver& driver, const Job& job, Trial& trial) {
         series["clGetDeviceInfo_burst_ns"] = {50 * job.workload.as<workload::CheapCalls>().calls};
         return;
     }
+    if (job.name == "user_events") {
+        return;
+    }
     series["build_ns"] = {job.name == "build/cold" ? driver.cold_build_ns : driver.cached_build_ns};
     series["warm_up_build_ns"] = {second};
     series["buffer_first_use_ns"] = {300'000};

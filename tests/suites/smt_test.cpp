@@ -147,6 +147,18 @@ TEST(Smt, TwoThreadsACoreGiveBackAPlantedSiblingEffect) {
     EXPECT_EQ(outcome.advice(), "taskset -c 2,4,6 ./your-program");
 }
 
+TEST(Smt, NeitherPinsNorAdvisesACoreThatTakesTheCardsInterrupts) {
+    Topology topology = synthetic_topology("pack:1 core:6 pu:2");
+    topology.interrupt_cpus = {3, 4};
+    const SmtOutcome outcome = run_smt({topology});
+    EXPECT_EQ(outcome.job("pinning/alone")->placement.cpu, 6);
+    EXPECT_EQ(outcome.advice(), "taskset -c 6,8,10 ./your-program");
+
+    topology = synthetic_topology("pack:1 core:2 pu:1");
+    topology.interrupt_cpus = {1};
+    EXPECT_EQ(run_smt({topology}).job("pinning/alone")->placement.cpu, 0);
+}
+
 TEST(Smt, FourThreadsACoreUseTwoOfThem) {
     const SmtOutcome outcome = run_smt({synthetic_topology("pack:1 core:2 pu:4")});
     EXPECT_EQ(outcome.neighbour("siblings/sibling_memory"), 5);

@@ -48,6 +48,11 @@ void time_objects(TrialContext& context) {
 
 void time_cheap_calls(TrialContext& context) {
     Session& session = opencl_session(context.driver());
+    if (context.parameters<workload::CheapCalls>().user_events) {
+        time_bursts(context, {{"clCreateUserEvent",
+                               [&] { cl::UserEvent(session.context()).setStatus(CL_COMPLETE); }}});
+        return;
+    }
     const cl::Device& device = session.device();
     const cl::CommandQueue& queue = session.queue(true);
     const cl::Platform platform(device.getInfo<CL_DEVICE_PLATFORM>());
@@ -86,7 +91,6 @@ void time_cheap_calls(TrialContext& context) {
          }},
         {"clSetKernelArg", [&] { kernel.setArg(0, buffer); }},
         {"clRetainMemObject", [&] { const cl::Buffer retained(buffer(), true); }},
-        {"clCreateUserEvent", [&] { cl::UserEvent(session.context()).setStatus(CL_COMPLETE); }},
         {"clFlush", [&] { queue.flush(); }},
         {"clFinish", [&] { queue.finish(); }}};
     time_bursts(context, calls);
