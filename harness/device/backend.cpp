@@ -9,6 +9,16 @@
 
 namespace tickproof {
 
+std::shared_ptr<PinnedMemory> DeviceContext::borrow_pinned(std::size_t bytes) {
+    const auto is_free = [](const auto& block) { return block.second.use_count() == 1; };
+    const auto fitting = std::find_if(pinned_by_size_.lower_bound(bytes), pinned_by_size_.end(), is_free);
+    if (fitting != pinned_by_size_.end()) {
+        return fitting->second;
+    }
+    std::erase_if(pinned_by_size_, is_free);
+    return pinned_by_size_.emplace(bytes, pin(bytes))->second;
+}
+
 std::vector<Backend>& backends() {
     static std::vector<Backend> all{opencl_backend(), cuda::backend()};
     return all;

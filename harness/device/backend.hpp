@@ -3,6 +3,7 @@
 #pragma once
 
 #include <exception>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -205,6 +206,9 @@ public:
 
     // The one for setting up and checking.
     Queue& untimed_queue() { return queue(TimingMethod::none, 0); }
+    // As pin(), but the context keeps the memory for later borrowers, since pinning takes longer than a
+    // trial.
+    std::shared_ptr<PinnedMemory> borrow_pinned(std::size_t bytes);
     std::int64_t age_ns() const { return host_now_ns() - created_ns_; }
 
 protected:
@@ -213,6 +217,7 @@ protected:
 
 private:
     std::int64_t created_ns_ = host_now_ns();
+    std::multimap<std::size_t, std::shared_ptr<PinnedMemory>> pinned_by_size_;
 };
 
 // One API. All its calls load drivers, so only a worker makes them.

@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <functional>
+#include <future>
 #include <random>
 
 #include "counters/counters.hpp"
 #include "device/backend.hpp"
 #include "model/error.hpp"
+#include "runner/build_ahead.hpp"
 #include "runner/driver_variables.hpp"
 #include "runner/probe_worker.hpp"
 #include "runner/workload_jobs.hpp"
@@ -185,7 +187,14 @@ PreparedRun prepare_side(const DeviceOptions& device, const PlanOptions& asked, 
     ProbeWorker probe_worker(inventory, *drivers, manifest.device);
     manifest.topology.interrupt_cpus = probe_worker.interrupt_cpus();
     add_workload_jobs(manifest, user::list_workload_files(plan.workloads, plan.versus), probe_worker);
+    std::future<void> building;
+    if (manifest.device.kind == DeviceKind::gpu && probe_worker.cache_was_empty()) {
+        building = std::async(std::launch::async, build_ahead, manifest, drivers->environment());
+    }
     manifest.libraries = probe_worker.identify_libraries();
+    if (building.valid()) {
+        building.get();
+    }
     return {std::move(manifest), std::move(drivers), std::move(compiled)};
 }
 

@@ -1,13 +1,33 @@
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstring>
+#include <memory>
 
 #include "model/error.hpp"
+#include "model/units.hpp"
 #include "system/affinity.hpp"
 #include "workloads/pattern.hpp"
 #include "workloads/workload.hpp"
 
 namespace tickproof {
 namespace {
+
+// Ordinary memory. Asking for all its pages at once takes half as long as a fault for each.
+template <typename Element>
+std::vector<Element> pageable_memory(std::size_t count) {
+    std::vector<Element> memory;
+    memory.reserve(count);
+    const auto page_bytes = static_cast<std::size_t>(getpagesize());
+    void* begin = memory.data();
+    if (std::size_t bytes = count * sizeof(Element);
+        std::align(page_bytes, page_bytes, begin, bytes) != nullptr) {
+        madvise(begin, bytes, MADV_POPULATE_WRITE);
+    }
+    memory.resize(count);
+    return memory;
+}
 
 // Moves bytes of a seeded pattern, each size in its own region.
 class Transfer : public Command {
@@ -51,9 +71,14 @@ public:
         : Transfer(context), context_(context), parameters_(context.parameters<workload::Transfer>()) {
         const std::size_t words = regions.total_bytes() / sizeof(std::uint32_t);
         if (parameters_.memory == workload::HostMemory::pinned) {
-            pinned = driver.pin(regions.total_bytes());
+            // Small blocks are quick to pin, and repeated visits should not all meet the same pages.
+            constexpr std::size_t least_borrowed_bytes = 4 * mebibyte;
+            const std::size_t bytes = regions.total_bytes();
+            pinned = context.device().kind == DeviceKind::gpu && bytes >= least_borrowed_bytes
+                         ? driver.borrow_pinned(bytes)
+                         : driver.pin(bytes);
         } else {
-            pageable_.resize(words);
+            pageable_ = pageable_memory<std::uint32_t>(words);
         }
         host = {pinned ? static_cast<std::uint32_t*>(pinned->data()) : pageable_.data(), words};
     }
@@ -78,7 +103,7 @@ protected:
                                                                   : Transport::enqueued;
     }
 
-    std::unique_ptr<PinnedMemory> pinned;
+    std::shared_ptr<PinnedMemory> pinned;
     std::span<std::uint32_t> host;
     std::unique_ptr<Buffer> device;
 
@@ -86,7 +111,7 @@ private:
     void time_host_copies() {
         constexpr int copies = 3;
         const Region largest = regions.of(context_.job().timing.variants.back().size);
-        std::vector<std::byte> copy(largest.bytes);
+        std::vector<std::byte> copy = pageable_memory<std::byte>(largest.bytes);
         for (int made = 0; made < copies; ++made) {
             context_.timed("host_copy_ns", [&] {
                 std::memcpy(copy.data(), host_at(largest), copy.size());

@@ -85,7 +85,8 @@ Jobs plan(const Planning& planning) {
         jobs.push_back({.name = program.name,
                         .workload = workload::Program(program.name),
                         .timing = std::move(timing),
-                        .processes = std::min(profile.processes / 2, most_processes)});
+                        .processes = std::min(profile.processes / 2, most_processes),
+                        .slow_to_build = true});
     }
     return jobs;
 }

@@ -64,15 +64,15 @@ auto members(const Trial& trial) {
 }
 auto members(const Job& job) {
     const auto& [name, call, timing, events, block, placement, processes, own, cold, uncounted, fixed_inputs,
-                 suite, round, counting] = job;
+                 slow_to_build, suite, round, counting] = job;
     const auto& [workload, numbers, texts, lists] = call;
     const auto& [cpu, memory_node, neighbours] = placement;
     const auto& [variants, mode, depth, shuffled, warmup, blocks, least, budget, age, finish, queued, method,
                  graph_launches, patience] = timing;
     return std::tuple(name, workload, numbers, texts, events, processes, own, cold, suite, round, counting,
                       members(variants), mode, depth, shuffled, warmup, blocks, least, budget, age, lists,
-                      block, cpu, memory_node, members(neighbours), uncounted, fixed_inputs, finish, queued,
-                      method, graph_launches, patience);
+                      block, cpu, memory_node, members(neighbours), uncounted, fixed_inputs, slow_to_build,
+                      finish, queued, method, graph_launches, patience);
 }
 auto members(const Device& device) {
     const auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, api, capabilities, kernel_clock] = device;
@@ -209,6 +209,7 @@ TEST(Records, AManifestComesBackExactly) {
                               "block",
                               {0, 0, {{1, Work::memory}}},
                               14,
+                              true,
                               true,
                               true,
                               true,

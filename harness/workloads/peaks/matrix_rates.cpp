@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bit>
+#include <cmath>
 
 #include "model/error.hpp"
 #include "stats/random.hpp"
@@ -63,8 +64,6 @@ public:
 
     // The whole product would take the host minutes, so seeded entries of every tile are checked.
     void verify(std::span<Sample> /*samples*/) override {
-        std::vector<float> found(size * size);
-        driver.untimed_queue().run(op::Read{c_.get(), {0, found.size() * sizeof(float)}, found.data()});
         const std::size_t tiles = size / product_tile;
         Random random(seed);
         for (std::size_t check = 0; check < std::max<std::size_t>(tiles * tiles, 1024); ++check) {
@@ -74,9 +73,12 @@ public:
             for (std::size_t k = 0; k < size; ++k) {
                 expected += small_number(seed, row * size + k) * small_number(~seed, k * size + column);
             }
-            if (found[row * size + column] != expected) {
-                throw WrongAnswer(fmt::format("entry {},{} of the product is {}, not {}", row, column,
-                                              found[row * size + column], expected));
+            float found = NAN;
+            driver.untimed_queue().run(
+                op::Read{c_.get(), {(row * size + column) * sizeof found, sizeof found}, &found});
+            if (found != expected) {
+                throw WrongAnswer(
+                    fmt::format("entry {},{} of the product is {}, not {}", row, column, found, expected));
             }
         }
     }
