@@ -22,12 +22,7 @@ using RawRun = tickproof::Run;
 inline const RawRun& recorded(int index, const std::string& api = opencl_api) {
     static std::map<std::string, RawRun> runs;
     const std::string folder = RECORDED_RUNS "/" + api + "/" + std::to_string(index + 1);
-    if (!runs.contains(folder)) {
-        runs[folder] = load_run(folder);
-        // Their workers kept off CPU 0, which their manifests do not say.
-        runs[folder].manifest.topology.interrupt_cpus = {0};
-    }
-    return runs.at(folder);
+    return runs.contains(folder) ? runs.at(folder) : runs[folder] = load_run(folder);
 }
 
 inline JudgedRun judged(const RawRun& run) {

@@ -48,7 +48,10 @@ TEST_P(SlowProcesses, SlowLaunchesFromThreadsFail) {
     const RawRun run = slowed(sound, [](const TimedWork& work) {
         return is_case(work.job, "overheads/threads") && work.series == "threads_1_ns" ? 3 : 1;
     });
-    EXPECT_TRUE(fails_for(compare(before, {judged(run)}, {}), "overheads/cases/threads/threads_1/*"));
+    // Under CUDA the case's own times vary too much to prove it, and the rate does.
+    EXPECT_TRUE(fails_for(compare(before, {judged(run)}, {}), GetParam() == cuda_api
+                                                                  ? "overheads/launch/rate/1"
+                                                                  : "overheads/cases/threads/threads_1/*"));
 }
 
 }  // namespace
