@@ -84,10 +84,10 @@ void allow_for_unsteady_runs(MetricPair& pair, bool baseline_steady, bool candid
     }
     // A machine that cannot do better must still be able to pass, so there the baseline is in doubt only
     // when its own fastest process shows that the rest were slow.
-    constexpr double worst_seen = 3;
+    constexpr double worst_slowdown_seen = 3;
     const double fastest = std::ranges::min(pair.baseline.runs | std::views::join);
     if (candidate_steady) {
-        disturb(pair.baseline, typical / std::max(typical - cost, typical / worst_seen));
+        disturb(pair.baseline, typical / std::max(typical - cost, typical / worst_slowdown_seen));
     } else if (typical - fastest > cost / 2) {
         disturb(pair.baseline, typical / std::max(typical - cost, fastest));
     }

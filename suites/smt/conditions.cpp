@@ -103,7 +103,7 @@ std::vector<std::vector<int>> home_cores(const Topology& topology) {
 InterruptLoad interrupt_load(const Topology& topology, const std::vector<int>& core) {
     const std::vector<int>& cpus = topology.interrupt_cpus;
     if (!cpus.empty() && std::ranges::count(core, cpus.front()) > 0) {
-        return InterruptLoad::most_of_the_cards;
+        return InterruptLoad::heavy;
     }
     return core.front() == 0 || std::ranges::find_first_of(core, cpus) != core.end() ? InterruptLoad::some
                                                                                      : InterruptLoad::little;

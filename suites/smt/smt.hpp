@@ -59,8 +59,9 @@ Topology suspected_topology(const Readings& readings);
 // The CPUs of each core in one NUMA node, the device's if it has one, and of the fastest kind there.
 std::vector<std::vector<int>> home_cores(const Topology& topology);
 
-// A core's share of the interrupts. CPU 0 serves most of those that are not the card's.
-enum class InterruptLoad { little, some, most_of_the_cards };
+// A core's share of the interrupts. It is `heavy` on the one that takes most of the card's, and `some` on
+// those that take the rest, and on CPU 0's, which serves most other devices.
+enum class InterruptLoad { little, some, heavy };
 InterruptLoad interrupt_load(const Topology& topology, const std::vector<int>& core);
 
 struct Layout {
