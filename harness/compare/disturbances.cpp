@@ -57,15 +57,19 @@ double typical_time(const MetricPair::Half& half) {
     return mean(medians);
 }
 
-}  // namespace
-
-bool was_kept_steady(const JudgedRun& run) {
-    const Device& device = run.manifest.device;
-    return device.kind != DeviceKind::gpu || is_cuda(device) || avoids_interrupts(run.manifest.topology);
+bool was_kept_steady(const Side& side, ChanceCause cause) {
+    return std::ranges::all_of(side, [cause](const JudgedRun& run) {
+        const Manifest& manifest = run.manifest;
+        return manifest.device.kind != DeviceKind::gpu || is_cuda(manifest.device) ||
+               (cause == ChanceCause::interrupts ? avoids_interrupts(manifest.topology)
+                                                 : manifest.plan.user_events_last);
+    });
 }
 
-void allow_for_unsteady_runs(MetricPair& pair, bool baseline_steady, bool candidate_steady) {
-    const double cost = pair.rule.unsteady_cost;
+}  // namespace
+
+void allow_for_unsteady_runs(MetricPair& pair, const Side& baseline, const Side& candidate) {
+    const auto [cause, cost, slow_from] = pair.rule.chance_cost;
     if (cost == 0 || !pair.comparable()) {
         return;
     }
@@ -76,17 +80,18 @@ void allow_for_unsteady_runs(MetricPair& pair, bool baseline_steady, bool candid
         }
     };
     const double typical = typical_time(pair.baseline);
+    const bool candidate_steady = was_kept_steady(candidate, cause);
     if (!candidate_steady) {
         disturb(pair.candidate, 1 + cost / typical);
     }
-    if (baseline_steady) {
+    if (was_kept_steady(baseline, cause)) {
         return;
     }
     // A machine that cannot do better must still be able to pass, so there the baseline is in doubt only
-    // when its own fastest process shows that the rest were slow.
+    // when its fastest process may have been slow too, or shows that the rest were.
     constexpr double worst_slowdown_seen = 3;
     const double fastest = std::ranges::min(pair.baseline.runs | std::views::join);
-    if (candidate_steady) {
+    if (candidate_steady || (slow_from > 0 && fastest >= slow_from)) {
         disturb(pair.baseline, typical / std::max(typical - cost, typical / worst_slowdown_seen));
     } else if (typical - fastest > cost / 2) {
         disturb(pair.baseline, typical / std::max(typical - cost, fastest));

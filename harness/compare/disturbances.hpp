@@ -25,12 +25,9 @@ Doubt doubt_of(DisturbanceKind kind, std::string side);
 
 bool was_busy(const JudgedRun& run);
 
-// Whether its workers kept off the card's interrupts, and ran the trials that make user events last. Runs of
-// the first release did neither. It matters only under OpenCL on a GPU, so any other run counts as steady.
-bool was_kept_steady(const JudgedRun& run);
-
-// Counts a side that was not kept steady as disturbed, in a metric that has an unsteady cost.
-void allow_for_unsteady_runs(MetricPair& pair, bool baseline_steady, bool candidate_steady);
+// Counts a side as disturbed where the metric has a chance cost, and a run of that side did not keep its
+// cause away.
+void allow_for_unsteady_runs(MetricPair& pair, const Side& baseline, const Side& candidate);
 
 // A shared host changes its speed by a fifth within minutes, while no load shows. Work that runs no driver
 // code measures that.

@@ -180,12 +180,10 @@ std::vector<MetricPair> pair_metrics(const Side& baseline, const Side& candidate
     std::ranges::for_each(baseline, [&](const JudgedRun& run) { add(run, 0); });
     const bool days_apart = design == Design::apart && made_days_apart(baseline, candidate);
     const double of_the_pool = pool_noise(baseline, candidate);
-    const bool baseline_steady = std::ranges::all_of(baseline, was_kept_steady);
-    const bool candidate_steady = std::ranges::all_of(candidate, was_kept_steady);
     for (std::size_t index = 0; index < pairs.size(); ++index) {
         fill_pair(pairs[index], std::move(readings[index][0]), std::move(readings[index][1]));
         if (design == Design::apart) {
-            allow_for_unsteady_runs(pairs[index], baseline_steady, candidate_steady);
+            allow_for_unsteady_runs(pairs[index], baseline, candidate);
         }
         pairs[index].days_apart = days_apart;
         pairs[index].pool_noise = of_the_pool;

@@ -35,6 +35,16 @@ constexpr std::array<std::string_view, 12> spellings(Place /*tag*/) {
             "transfer", "gpu-clock", "timer",   "counter", "driver-calls", "host"};
 }
 
+// What can slow a trial by chance under OpenCL on a GPU, unless the run keeps it away.
+enum class ChanceCause { interrupts, user_events };
+
+// In the metric's unit.
+struct ChanceCost {
+    ChanceCause cause = ChanceCause::interrupts;
+    double most = 0;       // what a trial can lose to it
+    double slow_from = 0;  // the shortest time that it leaves, if steady times are shorter; otherwise 0
+};
+
 // A suite's declaration that one of its findings is compared between runs.
 struct MetricRule {
     std::string id;     // the finding's
@@ -53,8 +63,7 @@ struct MetricRule {
     double paired_tolerance = 0;
     double paired_least_change = 0;
     bool own_code = false;  // of the user's own kernel: it is compared by the very value that its run gave
-    // In its unit: what a trial can lose by chance under OpenCL on a GPU, in a run that was not kept steady.
-    double unsteady_cost = 0;
+    ChanceCost chance_cost;
     // The harness sets the rest, for the times that it takes from every case.
     bool of_a_case = false;    // no suite declared it: it is the host time of a case, which every case has
     std::string case_id;       // of that case

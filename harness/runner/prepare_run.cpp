@@ -4,13 +4,11 @@
 
 #include <algorithm>
 #include <functional>
-#include <future>
 #include <random>
 
 #include "counters/counters.hpp"
 #include "device/backend.hpp"
 #include "model/error.hpp"
-#include "runner/build_ahead.hpp"
 #include "runner/driver_variables.hpp"
 #include "runner/probe_worker.hpp"
 #include "runner/workload_jobs.hpp"
@@ -106,7 +104,8 @@ Plan plan_from(const PlanOptions& options) {
               .suites_named = names_its_work(options),
               .events = named_events(options.events),
               .seed = options.seed.value_or(std::random_device()()),
-              .deadline_s = options.deadline_s.value_or(profile.deadline_s)};
+              .deadline_s = options.deadline_s.value_or(profile.deadline_s),
+              .user_events_last = true};
     constexpr double longest_deadline_s = 1e6;
     if (!(plan.deadline_s > 0 && plan.deadline_s <= longest_deadline_s)) {
         throw Error(fmt::format("use --deadline {}", plan.deadline_s), "it is out of range",
@@ -187,14 +186,7 @@ PreparedRun prepare_side(const DeviceOptions& device, const PlanOptions& asked, 
     ProbeWorker probe_worker(inventory, *drivers, manifest.device);
     manifest.topology.interrupt_cpus = probe_worker.interrupt_cpus();
     add_workload_jobs(manifest, user::list_workload_files(plan.workloads, plan.versus), probe_worker);
-    std::future<void> building;
-    if (manifest.device.kind == DeviceKind::gpu && probe_worker.cache_was_empty()) {
-        building = std::async(std::launch::async, build_ahead, manifest, drivers->environment());
-    }
     manifest.libraries = probe_worker.identify_libraries();
-    if (building.valid()) {
-        building.get();
-    }
     return {std::move(manifest), std::move(drivers), std::move(compiled)};
 }
 

@@ -45,8 +45,7 @@ TimedParts parts_by_variant(const Reading& reading) {
         parts[index].words = variant_words(*reading.job, variants[index]);
         parts[index].size = static_cast<double>(variants[index].size);
         if (const WorkloadCall& call = reading.job->workload; call.is<workload::Transfer>()) {
-            parts[index].unsteady_cost_ns =
-                unsteady_cost_ns(call.as<workload::Transfer>(), variants[index].size);
+            parts[index].chance_cost_ns = chance_cost_ns(call.as<workload::Transfer>(), variants[index].size);
         }
     }
     return parts;
@@ -78,14 +77,17 @@ TimedParts parts_of_batches(const Reading& reading) {
 
 }  // namespace
 
-double unsteady_cost_ns(const workload::Transfer& transfer, std::int64_t bytes) {
+ChanceCost chance_cost_ns(const workload::Transfer& transfer, std::int64_t bytes) {
     constexpr double interrupted_read_ns = 40 * microsecond;
     const bool pageable =
         transfer.memory.value_or(workload::HostMemory::pageable) == workload::HostMemory::pageable;
-    return transfer.command == workload::TransferCommand::read && pageable && !transfer.blocking &&
-                   bytes < mebibyte
-               ? interrupted_read_ns
-               : 0;
+    if (transfer.command != workload::TransferCommand::read || !pageable || transfer.blocking ||
+        bytes >= mebibyte) {
+        return {};
+    }
+    return {.cause = ChanceCause::interrupts,
+            .most = interrupted_read_ns,
+            .slow_from = bytes <= 4 * kibibyte ? interrupted_read_ns : 0};
 }
 
 TimedParts timed_parts(const Reading& reading) {

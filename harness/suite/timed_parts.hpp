@@ -19,9 +19,9 @@ constexpr double noisy_part_tolerance = 1;
 // A slow spell of a shared host adds up to about two time slices to a short sample.
 constexpr double longest_spell_ns = 10 * millisecond;
 
-// The unsteady cost of a transfer of that size. Beside the card's interrupts, a small pageable read that does
-// not block takes 50 to 60 µs on an H100, and otherwise 20.
-double unsteady_cost_ns(const workload::Transfer& transfer, std::int64_t bytes);
+// Beside the card's interrupts, a small pageable read that does not block takes 41 to 60 µs on an H100.
+// Otherwise one of up to a page takes 15 to 33.
+ChanceCost chance_cost_ns(const workload::Transfer& transfer, std::int64_t bytes);
 
 // The times that one trial took of one piece of work. Comparisons judge every part of every case.
 struct TimedPart {
@@ -32,7 +32,7 @@ struct TimedPart {
     std::string work;         // what was run, where that can differ between runs
     std::optional<std::string> method;   // as in Metric
     double spell_ns = longest_spell_ns;  // as in MetricRule
-    double unsteady_cost_ns = 0;         // as in MetricRule
+    ChanceCost chance_cost_ns;           // as in MetricRule
     bool by_events = false;              // the times are event times, not host times
     bool driver_free = false;            // as in MetricRule
     double tolerance = case_tolerance;

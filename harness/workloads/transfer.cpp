@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstring>
 #include <memory>
+#include <optional>
 
 #include "model/error.hpp"
 #include "model/units.hpp"
@@ -14,20 +15,21 @@
 namespace tickproof {
 namespace {
 
-// Ordinary memory. Asking for all its pages at once takes half as long as a fault for each.
-template <typename Element>
-std::vector<Element> pageable_memory(std::size_t count) {
-    std::vector<Element> memory;
-    memory.reserve(count);
-    const auto page_bytes = static_cast<std::size_t>(getpagesize());
-    void* begin = memory.data();
-    if (std::size_t bytes = count * sizeof(Element);
-        std::align(page_bytes, page_bytes, begin, bytes) != nullptr) {
-        madvise(begin, bytes, MADV_POPULATE_WRITE);
+// Ordinary memory, not yet written. Asking for all its pages at once takes half as long as a fault for each.
+class PageableMemory {
+public:
+    explicit PageableMemory(std::size_t bytes) : memory_(::operator new(bytes)) {
+        const auto page_bytes = static_cast<std::size_t>(getpagesize());
+        if (void* begin = data(); std::align(page_bytes, page_bytes, begin, bytes) != nullptr) {
+            madvise(begin, bytes, MADV_POPULATE_WRITE);
+        }
     }
-    memory.resize(count);
-    return memory;
-}
+
+    void* data() const { return memory_.get(); }
+
+private:
+    std::unique_ptr<void, decltype([](void* memory) { ::operator delete(memory); })> memory_;
+};
 
 // Moves bytes of a seeded pattern, each size in its own region.
 class Transfer : public Command {
@@ -78,9 +80,9 @@ public:
                          ? driver.borrow_pinned(bytes)
                          : driver.pin(bytes);
         } else {
-            pageable_ = pageable_memory<std::uint32_t>(words);
+            pageable_.emplace(regions.total_bytes());
         }
-        host = {pinned ? static_cast<std::uint32_t*>(pinned->data()) : pageable_.data(), words};
+        host = {static_cast<std::uint32_t*>(pinned ? pinned->data() : pageable_->data()), words};
     }
 
     // After a failed call, transfers may still be using the memory.
@@ -111,10 +113,10 @@ private:
     void time_host_copies() {
         constexpr int copies = 3;
         const Region largest = regions.of(context_.job().timing.variants.back().size);
-        std::vector<std::byte> copy = pageable_memory<std::byte>(largest.bytes);
+        const PageableMemory copy(largest.bytes);
         for (int made = 0; made < copies; ++made) {
             context_.timed("host_copy_ns", [&] {
-                std::memcpy(copy.data(), host_at(largest), copy.size());
+                std::memcpy(copy.data(), host_at(largest), largest.bytes);
                 asm volatile("" : : "r"(copy.data()) : "memory");  // or the unread copy is optimised away
             });
         }
@@ -122,7 +124,7 @@ private:
 
     TrialContext& context_;
     workload::Transfer parameters_;
-    std::vector<std::uint32_t> pageable_;
+    std::optional<PageableMemory> pageable_;
 };
 
 class ReadTransfer : public HostTransfer {

@@ -72,7 +72,8 @@ TimedParts overhead_parts(const Reading& reading) {
             threads != thread_counts.end()) {
             part.words = "launches from " + show_count(*threads, "thread");
             const auto launches = reading.job->workload.as<workload::LaunchThreads>().launches;
-            part.unsteady_cost_ns = unsteady_launch_ns * static_cast<double>(*threads * launches);
+            part.chance_cost_ns = {.cause = ChanceCause::user_events,
+                                   .most = unsteady_launch_ns * static_cast<double>(*threads * launches)};
             if (*threads > 1) {
                 part.tolerance = noisy_part_tolerance;  // they contend for the driver's locks
             }

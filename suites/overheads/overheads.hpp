@@ -120,12 +120,11 @@ inline FindingKind transfer_rate(const Direction& direction, const Route& route)
             rate_rule(route.staged() ? staged : one_trial)};
 }
 inline FindingKind transfer_latency(const Direction& direction, const Route& route) {
-    return {
-        transfer_job_name(direction, route) + "/latency", "ns",
-        fmt::format("the {} latency ({})", name_of(direction.command), route.label),
-        MetricRule{.place = Place::transfer,
-                   .tolerance = one_trial,
-                   .unsteady_cost = unsteady_cost_ns({direction.command, route.memory, route.blocking}, 1)}};
+    return {transfer_job_name(direction, route) + "/latency", "ns",
+            fmt::format("the {} latency ({})", name_of(direction.command), route.label),
+            MetricRule{.place = Place::transfer,
+                       .tolerance = one_trial,
+                       .chance_cost = chance_cost_ns({direction.command, route.memory, route.blocking}, 1)}};
 }
 inline FindingKind best_rate(const Direction& direction) {
     return {best_transfer_name(direction) + "/rate", "GB/s",

@@ -202,7 +202,6 @@ Job arithmetic_tuning(const Planning& planning, const Arithmetic& arithmetic) {
 Jobs plan(const Planning& planning) {
     if (planning.round == 0) {
         Jobs jobs{bandwidth_tuning(planning)};
-        jobs.front().slow_to_build = true;  // all four share one program
         for (const Arithmetic& arithmetic : arithmetics) {
             jobs.push_back(arithmetic_tuning(planning, arithmetic));
         }

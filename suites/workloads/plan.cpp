@@ -85,8 +85,7 @@ Jobs plan(const Planning& planning) {
         jobs.push_back({.name = program.name,
                         .workload = workload::Program(program.name),
                         .timing = std::move(timing),
-                        .processes = std::min(profile.processes / 2, most_processes),
-                        .slow_to_build = true});
+                        .processes = std::min(profile.processes / 2, most_processes)});
     }
     return jobs;
 }

@@ -14,6 +14,12 @@ JudgedRun unsteady(const RawRun& run) {
     return result;
 }
 
+JudgedRun of_the_first_release(const RawRun& run) {
+    JudgedRun result = unsteady(run);
+    result.manifest.plan.user_events_last = false;
+    return result;
+}
+
 JudgedRun on_three_cpus(const RawRun& run, int interrupt_cpu) {
     JudgedRun result = judged(run);
     result.manifest.topology = {.cpus = {{0}, {1}, {2}}, .interrupt_cpus = {interrupt_cpu}};
@@ -68,6 +74,23 @@ TEST(UnsteadyRuns, OneFastProcessShowsThatTheBaselineWasSlow) {
     *first = recorded(0).trials.at(first - before.trials.begin());
     EXPECT_TRUE(has_result(compare({unsteady(before)}, {unsteady(with_interrupted_reads())}, {}),
                            Result::inconclusive, by_chance_in_baseline));
+}
+
+TEST(UnsteadyRuns, ABaselineThatWasSlowInEveryProcessHidesNothing) {
+    EXPECT_TRUE(has_result(
+        compare({unsteady(with_interrupted_reads(recorded(0)))}, {unsteady(with_interrupted_reads())}, {}),
+        Result::inconclusive, by_chance_in_baseline));
+}
+
+TEST(UnsteadyRuns, OnlyTheFirstReleasesLaunchesFromThreadsAreInDoubt) {
+    const auto with_slow_threads = [](const RawRun& run) {
+        return slowed(run,
+                      [](const TimedWork& work) { return is_case(work.job, "overheads/threads") ? 1.8 : 1; });
+    };
+    const Side after{unsteady(with_slow_threads(candidate()))};
+    EXPECT_TRUE(has_result(compare({of_the_first_release(with_slow_threads(recorded(0)))}, after, {}),
+                           Result::inconclusive, by_chance_in_baseline));
+    EXPECT_TRUE(has_result(compare({unsteady(with_slow_threads(recorded(0)))}, after, {}), Result::pass));
 }
 
 TEST(UnsteadyRuns, CudaIsExcusedNothing) {

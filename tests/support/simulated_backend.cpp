@@ -1,11 +1,10 @@
 // A back end whose truth is known, for the program `simulated_tickproof`. Its workers run on a simulated host
 // clock and an idle machine, so a run takes no real time and load cannot touch it. SIMULATED_DURATIONS=1
-// makes it give durations and no stamps. SIMULATED_BUILD_LOG names a file that gets a line for each kernel
-// built. It runs the kernels of timers, queueing, stalls, warmup and variance.
+// makes it give durations and no stamps. It runs the kernels of timers, queueing, stalls, warmup and
+// variance.
 #include <atomic>
 #include <cstring>
 #include <ctime>
-#include <fstream>
 #include <map>
 
 #include "device/backend.hpp"
@@ -195,11 +194,8 @@ public:
     std::unique_ptr<Buffer> allocate(std::size_t bytes) override { return std::make_unique<Memory>(bytes); }
     std::unique_ptr<PinnedMemory> pin(std::size_t bytes) override { return std::make_unique<Memory>(bytes); }
 
-    std::unique_ptr<Kernel> kernel(const std::string& file, const std::string& name,
+    std::unique_ptr<Kernel> kernel(const std::string& /*file*/, const std::string& name,
                                    const std::string& options) override {
-        if (const char* log = std::getenv("SIMULATED_BUILD_LOG")) {
-            std::ofstream(log, std::ios::app) << file + "\n";
-        }
         simulated_now_ns += jittered(50 * microsecond);
         return std::make_unique<SimulatedKernel>(name, options == "-DOWN_CLOCK");
     }

@@ -75,7 +75,7 @@ void add_metrics(const std::string& id, const PartOfRun& timed, Metrics& metrics
                                                 ? wake_up_allowance_ns
                                                 : timed.part.least_change_ns,
                             .by_events = timed.part.by_events,
-                            .unsteady_cost = timed.part.unsteady_cost_ns,
+                            .chance_cost = timed.part.chance_cost_ns,
                             .of_a_case = true,
                             .case_id = case_id(*timed.job),
                             .median_twin = aspect == Aspect::mean && !lone_samples ? id + "/median" : "",
