@@ -21,6 +21,7 @@ tickproof_tests(judge judge)
 tickproof_tests(suites suites compare)
 tickproof_tests(runs runs suites)
 tickproof_tests(runner runner workloads)
+set_tests_properties(runner PROPERTIES ENVIRONMENT OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd)
 tickproof_tests(compare compare)
 tickproof_tests(lab lab suites workloads)
 tickproof_tests(tools doctor selftest stat workloads)
@@ -76,9 +77,9 @@ function(tickproof_stand_in target source file soname)
   add_library(${target} MODULE ${source})
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/harness)
   target_link_libraries(${target} PRIVATE ${CMAKE_DL_LIBS})
-  target_compile_options(${target} PRIVATE -O1)
-  # Like a real driver, it has its own C++ library, and so its own operator new.
-  target_link_options(${target} PRIVATE LINKER:-soname,${file}.so.${soname} -static-libstdc++
+  target_compile_options(${target} PRIVATE -O1 -fno-sanitize=all)
+  # Like a real driver, it has its own C++ library and no sanitizer, and so its own operator new.
+  target_link_options(${target} PRIVATE LINKER:-soname,${file}.so.${soname} -static-libstdc++ -fno-sanitize=all
     LINKER:--exclude-libs,ALL,-Bsymbolic)
   set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${stand_ins} PREFIX "" SUFFIX ""
     OUTPUT_NAME ${file}.so.580.0)
