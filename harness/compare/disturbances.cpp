@@ -149,7 +149,9 @@ std::vector<double> without_slow_spells(std::vector<double> values, const Metric
     std::ranges::sort(sorted, std::greater());
     const double next = sorted.at(sorted.size() / 3);
     for (double& value : values) {
-        value = std::max(std::min(value, next), value - rule.spell);
+        if (value - next <= rule.spell) {
+            value = std::min(value, next);
+        }
     }
     return values;
 }

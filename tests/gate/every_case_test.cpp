@@ -68,28 +68,18 @@ TEST_P(EveryCase, TwiceAsSlowNeverPassesAndNearlyAlwaysFails) {
     EXPECT_LE(only_suspected.size() * 20, cases.size());
 }
 
-// In a case with under five samples that is one slow sample, which a slow spell of the host can partly
-// explain.
-TEST_P(EveryCase, OneSampleInFourAtFourTimesNeverPassesWhereItRepeats) {
-    const std::set<std::string> cases = timed_cases(later, "mean");
-    std::vector<std::string> passed;
-    for (const std::string& name : cases) {
-        bool repeats = false;
-        const RawRun edited = slowed(later, [&](const TimedWork& work) {
-            const bool slow = work.number % 4 == 0 && is_case(work.job, name);
-            repeats |= slow && work.number > 0;
-            return slow ? 4 : 1;
-        });
-        const Judgement verdict = compare(one_baseline, {judged(edited)}, {});
+TEST_P(EveryCase, OneSampleInFourAtFourTimesNeverPasses) {
+    for (const std::string& name : timed_cases(later, "mean")) {
+        const Judgement verdict =
+            compare(one_baseline,
+                    {judged(slowed(later,
+                                   [&](const TimedWork& work) {
+                                       return work.number % 4 == 0 && is_case(work.job, name) ? 4 : 1;
+                                   }))},
+                    {});
+        EXPECT_NE(verdict.result, Result::pass) << name;
         EXPECT_FALSE(has_new_fault(verdict)) << name << ": " << verdict.headline;
-        if (verdict.result == Result::pass) {
-            EXPECT_FALSE(repeats) << name;
-            passed.push_back(name);
-        }
     }
-    std::cout << "Of " << cases.size()
-              << " cases with slow samples, these pass: " << testing::PrintToString(passed) << '\n';
-    EXPECT_LE(passed.size(), 1);
 }
 
 TEST_P(EveryCase, ALostOneNeverPasses) {
