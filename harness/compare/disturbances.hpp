@@ -25,8 +25,7 @@ Doubt doubt_of(DisturbanceKind kind, std::string side);
 
 bool was_busy(const JudgedRun& run);
 
-// Counts a side as disturbed where the metric has a chance cost, and a run of that side did not keep its
-// cause away.
+// Where chance can slow the metric, counts a side as disturbed unless all its runs guarded against that.
 void allow_for_unsteady_runs(MetricPair& pair, const Side& baseline, const Side& candidate);
 
 // A shared host changes its speed by a fifth within minutes, while no load shows. Work that runs no driver
@@ -45,7 +44,8 @@ double slowdown_by_host(const MetricPair& pair, double host_ratio);
 void discount_shared_cores(std::span<std::vector<double>> runs, const MetricRule& rule, DeviceKind device);
 
 // A slow spell can cover one process's whole trial of a short case, and does so somewhere in most runs. So
-// the slowest third of a run's processes count as no slower than the next, but for what a spell cannot add.
+// each of the slowest third of a run's processes counts as no slower than the next, if a spell can explain
+// all of its excess.
 std::vector<double> without_slow_spells(std::vector<double> values, const MetricRule& rule);
 
 }  // namespace tickproof

@@ -73,7 +73,7 @@ const char* wording_of(DoubtKind kind) {
         case DoubtKind::throttled:
             return "the GPU was throttled during the {}";
         case DoubtKind::unsteady:
-            return "launches and small reads may have been slow by chance in the {}";
+            return "launches or small reads may have been slow by chance in the {}";
         case DoubtKind::slower_host:
             return "the host ran even plain code more slowly during the {}";
         case DoubtKind::no_baseline:

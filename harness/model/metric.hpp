@@ -38,11 +38,11 @@ constexpr std::array<std::string_view, 12> spellings(Place /*tag*/) {
 // What can slow a trial by chance under OpenCL on a GPU, unless the run keeps it away.
 enum class ChanceCause { interrupts, user_events };
 
-// In the metric's unit.
+// How such a cause can slow a metric, in the metric's unit.
 struct ChanceCost {
     ChanceCause cause = ChanceCause::interrupts;
     double most = 0;       // what a trial can lose to it
-    double slow_from = 0;  // the shortest time that it leaves, if steady times are shorter; otherwise 0
+    double slow_from = 0;  // a time this long may have been slowed; 0 where steady times can be as long
 };
 
 // A suite's declaration that one of its findings is compared between runs.
@@ -69,7 +69,7 @@ struct MetricRule {
     std::string case_id;       // of that case
     std::string median_twin;   // of a case's mean: the id of its median
     bool driver_free = false;  // of a case: it runs no driver code, so it measures the host and is not judged
-    double spell = 0;  // in its unit: how much of one slow process's excess may be put down to the host
+    double spell = 0;  // in its unit: the largest excess of one slow process that is put down to the host
 };
 
 // One run's readings of a declared metric.

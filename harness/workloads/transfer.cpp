@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cstring>
 #include <memory>
-#include <optional>
 
 #include "model/error.hpp"
 #include "model/units.hpp"
@@ -15,21 +14,18 @@
 namespace tickproof {
 namespace {
 
-// Ordinary memory, not yet written. Asking for all its pages at once takes half as long as a fault for each.
-class PageableMemory {
-public:
-    explicit PageableMemory(std::size_t bytes) : memory_(::operator new(bytes)) {
-        const auto page_bytes = static_cast<std::size_t>(getpagesize());
-        if (void* begin = data(); std::align(page_bytes, page_bytes, begin, bytes) != nullptr) {
-            madvise(begin, bytes, MADV_POPULATE_WRITE);
-        }
+using PageableMemory =
+    std::unique_ptr<std::byte[]>;  // NOLINT(modernize-avoid-c-arrays): a vector would write it all
+
+// Not yet written. Asking for all its pages at once takes half as long as a fault for each.
+PageableMemory pageable_memory(std::size_t bytes) {
+    PageableMemory memory(new std::byte[bytes]);
+    const auto page_bytes = static_cast<std::size_t>(getpagesize());
+    if (void* begin = memory.get(); std::align(page_bytes, page_bytes, begin, bytes) != nullptr) {
+        madvise(begin, bytes, MADV_POPULATE_WRITE);
     }
-
-    void* data() const { return memory_.get(); }
-
-private:
-    std::unique_ptr<void, decltype([](void* memory) { ::operator delete(memory); })> memory_;
-};
+    return memory;
+}
 
 // Moves bytes of a seeded pattern, each size in its own region.
 class Transfer : public Command {
@@ -80,9 +76,9 @@ public:
                          ? driver.borrow_pinned(bytes)
                          : driver.pin(bytes);
         } else {
-            pageable_.emplace(regions.total_bytes());
+            pageable_ = pageable_memory(regions.total_bytes());
         }
-        host = {static_cast<std::uint32_t*>(pinned ? pinned->data() : pageable_->data()), words};
+        host = {static_cast<std::uint32_t*>(pinned ? pinned->data() : pageable_.get()), words};
     }
 
     // After a failed call, transfers may still be using the memory.
@@ -113,18 +109,18 @@ private:
     void time_host_copies() {
         constexpr int copies = 3;
         const Region largest = regions.of(context_.job().timing.variants.back().size);
-        const PageableMemory copy(largest.bytes);
+        const PageableMemory copy = pageable_memory(largest.bytes);
         for (int made = 0; made < copies; ++made) {
             context_.timed("host_copy_ns", [&] {
-                std::memcpy(copy.data(), host_at(largest), largest.bytes);
-                asm volatile("" : : "r"(copy.data()) : "memory");  // or the unread copy is optimised away
+                std::memcpy(copy.get(), host_at(largest), largest.bytes);
+                asm volatile("" : : "r"(copy.get()) : "memory");  // or the unread copy is optimised away
             });
         }
     }
 
     TrialContext& context_;
     workload::Transfer parameters_;
-    std::optional<PageableMemory> pageable_;
+    PageableMemory pageable_;
 };
 
 class ReadTransfer : public HostTransfer {
