@@ -6,6 +6,9 @@ target_link_libraries(bare_loop PRIVATE runner workloads)
 add_executable(kernel_span kernel_span.cpp)
 target_link_libraries(kernel_span PRIVATE runner workloads)
 
+add_executable(chance_costs chance_costs.cpp)
+target_link_libraries(chance_costs PRIVATE runner workloads)
+
 add_executable(cuda_reference cuda_reference.cpp)
 target_include_directories(cuda_reference PRIVATE ${PROJECT_SOURCE_DIR}/harness)
 target_link_libraries(cuda_reference PRIVATE ${CMAKE_DL_LIBS})

@@ -29,6 +29,7 @@ BENCHMARKS = [
     Benchmark("python_timers", builds=["tickproof_python"]),
     Benchmark("bare_loop", builds=["bare_loop"]),
     Benchmark("quick_time"),
+    Benchmark("chance_costs", builds=["chance_costs"]),
     Benchmark("group_read", builds=["group_read_benchmark"]),
     Benchmark("trace_overhead", builds=["trace_overhead"]),
     Benchmark("trace_cuda", builds=["tickproof", "cuda_reference"]),

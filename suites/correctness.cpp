@@ -96,6 +96,7 @@ Jobs plan(const Planning& planning) {
     }
     for (Job& job : jobs) {
         job.processes = processes;
+        job.slow_to_build = true;
         job.fixed_inputs = true;  // so that one driver always gives one result
     }
     return jobs;

@@ -67,6 +67,8 @@ target_compile_options(odd_names PRIVATE -O0 -fvisibility=hidden)
 
 add_executable(short_soak runner/short_soak.cpp)
 target_link_libraries(short_soak PRIVATE runner suites workloads)
+add_executable(empty_cache_run runner/empty_cache_run.cpp)
+target_link_libraries(empty_cache_run PRIVATE runner suites workloads)
 
 add_executable(stats_oracle stats/oracle.cpp)
 target_link_libraries(stats_oracle PRIVATE stats)

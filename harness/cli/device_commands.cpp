@@ -39,7 +39,7 @@ int run_command(const DeviceOptions& device, const PlanOptions& plan, const Base
     const PreparedRun prepared = prepare_run(device, plan);
     const std::filesystem::path folder = claim_folder(output.out);
     announce(prepared.manifest.device);
-    const Run run = measure(prepared.manifest, prepared.environment(), folder);
+    const Run run = measure(prepared, folder);
     Publisher publisher(folder, output);
     return publisher.publish(under_policy(with_reproducers(judge_run(run), run), policy));
 }

@@ -57,13 +57,17 @@ double typical_time(const MetricPair::Half& half) {
     return mean(medians);
 }
 
-bool was_kept_steady(const Side& side, ChanceCause cause) {
-    return std::ranges::all_of(side, [cause](const JudgedRun& run) {
+// The share of the side's trials that the cause may have slowed.
+double share_exposed(const Side& side, const MetricPair::Half& half, ChanceCause cause) {
+    const auto is_exposed = [cause](const JudgedRun& run) {
         const Manifest& manifest = run.manifest;
-        return manifest.device.kind != DeviceKind::gpu || is_cuda(manifest.device) ||
-               (cause == ChanceCause::interrupts ? avoids_interrupts(manifest.topology)
-                                                 : manifest.plan.user_events_last);
-    });
+        return manifest.device.kind == DeviceKind::gpu && !is_cuda(manifest.device) &&
+               (cause == ChanceCause::user_events || !avoids_interrupts(manifest.topology));
+    };
+    if (std::ranges::none_of(side, is_exposed)) {
+        return 0;
+    }
+    return cause == ChanceCause::user_events ? half.after_user_events : 1;
 }
 
 }  // namespace
@@ -80,18 +84,19 @@ void allow_for_unsteady_runs(MetricPair& pair, const Side& baseline, const Side&
         }
     };
     const double typical = typical_time(pair.baseline);
-    const bool candidate_steady = was_kept_steady(candidate, cause);
-    if (!candidate_steady) {
+    const double candidate_exposed = share_exposed(candidate, pair.candidate, cause);
+    if (candidate_exposed > 0) {
         disturb(pair.candidate, 1 + cost / typical);
     }
-    if (was_kept_steady(baseline, cause)) {
+    if (share_exposed(baseline, pair.baseline, cause) == 0) {
         return;
     }
-    // A machine that cannot do better must still be able to pass, so there the baseline is in doubt only
-    // when its fastest process may have been slow too, or shows that the rest were.
+    // A machine that cannot do better must still be able to pass. Where most of the candidate's trials were
+    // exposed too, like meets like, and the baseline is in doubt only when its fastest process may have been
+    // slow, or shows that the rest were.
     constexpr double worst_slowdown_seen = 3;
     const double fastest = std::ranges::min(pair.baseline.runs | std::views::join);
-    if (candidate_steady || (slow_from > 0 && fastest >= slow_from)) {
+    if (candidate_exposed <= 0.5 || (slow_from > 0 && fastest >= slow_from)) {
         disturb(pair.baseline, typical / std::max(typical - cost, typical / worst_slowdown_seen));
     } else if (typical - fastest > cost / 2) {
         disturb(pair.baseline, typical / std::max(typical - cost, fastest));

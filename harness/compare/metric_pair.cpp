@@ -123,6 +123,8 @@ void fill_pair(MetricPair& pair, MetricOfRuns before, MetricOfRuns after) {
                 pair.work = reading.metric->work;
                 pair.unit = reading.metric->unit;
             }
+            half->after_user_events +=
+                reading.metric->after_user_events / static_cast<double>(readings->size());
             half->runs.push_back(without_slow_spells(reading.metric->values, pair.rule));
             pair.same_work &=
                 first->method ? first->method == reading.metric->method : pair.work == reading.metric->work;

@@ -1,6 +1,10 @@
 #include "device/backend.hpp"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <cstdlib>
+#include <functional>
 
 #include "device/cuda/backend.hpp"
 #include "device/faults/faulty_context.hpp"
@@ -8,15 +12,46 @@
 #include "model/error.hpp"
 
 namespace tickproof {
+namespace {
 
-std::shared_ptr<PinnedMemory> DeviceContext::borrow_pinned(std::size_t bytes) {
+class PageableBlock final : public HostBlock {
+public:
+    // Asking for all its pages at once takes half as long as a fault for each.
+    explicit PageableBlock(std::size_t bytes) : bytes_(new std::byte[bytes]) {
+        const auto page_bytes = static_cast<std::size_t>(getpagesize());
+        if (void* begin = bytes_.get(); std::align(page_bytes, page_bytes, begin, bytes) != nullptr) {
+            madvise(begin, bytes, MADV_POPULATE_WRITE);
+        }
+    }
+
+    void* data() const override { return bytes_.get(); }
+
+private:
+    std::unique_ptr<std::byte[]> bytes_;  // NOLINT(modernize-avoid-c-arrays): a vector would write it all
+};
+
+std::shared_ptr<HostBlock> borrow(auto& blocks_by_size, std::size_t bytes, const auto& make) {
     const auto is_free = [](const auto& block) { return block.second.use_count() == 1; };
-    const auto fitting = std::find_if(pinned_by_size_.lower_bound(bytes), pinned_by_size_.end(), is_free);
-    if (fitting != pinned_by_size_.end()) {
+    const auto fitting = std::find_if(blocks_by_size.lower_bound(bytes), blocks_by_size.end(), is_free);
+    if (fitting != blocks_by_size.end()) {
         return fitting->second;
     }
-    std::erase_if(pinned_by_size_, is_free);
-    return pinned_by_size_.emplace(bytes, pin(bytes))->second;
+    std::erase_if(blocks_by_size, is_free);
+    return blocks_by_size.emplace(bytes, make(bytes))->second;
+}
+
+}  // namespace
+
+std::unique_ptr<HostBlock> pageable_block(std::size_t bytes) {
+    return std::make_unique<PageableBlock>(bytes);
+}
+
+std::shared_ptr<HostBlock> DeviceContext::borrow_pinned(std::size_t bytes) {
+    return borrow(pinned_by_size_, bytes, std::bind_front(&DeviceContext::pin, this));
+}
+
+std::shared_ptr<HostBlock> DeviceContext::borrow_pageable(std::size_t bytes) {
+    return borrow(pageable_by_size_, bytes, pageable_block);
 }
 
 std::vector<Backend>& backends() {

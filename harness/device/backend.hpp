@@ -24,12 +24,15 @@ public:
     virtual ~Buffer() = default;
 };
 
-// Host memory that the device reaches without a staging copy. Its contents start undefined.
-class PinnedMemory {
+// Memory on the host. Its contents start undefined.
+class HostBlock {
 public:
-    virtual ~PinnedMemory() = default;
+    virtual ~HostBlock() = default;
     virtual void* data() const = 0;
 };
+
+// Ordinary memory, with all its pages in place.
+std::unique_ptr<HostBlock> pageable_block(std::size_t bytes);
 
 struct DeviceLimits {
     std::size_t largest_group = 0;
@@ -181,7 +184,8 @@ public:
 
     virtual DeviceLimits limits() const = 0;
     virtual std::unique_ptr<Buffer> allocate(std::size_t bytes) = 0;
-    virtual std::unique_ptr<PinnedMemory> pin(std::size_t bytes) = 0;
+    // The device reaches it without a staging copy.
+    virtual std::unique_ptr<HostBlock> pin(std::size_t bytes) = 0;
     virtual std::unique_ptr<Buffer> allocate_image(const ImageShape& /*shape*/) {
         throw Unsupported("this API has no images");
     }
@@ -206,9 +210,10 @@ public:
 
     // The one for setting up and checking.
     Queue& untimed_queue() { return queue(TimingMethod::none, 0); }
-    // As pin(), but the context keeps the memory for later borrowers, since pinning takes longer than a
-    // trial.
-    std::shared_ptr<PinnedMemory> borrow_pinned(std::size_t bytes);
+    // As pin() and pageable_block(), but the context keeps the memory for later borrowers, since getting it
+    // takes longer than a trial.
+    std::shared_ptr<HostBlock> borrow_pinned(std::size_t bytes);
+    std::shared_ptr<HostBlock> borrow_pageable(std::size_t bytes);
     std::int64_t age_ns() const { return host_now_ns() - created_ns_; }
 
 protected:
@@ -217,7 +222,8 @@ protected:
 
 private:
     std::int64_t created_ns_ = host_now_ns();
-    std::multimap<std::size_t, std::shared_ptr<PinnedMemory>> pinned_by_size_;
+    std::multimap<std::size_t, std::shared_ptr<HostBlock>> pinned_by_size_;
+    std::multimap<std::size_t, std::shared_ptr<HostBlock>> pageable_by_size_;
 };
 
 // One API. All its calls load drivers, so only a worker makes them.

@@ -28,6 +28,10 @@ std::string form_of(const Job& job) {
     return form + (job.timing.finish_queue ? " wait=clFinish" : "");
 }
 
+bool makes_user_events(const Job& job) {
+    return job.timing.mode == Mode::gated || job.workload.as<workload::CheapCalls>().user_events;
+}
+
 std::vector<CommandKind> planned_kinds(const Job& job) {
     if (!job.workload.is<workload::Transfer>()) {
         const bool markers = std::ranges::count(job.timing.variants, VariantKind::marker, &Variant::kind) > 0;

@@ -85,6 +85,7 @@ struct Inventory {
     std::string loader;                        // the real path of the libOpenCL in use
     std::vector<std::string> libraries;        // real paths of all that loading the drivers mapped
     std::vector<int> interrupt_cpus;           // as in Topology, of the device that was opened
+    double build_s = 0;                        // what a small program took to build on that device
     std::vector<std::string> ignored_layers;   // named in OPENCL_LAYERS, but not mapped
     std::string requested_library;  // the real path of the library asked for with --driver, if it is mapped
     std::string requested_failure;  // why that library does not load

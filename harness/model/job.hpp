@@ -91,9 +91,10 @@ struct Job {
     int processes = 1;  // one trial in each of this many workers
     // A new worker for every trial. Its block shares it, and after a start with full caches so may any job.
     bool own_process = false;
-    bool cold_caches = false;   // with own_process: the driver's build cache is empty
-    bool uncounted = false;     // the events named with -e are not counted on it
-    bool fixed_inputs = false;  // its inputs do not depend on the run's seed
+    bool cold_caches = false;    // with own_process: the driver's build cache is empty
+    bool uncounted = false;      // the events named with -e are not counted on it
+    bool fixed_inputs = false;   // its inputs do not depend on the run's seed
+    bool slow_to_build = false;  // see Supervisor::build_ahead()
 
     // Set by the runner.
     std::string suite;

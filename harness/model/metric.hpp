@@ -80,6 +80,7 @@ struct Metric {
     std::vector<double> values;  // one from each process, in the order they ran; empty when not measured
     double size = 0;          // how much work it timed, where a calibration chooses that; 0 where it is fixed
     double host_copy_ns = 0;  // what a plain memcpy took beside it, where its own time is mostly such a copy
+    double after_user_events = 0;  // of a case: the share of its trials that came after one in their process
     // Of work that the user may edit: only this must then agree. It is not stored.
     std::optional<std::string> method;
 };

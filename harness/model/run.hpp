@@ -32,7 +32,6 @@ struct Plan {
     std::string versus;
     double precision = 0;  // the half width, as a share, to which their times are measured; 0 asks for none
     double precision_time_s = 0;
-    bool user_events_last = false;  // in each process; the first release ran such jobs in any order
 };
 
 constexpr const char* interleaved_notice = "This run's processes alternated with those of another driver.";

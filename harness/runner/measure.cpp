@@ -96,6 +96,7 @@ bool run_rounds(const Sides& sides, Display display, const JobFilter& trim = {})
     const std::vector<Events> passes = plan_passes(plan.events);
     Random random(plan.seed);
     try {
+        std::ranges::for_each(sides, &Measurement::build_ahead);
         for (int round = 0;; ++round) {
             const std::vector<Turn> turns =
                 enlist_round(sides, plan_round(sides, round, trim), passes, random);
@@ -118,8 +119,13 @@ Run measure(Manifest manifest, const Environment& environment, const std::filesy
     return only.finish(run_rounds({&only}, display, trim));
 }
 
+Run measure(const PreparedRun& prepared, const std::filesystem::path& folder) {
+    Measurement only(prepared.manifest, prepared.environment(), folder, prepared.cache_was_empty);
+    return only.finish(run_rounds({&only}, Display::progress));
+}
+
 Run measure_like(const Run& model, const PreparedRun& prepared, const std::filesystem::path& folder) {
-    Measurement only(prepared.manifest, prepared.environment(), folder);
+    Measurement only(prepared.manifest, prepared.environment(), folder, prepared.cache_was_empty);
     const auto follow = [&](Jobs& jobs) {
         if (jobs.empty() || jobs.front().round != main_round) {
             return;
@@ -142,8 +148,8 @@ std::array<Run, 2> measure_interleaved(const std::array<PreparedRun, 2>& sides,
     Manifest twin = sides[1].manifest;
     twin.plan = first.plan;
     twin.started = first.started;
-    Measurement baseline(std::move(first), sides[0].environment(), folders[0]);
-    Measurement candidate(std::move(twin), sides[1].environment(), folders[1]);
+    Measurement baseline(std::move(first), sides[0].environment(), folders[0], sides[0].cache_was_empty);
+    Measurement candidate(std::move(twin), sides[1].environment(), folders[1], sides[1].cache_was_empty);
     baseline.add_notice(interleaved_notice);
     candidate.add_notice(interleaved_notice);
     const bool complete = run_rounds({&baseline, &candidate}, Display::progress);

@@ -18,7 +18,7 @@ std::uint64_t trial_seed(std::uint64_t run_seed, const Job& job, int trial) {
 }
 
 Measurement::Measurement(Manifest manifest, const Environment& environment,
-                         const std::filesystem::path& folder)
+                         const std::filesystem::path& folder, bool cache_is_empty)
     : run_{.manifest = std::move(manifest)},
       given_(std::exchange(run_.manifest.jobs, {})),
       environment_(environment),
@@ -30,7 +30,8 @@ Measurement::Measurement(Manifest manifest, const Environment& environment,
                           store([&] { writer_.append(run_.trials.back()); });
                       }
                   }),
-      begin_ns_(host_now_ns()) {
+      begin_ns_(host_now_ns()),
+      cache_is_empty_(cache_is_empty) {
     run_.manifest.card_before = read_card();
 }
 
@@ -57,6 +58,24 @@ Jobs Measurement::plan(int round) const {
         }
     }
     return jobs;
+}
+
+void Measurement::build_ahead() {
+    const Manifest& manifest = run_.manifest;
+    // Which of the events named with -e a trial counts is settled only with its round.
+    if (!cache_is_empty_ || !manifest.plan.events.empty()) {
+        return;
+    }
+    std::vector<WorkerRequest> requests;
+    for (const int round : {0, main_round}) {
+        for (const Job& job : plan(round)) {
+            if (job.slow_to_build) {
+                requests.push_back(
+                    {.job = job, .device = manifest.device, .seed = trial_seed(manifest.plan.seed, job, 0)});
+            }
+        }
+    }
+    supervisor_.build_ahead(std::move(requests));
 }
 
 int Measurement::enlist(const Jobs& jobs) {

@@ -18,7 +18,8 @@ std::uint64_t trial_seed(std::uint64_t run_seed, const Job& job, int trial);
 class Measurement {
 public:
     // Jobs that the manifest already holds join the main round.
-    Measurement(Manifest manifest, const Environment& environment, const std::filesystem::path& folder);
+    Measurement(Manifest manifest, const Environment& environment, const std::filesystem::path& folder,
+                bool cache_is_empty = false);
     Measurement(const Measurement&) = delete;
     Measurement& operator=(const Measurement&) = delete;
 
@@ -26,6 +27,10 @@ public:
 
     // What the suites ask for, having seen the rounds before.
     Jobs plan(int round) const;
+
+    // For before the first trial. It does something only where the driver's cache of built kernels is empty.
+    // Throws Interrupted.
+    void build_ahead();
 
     // Returns the index that the first of them has in the run.
     int enlist(const Jobs& jobs);
@@ -55,6 +60,7 @@ private:
     Supervisor supervisor_;
     std::int64_t begin_ns_;
     std::map<int, int> trials_begun_;  // by job
+    bool cache_is_empty_;
     bool write_failed_ = false;
 };
 

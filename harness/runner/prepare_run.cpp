@@ -104,8 +104,7 @@ Plan plan_from(const PlanOptions& options) {
               .suites_named = names_its_work(options),
               .events = named_events(options.events),
               .seed = options.seed.value_or(std::random_device()()),
-              .deadline_s = options.deadline_s.value_or(profile.deadline_s),
-              .user_events_last = true};
+              .deadline_s = options.deadline_s.value_or(profile.deadline_s)};
     constexpr double longest_deadline_s = 1e6;
     if (!(plan.deadline_s > 0 && plan.deadline_s <= longest_deadline_s)) {
         throw Error(fmt::format("use --deadline {}", plan.deadline_s), "it is out of range",
@@ -187,7 +186,7 @@ PreparedRun prepare_side(const DeviceOptions& device, const PlanOptions& asked, 
     manifest.topology.interrupt_cpus = probe_worker.interrupt_cpus();
     add_workload_jobs(manifest, user::list_workload_files(plan.workloads, plan.versus), probe_worker);
     manifest.libraries = probe_worker.identify_libraries();
-    return {std::move(manifest), std::move(drivers), std::move(compiled)};
+    return {std::move(manifest), std::move(drivers), std::move(compiled), probe_worker.cache_was_empty()};
 }
 
 }  // namespace

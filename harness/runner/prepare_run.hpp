@@ -38,6 +38,7 @@ struct PreparedRun {
     Manifest manifest;
     std::unique_ptr<const Drivers> drivers;
     std::unique_ptr<const ScratchFolder> compiled;  // for the user's kernels
+    bool cache_was_empty = false;                   // the driver's, of built kernels
 
     const Environment& environment() const { return drivers->environment(); }
 };

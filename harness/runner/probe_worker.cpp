@@ -38,6 +38,10 @@ ProbeWorker::ProbeWorker(const Inventory& inventory, const Drivers& drivers, con
         if (alone.failure.empty()) {
             library_paths_ = alone.libraries;
             interrupt_cpus_ = alone.interrupt_cpus;
+            // On an H100 a cached build takes 6 ms, and any other 70.
+            constexpr double slowest_cached_s = 0.03;
+            cache_was_empty_ =
+                device.kind == DeviceKind::gpu && !is_cuda(device) && alone.build_s > slowest_cached_s;
             return;
         }
         failure_.emplace("build a kernel on " + device.name, alone.failure, alone.remedy);

@@ -22,6 +22,9 @@ public:
 
     const std::vector<int>& interrupt_cpus() const { return interrupt_cpus_; }
 
+    // Whether a GPU's OpenCL driver seemed to compile what an earlier run would have left in its cache.
+    bool cache_was_empty() const { return cache_was_empty_; }
+
     // Runs a job whose trial is not kept.
     Reply try_job(const Job& job, double deadline_s);
 
@@ -36,6 +39,7 @@ private:
     std::optional<WorkerProcess> worker_;
     std::vector<std::string> library_paths_;
     std::vector<int> interrupt_cpus_;
+    bool cache_was_empty_ = false;
     std::optional<Error> failure_;
 };
 

@@ -5,6 +5,7 @@
 #include <map>
 #include <tuple>
 
+#include "judge/job_kinds.hpp"
 #include "model/workloads.hpp"
 
 namespace tickproof {
@@ -24,12 +25,6 @@ void gather_blocks(WorkerPlan& plan, std::span<const Job> jobs, int first_index)
     }
 }
 
-// After an OpenCL user event, a driver may keep a thread spinning for seconds. On an H100 that makes the
-// launches of later trials up to twice as slow, so these jobs come last in their process.
-bool makes_user_events(const Job& job) {
-    return job.timing.mode == Mode::gated || job.workload.as<workload::CheapCalls>().user_events;
-}
-
 // Timing a start needs a new process, which can then go on to other jobs. That saves a start and an exit.
 bool needs_only_to_be_first(const Job& job) {
     return job.workload.is<workload::Startup>() && !job.cold_caches;
@@ -42,6 +37,7 @@ std::vector<WorkerPlan> order_jobs(WorkerPlan alone, WorkerPlan shared, std::spa
     shuffle(alone, random);
     gather_blocks(alone, jobs, first_index);
     shuffle(shared, random);
+    // They come last, because they can slow the trials that follow.
     std::ranges::stable_partition(shared, std::not_fn(makes_user_events), job_at);
     gather_blocks(shared, jobs, first_index);
     if (const auto first = std::ranges::find_if(alone, needs_only_to_be_first, job_at);

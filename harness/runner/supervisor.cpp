@@ -8,6 +8,7 @@
 #include "judge/job_kinds.hpp"
 #include "judge/timeouts.hpp"
 #include "model/units.hpp"
+#include "runner/side_by_side.hpp"
 #include "runs/records.hpp"
 #include "workloads/workload.hpp"
 
@@ -59,6 +60,14 @@ Trial trial_from(const Reply& reply, double deadline_s) {
             .message = "the worker " + reply.ending.describe()};
 }
 
+bool is_untimed(const WorkerRequest& request) {
+    return registered<Workload>().at(request.job->workload.name).untimed;
+}
+
+auto identity_of(const Job& job) {
+    return std::tuple(job.suite, job.name, job.round);
+}
+
 }  // namespace
 
 Supervisor::Supervisor(const Manifest& manifest, Environment environment, Store store)
@@ -108,6 +117,31 @@ void Supervisor::run(int job, std::uint64_t seed) {
     store_(std::move(trial));
 }
 
+void Supervisor::build_ahead(std::vector<WorkerRequest> requests) {
+    // Each costs a context, and with four the slowest single build takes longest.
+    constexpr std::size_t most_workers = 4;
+    const auto workers =
+        static_cast<int>(std::min({most_workers, requests.size(), manifest_.topology.cpus.size()}));
+    if (workers < 2 || !suspected_limits(0).empty()) {
+        return;
+    }
+    std::ranges::stable_partition(requests, is_untimed);  // their builds are the longest
+    const double deadline_s = manifest_.plan.deadline_s;
+    for (const auto& [index, worker, reply] : ask_side_by_side(requests, workers, environment_, deadline_s)) {
+        Trial trial = trial_from(reply, deadline_s);
+        // A card that takes only one process at a time refuses the others, so a failed call proves nothing.
+        if (trial.status == Status::error || trial.status == Status::unsupported ||
+            (trial.status == Status::ok && !is_untimed(requests[index]))) {
+            continue;
+        }
+        trial.process = process_ + 1 + worker;
+        trial.output = reply.output;
+        trial.load.reset();  // it holds the other workers
+        made_ahead_[identity_of(*requests[index].job)] = std::move(trial);
+    }
+    process_ += workers;
+}
+
 void Supervisor::dismiss_worker() {
     worker_.reset();
     ending_worker_.reset();
@@ -150,6 +184,10 @@ std::string Supervisor::start_worker(const Job& job) {
 }
 
 Trial Supervisor::attempt(int job, std::uint64_t seed, double deadline_s, bool after_timeout) {
+    if (auto ahead = made_ahead_.extract(identity_of(manifest_.jobs.at(job)))) {
+        ahead.mapped().job = job;
+        return std::move(ahead.mapped());
+    }
     const std::string printed = worker_ ? "" : start_worker(manifest_.jobs.at(job));
     const auto neighbours = neighbours_.start(manifest_.jobs.at(job).placement.neighbours);
     Reply reply = worker_->ask({.job = with_source(manifest_.jobs.at(job), manifest_.jobs),

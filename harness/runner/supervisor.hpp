@@ -7,6 +7,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "model/run.hpp"
@@ -47,6 +48,11 @@ public:
     // Stores one trial of the job, after any attempt that crashed or timed out. Throws Interrupted.
     void run(int job, std::uint64_t seed);
 
+    // Fills the driver's cache of built kernels. That takes one process four seconds on an H100, and threads
+    // do not shorten it, so several workers run these jobs at once. No answer is lost: a trial that times
+    // nothing, or that shows a fault, becomes the first attempt at its job. Throws Interrupted.
+    void build_ahead(std::vector<WorkerRequest> requests);
+
     // The next trial gets a new worker.
     void dismiss_worker();
 
@@ -68,8 +74,9 @@ private:
     std::unique_ptr<WorkerProcess> worker_;
     std::unique_ptr<WorkerProcess> ending_worker_;
     int process_ = -1;
-    std::map<int, int> crashes_;                 // by job
-    std::map<std::string, int> crashing_cases_;  // by workload
+    std::map<std::tuple<std::string, std::string, int>, Trial> made_ahead_;  // by suite, name and round
+    std::map<int, int> crashes_;                                             // by job
+    std::map<std::string, int> crashing_cases_;                              // by workload
     std::set<std::string> abandoned_workloads_;
     std::set<std::string>
         abandoned_kernels_;        // those of them that are the user's, and say nothing of the device

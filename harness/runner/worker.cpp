@@ -12,6 +12,7 @@
 #include "counters/gpu/clients.hpp"
 #include "counters/trial_counters.hpp"
 #include "model/error.hpp"
+#include "model/units.hpp"
 #include "runner/timing_loop.hpp"
 #include "runner/worker_link.hpp"
 #include "runs/records.hpp"
@@ -133,7 +134,10 @@ Inventory inventory_for(WorkerState& state, const WorkerRequest& request) {
     Inventory inventory = backend_of(request.api).list_devices(request.requested_library);
     try {
         if (request.device) {
-            state.driver_of(*request.device).kernel("pattern", "write_pattern", "");
+            DeviceContext& driver = state.driver_of(*request.device);
+            const std::int64_t begin_ns = host_now_ns();
+            driver.kernel("pattern", "write_pattern", "");
+            inventory.build_s = static_cast<double>(host_now_ns() - begin_ns) / second;
             inventory.interrupt_cpus = interrupt_cpus(request.device->pci_address);
         }
     } catch (const Error& error) {

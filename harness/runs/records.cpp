@@ -246,6 +246,7 @@ void fields(V& v, Job& job) {
     v.optional("cold_caches", job.cold_caches);
     v.optional("uncounted", job.uncounted);
     v.optional("fixed_inputs", job.fixed_inputs);
+    v.optional("slow_to_build", job.slow_to_build);
 }
 
 template <typename V>
@@ -345,6 +346,7 @@ void fields(V& v, Inventory& inventory) {
     v("loader", inventory.loader);
     v("libraries", inventory.libraries);
     v("interrupt_cpus", inventory.interrupt_cpus);
+    v("build_s", inventory.build_s);
     v("ignored_layers", inventory.ignored_layers);
     v("requested_library", inventory.requested_library);
     v("requested_failure", inventory.requested_failure);
@@ -396,7 +398,6 @@ void fields(V& v, Plan& plan) {
     v.optional("versus", plan.versus);
     v.optional("precision", plan.precision);
     v.optional("precision_time_s", plan.precision_time_s);
-    v.optional("user_events_last", plan.user_events_last);
 }
 
 template <typename V>

@@ -99,10 +99,26 @@ void verify_memory(const void* buffer, Region region, const Reference& reference
 }
 
 void verify_buffer(DeviceContext& driver, const Buffer& buffer, Region region, const Reference& reference) {
-    for (const Region& window : windows_to_check(region)) {
-        std::vector<char> copy(window.bytes);
-        driver.untimed_queue().run(op::Read{&buffer, window, copy.data()});
-        compare_window(copy.data(), window, reference);
+    const std::vector<Region> windows = windows_to_check(region);
+    std::vector<std::size_t> starts{0};
+    for (const Region& window : windows) {
+        starts.push_back(starts.back() + window.bytes);
+    }
+    const std::shared_ptr<HostBlock> block = driver.borrow_pageable(starts.back());
+    auto* copy = static_cast<char*>(block->data());
+    std::memset(copy, 0, starts.back());  // it may hold an earlier right answer
+
+    // A wait for each window would take longer than many a trial.
+    Queue& queue = driver.untimed_queue();
+    for (std::size_t at = 1; at < windows.size(); ++at) {
+        queue.enqueue(op::Read{&buffer, windows[at], copy + starts[at], Transport::enqueued}, nullptr, 0);
+    }
+    if (windows.size() > 1) {
+        queue.finish();
+    }
+    queue.run(op::Read{&buffer, windows.front(), copy});
+    for (std::size_t at = 0; at < windows.size(); ++at) {
+        compare_window(copy + starts[at], windows[at], reference);
     }
 }
 

@@ -1,6 +1,3 @@
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstring>
 #include <memory>
@@ -13,19 +10,6 @@
 
 namespace tickproof {
 namespace {
-
-using PageableMemory =
-    std::unique_ptr<std::byte[]>;  // NOLINT(modernize-avoid-c-arrays): a vector would write it all
-
-// Not yet written. Asking for all its pages at once takes half as long as a fault for each.
-PageableMemory pageable_memory(std::size_t bytes) {
-    PageableMemory memory(new std::byte[bytes]);
-    const auto page_bytes = static_cast<std::size_t>(getpagesize());
-    if (void* begin = memory.get(); std::align(page_bytes, page_bytes, begin, bytes) != nullptr) {
-        madvise(begin, bytes, MADV_POPULATE_WRITE);
-    }
-    return memory;
-}
 
 // Moves bytes of a seeded pattern, each size in its own region.
 class Transfer : public Command {
@@ -67,18 +51,18 @@ class HostTransfer : public Transfer {
 public:
     explicit HostTransfer(TrialContext& context)
         : Transfer(context), context_(context), parameters_(context.parameters<workload::Transfer>()) {
-        const std::size_t words = regions.total_bytes() / sizeof(std::uint32_t);
-        if (parameters_.memory == workload::HostMemory::pinned) {
-            // Small blocks are quick to pin, and repeated visits should not all meet the same pages.
-            constexpr std::size_t least_borrowed_bytes = 4 * mebibyte;
-            const std::size_t bytes = regions.total_bytes();
-            pinned = context.device().kind == DeviceKind::gpu && bytes >= least_borrowed_bytes
-                         ? driver.borrow_pinned(bytes)
-                         : driver.pin(bytes);
+        const std::size_t bytes = regions.total_bytes();
+        // Small blocks are quick to get, and repeated visits should not all meet the same pages. Only new
+        // pages follow a binding to a NUMA node.
+        constexpr std::size_t least_borrowed_bytes = 4 * mebibyte;
+        borrowed = context.device().kind == DeviceKind::gpu && bytes >= least_borrowed_bytes &&
+                   !context.job().placement.memory_node;
+        if (pinned()) {
+            block_ = borrowed ? driver.borrow_pinned(bytes) : driver.pin(bytes);
         } else {
-            pageable_ = pageable_memory(regions.total_bytes());
+            block_ = borrowed ? driver.borrow_pageable(bytes) : pageable_block(bytes);
         }
-        host = {static_cast<std::uint32_t*>(pinned ? pinned->data() : pageable_.get()), words};
+        host = {static_cast<std::uint32_t*>(block_->data()), bytes / sizeof(std::uint32_t)};
     }
 
     // After a failed call, transfers may still be using the memory.
@@ -101,7 +85,9 @@ protected:
                                                                   : Transport::enqueued;
     }
 
-    std::shared_ptr<PinnedMemory> pinned;
+    bool pinned() const { return parameters_.memory == workload::HostMemory::pinned; }
+
+    bool borrowed = false;
     std::span<std::uint32_t> host;
     std::unique_ptr<Buffer> device;
 
@@ -109,18 +95,19 @@ private:
     void time_host_copies() {
         constexpr int copies = 3;
         const Region largest = regions.of(context_.job().timing.variants.back().size);
-        const PageableMemory copy = pageable_memory(largest.bytes);
+        const std::unique_ptr<HostBlock> block = pageable_block(largest.bytes);
+        void* copy = block->data();
         for (int made = 0; made < copies; ++made) {
             context_.timed("host_copy_ns", [&] {
-                std::memcpy(copy.get(), host_at(largest), largest.bytes);
-                asm volatile("" : : "r"(copy.get()) : "memory");  // or the unread copy is optimised away
+                std::memcpy(copy, host_at(largest), largest.bytes);
+                asm volatile("" : : "r"(copy) : "memory");  // or the unread copy is optimised away
             });
         }
     }
 
     TrialContext& context_;
     workload::Transfer parameters_;
-    PageableMemory pageable_;
+    std::shared_ptr<HostBlock> block_;
 };
 
 class ReadTransfer : public HostTransfer {
@@ -140,7 +127,7 @@ private:
 class WriteTransfer : public HostTransfer {
 public:
     explicit WriteTransfer(TrialContext& context) : HostTransfer(context) {
-        if (pinned) {
+        if (pinned() || borrowed) {
             // Far quicker than the host computes it.
             driver.untimed_queue().run(op::Read{source().get(), {0, regions.total_bytes()}, host.data()});
         } else {

@@ -78,6 +78,7 @@ struct Workload {
     std::string description;
     void (*run)(TrialContext&) = nullptr;
     bool host_only = false;  // it never touches the device, so it still runs when the driver is given up
+    bool untimed = false;    // it only checks answers, so other work beside it does no harm
 };
 
 // The usual workload: one command, built from the context, under the timing loop.

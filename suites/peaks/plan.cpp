@@ -157,7 +157,11 @@ Jobs fixed_jobs(const Planning& planning) {
         job.timing.variants = {{size}};
         return job;
     };
-    add("product", workload::ProductRate{}, on_cpu(planning) ? 256 : room >= gibibyte ? 4096 : 1024);
+    add("product", workload::ProductRate{},
+        on_cpu(planning)   ? 256
+        : room >= gibibyte ? 4096
+                           : 1024)
+        .slow_to_build = true;
     add("csr", workload::CsrRate{}, std::min(on_cpu(planning) ? mebibyte / 2 : 16 * mebibyte, room / 32));
     // Pinning and checking take longer than the transfers, so a quick run moves less.
     const std::int64_t gpu_bytes = (planning.profile.effort > 1 ? 128 : 64) * mebibyte;
@@ -205,6 +209,7 @@ Jobs plan(const Planning& planning) {
         for (const Arithmetic& arithmetic : arithmetics) {
             jobs.push_back(arithmetic_tuning(planning, arithmetic));
         }
+        jobs.back().slow_to_build = true;  // they all share one program
         return jobs;
     }
     if (planning.round > 1) {

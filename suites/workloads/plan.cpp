@@ -52,7 +52,8 @@ const std::vector<Program>& all_programs() {
          .smallest = 128,
          .largest = 2048,
          .growth = 2,
-         .bytes = [](std::int64_t side) { return 20 * side * side; }},
+         .bytes = [](std::int64_t side) { return 20 * side * side; },
+         .work_growth = 8},
         gradient("cg_csr", "Conjugate gradient on CSR"),
         gradient("cg_padded", "Conjugate gradient on padded rows"),
         gain("gain_buffer", "Image gain on buffers"),
@@ -62,6 +63,7 @@ const std::vector<Program>& all_programs() {
 
 Jobs plan(const Planning& planning) {
     constexpr int most_processes = 12;  // each stores thousands of commands
+    constexpr std::int64_t longest_run_ns = 100 * millisecond;
     if (planning.round != 1) {
         return {};
     }
@@ -71,13 +73,13 @@ Jobs plan(const Planning& planning) {
         std::min({device.memory_bytes / 8, device.max_buffer_bytes, 64 * mebibyte * profile.effort});
     Jobs jobs;
     for (const Program& program : all_programs()) {
-        // The worker climbs the sizes until one costs more than the budget, so the sweep fits the device's
+        // The worker climbs the sizes until the next would run too long, so the sweep fits the device's
         // speed.
         Timing timing{.variants = {{program.smallest}},
                       .warmup_blocks = 0,
                       .blocks = 3,
                       .min_blocks = 2,
-                      .budget_ns = 25 * millisecond * profile.effort};
+                      .budget_ns = longest_run_ns * profile.effort / program.work_growth};
         for (std::int64_t size = program.smallest * program.growth;
              size <= program.largest && program.bytes(size) <= room_bytes; size *= program.growth) {
             timing.variants.push_back({size});
@@ -85,7 +87,9 @@ Jobs plan(const Planning& planning) {
         jobs.push_back({.name = program.name,
                         .workload = workload::Program(program.name),
                         .timing = std::move(timing),
-                        .processes = std::min(profile.processes / 2, most_processes)});
+                        .processes = std::min(profile.processes / 2, most_processes),
+                        // It needs all the kernels that only this suite uses.
+                        .slow_to_build = program.name == "cg_csr"});
     }
     return jobs;
 }

@@ -31,6 +31,7 @@ struct Program {
     std::int64_t largest = 0;
     std::int64_t growth = 0;
     std::int64_t (*bytes)(std::int64_t size) = nullptr;  // at most, on either side
+    std::int64_t work_growth = 4;                        // from one size to the next
 
     std::string show_size(std::int64_t size) const {
         return fmt::format(fmt::runtime(size_phrase), fmt::to_string(fmt::group_digits(size)));

@@ -1,6 +1,9 @@
 // Runs whose workers could not keep off the card's interrupts, or that the first release made.
+#include <set>
+
 #include "gate/recorded_runs.hpp"
 #include "gate/slower_driver.hpp"
+#include "judge/job_kinds.hpp"
 
 namespace tickproof::gate {
 namespace {
@@ -14,10 +17,22 @@ JudgedRun unsteady(const RawRun& run) {
     return result;
 }
 
-JudgedRun of_the_first_release(const RawRun& run) {
-    JudgedRun result = unsteady(run);
-    result.manifest.plan.user_events_last = false;
-    return result;
+// As the first release could order them: in so many processes, the trials that make user events came first.
+RawRun with_early_user_events(std::size_t processes, RawRun run) {
+    std::set<int> chosen;
+    for (Trial& trial : run.trials) {
+        if (makes_user_events(run.manifest.jobs.at(trial.job)) &&
+            (chosen.size() < processes || chosen.contains(trial.process))) {
+            chosen.insert(trial.process);
+            trial.begin_ns = run.trials.front().begin_ns;
+        }
+    }
+    return run;
+}
+
+RawRun with_slow_threads(const RawRun& run, double factor = 1.8) {
+    return slowed(run,
+                  [&](const TimedWork& work) { return is_case(work.job, "overheads/threads") ? factor : 1; });
 }
 
 JudgedRun on_three_cpus(const RawRun& run, int interrupt_cpu) {
@@ -82,15 +97,29 @@ TEST(UnsteadyRuns, ABaselineThatWasSlowInEveryProcessHidesNothing) {
         Result::inconclusive, by_chance_in_baseline));
 }
 
-TEST(UnsteadyRuns, OnlyTheFirstReleasesLaunchesFromThreadsAreInDoubt) {
-    const auto with_slow_threads = [](const RawRun& run) {
-        return slowed(run,
-                      [](const TimedWork& work) { return is_case(work.job, "overheads/threads") ? 1.8 : 1; });
-    };
-    const Side after{unsteady(with_slow_threads(candidate()))};
-    EXPECT_TRUE(has_result(compare({of_the_first_release(with_slow_threads(recorded(0)))}, after, {}),
+TEST(UnsteadyRuns, SlowThreadsAreInDoubtOnlyAfterUserEvents) {
+    const Side after{judged(with_slow_threads(candidate()))};
+    const RawRun before = with_slow_threads(recorded(0));
+    EXPECT_TRUE(has_result(compare({judged(with_early_user_events(6, before))}, after, {}),
                            Result::inconclusive, by_chance_in_baseline));
-    EXPECT_TRUE(has_result(compare({unsteady(with_slow_threads(recorded(0)))}, after, {}), Result::pass));
+    EXPECT_TRUE(has_result(compare({judged(before)}, after, {}), Result::pass));
+}
+
+TEST(UnsteadyRuns, ABaselineAfterUserEventsHidesNothingFromACandidateThatMostlyEscapedThem) {
+    const Side before{judged(with_early_user_events(6, with_slow_threads(recorded(0))))};
+    const RawRun slower_driver = with_slow_threads(candidate());
+    EXPECT_TRUE(has_result(compare(before, {judged(with_early_user_events(2, slower_driver))}, {}),
+                           Result::inconclusive, by_chance_in_baseline));
+}
+
+TEST(UnsteadyRuns, RunsThatBothMetUserEventsAreComparedLikeWithLike) {
+    const Side before{judged(with_early_user_events(6, with_slow_threads(recorded(0), 1.5)))};
+    const auto verdict_at = [&](double factor) {
+        return compare(before, {judged(with_early_user_events(5, with_slow_threads(candidate(), factor)))},
+                       {});
+    };
+    EXPECT_TRUE(has_result(verdict_at(1.5), Result::pass));
+    EXPECT_NE(verdict_at(1.5 * 1.8).result, Result::pass);
 }
 
 TEST(UnsteadyRuns, CudaIsExcusedNothing) {

@@ -64,15 +64,15 @@ auto members(const Trial& trial) {
 }
 auto members(const Job& job) {
     const auto& [name, call, timing, events, block, placement, processes, own, cold, uncounted, fixed_inputs,
-                 suite, round, counting] = job;
+                 slow_to_build, suite, round, counting] = job;
     const auto& [workload, numbers, texts, lists] = call;
     const auto& [cpu, memory_node, neighbours] = placement;
     const auto& [variants, mode, depth, shuffled, warmup, blocks, least, budget, age, finish, queued, method,
                  graph_launches, patience] = timing;
     return std::tuple(name, workload, numbers, texts, events, processes, own, cold, suite, round, counting,
                       members(variants), mode, depth, shuffled, warmup, blocks, least, budget, age, lists,
-                      block, cpu, memory_node, members(neighbours), uncounted, fixed_inputs, finish, queued,
-                      method, graph_launches, patience);
+                      block, cpu, memory_node, members(neighbours), uncounted, fixed_inputs, slow_to_build,
+                      finish, queued, method, graph_launches, patience);
 }
 auto members(const Device& device) {
     const auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, api, capabilities, kernel_clock] = device;
@@ -87,12 +87,12 @@ auto members(const Manifest& manifest) {
                  libraries, jobs, topology, card_before, card_after] = manifest;
     const auto& [cpus, cache, device_node, interrupt_cpus] = topology;
     const auto& [profile, suites, named, events, commands, warmups, prepare, seed, deadline, interleaved,
-                 workloads, versus, precision, precision_time, user_events_last] = plan;
+                 workloads, versus, precision, precision_time] = plan;
     return std::tuple(version, started, duration, complete, trials, notices, profile, suites, named, events,
                       commands, warmups, prepare, seed, deadline, interleaved, workloads, versus, precision,
-                      precision_time, user_events_last, machine, members(device), loader,
-                      libraries.at(0).path, libraries.at(0).sha256, members(jobs.at(0)), members(cpus), cache,
-                      device_node, interrupt_cpus, members(card_before.value()), members(card_after.value()));
+                      precision_time, machine, members(device), loader, libraries.at(0).path,
+                      libraries.at(0).sha256, members(jobs.at(0)), members(cpus), cache, device_node,
+                      interrupt_cpus, members(card_before.value()), members(card_after.value()));
 }
 
 TEST(Records, ATrialComesBackExactly) {
@@ -167,8 +167,7 @@ TEST(Records, AManifestComesBackExactly) {
                              {"a.toml"},
                              "b.toml",
                              0.01,
-                             60,
-                             true},
+                             60},
                             {{"os", "any"}},
                             {1,
                              2,
@@ -210,6 +209,7 @@ TEST(Records, AManifestComesBackExactly) {
                               "block",
                               {0, 0, {{1, Work::memory}}},
                               14,
+                              true,
                               true,
                               true,
                               true,

@@ -1,10 +1,13 @@
 // A back end whose truth is known, for the program `simulated_tickproof`. Its workers run on a simulated host
 // clock and an idle machine, so a run takes no real time and load cannot touch it. SIMULATED_DURATIONS=1
 // makes it give durations and no stamps. It runs the kernels of timers, queueing, stalls, warmup and
-// variance.
+// variance. SIMULATED_CACHE names a folder for its cache of built kernels, and SIMULATED_FRESH_PEAKS how the
+// first build of kernels/peaks.cl goes wrong.
 #include <atomic>
+#include <csignal>
 #include <cstring>
 #include <ctime>
+#include <filesystem>
 #include <map>
 
 #include "device/backend.hpp"
@@ -38,7 +41,26 @@ void wait_until(std::int64_t time_ns) {
     simulated_now_ns = std::max(simulated_now_ns.load(), time_ns);
 }
 
-struct Memory final : Buffer, PinnedMemory {
+void build_unless_cached(const std::string& file) {
+    const char* cache = std::getenv("SIMULATED_CACHE");
+    if (cache == nullptr || !std::filesystem::create_directory(std::filesystem::path(cache) / file)) {
+        return;
+    }
+    simulated_now_ns += 70 * millisecond;
+    const char* failure = std::getenv("SIMULATED_FRESH_PEAKS");
+    if (failure == nullptr || file != "peaks") {
+        return;
+    }
+    if (named<Status>(failure) == Status::crash) {
+        std::raise(SIGSEGV);
+    }
+    if (named<Status>(failure) == Status::wrong_answer) {
+        throw WrongAnswer("the fresh build is wrong");
+    }
+    throw Error("build a kernel", "the device is busy");
+}
+
+struct Memory final : Buffer, HostBlock {
     explicit Memory(std::size_t bytes) : words(round_up(bytes, 4) / 4) {}
     void* data() const override { return words.data(); }
 
@@ -192,10 +214,11 @@ public:
 
     DeviceLimits limits() const override { return {256, {256, 256, 256}}; }
     std::unique_ptr<Buffer> allocate(std::size_t bytes) override { return std::make_unique<Memory>(bytes); }
-    std::unique_ptr<PinnedMemory> pin(std::size_t bytes) override { return std::make_unique<Memory>(bytes); }
+    std::unique_ptr<HostBlock> pin(std::size_t bytes) override { return std::make_unique<Memory>(bytes); }
 
-    std::unique_ptr<Kernel> kernel(const std::string& /*file*/, const std::string& name,
+    std::unique_ptr<Kernel> kernel(const std::string& file, const std::string& name,
                                    const std::string& options) override {
+        build_unless_cached(file);
         simulated_now_ns += jittered(50 * microsecond);
         return std::make_unique<SimulatedKernel>(name, options == "-DOWN_CLOCK");
     }

@@ -85,7 +85,7 @@ int find_card(const Device& listed) {
     return card;
 }
 
-class PinnedHostMemory final : public PinnedMemory {
+class PinnedHostMemory final : public HostBlock {
 public:
     explicit PinnedHostMemory(std::size_t bytes) : memory_(create(api().cuMemHostAlloc, bytes, 0)) {}
     void* data() const override { return memory_.get(); }
@@ -117,7 +117,7 @@ public:
     std::unique_ptr<Buffer> allocate(std::size_t bytes) override {
         return std::make_unique<DeviceMemory>(bytes);
     }
-    std::unique_ptr<PinnedMemory> pin(std::size_t bytes) override {
+    std::unique_ptr<HostBlock> pin(std::size_t bytes) override {
         return std::make_unique<PinnedHostMemory>(bytes);
     }
 

@@ -176,7 +176,7 @@ public:
     DeviceContext& native() override { return inner_->native(); }
     DeviceLimits limits() const override { return inner_->limits(); }
     std::unique_ptr<Buffer> allocate(std::size_t bytes) override { return inner_->allocate(bytes); }
-    std::unique_ptr<PinnedMemory> pin(std::size_t bytes) override { return inner_->pin(bytes); }
+    std::unique_ptr<HostBlock> pin(std::size_t bytes) override { return inner_->pin(bytes); }
     std::unique_ptr<Buffer> allocate_image(const ImageShape& shape) override {
         return inner_->allocate_image(shape);
     }

@@ -39,7 +39,7 @@ cl::ImageFormat image_format(const ImageShape& shape) {
 }
 
 // A CL_MEM_ALLOC_HOST_PTR buffer, kept mapped.
-class OpenClPinnedMemory final : public PinnedMemory {
+class OpenClPinnedMemory final : public HostBlock {
 public:
     OpenClPinnedMemory(Session& session, std::size_t bytes)
         : queue_(session.queue()),
@@ -344,7 +344,7 @@ public:
         return image;
     }
 
-    std::unique_ptr<PinnedMemory> pin(std::size_t bytes) override {
+    std::unique_ptr<HostBlock> pin(std::size_t bytes) override {
         require_room("pin", bytes);
         return std::make_unique<OpenClPinnedMemory>(session_, bytes);
     }

@@ -7,6 +7,7 @@
 #include <map>
 #include <ranges>
 
+#include "judge/job_kinds.hpp"
 #include "stats/summary.hpp"
 #include "suite/visits.hpp"
 
@@ -54,7 +55,19 @@ struct PartOfRun {
     TimedPart part;  // without its times
     std::map<int, Visits> by_process;
     std::vector<double> host_copies_ns;
+    std::vector<double> after_user_events;  // 1 or 0 for each trial
 };
+
+// For each process that has one, its first trial that made user events.
+std::map<int, const Trial*> first_user_events(const Run& run) {
+    std::map<int, const Trial*> firsts;
+    for (const Trial& trial : run.trials) {
+        if (makes_user_events(run.manifest.jobs.at(trial.job))) {
+            firsts.try_emplace(trial.process, &trial);
+        }
+    }
+    return firsts;
+}
 
 void add_metrics(const std::string& id, const PartOfRun& timed, Metrics& metrics) {
     const bool lone_samples = std::ranges::all_of(timed.by_process, [](const auto& process) {
@@ -85,6 +98,7 @@ void add_metrics(const std::string& id, const PartOfRun& timed, Metrics& metrics
                    .work = timed.part.work,
                    .size = timed.part.size,
                    .host_copy_ns = mean(timed.host_copies_ns),
+                   .after_user_events = mean(timed.after_user_events),
                    .method = timed.part.method});
         for (const auto& [process, visits] : timed.by_process) {
             metric.values.push_back(summary(visits));
@@ -142,16 +156,21 @@ void judge_cases(const Run& run, const Suite& suite, const Readings& readings, J
             best = std::min(best, status);
         }
     }
+    const std::map<int, const Trial*> user_events = first_user_events(run);
     std::map<std::string, PartOfRun> parts;
     for (const Reading& reading : readings.starting("")) {
         if (!exemption_of(*reading.job).empty()) {
             continue;
         }
+        const auto first = user_events.find(reading.trial->process);
+        const bool after_user_events =
+            first != user_events.end() && first->second->begin_ns < reading.trial->begin_ns;
         for (TimedPart& part : suite.timed_parts(reading)) {
             if (exemption_of(*reading.job, part.name).empty()) {
                 PartOfRun& timed = parts[case_id(*reading.job) + (part.name.empty() ? "" : "/" + part.name)];
                 timed.by_process[reading.trial->process].push_back(std::exchange(part.times_ns, {}));
                 timed.host_copies_ns.push_back(part.host_copy_ns);
+                timed.after_user_events.push_back(after_user_events ? 1 : 0);
                 timed.job = reading.job;
                 timed.part = std::move(part);
             }

@@ -220,7 +220,8 @@ private:
 const Registration<Workload> cooperation_workload{
     {.name = workload::Cooperation::name,
      .description = "Global and local atomics, barriers and local memory, under contention.",
-     .run = [](TrialContext& context) { Cooperation(context).run(); }}};
+     .run = [](TrialContext& context) { Cooperation(context).run(); },
+     .untimed = true}};
 
 }  // namespace
 

@@ -281,7 +281,8 @@ void run_integers(TrialContext& context) {
 const Registration<Workload> integers_workload{
     {.name = workload::IntegerBuiltIns::name,
      .description = "Integer built-ins of 8 to 64 bits, against exact arithmetic.",
-     .run = run_integers}};
+     .run = run_integers,
+     .untimed = true}};
 
 }  // namespace
 

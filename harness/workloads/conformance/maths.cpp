@@ -282,7 +282,8 @@ void run_maths(TrialContext& context) {
 const Registration<Workload> maths_workload{
     {.name = workload::MathsBuiltIns::name,
      .description = "Maths built-ins in float or double, against the host's long double.",
-     .run = run_maths}};
+     .run = run_maths,
+     .untimed = true}};
 
 }  // namespace
 
