@@ -76,6 +76,9 @@ int measure() {
 }  // namespace
 }  // namespace tickproof
 
-int main() {
+int main() try {
     return tickproof::measure();
+} catch (const std::exception& failure) {
+    std::fprintf(stderr, "chance_costs: %s\n", failure.what());
+    return 2;
 }
