@@ -86,8 +86,12 @@ void offset_throttling(MetricPair& pair, const MetricOfRun& before, const Metric
     }
 }
 
-// The part of a time that grows with its size. The rest goes on launching and waiting.
+// The part of a time that grows with its size. The rest goes on launching and waiting, which takes from
+// 0.2 to 30 µs with the driver and the timer. So that is assumed only of work that no calibration timed.
 double share_of_work(const Metric& metric) {
+    if (metric.work_ns > 0) {
+        return std::min(1.0, metric.work_ns / median(metric.values));
+    }
     constexpr double host_bias_ns = 30 * microsecond;
     constexpr double event_bias_ns = 3 * microsecond;
     return std::max(0.0, 1 - (metric.rule.by_events ? event_bias_ns : host_bias_ns) / median(metric.values));

@@ -57,13 +57,14 @@ TimedParts parts_of_batches(const Reading& reading) {
     for (const Batch& batch : reading.batches()) {
         part.times_ns.push_back(batch.host_ns_each());
     }
-    for (const Variant& variant : reading.job->timing.variants) {
-        part.size += static_cast<double>(variant.size);
+    const std::vector<Variant>& variants = reading.job->timing.variants;
+    for (const Variant& variant : variants) {
+        part.size += static_cast<double>(variant.size) / static_cast<double>(variants.size());
     }
     constexpr double event_tolerance = 0.4;  // the host's drift hardly moves event times
     TimedParts parts{part};
     // The host sees only a batch's total, in which a few slow commands are lost.
-    if (reading.job->timing.variants.size() == 1) {
+    if (variants.size() == 1) {
         parts.push_back({.name = "event",
                          .words = "each command's event time",
                          .size = part.size,

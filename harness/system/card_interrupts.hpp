@@ -1,5 +1,5 @@
 // A thread that shares a CPU with the card's interrupt handler stops whenever that runs. On an H100, a small
-// pageable read then takes 50 µs instead of 20, for as long as the scheduler leaves the thread there.
+// pageable read then takes over twice as long, for as long as the scheduler leaves the thread there.
 #pragma once
 
 #include <filesystem>

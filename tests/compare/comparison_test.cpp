@@ -99,6 +99,27 @@ TEST(Comparison, ACaseOfAnotherSizeIsHeldToWhatThatSizeExplains) {
     EXPECT_EQ(result(32, 130'000), Result::inconclusive);
 }
 
+TEST(Comparison, AShortKernelOfAnotherSizeIsHeldToWhatItsStepsExplain) {
+    // As on PoCL, whose events add next to nothing to a kernel.
+    const auto run_of = [](double steps, double slowdown = 1) {
+        const double work_ns = 1.3 * steps;
+        JudgedRun run = quiet_run();
+        run.judgement.case_metrics = {
+            metric({.id = "a/cases/x/event/median", .tolerance = 0.4, .by_events = true, .of_a_case = true},
+                   slowdown * (work_ns + 200))};
+        run.judgement.case_metrics[0].size = steps;
+        run.judgement.case_metrics[0].work_ns = work_ns;
+        return run;
+    };
+    const auto result = [](const JudgedRun& old, const JudgedRun& now) {
+        return compare({old}, {now}, {}).result;
+    };
+    EXPECT_EQ(result(run_of(2048), run_of(8192)), Result::pass);
+    EXPECT_EQ(result(run_of(8192), run_of(2048)), Result::pass);
+    EXPECT_EQ(result(run_of(2048), run_of(8192, 2)), Result::fail);
+    EXPECT_NE(result(run_of(2048), run_of(512, 3)), Result::pass);
+}
+
 TEST(Comparison, OneSpoiltProcessDoesNotLetADoublingPass) {
     JudgedRun before = quiet_run();
     metric_in(before, "a/launch").values.back() *= 1.8;

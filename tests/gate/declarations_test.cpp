@@ -1,6 +1,7 @@
 // Every finding of every suite is declared, so none escapes its comparison rule by another spelling.
 #include "gate/recorded_runs.hpp"
 #include "judge/events/stamp_audit.hpp"
+#include "stats/summary.hpp"
 #include "suite/suite.hpp"
 
 namespace tickproof::gate {
@@ -41,6 +42,20 @@ TEST(Declarations, AreMissedWhereAFindingIsMadeByHand) {
     EXPECT_EQ(findings.front().id + ", " + findings.front().label, "read/rate, the read rate");
     EXPECT_EQ(undeclared({.name = "a", .findings = {family}}, findings),
               std::vector<std::string>{"a/write/rate"});
+}
+
+// Runs whose calibrations chose other sizes are compared by this.
+TEST(Declarations, ACaseOfChainStepsKnowsHowLongTheyTake) {
+    const auto metric = [](const std::string& id) {
+        const Metrics& metrics = baseline().front().judgement.case_metrics;
+        return *std::ranges::find_if(metrics, [&](const Metric& one) { return one.rule.id == id; });
+    };
+    for (const char* id :
+         {"stalls/cases/queued/short/event/median", "stalls/cases/queued/long/event/median"}) {
+        const Metric kernel = metric(id);
+        EXPECT_NEAR(median(kernel.values) - kernel.work_ns, 4000, 1500) << id;  // the event timer's bias
+    }
+    EXPECT_EQ(metric("timers/cases/write/large/0/mean").work_ns, 0);
 }
 
 TEST(Declarations, ACaseIsLabelledInItsOwnUnit) {

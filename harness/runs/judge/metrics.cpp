@@ -9,6 +9,7 @@
 
 #include "judge/job_kinds.hpp"
 #include "stats/summary.hpp"
+#include "suite/chain_calibration.hpp"
 #include "suite/visits.hpp"
 
 namespace tickproof {
@@ -69,7 +70,10 @@ std::map<int, const Trial*> first_user_events(const Run& run) {
     return firsts;
 }
 
-void add_metrics(const std::string& id, const PartOfRun& timed, Metrics& metrics) {
+void add_metrics(const std::string& id, const PartOfRun& timed, const ChainCalibration& chain,
+                 Metrics& metrics) {
+    const bool sized_in_steps =
+        timed.job->workload.is<workload::Chain>() || timed.job->workload.is<workload::Startup>();
     const bool lone_samples = std::ranges::all_of(timed.by_process, [](const auto& process) {
         return all_times(process.second).size() < fewest_for_a_median;
     });
@@ -97,6 +101,7 @@ void add_metrics(const std::string& id, const PartOfRun& timed, Metrics& metrics
                    .unit = "ns",
                    .work = timed.part.work,
                    .size = timed.part.size,
+                   .work_ns = sized_in_steps ? timed.part.size * chain.step_ns : 0,
                    .host_copy_ns = mean(timed.host_copies_ns),
                    .after_user_events = mean(timed.after_user_events),
                    .method = timed.part.method});
@@ -176,8 +181,9 @@ void judge_cases(const Run& run, const Suite& suite, const Readings& readings, J
             }
         }
     }
+    const ChainCalibration chain = read_calibration(readings).value_or(ChainCalibration{});
     for (const auto& [id, timed] : parts) {
-        add_metrics(id, timed, judgement.case_metrics);
+        add_metrics(id, timed, chain, judgement.case_metrics);
     }
 }
 
