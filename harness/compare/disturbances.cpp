@@ -126,10 +126,10 @@ double slowdown_by_host(const MetricPair& pair, double host_ratio) {
     return waits_for_the_card ? std::cbrt(host_ratio) : host_ratio;
 }
 
-void discount_shared_cores(std::span<std::vector<double>> runs, const MetricRule& rule, DeviceKind device) {
+double discount_shared_cores(std::span<std::vector<double>> runs, const MetricRule& rule, DeviceKind device) {
     if (device != DeviceKind::cpu || rule.own_code ||
         (rule.aspect != Aspect::level && rule.aspect != Aspect::mean)) {
-        return;
+        return 1;
     }
     const auto as_time = [&](double value) { return rule.higher_is_better ? 1 / value : value; };
     std::vector<double> times;
@@ -137,8 +137,8 @@ void discount_shared_cores(std::span<std::vector<double>> runs, const MetricRule
         std::ranges::transform(run, std::back_inserter(times), as_time);
     }
     std::ranges::sort(times);
-    if (times.empty() || !(times.front() > 0) || !std::isfinite(times.back())) {
-        return;
+    if (times.size() < 2 || !(times.front() > 0) || !std::isfinite(times.back())) {
+        return 1;
     }
     const double fast = mean(Values(times).first((times.size() + 2) / 3));
     for (std::vector<double>& run : runs) {
@@ -147,6 +147,7 @@ void discount_shared_cores(std::span<std::vector<double>> runs, const MetricRule
             value = as_time(std::max(std::min(time, fast), time / noise_model::shared_core_slowdown));
         }
     }
+    return std::clamp(times[1] / fast, 1.0, noise_model::shared_core_slowdown);
 }
 
 std::vector<double> without_slow_spells(std::vector<double> values, const MetricRule& rule) {

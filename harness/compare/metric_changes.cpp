@@ -52,11 +52,12 @@ struct RestOfCase {
 };
 
 // How much worse a metric got, on its movement's scale, once all that is not the driver's doing is allowed
-// for. Mostly all three are the estimate.
+// for. Mostly the first three are the estimate.
 struct Harm {
     double least = 0;
     double suspected = 0;
     double most = 0;
+    double least_gain = 0;  // how much better it got, at least
     double proof_factor = 1;
 
     Harm(const MetricPair& pair, const Movement& movement, const RestOfCase& rest)
@@ -71,7 +72,7 @@ struct Harm {
             std::abs(movement.difference.estimate) * (got_worse(pair.rule, movement) ? 1 : -1);
         const double explained = distance(pair.size_ratio) + distance(pair.host_copy_ratio);
         const double hidden = distance(1 / pair.size_ratio) + distance(pair.baseline.most_slowdown);
-        least = estimate - explained -
+        least = estimate - explained - distance(pair.baseline.luck) -
                 distance(std::max(pair.candidate.most_slowdown,
                                   pair.slowdown_by_host / std::max(1.0, pair.host_copy_ratio)));
         suspected = estimate - explained + hidden;
@@ -79,6 +80,7 @@ struct Harm {
             suspected = std::max(suspected, weight_of_slow_samples * (estimate - *rest.median_rise));
         }
         most = std::max(suspected, estimate + hidden);
+        least_gain = -most - distance(pair.candidate.luck);
     }
 
     Outcome outcome(const Difference& difference, double tolerance, double chance) const {
@@ -86,7 +88,7 @@ struct Harm {
         if (least > proof_factor * proof) {
             return Outcome::worse;
         }
-        if (-most > proof) {
+        if (least_gain > proof) {
             return Outcome::better;
         }
         return most + difference.margin(false_sameness) <= tolerance ? Outcome::same : Outcome::inconclusive;
@@ -213,7 +215,9 @@ private:
                        : fmt::format("About {} baseline and {} candidate {} would decide it", times * before,
                                      times * after, design_ == Design::files ? "files" : "runs");
         }
-        return "It takes a quieter machine";
+        return pair_.baseline.luck > 1 && harm_.suspected > tolerance_
+                   ? "It takes more baseline runs, or a quieter machine"
+                   : "It takes a quieter machine";
     }
 
     const MetricPair& pair_;

@@ -35,6 +35,7 @@ struct MetricPair {
         // Where every run was disturbed: by what, and the largest ratio by which that can have worsened it.
         std::optional<DisturbanceKind> disturbance;
         double most_slowdown = 1;
+        double luck = 1;               // see discount_shared_cores()
         double after_user_events = 0;  // as in Metric, on average over its runs
     };
 

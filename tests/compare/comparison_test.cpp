@@ -74,6 +74,25 @@ TEST(Comparison, OnACpuASharedCoreIsDiscountedAndADoublingIsNot) {
     EXPECT_NE(result(usual, {31e3, 310e3, 320e3, 32e3, 330e3, 320e3}), Result::pass);
 }
 
+TEST(Comparison, OnACpuOneLuckyProcessProvesNoChange) {
+    const auto change = [](std::vector<double> before, std::vector<double> after) {
+        JudgedRun old = quiet_run();
+        old.manifest.device.kind = DeviceKind::cpu;
+        JudgedRun now = old;
+        metric_in(old, "b/rate").values = std::move(before);
+        metric_in(now, "b/rate").values = std::move(after);
+        return change_in(compare({old}, {now}, {}), "b/rate");
+    };
+    const std::vector<double> steady{34, 34, 35};
+    const std::vector<double> lucky{35, 43, 77};
+    EXPECT_EQ(change(lucky, steady).outcome, Outcome::inconclusive);
+    EXPECT_TRUE(change(lucky, steady).remedy.starts_with("It takes more baseline runs"));
+    EXPECT_EQ(change(steady, lucky).outcome, Outcome::same);
+    EXPECT_EQ(change({43, 76, 77}, steady).outcome, Outcome::worse);
+    EXPECT_EQ(change(steady, {43, 76, 77}).outcome, Outcome::better);
+    EXPECT_EQ(change(lucky, {17, 17, 18}).outcome, Outcome::worse);
+}
+
 TEST(Comparison, AMetricThatMayHaveChangedBlocksAPassThoughItDoesNotGate) {
     JudgedRun noisy = quiet_run();
     metric_in(noisy, "a/tail").values = about(36'000, 0.3);
