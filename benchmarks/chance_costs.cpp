@@ -76,9 +76,11 @@ int measure() {
 }  // namespace
 }  // namespace tickproof
 
-int main() try {
-    return tickproof::measure();
-} catch (const std::exception& failure) {
-    std::fprintf(stderr, "chance_costs: %s\n", failure.what());
-    return 2;
+int main() {
+    try {
+        return tickproof::measure();
+    } catch (const std::exception& failure) {
+        std::fprintf(stderr, "chance_costs: %s\n", failure.what());
+        return 2;
+    }
 }
