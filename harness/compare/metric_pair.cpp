@@ -86,8 +86,8 @@ void offset_throttling(MetricPair& pair, const MetricOfRun& before, const Metric
     }
 }
 
-// The part of a time that grows with its size. The rest goes on launching and waiting, which takes from
-// 0.2 to 30 µs with the driver and the timer. So that is assumed only of work that no calibration timed.
+// The part of a time that grows with its size. The rest goes on launching and waiting, which takes 0.2 to
+// 30 µs, depending on the driver and the timer. So it is guessed only where no calibration timed the work.
 double share_of_work(const Metric& metric) {
     if (metric.work_ns > 0) {
         return std::min(1.0, metric.work_ns / median(metric.values));

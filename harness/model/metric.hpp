@@ -79,7 +79,7 @@ struct Metric {
     std::string work;            // what was run; metrics whose work differs are not compared
     std::vector<double> values;  // one from each process, in the order they ran; empty when not measured
     double size = 0;          // how much work it timed, where a calibration chooses that; 0 where it is fixed
-    double work_ns = 0;       // how long that much work takes by the calibration; 0 unless it is chain steps
+    double work_ns = 0;       // the calibrated time of that work, if it is steps of the chain kernel; else 0
     double host_copy_ns = 0;  // what a plain memcpy took beside it, where its own time is mostly such a copy
     double after_user_events = 0;  // of a case: the share of its trials that came after one in their process
     // Of work that the user may edit: only this must then agree. It is not stored.

@@ -4,6 +4,19 @@
 #include "stats/summary.hpp"
 
 namespace tickproof::made_runs {
+namespace {
+
+// Two quiet runs that differ only in this metric's values.
+Judgement compare_on_a_cpu(const std::string& id, std::vector<double> before, std::vector<double> after) {
+    JudgedRun old = quiet_run();
+    old.manifest.device.kind = DeviceKind::cpu;
+    JudgedRun now = old;
+    metric_in(old, id).values = std::move(before);
+    metric_in(now, id).values = std::move(after);
+    return compare({old}, {now}, {});
+}
+
+}  // namespace
 
 TEST(Comparison, AnUnchangedPairPassesAndSaysWhatItCouldHaveSeen) {
     const Judgement found = against_quiet(quiet_run());
@@ -61,12 +74,7 @@ TEST(Comparison, BaselineRunsThatDifferWidenTheInterval) {
 
 TEST(Comparison, OnACpuASharedCoreIsDiscountedAndADoublingIsNot) {
     const auto result = [](std::vector<double> before, std::vector<double> after) {
-        JudgedRun old = quiet_run();
-        old.manifest.device.kind = DeviceKind::cpu;
-        JudgedRun now = old;
-        metric_in(old, "a/launch").values = std::move(before);
-        metric_in(now, "a/launch").values = std::move(after);
-        return compare({old}, {now}, {}).result;
+        return compare_on_a_cpu("a/launch", std::move(before), std::move(after)).result;
     };
     const std::vector<double> usual{31e3, 56e3, 32e3, 33e3, 55e3, 32e3};
     EXPECT_EQ(result(usual, {57e3, 56e3, 33e3, 58e3, 55e3, 32e3}), Result::pass);
@@ -76,12 +84,7 @@ TEST(Comparison, OnACpuASharedCoreIsDiscountedAndADoublingIsNot) {
 
 TEST(Comparison, OnACpuOneLuckyProcessProvesNoChange) {
     const auto change = [](std::vector<double> before, std::vector<double> after) {
-        JudgedRun old = quiet_run();
-        old.manifest.device.kind = DeviceKind::cpu;
-        JudgedRun now = old;
-        metric_in(old, "b/rate").values = std::move(before);
-        metric_in(now, "b/rate").values = std::move(after);
-        return change_in(compare({old}, {now}, {}), "b/rate");
+        return change_in(compare_on_a_cpu("b/rate", std::move(before), std::move(after)), "b/rate");
     };
     const std::vector<double> steady{34, 34, 35};
     const std::vector<double> lucky{35, 43, 77};

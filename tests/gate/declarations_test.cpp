@@ -17,6 +17,12 @@ std::vector<std::string> undeclared(const Suite& suite, const Findings& findings
     return ids;
 }
 
+const Metric& case_metric(std::string_view id) {
+    const Metrics& metrics = baseline().front().judgement.case_metrics;
+    return metrics.at(std::ranges::find_if(metrics, [&](const Metric& one) { return one.rule.id == id; }) -
+                      metrics.begin());
+}
+
 TEST(Declarations, CoverAWholeRunAndOneWithoutTrials) {
     for (const RawRun& run : {candidate(), RawRun{candidate().manifest}, recorded(0, cuda_api)}) {
         const StampAudit audit = audit_stamps(run);
@@ -46,24 +52,16 @@ TEST(Declarations, AreMissedWhereAFindingIsMadeByHand) {
 
 // Runs whose calibrations chose other sizes are compared by this.
 TEST(Declarations, ACaseOfChainStepsKnowsHowLongTheyTake) {
-    const auto metric = [](const std::string& id) {
-        const Metrics& metrics = baseline().front().judgement.case_metrics;
-        return *std::ranges::find_if(metrics, [&](const Metric& one) { return one.rule.id == id; });
-    };
     for (const char* id :
          {"stalls/cases/queued/short/event/median", "stalls/cases/queued/long/event/median"}) {
-        const Metric kernel = metric(id);
+        const Metric& kernel = case_metric(id);
         EXPECT_NEAR(median(kernel.values) - kernel.work_ns, 4000, 1500) << id;  // the event timer's bias
     }
-    EXPECT_EQ(metric("timers/cases/write/large/0/mean").work_ns, 0);
+    EXPECT_EQ(case_metric("timers/cases/write/large/0/mean").work_ns, 0);
 }
 
 TEST(Declarations, ACaseIsLabelledInItsOwnUnit) {
-    const auto label = [](const std::string& id) {
-        const Metrics& metrics = baseline().front().judgement.case_metrics;
-        return std::ranges::find_if(metrics, [&](const Metric& one) { return one.rule.id == id; })
-            ->rule.label;
-    };
+    const auto label = [](const std::string& id) { return case_metric(id).rule.label; };
     EXPECT_EQ(label("timers/cases/read/small/1/median"), "the median time of timers/read/small (4 KiB)");
     EXPECT_EQ(label("timers/cases/kernel/short/0/mean"),
               "the mean time of timers/kernel/short (an empty kernel)");
