@@ -126,10 +126,11 @@ double slowdown_by_host(const MetricPair& pair, double host_ratio) {
     return waits_for_the_card ? std::cbrt(host_ratio) : host_ratio;
 }
 
-double discount_shared_cores(std::span<std::vector<double>> runs, const MetricRule& rule, DeviceKind device) {
+CoreDiscount discount_shared_cores(std::span<std::vector<double>> runs, const MetricRule& rule,
+                                   DeviceKind device) {
     if (device != DeviceKind::cpu || rule.own_code ||
         (rule.aspect != Aspect::level && rule.aspect != Aspect::mean)) {
-        return 1;
+        return {};
     }
     const auto as_time = [&](double value) { return rule.higher_is_better ? 1 / value : value; };
     std::vector<double> times;
@@ -138,16 +139,17 @@ double discount_shared_cores(std::span<std::vector<double>> runs, const MetricRu
     }
     std::ranges::sort(times);
     if (times.size() < 2 || !(times.front() > 0) || !std::isfinite(times.back())) {
-        return 1;
+        return {};
     }
     const double fast = mean(Values(times).first((times.size() + 2) / 3));
-    for (std::vector<double>& run : runs) {
-        for (double& value : run) {
-            const double time = as_time(value);
-            value = as_time(std::max(std::min(time, fast), time / noise_model::shared_core_slowdown));
-        }
+    std::vector<double> discounted;
+    for (double& value : runs | std::views::join) {
+        const double time = as_time(value);
+        discounted.push_back(std::max(std::min(time, fast), time / noise_model::shared_core_slowdown));
+        value = as_time(discounted.back());
     }
-    return std::clamp(times[1] / fast, 1.0, noise_model::shared_core_slowdown);
+    return {.removed = mean(times) / mean(discounted),
+            .luck = std::clamp(times[1] / fast, 1.0, noise_model::shared_core_slowdown)};
 }
 
 std::vector<double> without_slow_spells(std::vector<double> values, const MetricRule& rule) {

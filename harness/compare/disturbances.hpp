@@ -41,9 +41,8 @@ double slowdown_by_host(const MetricPair& pair, double host_ratio);
 
 // On a CPU device a process runs at one of two speeds, by whether its core is shared. So each process of
 // these runs counts as no slower than their fastest third, but for what sharing a core cannot explain.
-// Returns their luck: how many times faster that third is than the second fastest process, and at least 1.
-// That much of their speed rests on a single process, so it proves no change.
-double discount_shared_cores(std::span<std::vector<double>> runs, const MetricRule& rule, DeviceKind device);
+CoreDiscount discount_shared_cores(std::span<std::vector<double>> runs, const MetricRule& rule,
+                                   DeviceKind device);
 
 // A slow spell can cover one process's whole trial of a short case, and does so somewhere in most runs. So
 // each of the slowest third of a run's processes counts as no slower than the next, if a spell can explain

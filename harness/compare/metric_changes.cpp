@@ -57,7 +57,8 @@ struct Harm {
     double least = 0;
     double suspected = 0;
     double most = 0;
-    double least_gain = 0;  // how much better it got, at least
+    double undiscounted = 0;  // with the processes that shared cores may have slowed at their full time
+    double least_gain = 0;    // how much better it got, at least
     double proof_factor = 1;
 
     Harm(const MetricPair& pair, const Movement& movement, const RestOfCase& rest)
@@ -72,15 +73,18 @@ struct Harm {
             std::abs(movement.difference.estimate) * (got_worse(pair.rule, movement) ? 1 : -1);
         const double explained = distance(pair.size_ratio) + distance(pair.host_copy_ratio);
         const double hidden = distance(1 / pair.size_ratio) + distance(pair.baseline.most_slowdown);
-        least = estimate - explained - distance(pair.baseline.luck) -
+        least = estimate - explained - distance(pair.baseline.discount.luck) -
                 distance(std::max(pair.candidate.most_slowdown,
                                   pair.slowdown_by_host / std::max(1.0, pair.host_copy_ratio)));
         suspected = estimate - explained + hidden;
+        undiscounted =
+            suspected + distance(pair.candidate.discount.removed) - distance(pair.baseline.discount.removed);
         if (rest.median_rise && estimate + hidden > 0) {
             suspected = std::max(suspected, weight_of_slow_samples * (estimate - *rest.median_rise));
         }
         most = std::max(suspected, estimate + hidden);
-        least_gain = -most - distance(pair.candidate.luck);
+        suspected = std::max(suspected, undiscounted);
+        least_gain = -most - distance(pair.candidate.discount.luck);
     }
 
     Outcome outcome(const Difference& difference, double tolerance, double chance) const {
@@ -88,10 +92,14 @@ struct Harm {
         if (least > proof_factor * proof) {
             return Outcome::worse;
         }
-        if (least_gain > proof) {
+        if (least_gain > proof && undiscounted < 0) {
             return Outcome::better;
         }
-        return most + difference.margin(false_sameness) <= tolerance ? Outcome::same : Outcome::inconclusive;
+        return tolerance_needed(difference) <= tolerance ? Outcome::same : Outcome::inconclusive;
+    }
+
+    double tolerance_needed(const Difference& difference) const {
+        return std::max(most + difference.margin(false_sameness), undiscounted);
     }
 };
 
@@ -148,8 +156,8 @@ public:
         if (found.disturbances.empty() && pair_.slowdown_by_host > notably_slower_host) {
             found.disturbances.push_back({DoubtKind::slower_host, "candidate"});
         }
-        const double needed = movement_.share_of(
-            pair_.rule.gating ? harm_.most + difference_.margin(false_sameness) : harm_.suspected);
+        const double needed =
+            movement_.share_of(pair_.rule.gating ? harm_.tolerance_needed(difference_) : harm_.suspected);
         if (!unreplicated() && tolerance_rule(policy_, pair_.rule.id) == nullptr && std::isfinite(needed)) {
             found.tolerance_needed = needed;
         }
@@ -163,6 +171,10 @@ public:
                                cause.kind == DoubtKind::unsteady
                                    ? "with this release, on four or more CPUs, and with /proc/irq readable"
                                    : "on an idle and cool machine");
+        }
+        if (harm_.most <= tolerance_ && harm_.undiscounted > tolerance_) {
+            return "Some of the candidate's processes were much slower, which a shared core or the driver "
+                   "can cause. It takes a quieter machine.";
         }
         return more_data() + ".";
     }
@@ -215,7 +227,7 @@ private:
                        : fmt::format("About {} baseline and {} candidate {} would decide it", times * before,
                                      times * after, design_ == Design::files ? "files" : "runs");
         }
-        return pair_.baseline.luck > 1 && harm_.suspected > tolerance_
+        return pair_.baseline.discount.luck > 1 && harm_.suspected > tolerance_
                    ? "It takes more baseline runs, or a quieter machine"
                    : "It takes a quieter machine";
     }

@@ -133,7 +133,7 @@ void fill_pair(MetricPair& pair, MetricOfRuns before, MetricOfRuns after) {
             pair.same_work &=
                 first->method ? first->method == reading.metric->method : pair.work == reading.metric->work;
         }
-        half->luck = discount_shared_cores(half->runs, pair.rule, pair.device);
+        half->discount = discount_shared_cores(half->runs, pair.rule, pair.device);
     }
 }
 

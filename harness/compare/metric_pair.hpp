@@ -25,6 +25,16 @@ struct NightReading {
     std::vector<double> values;  // one from each process
 };
 
+// What discount_shared_cores() did to a side's times. Both are ratios of at least 1.
+struct CoreDiscount {
+    // Of their mean before to their mean after. The driver may have caused that much, so a pass allows for
+    // it.
+    double removed = 1;
+    // Of the second fastest process to the fastest third. That much rests on one process, so it proves no
+    // change.
+    double luck = 1;
+};
+
 // One metric as the runs of both sides have it.
 struct MetricPair {
     struct Half {
@@ -35,7 +45,7 @@ struct MetricPair {
         // Where every run was disturbed: by what, and the largest ratio by which that can have worsened it.
         std::optional<DisturbanceKind> disturbance;
         double most_slowdown = 1;
-        double luck = 1;               // see discount_shared_cores()
+        CoreDiscount discount;
         double after_user_events = 0;  // as in Metric, on average over its runs
     };
 

@@ -7,13 +7,14 @@ namespace tickproof::made_runs {
 namespace {
 
 // Two quiet runs that differ only in this metric's values.
-Judgement compare_on_a_cpu(const std::string& id, std::vector<double> before, std::vector<double> after) {
+Judgement compare_on_a_cpu(const std::string& id, std::vector<double> before, std::vector<double> after,
+                           const Policy& policy = {}) {
     JudgedRun old = quiet_run();
     old.manifest.device.kind = DeviceKind::cpu;
     JudgedRun now = old;
     metric_in(old, id).values = std::move(before);
     metric_in(now, id).values = std::move(after);
-    return compare({old}, {now}, {});
+    return compare({old}, {now}, policy);
 }
 
 }  // namespace
@@ -80,6 +81,30 @@ TEST(Comparison, OnACpuASharedCoreIsDiscountedAndADoublingIsNot) {
     EXPECT_EQ(result(usual, {57e3, 56e3, 33e3, 58e3, 55e3, 32e3}), Result::pass);
     EXPECT_EQ(result(usual, {62e3, 112e3, 64e3, 66e3, 110e3, 64e3}), Result::fail);
     EXPECT_NE(result(usual, {31e3, 310e3, 320e3, 32e3, 330e3, 320e3}), Result::pass);
+}
+
+TEST(Comparison, OnACpuASlowdownThatSparesSomeProcessesCannotPass) {
+    const std::vector<double> steady{30e3, 31e3, 30e3, 31e3, 30e3, 31e3};
+    const std::vector<double> doubled_in_most{30e3, 31e3, 60e3, 62e3, 60e3, 62e3};  // 67% slower on average
+    const Judgement strict = compare_on_a_cpu("a/launch", steady, doubled_in_most, {.tolerance = 0.6});
+    EXPECT_EQ(strict.result, Result::inconclusive);
+    EXPECT_TRUE(change_in(strict, "a/launch").remedy.starts_with("Some of the candidate's processes"));
+    EXPECT_EQ(compare_on_a_cpu("a/launch", steady, doubled_in_most).result, Result::pass);
+    EXPECT_EQ(compare_on_a_cpu("a/launch", doubled_in_most, doubled_in_most, {.tolerance = 0.6}).result,
+              Result::pass);
+
+    EXPECT_EQ(compare_on_a_cpu("a/launch", steady, {30e3, 31e3, 75e3, 76e3, 75e3, 76e3}).result,
+              Result::inconclusive);
+    EXPECT_EQ(compare_on_a_cpu("b/rate", {69, 70, 70}, {70, 31, 31}).result, Result::inconclusive);
+    // Nor can its fastest processes make it look better.
+    std::vector<double> slower_on_average(24, 38e3);
+    std::fill_n(slower_on_average.begin(), 8, 19e3);
+    EXPECT_EQ(
+        compare_on_a_cpu("a/launch", std::vector(24, 30e3), slower_on_average, {.tolerance = 0.03}).result,
+        Result::inconclusive);
+    // One that does not gate may triple.
+    EXPECT_EQ(compare_on_a_cpu("b/host", steady, {30e3, 31e3, 150e3, 151e3, 150e3, 151e3}).result,
+              Result::inconclusive);
 }
 
 TEST(Comparison, OnACpuOneLuckyProcessProvesNoChange) {
