@@ -99,9 +99,9 @@ TEST(Comparison, OnACpuASlowdownThatSparesSomeProcessesCannotPass) {
     // Nor can its fastest processes make it look better.
     std::vector<double> slower_on_average(24, 38e3);
     std::fill_n(slower_on_average.begin(), 8, 19e3);
-    EXPECT_EQ(
-        compare_on_a_cpu("a/launch", std::vector(24, 30e3), slower_on_average, {.tolerance = 0.03}).result,
-        Result::inconclusive);
+    const Judgement mixed =
+        compare_on_a_cpu("a/launch", std::vector(24, 30e3), slower_on_average, {.tolerance = 0.03});
+    EXPECT_EQ(change_in(mixed, "a/launch").outcome, Outcome::inconclusive);
     // One that does not gate may triple.
     EXPECT_EQ(compare_on_a_cpu("b/host", steady, {30e3, 31e3, 150e3, 151e3, 150e3, 151e3}).result,
               Result::inconclusive);
