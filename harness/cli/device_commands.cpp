@@ -36,12 +36,12 @@ int run_command(const DeviceOptions& device, const PlanOptions& plan, const Base
                            policy, folder, Redaction(output.include_source), print_error_line)),
                        folder, output);
     }
+    Publisher publisher(output);
     const PreparedRun prepared = prepare_run(device, plan);
     const std::filesystem::path folder = claim_folder(output.out);
     announce(prepared.manifest.device);
-    const Run run = measure(prepared, folder);
-    Publisher publisher(folder, output);
-    return publisher.publish(under_policy(with_reproducers(judge_run(run), run), policy));
+    const Run run = measure(prepared, folder, [&] { publisher.await_idle(); });
+    return publisher.publish(under_policy(with_reproducers(judge_run(run), run), policy), folder);
 }
 
 int selftest_command(const DeviceOptions& device, const std::vector<std::string>& only,

@@ -252,7 +252,7 @@ void refresh_histories(const LabStore& store, const Proposals& proposals, const 
             histories.push_back(store.history_folder(proposal.key) / "findings.json");
         }
         if (draw && !histories.empty()) {
-            ReportDrawing(std::move(histories)).finish();
+            Reporter().draw(histories);
         }
     } catch (const Error& error) {
         print_error(error.what(), error.remedy());
@@ -410,7 +410,7 @@ int nightly_command(const NightlyOptions& options, const DeviceOptions& device, 
     Judgement verdict = night.verdict;
     if (!out.empty()) {
         verdict = nightly::copy_verdict(context, night, out);
-        Publisher(out, output).write(verdict);
+        Publisher(output).write(verdict, out);
     }
     if (output.json) {
         fmt::print("{}", findings_text(verdict));

@@ -9,19 +9,25 @@
 
 namespace tickproof {
 
-Publisher::Publisher(std::filesystem::path folder, OutputOptions options)
-    : folder_(std::move(folder)), options_(std::move(options)) {
+Publisher::Publisher(OutputOptions options) : options_(std::move(options)) {
     if (!options_.no_report) {
-        drawing_.emplace(std::vector{folder_ / "findings.json"});
+        reporter_.emplace();
     }
 }
 
-std::filesystem::path Publisher::write(Judgement& judgement) {
-    if (!try_to_write(print_error_line, [&] { write_verdict(judgement, folder_); })) {
+void Publisher::await_idle() const {
+    if (reporter_) {
+        reporter_->await_loaded();
+    }
+}
+
+std::filesystem::path Publisher::write(Judgement& judgement, const std::filesystem::path& folder) {
+    if (!try_to_write(print_error_line, [&] { write_verdict(judgement, folder); })) {
         return {};
     }
-    const bool drawn = drawing_ && try_to_write(print_error_line, [&] { drawing_->finish(); });
-    return folder_ / (drawn ? "report.html" : "findings.json");
+    const std::filesystem::path findings = folder / "findings.json";
+    const bool drawn = reporter_ && try_to_write(print_error_line, [&] { reporter_->draw({findings}); });
+    return drawn ? folder / "report.html" : findings;
 }
 
 void print_location(const std::filesystem::path& file) {
@@ -35,8 +41,8 @@ int exit_code_of(Result result) {
     return exit_codes.at(static_cast<std::size_t>(result));
 }
 
-int Publisher::publish(Judgement judgement) {
-    const std::filesystem::path written = write(judgement);
+int Publisher::publish(Judgement judgement, const std::filesystem::path& folder) {
+    const std::filesystem::path written = write(judgement, folder);
     if (options_.json) {
         fmt::print("{}", findings_text(judgement));
     } else if (options_.quiet) {
@@ -49,7 +55,7 @@ int Publisher::publish(Judgement judgement) {
 }
 
 int publish(Judgement judgement, const std::filesystem::path& folder, const OutputOptions& options) {
-    return Publisher(folder, options).publish(std::move(judgement));
+    return Publisher(options).publish(std::move(judgement), folder);
 }
 
 }  // namespace tickproof

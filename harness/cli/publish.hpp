@@ -9,23 +9,25 @@
 
 namespace tickproof {
 
-// Made before a long judging, it gets the drawing ready meanwhile.
+// Made before other work, it gets the drawing ready meanwhile.
 class Publisher {
 public:
-    Publisher(std::filesystem::path folder, OutputOptions options);
+    explicit Publisher(OutputOptions options);
+
+    // Waits until it uses no more CPU time, which it must not do while anything is timed.
+    void await_idle() const;
 
     // Writes the findings and the report into the folder, as write_verdict() does. Returns the report's path,
     // or else that of the findings, or else none. A failure is only printed, so that the verdict keeps its
     // exit code.
-    std::filesystem::path write(Judgement& judgement);
+    std::filesystem::path write(Judgement& judgement, const std::filesystem::path& folder);
 
     // Writes them, prints the outcome, and returns the exit code.
-    int publish(Judgement judgement);
+    int publish(Judgement judgement, const std::filesystem::path& folder);
 
 private:
-    std::filesystem::path folder_;
     OutputOptions options_;
-    std::optional<ReportDrawing> drawing_;
+    std::optional<Reporter> reporter_;
 };
 
 // Tells the reader where the report, or the findings file, is, if it exists.

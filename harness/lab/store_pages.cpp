@@ -61,7 +61,7 @@ void draw_page(FleetPage& page) {
     try {
         const ScratchFolder draft;
         replace_file(draft.path() / "findings.json", page.findings);
-        draw_report(draft.path() / "findings.json");
+        Reporter().draw({draft.path() / "findings.json"});
         page.html = read_file(draft.path() / "report.html", page_limit_bytes);
         page.pages.drawn = true;
     } catch (const Error& error) {

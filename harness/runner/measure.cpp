@@ -91,12 +91,16 @@ void run_round(const Sides& sides, int round, const std::vector<Turn>& turns, Di
 }
 
 // False after an interrupt.
-bool run_rounds(const Sides& sides, Display display, const JobFilter& trim = {}) {
+bool run_rounds(const Sides& sides, Display display, const JobFilter& trim = {},
+                const std::function<void()>& before_timing = {}) {
     const Plan& plan = sides.front()->run().manifest.plan;
     const std::vector<Events> passes = plan_passes(plan.events);
     Random random(plan.seed);
     try {
         std::ranges::for_each(sides, &Measurement::build_ahead);
+        if (before_timing) {
+            before_timing();
+        }
         for (int round = 0;; ++round) {
             const std::vector<Turn> turns =
                 enlist_round(sides, plan_round(sides, round, trim), passes, random);
@@ -119,9 +123,10 @@ Run measure(Manifest manifest, const Environment& environment, const std::filesy
     return only.finish(run_rounds({&only}, display, trim));
 }
 
-Run measure(const PreparedRun& prepared, const std::filesystem::path& folder) {
+Run measure(const PreparedRun& prepared, const std::filesystem::path& folder,
+            const std::function<void()>& before_timing) {
     Measurement only(prepared.manifest, prepared.environment(), folder, prepared.cache_was_empty);
-    return only.finish(run_rounds({&only}, Display::progress));
+    return only.finish(run_rounds({&only}, Display::progress, {}, before_timing));
 }
 
 Run measure_like(const Run& model, const PreparedRun& prepared, const std::filesystem::path& folder) {

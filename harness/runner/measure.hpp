@@ -20,8 +20,9 @@ using JobFilter = std::function<void(std::vector<Job>&)>;
 Run measure(Manifest manifest, const Environment& environment, const std::filesystem::path& folder,
             Display display = Display::progress, const JobFilter& trim = {});
 
-// The same for a run just as it was prepared.
-Run measure(const PreparedRun& prepared, const std::filesystem::path& folder);
+// The same for a run just as it was prepared. Nothing is timed until `before_timing` has returned.
+Run measure(const PreparedRun& prepared, const std::filesystem::path& folder,
+            const std::function<void()>& before_timing = {});
 
 // The same with the sizes and the tuning of an earlier run, so that the two can be compared closely.
 Run measure_like(const Run& model, const PreparedRun& prepared, const std::filesystem::path& folder);

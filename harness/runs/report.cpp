@@ -1,6 +1,6 @@
 #include "runs/report.hpp"
 
-#include <fcntl.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include <array>
@@ -13,17 +13,15 @@
 namespace tickproof {
 namespace {
 
-void run_reporter(const std::vector<std::filesystem::path>& findings, const Descriptor& gate) {
-    Spawn spawn{
+void run_reporter(Descriptor&& given) {
+    const Descriptor socket = std::move(given);  // so that it closes when Python ends, or fails to start
+    const Spawn spawn{
         .arguments = {find_report_python(), "-m", "tickproof_report", "--wait"},
         .environment = {{"PYTHONPATH", data_folder() / "reports"},
                         {"PYTHONSAFEPATH", "1"},
                         // Or root would leave files in an installed package that its removal does not take.
                         {"PYTHONDONTWRITEBYTECODE", "1"}},
-        .descriptors = {{STDIN_FILENO, gate.get()}}};
-    for (const std::filesystem::path& file : findings) {
-        spawn.arguments.push_back(std::filesystem::absolute(file));
-    }
+        .descriptors = {{STDIN_FILENO, socket.get()}}};
     if (const Finished drawing = run_to_end(spawn); !drawing.ending.succeeded()) {
         throw Error("draw the report", "Python " + drawing.ending.describe() + ":\n" + drawing.output,
                     "The findings are stored; mend this and use `tickproof report`.");
@@ -51,22 +49,27 @@ std::string find_report_python() {
                 "interpreter that has them.");
 }
 
-ReportDrawing::ReportDrawing(std::vector<std::filesystem::path> findings) {
+Reporter::Reporter() {
     std::array<int, 2> ends{};
-    if (pipe2(ends.data(), O_CLOEXEC) != 0) {
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
         throw Error("draw the report", last_error(), "Raise the limit on open files.");
     }
-    gate_ = Descriptor(ends[1]);
-    drawn_ = std::async(std::launch::async, run_reporter, std::move(findings), Descriptor(ends[0]));
+    socket_ = Descriptor(ends[0]);
+    ended_ = std::async(std::launch::async, run_reporter, Descriptor(ends[1]));
 }
 
-void ReportDrawing::finish() {
-    gate_ = Descriptor();
-    drawn_.get();
+void Reporter::await_loaded() const {
+    char nothing = 0;
+    recv(socket_.get(), &nothing, 1, 0);
 }
 
-void draw_report(const std::filesystem::path& findings) {
-    ReportDrawing({findings}).finish();
+void Reporter::draw(const std::vector<std::filesystem::path>& findings) {
+    for (const std::filesystem::path& file : findings) {
+        const std::string path = std::filesystem::absolute(file);
+        send(socket_.get(), path.c_str(), path.size() + 1, MSG_NOSIGNAL);
+    }
+    socket_ = Descriptor();
+    ended_.get();
 }
 
 }  // namespace tickproof

@@ -12,21 +12,21 @@ namespace tickproof {
 // An interpreter that has matplotlib and Jinja2. Throws Error, with the remedy, when there is none.
 std::string find_report_python();
 
-// Draws report.html and figures/ beside each findings file. Python takes a second or more to load, which it
-// does from construction on, while the caller may still be judging. It must not meet a measurement.
-class ReportDrawing {
+// The Python process that draws reports. It takes a second or more to load, which it does from construction
+// on, beside the caller's own work.
+class Reporter {
 public:
-    explicit ReportDrawing(std::vector<std::filesystem::path> findings);
+    Reporter();
 
-    // Says that the files are written, and waits for the pages. Throws Error.
-    void finish();
+    // After this it sleeps, and so cannot disturb a measurement. A failure to load is left to draw().
+    void await_loaded() const;
+
+    // Draws report.html and figures/ beside each findings file, once. Throws Error.
+    void draw(const std::vector<std::filesystem::path>& findings);
 
 private:
-    std::future<void> drawn_;
-    Descriptor gate_;  // closed first, because drawn_ waits for Python, which waits for this
+    std::future<void> ended_;
+    Descriptor socket_;  // closed first, because ended_ waits for Python, which waits for this
 };
-
-// For a file that is written already. Throws Error.
-void draw_report(const std::filesystem::path& findings);
 
 }  // namespace tickproof

@@ -4,6 +4,8 @@ import argparse
 import gc
 import logging
 import os
+import signal
+import socket
 import sys
 from collections.abc import Callable
 from functools import cache
@@ -32,21 +34,31 @@ def report_writer() -> Callable[[Judgement, Path], None]:
     return write_report
 
 
+def await_paths() -> list[Path]:
+    """Loads, says so by ending its half of the socket, and sleeps until the other half ends."""
+    # A scheduler stops a job by signalling all its processes, and a stopped run still gets its report.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    report_writer()
+    socket.socket(fileno=os.dup(sys.stdin.fileno())).shutdown(socket.SHUT_WR)
+    names = sys.stdin.buffer.read().split(b"\0")[:-1]
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    return [Path(os.fsdecode(name)) for name in names]
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(
         prog="tickproof_report", description="Write report.html and figures/*.png beside each findings file."
     )
-    parser.add_argument("findings", type=Path, nargs="+", metavar="FINDINGS_JSON")
+    parser.add_argument("findings", type=Path, nargs="*", metavar="FINDINGS_JSON")
     parser.add_argument(
-        "--wait", action="store_true", help="get ready, then wait for the end of standard input"
+        "--wait", action="store_true", help="get ready, then read the files' names from a socket on stdin"
     )
     arguments = parser.parse_args()
+    if arguments.wait == bool(arguments.findings):
+        parser.error("give findings files, or --wait")
 
     try:
-        if arguments.wait:
-            report_writer()
-            sys.stdin.buffer.read()
-        for path in arguments.findings:
+        for path in await_paths() if arguments.wait else arguments.findings:
             judgement = read_judgement(path)
             report_writer()(judgement, path.parent)
     except ReportError as error:

@@ -1,6 +1,7 @@
 """The reporter as the C++ program runs it: files out, exit status, one line for an error."""
 
 import json
+import socket
 import subprocess
 
 import pytest
@@ -37,13 +38,17 @@ def test_a_second_report_replaces_stale_figures_and_keeps_other_files(tmp_path):
 
 def test_it_can_be_started_before_its_files_are_written(tmp_path):
     files = [tmp_path / name / "findings.json" for name in ("a", "b")]
-    command = [*samples.REPORTER, "--wait", *files]
-    with subprocess.Popen(command, env=samples.ENVIRONMENT, stdin=subprocess.PIPE) as reporter:
-        with pytest.raises(subprocess.TimeoutExpired):
-            reporter.wait(1)
+    ours, theirs = socket.socketpair()
+    with subprocess.Popen(
+        [*samples.REPORTER, "--wait"], env=samples.ENVIRONMENT, stdin=theirs
+    ) as reporter, ours:
+        theirs.close()
+        assert ours.recv(1) == b"" and reporter.poll() is None
+        reporter.terminate()  # as a scheduler does to every process of a job
         for file in files:
             file.parent.mkdir()
             file.write_text(json.dumps(with_figures("one")))
+            ours.sendall(bytes(file) + b"\0")
     assert reporter.returncode == 0
     assert [page.parent.name for page in sorted(tmp_path.glob("*/report.html"))] == ["a", "b"]
 

@@ -93,7 +93,7 @@ void write_pages(const NightContext& context, const MachineNight& night, const C
     const auto draw_in = [&](const fs::path& folder) {
         try_to_write(context.log, [&] {
             if (draw && present(folder / "findings.json")) {
-                draw_report(folder / "findings.json");
+                Reporter().draw({folder / "findings.json"});
             }
         });
     };
