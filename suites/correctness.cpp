@@ -88,12 +88,13 @@ Jobs plan(const Planning& planning) {
         return {};
     }
     const std::int64_t cases = cases_each * planning.profile.lone_effort();
-    Jobs jobs{{.name = "integers", .workload = workload::IntegerBuiltIns{cases}},
-              {.name = "cooperation",
-               .workload = workload::Cooperation{contending_groups * planning.profile.lone_effort()}}};
-    for (const char* type : {"float", "double"}) {
+    // The longest builds come first, so that workers that build them side by side end together.
+    Jobs jobs{{.name = "integers", .workload = workload::IntegerBuiltIns{cases}}};
+    for (const char* type : {"double", "float"}) {
         jobs.push_back({.name = type, .workload = workload::MathsBuiltIns{type, cases}});
     }
+    jobs.push_back({.name = "cooperation",
+                    .workload = workload::Cooperation{contending_groups * planning.profile.lone_effort()}});
     for (Job& job : jobs) {
         job.processes = processes;
         job.slow_to_build = true;

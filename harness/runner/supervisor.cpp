@@ -32,12 +32,10 @@ double queue_allowance_s(const Job& job) {
     return slowdown_by_load * static_cast<double>(job.timing.queued_ns) / second;
 }
 
-// Every driver's own switch, since none shares another's, and an empty home for those that write regardless.
-Environment without_build_caches(const std::string& empty_folder) {
-    return {{"POCL_CACHE_DIR", empty_folder}, {"XDG_CACHE_HOME", empty_folder},
-            {"CUDA_CACHE_DISABLE", "1"},      {"NEO_CACHE_PERSISTENT", "0"},
-            {"AMD_COMGR_CACHE", "0"},         {"MESA_SHADER_CACHE_DISABLE", "true"}};
-}
+// Where each driver keeps what it builds. A cache that is switched off is not an empty one: an H100 then
+// takes many times as long to make a context as it does on a first start.
+constexpr std::array build_cache_variables{"XDG_CACHE_HOME", "POCL_CACHE_DIR",      "CUDA_CACHE_PATH",
+                                           "NEO_CACHE_DIR",  "AMD_COMGR_CACHE_DIR", "MESA_SHADER_CACHE_DIR"};
 
 Trial trial_from(const Reply& reply, double deadline_s) {
     if (reply.kind == Reply::Kind::answered) {
@@ -125,7 +123,6 @@ void Supervisor::build_ahead(std::vector<WorkerRequest> requests) {
     if (workers < 2 || !suspected_limits(0).empty()) {
         return;
     }
-    std::ranges::stable_partition(requests, is_untimed);  // their builds are the longest
     const double deadline_s = manifest_.plan.deadline_s;
     for (const auto& [index, worker, reply] : ask_side_by_side(requests, workers, environment_, deadline_s)) {
         Trial trial = trial_from(reply, deadline_s);
@@ -165,8 +162,9 @@ std::string Supervisor::start_worker(const Job& job) {
     }
     Environment environment = environment_;
     if (job.cold_caches) {
-        for (const auto& [name, value] : without_build_caches(empty_cache_.emplace().path())) {
-            environment[name] = value;
+        empty_cache_.emplace();
+        for (const char* name : build_cache_variables) {
+            environment[name] = empty_cache_->path();
         }
     }
     worker_ = std::make_unique<WorkerProcess>(environment);

@@ -1,8 +1,8 @@
 // A back end whose truth is known, for the program `simulated_tickproof`. Its workers run on a simulated host
 // clock and an idle machine, so a run takes no real time and load cannot touch it. SIMULATED_DURATIONS=1
 // makes it give durations and no stamps. It runs the kernels of timers, queueing, stalls, warmup and
-// variance. SIMULATED_CACHE names a folder for its cache of built kernels, and SIMULATED_FRESH_PEAKS how the
-// first build of kernels/peaks.cl goes wrong.
+// variance. SIMULATED_CACHE=1 makes it cache built kernels in CUDA_CACHE_PATH, and SIMULATED_FRESH_PEAKS says
+// how the first build of kernels/peaks.cl goes wrong.
 #include <atomic>
 #include <csignal>
 #include <cstring>
@@ -42,7 +42,7 @@ void wait_until(std::int64_t time_ns) {
 }
 
 void build_unless_cached(const std::string& file) {
-    const char* cache = std::getenv("SIMULATED_CACHE");
+    const char* cache = std::getenv("SIMULATED_CACHE") != nullptr ? std::getenv("CUDA_CACHE_PATH") : nullptr;
     if (cache == nullptr || !std::filesystem::create_directory(std::filesystem::path(cache) / file)) {
         return;
     }
