@@ -1,7 +1,6 @@
 #include "runner/worker_link.hpp"
 
 #include <sys/mman.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include <array>
@@ -24,16 +23,6 @@ struct Sizes {
 
     std::size_t sample_bytes() const { return samples * sizeof(Sample); }
 };
-
-void send_all(int socket, const void* data, std::size_t size) {
-    for (std::size_t done = 0; done < size;) {
-        const ssize_t sent = send(socket, static_cast<const char*>(data) + done, size - done, MSG_NOSIGNAL);
-        if (sent < 0 && errno != EINTR) {
-            return;
-        }
-        done += sent < 0 ? 0 : static_cast<std::size_t>(sent);
-    }
-}
 
 }  // namespace
 

@@ -20,29 +20,21 @@ namespace {
 // Seldom enough not to disturb the measurement.
 constexpr int look_every_ms = 250;
 
-void require_descriptor(bool made) {
-    if (!made) {
-        throw Error("start a worker", last_error(), "Raise the limit on open files.");
-    }
-}
-
-std::array<Descriptor, 2> socket_pair() {
-    std::array<int, 2> ends{};
-    require_descriptor(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0);
-    return {Descriptor(ends[0]), Descriptor(ends[1])};
-}
+constexpr const char* starting = "start a worker";
 
 Descriptor shared_word() {
     Descriptor memory(memfd_create("heartbeat", MFD_CLOEXEC));
-    require_descriptor(memory.valid() && ftruncate(memory.get(), sizeof(std::uint64_t)) == 0);
+    if (!memory.valid() || ftruncate(memory.get(), sizeof(std::uint64_t)) != 0) {
+        throw Error(starting, last_error(), "Raise the limit on open files.");
+    }
     return memory;
 }
 
 }  // namespace
 
 WorkerProcess::WorkerProcess(const Environment& environment)
-    : socket_(socket_pair()),
-      output_(socket_pair()),
+    : socket_(socket_pair(starting)),
+      output_(socket_pair(starting)),
       heartbeat_memory_(shared_word()),
       heartbeat_(heartbeat_memory_.get()),
       replies_(socket_[0].get()),

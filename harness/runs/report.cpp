@@ -3,7 +3,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include <array>
 #include <cstdlib>
 
 #include "model/error.hpp"
@@ -50,15 +49,13 @@ std::string find_report_python() {
 }
 
 Reporter::Reporter() {
-    std::array<int, 2> ends{};
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-        throw Error("draw the report", last_error(), "Raise the limit on open files.");
-    }
-    socket_ = Descriptor(ends[0]);
-    ended_ = std::async(std::launch::async, run_reporter, Descriptor(ends[1]));
+    auto [ours, pythons] = socket_pair("draw the report");
+    socket_ = std::move(ours);
+    ended_ = std::async(std::launch::async, run_reporter, std::move(pythons));
 }
 
 void Reporter::await_loaded() const {
+    // Python sends nothing. It shuts down its end once it has loaded, and so ends this call.
     char nothing = 0;
     recv(socket_.get(), &nothing, 1, 0);
 }
@@ -66,7 +63,7 @@ void Reporter::await_loaded() const {
 void Reporter::draw(const std::vector<std::filesystem::path>& findings) {
     for (const std::filesystem::path& file : findings) {
         const std::string path = std::filesystem::absolute(file);
-        send(socket_.get(), path.c_str(), path.size() + 1, MSG_NOSIGNAL);
+        send_all(socket_.get(), path.c_str(), path.size() + 1);  // each ends in a zero byte
     }
     socket_ = Descriptor();
     ended_.get();

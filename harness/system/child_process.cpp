@@ -147,12 +147,8 @@ std::optional<Ending> ChildProcess::wait_for(std::chrono::milliseconds patience)
 }
 
 HeldChild::HeldChild(const Spawn& spawn) : name_(spawn.arguments.front()) {
-    std::array<int, 2> ends{};
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-        throw Error("start " + name_, last_error(), "Raise the limit on open files.");
-    }
-    gate_ = Descriptor(ends[0]);
-    const Descriptor far_end(ends[1]);
+    auto [near_end, far_end] = socket_pair("start " + name_);
+    gate_ = std::move(near_end);
     // An inherited SIG_IGN would have the kernel throw the child's status away.
     signal(SIGCHLD, SIG_DFL);
     id_ = start_child(spawn, far_end.get());

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -35,6 +36,24 @@ bool write_all(int descriptor, std::string_view bytes) {
         bytes.remove_prefix(written < 0 ? 0 : static_cast<std::size_t>(written));
     }
     return true;
+}
+
+std::array<Descriptor, 2> socket_pair(const std::string& operation) {
+    std::array<int, 2> ends{};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+        throw Error(operation, last_error(), "Raise the limit on open files.");
+    }
+    return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+void send_all(int socket, const void* data, std::size_t size) {
+    for (std::size_t done = 0; done < size;) {
+        const ssize_t sent = send(socket, static_cast<const char*>(data) + done, size - done, MSG_NOSIGNAL);
+        if (sent < 0 && errno != EINTR) {
+            return;
+        }
+        done += sent < 0 ? 0 : static_cast<std::size_t>(sent);
+    }
 }
 
 bool present(const fs::path& path) {

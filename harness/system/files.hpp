@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <functional>
 #include <string>
@@ -33,6 +34,12 @@ std::string last_error();
 
 // False, with errno set, when not all of it could be written.
 bool write_all(int descriptor, std::string_view bytes);
+
+// Two connected sockets. Throws Error, which names the operation that needed them.
+std::array<Descriptor, 2> socket_pair(const std::string& operation);
+
+// Gives up quietly, with no SIGPIPE, if the other end is gone.
+void send_all(int socket, const void* data, std::size_t size);
 
 // False too for a path that may not be looked at.
 bool present(const std::filesystem::path& path);
