@@ -73,7 +73,7 @@ Jobs plan(const Planning& planning) {
         return {};
     }
     const Profile& profile = planning.profile;
-    // Each of these costs a whole process, and all its builds.
+    // A cold start needs a process of its own and compiles everything anew, so there are few.
     Job cold = startup_job("cold", std::max(1, profile.processes / 4));
     Job cached = startup_job("cached", std::max(5, profile.processes - 1));
     cold.own_process = cold.cold_caches = cached.own_process = true;

@@ -9,12 +9,12 @@
 
 namespace tickproof {
 
-// Made before other work, it gets the drawing ready meanwhile.
+// Make it early: the report's Python then loads beside the caller's own work.
 class Publisher {
 public:
     explicit Publisher(OutputOptions options);
 
-    // Waits until it uses no more CPU time, which it must not do while anything is timed.
+    // Waits until Python has loaded. Call it before timing anything, which the loading would disturb.
     void await_idle() const;
 
     // Writes the findings and the report into the folder, as write_verdict() does. Returns the report's path,

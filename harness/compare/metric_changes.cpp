@@ -52,12 +52,12 @@ struct RestOfCase {
 };
 
 // How much worse a metric got, on its movement's scale, once all that is not the driver's doing is allowed
-// for. Mostly the first three are the estimate.
+// for. Usually `least`, `suspected` and `most` all equal the estimate.
 struct Harm {
     double least = 0;
     double suspected = 0;
     double most = 0;
-    double undiscounted = 0;  // with the processes that shared cores may have slowed at their full time
+    double undiscounted = 0;  // without the discount for shared cores
     double least_gain = 0;    // how much better it got, at least
     double proof_factor = 1;
 

@@ -27,8 +27,7 @@ struct NightReading {
 
 // What discount_shared_cores() did to a side's times. Both are ratios of at least 1.
 struct CoreDiscount {
-    // Of their mean before to their mean after. The driver may have caused that much, so a pass allows for
-    // it.
+    // Of their mean before to their mean after. The driver may be to blame for it, so it can block a pass.
     double removed = 1;
     // Of the second fastest process to the fastest third. That much rests on one process, so it proves no
     // change.

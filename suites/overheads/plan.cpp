@@ -88,8 +88,8 @@ void add_lifetimes(Jobs& jobs, const Profile& profile, const Device& device) {
     }
 }
 
-// A process is slow to start on a GPU, so there the source is new instead: GPU vendors'
-// drivers cap their caches. PoCL does not, and a process is cheap on a CPU.
+// A process is slow to start on a GPU, so there the source is new instead: GPU vendors' drivers cap their
+// caches. PoCL does not, and a process is cheap on a CPU.
 void add_builds(Jobs& jobs, const Profile& profile, const Device& device) {
     const bool gpu = device.kind == DeviceKind::gpu;
     jobs.push_back({.name = "build/cold",
